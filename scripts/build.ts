@@ -1,0 +1,3 @@
+import { build } from './tools/bundles';
+
+void build();

@@ -1,0 +1,39 @@
+import { cp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as esbuild from 'esbuild';
+import { distFolder, projectRoot } from './paths';
+
+/** Each becomes `dist/<name>.js`. */
+const nodePrograms: Record<string, string> = {};
+
+/** Writes everything that ships to `dist/`. */
+export async function build(): Promise<void> {
+  await rm(distFolder, { recursive: true, force: true });
+  await Promise.all([bundleNodePrograms(), copyNodePty()]);
+}
+
+async function bundleNodePrograms(): Promise<void> {
+  await esbuild.build({
+    absWorkingDir: projectRoot,
+    entryPoints: nodePrograms,
+    outdir: distFolder,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    external: ['vscode', 'node-pty'],
+    minifySyntax: true,
+    minifyWhitespace: true,
+    sourcemap: true,
+  });
+}
+
+/** node-pty is native, so it travels beside the bundles with every platform's prebuild. */
+async function copyNodePty(): Promise<void> {
+  for (const part of ['package.json', 'LICENSE', 'lib', 'prebuilds']) {
+    const path = join('node_modules', 'node-pty', part);
+    await cp(join(projectRoot, path), join(distFolder, path), {
+      recursive: true,
+      filter: (file) => !/\.(pdb|map|test\.js)$/.test(file),
+    });
+  }
+}

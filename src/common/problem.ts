@@ -1,0 +1,21 @@
+/** An expected failure. It is shown to the person as it is, never with a stack trace. */
+export class Problem extends Error {
+  constructor(
+    /** A stable kebab-case name for the kind of failure. */
+    readonly code: string,
+    /** The cause, as a sentence. */
+    message: string,
+    /** What the person can do about it, as a sentence. */
+    readonly remedy: string,
+    /** `invalid` is bad input or usage; `refused` is a sound request that cannot be met now. */
+    readonly kind: 'invalid' | 'refused' = 'refused',
+  ) {
+    super(message);
+  }
+}
+
+/** The text to show for anything that was thrown. */
+export function explain(error: unknown): string {
+  if (error instanceof Problem) return `${error.message} ${error.remedy}`;
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,99 @@
+import type { AgentName, ExecutionMode } from '../workflow/model';
+
+/** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
+export interface RunStatus {
+  workflow: string;
+  runNumber: number;
+  state: RunState;
+  executionMode: ExecutionMode;
+  /** The pinned commit; null in a shared workspace. */
+  base: string | null;
+  baseBranch: string | null;
+  startedAt: string;
+  usage: Usage;
+  integration: TaskStatus;
+  /** In file order. */
+  tasks: TaskStatus[];
+}
+
+export type RunState =
+  'running' | 'needs-input' | 'failed' | 'stopped' | 'paused' | 'partial' | 'done' | 'landed';
+
+export type WaitingReason = 'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit';
+export type RunningReason = 'merge' | 'setup' | 'agent' | 'command' | 'check';
+export type InputReason = 'permission' | 'question' | 'startup' | 'your-turn' | 'conflict';
+export type ReviewReason = 'requested' | 'no-changes';
+export type FailureReason =
+  | 'exit'
+  | 'check-failed'
+  | 'outputs-missing'
+  | 'timeout'
+  | 'auth'
+  | 'api'
+  | 'agent-missing'
+  | 'workspace';
+export type StopReason = 'user' | 'crash';
+
+export type TaskStanding =
+  | { state: 'waiting'; reason: WaitingReason }
+  | { state: 'running'; reason: RunningReason }
+  | { state: 'needs-input'; reason: InputReason }
+  | { state: 'review'; reason: ReviewReason }
+  | { state: 'failed'; reason: FailureReason }
+  | { state: 'stopped'; reason: StopReason }
+  | { state: 'accepted' | 'skipped'; reason: null };
+
+export type TaskState = TaskStanding['state'];
+
+export type TaskAction = 'stop' | 'finish' | 'accept' | 'revise' | 'redo' | 'skip';
+
+export type TaskStatus = TaskStanding & {
+  id: string;
+  title: string;
+  dependencies: string[];
+  /** Null for a command and for the integration. */
+  agent: AgentName | null;
+  /** What is being asked, or what went wrong. */
+  message: string | null;
+  /** When a rate limit is expected to end. */
+  resumeAt: string | null;
+  /** The commands that apply in this state. */
+  actions: TaskAction[];
+  /** Whether a process is at work, so that there is a terminal to attach to. */
+  live: boolean;
+  branch: string | null;
+  baseline: string | null;
+  commit: string | null;
+  worktree: string | null;
+  /** The files of an open conflict, relative to `worktree`. */
+  conflicts: string[];
+  snapshots: string[];
+  lastMessage: string | null;
+  /** The useful part of the latest check's output. */
+  checkOutput: string | null;
+  usage: Usage;
+  /** Time at work before `workingSince`; waiting for a person or a limit is not work. */
+  workedMs: number;
+  /** Set while the task is at work: add the time since to `workedMs` for the elapsed time. */
+  workingSince: string | null;
+};
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number | null;
+}
+
+/** What `run` will do with one task, and why. */
+export interface TaskForecast {
+  id: string;
+  /** `maybe`: its upstream runs again, and it follows only if it then inherits another tree. */
+  action: 'run' | 'maybe' | 'continue' | 'verify' | 'keep' | 'wait' | 'skip' | 'remove';
+  /** A short phrase for people, such as "its prompt changed". */
+  why: string;
+  /** Whether a result that an agent made and that was accepted is, or may be, given up. */
+  discardsAgentWork: boolean;
+}
+
+/** A stretch of time that a task spent in one state. */
+export type Span = TaskStanding & { task: string; from: string; to: string | null };

@@ -1,0 +1,107 @@
+import type { RunState, RunStatus, Span, TaskForecast, TaskStatus } from '../engine/status';
+import type { AgentName, Diagnostic } from '../workflow/model';
+
+export type * from '../engine/status';
+
+/** What the runner answers to each request. An expected failure arrives as a thrown `Problem`. */
+export interface Replies {
+  hello: { protocol: number; version: string; pid: number };
+  doctor: DoctorReport;
+  shutdown: null;
+  clean: { worktrees: string[]; branches: string[] };
+  /** Starts `changed` notifications, the first of which describe each current run whole. */
+  watch: null;
+  /** Null when the workflow has never run. */
+  status: RunStatus | null;
+  /** The current run of every workflow. */
+  statuses: RunStatus[];
+  /** Newest first. */
+  history: { runNumber: number; state: RunState; startedAt: string }[];
+  timeline: Span[];
+  /** What `run` would do. Changes nothing. */
+  preview: Preview;
+  /** Answers once the run is under way. */
+  run: { preview: Preview; status: RunStatus };
+  pause: RunStatus;
+  stop: RunStatus;
+  finish: RunStatus;
+  accept: RunStatus;
+  revise: RunStatus;
+  redo: RunStatus;
+  skip: RunStatus;
+  /** Opens the session of a task in review again, with no message, for the person to type in. */
+  resume: RunStatus;
+  sync: RunStatus;
+  land: RunStatus;
+  /** Baseline to result for a task; base to integration without one. */
+  changes: Changes;
+  patch: string;
+  /** Base64, or null when the commit has no such file. */
+  readFile: string | null;
+  /** A task's terminal as plain text. */
+  log: string;
+  followLog: null;
+  attach: null;
+  input: null;
+  resize: null;
+  detach: null;
+}
+
+/** What the runner sends unasked. */
+export interface Notices {
+  changed: RunChange;
+  /** Sent as a request: the answer tells the runner that the viewer keeps up. */
+  output: { viewer: number; data: string };
+  /** The viewer's task is no longer live. */
+  ended: { viewer: number };
+  /** The runner is about to exit on purpose. */
+  closing: null;
+}
+
+/** A run's status with only the tasks that changed. `order` comes whenever the set of tasks did. */
+export interface RunChange extends Omit<RunStatus, 'tasks'> {
+  tasks: TaskStatus[];
+  order?: string[];
+}
+
+export interface Preview {
+  workflow: string;
+  runNumber: number;
+  /** Whether this starts a new run. */
+  fresh: boolean;
+  base: string | null;
+  /** Set when the base branch has commits that the run's pinned base lacks. */
+  baseMoved: { branch: string; commits: number } | null;
+  tasks: TaskForecast[];
+  warnings: Diagnostic[];
+}
+
+export interface Changes {
+  from: string;
+  to: string;
+  files: {
+    status: 'added' | 'modified' | 'deleted' | 'renamed';
+    path: string;
+    oldPath: string | null;
+  }[];
+}
+
+export interface DoctorReport {
+  ok: boolean;
+  version: string;
+  git: { version: string };
+  repository: { checkout: string; records: string; worktrees: string };
+  runner: { pid: number; version: string; node: string; log: string };
+  agents: AgentReport[];
+}
+
+export interface AgentReport {
+  name: AgentName;
+  /** Null when it was not found. */
+  path: string | null;
+  version: string | null;
+  testedVersion: string;
+  /** Null when that cannot be told. */
+  loggedIn: boolean | null;
+  remedy: string | null;
+}

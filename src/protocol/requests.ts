@@ -1,0 +1,65 @@
+import { z } from 'zod';
+
+const agentName = z.enum(['claude', 'codex']);
+
+/** Who is asking. Tasks get the environment of the client that last moved their run on. */
+const caller = z.object({
+  /** The top folder of the checkout that the client works in. */
+  checkout: z.string(),
+  env: z.record(z.string(), z.string()),
+  defaultAgent: agentName.optional(),
+  executables: z.partialRecord(agentName, z.string()).optional(),
+});
+export type Caller = z.infer<typeof caller>;
+
+const ofRun = z.object({ workflow: z.string() });
+const ofAnyRun = ofRun.extend({ runNumber: z.int().positive().optional() });
+const ofTask = ofRun.extend({ task: z.string() });
+const decision = ofTask.extend({ caller });
+const runRequest = ofRun.extend({
+  caller,
+  /** The workflow file's absolute path. */
+  file: z.string(),
+  /** Runs only these and their upstream. Empty is the whole graph. */
+  tasks: z.array(z.string()),
+  fresh: z.boolean(),
+});
+const size = { columns: z.int().min(2).max(2000), rows: z.int().min(1).max(2000) };
+const ofViewer = z.object({ viewer: z.int() });
+
+/** The parameters of each request. The runner checks every message against them. */
+export const requestSchemas = {
+  hello: z.object({ protocol: z.int() }),
+  doctor: z.object({ caller }),
+  shutdown: z.object({}),
+  clean: z.object({ caller }),
+  watch: z.object({}),
+  status: ofAnyRun,
+  statuses: z.object({}),
+  history: ofRun,
+  timeline: ofAnyRun,
+  preview: runRequest,
+  run: runRequest,
+  pause: ofRun,
+  stop: ofRun.extend({ task: z.string().optional() }),
+  finish: decision.extend({ whenIdle: z.boolean() }),
+  accept: decision,
+  revise: decision.extend({ message: z.string().min(1) }),
+  redo: decision,
+  skip: decision,
+  resume: decision,
+  sync: ofRun.extend({ caller }),
+  land: ofRun.extend({ caller, squash: z.boolean(), mark: z.boolean() }),
+  changes: ofAnyRun.extend({ task: z.string().optional() }),
+  patch: ofAnyRun.extend({ task: z.string().optional() }),
+  readFile: z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), path: z.string() }),
+  log: ofAnyRun.extend({ task: z.string() }),
+  followLog: ofTask.extend(ofViewer.shape),
+  attach: ofTask.extend({ ...ofViewer.shape, ...size }),
+  input: ofViewer.extend({ data: z.string() }),
+  resize: ofViewer.extend(size),
+  detach: ofViewer,
+};
+
+export type Method = keyof typeof requestSchemas;
+export type Params<M extends Method> = z.infer<(typeof requestSchemas)[M]>;

@@ -1,0 +1,67 @@
+export const AGENT_NAMES = ['claude', 'codex'] as const;
+export type AgentName = (typeof AGENT_NAMES)[number];
+
+export const EXECUTION_MODES = ['isolated-branches', 'shared-workspace'] as const;
+export type ExecutionMode = (typeof EXECUTION_MODES)[number];
+
+/** A validated workflow: ids are unique, dependencies exist, and there is no cycle. */
+export interface Workflow {
+  description: string;
+  executionMode: ExecutionMode;
+  /** Null is no limit. */
+  maxConcurrency: number | null;
+  baseRef: string;
+  /** The agent fields of `defaults`. Its other fields are already part of each task. */
+  defaults: AgentFields;
+  workspace: { setup: string | null; copy: string[]; keep: string[] };
+  /** Null when the file does not say; false leaves every conflict to a person. */
+  mergeConflictAgent: AgentFields | false | null;
+  finalCheck: string[];
+  finalReview: boolean;
+  /** In file order. */
+  tasks: Task[];
+}
+
+/** As written. Which defaults apply depends on the agent at hand, so see `chooseAgent`. */
+export interface AgentFields {
+  agent: AgentName | null;
+  mode: string | null;
+  model: string | null;
+  effort: string | null;
+}
+
+export interface AgentChoice extends AgentFields {
+  agent: AgentName;
+}
+
+export type Instruction =
+  | { kind: 'prompt'; text: string }
+  | { kind: 'promptFile'; path: string }
+  | { kind: 'run'; text: string };
+
+export interface Task extends AgentFields {
+  id: string;
+  title: string;
+  description: string;
+  instruction: Instruction;
+  dependencies: string[];
+  outputs: string[];
+  check: string[];
+  fixAttempts: number;
+  review: boolean;
+  allowEmpty: boolean;
+  timeoutMs: number | null;
+  env: Record<string, string>;
+  branchName: string | null;
+}
+
+export interface Diagnostic {
+  severity: 'error' | 'warning';
+  code: string;
+  message: string;
+  /** Lines and columns count from 1. */
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}

@@ -1,0 +1,28 @@
+import { defineConfig, type TestProjectConfiguration } from 'vitest/config';
+
+/** One project per test layer. They run one after another, cheapest first. */
+function layer(name: string, groupOrder: number, maxWorkers: number): TestProjectConfiguration {
+  return {
+    test: {
+      name,
+      include: [`test/${name}/**/*.test.ts`],
+      globalSetup: name === 'unit' ? [] : ['test/support/build-once.ts'],
+      sequence: { groupOrder },
+      maxWorkers,
+      testTimeout: 180_000,
+      hookTimeout: 180_000,
+      expect: { poll: { timeout: 60_000 } },
+    },
+  };
+}
+
+export default defineConfig({
+  test: {
+    projects: [
+      layer('unit', 0, 2),
+      layer('integration', 1, 3),
+      layer('agents', 2, 3),
+      layer('editor', 3, 1),
+    ],
+  },
+});
