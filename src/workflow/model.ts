@@ -59,6 +59,8 @@ export interface Diagnostic {
   severity: 'error' | 'warning';
   code: string;
   message: string;
+  /** The id of the task it is about. */
+  task?: string;
   /** Lines and columns count from 1. */
   line: number;
   column: number;
