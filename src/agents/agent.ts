@@ -1,0 +1,78 @@
+import type { Environment } from '../common/environment';
+import type { AgentName } from '../workflow/model';
+
+/** A coding agent's interactive program, as the runner sees it. */
+export interface Agent {
+  name: AgentName;
+  label: string;
+  testedVersion: string;
+  installRemedy: string;
+  loginRemedy: string;
+  /** Null stands for what the program would not tell. */
+  inspect(executable: string, env: Environment): Promise<Inspection>;
+  start(request: SessionRequest): Promise<Session>;
+}
+
+export interface Inspection {
+  version: string | null;
+  loggedIn: boolean | null;
+}
+
+export interface SessionRequest {
+  terminal: object;
+  executable: string;
+  cwd: string;
+  env: Environment;
+  /** Private scratch outside the worktree, the same for every launch of one session. */
+  folder: string;
+  /** Null, with `resume`, opens the session for the person: then only `finish` ends it. */
+  prompt: string | null;
+  /** The id of the session to go on in. */
+  resume: string | null;
+  mode: string | null;
+  model: string | null;
+  effort: string | null;
+  onUpdate(update: SessionUpdate): void;
+}
+
+export type SessionUpdate =
+  /** Sent once the session can be resumed, and again when the person clears or restarts it. */
+  | { kind: 'session'; id: string }
+  /** Sent only on change. */
+  | { kind: 'attention'; attention: Attention | null };
+
+export interface Attention {
+  reason: 'permission' | 'question' | 'startup' | 'your-turn';
+  message: string;
+}
+
+/** One launch of the agent's program. */
+export interface Session {
+  /** Resolves after the program and all it started have ended. Never rejects. */
+  readonly ended: Promise<SessionEnd>;
+  /** Ends it as finished: at once, or when the agent's turn is over. */
+  finish(options: { whenIdle: boolean }): void;
+  stop(): void;
+}
+
+export type SessionEnd = Outcome & {
+  lastMessage: string | null;
+  /** Spent in this launch only, subagents included. */
+  usage: Usage;
+};
+
+export type Outcome =
+  | { kind: 'finished' }
+  | { kind: 'stopped' }
+  /** The agent no longer has the session that was to be resumed. */
+  | { kind: 'unknown-session' }
+  /** `resumeAt` is in epoch milliseconds. */
+  | { kind: 'limited'; resumeAt: number | null; message: string }
+  /** The message has the cause and the remedy. */
+  | { kind: 'failed'; reason: 'exit' | 'auth' | 'api' | 'agent-missing'; message: string };
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number | null;
+}
