@@ -1,12 +1,23 @@
 import { defineConfig, type TestProjectConfiguration } from 'vitest/config';
 
+const setups = {
+  unit: [],
+  integration: ['test/support/build-once.ts'],
+  agents: ['test/support/build-once.ts'],
+  editor: ['test/support/prepare-editor.ts'],
+};
+
 /** One project per test layer. They run one after another, cheapest first. */
-function layer(name: string, groupOrder: number, maxWorkers: number): TestProjectConfiguration {
+function layer(
+  name: keyof typeof setups,
+  groupOrder: number,
+  maxWorkers: number,
+): TestProjectConfiguration {
   return {
     test: {
       name,
       include: [`test/${name}/**/*.test.ts`],
-      globalSetup: name === 'unit' ? [] : ['test/support/build-once.ts'],
+      globalSetup: setups[name],
       sequence: { groupOrder },
       maxWorkers,
       testTimeout: 180_000,

@@ -4,7 +4,9 @@ import * as esbuild from 'esbuild';
 import { distFolder, projectRoot } from './paths';
 
 /** Each becomes `dist/<name>.js`. */
-const nodePrograms: Record<string, string> = {};
+const nodePrograms: Record<string, string> = {
+  extension: 'src/extension/extension.ts',
+};
 
 /** Writes everything that ships to `dist/`. */
 export async function build(): Promise<void> {

@@ -1,0 +1,41 @@
+import { execFileSync } from 'node:child_process';
+import which from 'which';
+import { Problem } from '../../src/common/problem';
+
+const USUAL_NAMES = [
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+];
+
+/** The browser that `PLAIT_CHROMIUM` names, else one that is installed, else Debian's. */
+export function installChromium(): string {
+  const setting = process.env.PLAIT_CHROMIUM;
+  const browser = setting ? find([setting]) : (find(USUAL_NAMES) ?? installFromDebian());
+  if (browser) return browser;
+  throw new Problem(
+    'no-browser',
+    `The editor tests need Chromium, and ${setting ? `PLAIT_CHROMIUM (${setting}) is not a program` : 'it could not be installed'}.`,
+    'Install Chromium or Chrome, or set PLAIT_CHROMIUM to its executable.',
+  );
+}
+
+function find(names: string[]): string | undefined {
+  return names.map((name) => which.sync(name, { nothrow: true })).find((path) => path !== null);
+}
+
+function installFromDebian(): string | undefined {
+  const aptGet = (...args: string[]): void => {
+    if (process.getuid?.() === 0) execFileSync('apt-get', args, { stdio: 'inherit' });
+    else execFileSync('sudo', ['--non-interactive', 'apt-get', ...args], { stdio: 'inherit' });
+  };
+  try {
+    aptGet('update');
+    aptGet('install', '--yes', '--no-install-recommends', 'chromium');
+  } catch {
+    return undefined;
+  }
+  return find(USUAL_NAMES);
+}

@@ -1,0 +1,94 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Environment } from '../../src/common/environment';
+import { installCodeServer } from './install-code-server';
+
+export interface CodeServer {
+  /** Such as `http://127.0.0.1:41234`. */
+  origin: string;
+  close(): Promise<void>;
+}
+
+export interface CodeServerOptions {
+  /** A folder for the editor's settings, state and extensions. */
+  profile: string;
+  env: Environment;
+  settings: Record<string, unknown>;
+  /** Installed before the editor starts. */
+  vsix?: string;
+  /** Asks whether to trust each folder, as a person's editor does. */
+  workspaceTrust?: boolean;
+}
+
+/** Starts VS Code for the browser, on a free port of 127.0.0.1. */
+export async function startCodeServer(options: CodeServerOptions): Promise<CodeServer> {
+  const { node, entry } = await installCodeServer();
+  await writeSettings(options.profile, options.settings);
+  const env = { ...options.env, EXTENSIONS_GALLERY: '{}' };
+  const program = [
+    entry,
+    `--config=${join(options.profile, 'code-server.yaml')}`,
+    ...profileArguments(options.profile),
+  ];
+  if (options.vsix) {
+    await promisify(execFile)(node, [...program, `--install-extension=${options.vsix}`], { env });
+  }
+
+  const server = spawn(
+    node,
+    [
+      ...program,
+      '--bind-addr=127.0.0.1:0',
+      '--auth=none',
+      '--disable-telemetry',
+      '--disable-update-check',
+      '--disable-proxy',
+      ...(options.workspaceTrust ? [] : ['--disable-workspace-trust']),
+    ],
+    // In a process group of its own, so that its extension hosts and shells end with it.
+    { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] },
+  );
+  const exited = once(server, 'exit');
+  const end = (): void => {
+    if (server.pid && server.exitCode === null && !server.signalCode) process.kill(-server.pid);
+  };
+  process.once('exit', end);
+
+  const origin = await new Promise<string>((resolve, reject) => {
+    let output = '';
+    const read = (chunk: Buffer): void => {
+      output += chunk.toString();
+      const address = /HTTP server listening on (http:\S+)\//.exec(output)?.[1];
+      if (address) resolve(address);
+    };
+    server.stdout.on('data', read);
+    server.stderr.on('data', read);
+    exited.then(() => reject(new Error(`code-server did not start:\n${output}`)), reject);
+  });
+
+  return {
+    origin,
+    async close() {
+      process.off('exit', end);
+      end();
+      await exited;
+    },
+  };
+}
+
+/** Desktop VS Code takes the same two. */
+export function profileArguments(profile: string): string[] {
+  return [
+    `--user-data-dir=${join(profile, 'data')}`,
+    `--extensions-dir=${join(profile, 'extensions')}`,
+  ];
+}
+
+export async function writeSettings(profile: string, settings: object): Promise<void> {
+  const file = join(profile, 'data', 'User', 'settings.json');
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, JSON.stringify(settings, null, 2));
+}

@@ -1,0 +1,6 @@
+import { join } from 'node:path';
+import { projectRoot } from '../../scripts/tools/paths';
+
+/** Screenshots and the extension under test. */
+export const artifactsFolder = join(projectRoot, 'test', 'artifacts');
+export const vsixUnderTest = join(artifactsFolder, 'plait.vsix');

@@ -1,0 +1,17 @@
+import { mkdir } from 'node:fs/promises';
+import { installChromium } from '../../scripts/tools/chromium';
+import { installCodeServer } from '../../scripts/tools/install-code-server';
+import { writeVsix } from '../../scripts/tools/vsix';
+import { artifactsFolder, vsixUnderTest } from './artifacts';
+import buildOnce from './build-once';
+
+/** Runs once before the editor tests, so that no test's time limit has to cover a download. */
+export default async function prepareEditor() {
+  installChromium();
+  await Promise.all([
+    installCodeServer(),
+    buildOnce(),
+    mkdir(artifactsFolder, { recursive: true }),
+  ]);
+  await writeVsix(vsixUnderTest);
+}

@@ -1,0 +1,127 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { vi } from 'vitest';
+import which from 'which';
+import { startCodeServer } from '../../scripts/tools/code-server';
+import { distFolder } from '../../scripts/tools/paths';
+import { artifactsFolder, vsixUnderTest } from './artifacts';
+import { openBrowser, quietSettings } from './browser';
+
+export interface WorkbenchOptions {
+  /** Committed to the repository that the window opens. */
+  files: Record<string, string>;
+  settings?: Record<string, unknown>;
+}
+
+const THEMES = {
+  light: { label: 'Light Modern', className: 'vs' },
+  dark: { label: 'Dark Modern', className: 'vs-dark' },
+  'high-contrast': { label: 'Dark High Contrast', className: 'hc-black' },
+};
+
+export type Workbench = Awaited<ReturnType<typeof openWorkbench>>;
+
+/** The packaged extension in real VS Code, on a new repository, with a scratch home. */
+export async function openWorkbench(options: WorkbenchOptions) {
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'plait-')));
+  const folder = join(scratch, 'project');
+  const home = join(scratch, 'home');
+  await Promise.all([mkdir(folder), mkdir(home)]);
+  const env = {
+    HOME: home,
+    PLAIT_HOME: join(scratch, 'data'),
+    PATH: [process.execPath, which.sync('git'), which.sync('sh')].map(dirname).join(delimiter),
+    LANG: 'C.UTF-8',
+  };
+
+  const run = (file: string, args: string[]) =>
+    execFileSync(file, args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+  const git = (...args: string[]) => run('git', args);
+  const plait = (...args: string[]) => run(process.execPath, [join(distFolder, 'cli.js'), ...args]);
+  const write = async (path: string, text: string) => {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), text);
+  };
+
+  for (const [path, text] of Object.entries(options.files)) await write(path, text);
+  git('init', '--initial-branch=main');
+  git('config', 'user.name', 'Plait tests');
+  git('config', 'user.email', 'tests@example.invalid');
+  git('add', '--all');
+  git('commit', '--allow-empty', '--message=Start');
+
+  const settings = { ...quietSettings, ...options.settings };
+  const [server, { browser, page }] = await Promise.all([
+    startCodeServer({ profile: join(scratch, 'editor'), env, settings, vsix: vsixUnderTest }),
+    openBrowser(),
+  ]);
+  await page.goto(`${server.origin}/?${new URLSearchParams({ folder })}`);
+  await started(page);
+
+  return {
+    page,
+    folder,
+    git,
+    /** Runs the command line on the window's repository. Throws unless it exits with 0. */
+    plait,
+    write,
+    read: (path: string) => readFile(join(folder, path), 'utf8'),
+    /** Runs a command from the palette, such as `Plait: Run Workflow`. */
+    command: (title: string) => quickOpen(page, `>${title}`, title),
+    openFile: (name: string) => quickOpen(page, name, name),
+    /** Chooses from the quick pick that is open. */
+    pick: (label: string) => quickPickRow(page, label).click(),
+    webview: () => page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame'),
+    /** The visible rows of the active terminal. */
+    async terminalText() {
+      const rows = page.locator('.terminal-wrapper.active .xterm-rows > div');
+      return (await rows.allTextContents()).join('\n').replaceAll('\u00a0', ' ');
+    },
+    async setTheme(theme: keyof typeof THEMES) {
+      await quickOpen(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
+      await page
+        .locator('.quick-input-widget input[placeholder^="Select Color Theme"]')
+        .fill(THEMES[theme].label);
+      await quickPickRow(page, THEMES[theme].label).click();
+      await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
+    },
+    screenshot: (name: string) => page.screenshot({ path: join(artifactsFolder, `${name}.png`) }),
+    async reload() {
+      await page.reload();
+      await started(page);
+    },
+    async close() {
+      await browser.close();
+      await server.close();
+      if (existsSync(join(folder, '.git', 'plait'))) plait('shutdown');
+      await rm(scratch, { recursive: true, force: true, maxRetries: 10 });
+    },
+  };
+}
+
+async function started(page: Page) {
+  await page.locator('.monaco-workbench .statusbar').waitFor();
+  // The icon arrives with the extension's manifest, and its commands with it.
+  await page.locator('.activitybar a.action-label[aria-label^="Plait"]').waitFor();
+}
+
+function quickPickRow(page: Page, label: string) {
+  return page.locator('.quick-input-list .monaco-list-row:visible', { hasText: label }).first();
+}
+
+/** Tries again, because a starting window can close the palette or not yet list a command. */
+async function quickOpen(page: Page, query: string, label: string) {
+  const timeout = 5000;
+  await vi.waitFor(
+    async () => {
+      await page.keyboard.press('F1');
+      await page.locator('.quick-input-widget input.input').fill(query, { timeout });
+      await quickPickRow(page, label).click({ timeout });
+    },
+    { timeout: 60_000 },
+  );
+}
