@@ -5,9 +5,10 @@ export type * from '../engine/status';
 
 /** What the runner answers to each request. An expected failure arrives as a thrown `Problem`. */
 export interface Replies {
+  /** `hello` and `shutdown` keep their shape in every version, so that any two can meet. */
   hello: { protocol: number; version: string; pid: number };
   doctor: DoctorReport;
-  shutdown: null;
+  shutdown: { exiting: boolean };
   clean: { worktrees: string[]; branches: string[] };
   /** Starts `changed` notifications, the first of which describe each current run whole. */
   watch: null;

@@ -29,9 +29,9 @@ const ofViewer = z.object({ viewer: z.int() });
 
 /** The parameters of each request. The runner checks every message against them. */
 export const requestSchemas = {
-  hello: z.object({ protocol: z.int() }),
+  hello: z.object({}),
   doctor: z.object({ caller }),
-  shutdown: z.object({}),
+  shutdown: z.object({ onlyIfIdle: z.boolean().optional() }),
   clean: z.object({ caller }),
   watch: z.object({}),
   status: ofAnyRun,

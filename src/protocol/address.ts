@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+/** Raised whenever a client and a runner of different versions could misunderstand each other. */
+export const PROTOCOL_VERSION = 1;
+
+export interface Address {
+  pid: number;
+  socket: string;
+}
+
+/** Everything Plait records about a repository lives here, shared by all its worktrees. */
+export function recordsFolder(commonDir: string): string {
+  return join(commonDir, 'plait');
+}
+
+export function runsFolder(commonDir: string): string {
+  return join(recordsFolder(commonDir), 'runs');
+}
+
+export function runnerLogFile(commonDir: string): string {
+  return join(recordsFolder(commonDir), 'runner.log');
+}
+
+/** Appears or changes when a runner starts. */
+export function addressFile(commonDir: string): string {
+  return join(recordsFolder(commonDir), 'runner.json');
+}
+
+export function hasRuns(commonDir: string): boolean {
+  return existsSync(runsFolder(commonDir));
+}
+
+/** Null when there is no usable address: the next runner writes a new one. */
+export async function readAddress(commonDir: string): Promise<Address | null> {
+  try {
+    const { pid, socket } = JSON.parse(
+      await readFile(addressFile(commonDir), 'utf8'),
+    ) as Partial<Address>;
+    return typeof pid === 'number' && typeof socket === 'string' ? { pid, socket } : null;
+  } catch {
+    return null;
+  }
+}
