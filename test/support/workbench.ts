@@ -2,12 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { vi } from 'vitest';
-import which from 'which';
 import { startCodeServer } from '../../scripts/tools/code-server';
 import { distFolder } from '../../scripts/tools/paths';
+import { apiError } from '../../scripts/tools/replies';
+import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-agents';
 import { artifactsFolder, vsixUnderTest } from './artifacts';
 import { openBrowser, quietSettings } from './browser';
 
@@ -15,6 +16,8 @@ export interface WorkbenchOptions {
   /** Committed to the repository that the window opens. */
   files: Record<string, string>;
   settings?: Record<string, unknown>;
+  /** The model behind the real agent programs. */
+  script?: Script;
 }
 
 const THEMES = {
@@ -31,12 +34,9 @@ export async function openWorkbench(options: WorkbenchOptions) {
   const folder = join(scratch, 'project');
   const home = join(scratch, 'home');
   await Promise.all([mkdir(folder), mkdir(home)]);
-  const env = {
-    HOME: home,
-    PLAIT_HOME: join(scratch, 'data'),
-    PATH: [process.execPath, which.sync('git'), which.sync('sh')].map(dirname).join(delimiter),
-    LANG: 'C.UTF-8',
-  };
+  const script = options.script ?? (() => apiError(400, 'This test has no script.'));
+  const agents = await startScriptedAgents({ home, trusted: [folder], script });
+  const env = { ...agents.env, PLAIT_HOME: join(scratch, 'data') };
 
   const run = (file: string, args: string[]) =>
     execFileSync(file, args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
@@ -66,6 +66,7 @@ export async function openWorkbench(options: WorkbenchOptions) {
     page,
     folder,
     git,
+    modelRequests: agents.requests,
     /** Runs the command line on the window's repository. Throws unless it exits with 0. */
     plait,
     write,
@@ -98,6 +99,7 @@ export async function openWorkbench(options: WorkbenchOptions) {
       await browser.close();
       await server.close();
       if (existsSync(join(folder, '.git', 'plait'))) plait('shutdown');
+      await agents.close();
       await rm(scratch, { recursive: true, force: true, maxRetries: 10 });
     },
   };
