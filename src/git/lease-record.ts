@@ -1,0 +1,51 @@
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+
+const leaseSchema = z.object({
+  /** The user's checkout that the worktree was leased for. */
+  checkout: z.string(),
+  start: z.object({ commit: z.string(), tree: z.string() }),
+  branch: z.string().nullable(),
+  snapshotPrefix: z.string(),
+  copy: z.array(z.string()),
+  keep: z.array(z.string()),
+  /** The files that `copy` brought in. */
+  copied: z.array(z.string()),
+  /** Each path that setup changed, with its tree entry before and after. */
+  setupWrites: z.array(z.object({ path: z.string(), before: z.string(), after: z.string() })),
+  /** Each submodule that setup left dirty, with a digest of how. */
+  setupSubmodules: z.record(z.string(), z.string()),
+  /** While setup or a check is under way: the tree to return to if it never ends. */
+  undoTo: z.string().nullable(),
+  /** The results it was settled on, oldest first. */
+  results: z.array(z.string()),
+  /** The messages of the task's own commits that those results replaced. */
+  messages: z.array(z.string()),
+  /** Trees it has held that are kept elsewhere. */
+  savedTrees: z.array(z.string()),
+});
+
+/** What a pooled worktree remembers. It lives in its git directory, so it outlasts the runner. */
+export type Lease = z.infer<typeof leaseSchema>;
+
+const leaseFile = (gitDir: string): string => join(gitDir, 'plait-lease.json');
+
+/** Null if there is none, or none that can be read. */
+export async function readLease(gitDir: string): Promise<Lease | null> {
+  try {
+    return leaseSchema.parse(JSON.parse(await readFile(leaseFile(gitDir), 'utf8')));
+  } catch {
+    return null;
+  }
+}
+
+export async function writeLease(gitDir: string, lease: Lease): Promise<void> {
+  const draft = `${leaseFile(gitDir)}.draft`;
+  await writeFile(draft, JSON.stringify(lease));
+  await rename(draft, leaseFile(gitDir));
+}
+
+export async function dropLease(gitDir: string): Promise<void> {
+  await rm(leaseFile(gitDir), { force: true });
+}

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
+import { Problem } from '../common/problem';
+import { readLease } from './lease-record';
+import { git, gitList, runGit } from './run-git';
+
+/** Absolute real paths. */
+export interface Repository {
+  /** The user's checkout. From inside a pooled worktree, the checkout it was leased for. */
+  checkout: string;
+  /** Differs from `checkout` when that is a linked worktree. */
+  mainCheckout: string;
+  commonDir: string;
+}
+
+export async function gitVersion(): Promise<string> {
+  return /\d+(\.\d+)+/.exec(await git(process.cwd(), ['version']))?.[0] ?? '0.0';
+}
+
+export async function findRepository(folder: string): Promise<Repository> {
+  if (!existsSync(folder)) throw noRepository(folder, 'The folder does not exist.');
+  await requireRecentGit();
+  const [top, gitDir, commonDir] = await Promise.all([
+    locate(folder, '--show-toplevel'),
+    locate(folder, '--git-dir'),
+    locate(folder, '--git-common-dir'),
+  ]);
+  if (gitDir === commonDir) return { checkout: top, mainCheckout: top, commonDir };
+
+  const [lease, main] = await Promise.all([readLease(gitDir), mainCheckoutOf(top, commonDir)]);
+  if (!lease) return { checkout: top, mainCheckout: main ?? top, commonDir };
+  const checkout = existsSync(lease.checkout) ? lease.checkout : (main ?? top);
+  return { checkout, mainCheckout: main ?? checkout, commonDir };
+}
+
+async function requireRecentGit(): Promise<void> {
+  const version = await gitVersion();
+  if (version.localeCompare('2.38', 'en', { numeric: true }) >= 0) return;
+  throw new Problem(
+    'git-too-old',
+    `Git ${version} is too old: Plait merges with \`git merge-tree --write-tree\`.`,
+    'Install git 2.38 or later.',
+    'invalid',
+  );
+}
+
+/** One call for each path, since a path may hold a line break. */
+async function locate(folder: string, option: string): Promise<string> {
+  const args = ['rev-parse', '--path-format=absolute', option];
+  const { code, stdout, stderr } = await runGit(folder, args, { answers: [128] });
+  if (code !== 0) throw noRepository(folder, `Git says: ${stderr}`);
+  return realpath(stdout.toString().replace(/\n$/, ''));
+}
+
+/** Null where git knows of none, as in a bare repository. */
+async function mainCheckoutOf(linked: string, commonDir: string): Promise<string | null> {
+  const [first = ''] = await gitList(linked, ['worktree', 'list', '--porcelain', '-z']);
+  const path = await realpath(first.slice('worktree '.length));
+  return path === commonDir ? null : path;
+}
+
+function noRepository(folder: string, why: string): Problem {
+  return new Problem(
+    'no-repository',
+    `${folder} is not in a git checkout. ${why}`,
+    'Open a checkout, or make one with `git init` and a first commit.',
+    'invalid',
+  );
+}

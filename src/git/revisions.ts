@@ -1,0 +1,144 @@
+import { lstat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { Problem } from '../common/problem';
+import type { Repository } from './repository';
+import { git, gitAgrees, gitList, type Place } from './run-git';
+import { setEntries, withScratch } from './scratch';
+import { foldersOf, treeEntries } from './trees';
+
+export interface Version {
+  commit: string;
+  tree: string;
+}
+
+/** `branch` is the local or remote-tracking branch that `ref` names, in its short form. */
+export async function resolveBase(
+  repository: Repository,
+  ref: string,
+): Promise<Version & { branch: string | null }> {
+  const version = await versionOf(repository, ref);
+  if (!version) throw ref === 'HEAD' ? noCommit(repository) : unknownRef(ref);
+  const args = ['rev-parse', '--verify', '--symbolic-full-name', '--end-of-options', ref];
+  const name = await git(repository.checkout, args);
+  return { ...version, branch: /^refs\/(?:heads|remotes)\/(.+)/.exec(name)?.[1] ?? null };
+}
+
+export function versionOf(repository: Repository, revision: string): Promise<Version | null> {
+  return versionIn(repository.checkout, revision);
+}
+
+export async function versionIn(place: Place, revision: string): Promise<Version | null> {
+  if (/[\n\0]/.test(revision)) return null;
+  // One process answers with the commit's id and its text, whose first line names the tree.
+  const answer = await git(place, ['cat-file', '--batch=%(objectname)'], {
+    input: `${revision}^{commit}\n`,
+    answers: [128],
+  });
+  const [, commit, tree] = /^([0-9a-f]+)\ntree ([0-9a-f]+)\n/.exec(answer) ?? [];
+  return commit && tree ? { commit, tree } : null;
+}
+
+export function isAncestor(
+  repository: Repository,
+  ancestor: string,
+  descendant: string,
+): Promise<boolean> {
+  const args = ['merge-base', '--is-ancestor', '--end-of-options', ancestor, descendant];
+  return gitAgrees(repository.checkout, args);
+}
+
+export async function countCommits(
+  repository: Repository,
+  from: string,
+  to: string,
+): Promise<number> {
+  const args = ['rev-list', '--count', '--end-of-options', `${from}..${to}`, '--'];
+  return Number(await git(repository.checkout, args));
+}
+
+/** The commits in `from..to` that change any of `paths`, newest first. */
+export async function commitsTouching(
+  repository: Repository,
+  from: string,
+  to: string,
+  paths: string[],
+): Promise<string[]> {
+  const inside = paths.map(normalize).filter(isInside);
+  if (inside.length === 0) return [];
+  // Standard input takes a path a line, so only the rare one with a line break is an argument.
+  const broken = inside.filter((path) => /[\r\n]/.test(path));
+  const lines = [`${from}..${to}`, '--', ...inside.filter((path) => !broken.includes(path))];
+  return gitList(repository.checkout, ['rev-list', '--stdin', '--', ...broken], {
+    input: `${lines.join('\n')}\n`,
+  });
+}
+
+/** Those of `paths` that are neither a file nor a folder in the commit. */
+export async function missingPaths(
+  repository: Repository,
+  commit: string,
+  paths: string[],
+): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const files = await treeEntries(repository.checkout, commit);
+  const folders = foldersOf(files.keys()).add('.');
+  return paths.filter((path) => !files.has(normalize(path)) && !folders.has(normalize(path)));
+}
+
+/** Those of `paths` that are files in the checkout with other content than the commit has. */
+export async function uncommittedPaths(
+  repository: Repository,
+  commit: string,
+  paths: string[],
+): Promise<string[]> {
+  const { checkout } = repository;
+  const candidates = [...new Set(paths.map(normalize))].filter(isInside);
+  const stats = await Promise.all(
+    candidates.map((path) => lstat(join(checkout, path)).catch(() => null)),
+  );
+  const files = candidates.filter((_, at) => stats[at]?.isDirectory() === false);
+  if (files.length === 0) return [];
+
+  const committed = await treeEntries(checkout, commit);
+  // What lies behind a committed link or in a submodule is not this commit's to hold.
+  const isBehindEntry = (path: string): boolean =>
+    [...foldersOf([path])].some((folder) => committed.has(folder));
+  const differing = new Set(files.filter((path) => !committed.has(path) && !isBehindEntry(path)));
+  const entries = files.flatMap((path): [string, string][] => {
+    const entry = committed.get(path);
+    return entry ? [[path, entry]] : [];
+  });
+  for (const path of await differFromDisk(repository, entries)) differing.add(path);
+  return paths.filter((path) => differing.has(normalize(path)));
+}
+
+/** Compares through a scratch index, so that filters and line-ending rules apply. */
+function differFromDisk(repository: Repository, entries: [string, string][]): Promise<string[]> {
+  return withScratch(repository, async ({ env }) => {
+    const place = { folder: repository.checkout, env: { GIT_INDEX_FILE: env.GIT_INDEX_FILE } };
+    await setEntries(place, entries);
+    await git(place, ['update-index', '-q', '--refresh']);
+    return gitList(place, ['-c', 'core.fileMode=false', 'diff-files', '--name-only', '-z']);
+  });
+}
+
+const normalize = (path: string): string => posix.normalize(path).replace(/\/$/, '');
+const isInside = (path: string): boolean => !/^(\.\.(\/|$)|\/|$)/.test(path);
+
+function noCommit(repository: Repository): Problem {
+  return new Problem(
+    'no-commit',
+    `The current branch of ${repository.checkout} has no commit for tasks to start from.`,
+    'Make a first commit.',
+    'invalid',
+  );
+}
+
+function unknownRef(ref: string): Problem {
+  return new Problem(
+    'unknown-ref',
+    `"${ref}" is not a branch, tag or commit of this repository.`,
+    'Correct `baseRef`, or fetch it first.',
+    'invalid',
+  );
+}

@@ -1,0 +1,53 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Repository } from './repository';
+import { git, nulTerminated, type Place } from './run-git';
+import { isRegularFile, treeEntries } from './trees';
+
+interface Scratch {
+  folder: string;
+  env: Record<'GIT_DIR' | 'GIT_WORK_TREE' | 'GIT_INDEX_FILE', string>;
+}
+
+/** An empty working folder and index on the repository's objects, gone when `work` ends. */
+export async function withScratch<T>(
+  repository: Repository,
+  work: (scratch: Scratch) => Promise<T>,
+): Promise<T> {
+  const root = await mkdtemp(join(tmpdir(), 'plait-git-'));
+  try {
+    const folder = join(root, 'files');
+    await mkdir(folder);
+    const env = {
+      GIT_DIR: repository.commonDir,
+      GIT_WORK_TREE: folder,
+      GIT_INDEX_FILE: join(root, 'index'),
+    };
+    return await work({ folder, env });
+  } finally {
+    await rm(root, { recursive: true, force: true });
+  }
+}
+
+/** Sets index entries, given as path and `<mode> <object id>`. Mode 0 removes the path. */
+export async function setEntries(place: Place, entries: [string, string][]): Promise<void> {
+  if (entries.length === 0) return;
+  const input = nulTerminated(entries.map(([path, entry]) => `${entry}\t${path}`));
+  await git(place, ['update-index', '-z', '--index-info'], { input });
+}
+
+/** Git reads its rule files from disk only, so this writes out a tree's. False if it has none. */
+export async function checkOutRules(
+  scratch: Place,
+  tree: string,
+  name: '.gitattributes' | '.gitignore',
+): Promise<boolean> {
+  const rules = [...(await treeEntries(scratch, tree))].filter(
+    ([path, entry]) => `/${path}`.endsWith(`/${name}`) && isRegularFile(entry),
+  );
+  if (rules.length === 0) return false;
+  await setEntries(scratch, rules);
+  await git(scratch, ['checkout-index', '--all']);
+  return true;
+}

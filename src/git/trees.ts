@@ -1,0 +1,50 @@
+import { gitList, type Place } from './run-git';
+
+/** Entries are written `<mode> <object id>`, as `git update-index --index-info` reads them. */
+export interface TreeChange {
+  path: string;
+  before: string;
+  after: string;
+}
+
+export const isAbsent = (entry: string): boolean => entry.startsWith('000000');
+export const isGitlink = (entry: string): boolean => entry.startsWith('160000');
+export const isRegularFile = (entry: string): boolean => entry.startsWith('100');
+export const objectOf = (entry: string): string => entry.slice('100644 '.length);
+
+/** Every file, link and submodule of a tree, by path. */
+export async function treeEntries(place: Place, tree: string): Promise<Map<string, string>> {
+  const records = await gitList(place, ['ls-tree', '-r', '-z', '--full-tree', tree]);
+  return new Map(
+    records.map((record) => {
+      const tab = record.indexOf('\t');
+      return [record.slice(tab + 1), record.slice(0, tab).replace(/ \w+ /, ' ')];
+    }),
+  );
+}
+
+export async function treeChanges(place: Place, from: string, to: string): Promise<TreeChange[]> {
+  if (from === to) return [];
+  const options = ['-r', '-z', '--no-renames', '--ignore-submodules=none'];
+  const records = await gitList(place, ['diff-tree', ...options, from, to, '--']);
+  const changes: TreeChange[] = [];
+  for (let at = 0; at < records.length; at += 2) {
+    const [header = '', path = ''] = records.slice(at, at + 2);
+    const [oldMode = '', newMode = '', oldId = '', newId = ''] = header.slice(1).split(' ');
+    changes.push({ path, before: `${oldMode} ${oldId}`, after: `${newMode} ${newId}` });
+  }
+  return changes;
+}
+
+/** The folders that hold these paths, at every level. */
+export function foldersOf(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
+      const folder = path.slice(0, end);
+      if (folders.has(folder)) break;
+      folders.add(folder);
+    }
+  }
+  return folders;
+}

@@ -1,0 +1,109 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+
+/** Contents by relative path. Null deletes the file. */
+export type Files = Record<string, string | Buffer | null>;
+
+/** A folder in which a test writes files and runs git, as a user or a task would. */
+export class GitFolder {
+  constructor(
+    readonly path: string,
+    readonly env: Record<string, string>,
+  ) {}
+
+  /** Git's trimmed output. Throws if it fails. */
+  git(...args: string[]) {
+    const options = { cwd: this.path, env: this.env, stdio: 'pipe', encoding: 'utf8' } as const;
+    return execFileSync('git', args, options).trim();
+  }
+
+  write(files: Files) {
+    for (const [name, content] of Object.entries(files)) {
+      const file = join(this.path, name);
+      if (content === null) {
+        rmSync(file, { recursive: true });
+      } else {
+        mkdirSync(dirname(file), { recursive: true });
+        writeFileSync(file, content);
+      }
+    }
+  }
+
+  read(name: string) {
+    return readFileSync(join(this.path, name), 'utf8');
+  }
+
+  /** Writes the files, commits everything and returns the commit. */
+  commit(files: Files = {}, message = 'Change files') {
+    this.write(files);
+    this.git('add', '--all');
+    this.git('commit', '--quiet', '--allow-empty', '--message', message);
+    return this.git('rev-parse', 'HEAD');
+  }
+
+  /** The text of every file in a commit or tree. */
+  filesAt(revision: string) {
+    const options = { cwd: this.path, env: this.env, encoding: 'utf8' } as const;
+    const entries = this.git('ls-tree', '-r', '-z', revision).matchAll(/ blob (\w+)\t([^\0]+)/g);
+    return Object.fromEntries(
+      Array.from(entries, ([, id, name]) => [
+        name!,
+        execFileSync('git', ['cat-file', 'blob', id!], options),
+      ]),
+    );
+  }
+
+  /** Another folder, such as a worktree, with the same home and configuration. */
+  at(path: string) {
+    return new GitFolder(path, this.env);
+  }
+}
+
+/** A repository on `main` in a temporary folder, with a home and a git identity of its own. */
+export class GitRepository extends GitFolder {
+  /** Holds the checkout and the home, and has room for whatever else a test needs. */
+  readonly root: string;
+  readonly home: string;
+
+  /** `files` become the first commit; with null there is none. */
+  constructor(files: Files | null = { 'README.md': 'A project.\n' }, folderName = 'project') {
+    const root = realpathSync(mkdtempSync(join(tmpdir(), 'plait-test-')));
+    const home = join(root, 'home');
+    super(join(root, folderName), {
+      PATH: process.env.PATH ?? '',
+      HOME: home,
+      USERPROFILE: home,
+      XDG_CONFIG_HOME: join(home, '.config'),
+      GIT_CONFIG_NOSYSTEM: '1',
+      PLAIT_HOME: join(root, 'data'),
+    });
+    this.root = root;
+    this.home = home;
+    this.at(home).write({ '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n' });
+    mkdirSync(this.path);
+    this.git('init', '--quiet', '--initial-branch=main');
+    if (files) this.commit(files, 'Start the project');
+  }
+
+  remove() {
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/**
+ * A repository that lasts for the current test. Until then this process has its environment too,
+ * so that code under test reads the scratch configuration and never the developer's.
+ */
+export function useGitRepository(...options: ConstructorParameters<typeof GitRepository>) {
+  const repository = new GitRepository(...options);
+  const original = process.env;
+  process.env = { ...original, ...repository.env };
+  onTestFinished(() => {
+    process.env = original;
+    repository.remove();
+  });
+  return repository;
+}
