@@ -1,17 +1,18 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
 import { lock } from 'proper-lockfile';
 import which from 'which';
-import { Problem } from '../../src/common/problem';
+import { explain, Problem } from '../../src/common/problem';
 
 /** Pinned, because the API suite reports through two of the workbench's internal hooks. */
 const VERSION = '4.114.0';
 
 const cache = envPaths('plait-dev', { suffix: '' }).cache;
 const condaPrefix = join(cache, `code-server-${VERSION}`);
+const npmPrefix = join(cache, `code-server-${VERSION}-npm`);
 
 /** code-server needs Node 22, whichever version runs the tests, so it comes with its own. */
 interface Installation {
@@ -23,25 +24,65 @@ const fromConda: Installation = {
   node: join(condaPrefix, 'bin', 'node'),
   entry: join(condaPrefix, 'share', 'code-server', 'out', 'node', 'entry.js'),
 };
+const fromNpm: Installation = {
+  node: join(npmPrefix, 'node_modules', 'node', 'bin', 'node'),
+  entry: join(npmPrefix, 'node_modules', 'code-server', 'out', 'node', 'entry.js'),
+};
+
+export function findCodeServer(): Installation | undefined {
+  return [fromConda, fromNpm].find(({ node, entry }) => existsSync(node) && existsSync(entry));
+}
+
+export function findMicromamba(): string | null {
+  return which.sync('micromamba', { nothrow: true });
+}
 
 /** Finds code-server in the user's cache folder, installing it there the first time. */
 export async function installCodeServer(): Promise<Installation> {
-  if (existsSync(fromConda.entry)) return fromConda;
-  const micromamba = await which('micromamba', { nothrow: true });
-  if (!micromamba) {
-    throw new Problem('no-editor', 'code-server is not installed.', 'Install micromamba.');
-  }
   await mkdir(cache, { recursive: true });
-  const release = await lock(cache, { stale: 600_000, retries: { forever: true } });
+  const release = await lock(cache, {
+    lockfilePath: join(cache, 'install.lock'),
+    stale: 600_000,
+    retries: { retries: 1200, factor: 1, minTimeout: 1000 },
+  });
   try {
-    await rm(condaPrefix, { recursive: true, force: true });
-    execFileSync(
-      micromamba,
-      ['create', '-y', '-p', condaPrefix, '-c', 'conda-forge', `code-server=${VERSION}`],
-      { stdio: 'inherit' },
+    const micromamba = findMicromamba();
+    return findCodeServer() ?? (await (micromamba ? installByConda(micromamba) : installByNpm()));
+  } catch (error) {
+    throw new Problem(
+      'no-editor',
+      `code-server ${VERSION} could not be installed in ${cache} (${explain(error)}).`,
+      'Check the connection to your package registries, or install micromamba, and try again.',
     );
   } finally {
     await release();
   }
+}
+
+async function installByConda(micromamba: string): Promise<Installation> {
+  await rm(condaPrefix, { recursive: true, force: true });
+  const args = ['create', '-y', '-p', condaPrefix, '-c', 'conda-forge', `code-server=${VERSION}`];
+  execFileSync(micromamba, args, { stdio: 'inherit' });
   return fromConda;
+}
+
+/**
+ * Skips code-server's install script, which wants Kerberos headers and a download from GitHub.
+ * Of the native parts, the editor needs only those that come prebuilt, and its logger.
+ */
+async function installByNpm(): Promise<Installation> {
+  const staging = `${npmPrefix}.partial`;
+  const vscode = join(staging, 'node_modules', 'code-server', 'lib', 'vscode');
+  const npm = (cwd: string, ...args: string[]): void => {
+    execFileSync('npm', [...args, '--prefix=.'], { cwd, stdio: 'inherit' });
+  };
+  const install = ['install', '--omit=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  for (const folder of [staging, npmPrefix]) await rm(folder, { recursive: true, force: true });
+  await mkdir(staging);
+  npm(staging, ...install, `code-server@${VERSION}`, 'node@22.22.0');
+  npm(staging, 'rebuild', 'node');
+  npm(vscode, ...install, '@vscode/ripgrep@1.18.0');
+  npm(join(vscode, 'extensions'), ...install);
+  await rename(staging, npmPrefix);
+  return fromNpm;
 }
