@@ -1,0 +1,157 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { glob } from 'tinyglobby';
+import * as vscode from 'vscode';
+import { explain } from '../../common/problem';
+import { findRepository, type Repository } from '../../project/repository';
+import type { RunnerClient } from '../../protocol/client';
+import type { Replies, RunStatus } from '../../protocol/replies';
+import type { Caller, Method, Params } from '../../protocol/requests';
+import { log } from '../log';
+import { callerFrom } from '../settings';
+import { requireTrust } from '../trust';
+import { RunnerLink } from './runner-link';
+
+/** A workflow of a project. It is the same object for as long as its file stays the same. */
+export interface ProjectWorkflow {
+  readonly project: Project;
+  readonly name: string;
+  readonly uri: vscode.Uri;
+  /** Null for a run whose file is gone, or lies outside the workflow folders. */
+  readonly file: string | null;
+}
+
+interface ProjectListener {
+  workflowsChanged(): void;
+  runChanged(workflow: ProjectWorkflow): void;
+}
+
+/** The top of the checkout that holds `folder`. Asks no git, so it is safe before trust. */
+export function checkoutAround(folder: string): string | null {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? null : checkoutAround(dirname(folder));
+}
+
+/** One checkout in the window: its workflow files, their runs, and the way to its runner. */
+export class Project {
+  readonly #listener: ProjectListener;
+  readonly #watcher: vscode.FileSystemWatcher;
+  readonly #statuses = new Map<string, RunStatus>();
+  #workflows: ProjectWorkflow[] = [];
+  #refreshing: Promise<void> = Promise.resolve();
+  #repository: Repository | undefined;
+  #link: RunnerLink | undefined;
+  #disposed = false;
+
+  constructor(
+    readonly root: string,
+    listener: ProjectListener,
+  ) {
+    this.#listener = listener;
+    this.#watcher = vscode.workspace.createFileSystemWatcher(
+      new vscode.RelativePattern(root, '{.plait,.codedag,.plait/**,.codedag/**}'),
+    );
+    this.#watcher.onDidCreate(() => this.refresh());
+    this.#watcher.onDidChange(() => this.refresh());
+    this.#watcher.onDidDelete(() => this.refresh());
+  }
+
+  get name(): string {
+    return basename(this.root);
+  }
+
+  get workflows(): readonly ProjectWorkflow[] {
+    return this.#workflows;
+  }
+
+  /** The runner, if the window is connected to one. Never starts it. */
+  get currentRunner(): RunnerClient | null {
+    return this.#link?.current ?? null;
+  }
+
+  statusOf(workflow: string): RunStatus | undefined {
+    return this.#statuses.get(workflow);
+  }
+
+  /** Lists the workflow files again, and follows the runner once there is one of them. */
+  refresh(): Promise<void> {
+    return (this.#refreshing = this.#refreshing
+      .then(async () => {
+        const files = await listWorkflows(this.root);
+        this.#setWorkflows(files);
+        if (files.length > 0 && vscode.workspace.isTrusted) await this.#openLink();
+      })
+      .catch((error: unknown) => log.warn(explain(error))));
+  }
+
+  /** Asks the runner, and starts it if need be. */
+  async request<M extends Method>(method: M, params: Params<M>): Promise<Replies[M]> {
+    return (await this.runner()).request(method, params);
+  }
+
+  async runner(): Promise<RunnerClient> {
+    return (await this.#openLink()).connect();
+  }
+
+  async repository(): Promise<Repository> {
+    requireTrust();
+    return (this.#repository ??= await findRepository(this.root));
+  }
+
+  async caller(): Promise<Caller> {
+    return callerFrom((await this.repository()).checkout, vscode.Uri.file(this.root));
+  }
+
+  dispose(): void {
+    this.#disposed = true;
+    this.#watcher.dispose();
+    this.#link?.dispose();
+  }
+
+  async #openLink(): Promise<RunnerLink> {
+    const repository = await this.repository();
+    if (this.#disposed) throw new vscode.CancellationError();
+    return (this.#link ??= new RunnerLink(repository, (status) => this.#setStatus(status)));
+  }
+
+  #setStatus(status: RunStatus): void {
+    this.#statuses.set(status.workflow, status);
+    if (!this.#workflows.some(({ name }) => name === status.workflow)) {
+      this.#workflows.push(this.#workflow(status.workflow, null));
+      this.#listener.workflowsChanged();
+    }
+    for (const workflow of this.#workflows) {
+      if (workflow.name === status.workflow) this.#listener.runChanged(workflow);
+    }
+  }
+
+  #setWorkflows(files: { name: string; file: string }[]): void {
+    const named = new Set(files.map(({ name }) => name));
+    const withoutFile = [...this.#statuses.keys()].filter((name) => !named.has(name));
+    this.#workflows = [
+      ...files.map(({ name, file }) => this.#workflow(name, file)),
+      ...withoutFile.map((name) => this.#workflow(name, null)),
+    ];
+    this.#listener.workflowsChanged();
+  }
+
+  #workflow(name: string, file: string | null): ProjectWorkflow {
+    const known = this.#workflows.find((other) => other.name === name && other.file === file);
+    const uri = file
+      ? vscode.Uri.file(file)
+      : vscode.Uri.file(this.root).with({ scheme: 'plait-run', query: name });
+    return known ?? { project: this, name, uri, file };
+  }
+}
+
+async function listWorkflows(root: string): Promise<{ name: string; file: string }[]> {
+  const paths = await glob('{.plait/workflows,.codedag/dags}/**/*.{yaml,yml,json}', { cwd: root });
+  return paths.sort().map((path) => ({
+    name: path
+      .split('/')
+      .slice(2)
+      .join('/')
+      .replace(/\.\w+$/, ''),
+    file: join(root, path),
+  }));
+}

@@ -1,0 +1,83 @@
+import * as vscode from 'vscode';
+import { explain } from '../common/problem';
+import type { Preview, RunStatus } from '../protocol/replies';
+import { log } from './log';
+import { checkoutAround, Project, type ProjectWorkflow } from './projects/project';
+
+/** The workflows of the window's folders and their current runs, by workflow file. */
+export class WorkspaceRuns implements vscode.Disposable {
+  readonly #runChanged = new vscode.EventEmitter<vscode.Uri>();
+  readonly #workflowsChanged = new vscode.EventEmitter<void>();
+  readonly #projects = new Map<string, Project>();
+  readonly #subscriptions = vscode.Disposable.from(
+    this.#runChanged,
+    this.#workflowsChanged,
+    vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => this.refresh()),
+  );
+
+  /** The run of this workflow file changed. */
+  readonly onDidChange = this.#runChanged.event;
+  /** A workflow file or a folder came, went or was saved. */
+  readonly onDidChangeWorkflows = this.#workflowsChanged.event;
+
+  get projects(): Project[] {
+    return [...this.#projects.values()];
+  }
+
+  get workflows(): ProjectWorkflow[] {
+    return this.projects.flatMap((project) => project.workflows);
+  }
+
+  workflowAt(uri: vscode.Uri): ProjectWorkflow | undefined {
+    return this.workflows.find((workflow) => workflow.uri.toString() === uri.toString());
+  }
+
+  statusOf(uri: vscode.Uri): RunStatus | undefined {
+    const workflow = this.workflowAt(uri);
+    return workflow?.project.statusOf(workflow.name);
+  }
+
+  /** What running the saved file would do to its current run, if it has one and is valid. */
+  async previewOf(uri: vscode.Uri): Promise<Preview | undefined> {
+    const workflow = this.workflowAt(uri);
+    if (!workflow?.file || !this.statusOf(uri)) return undefined;
+    const { project, name, file } = workflow;
+    try {
+      const request = { workflow: name, file, tasks: [], fresh: false };
+      const caller = await project.caller();
+      return await project.currentRunner?.request('preview', { ...request, caller });
+    } catch (error) {
+      log.debug(explain(error));
+      return undefined;
+    }
+  }
+
+  /** Looks at the window's folders again. Folders of one checkout share a project. */
+  async refresh(): Promise<void> {
+    const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+    const roots = new Set(folders.map((folder) => checkoutAround(folder) ?? folder));
+    for (const [root, project] of this.#projects) {
+      if (roots.has(root)) continue;
+      project.dispose();
+      this.#projects.delete(root);
+    }
+    for (const root of roots) {
+      if (!this.#projects.has(root)) this.#projects.set(root, this.#openProject(root));
+    }
+    await Promise.all(this.projects.map((project) => project.refresh()));
+    this.#workflowsChanged.fire();
+  }
+
+  dispose(): void {
+    for (const project of this.projects) project.dispose();
+    this.#subscriptions.dispose();
+  }
+
+  #openProject(root: string): Project {
+    return new Project(root, {
+      workflowsChanged: () => this.#workflowsChanged.fire(),
+      runChanged: ({ uri }) => this.#runChanged.fire(uri),
+    });
+  }
+}

@@ -1,0 +1,1 @@
+export { findRepository, type Repository } from '../git/repository';
