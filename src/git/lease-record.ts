@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -14,8 +15,8 @@ const leaseSchema = z.object({
   copied: z.array(z.string()),
   /** Each path that setup changed, with its tree entry before and after. */
   setupWrites: z.array(z.object({ path: z.string(), before: z.string(), after: z.string() })),
-  /** Each submodule that setup left dirty, with a digest of how. */
-  setupSubmodules: z.record(z.string(), z.string()),
+  /** Each repository that setup made or submodule it changed, with a digest of those changes. */
+  setupRepositories: z.record(z.string(), z.string()),
   /** While setup or a check is under way: the tree to return to if it never ends. */
   undoTo: z.string().nullable(),
   /** The results it was settled on, oldest first. */
@@ -46,6 +47,11 @@ export async function writeLease(gitDir: string, lease: Lease): Promise<void> {
   await rename(draft, leaseFile(gitDir));
 }
 
+/** A worktree without a lease is half made or half removed, and holds no work. */
 export async function dropLease(gitDir: string): Promise<void> {
   await rm(leaseFile(gitDir), { force: true });
+}
+
+export function hasLease(gitDir: string): boolean {
+  return existsSync(leaseFile(gitDir));
 }

@@ -1,6 +1,6 @@
-import { lstat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { Problem } from '../common/problem';
+import { statOf } from './files';
 import type { Repository } from './repository';
 import { git, gitAgrees, gitList, type Place } from './run-git';
 import { setEntries, withScratch } from './scratch';
@@ -36,6 +36,20 @@ export async function versionIn(place: Place, revision: string): Promise<Version
   });
   const [, commit, tree] = /^([0-9a-f]+)\ntree ([0-9a-f]+)\n/.exec(answer) ?? [];
   return commit && tree ? { commit, tree } : null;
+}
+
+/** What `git rev-list` gives for any number of revisions. */
+export async function listVersions(
+  repository: Repository,
+  options: string[],
+  revisions: string[],
+): Promise<Version[]> {
+  const args = ['rev-list', ...options, '--no-commit-header', '--format=%H %T', '--stdin'];
+  const lines = await gitList(repository.checkout, args, { input: `${revisions.join('\n')}\n` });
+  return lines.map((line) => {
+    const [commit = '', tree = ''] = line.split(' ');
+    return { commit, tree };
+  });
 }
 
 export function isAncestor(
@@ -94,7 +108,7 @@ export async function uncommittedPaths(
   const { checkout } = repository;
   const candidates = [...new Set(paths.map(normalize))].filter(isInside);
   const stats = await Promise.all(
-    candidates.map((path) => lstat(join(checkout, path)).catch(() => null)),
+    candidates.map((path) => statOf(join(checkout, path)).catch(() => null)),
   );
   const files = candidates.filter((_, at) => stats[at]?.isDirectory() === false);
   if (files.length === 0) return [];

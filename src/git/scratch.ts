@@ -51,3 +51,16 @@ export async function checkOutRules(
   await git(scratch, ['checkout-index', '--all']);
   return true;
 }
+
+/** `tree` with some entries set or removed. */
+export function editTree(
+  repository: Repository,
+  tree: string,
+  entries: [string, string][],
+): Promise<string> {
+  return withScratch(repository, async (scratch) => {
+    await git(scratch, ['read-tree', tree]);
+    await setEntries(scratch, entries);
+    return git(scratch, ['write-tree']);
+  });
+}

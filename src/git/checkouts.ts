@@ -1,0 +1,73 @@
+import { dirname, join, resolve } from 'node:path';
+import { Problem } from '../common/problem';
+import { namesIn, textOf } from './files';
+import type { Repository } from './repository';
+import { git } from './run-git';
+
+/** The reason that pooled worktrees are locked with, and by which they are recognised. */
+export const POOL_LOCK = 'In the worktree pool of Plait';
+
+export interface Checkout {
+  path: string;
+  gitDir: string;
+  pooled: boolean;
+}
+
+/**
+ * The main checkout and every linked worktree. Read from git's files, because `git worktree list`
+ * tells neither their git directories nor which branch one is rebasing.
+ */
+export async function listCheckouts(repository: Repository): Promise<Checkout[]> {
+  const folder = join(repository.commonDir, 'worktrees');
+  const linked = await Promise.all(
+    (await namesIn(folder)).map(async (name): Promise<Checkout[]> => {
+      const gitDir = join(folder, name);
+      const [link, lock] = await Promise.all([
+        textOf(join(gitDir, 'gitdir')),
+        textOf(join(gitDir, 'locked')),
+      ]);
+      if (!link) return [];
+      return [{ path: dirname(resolve(gitDir, link)), gitDir, pooled: lock === POOL_LOCK }];
+    }),
+  );
+  const main = { path: repository.mainCheckout, gitDir: repository.commonDir, pooled: false };
+  return [main, ...linked.flat()];
+}
+
+/** The full name of the branch that HEAD is on, or null if it is detached. */
+export async function headRef(gitDir: string): Promise<string | null> {
+  const ref = /^ref: (.+)/.exec((await textOf(join(gitDir, 'HEAD'))) ?? '')?.[1] ?? null;
+  // With the reftable format the file is only a placeholder.
+  if (ref !== 'refs/heads/.invalid') return ref;
+  const place = { folder: gitDir, env: { GIT_DIR: gitDir } };
+  return (await git(place, ['symbolic-ref', '--quiet', 'HEAD'], { answers: [1] })) || null;
+}
+
+/** Where a rebase notes the branch that it will return to. */
+export const REBASED_BRANCH_FILES = ['rebase-merge/head-name', 'rebase-apply/head-name'];
+
+/** The checkouts that are on a branch, or in the middle of rebasing or bisecting it. */
+export async function checkoutsOn(repository: Repository, branch: string): Promise<Checkout[]> {
+  const checkouts = await listCheckouts(repository);
+  const names = await Promise.all(
+    checkouts.map(({ gitDir }) =>
+      Promise.all([
+        headRef(gitDir),
+        ...[...REBASED_BRANCH_FILES, 'BISECT_START'].map((file) => textOf(join(gitDir, file))),
+      ]),
+    ),
+  );
+  return checkouts.filter((_, at) =>
+    names[at]?.some((name) => name === branch || name === `refs/heads/${branch}`),
+  );
+}
+
+export async function refuseIfUserIsOn(repository: Repository, branch: string): Promise<void> {
+  const checkout = (await checkoutsOn(repository, branch)).find(({ pooled }) => !pooled);
+  if (!checkout) return;
+  throw new Problem(
+    'branch-checked-out',
+    `The branch ${branch} is checked out in ${checkout.path}, so Plait will not move it.`,
+    'Switch to another branch there, then run again.',
+  );
+}

@@ -1,0 +1,59 @@
+import type { Environment } from '../common/environment';
+import type { Repository } from './repository';
+import type { Version } from './revisions';
+import { git } from './run-git';
+
+interface NewCommit {
+  tree: string;
+  parents: string[];
+  message: string;
+}
+
+const PLAIT_IDENTITY: Environment = {
+  GIT_AUTHOR_NAME: 'Plait',
+  GIT_AUTHOR_EMAIL: 'plait@localhost',
+  GIT_COMMITTER_NAME: 'Plait',
+  GIT_COMMITTER_EMAIL: 'plait@localhost',
+};
+const FIXED_DATE = '2000-01-01T00:00:00Z';
+
+/** Commits as the user, or as Plait where git knows no user. The commit is safe from `git gc`. */
+export async function commitTree(repository: Repository, commit: NewCommit): Promise<Version> {
+  const id = await writeCommit(repository, commit, {}).catch(() =>
+    writeCommit(repository, commit, PLAIT_IDENTITY),
+  );
+  await hold(repository, id);
+  return { commit: id, tree: commit.tree };
+}
+
+/** A commit for Plait's own use, which has the same id whenever it is made. */
+export async function helperCommit(repository: Repository, commit: NewCommit): Promise<string> {
+  const dates = { GIT_AUTHOR_DATE: FIXED_DATE, GIT_COMMITTER_DATE: FIXED_DATE };
+  const id = await writeCommit(repository, commit, { ...PLAIT_IDENTITY, ...dates });
+  await hold(repository, id);
+  return id;
+}
+
+/** Keeps a tree that no commit holds yet safe from `git gc`. */
+export async function holdTree(repository: Repository, tree: string): Promise<void> {
+  await helperCommit(repository, { tree, parents: [], message: 'Files of a Plait worktree' });
+}
+
+export async function messageOf(repository: Repository, commit: string): Promise<string> {
+  const format = ['--max-count=1', '--no-commit-header', '--format=%B'];
+  const args = ['rev-list', ...format, '--end-of-options', commit, '--'];
+  return (await git(repository.checkout, args)).trimEnd();
+}
+
+function writeCommit(repository: Repository, commit: NewCommit, env: Environment): Promise<string> {
+  const parents = commit.parents.flatMap((parent) => ['-p', parent]);
+  // Without `useConfigOnly` git would invent an address from the machine's name.
+  const args = ['-c', 'user.useConfigOnly=true', 'commit-tree', '--no-gpg-sign'];
+  const input = `${commit.message.replaceAll('\0', '').trimEnd()}\n`;
+  return git(repository.checkout, [...args, ...parents, commit.tree], { input, env });
+}
+
+/** A reflog entry protects a commit that has no ref yet, and git expires it by itself. */
+async function hold(repository: Repository, commit: string): Promise<void> {
+  await git(repository.checkout, ['update-ref', '--create-reflog', 'refs/plait/recent', commit]);
+}

@@ -1,0 +1,55 @@
+import { porcelain } from './porcelain';
+import type { Repository } from './repository';
+import { gitList, runGit } from './run-git';
+
+export interface ChangedFile {
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  path: string;
+  oldPath: string | null;
+}
+
+const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+// Unlike `git diff`, `diff-tree` ignores the settings for colours, prefixes and external tools.
+const DIFF = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none'];
+
+export async function changedFiles(
+  repository: Repository,
+  from: string,
+  to: string,
+): Promise<ChangedFile[]> {
+  const args = [...DIFF, '--name-status', '-z', '--end-of-options', from, to, '--'];
+  const records = await gitList(repository.checkout, args);
+  const files: ChangedFile[] = [];
+  for (let at = 0; at < records.length;) {
+    const next = (): string => records[at++] ?? '';
+    const status = STATUSES[next().charAt(0)] ?? 'modified';
+    const oldPath = status === 'renamed' ? next() : null;
+    files.push({ status, path: next(), oldPath });
+  }
+  return files;
+}
+
+export function patchBetween(repository: Repository, from: string, to: string): Promise<string> {
+  const args = [...DIFF, '--patch', '--end-of-options', from, to, '--'];
+  return porcelain(repository.checkout, ['-c', 'core.quotePath=false', ...args]);
+}
+
+/** The stored content of a file, or null if the commit has no file there. */
+export async function fileAt(
+  repository: Repository,
+  commit: string,
+  path: string,
+): Promise<Buffer | null> {
+  const { stdout } = await runGit(
+    repository.checkout,
+    ['cat-file', '--batch=%(objecttype)', '-z'],
+    {
+      input: `${commit}:${path}\0`,
+      answers: [128],
+    },
+  );
+  const header = 'blob\n';
+  const isFile = stdout.toString('utf8', 0, header.length) === header;
+  return isFile ? stdout.subarray(header.length, -1) : null;
+}

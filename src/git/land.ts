@@ -1,0 +1,156 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Environment } from '../common/environment';
+import { explain, Problem } from '../common/problem';
+import { headRef } from './checkouts';
+import { namesIn, statOf } from './files';
+import { conflictedPaths, mergeTree } from './merge-tree';
+import { porcelain } from './porcelain';
+import type { Repository } from './repository';
+import { isAncestor, resolveBase } from './revisions';
+import { git, gitList, nulTerminated } from './run-git';
+import { withScratch } from './scratch';
+import { foldersOf, isAbsent, listed, treeChanges, type TreeChange } from './trees';
+
+interface LandRequest {
+  commit: string;
+  message: string;
+  squash: boolean;
+  env: Environment;
+}
+
+const OPERATIONS: Record<string, string> = {
+  MERGE_HEAD: 'merge',
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  sequencer: 'cherry-pick or revert',
+};
+
+/**
+ * Merges a commit into the checkout's current branch, with the user's hooks and signing.
+ * Whatever makes it refuse, the checkout is left as it was.
+ */
+export async function landCommit(
+  repository: Repository,
+  request: LandRequest,
+): Promise<{ branch: string; commit: string }> {
+  const gitDir = await git(repository.checkout, ['rev-parse', '--absolute-git-dir']);
+  const branch = await branchAtRest(gitDir);
+  const head = await resolveBase(repository, 'HEAD');
+  const unchanged = { branch, commit: head.commit };
+  if (await isAncestor(repository, request.commit, head.commit)) return unchanged;
+
+  const merge = await mergeTree(repository, head.commit, request.commit);
+  if (!merge.clean) {
+    throw new Problem(
+      'land-conflict',
+      `The run conflicts with ${branch} in ${listed(conflictedPaths(merge))}.`,
+      'Run `plait sync` to resolve that on the integration branch, then land again.',
+    );
+  }
+  const changes = await treeChanges(repository.checkout, head.tree, merge.tree);
+  if (request.squash && changes.length === 0) return unchanged;
+  await refuseIfInTheWay(repository, changes);
+
+  try {
+    await mergeAsUser(repository, request);
+  } catch (error) {
+    await takeBack(repository, request, changes);
+    throw new Problem(
+      'land-refused',
+      `Nothing was landed: ${error instanceof Problem ? error.message : explain(error)}`,
+      'Fix what git, the hook or the signer reports, then land again.',
+    );
+  }
+  return { branch, commit: await git(repository.checkout, ['rev-parse', 'HEAD']) };
+}
+
+async function branchAtRest(gitDir: string): Promise<string> {
+  const operation = (await namesIn(gitDir)).map((name) => OPERATIONS[name]).find(Boolean);
+  if (operation) {
+    throw new Problem(
+      'checkout-busy',
+      `Your checkout is in the middle of a ${operation}.`,
+      'Finish or abort it, then land again.',
+    );
+  }
+  const ref = await headRef(gitDir);
+  if (ref) return ref.replace('refs/heads/', '');
+  throw new Problem(
+    'detached-head',
+    'Your checkout is detached, so there is no branch to land on.',
+    'Switch to a branch, then land again.',
+  );
+}
+
+/** Anything staged would end up in the commit, and git overwrites ignored files unasked. */
+async function refuseIfInTheWay(repository: Repository, changes: TreeChange[]): Promise<void> {
+  const { checkout } = repository;
+  const touched = new Set(changes.map(({ path }) => path));
+  const edited = await gitList(checkout, ['diff', '--name-only', '--no-renames', '-z']);
+  const blocking = [...(await stagedPaths(checkout)), ...edited.filter((it) => touched.has(it))];
+
+  const added = changes.filter(({ before }) => isAbsent(before)).map(({ path }) => path);
+  const touchedFolders = foldersOf(touched);
+  for (const path of added) {
+    const stat = await statOf(join(checkout, path));
+    if (stat && !(stat.isDirectory() && touchedFolders.has(path))) blocking.push(path);
+  }
+  for (const folder of foldersOf(added)) {
+    const stat = await statOf(join(checkout, folder));
+    if (stat && !stat.isDirectory() && !touched.has(folder)) blocking.push(folder);
+  }
+  if (blocking.length === 0) return;
+  throw new Problem(
+    'local-changes',
+    `Uncommitted changes in your checkout are in the way: ${listed([...new Set(blocking)])}.`,
+    'Commit, stash or move them, then land again.',
+  );
+}
+
+function mergeAsUser(repository: Repository, request: LandRequest): Promise<void> {
+  const run = (...args: string[]): Promise<string> =>
+    porcelain(repository.checkout, args, request.env);
+  return withScratch(repository, async ({ folder }) => {
+    const messageFile = join(folder, 'message');
+    await writeFile(messageFile, request.message);
+    // Every choice is spelled out, since `merge.ff` and a branch's `mergeOptions` may say otherwise.
+    const merge = ['merge', '--no-autostash', '--no-edit'];
+    if (request.squash) {
+      await run(...merge, '--ff', '--squash', '--no-commit', request.commit);
+      await run('commit', '--file', messageFile);
+    } else {
+      const options = ['--no-ff', '--no-squash', '--commit', '--file', messageFile];
+      await run(...merge, ...options, request.commit);
+    }
+  });
+}
+
+/** Not `merge --abort`: that fails if a hook edited a merged file, and drops what a hook staged. */
+async function takeBack(
+  repository: Repository,
+  request: LandRequest,
+  changes: TreeChange[],
+): Promise<void> {
+  const { checkout } = repository;
+  const staged = await stagedPaths(checkout);
+  const touched = new Set(changes.map(({ path }) => path));
+  const merged = staged.filter((path) => touched.has(path));
+  if (merged.length > 0) {
+    const restore = ['restore', '--source=HEAD', '--staged', '--worktree'];
+    await git(checkout, [...restore, '--pathspec-from-file=-', '--pathspec-file-nul'], {
+      input: nulTerminated(merged),
+    });
+  }
+  const mergeHead = await git(checkout, ['rev-parse', '-q', '--verify', 'MERGE_HEAD'], {
+    answers: [1],
+  });
+  if (merged.length > 0 || mergeHead === request.commit) await git(checkout, ['reset', '--quiet']);
+}
+
+function stagedPaths(checkout: string): Promise<string[]> {
+  const options = ['--cached', '--name-only', '--ignore-submodules=none', '-z'];
+  return gitList(checkout, ['diff-index', ...options, 'HEAD', '--']);
+}

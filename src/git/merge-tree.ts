@@ -1,0 +1,45 @@
+import type { Repository } from './repository';
+import { gitFailed, runGit, type Place } from './run-git';
+import { checkOutRules, withScratch } from './scratch';
+
+/** One version of a conflicted path: 1 is the common ancestor's, 2 the left's, 3 the right's. */
+export interface Stage {
+  path: string;
+  entry: string;
+  stage: number;
+}
+
+export interface TreeMerge {
+  clean: boolean;
+  /** With conflict markers, unless the merge is clean. */
+  tree: string;
+  stages: Stage[];
+}
+
+/** Merges two commits without a worktree, under the attributes that they themselves hold. */
+export function mergeTree(repository: Repository, left: string, right: string): Promise<TreeMerge> {
+  return withScratch(repository, async (scratch) => {
+    // The first merge also merges the attribute files, so that both sides' rules count.
+    const plain = await mergeIn(scratch, left, right);
+    const hasRules = await checkOutRules(scratch, plain.tree, '.gitattributes');
+    return hasRules ? mergeIn(scratch, left, right) : plain;
+  });
+}
+
+export function conflictedPaths(merge: TreeMerge): string[] {
+  return [...new Set(merge.stages.map(({ path }) => path))];
+}
+
+async function mergeIn(place: Place, left: string, right: string): Promise<TreeMerge> {
+  const args = ['merge-tree', '--write-tree', '--no-messages', '-z', left, right];
+  const { code, stdout, stderr } = await runGit(place, args, { answers: [1] });
+  const [tree = '', ...records] = stdout.toString().split('\0').filter(Boolean);
+  // An unknown commit also gives exit code 1.
+  if (tree === '') throw gitFailed(args, stderr);
+  const stages = records.map((record) => {
+    const tab = record.indexOf('\t');
+    const stage = Number(record[tab - 1]);
+    return { path: record.slice(tab + 1), entry: record.slice(0, tab - 2), stage };
+  });
+  return { clean: code === 0, tree, stages };
+}

@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import { helperCommit } from './commits';
+import { textOf } from './files';
+import type { Lease } from './lease-record';
+import { withoutForeignFiles } from './own-work';
+import { privatePaths } from './private-paths';
+import { versionIn, type Version } from './revisions';
+import { git, gitList } from './run-git';
+import type { Site } from './site';
+import { treeChanges } from './trees';
+
+/** Where an unfinished merge or rebase notes the local changes that it put aside. */
+const AUTOSTASH_FILES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash'];
+const MOST_MESSAGES = 100;
+
+const notKnown = (lease: Lease): string[] =>
+  [lease.start.commit, ...lease.results].map((commit) => `^${commit}`);
+
+/** The messages of the commits that the task made, oldest first. */
+export async function ownMessages(site: Site, lease: Lease): Promise<string[]> {
+  const text = await git(site, [
+    ...['rev-list', '--ignore-missing', '--first-parent', '--reverse'],
+    ...[`--max-count=${MOST_MESSAGES}`, '--no-commit-header', '--format=%B%x00', 'HEAD'],
+    ...[...notKnown(lease), '--not', '--remotes', '--'],
+  ]);
+  const messages = text.split('\0').map((message) => message.trim());
+  return [...lease.messages, ...messages.filter(Boolean)];
+}
+
+/** The last commits of HEAD, the branch and an autostash, where they hold the task's commits. */
+export async function ownTips(site: Site, lease: Lease): Promise<Version[]> {
+  const stashes = await Promise.all(AUTOSTASH_FILES.map((file) => textOf(join(site.gitDir, file))));
+  const names = ['HEAD', lease.branch && `refs/heads/${lease.branch}`, ...stashes];
+  const revisions = names.filter((name) => name !== null);
+  const args = [
+    'rev-list',
+    '--ignore-missing',
+    '--parents',
+    ...revisions,
+    ...notKnown(lease),
+    '--',
+  ];
+  const commits = (await gitList(site, args)).map((line) => line.split(' '));
+  const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
+  const tips = commits.flatMap(([id = '']) => (parents.has(id) ? [] : [id]));
+  const versions = await Promise.all(tips.map((tip) => versionIn(site, tip)));
+  return Promise.all(versions.flatMap((tip) => (tip ? [fitToSave(site, lease, tip)] : [])));
+}
+
+/** The tips that changed a file in a way that `tree` does not have. */
+export async function tipsBeyond(site: Site, lease: Lease, tree: string): Promise<Version[]> {
+  const beyond: Version[] = [];
+  for (const tip of await ownTips(site, lease)) {
+    const made = new Set(
+      (await treeChanges(site, lease.start.tree, tip.tree)).map((it) => it.path),
+    );
+    const lost = await treeChanges(site, tip.tree, tree);
+    if (lost.some(({ path }) => made.has(path))) beyond.push(tip);
+  }
+  return beyond;
+}
+
+/** History that ever held a private file or one of setup's is flattened into one commit without. */
+async function fitToSave(site: Site, lease: Lease, tip: Version): Promise<Version> {
+  const commits = await git(site, ['rev-list', tip.commit, ...notKnown(lease), '--']);
+  const args = [
+    'diff-tree',
+    '--stdin',
+    '-r',
+    '-m',
+    '--root',
+    '--no-commit-id',
+    '--name-only',
+    '-z',
+  ];
+  const paths = new Set(await gitList(site, args, { input: `${commits}\n` }));
+  const hasForeignFiles =
+    lease.setupWrites.some(({ path }) => paths.has(path)) ||
+    (await privatePaths(site.repository, lease, [...paths])).size > 0;
+  if (!hasForeignFiles) return tip;
+
+  const { tree } = await withoutForeignFiles(site, lease, tip.tree);
+  const flattened = { tree, parents: [lease.start.commit], message: 'The commits of a task' };
+  return { commit: await helperCommit(site.repository, flattened), tree };
+}

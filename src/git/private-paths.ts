@@ -1,0 +1,93 @@
+import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
+import ignore from 'ignore';
+import { remove, statOf, textOf } from './files';
+import type { Lease } from './lease-record';
+import type { Repository } from './repository';
+import { gitList, nulTerminated, type Place } from './run-git';
+import { checkOutRules, withScratch } from './scratch';
+import { foldersOf, treeEntries } from './trees';
+
+/**
+ * Those of these new paths that belong to `copy` or `keep`, and so in no commit. What is ignored
+ * is judged by the start commit, so a task cannot expose them by changing `.gitignore`, and a
+ * broad pattern cannot swallow its source files.
+ */
+export async function privatePaths(
+  repository: Repository,
+  lease: Lease,
+  paths: string[],
+): Promise<Set<string>> {
+  const matchers = [lease.copy, lease.keep].map((patterns) =>
+    ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns),
+  );
+  const matching = paths.filter((path) => matchers.some((matcher) => matcher.ignores(path)));
+  const copied = new Set(lease.copied);
+  const found = paths.filter((path) => copied.has(path));
+  if (matching.every((path) => copied.has(path))) return new Set(found);
+
+  const ignored = await withScratch(repository, async (scratch) => {
+    await checkOutRules(scratch, lease.start.tree, '.gitignore');
+    return ignoredPaths(scratch, matching);
+  });
+  return new Set([...found, ...ignored]);
+}
+
+/** The workflow's `copy` patterns, after those of the checkout's `.worktreeinclude`. */
+export async function copyPatterns(checkout: string, copy: string[]): Promise<string[]> {
+  const text = (await textOf(join(checkout, '.worktreeinclude'))) ?? '';
+  const lines = text.replace(/^\uFEFF/, '').split(/\r?\n/);
+  const patterns = lines
+    .map((line) => line.replace(/(?<!\\) +$/, ''))
+    .filter((line) => line !== '' && !line.startsWith('#'));
+  return [...patterns, ...copy];
+}
+
+/** The checkout's ignored files that match, except where the commit has something in their way. */
+export async function filesToCopy(
+  checkout: string,
+  patterns: string[],
+  commit: string,
+): Promise<string[]> {
+  if (patterns.length === 0) return [];
+  const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
+  const matching = await gitList(checkout, [
+    'ls-files',
+    '--others',
+    '--ignored',
+    '-z',
+    ...excludes,
+  ]);
+  const files = matching.filter((path) => !path.endsWith('/'));
+  if (files.length === 0) return [];
+
+  const [ignored, tracked] = await Promise.all([
+    ignoredPaths(checkout, files),
+    treeEntries(checkout, commit),
+  ]);
+  const folders = foldersOf(tracked.keys());
+  return ignored.filter(
+    (path) => !folders.has(path) && ![path, ...foldersOf([path])].some((it) => tracked.has(it)),
+  );
+}
+
+export async function copyFiles(from: string, to: string, paths: string[]): Promise<void> {
+  // A kept folder may hold links that an earlier task made, and nothing is written through one.
+  for (const folder of [...foldersOf(paths)].sort()) {
+    if ((await statOf(join(to, folder)))?.isDirectory() === false) await remove(join(to, folder));
+  }
+  for (const path of paths) {
+    await remove(join(to, path));
+    await cp(join(from, path), join(to, path), { verbatimSymlinks: true });
+  }
+}
+
+async function ignoredPaths(place: Place, paths: string[]): Promise<string[]> {
+  // `check-ignore` rejects literal pathspecs; the `./` keeps a leading colon from being magic.
+  const ignored = await gitList(place, ['check-ignore', '--no-index', '--stdin', '-z'], {
+    input: nulTerminated(paths.map((path) => `./${path}`)),
+    env: { GIT_LITERAL_PATHSPECS: '0' },
+    answers: [1],
+  });
+  return ignored.map((path) => path.slice('./'.length));
+}

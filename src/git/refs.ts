@@ -1,0 +1,85 @@
+import { checkoutsOn, refuseIfUserIsOn } from './checkouts';
+import type { Repository } from './repository';
+import { isAncestor, versionOf } from './revisions';
+import { git, gitAgrees, gitList } from './run-git';
+import { snapshotCommit } from './snapshots';
+
+interface BranchMove {
+  branch: string;
+  to: string;
+  /** Where Plait last left it. */
+  expected: string | null;
+  snapshotPrefix: string;
+}
+
+export async function branchTip(repository: Repository, branch: string): Promise<string | null> {
+  return (await versionOf(repository, `refs/heads/${branch}`))?.commit ?? null;
+}
+
+/** The branches under a prefix of whole path segments, such as `plait/search`. */
+export async function listBranches(
+  repository: Repository,
+  prefix: string,
+): Promise<{ name: string; commit: string }[]> {
+  const format = '--format=%(objectname) %(refname:lstrip=2)';
+  const lines = await gitList(repository.checkout, [
+    'for-each-ref',
+    format,
+    `refs/heads/${prefix}`,
+  ]);
+  return lines.map((line) => {
+    const [commit = '', name = ''] = line.split(' ');
+    return { name, commit };
+  });
+}
+
+export async function isValidBranchName(repository: Repository, name: string): Promise<boolean> {
+  if (/^(-|HEAD$|@$)|\0/.test(name)) return false;
+  return gitAgrees(repository.checkout, ['check-ref-format', `refs/heads/${name}`]);
+}
+
+/**
+ * Creates or moves a branch. A tip that is neither `expected` nor contained in `to` is first saved
+ * as a snapshot, whose ref is returned. Refuses to move a branch that a user's checkout is on.
+ */
+export async function moveBranch(repository: Repository, move: BranchMove): Promise<string | null> {
+  const { branch, to } = move;
+  const tip = await versionOf(repository, `refs/heads/${branch}`);
+  if (tip?.commit === to) return null;
+  await refuseIfUserIsOn(repository, branch);
+  const isSafe =
+    !tip || tip.commit === move.expected || (await isAncestor(repository, tip.commit, to));
+  const snapshot = isSafe ? null : await snapshotCommit(repository, move.snapshotPrefix, tip);
+  // Naming the old tip makes git refuse if someone has committed meanwhile.
+  await git(repository.checkout, ['update-ref', `refs/heads/${branch}`, to, tip?.commit ?? '']);
+  return snapshot;
+}
+
+/** False, leaving the branch, if it is checked out or has another tip. True if it is gone. */
+export async function deleteBranch(
+  repository: Repository,
+  branch: string,
+  expected: string,
+): Promise<boolean> {
+  const tip = await branchTip(repository, branch);
+  if (tip === null) return true;
+  if (tip !== expected || (await checkoutsOn(repository, branch)).length > 0) return false;
+  await git(repository.checkout, ['update-ref', '-d', `refs/heads/${branch}`, expected]);
+  return true;
+}
+
+/** Protects a commit from `git gc` until its prefix is dropped. */
+export async function keepCommit(
+  repository: Repository,
+  prefix: string,
+  commit: string,
+): Promise<void> {
+  await git(repository.checkout, ['update-ref', `refs/plait/kept/${prefix}/${commit}`, commit]);
+}
+
+export async function dropKeptCommits(repository: Repository, prefix: string): Promise<void> {
+  const args = ['for-each-ref', '--format=delete %(refname)', `refs/plait/kept/${prefix}`];
+  const deletions = await git(repository.checkout, args);
+  if (deletions === '') return;
+  await git(repository.checkout, ['update-ref', '--stdin'], { input: `${deletions}\n` });
+}

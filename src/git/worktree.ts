@@ -1,0 +1,229 @@
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { Problem } from '../common/problem';
+import { refuseIfUserIsOn } from './checkouts';
+import { holdTree } from './commits';
+import type { Conflict } from './conflict';
+import { writeLease, type Lease } from './lease-record';
+import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
+import { ownMessages, ownTips, tipsBeyond } from './own-commits';
+import { readOwnWork, type OwnWork } from './own-work';
+import type { Version } from './revisions';
+import { git } from './run-git';
+import { restoreFiles, scanFiles, type Scan } from './scan';
+import { clearLocks, clearOperations, detach, pointHead, relink, type Site } from './site';
+import { snapshotTree } from './snapshots';
+import { discardSubmoduleChanges, submoduleChanges } from './submodules';
+import { treeChanges } from './trees';
+
+/** A pooled worktree, from its lease until it is reset for another task. */
+export class Worktree {
+  readonly path: string;
+  readonly #site: Site;
+  #lease: Lease;
+  /** Its operations share one draft index. */
+  readonly #inTurn = pLimit(1);
+  #captured: { tree: string; messages: string[] } | null = null;
+
+  constructor(site: Site, lease: Lease) {
+    this.path = site.folder;
+    this.#site = site;
+    this.#lease = lease;
+  }
+
+  /** The tree that its files were last known to be. */
+  get lastTree(): string {
+    return this.#lease.savedTrees.at(-1) ?? this.#lease.start.tree;
+  }
+
+  /** What `work` writes stays on disk, but enters no capture or snapshot unless changed again. */
+  async setUp<T>(work: () => Promise<T>): Promise<T> {
+    const before = await this.#inTurn(() => this.#markUndoPoint());
+    try {
+      return await work();
+    } finally {
+      await this.#inTurn(() => this.#noteSetup(before));
+    }
+  }
+
+  /** What `work` writes to files that are not ignored is undone afterwards. */
+  async check<T>(work: () => Promise<T>): Promise<T> {
+    const before = await this.#inTurn(() => this.#markUndoPoint());
+    const submodules = await this.#submoduleStates(before.gitlinks);
+    try {
+      return await work();
+    } finally {
+      await this.#inTurn(() => this.#undo(before.tree));
+      for (const [path, changes] of submodules) {
+        if (changes === '') await discardSubmoduleChanges(join(this.path, path));
+      }
+    }
+  }
+
+  /** All it holds as a tree, committed or not, and the messages of the commits made in it. */
+  capture(): Promise<{ tree: string; messages: string[] }> {
+    return this.#inTurn(async () => {
+      const { scan, tree } = await readOwnWork(this.#site, this.#lease);
+      await this.#refuseOpenConflicts(scan);
+      const [messages] = await Promise.all([
+        ownMessages(this.#site, this.#lease),
+        holdTree(this.#site.repository, tree),
+      ]);
+      return (this.#captured = { tree, messages });
+    });
+  }
+
+  /**
+   * Points its branch, HEAD and index at `result`, leaving the files. Commits that this orphans and
+   * that hold anything else are snapshotted: returns that ref.
+   */
+  settle(result: Version): Promise<string | null> {
+    return this.#inTurn(async () => {
+      const [site, { branch, results, savedTrees, messages }] = [this.#site, this.#lease];
+      if (branch) await refuseIfUserIsOn(site.repository, branch);
+      const tips = await tipsBeyond(site, this.#lease, result.tree);
+      const snapshot = tips[0] ? await this.#save(tips[0].tree, tips) : null;
+      await this.#update({
+        results: [...results, result.commit],
+        savedTrees: [...savedTrees, result.tree],
+        messages: this.#captured?.messages ?? messages,
+      });
+
+      await Promise.all([clearLocks(site), clearOperations(site), relink(site)]);
+      if (branch) await git(site, ['update-ref', `refs/heads/${branch}`, result.commit]);
+      await pointHead(site, branch, result.commit);
+      await git(site, ['read-tree', '--reset', result.tree]);
+      return snapshot;
+    });
+  }
+
+  /** Saves its files and commits without touching them. Null if it holds nothing of its own. */
+  snapshot(): Promise<string | null> {
+    return this.#inTurn(async () => {
+      const { tree } = await readOwnWork(this.#site, this.#lease);
+      const tips = await ownTips(this.#site, this.#lease);
+      if (tree === this.#lease.start.tree && tips.length === 0) return null;
+      return this.#save(tree, tips);
+    });
+  }
+
+  /** In a worktree leased at `conflict.left`: puts markers, stages and MERGE_HEAD in place. */
+  openMerge(conflict: Conflict): Promise<void> {
+    return this.#inTurn(async () => this.#markSaved(await startMerge(this.#site, conflict)));
+  }
+
+  /** The outcome, or why it is none. A person may leave a conflict without markers as it is. */
+  concludeMerge(
+    conflict: Conflict,
+    options: { byPerson: boolean },
+  ): Promise<{ tree: string } | { unresolved: Unresolved[] }> {
+    return this.#inTurn(async () => {
+      const { scan, tree } = await readOwnWork(this.#site, this.#lease);
+      const outcome = { tree, unmerged: scan.unmerged, ...options };
+      const unresolved = await findUnresolved(this.#site, conflict, outcome);
+      if (unresolved.length > 0) return { unresolved };
+      await holdTree(this.#site.repository, tree);
+      this.#captured = { tree, messages: [] };
+      return { tree };
+    });
+  }
+
+  /** For the pool: undoes a setup or check that the death of a runner cut short. */
+  recover(): Promise<void> {
+    return this.#inTurn(async () => {
+      await clearLocks(this.#site);
+      const { undoTo } = this.#lease;
+      if (undoTo === null) return;
+      // A person may have edited it since, so what is undone stays in the reflog.
+      await holdTree(this.#site.repository, (await scanFiles(this.#site, this.#lease)).tree);
+      await this.#undo(undoTo);
+    });
+  }
+
+  /** For the pool: frees its branch. What was last captured is now the caller's to keep. */
+  retire(): Promise<void> {
+    return this.#inTurn(async () => {
+      await clearLocks(this.#site);
+      await detach(this.#site, this.#lease.start.commit);
+      this.#lease = { ...this.#lease, branch: null };
+      await this.#markSaved(this.#captured?.tree ?? this.lastTree);
+    });
+  }
+
+  /** For the pool: snapshots whatever is kept nowhere else, before a reset or removal. */
+  saveLeftovers(): Promise<OwnWork> {
+    return this.#inTurn(async () => {
+      const work = await readOwnWork(this.#site, this.#lease);
+      const { start, savedTrees } = this.#lease;
+      const isSaved =
+        [start.tree, ...savedTrees].includes(work.tree) &&
+        (await tipsBeyond(this.#site, this.#lease, work.tree)).length === 0;
+      if (!isSaved) await this.#save(work.tree, await ownTips(this.#site, this.#lease));
+      return work;
+    });
+  }
+
+  async #markUndoPoint(): Promise<Scan> {
+    const scan = await scanFiles(this.#site, this.#lease);
+    if (scan.tree !== this.#lease.start.tree) await holdTree(this.#site.repository, scan.tree);
+    await this.#update({ undoTo: scan.tree });
+    return scan;
+  }
+
+  async #undo(tree: string): Promise<void> {
+    await restoreFiles(this.#site, this.#lease, tree);
+    await this.#update({ undoTo: null });
+  }
+
+  async #noteSetup(before: Scan): Promise<void> {
+    const after = await scanFiles(this.#site, this.#lease);
+    const writes = new Map(this.#lease.setupWrites.map((write) => [write.path, write]));
+    for (const change of await treeChanges(this.#site, before.tree, after.tree)) {
+      const earlier = writes.get(change.path);
+      const rewritten = earlier?.after === change.before;
+      writes.set(change.path, rewritten ? { ...change, before: earlier.before } : change);
+    }
+    const made = after.nested.filter((path) => !before.nested.includes(path));
+    const repositories = await this.#submoduleStates([...after.gitlinks, ...made]);
+    await this.#update({
+      setupWrites: [...writes.values()],
+      setupRepositories: { ...this.#lease.setupRepositories, ...Object.fromEntries(repositories) },
+      undoTo: null,
+    });
+  }
+
+  #submoduleStates(paths: string[]): Promise<[string, string][]> {
+    return Promise.all(
+      paths.map(async (path): Promise<[string, string]> => [
+        path,
+        await submoduleChanges(join(this.path, path)),
+      ]),
+    );
+  }
+
+  async #refuseOpenConflicts(scan: Scan): Promise<void> {
+    for (const path of scan.unmerged) {
+      if (!(await hasNewMarkers(this.#site, path, scan.tree, [this.#lease.start.tree]))) continue;
+      throw new Problem(
+        'unfinished-merge',
+        `A merge or rebase was left open in ${this.path}, with conflict markers in ${path}.`,
+        'Resolve or abort it there, then run again.',
+      );
+    }
+  }
+
+  #save(tree: string, tips: Version[]): Promise<string> {
+    const { start, snapshotPrefix } = this.#lease;
+    const parents = new Set([start.commit, ...tips.map(({ commit }) => commit)]);
+    return snapshotTree(this.#site.repository, snapshotPrefix, tree, [...parents]);
+  }
+
+  #markSaved(tree: string): Promise<void> {
+    return this.#update({ savedTrees: [...new Set([...this.#lease.savedTrees, tree])] });
+  }
+
+  #update(changes: Partial<Lease>): Promise<void> {
+    this.#lease = { ...this.#lease, ...changes };
+    return writeLease(this.#site.gitDir, this.#lease);
+  }
+}
