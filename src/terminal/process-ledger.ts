@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { readdir, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Environment } from '../common/environment';
+import { psTable, windowsTable } from './processes/command-tables';
+import { Family, type Origin } from './processes/family';
+import { LinuxTable } from './processes/linux-table';
+import type { ProcessTable } from './processes/process-table';
+import { withTag } from './processes/tags';
+
+/** A record is named after its tag, and has a line from before the launch and one from after. */
+const RECORD_NAME = /^[0-9a-f-]{36}$/;
+const RECORD = /^(?<clock>\S+) (?<from>\d+)\n(?:(?<pid>\d+) (?<to>\d+)\n)?/;
+
+/** One launch in the ledger. */
+export interface LedgerEntry {
+  /** What to start the process with. */
+  readonly env: Environment;
+  started(pid: number): void;
+  /** Ends the process and all it started, and strikes the entry. */
+  end(interrupt?: () => void): Promise<void>;
+}
+
+/** Keeps a record of each running process, so that the next runner can end what a killed one left. */
+export class ProcessLedger {
+  readonly #folder: string;
+  readonly #table: ProcessTable;
+  readonly #liveTags = new Set<string>();
+
+  constructor(folder: string, table: ProcessTable = systemTable()) {
+    this.#folder = folder;
+    this.#table = table;
+  }
+
+  /** Call it just before starting a process, so that no moment of its life goes unrecorded. */
+  enter(env: Environment): LedgerEntry {
+    const origin: Origin = { tag: randomUUID(), from: this.#table.now(), root: null };
+    this.#liveTags.add(origin.tag);
+    this.#record(origin.tag, `${this.#table.clock} ${origin.from}`);
+    return {
+      env: withTag(env, origin.tag),
+      started: (pid) => {
+        origin.root = { pid, to: this.#table.now() };
+        this.#record(origin.tag, `${pid} ${origin.root.to}`);
+      },
+      end: async (interrupt) => {
+        await new Family(this.#table, origin, { isOurChild: true }).end(interrupt);
+        await this.#strike(origin.tag);
+        this.#liveTags.delete(origin.tag);
+      },
+    };
+  }
+
+  /** Ends what an earlier runner left running. */
+  async endLeftovers(): Promise<void> {
+    const names = await readdir(this.#folder).catch(() => []);
+    const tags = names.filter((name) => RECORD_NAME.test(name) && !this.#liveTags.has(name));
+    await Promise.all(
+      tags.map(async (tag) => {
+        await new Family(this.#table, await this.#read(tag), { isOurChild: false }).end();
+        await this.#strike(tag);
+      }),
+    );
+  }
+
+  /** Of a record that is cut short, or is from before a reboot, only the tag can be trusted. */
+  async #read(tag: string): Promise<Origin> {
+    const text = await readFile(join(this.#folder, tag), 'utf8').catch(() => '');
+    const { clock, from, pid, to } = RECORD.exec(text)?.groups ?? {};
+    if (clock !== this.#table.clock) return { tag, from: 0, root: null };
+    return { tag, from: Number(from), root: pid ? { pid: Number(pid), to: Number(to) } : null };
+  }
+
+  #record(tag: string, line: string): void {
+    try {
+      mkdirSync(this.#folder, { recursive: true });
+      appendFileSync(join(this.#folder, tag), `${line}\n`);
+    } catch {
+      // The record only matters after a crash, so a full disk need not stop the task.
+    }
+  }
+
+  /** A record that stays behind is harmless: it matches no process. */
+  async #strike(tag: string): Promise<void> {
+    await rm(join(this.#folder, tag)).catch(() => undefined);
+  }
+}
+
+function systemTable(): ProcessTable {
+  if (process.platform === 'linux') return new LinuxTable();
+  return process.platform === 'win32' ? windowsTable : psTable;
+}

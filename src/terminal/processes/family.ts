@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProcessInfo, ProcessTable } from './process-table';
+import { sendSignal } from './signal';
+
+const GRACE_MS = 3000;
+/** A process that is stuck in the kernel outlasts any signal; it is not waited for. */
+const FORCE_MS = 3000;
+const MAX_POLL_MS = 100;
+
+/** What tells one launch's processes from all others. */
+export interface Origin {
+  tag: string;
+  /** The first process started between `from` and `to`, on the table's clock. */
+  from: number;
+  root: { pid: number; to: number } | null;
+}
+
+/** A process and all that it started: known by tag, by descent, or by session. */
+export class Family {
+  readonly #table: ProcessTable;
+  readonly #origin: Origin;
+  readonly #isOurChild: boolean;
+  /** Start times by pid. A member stays one after the parent that led to it has gone. */
+  readonly #known = new Map<number, number>();
+  readonly #outOfReach = new Set<number>();
+
+  /** `isOurChild` says that the first process is alive or has only just exited. */
+  constructor(table: ProcessTable, origin: Origin, { isOurChild }: { isOurChild: boolean }) {
+    this.#table = table;
+    this.#origin = origin;
+    this.#isOurChild = isOurChild;
+  }
+
+  /** Asks them to end, then forces them. Windows has no polite signal, so `interrupt` asks there. */
+  async end(interrupt?: () => void): Promise<void> {
+    let members = await this.#members();
+    const start = performance.now();
+    let asked = new Set<number>();
+    for (let poll = 2; members.length > 0; poll = Math.min(poll * 2, MAX_POLL_MS)) {
+      const elapsed = performance.now() - start;
+      if (elapsed > GRACE_MS) {
+        this.#signal(members, 'SIGKILL');
+        if (elapsed > GRACE_MS + FORCE_MS) return;
+      } else if (!members.some(({ pid }) => asked.has(pid))) {
+        // What a process starts in order to clean up is left alone for as long as it lives itself.
+        asked = new Set(members.map(({ pid }) => pid));
+        this.#ask(members, interrupt);
+      }
+      await sleep(poll);
+      members = await this.#members();
+    }
+  }
+
+  #ask(members: ProcessInfo[], interrupt?: () => void): void {
+    if (process.platform !== 'win32') {
+      this.#signal(members, 'SIGTERM');
+      this.#signal(members, 'SIGCONT');
+    } else if (interrupt) interrupt();
+    else this.#signal(members, 'SIGKILL');
+  }
+
+  #signal(members: ProcessInfo[], signal: NodeJS.Signals): void {
+    for (const { pid } of members) if (!sendSignal(pid, signal)) this.#outOfReach.add(pid);
+  }
+
+  async #members(): Promise<ProcessInfo[]> {
+    const { from, root } = this.#origin;
+    const listed = await this.#table.list(from, root?.pid ?? null);
+    // A leftover process may have started this very runner, which then carries its tag.
+    const ours = this.#isOurChild ? [] : listed.filter(({ pid }) => pid === process.pid);
+    const spared = withOffspring(ours, listed);
+    const candidates = listed.filter((info) => info.started >= from && !spared.has(info));
+    const members = withOffspring(this.#founders(candidates), candidates);
+    for (const { pid, started } of members) this.#known.set(pid, started);
+    return [...members].filter(({ pid }) => !this.#outOfReach.has(pid));
+  }
+
+  #founders(candidates: ProcessInfo[]): ProcessInfo[] {
+    const { tag, root } = this.#origin;
+    const certain = candidates.filter(
+      ({ pid, started, tags }) =>
+        tags.includes(tag) ||
+        this.#known.get(pid) === started ||
+        (pid === root?.pid && started <= root.to),
+    );
+    if (!root) return certain;
+    // In time the root's pid may come to name another session, so that alone proves nothing.
+    const isReused = candidates.some((info) => info.pid === root.pid && !certain.includes(info));
+    const isVouchedFor = this.#isOurChild || certain.some(({ leader }) => leader === root.pid);
+    if (isReused || !isVouchedFor) return certain;
+    return [...certain, ...candidates.filter(({ leader }) => leader === root.pid)];
+  }
+}
+
+/** Adds their children and the sessions they lead, to any depth. Elders come first. */
+function withOffspring(founders: ProcessInfo[], all: ProcessInfo[]): Set<ProcessInfo> {
+  const found = new Set(founders);
+  for (const { pid, started } of found) {
+    for (const other of all) {
+      if ((other.parent === pid || other.leader === pid) && other.started >= started) {
+        found.add(other);
+      }
+    }
+  }
+  return found;
+}

@@ -1,0 +1,52 @@
+import { statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import which from 'which';
+import { explain, Problem } from '../../common/problem';
+import { PosixPty } from './posix-pty';
+import type { Command, Pty, Size } from './pty';
+import { WindowsPty } from './windows-pty';
+
+/** Starts a command. What would only show as exit code 1 from the child is a `Problem` here. */
+export function openPty(command: Command, size: Size, onOutput: (data: string) => void): Pty {
+  try {
+    checkFolder(command.cwd);
+    checkArguments(command.args);
+    const SystemPty = process.platform === 'win32' ? WindowsPty : PosixPty;
+    return new SystemPty({ ...command, file: findProgram(command) }, size, onOutput);
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    throw new Problem(
+      'cannot-start',
+      `The system could not start ${command.file}: ${explain(error)}`,
+      'Check its limits on processes and open files, then run again.',
+    );
+  }
+}
+
+function checkFolder(cwd: string): void {
+  if (statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return;
+  throw new Problem('folder-missing', `There is no folder ${cwd}.`, 'Restore it, then run again.');
+}
+
+/** The system would cut the argument there, and run something else than was written. */
+function checkArguments(args: string[]): void {
+  if (!args.some((arg) => arg.includes('\0'))) return;
+  throw new Problem(
+    'nul-in-command',
+    'The command holds a NUL character, which no program can be given.',
+    'Remove the character.',
+    'invalid',
+  );
+}
+
+function findProgram({ file, cwd, env }: Command): string {
+  const isBareName = basename(file) === file;
+  const path = env.PATH ?? env.Path;
+  const found = which.sync(isBareName ? file : resolve(cwd, file), { path, nothrow: true });
+  if (found !== null) return found;
+  throw new Problem(
+    'program-missing',
+    isBareName ? `There is no program ${file} on the PATH.` : `${file} is not an executable file.`,
+    'Install it or correct its path, then run again.',
+  );
+}

@@ -1,0 +1,51 @@
+import { spawn, type IPty } from 'node-pty';
+import { windowsArguments } from '../shell';
+import { TERMINAL_TYPE, type Command, type Exit, type Pty, type Size } from './pty';
+import { takeTurns } from './turns';
+
+export class WindowsPty implements Pty {
+  readonly exited: Promise<Exit>;
+  readonly #pty: IPty;
+  #running = true;
+
+  constructor({ file, args, cwd, env }: Command, size: Size, onOutput: (data: string) => void) {
+    this.#pty = spawn(file, windowsArguments(args), {
+      name: TERMINAL_TYPE,
+      cols: size.columns,
+      rows: size.rows,
+      cwd,
+      env,
+    });
+    this.#pty.onData((data) => {
+      onOutput(data);
+      takeTurns(this.#pty, data.length);
+    });
+    this.exited = new Promise((resolve) => {
+      this.#pty.onExit(({ exitCode }) => {
+        this.#running = false;
+        resolve({ code: exitCode, signal: null });
+      });
+    });
+  }
+
+  /** 0 until the console has connected. */
+  get pid(): number {
+    return this.#pty.pid;
+  }
+
+  write(data: string): void {
+    if (this.#running) this.#pty.write(data);
+  }
+
+  resize({ columns, rows }: Size): void {
+    try {
+      this.#pty.resize(columns, rows);
+    } catch {
+      // It throws from the moment of the exit, which is reported only later.
+    }
+  }
+
+  kill(): void {
+    if (this.#running) this.#pty.kill();
+  }
+}

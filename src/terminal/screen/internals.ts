@@ -1,0 +1,23 @@
+import type { IBufferCell, IMarker, Terminal } from '@xterm/headless';
+
+interface BufferInternals {
+  scrollTop: number;
+  scrollBottom: number;
+  savedX: number;
+  savedY: number;
+  addMarker(row: number): IMarker;
+}
+
+/** All that Plait uses of xterm.js beyond its public interface; the version is pinned for it. */
+interface Internals {
+  writeSync(data: string): void;
+  buffers: { active: BufferInternals; normal: BufferInternals };
+  coreService: { isCursorHidden: boolean };
+  coreMouseService: { activeEncoding: string };
+  _charsetService: { charset: object | undefined };
+  _inputHandler: { _curAttrData: IBufferCell };
+}
+
+export function internalsOf(xterm: Terminal): Internals {
+  return (xterm as unknown as { _core: Internals })._core;
+}

@@ -1,0 +1,78 @@
+import { SerializeAddon } from '@xterm/addon-serialize';
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import { Terminal } from '@xterm/headless';
+import type { Size } from '../pty/pty';
+import { internalsOf } from './internals';
+import { Modes, RESET_MODES } from './modes';
+import { LEAVE_ALTERNATE, moveTo, paint } from './paint';
+import { CSI, ESC } from './sequences';
+import { Transcript, usedRows } from './transcript';
+
+const SCROLLBACK = 1000;
+
+/** The screen that a task's processes draw on, whether or not anyone is looking. */
+export class Screen {
+  readonly transcript: Transcript;
+  readonly #xterm = new Terminal({
+    cols: 120,
+    rows: 36,
+    scrollback: SCROLLBACK,
+    allowProposedApi: true,
+    logLevel: 'off',
+    windowOptions: { getWinSizeChars: true },
+  });
+  readonly #serializer = new SerializeAddon();
+  readonly #modes = new Modes(this.#xterm);
+
+  /**
+   * `answer` gets the replies to a program's queries. Colours go unanswered, as on many terminals:
+   * they are each viewer's own, and a guess would make a program unreadable in the other theme.
+   */
+  constructor(answer: (reply: string) => void) {
+    const xterm = this.#xterm;
+    xterm.loadAddon(this.#serializer);
+    xterm.loadAddon(new Unicode11Addon());
+    xterm.unicode.activeVersion = '11';
+    this.transcript = new Transcript(xterm);
+    xterm.onData(answer);
+    xterm.parser.registerCsiHandler({ prefix: '?', final: 'u' }, () => {
+      answer(`${CSI}?${this.#modes.keyboardFlags}u`);
+      return true;
+    });
+    xterm.parser.registerCsiHandler({ prefix: '>', final: 'q' }, () => {
+      answer(`${ESC}P>|Plait${ESC}\\`);
+      return true;
+    });
+  }
+
+  get size(): Size {
+    return { columns: this.#xterm.cols, rows: this.#xterm.rows };
+  }
+
+  /** Takes effect at once, so the screen is never behind what viewers were sent. */
+  write(data: string): void {
+    if (data !== '') internalsOf(this.#xterm).writeSync(data);
+  }
+
+  resize({ columns, rows }: Size): void {
+    this.transcript.across(() => this.#xterm.resize(columns, rows));
+  }
+
+  paint({ withHistory }: { withHistory: boolean }): string {
+    return paint(this.#xterm, this.#serializer, this.#modes, withHistory ? SCROLLBACK : 0);
+  }
+
+  /** What undoes all that a process may have left set. */
+  resetModes(): string {
+    const isAlternate = this.#xterm.buffer.active.type === 'alternate';
+    const title = this.#modes.title && `${ESC}]2;\x07`;
+    return (isAlternate ? LEAVE_ALTERNATE : '') + RESET_MODES + title;
+  }
+
+  /** What moves the cursor to the start of an empty row below all text. */
+  freshRow(): string {
+    const buffer = this.#xterm.buffer.active;
+    const used = usedRows(buffer, this.#xterm.rows);
+    return buffer.cursorY >= used ? '\r' : `${moveTo(0, used - 1)}\n`;
+  }
+}

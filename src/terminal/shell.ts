@@ -1,0 +1,33 @@
+import type { Environment } from '../common/environment';
+import { Problem } from '../common/problem';
+
+const CMD_FLAGS = ['/d', '/s', '/c'];
+
+/** The program and arguments that have the system's shell run `script`. */
+export function shellCommand(
+  script: string,
+  env: Environment,
+  platform: NodeJS.Platform = process.platform,
+): { file: string; args: string[] } {
+  if (platform !== 'win32') return { file: '/bin/sh', args: ['-c', script] };
+  // cmd.exe would run the first line alone, and report its success as that of the whole.
+  if (script.trim().includes('\n')) {
+    throw new Problem(
+      'multi-line-command',
+      'The Windows shell cannot run a command of several lines.',
+      'Join the lines with &&, or move them to a script file.',
+      'invalid',
+    );
+  }
+  return { file: env.ComSpec ?? env.COMSPEC ?? 'cmd.exe', args: [...CMD_FLAGS, script.trim()] };
+}
+
+/**
+ * What to give node-pty on Windows. It quotes a list in the way of C programs, which cmd.exe does
+ * not understand, so a shell command goes as one finished line.
+ */
+export function windowsArguments(args: string[]): string[] | string {
+  const isShellCommand = CMD_FLAGS.every((flag, index) => args[index] === flag);
+  if (!isShellCommand) return args;
+  return `${CMD_FLAGS.join(' ')} "${args.slice(CMD_FLAGS.length).join(' ')}"`;
+}

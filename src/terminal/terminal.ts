@@ -1,0 +1,156 @@
+import { Audience, type Attachment } from './audience';
+import { Launch } from './launch';
+import type { Follower } from './log/text-feed';
+import { TextLog } from './log/text-log';
+import type { ProcessLedger } from './process-ledger';
+import type { Command, Exit } from './pty/pty';
+import { Screen } from './screen/screen';
+import { asLines, oscCommands } from './screen/sequences';
+import type { Viewer } from './viewer-feed';
+
+const OUTPUT_LINES = 200;
+const OUTPUT_LENGTH = 64 * 1024;
+
+export interface TerminalProcess {
+  readonly pid: number;
+  /**
+   * Resolves once it has exited, its last output is in, and every process it started has been
+   * ended too. `output` is the end of its own output as plain text.
+   */
+  readonly exited: Promise<Exit & { output: string }>;
+  /** Ends it politely, then by force. */
+  end(): Promise<void>;
+}
+
+export interface ProcessListeners {
+  /** An operating system command (`ESC ] code ; payload`) in its output. */
+  onOsc?(code: number, payload: string): void;
+  /** What a viewer typed or pasted; never a reply, or a report of focus or the mouse. */
+  onInput?(data: string): void;
+}
+
+interface Running {
+  launch: Launch;
+  listeners: ProcessListeners;
+  output: string;
+}
+
+/** The terminal of one live task. Its processes run on it one after another. */
+export class Terminal {
+  readonly #ledger: ProcessLedger;
+  readonly #log: TextLog;
+  readonly #screen = new Screen((reply) => this.#running?.launch.pty.write(reply));
+  readonly #audience = new Audience(this.#screen, {
+    input: (data, typed) => {
+      this.#running?.launch.pty.write(data);
+      if (typed !== '') this.#running?.listeners.onInput?.(typed);
+    },
+    resize: (size) => {
+      if (this.#isClosed) return;
+      this.#screen.resize(size);
+      this.#running?.launch.pty.resize(size);
+      this.#log.update();
+    },
+  });
+  #running: Running | null = null;
+  #lastProcess: TerminalProcess | null = null;
+  #closing: Promise<void> | undefined;
+  #isClosed = false;
+
+  /** The log file is appended to. It is capped, keeping its start and its end. */
+  constructor({ logFile, ledger }: { logFile: string; ledger: ProcessLedger }) {
+    this.#ledger = ledger;
+    this.#log = new TextLog(logFile, this.#screen.transcript, (text) => this.#keepOutput(text));
+  }
+
+  /** Shows text of Plait's own. Control characters other than line breaks and tabs are spelled out. */
+  print(text: string): void {
+    if (!this.#isClosed) this.#show(this.#screen.freshRow() + asLines(text));
+  }
+
+  /** Throws a `Problem` if the program or the folder is missing. */
+  spawn(command: Command, listeners: ProcessListeners = {}): TerminalProcess {
+    if (this.#running || this.#closing) throw new Error('The terminal is busy or closed.');
+    this.#finishText();
+    const launch = new Launch(command, {
+      ledger: this.#ledger,
+      size: this.#screen.size,
+      onOutput: (data) => {
+        this.#show(data);
+        if (!listeners.onOsc) return;
+        for (const { code, payload } of oscCommands(data)) listeners.onOsc(code, payload);
+      },
+      onWarning: (message) => this.print(message),
+    });
+    const running = (this.#running = { launch, listeners, output: '' });
+    const exited = launch.ended.then((exit) => ({ ...exit, output: this.#finish(running) }));
+    return (this.#lastProcess = {
+      get pid() {
+        return launch.pty.pid;
+      },
+      exited,
+      async end() {
+        await Promise.all([launch.end(), exited]);
+      },
+    });
+  }
+
+  /** The viewer gets the exact screen, then what follows. It never slows the process. */
+  attach(viewer: Viewer): Attachment {
+    const attachment = this.#audience.add(viewer);
+    if (this.#isClosed) this.#audience.end();
+    return attachment;
+  }
+
+  /** The follower gets all plain text so far, then the rest line by line. */
+  followText(follower: Follower): { detach(): void } {
+    return this.#log.follow(follower);
+  }
+
+  /** The whole log as plain text, down to what is on the screen now. */
+  text(): Promise<string> {
+    return this.#log.text();
+  }
+
+  /** Ends any process, saves the log, and tells viewers and followers. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    await this.#lastProcess?.end();
+    this.#isClosed = true;
+    await this.#log.close();
+    this.#audience.end();
+  }
+
+  #show(data: string): void {
+    this.#screen.write(data);
+    this.#audience.push(data);
+    this.#log.update();
+  }
+
+  #finishText(): void {
+    this.#screen.transcript.finishScreen();
+    this.#log.update();
+  }
+
+  #keepOutput(text: string): void {
+    const running = this.#running;
+    if (!running) return;
+    running.output += text;
+    if (running.output.length > 2 * OUTPUT_LENGTH) {
+      running.output = running.output.slice(-OUTPUT_LENGTH);
+    }
+  }
+
+  /** Readies the screen for the next process, and returns the end of this one's output. */
+  #finish(running: Running): string {
+    this.#show(this.#screen.resetModes());
+    this.#show(this.#screen.freshRow());
+    this.#finishText();
+    this.#running = null;
+    const lines = running.output.slice(-OUTPUT_LENGTH).split(/(?<=\n)/);
+    return lines.slice(-OUTPUT_LINES).join('');
+  }
+}
