@@ -23,6 +23,8 @@ export interface TerminalProcess {
 }
 
 export interface ProcessListeners {
+  /** Its raw output, as it comes. */
+  onOutput?(data: string): void;
   /** An operating system command (`ESC ] code ; payload`) in its output. */
   onOsc?(code: number, payload: string): void;
   /** What a viewer typed or pasted; never a reply, or a report of focus or the mouse. */
@@ -77,6 +79,7 @@ export class Terminal {
       size: this.#screen.size,
       onOutput: (data) => {
         this.#show(data);
+        listeners.onOutput?.(data);
         if (!listeners.onOsc) return;
         for (const { code, payload } of oscCommands(data)) listeners.onOsc(code, payload);
       },
