@@ -5,6 +5,7 @@ import { distFolder, projectRoot } from './paths';
 
 /** Each becomes `dist/<name>.js`. */
 const nodePrograms: Record<string, string> = {
+  'agent-hook': 'src/agents/session/agent-hook.js',
   extension: 'src/extension/extension.ts',
 };
 

@@ -5,7 +5,7 @@ export type Reply =
   | { kind: 'shell'; command: string; manner: 'plain' | 'approval' | 'background' }
   | { kind: 'subagent'; prompt: string }
   | { kind: 'question'; question: string; options: string[] }
-  | { kind: 'tool'; name: string; input: object }
+  | { kind: 'tool'; name: string; input: object | string }
   | { kind: 'error'; status: number; message: string }
   | { kind: 'limit'; resetsAt: number | null };
 
@@ -47,7 +47,11 @@ export const question = (text: string, options: string[]): Reply => ({
 });
 
 /** Calls a tool that only one agent has, by that agent's name for it. */
-export const tool = (name: string, input: object): Reply => ({ kind: 'tool', name, input });
+export const tool = (name: string, input: object | string): Reply => ({
+  kind: 'tool',
+  name,
+  input,
+});
 
 /** Fails the request. The agent may retry, so give the same answer each time it asks. */
 export const apiError = (status: number, message: string): Reply => ({

@@ -1,4 +1,5 @@
 import type { Environment } from '../common/environment';
+import type { Terminal } from '../terminal/terminal';
 import type { AgentName } from '../workflow/model';
 
 /** A coding agent's interactive program, as the runner sees it. */
@@ -19,7 +20,7 @@ export interface Inspection {
 }
 
 export interface SessionRequest {
-  terminal: object;
+  terminal: Terminal;
   executable: string;
   cwd: string;
   env: Environment;

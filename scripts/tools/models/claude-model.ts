@@ -15,7 +15,7 @@ interface Body {
 }
 
 type Block =
-  { type: 'text'; text: string } | { type: 'tool_use'; id: string; name: string; input: object };
+  { type: 'text'; text: string } | { type: 'tool_use'; id: string; name: string; input: unknown };
 
 /** The scratch settings allow every command but those with this description. */
 const NEEDS_APPROVAL = 'Run a command that needs approval';
@@ -61,13 +61,16 @@ export const claudeModel: ScriptedModel = {
       allow: ['Bash'],
       ask: [`Bash(description:${NEEDS_APPROVAL})`],
     };
+    // The scripted model refuses to be a proxy, so nothing reaches a real service.
+    const env = { HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' };
     await mkdir(folder, { recursive: true });
     await writeFile(join(folder, '.claude.json'), JSON.stringify(state));
-    await writeFile(join(folder, 'settings.json'), JSON.stringify({ permissions }));
+    await writeFile(join(folder, 'settings.json'), JSON.stringify({ permissions, env }));
     return {
       CLAUDE_CONFIG_DIR: folder,
       ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_AUTH_TOKEN: 'scripted',
+      // Claude Code learns a limit's reset time only when it has a subscription's token.
+      CLAUDE_CODE_OAUTH_TOKEN: 'scripted',
       CLAUDE_CODE_MAX_RETRIES: '1',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
@@ -89,7 +92,7 @@ function textsOf(content: Content = []): string[] {
 }
 
 function encode(reply: Reply, body: Body): Answer {
-  const use = (name: string, input: object): Answer =>
+  const use = (name: string, input: unknown): Answer =>
     message({ type: 'tool_use', id: `toolu_${randomUUID()}`, name, input }, body);
   switch (reply.kind) {
     case 'say':

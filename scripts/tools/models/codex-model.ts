@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { say, type Reply } from '../replies';
+import { apiError, say, type Reply } from '../replies';
 import { TOKENS_PER_REPLY, type Answer, type ScriptedModel } from './scripted-model';
 
-type Content = string | { text?: string }[];
+type Content = string | { text?: string; encrypted_content?: string }[];
 
 interface Item {
   type: string;
@@ -21,7 +21,8 @@ interface Body {
 }
 
 /** What Codex itself says in the user's name. */
-const CONTEXT = /^(<(environment_context|turn_aborted|user_instructions)>|# AGENTS\.md)/;
+const CONTEXT =
+  /^(<(environment_context|turn_aborted|user_instructions)>|# AGENTS\.md|Message Type: NEW_TASK)/;
 
 /** As much of the OpenAI Responses API as Codex needs. */
 export const codexModel: ScriptedModel = {
@@ -69,6 +70,7 @@ export const codexModel: ScriptedModel = {
         'trust_level = "trusted"',
       ]),
       '[tui]',
+      'show_tooltips = false',
       'screen_reader_detection_done = true',
     ];
     await mkdir(folder, { recursive: true });
@@ -84,7 +86,10 @@ function isFromModel({ role, type }: Item): boolean {
 function textsToModel(item: Item): string[] {
   if (isFromModel(item) || item.role === 'developer') return [];
   const content = item.output ?? item.content ?? [];
-  const texts = typeof content === 'string' ? [content] : content.flatMap(({ text }) => text ?? []);
+  const texts =
+    typeof content === 'string'
+      ? [content]
+      : content.flatMap((part) => part.text ?? part.encrypted_content ?? []);
   return texts.filter((text) => !CONTEXT.test(text));
 }
 
@@ -100,12 +105,10 @@ function encode(reply: Reply): Answer {
     case 'write-file': {
       const lines = reply.content.replace(/\n$/, '').split('\n');
       const added = lines.map((line) => `+${line}\n`).join('');
-      return response({
-        type: 'custom_tool_call',
-        call_id: randomUUID(),
-        name: 'apply_patch',
-        input: `*** Begin Patch\n*** Add File: ${reply.path}\n${added}*** End Patch`,
-      });
+      return call(
+        'apply_patch',
+        `*** Begin Patch\n*** Add File: ${reply.path}\n${added}*** End Patch`,
+      );
     }
     case 'shell':
       return call('exec_command', {
@@ -133,23 +136,27 @@ function encode(reply: Reply): Answer {
     case 'error':
       return { status: reply.status, json: { error: { message: reply.message } } };
     case 'limit': {
-      const error =
-        reply.resetsAt === null
-          ? { message: 'Too many requests' }
-          : { type: 'usage_limit_reached', resets_at: Math.ceil(reply.resetsAt / 1000) };
-      return { status: 429, json: { error } };
+      if (reply.resetsAt === null) return encode(apiError(429, 'Too many requests'));
+      const reset = Math.ceil(reply.resetsAt / 1000);
+      return {
+        status: 429,
+        headers: {
+          'x-codex-primary-used-percent': '100',
+          'x-codex-primary-window-minutes': '300',
+          'x-codex-primary-reset-at': String(reset),
+        },
+        json: { error: { type: 'usage_limit_reached', resets_at: reset } },
+      };
     }
   }
 }
 
-function call(name: string, input: object, namespace?: string): Answer {
-  return response({
-    type: 'function_call',
-    call_id: randomUUID(),
-    name,
-    namespace,
-    arguments: JSON.stringify(input),
-  });
+function call(name: string, input: object | string, namespace?: string): Answer {
+  const item =
+    typeof input === 'string'
+      ? { type: 'custom_tool_call', input }
+      : { type: 'function_call', arguments: JSON.stringify(input) };
+  return response({ ...item, call_id: randomUUID(), name, namespace });
 }
 
 function response(item: object): Answer {

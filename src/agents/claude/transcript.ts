@@ -1,0 +1,91 @@
+import { glob } from 'tinyglobby';
+import { z } from 'zod';
+import type { Usage } from '../agent';
+import { JsonLines } from '../session/json-lines';
+import type { ApiError } from './judge';
+
+const tokens = z.number().nullish();
+const replyRow = z.object({
+  type: z.literal('assistant'),
+  timestamp: z.string(),
+  isApiErrorMessage: z.boolean().optional(),
+  error: z.string().optional(),
+  quotaLimits: z.object({ resetsAt: z.number() }).optional().catch(undefined),
+  message: z.object({
+    id: z.string(),
+    content: z.array(z.object({ text: z.string().optional() })),
+    usage: z.object({
+      input_tokens: tokens,
+      cache_read_input_tokens: tokens,
+      cache_creation_input_tokens: tokens,
+      output_tokens: tokens,
+    }),
+  }),
+});
+const costRow = z.object({ type: z.literal('cost-state'), totalCostUSD: z.number() });
+const transcriptRow = z.discriminatedUnion('type', [replyRow, costRow]);
+type ReplyRow = z.infer<typeof replyRow>;
+
+/** What one launch adds to the transcript of one session. */
+export class Transcript {
+  readonly #rows: JsonLines<z.infer<typeof transcriptRow>>;
+  readonly #launchedAt: number;
+  /** By message id, since a reply takes a row for each of its blocks. */
+  readonly #replies = new Map<string, ReplyRow['message']['usage']>();
+  #error: ApiError | null = null;
+  /** The cost is written at each exit, as a total over all launches, subagents included. */
+  #costBefore = 0;
+  #costAfter: number | null = null;
+
+  constructor(file: string, launchedAt: number) {
+    this.#rows = new JsonLines(file, transcriptRow);
+    this.#launchedAt = launchedAt;
+  }
+
+  /** Reads on, and returns the latest reply if it is an error. */
+  async latestError(): Promise<ApiError | null> {
+    for (const row of await this.#rows.read()) {
+      if (row.type === 'cost-state') {
+        if (this.#replies.size === 0) this.#costBefore = row.totalCostUSD;
+        else this.#costAfter = row.totalCostUSD;
+      } else if (this.#count(row)) {
+        this.#error = errorOf(row);
+      }
+    }
+    return this.#error;
+  }
+
+  async usage(): Promise<Usage> {
+    await this.latestError();
+    const cwd = this.#rows.file.replace(/\.jsonl$/, '');
+    for (const file of await glob('subagents/**/*.jsonl', { cwd, absolute: true })) {
+      for (const row of await new JsonLines(file, replyRow).read()) this.#count(row);
+    }
+    const costUsd =
+      this.#costAfter === null ? null : Math.max(0, this.#costAfter - this.#costBefore);
+    const usage = { inputTokens: 0, outputTokens: 0, costUsd };
+    for (const reply of this.#replies.values()) {
+      const cached =
+        (reply.cache_read_input_tokens ?? 0) + (reply.cache_creation_input_tokens ?? 0);
+      usage.inputTokens += (reply.input_tokens ?? 0) + cached;
+      usage.outputTokens += reply.output_tokens ?? 0;
+    }
+    return usage;
+  }
+
+  /** False for a reply of an earlier launch. */
+  #count({ timestamp, message }: ReplyRow): boolean {
+    const recent = Date.parse(timestamp) >= this.#launchedAt;
+    if (recent) this.#replies.set(message.id, message.usage);
+    return recent;
+  }
+}
+
+function errorOf({ isApiErrorMessage, error, message, quotaLimits }: ReplyRow): ApiError | null {
+  if (!isApiErrorMessage) return null;
+  return {
+    type: error ?? 'unknown',
+    message: message.content.flatMap(({ text }) => text ?? []).join('\n'),
+    resetsAt: quotaLimits ? quotaLimits.resetsAt * 1000 : null,
+  };
+}

@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import { Problem } from '../../common/problem';
+import type { Launch } from '../adapter';
+
+/** Each event, with the spelling that Codex's trust records use. */
+const HOOK_EVENTS = { SessionStart: 'session_start', PermissionRequest: 'permission_request' };
+const HOOK_TIMEOUT_SECONDS = 60;
+/** What Codex calls the source of hooks that come from its command line. */
+const HOOK_SOURCE = `${process.platform === 'win32' ? 'C:\\<session-flags>\\' : '/<session-flags>/'}config.toml`;
+
+export function commandLine(launch: Launch): string[] {
+  const { cwd, hook, prompt, resume, mode, model, effort } = launch;
+  return [
+    ...(resume === null ? [] : ['resume']),
+    // The shared daemon would outlive the task.
+    '--no-daemon',
+    `--cd=${cwd}`,
+    ...option('--model', model),
+    ...override('model_reasoning_effort', effort),
+    ...(mode === null ? [] : modeArguments(mode)),
+    // Otherwise an unreachable service looks like work for ever.
+    ...override('features.unbounded_connection_retries', false),
+    ...hookArguments(hook.line),
+    '--',
+    ...(resume === null ? [] : [resume]),
+    // Codex would run what follows an exclamation mark as a command, outside its sandbox.
+    ...(prompt === null ? [] : [prompt.replace(/^!/, ' !')]),
+  ];
+}
+
+function modeArguments(mode: string): string[] {
+  throw new Problem('invalid-mode', `Codex cannot be given the mode ${mode} yet.`, 'Remove it.');
+}
+
+/** Adds Plait's hooks to the person's own, and vouches for these alone, for this launch alone. */
+function hookArguments(command: string): string[] {
+  const handler = `{type="command",command=${toml(command)},timeout=${HOOK_TIMEOUT_SECONDS}}`;
+  const trusted = Object.values(HOOK_EVENTS).map((event) => {
+    // Codex hashes exactly this JSON, with its keys in this order.
+    const hooks = [{ async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: 'command' }];
+    const hash = createHash('sha256').update(JSON.stringify({ event_name: event, hooks }));
+    return `${toml(`${HOOK_SOURCE}:${event}:0:0`)}={trusted_hash="sha256:${hash.digest('hex')}"}`;
+  });
+  return [
+    ...Object.keys(HOOK_EVENTS).map((event) => `--config=hooks.${event}=[{hooks=[${handler}]}]`),
+    `--config=hooks.state={${trusted.join(',')}}`,
+  ];
+}
+
+function option(name: string, value: string | null = null): string[] {
+  return value === null ? [] : [`${name}=${value}`];
+}
+
+function override(key: string, value: string | boolean | null = null): string[] {
+  return value === null ? [] : [`--config=${key}=${toml(value)}`];
+}
+
+/** JSON's strings and booleans are TOML too. */
+function toml(value: string | boolean): string {
+  return JSON.stringify(value);
+}

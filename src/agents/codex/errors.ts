@@ -1,0 +1,45 @@
+import type { Halt } from '../adapter';
+
+export const LOGIN_REMEDY = 'Log in with "codex login".';
+
+export interface TurnError {
+  message: string;
+  /** Codex's name for the kind of error. */
+  type: string | null;
+  status: number | null;
+}
+
+const MINUTE_MS = 60_000;
+
+/** `resetsAt` is the latest reset of a limit that the service has called used up, if any. */
+export function haltOf(error: TurnError, at: number, resetsAt: number | null): Halt {
+  const { message, type, status } = error;
+  // An empty account is reported as a limit too, but waiting does not fill it.
+  const unpaid = /billing details|out of credits/i.test(message);
+  if (
+    !unpaid &&
+    (type === 'usage_limit_exceeded' || type === 'rate_limit_exceeded' || status === 429)
+  ) {
+    const exact = resetsAt !== null && resetsAt > at ? resetsAt : null;
+    return { kind: 'limited', resumeAt: exact ?? statedReset(message, at), message };
+  }
+  const cause = `Codex reported: ${message}\n`;
+  if (type === 'unauthorized' || status === 401) {
+    return { kind: 'failed', reason: 'auth', message: cause + LOGIN_REMEDY };
+  }
+  const remedy = unpaid
+    ? "Check the account's credit, then run the task again."
+    : status === 404 || /model_not_found|model.*(not exist|not supported)/i.test(message)
+      ? "Correct the task's model, then run it again."
+      : 'Check the connection and the service, then run the task again.';
+  return { kind: 'failed', reason: 'api', message: cause + remedy };
+}
+
+/** The end of the minute in "Try again at 6:44 PM" or "at Dec 28th, 2026 5:44 PM", in local time. */
+function statedReset(message: string, at: number): number | null {
+  const stated = /again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)/.exec(message);
+  if (!stated) return null;
+  const [, day, year = '', time = ''] = stated;
+  const minute = Date.parse(`${day ? day + year : new Date(at).toDateString()} ${time}`);
+  return Number.isNaN(minute) ? null : minute + MINUTE_MS;
+}

@@ -1,0 +1,119 @@
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { glob } from 'tinyglobby';
+import which from 'which';
+import type { Environment } from '../common/environment';
+import type { AgentName } from '../workflow/model';
+
+/** Where installers put programs, below the home folder. */
+const HOME_FOLDERS = [
+  '.local/bin',
+  '.claude/local',
+  '.npm-global/bin',
+  '.volta/bin',
+  '.bun/bin',
+  '.local/share/pnpm',
+  'Library/pnpm',
+  'AppData/Roaming/npm',
+  'AppData/Local/Volta/bin',
+];
+const SYSTEM_FOLDERS = ['/opt/homebrew/bin', '/usr/local/bin', '/home/linuxbrew/.linuxbrew/bin'];
+
+/** Node version managers: the variable that moves each, its usual homes, and its `bin` folders. */
+const VERSION_MANAGERS = [
+  { variable: 'NVM_DIR', homes: ['.nvm', '.config/nvm'], bins: 'versions/node/*/bin' },
+  { variable: 'NVM_HOME', homes: ['AppData/Roaming/nvm', 'AppData/Local/nvm'], bins: 'v*' },
+  {
+    variable: 'FNM_DIR',
+    homes: ['.local/share/fnm', '.fnm', 'Library/Application Support/fnm', 'AppData/Roaming/fnm'],
+    bins: 'node-versions/*/{installation,installation/bin}',
+  },
+  { variable: 'ASDF_DATA_DIR', homes: ['.asdf'], bins: 'installs/nodejs/*/bin' },
+  { variable: 'MISE_DATA_DIR', homes: ['.local/share/mise'], bins: 'installs/node/*/bin' },
+  { variable: 'NODENV_ROOT', homes: ['.nodenv'], bins: 'versions/*/bin' },
+  { variable: 'N_PREFIX', homes: ['n'], bins: 'bin' },
+];
+
+/** The line with which a package manager's batch file starts the real program. */
+const SHIM_TARGET = /"%(?:~dp0|dp0%)\\([^"]+)"\s+%\*/;
+
+/**
+ * Finds an agent's program even with the short PATH of an editor that was started from a dock.
+ * A `setting` that names no program gives null, never another copy.
+ */
+export async function locateAgent(
+  name: AgentName,
+  env: Environment,
+  setting = '',
+): Promise<{ executable: string; env: Environment } | null> {
+  const home = env.HOME ?? env.USERPROFILE ?? homedir();
+  const wanted = setting.trim().replace(/^~(?=[\\/])/, () => home) || name;
+  const onPath = pathFolders(env);
+  const elsewhere = await usualFolders(home, env);
+  const executable = await find(wanted, [...onPath, ...elsewhere]);
+  if (!executable) return null;
+
+  // A program from npm may be a script that looks for `node` on PATH.
+  const folder = dirname(executable);
+  const ownNode = onPath.includes(folder) ? null : await find('node', [folder]);
+  const node = ownNode ?? ((await find('node', onPath)) ? null : await find('node', elsewhere));
+  if (!node) return { executable, env };
+  const path = [dirname(node), env[pathVariable(env)] ?? []].flat().join(delimiter);
+  return { executable, env: { ...env, [pathVariable(env)]: path } };
+}
+
+/**
+ * How to start `executable`, or null if it is not there. A batch file from npm is bypassed for the
+ * program that it starts, since `cmd.exe` would interpret the prompt.
+ */
+export async function programCommand(
+  executable: string,
+  args: string[],
+  env: Environment,
+): Promise<{ file: string; args: string[] } | null> {
+  const file = await find(executable, pathFolders(env));
+  if (!file) return null;
+  if (!/\.(cmd|bat)$/i.test(file)) return { file, args };
+  const shimmed = SHIM_TARGET.exec(await readFile(file, 'utf8'))?.[1];
+  if (!shimmed) return null;
+  const target = resolve(dirname(file), ...shimmed.split('\\'));
+  if (!/\.[cm]?js$/.test(target)) return { file: target, args };
+  const node = await find('node', [dirname(file), ...pathFolders(env)]);
+  return node ? { file: node, args: [target, ...args] } : null;
+}
+
+/** Tries whole paths, because a search on Windows would begin in the current folder. */
+async function find(program: string, folders: string[]): Promise<string | null> {
+  const candidates = isAbsolute(program) ? [program] : folders.map((at) => join(at, program));
+  for (const candidate of candidates) {
+    const found = await which(candidate, { nothrow: true });
+    if (found) return found;
+  }
+  return null;
+}
+
+async function usualFolders(home: string, env: Environment): Promise<string[]> {
+  const managed = VERSION_MANAGERS.flatMap(({ variable, homes, bins }) =>
+    [env[variable] ?? [], homes].flat().map(async (root) => {
+      const options = { absolute: true, onlyDirectories: true, expandDirectories: false };
+      const folders = await glob(bins, { ...options, cwd: resolve(home, root) });
+      return folders.sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+    }),
+  );
+  return [
+    ...HOME_FOLDERS.map((folder) => join(home, folder)),
+    ...(await Promise.all(managed)).flat(),
+    ...SYSTEM_FOLDERS,
+  ];
+}
+
+function pathFolders(env: Environment): string[] {
+  const folders = (env[pathVariable(env)] ?? '').split(delimiter);
+  return folders.filter((folder) => isAbsolute(folder)).map((folder) => resolve(folder));
+}
+
+/** Windows spells it `Path`. */
+function pathVariable(env: Environment): string {
+  return Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
+}

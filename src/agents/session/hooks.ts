@@ -1,0 +1,76 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { JsonLines } from './json-lines';
+
+/** A program to give the agent as its hook. It appends each event to `log`. */
+export interface HookCommand {
+  file: string;
+  args: string[];
+  /** The same, for an agent that runs hooks through a shell. */
+  line: string;
+  log: string;
+}
+
+const hookEvent = z.object({
+  event: z.string(),
+  sessionId: z.string(),
+  transcript: z.string().nullish(),
+  subagent: z.boolean(),
+  /** Its start only. */
+  prompt: z.string().optional(),
+  tool: z.string().optional(),
+  /** The command, file, address or question that the tool call is about. */
+  subject: z.string().optional(),
+  error: z.string().nullish(),
+  message: z.string().nullish(),
+  backgroundTasks: z.number().optional(),
+  /** The start of each prompt that the agent has scheduled for itself. */
+  wakeUps: z.array(z.string()).optional(),
+});
+export type HookEvent = z.infer<typeof hookEvent>;
+
+/**
+ * Puts the hook program into `folder`, where it outlasts an update of Plait, with an empty log.
+ * A script starts it, so that only the hook sees the variable that makes Electron act as Node.
+ */
+export async function installHook(folder: string): Promise<HookCommand> {
+  const program = join(folder, 'hook.cjs');
+  const log = join(folder, 'hooks.jsonl');
+  await writeFile(program, await readFile(join(__dirname, 'agent-hook.js')));
+  await writeFile(log, '');
+  const install = process.platform === 'win32' ? installBatchFile : installShellScript;
+  return { ...(await install(folder, [process.execPath, program, log])), log };
+}
+
+export function followHooks({ log }: HookCommand): JsonLines<HookEvent> {
+  return new JsonLines(log, hookEvent);
+}
+
+/** One line about the tool call that an approval is for. */
+export function describeToolCall({ tool = 'a tool', subject }: HookEvent): string {
+  return subject ? `${tool}: ${subject.replace(/\s+/g, ' ')}` : tool;
+}
+
+type Launcher = Omit<HookCommand, 'log'>;
+
+async function installShellScript(folder: string, words: string[]): Promise<Launcher> {
+  const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+  const script = join(folder, 'hook.sh');
+  const command = words.map(quote).join(' ');
+  await writeFile(script, `ELECTRON_RUN_AS_NODE=1 NODE_OPTIONS= exec ${command}\n`);
+  return { file: '/bin/sh', args: [script], line: `/bin/sh ${quote(script)}` };
+}
+
+async function installBatchFile(folder: string, words: string[]): Promise<Launcher> {
+  const script = join(folder, 'hook.cmd');
+  const lines = [
+    '@echo off',
+    'chcp 65001 >nul <nul',
+    'set ELECTRON_RUN_AS_NODE=1',
+    'set NODE_OPTIONS=',
+    words.map((word) => `"${word.replaceAll('%', '%%')}"`).join(' '),
+  ];
+  await writeFile(script, `${lines.join('\r\n')}\r\n`);
+  return { file: 'cmd.exe', args: ['/d', '/c', script], line: `cmd.exe /d /c "${script}"` };
+}

@@ -1,0 +1,124 @@
+import { expect, test } from 'vitest';
+import { judge, type Signal, type Status } from '../../../src/agents/claude/judge';
+import type { HookEvent } from '../../../src/agents/session/hooks';
+
+const hook = (event: string, fields: Partial<HookEvent> = {}): Signal => ({
+  kind: 'hook',
+  hook: { event, sessionId: 'one', subagent: false, ...fields },
+});
+const status = (value: Status['status'], waitingFor?: string): Signal => ({
+  kind: 'status',
+  status: { sessionId: 'one', status: value, waitingFor },
+});
+const prompt = (text: string) => hook('UserPromptSubmit', { prompt: text });
+const enter: Signal = { kind: 'enter' };
+const [start, stop, idle, busy] = [
+  hook('SessionStart'),
+  hook('Stop'),
+  status('idle'),
+  status('busy'),
+];
+const dialog = status('waiting', 'dialog open');
+const begun = [start, idle, prompt('Task.'), busy];
+const limit: Signal = {
+  kind: 'reply',
+  error: { type: 'rate_limit', message: 'Later.', resetsAt: 7000 },
+};
+
+test.each<[string, Signal[], string]>([
+  ['nothing yet', [], 'starting'],
+  ['idle before the prompt', [start, idle], 'starting'],
+  ['a plain turn', [...begun, stop, idle], 'complete'],
+  ['a Stop that another hook blocks', [...begun, stop], 'working'],
+  [
+    'a wake-up that has no status yet',
+    [...begun, stop, idle, prompt('<task-notification>')],
+    'unreadable',
+  ],
+  ['a background command', [...begun, stop, status('shell')], 'held'],
+  [
+    'a command that the person killed',
+    [...begun, hook('Stop', { backgroundTasks: 1 }), idle],
+    'complete',
+  ],
+  ['a scheduled wake-up', [...begun, hook('Stop', { wakeUps: ['Wake.'] }), idle], 'held'],
+  ['an interruption', [...begun, hook('Interrupt'), idle], 'idle'],
+  [
+    "a subagent's failure",
+    [...begun, stop, hook('StopFailure', { subagent: true }), idle],
+    'complete',
+  ],
+  ['a failure while a subagent works', [...begun, hook('StopFailure')], 'working'],
+  ['a failure while a server runs', [...begun, hook('StopFailure'), status('shell')], 'halted'],
+  ['a failure that only the transcript has', [...begun, stop, limit, idle], 'halted'],
+  [
+    'a failure that was overcome',
+    [...begun, limit, { kind: 'reply', error: null }, stop, idle],
+    'complete',
+  ],
+  ['an offer after the turn', [...begun, stop, dialog], 'complete'],
+  [
+    'an offer while a command runs',
+    [...begun, hook('Stop', { backgroundTasks: 1 }), dialog],
+    'held',
+  ],
+  ['a menu after a limit', [...begun, hook('StopFailure'), dialog], 'halted'],
+  ['a dialog that the person opened', [...begun, enter, dialog, stop], 'asking'],
+  ['a dialog in mid-turn', [...begun, dialog], 'asking'],
+  ["a subagent's approval", [...begun, stop, status('waiting', 'permission prompt')], 'asking'],
+  ['no hooks', [busy, idle], 'unreadable'],
+  ['no status file', [start, prompt('Task.'), stop], 'unreadable'],
+  ['a prompt that a hook refused', [...begun, idle], 'unreadable'],
+  ['a cleared session', [...begun, stop, idle, hook('SessionStart', { sessionId: 'two' })], 'idle'],
+])('%s', (_, signals, verdict) => {
+  expect(judge(signals, true).verdict.kind).toBe(verdict);
+});
+
+test.each<[string, Signal[], boolean]>([
+  ["Plait's prompt after a start-up dialog", [enter, ...begun], false],
+  [
+    "a notification before Plait's prompt",
+    [start, prompt('<task-notification>'), enter, prompt('Task.')],
+    false,
+  ],
+  ['a notification after an approval', [...begun, enter, prompt('<task-notification>')], false],
+  [
+    'a wake-up after an approval',
+    [...begun, enter, hook('Stop', { wakeUps: ['Wake.'] }), prompt('Wake.')],
+    false,
+  ],
+  ['a message that nobody typed', [...begun, prompt('Go on.')], false],
+  ['compaction', [...begun, start], false],
+  ['a typed message', [...begun, enter, prompt('Also this.')], true],
+  ['an interruption', [...begun, hook('Interrupt')], true],
+])('steering: %s', (_, signals, steered) => {
+  expect(judge(signals, true).steered).toBe(steered);
+});
+
+test('a session can be resumed once it has taken a prompt, even with no hooks', () => {
+  const ids = [[start, idle], begun, [busy]].map((signals) => judge(signals, true).sessionId);
+  expect(ids).toEqual([null, 'one', 'one']);
+});
+
+test("the transcript adds a limit's reset time", () => {
+  const signals = [...begun, hook('StopFailure', { error: 'rate_limit' }), idle];
+  expect(judge(signals, true).verdict).toMatchObject({
+    outcome: { kind: 'limited', resumeAt: null },
+  });
+  expect(judge([...signals, limit], true).verdict).toMatchObject({ outcome: { resumeAt: 7000 } });
+});
+
+test('an answered request does not describe the next dialog', () => {
+  const waiting = status('waiting', 'permission prompt');
+  const signals = [
+    ...begun,
+    hook('PermissionRequest', { tool: 'Bash', subject: 'make\nall' }),
+    waiting,
+  ];
+  expect(judge(signals, true).verdict).toMatchObject({
+    attention: { message: 'Claude Code asks to use Bash: make all' },
+  });
+  expect(judge([...signals, busy, waiting], true).verdict).toMatchObject({
+    attention: { message: 'Claude Code asks for permission.' },
+  });
+});
