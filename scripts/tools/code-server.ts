@@ -12,7 +12,7 @@ export interface CodeServer {
   close(): Promise<void>;
 }
 
-export interface CodeServerOptions {
+export interface EditorOptions {
   /** A folder for the editor's settings, state and extensions. */
   profile: string;
   env: Environment;
@@ -24,7 +24,7 @@ export interface CodeServerOptions {
 }
 
 /** Starts VS Code for the browser, on a free port of 127.0.0.1. */
-export async function startCodeServer(options: CodeServerOptions): Promise<CodeServer> {
+export async function startCodeServer(options: EditorOptions): Promise<CodeServer> {
   const { node, entry } = await installCodeServer();
   await writeSettings(options.profile, options.settings);
   const env = { ...options.env, EXTENSIONS_GALLERY: '{}' };

@@ -10,9 +10,9 @@ import { explain, Problem } from '../../src/common/problem';
 /** Pinned, because the API suite reports through two of the workbench's internal hooks. */
 const VERSION = '4.114.0';
 
-const cache = envPaths('plait-dev', { suffix: '' }).cache;
-const condaPrefix = join(cache, `code-server-${VERSION}`);
-const npmPrefix = join(cache, `code-server-${VERSION}-npm`);
+export const toolCache = envPaths('plait-dev', { suffix: '' }).cache;
+const condaPrefix = join(toolCache, `code-server-${VERSION}`);
+const npmPrefix = join(toolCache, `code-server-${VERSION}-npm`);
 
 /** code-server needs Node 22, whichever version runs the tests, so it comes with its own. */
 interface Installation {
@@ -39,9 +39,9 @@ export function findMicromamba(): string | null {
 
 /** Finds code-server in the user's cache folder, installing it there the first time. */
 export async function installCodeServer(): Promise<Installation> {
-  await mkdir(cache, { recursive: true });
-  const release = await lock(cache, {
-    lockfilePath: join(cache, 'install.lock'),
+  await mkdir(toolCache, { recursive: true });
+  const release = await lock(toolCache, {
+    lockfilePath: join(toolCache, 'install.lock'),
     stale: 600_000,
     retries: { retries: 1200, factor: 1, minTimeout: 1000 },
   });
@@ -51,7 +51,7 @@ export async function installCodeServer(): Promise<Installation> {
   } catch (error) {
     throw new Problem(
       'no-editor',
-      `code-server ${VERSION} could not be installed in ${cache} (${explain(error)}).`,
+      `code-server ${VERSION} could not be installed in ${toolCache} (${explain(error)}).`,
       'Check the connection to your package registries, or install micromamba, and try again.',
     );
   } finally {
@@ -68,7 +68,7 @@ async function installByConda(micromamba: string): Promise<Installation> {
 
 /**
  * Skips code-server's install script, which wants Kerberos headers and a download from GitHub.
- * Of the native parts, the editor needs only those that come prebuilt, and its logger.
+ * Of the native parts, the editor needs only those that come prebuilt.
  */
 async function installByNpm(): Promise<Installation> {
   const staging = `${npmPrefix}.partial`;

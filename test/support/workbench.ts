@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { vi } from 'vitest';
 import { startCodeServer } from '../../scripts/tools/code-server';
+import { commitAsNewRepository, writeFiles } from '../../scripts/tools/new-repository';
 import { distFolder } from '../../scripts/tools/paths';
 import { apiError } from '../../scripts/tools/replies';
 import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-agents';
@@ -18,6 +19,11 @@ export interface WorkbenchOptions {
   settings?: Record<string, unknown>;
   /** The model behind the real agent programs. */
   script?: Script;
+  /** False leaves the folder without git. */
+  repository?: boolean;
+  /** True starts in Restricted Mode. */
+  workspaceTrust?: boolean;
+  folderName?: string;
 }
 
 const THEMES = {
@@ -31,7 +37,7 @@ export type Workbench = Awaited<ReturnType<typeof openWorkbench>>;
 /** The packaged extension in real VS Code, on a new repository, with a scratch home. */
 export async function openWorkbench(options: WorkbenchOptions) {
   const scratch = await realpath(await mkdtemp(join(tmpdir(), 'plait-')));
-  const folder = join(scratch, 'project');
+  const folder = join(scratch, options.folderName ?? 'project');
   const home = join(scratch, 'home');
   await Promise.all([mkdir(folder), mkdir(home)]);
   const script = options.script ?? (() => apiError(400, 'This test has no script.'));
@@ -42,25 +48,27 @@ export async function openWorkbench(options: WorkbenchOptions) {
     execFileSync(file, args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
   const git = (...args: string[]) => run('git', args);
   const plait = (...args: string[]) => run(process.execPath, [join(distFolder, 'cli.js'), ...args]);
-  const write = async (path: string, text: string) => {
-    await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), text);
-  };
+  const write = (path: string, text: string) => writeFiles(folder, { [path]: text });
 
-  for (const [path, text] of Object.entries(options.files)) await write(path, text);
-  git('init', '--initial-branch=main');
-  git('config', 'user.name', 'Plait tests');
-  git('config', 'user.email', 'tests@example.invalid');
-  git('add', '--all');
-  git('commit', '--allow-empty', '--message=Start');
+  await writeFiles(folder, options.files);
+  if (options.repository !== false) commitAsNewRepository(folder, env);
 
   const settings = { ...quietSettings, ...options.settings };
   const [server, { browser, page }] = await Promise.all([
-    startCodeServer({ profile: join(scratch, 'editor'), env, settings, vsix: vsixUnderTest }),
+    startCodeServer({
+      profile: join(scratch, 'editor'),
+      env,
+      settings,
+      vsix: vsixUnderTest,
+      workspaceTrust: options.workspaceTrust,
+    }),
     openBrowser(),
   ]);
   await page.goto(`${server.origin}/?${new URLSearchParams({ folder })}`);
   await started(page);
+
+  const screenshot = (name: string) =>
+    page.screenshot({ path: join(artifactsFolder, `${name}.png`) });
 
   return {
     page,
@@ -77,6 +85,8 @@ export async function openWorkbench(options: WorkbenchOptions) {
     /** Chooses from the quick pick that is open. */
     pick: (label: string) => quickPickRow(page, label).click(),
     webview: () => page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame'),
+    /** Presses a button of the dialog that is open. */
+    answer: (name: string) => page.getByRole('dialog').getByRole('button', { name }).click(),
     /** The visible rows of the active terminal. */
     async terminalText() {
       const rows = page.locator('.terminal-wrapper.active .xterm-rows > div');
@@ -90,7 +100,7 @@ export async function openWorkbench(options: WorkbenchOptions) {
       await quickPickRow(page, THEMES[theme].label).click();
       await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
     },
-    screenshot: (name: string) => page.screenshot({ path: join(artifactsFolder, `${name}.png`) }),
+    screenshot,
     async reload() {
       await page.reload();
       await started(page);
