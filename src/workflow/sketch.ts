@@ -1,3 +1,7 @@
+import type { Reading } from "./reading";
+import type { LineIndex } from "./syntax/line-index";
+import type { WrittenTask } from "./written-tasks";
+
 /** The file as written, even while it has errors. Plain JSON data, without defaults. */
 export interface Sketch {
   /** By canonical key, without `tasks`. */
@@ -13,4 +17,30 @@ export interface SketchTask {
   /** By canonical key, without `id` and `dependencies`. */
   fields: Record<string, unknown>;
   line: number;
+}
+
+export function sketchOf(
+  workflow: Reading,
+  tasks: WrittenTask[],
+  lines: LineIndex,
+): Sketch {
+  return {
+    fields: valuesExcept(workflow, "tasks"),
+    tasks: tasks.map(({ id, idNode, dependencies, reading }) => ({
+      id,
+      dependencies,
+      fields: valuesExcept(reading, "id", "dependencies"),
+      line: lines.positionOf(idNode.start).line,
+    })),
+  };
+}
+
+function valuesExcept(
+  { fields }: Reading,
+  ...keys: string[]
+): Record<string, unknown> {
+  const values: Record<string, unknown> = {};
+  for (const [key, { value }] of fields ?? [])
+    if (!keys.includes(key)) values[key] = value;
+  return values;
 }

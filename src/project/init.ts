@@ -1,0 +1,37 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { explain, Problem } from "../common/problem";
+import { EXAMPLE } from "../workflow/templates";
+import { listWorkflows, WORKFLOW_FOLDER } from "./workflow-files";
+
+/** Writes an example, unless the checkout has a workflow already. */
+export async function initProject(
+  checkout: string,
+): Promise<{ file: string; created: boolean }> {
+  const [existing] = await listWorkflows(checkout);
+  if (existing) return { file: existing.file, created: false };
+  return {
+    file: await createWorkflow(checkout, "example", EXAMPLE),
+    created: true,
+  };
+}
+
+/** Writes a new workflow file and returns its path. It never overwrites one. */
+export async function createWorkflow(
+  checkout: string,
+  name: string,
+  text: string,
+): Promise<string> {
+  const file = join(checkout, WORKFLOW_FOLDER, `${name}.yaml`);
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, text, { flag: "wx" });
+  } catch (error) {
+    throw new Problem(
+      "cannot-write",
+      `${file} could not be created (${explain(error)}).`,
+      "Check that nothing is in its way, and that you may write there.",
+    );
+  }
+  return file;
+}

@@ -1,0 +1,87 @@
+import { basename, sep } from "node:path";
+import { HandOffs, inlinePrompts } from "../workflow/hand-offs";
+import { LIMIT_MESSAGES, MAX_FILE_BYTES } from "../workflow/limits";
+import type { Diagnostic, Workflow } from "../workflow/model";
+import { parseWorkflow } from "../workflow/parse";
+import { Report } from "../workflow/report";
+import { readPromptFiles } from "./prompt-files";
+import { readText } from "./read-text";
+import type { Repository } from "./repository";
+import { warnOfUncommittedInputs } from "./uncommitted-inputs";
+
+export interface LoadedWorkflow {
+  /** Null if and only if there is an error. */
+  workflow: Workflow | null;
+  diagnostics: Diagnostic[];
+  /** Each task's prompt, read from its file if need be, or its command. */
+  texts: Map<string, string>;
+}
+
+export interface LoadOptions {
+  /** An unsaved buffer, in place of the file's content. */
+  text?: string;
+  /** A run's pinned commit, in place of `baseRef`. */
+  base?: string;
+}
+
+const LIMIT = { bytes: MAX_FILE_BYTES, message: LIMIT_MESSAGES.file };
+const FILE_START = { line: 1, column: 1, endLine: 1, endColumn: 1 };
+
+/** Reads a workflow with its prompt files. Without a repository, it starts no process. */
+export async function loadWorkflow(
+  file: string,
+  repository: Repository | null,
+  { text, base }: LoadOptions = {},
+): Promise<LoadedWorkflow> {
+  const texts = new Map<string, string>();
+  const read =
+    text === undefined ? await readText(file, basename(file), LIMIT) : { text };
+  if (!("text" in read)) {
+    return {
+      workflow: null,
+      diagnostics: [{ severity: "error", ...read, ...FILE_START }],
+      texts,
+    };
+  }
+  const { workflow, diagnostics, written } = parseWorkflow(read.text);
+  if (!written) return { workflow, diagnostics, texts };
+
+  const report = new Report(written.lines, diagnostics);
+  const checkout = repository?.checkout ?? projectFolderOf(file);
+  const filePrompts = await readPromptFiles(
+    written.tasks,
+    { workflowFile: file, checkout },
+    report,
+  );
+  const handOffs = new HandOffs(written.tasks, report);
+  handOffs.warnOfMissingDependencies(filePrompts);
+  if (repository) {
+    const prompts = [
+      ...inlinePrompts(written.tasks, written.text),
+      ...filePrompts,
+    ];
+    await warnOfUncommittedInputs(
+      repository,
+      { reading: written.reading, prompts, handOffs },
+      base,
+    );
+  }
+
+  for (const { id, instruction } of workflow?.tasks ?? []) {
+    if (instruction.kind !== "promptFile") texts.set(id, instruction.text);
+  }
+  for (const prompt of filePrompts) texts.set(prompt.task, prompt.text);
+  return {
+    workflow: report.hasErrors ? null : workflow,
+    diagnostics: report.diagnostics(),
+    texts,
+  };
+}
+
+/** Where git cannot be asked, the folder that holds the workflow folder stands for the checkout. */
+function projectFolderOf(file: string): string | null {
+  const at = file
+    .replaceAll(sep, "/")
+    .search(/\/(\.plait\/workflows|\.codedag\/dags)\//);
+  return at < 0 ? null : file.slice(0, at + 1);
+}

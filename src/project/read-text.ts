@@ -1,0 +1,39 @@
+import { readFile, stat } from "node:fs/promises";
+import { explain } from "../common/problem";
+
+export type TextRead = { text: string } | { code: string; message: string };
+
+/** A UTF-8 file's text, or why there is none. `name` is what messages call the file. */
+export async function readText(
+  file: string,
+  name: string,
+  limit: { bytes: number; message: string },
+): Promise<TextRead> {
+  let bytes: Uint8Array;
+  try {
+    const status = await stat(file);
+    if (!status.isFile()) {
+      return {
+        code: "unreadable-file",
+        message: `${name} is not a file. Correct the path.`,
+      };
+    }
+    if (status.size > limit.bytes)
+      return { code: "limit", message: limit.message };
+    bytes = await readFile(file);
+  } catch (error) {
+    const message =
+      (error as NodeJS.ErrnoException).code === "ENOENT"
+        ? `${name} does not exist. Create it, or correct the path.`
+        : `${name} cannot be read (${explain(error)}). Check its path and its permissions.`;
+    return { code: "unreadable-file", message };
+  }
+  try {
+    return { text: new TextDecoder("utf-8", { fatal: true }).decode(bytes) };
+  } catch {
+    return {
+      code: "not-utf8",
+      message: `${name} is not UTF-8 text. Save it again as UTF-8.`,
+    };
+  }
+}

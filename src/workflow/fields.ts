@@ -1,0 +1,69 @@
+import * as z from "zod";
+import {
+  fieldNotes,
+  taskSchema,
+  workflowSchema,
+  type FieldNotes,
+} from "./schema";
+import { fold } from "./spelling";
+
+export type { Control } from "./schema";
+
+export interface Field extends FieldNotes {
+  key: string;
+  /** From the workflow, or from the task for a task's field. */
+  path: string[];
+  /** The only values allowed; empty if the field is not a choice. */
+  choices: string[];
+  /** The fields of a group, or of each of the tasks. */
+  children: FieldSet;
+}
+
+/** The fields of one kind of mapping. */
+export class FieldSet {
+  /** The ones to show to people, in the order in which a file lists them. */
+  readonly offered: Field[];
+  readonly #bySpelling = new Map<string, Field>();
+
+  constructor(readonly all: Field[]) {
+    this.offered = all.filter((field) => !field.hidden);
+    for (const field of all) {
+      for (const key of [field.key, ...(field.synonyms ?? [])]) {
+        this.#bySpelling.set(key, field).set(fold(key), field);
+      }
+    }
+  }
+
+  /** The field that a key means, however it is spelled. */
+  find(key: string): Field | undefined {
+    return this.#bySpelling.get(key) ?? this.#bySpelling.get(fold(key));
+  }
+
+  at(path: readonly string[]): Field | undefined {
+    const [key, ...rest] = path;
+    const field = key === undefined ? undefined : this.find(key);
+    return rest.length > 0 ? field?.children.at(rest) : field;
+  }
+}
+
+export const TASK_FIELDS = fieldsOf(taskSchema, []);
+export const WORKFLOW_FIELDS = fieldsOf(workflowSchema, []);
+
+function fieldsOf(type: unknown, parent: string[]): FieldSet {
+  if (type instanceof z.ZodUnion) return fieldsOf(type.options[0], parent);
+  if (type instanceof z.ZodArray && type.element === taskSchema)
+    return TASK_FIELDS;
+  const shape: Record<string, z.ZodOptional> =
+    type instanceof z.ZodObject ? type.shape : {};
+  return new FieldSet(
+    Object.entries(shape).map(([key, optional]) => {
+      const notes = fieldNotes.get(optional);
+      if (!notes) throw new Error(`The schema does not describe ${key}.`);
+      const path = [...parent, key];
+      const inner = optional.unwrap();
+      const choices =
+        inner instanceof z.ZodEnum ? inner.options.map(String) : [];
+      return { ...notes, key, path, choices, children: fieldsOf(inner, path) };
+    }),
+  );
+}

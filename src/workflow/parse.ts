@@ -1,0 +1,108 @@
+import { buildWorkflow } from "./build-workflow";
+import { checkGraph } from "./check-graph";
+import { checkTasks } from "./check-tasks";
+import { checkValues } from "./check-values";
+import { adoptAcceptance } from "./codedag";
+import { HandOffs, inlinePrompts } from "./hand-offs";
+import { LIMIT_MESSAGES, MAX_TASKS } from "./limits";
+import type { Diagnostic, Workflow } from "./model";
+import { readWorkflow, type Reading } from "./reading";
+import { Report } from "./report";
+import { sketchOf, type Sketch } from "./sketch";
+import { LineIndex } from "./syntax/line-index";
+import { readTree } from "./syntax/read-tree";
+import { MAX_FAULTS, type Mapping, type SyntaxFault } from "./syntax/tree";
+import { collectTasks, type Source, type WrittenTask } from "./written-tasks";
+
+export interface ParsedWorkflow {
+  /** Null if and only if there is an error. */
+  workflow: Workflow | null;
+  /** In file order. Those that need other files come from `loadWorkflow`. */
+  diagnostics: Diagnostic[];
+  /** Null when the text cannot be read as a mapping with a list of tasks. */
+  sketch: Sketch | null;
+  /** Null when the text cannot be read as a mapping. */
+  written: WrittenWorkflow | null;
+}
+
+/** Where everything is. Offsets are into `text`, which has no byte order mark. */
+export interface WrittenWorkflow extends Source {
+  /** Null for a file that holds only comments and space. */
+  root: Mapping | null;
+  reading: Reading;
+  tasks: WrittenTask[];
+}
+
+const NO_TASKS =
+  'This workflow has no tasks. List at least one under "tasks", with an id and a prompt.';
+const NOT_A_MAPPING =
+  'A workflow is a mapping with a list under "tasks". Start the file with "tasks:".';
+const EMPTY: Mapping = {
+  kind: "mapping",
+  flow: false,
+  entries: [],
+  start: 0,
+  end: 0,
+};
+
+/** Reads YAML or JSON, and reports every problem at once. It never throws. */
+export function parseWorkflow(typed: string): ParsedWorkflow {
+  const text = typed.replace(/^\uFEFF/, "").replace(/\r(?!\n)/g, "\n");
+  const lines = new LineIndex(text);
+  const tree = readTree(text);
+  if ("faults" in tree) return unreadable(tree.faults, lines);
+  const { root } = tree;
+  if (root && root.kind !== "mapping") {
+    return unreadable(
+      [{ ...root, code: "syntax", message: NOT_A_MAPPING }],
+      lines,
+    );
+  }
+
+  const report = new Report(lines);
+  const reading = readWorkflow(root ?? EMPTY, report);
+  const list = reading.fields?.get("tasks");
+  const tooMany = list?.items?.[MAX_TASKS]?.node;
+  if (tooMany)
+    return unreadable(
+      [{ ...tooMany, code: "limit", message: LIMIT_MESSAGES.tasks }],
+      lines,
+    );
+  if (!list || list.items?.length === 0)
+    report.error(list?.key ?? EMPTY, "no-tasks", NO_TASKS);
+
+  adoptAcceptance(reading, report);
+  const data = checkValues(reading, report);
+  const tasks = collectTasks(reading, { text, lines }, report);
+  checkTasks(reading, tasks, text, report);
+  checkGraph(tasks, report);
+  const handOffs = new HandOffs(tasks, report);
+  handOffs.warnOfOverlaps();
+  handOffs.warnOfMissingDependencies(inlinePrompts(tasks, text));
+
+  return {
+    workflow: data && !report.hasErrors ? buildWorkflow(data, tasks) : null,
+    diagnostics: report.diagnostics(),
+    sketch: list && !list.items ? null : sketchOf(reading, tasks, lines),
+    written: { text, lines, root, reading, tasks },
+  };
+}
+
+function unreadable(faults: SyntaxFault[], lines: LineIndex): ParsedWorkflow {
+  const report = new Report(lines);
+  let lastLine = 0;
+  for (const fault of faults
+    .slice(0, MAX_FAULTS)
+    .sort((a, b) => a.start - b.start)) {
+    // One slip often trips the parser several times on its line.
+    const { line } = lines.positionOf(fault.start);
+    if (line > lastLine) report.error(fault, fault.code, fault.message);
+    lastLine = line;
+  }
+  return {
+    workflow: null,
+    diagnostics: report.diagnostics(),
+    sketch: null,
+    written: null,
+  };
+}

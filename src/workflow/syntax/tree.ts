@@ -1,0 +1,91 @@
+/** One tree for YAML and JSON, with the place of everything and every scalar as typed. */
+
+/** Offsets into the text; `end` is exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Scalar extends Span {
+  kind: "scalar";
+  /** Never converted, so that `1.10` and `no` stay what they are. */
+  text: string;
+  style: "plain" | "single" | "double" | "block";
+  anchor?: string;
+}
+
+export interface List extends Span {
+  kind: "list";
+  /** Written in brackets. */
+  flow: boolean;
+  items: SyntaxNode[];
+  /** Where each item begins: at its dash, or in brackets at its anchor or tag if it has one. */
+  itemStarts: number[];
+  anchor?: string;
+}
+
+export interface Entry {
+  key: Scalar;
+  value: SyntaxNode;
+}
+
+export interface Mapping extends Span {
+  kind: "mapping";
+  /** Written in braces. */
+  flow: boolean;
+  /** As written: merge keys and repeated keys are still there. */
+  entries: Entry[];
+  anchor?: string;
+}
+
+export interface Alias extends Span {
+  kind: "alias";
+  target: ValueNode;
+}
+
+export type ValueNode = Scalar | List | Mapping;
+export type SyntaxNode = ValueNode | Alias;
+
+export interface SyntaxFault extends Span {
+  code: "syntax" | "limit";
+  message: string;
+}
+
+/** The root is null for a file that holds only comments and space. */
+export type SyntaxResult =
+  { root: SyntaxNode | null } | { faults: SyntaxFault[] };
+
+/** Ends the reading of a text at once. */
+export class LimitExceeded extends Error {
+  constructor(
+    message: string,
+    readonly offset: number,
+  ) {
+    super(message);
+  }
+}
+
+/** After this many syntax errors, the rest are mostly their echoes. */
+export const MAX_FAULTS = 20;
+
+export function resolve(node: SyntaxNode): ValueNode {
+  return node.kind === "alias" ? node.target : node;
+}
+
+export function isNull(node: ValueNode): boolean {
+  return (
+    node.kind === "scalar" &&
+    node.style === "plain" &&
+    /^(|~|null|Null|NULL)$/.test(node.text)
+  );
+}
+
+export function isMergeKey(key: Scalar): boolean {
+  return key.text === "<<" && key.style === "plain";
+}
+
+/** What a merge key takes its entries from, first come first served. */
+export function mergeSources({ value }: Entry): ValueNode[] {
+  const sources = resolve(value);
+  return sources.kind === "list" ? sources.items.map(resolve) : [sources];
+}

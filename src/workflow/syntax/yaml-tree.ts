@@ -1,0 +1,225 @@
+import * as yaml from "yaml";
+import {
+  LIMIT_MESSAGES,
+  MAX_DEPTH,
+  MAX_EXPANDED_LENGTH,
+  MAX_VALUES,
+} from "../limits";
+import { quote } from "../spelling";
+import {
+  isMergeKey,
+  isNull,
+  LimitExceeded,
+  mergeSources,
+  resolve,
+  type Entry,
+  type List,
+  type Mapping,
+  type Scalar,
+  type Span,
+  type SyntaxFault,
+  type SyntaxNode,
+  type SyntaxResult,
+  type ValueNode,
+} from "./tree";
+import { readYamlDocuments } from "./yaml-document";
+
+const STYLES = {
+  PLAIN: "plain",
+  QUOTE_SINGLE: "single",
+  QUOTE_DOUBLE: "double",
+  BLOCK_LITERAL: "block",
+  BLOCK_FOLDED: "block",
+} as const;
+const HARMLESS_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)$/;
+
+export function readYamlTree(text: string): SyntaxResult {
+  const { documents, faults } = readYamlDocuments(text);
+  if (faults.length > 0) return { faults };
+  const builder = new TreeBuilder(text);
+  const [root = null, second] = documents
+    .flatMap(({ contents }) => (contents ? [builder.build(contents)] : []))
+    .filter((node) => !isNull(resolve(node)));
+  if (second) {
+    builder.fault(
+      second,
+      'A file holds one workflow. Remove the "---" before this, or move this to a file of its own.',
+    );
+  }
+  return builder.faults.length > 0 ? { faults: builder.faults } : { root };
+}
+
+/** How much a node holds once its aliases are expanded. */
+interface Size {
+  values: number;
+  length: number;
+  depth: number;
+}
+
+/** Resolves aliases itself, since the library searches the whole document for each. */
+class TreeBuilder {
+  readonly faults: SyntaxFault[] = [];
+  readonly #text: string;
+  readonly #anchors = new Map<string, { node: ValueNode; size: Size }>();
+  /** The totals so far; `depth` is the deepest level inside the node being built. */
+  readonly #total: Size = { values: 0, length: 0, depth: 0 };
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  fault({ start, end }: Span, message: string): void {
+    this.faults.push({ code: "syntax", message, start, end });
+  }
+
+  build(source: yaml.ParsedNode, level = 0): SyntaxNode {
+    const span = { start: source.range[0], end: source.range[1] };
+    if (yaml.isAlias(source)) return this.#alias(source.source, span, level);
+    if (source.tag && !HARMLESS_TAG.test(source.tag)) {
+      this.fault(
+        span,
+        'YAML takes the "!" before this for a tag, and would drop it. Put the whole text in quotes.',
+      );
+    }
+    // An alias inside its own anchor finds nothing, rather than an earlier anchor of that name.
+    if (source.anchor) this.#anchors.delete(source.anchor);
+    const { values, length, depth } = this.#total;
+    this.#total.depth = level;
+    const node = yaml.isScalar(source)
+      ? this.#scalar(source, span)
+      : yaml.isSeq(source)
+        ? this.#list(source, span, level + 1)
+        : this.#mapping(source, span, level + 1);
+    const ownLength = node.kind === "scalar" ? node.text.length : 0;
+    this.#grow(
+      { values: 1, length: ownLength, depth: level },
+      span,
+      LIMIT_MESSAGES.values,
+    );
+    if (source.anchor) {
+      node.anchor = source.anchor;
+      const size = {
+        values: this.#total.values - values,
+        length: this.#total.length - length,
+        depth: this.#total.depth - level,
+      };
+      this.#anchors.set(source.anchor, { node, size });
+    }
+    this.#total.depth = Math.max(depth, this.#total.depth);
+    return node;
+  }
+
+  #grow({ values, length, depth }: Size, span: Span, message: string): void {
+    const total = this.#total;
+    total.values += values;
+    total.length += length;
+    total.depth = Math.max(total.depth, depth);
+    if (depth > MAX_DEPTH)
+      throw new LimitExceeded(LIMIT_MESSAGES.depth, span.start);
+    if (total.values > MAX_VALUES || total.length > MAX_EXPANDED_LENGTH) {
+      throw new LimitExceeded(message, span.start);
+    }
+  }
+
+  #alias(name: string, span: Span, level: number): SyntaxNode {
+    const anchor = this.#anchors.get(name);
+    if (!anchor) {
+      this.fault(
+        span,
+        `No complete anchor ${quote(`&${name}`)} comes before this alias. Add one, or put the text in quotes if it is not an alias.`,
+      );
+      return emptyAt(span.start);
+    }
+    this.#grow(
+      { ...anchor.size, depth: level + anchor.size.depth },
+      span,
+      LIMIT_MESSAGES.aliases,
+    );
+    return { kind: "alias", target: anchor.node, ...span };
+  }
+
+  #scalar(source: yaml.Scalar.Parsed, { start, end }: Span): Scalar {
+    const style = STYLES[source.type ?? "PLAIN"];
+    if (style === "block") {
+      // The line breaks after the last line belong to what surrounds it.
+      const lastCharacter =
+        start + this.#text.slice(start, end).trimEnd().length;
+      const lineBreak = this.#text.slice(lastCharacter, end).search(/[\r\n]/);
+      if (lineBreak >= 0) end = lastCharacter + lineBreak;
+    }
+    return { kind: "scalar", text: source.source, style, start, end };
+  }
+
+  #list(
+    source: yaml.YAMLSeq.Parsed,
+    { start, end }: Span,
+    level: number,
+  ): List {
+    const items = source.items.map((item) => this.build(item, level));
+    const flow = source.flow === true;
+    const tokens: yaml.CST.CollectionItem[] = source.srcToken?.items ?? [];
+    const itemStarts = items.map(
+      (item, index) =>
+        tokens[index]?.start.find(beginsItem)?.offset ?? item.start,
+    );
+    if (!flow) end = items.at(-1)?.end ?? end;
+    return { kind: "list", flow, items, itemStarts, start, end };
+  }
+
+  #mapping(
+    source: yaml.YAMLMap.Parsed,
+    { start, end }: Span,
+    level: number,
+  ): Mapping {
+    const entries: Entry[] = [];
+    for (const pair of source.items) {
+      const written = this.build(pair.key, level);
+      const key = resolve(written);
+      const value = pair.value
+        ? this.build(pair.value, level)
+        : emptyAt(written.end);
+      if (key.kind !== "scalar") {
+        this.fault(
+          written,
+          "A key must be text. If this is part of a value, put the whole value in quotes.",
+        );
+        continue;
+      }
+      const entry = {
+        key: key === written ? key : { ...key, ...spanOf(written) },
+        value,
+      };
+      if (
+        isMergeKey(key) &&
+        mergeSources(entry).some(({ kind }) => kind !== "mapping")
+      ) {
+        this.fault(
+          value,
+          "A merge key takes a mapping or a list of them, such as <<: *name.",
+        );
+      }
+      entries.push(entry);
+    }
+    const flow = source.flow === true;
+    if (!flow) end = entries.at(-1)?.value.end ?? end;
+    return { kind: "mapping", flow, entries, start, end };
+  }
+}
+
+function beginsItem({ type }: yaml.CST.SourceToken): boolean {
+  return type === "seq-item-ind" || type === "anchor" || type === "tag";
+}
+
+function spanOf({ start, end }: Span): Span {
+  return { start, end };
+}
+
+function emptyAt(offset: number): Scalar {
+  return {
+    kind: "scalar",
+    text: "",
+    style: "plain",
+    start: offset,
+    end: offset,
+  };
+}
