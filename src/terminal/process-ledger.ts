@@ -35,7 +35,8 @@ export class ProcessLedger {
 
   /** Call it just before starting a process, so that no moment of its life goes unrecorded. */
   enter(env: Environment): LedgerEntry {
-    const origin: Origin = { tag: randomUUID(), from: this.#table.now(), root: null };
+    // One tick early, because systems round a process's start time in different ways.
+    const origin: Origin = { tag: randomUUID(), from: this.#table.now() - 1, root: null };
     this.#liveTags.add(origin.tag);
     this.#record(origin.tag, `${this.#table.clock} ${origin.from}`);
     return {

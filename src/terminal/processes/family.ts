@@ -65,7 +65,7 @@ export class Family {
 
   async #members(): Promise<ProcessInfo[]> {
     const { from, root } = this.#origin;
-    const listed = await this.#table.list(from, root?.pid ?? null);
+    const listed = await this.#table.list(from, this.#isOurChild && root ? root.pid : null);
     // A leftover process may have started this very runner, which then carries its tag.
     const ours = this.#isOurChild ? [] : listed.filter(({ pid }) => pid === process.pid);
     const spared = withOffspring(ours, listed);

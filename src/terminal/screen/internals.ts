@@ -1,11 +1,10 @@
-import type { IBufferCell, IMarker, Terminal } from '@xterm/headless';
+import type { IBufferCell, Terminal } from '@xterm/headless';
 
 interface BufferInternals {
   scrollTop: number;
   scrollBottom: number;
   savedX: number;
   savedY: number;
-  addMarker(row: number): IMarker;
 }
 
 /** All that Plait uses of xterm.js beyond its public interface; the version is pinned for it. */

@@ -3,6 +3,7 @@ import { internalsOf } from './internals';
 import { CSI, ESC } from './sequences';
 
 const MAX_KEYBOARD_STACK = 16;
+const MOUSE_TRACKING = { none: 0, x10: 9, vt200: 1000, drag: 1002, any: 1003 };
 const MOUSE_ENCODINGS: Partial<Record<string, number>> = { SGR: 1006, SGR_PIXELS: 1016 };
 /** Reverse video, blinking, the wheel as arrow keys, and theme reports: only viewers act on them. */
 const VIEWER_MODES = [5, 12, 1007, 2031];
@@ -18,7 +19,7 @@ export const RESET_MODES = [
 
 type ScreenType = 'normal' | 'alternate';
 
-/** Follows the modes that the serializer leaves out. */
+/** Restores a screen's modes on another terminal, following those that xterm.js does not keep. */
 export class Modes {
   readonly #xterm: Terminal;
   readonly #viewerModes = new Set<number>();
@@ -66,10 +67,21 @@ export class Modes {
   /** What brings a reset terminal, showing the same screen as this one, to these modes. */
   restore(): string {
     const { coreService, coreMouseService, _charsetService } = internalsOf(this.#xterm);
-    const mouseEncoding = MOUSE_ENCODINGS[coreMouseService.activeEncoding];
+    const { modes } = this.#xterm;
+    const switchedOn = [
+      ...this.#viewerModes,
+      modes.applicationCursorKeysMode && 1,
+      modes.reverseWraparoundMode && 45,
+      modes.sendFocusMode && 1004,
+      modes.bracketedPasteMode && 2004,
+      MOUSE_TRACKING[modes.mouseTrackingMode],
+      MOUSE_ENCODINGS[coreMouseService.activeEncoding],
+    ];
     return [
-      ...Array.from(this.#viewerModes, (mode) => `${CSI}?${mode}h`),
-      mouseEncoding && `${CSI}?${mouseEncoding}h`,
+      ...switchedOn.map((mode) => mode && `${CSI}?${mode}h`),
+      modes.applicationKeypadMode && `${ESC}=`,
+      modes.insertMode && `${CSI}4h`,
+      !modes.wraparoundMode && `${CSI}?7l`,
       coreService.isCursorHidden && `${CSI}?25l`,
       _charsetService.charset && `${ESC}(0`,
       this.#cursorStyle && `${CSI}${this.#cursorStyle} q`,

@@ -1,4 +1,3 @@
-import { SerializeAddon } from '@xterm/addon-serialize';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/headless';
 import type { Size } from '../pty/pty';
@@ -21,7 +20,6 @@ export class Screen {
     logLevel: 'off',
     windowOptions: { getWinSizeChars: true },
   });
-  readonly #serializer = new SerializeAddon();
   readonly #modes = new Modes(this.#xterm);
 
   /**
@@ -30,7 +28,6 @@ export class Screen {
    */
   constructor(answer: (reply: string) => void) {
     const xterm = this.#xterm;
-    xterm.loadAddon(this.#serializer);
     xterm.loadAddon(new Unicode11Addon());
     xterm.unicode.activeVersion = '11';
     this.transcript = new Transcript(xterm);
@@ -59,7 +56,7 @@ export class Screen {
   }
 
   paint({ withHistory }: { withHistory: boolean }): string {
-    return paint(this.#xterm, this.#serializer, this.#modes, withHistory ? SCROLLBACK : 0);
+    return paint(this.#xterm, this.#modes, withHistory);
   }
 
   /** What undoes all that a process may have left set. */

@@ -69,11 +69,3 @@ export function asLines(text: string): string {
     .map((line) => `${line.replace(/[\x00-\x08\x0a-\x1f\x7f-\x9f]/g, spell)}\r\n`)
     .join('');
 }
-
-/** The serializer ends dim text after it starts bold text, and code 22 ends both. */
-export function withBoldKept(serialized: string): string {
-  return serialized.replace(/\x1b\[([\d;]*;22(?:;\d+)*)m/g, (_, list: string) => {
-    const codes = list.match(/[34]8;5;\d+|[34]8;2(?:;\d+){3}|\d+/g) ?? [];
-    return `${CSI}${codes.toSorted((a, b) => Number(b === '22') - Number(a === '22')).join(';')}m`;
-  });
-}

@@ -69,15 +69,19 @@ export class Transcript {
   /** Keeps its place while `resize` wraps lines anew and moves rows into or out of the scrollback. */
   across(resize: () => void): void {
     const normal = this.#normal;
+    const cursorRow = (): number => normal.baseY + normal.cursorY;
+    const startsLine = (row: number): boolean => !normal.getLine(row)?.isWrapped;
     const takenEnd = normal.baseY + this.#stillTaken(this.#screenRows(this.#taken.length));
-    // Only the first row of a line is sure to survive, so the rest of a half-taken line goes now.
+    // The place is kept as a number of whole lines above the cursor, so a half-taken line goes now.
     let next = takenEnd;
-    while (next < normal.baseY + normal.cursorY && normal.getLine(next)?.isWrapped) next++;
+    while (next < cursorRow() && !startsLine(next)) next++;
     this.#final.push(...rowsOf(normal, takenEnd, next));
-    const marker = internalsOf(this.#xterm).buffers.normal.addMarker(next);
+    const rowsBelow = Math.max(next - cursorRow(), 0);
+    let linesAbove = 0;
+    for (let row = next; row < cursorRow(); row++) if (startsLine(row)) linesAbove++;
     resize();
-    next = marker.isDisposed ? normal.baseY + normal.cursorY : marker.line;
-    marker.dispose();
+    next = cursorRow() + rowsBelow;
+    while (linesAbove > 0 && next > 0) if (startsLine(--next)) linesAbove--;
     this.#final.push(...rowsOf(normal, next, normal.baseY));
     this.#taken = rowsOf(normal, normal.baseY, next);
   }
