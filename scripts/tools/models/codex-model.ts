@@ -120,11 +120,11 @@ function encode(reply: Reply): Answer {
         }),
       });
     case 'subagent':
-      return call(
-        'spawn_agent',
-        { task_name: `helper_${Date.now()}`, message: reply.prompt, fork_turns: 'none' },
-        'collaboration',
-      );
+      return call('collaboration.spawn_agent', {
+        task_name: `helper_${Date.now()}`,
+        message: reply.prompt,
+        fork_turns: 'none',
+      });
     case 'question': {
       const options = reply.options.map((label) => ({ label, description: label }));
       return call('request_user_input', {
@@ -151,7 +151,9 @@ function encode(reply: Reply): Answer {
   }
 }
 
-function call(name: string, input: object | string, namespace?: string): Answer {
+/** `tool` is a name, or a namespace and a name with a dot between them. */
+function call(tool: string, input: object | string): Answer {
+  const [name, namespace] = tool.split('.').reverse();
   const item =
     typeof input === 'string'
       ? { type: 'custom_tool_call', input }

@@ -7,7 +7,8 @@ export const LOGIN_REMEDY = 'Log in with "claude auth login".';
 /** Hooks tell what happened, and the status file what is true now. Neither is enough alone. */
 export type Signal =
   | { kind: 'hook'; hook: HookEvent }
-  | { kind: 'status'; status: Status }
+  /** Null once the status file has gone, or says something unknown. */
+  | { kind: 'status'; status: Status | null }
   /** The transcript's latest reply has become an error, or has ceased to be one. */
   | { kind: 'reply'; error: ApiError | null }
   /** The person pressed Enter. */
@@ -100,9 +101,9 @@ function applyPrompt(state: State, prompt: string): void {
   state.enterSincePrompt = false;
 }
 
-function applyStatus(state: State, status: Status): void {
-  if (state.status?.status === 'waiting' && status.status !== 'waiting') state.request = null;
-  if (state.current === null && status.status === 'busy') state.resumable = status.sessionId;
+function applyStatus(state: State, status: Status | null): void {
+  if (state.status?.status === 'waiting' && status?.status !== 'waiting') state.request = null;
+  if (state.current === null && status?.status === 'busy') state.resumable = status.sessionId;
   state.status = status;
   state.unbidden = !state.enterSinceChange;
   state.enterSinceChange = false;
@@ -125,10 +126,10 @@ function verdictOf(state: State): Verdict {
     const reported = { type: turn.error ?? '', message: turn.message ?? '', resetsAt: null };
     return { kind: 'halted', outcome: haltOf(state.error ?? reported) };
   }
-  if (!status) return { kind: 'unreadable', cause: 'it keeps no status file' };
-  if (turn.event !== 'Stop') return { kind: 'unreadable', cause: 'it is idle in mid-turn' };
   // The person's own Stop hook can prolong a turn into an error, whose hook may be slow to come.
-  if (state.error) return { kind: 'halted', outcome: haltOf(state.error) };
+  if (state.error && turn.event === 'Stop') return { kind: 'halted', outcome: haltOf(state.error) };
+  if (!status) return { kind: 'unreadable', cause: 'its status file is missing or unreadable' };
+  if (turn.event !== 'Stop') return { kind: 'unreadable', cause: 'it is idle in mid-turn' };
   // An offer hides whether a command runs; the list at Stop may name one that was killed since.
   const command = status.status === 'waiting' ? turn.backgroundTasks : status.status === 'shell';
   return { kind: command || state.wakeUps.length > 0 ? 'held' : 'complete' };

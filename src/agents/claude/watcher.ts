@@ -33,7 +33,7 @@ export class ClaudeWatcher implements Watcher<Signal> {
     const signals: Signal[] = [];
     // The status comes first, so that an idle one is never judged without the hooks before it.
     const status = await this.#statusFile.read(this.#configFolder, this.#sessionId);
-    if (status && !isDeepStrictEqual(status, this.#status)) {
+    if (!isDeepStrictEqual(status, this.#status)) {
       this.#status = status;
       signals.push({ kind: 'status', status });
     }

@@ -24,7 +24,7 @@ export function commandLine(launch: Launch): string[] {
     '--',
     ...(resume === null ? [] : [resume]),
     // Codex would run what follows an exclamation mark as a command, outside its sandbox.
-    ...(prompt === null ? [] : [prompt.replace(/^!/, ' !')]),
+    ...(prompt === null ? [] : [prompt.replace(/^(?=\s*!)/, ' ')]),
   ];
 }
 

@@ -99,9 +99,13 @@ function applyThreadEvent(state: State, thread: string, at: number, event: Threa
     case 'turn-started':
       turns.set(thread, { kind: 'open' });
       break;
-    case 'turn-aborted':
+    case 'turn-aborted': {
+      // A subagent is interrupted by its parent too, but only the person is left after the turn.
+      const main = turns.get(state.root ?? '');
+      if (thread === state.root || (main?.kind === 'ended' && main.at < at)) state.steered = true;
       turns.set(thread, { kind: 'aborted' });
       break;
+    }
     case 'turn-ended':
       turns.set(thread, { kind: 'ended', at, error: event.error });
       break;
@@ -134,7 +138,6 @@ function applyRootEvent(state: State, event: ThreadEvent): void {
     state.resumable = state.root;
   }
   if (event.kind === 'question' && !event.blocking) state.unanswered = event.text;
-  if (event.kind === 'turn-aborted') state.steered = true;
   if (event.kind === 'turn-ended') state.lastMessage = event.message ?? state.lastMessage;
 }
 

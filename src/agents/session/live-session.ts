@@ -123,7 +123,7 @@ export class LiveSession<Signal> implements Session {
     const { verdict } = this.#judgement;
     if (this.#ending?.ordered) return this.#ending.outcome;
     // An error, or a limit's reset time, may reach the agent's records only as it exits.
-    if (verdict.kind === 'halted') return verdict.outcome;
+    if (verdict.kind === 'halted' && this.#request.prompt !== null) return verdict.outcome;
     if (this.#ending) return this.#ending.outcome;
     const resuming = this.#request.resume !== null && verdict.kind === 'starting';
     if (resuming && this.#adapter.unknownSession.test(output)) return { kind: 'unknown-session' };

@@ -68,6 +68,11 @@ test.each<[string, Signal[], string]>([
   ["a subagent's approval", [...begun, stop, status('waiting', 'permission prompt')], 'asking'],
   ['no hooks', [busy, idle], 'unreadable'],
   ['no status file', [start, prompt('Task.'), stop], 'unreadable'],
+  [
+    'a status file that becomes unreadable',
+    [...begun, stop, { kind: 'status', status: null }],
+    'unreadable',
+  ],
   ['a prompt that a hook refused', [...begun, idle], 'unreadable'],
   ['a cleared session', [...begun, stop, idle, hook('SessionStart', { sessionId: 'two' })], 'idle'],
 ])('%s', (_, signals, verdict) => {

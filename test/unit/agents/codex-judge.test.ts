@@ -73,6 +73,16 @@ test.each<[string, Signal[], boolean]>([
   ["Plait's prompt", begun, false],
   ['an answer', [...begun, question, message], false],
   ['a message to a subagent', [...withChild, on('child', { kind: 'user-message' })], false],
+  [
+    'a subagent that its parent stopped',
+    [...withChild, ...over, on('child', { kind: 'turn-aborted' }, 5)],
+    false,
+  ],
+  [
+    'a subagent stopped after the turn',
+    [...withChild, ...over, on('child', { kind: 'turn-aborted' }, 15)],
+    true,
+  ],
   ['a second message', [...begun, message], true],
   ['a new conversation', [...begun, ...over, session('other')], true],
 ])('steering: %s', (_, signals, steered) => {

@@ -1,0 +1,109 @@
+import { readFile } from 'node:fs/promises';
+import { glob } from 'tinyglobby';
+import { expect, test } from 'vitest';
+import { TOKENS_PER_REPLY } from '../../scripts/tools/models/scripted-model';
+import { rateLimit, say, shell, subagent, tool } from '../../scripts/tools/replies';
+import { heldReply, inTurn, setUp } from './rig';
+
+const LATE = 'sleep 4; echo late > late.txt';
+
+test.each([
+  [null, { sandbox_policy: { type: 'workspace-write' }, approval_policy: 'on-request' }],
+  ['yolo', { sandbox_policy: { type: 'danger-full-access' }, approval_policy: 'never' }],
+  ['auto', { sandbox_policy: { type: 'workspace-write' }, approvals_reviewer: 'auto_review' }],
+  [
+    'sandbox=read-only,ask-for-approval=never,search=false',
+    { sandbox_policy: { type: 'read-only' }, approval_policy: 'never' },
+  ],
+  [
+    'sandbox=workspace-write,approvals_reviewer=auto_review,network_access=true,search=true',
+    { sandbox_policy: { network_access: true }, approvals_reviewer: 'auto_review' },
+  ],
+])('mode %s is in force, also on resuming', async (mode, context) => {
+  const rig = await setUp('codex', inTurn());
+  const task = await rig.start({ mode });
+  expect(await task.ended).toMatchObject({ kind: 'finished' });
+  expect(await rig.run({ mode, resume: task.ids[0] })).toMatchObject({ kind: 'finished' });
+  const [rollout] = await glob('.codex/sessions/**/*.jsonl', { cwd: rig.home, absolute: true });
+  const rows = (await readFile(rollout!, 'utf8'))
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const contexts = rows.filter(({ type }) => type === 'turn_context').map(({ payload }) => payload);
+  expect(contexts).toMatchObject([context, context]);
+});
+
+test('a question that does not wait for its answer still needs one', async () => {
+  const questions = [{ title: 'Which colour?', options: ['Red', 'Blue'] }];
+  const script = inTurn(
+    tool('request_user_input_async', { questions }),
+    say('Asked.'),
+    say('Blue it is.'),
+  );
+  const task = await (await setUp('codex', script)).start();
+  await task.needs('question', 'Which colour?');
+  await task.send('The second.');
+  expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'Blue it is.' });
+});
+
+test('a limit that cuts off a subagent after the main turn is a limit', async () => {
+  const helper = heldReply();
+  const main = inTurn(subagent('Help.'), say('Handed over.'));
+  const rig = await setUp('codex', (request) => (request.subagent ? helper.reply : main(request)));
+  const task = await rig.start();
+  await task.sees('Worked for');
+  helper.give(rateLimit());
+  expect(await task.ended).toMatchObject({ kind: 'limited' });
+});
+
+test('the login screen needs input', async () => {
+  const rig = await setUp('codex', inTurn());
+  await rig.configureCodex((toml) =>
+    toml.replace('wire_api', 'requires_openai_auth = true\nwire_api'),
+  );
+  const task = await rig.start();
+  await task.needs('startup', 'login');
+  expect(task.screen()).toContain('Sign in');
+});
+
+const fromCode = (call: string) => tool('exec', `text(await tools.${call})`);
+
+test.each([
+  [
+    'a forked subagent',
+    null,
+    tool('collaboration.spawn_agent', { task_name: 'fork', message: 'Help.' }),
+  ],
+  [
+    "an older model's subagent",
+    'gpt-5.6-luna',
+    fromCode(`multi_agent_v1__spawn_agent({ message: 'Help.' })`),
+  ],
+  [
+    'a command started from code',
+    null,
+    fromCode(`exec_command({ cmd: '${LATE}', yield_time_ms: 250 })`),
+  ],
+])('%s holds the task open', async (_, model, reply) => {
+  const rig = await setUp('codex', (request) => {
+    if (!request.subagent) return inTurn(reply)(request);
+    return request.latest.includes('Help.') ? shell(LATE) : say('Helped.');
+  });
+  // This user has already declined the offer of the older model's successor.
+  await rig.configureCodex(
+    (toml) => `${toml}[notice.model_migrations]\n"gpt-5.6-luna" = "gpt-6-luna"\n`,
+  );
+  const end = await rig.run({ model });
+  expect(end).toMatchObject({ kind: 'finished', lastMessage: 'Done.' });
+  expect(end.usage.outputTokens).toBe(rig.model.requests.length * TOKENS_PER_REPLY.output);
+  expect(rig.has('late.txt')).toBe(true);
+});
+
+test('a slow MCP server is not taken for a start-up dialog', async () => {
+  const rig = await setUp('codex', inTurn());
+  const server = '[mcp_servers.slow]\ncommand = "sleep"\nargs = ["8"]\n';
+  await rig.configureCodex((toml) => toml + server);
+  const task = await rig.start();
+  expect(await task.ended).toMatchObject({ kind: 'finished' });
+  expect(task.attentions).toEqual([]);
+});

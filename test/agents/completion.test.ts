@@ -1,0 +1,81 @@
+import { describe, expect, test } from 'vitest';
+import { TOKENS_PER_REPLY } from '../../scripts/tools/models/scripted-model';
+import { backgroundShell, say, shell, subagent, writeFile } from '../../scripts/tools/replies';
+import { AGENT_NAMES } from '../../src/workflow/model';
+import { heldReply, inTurn, setUp } from './rig';
+
+const tokensOf = (replies: number) => ({
+  inputTokens: replies * TOKENS_PER_REPLY.input,
+  outputTokens: replies * TOKENS_PER_REPLY.output,
+});
+
+describe.each(AGENT_NAMES)('%s', (name) => {
+  test('finishes a turn, then goes on in the same session', async () => {
+    const script = inTurn(writeFile('a.txt', 'a\n'), say('Wrote it.'), say('Revised it.'));
+    const rig = await setUp(name, script);
+    const first = await rig.start();
+    const end = await first.ended;
+    expect(end).toMatchObject({ kind: 'finished', lastMessage: 'Wrote it.', usage: tokensOf(2) });
+    expect(await rig.read('a.txt')).toBe('a\n');
+    expect(first.ids).toEqual([rig.model.requests[0]!.sessionId]);
+
+    const second = await rig.start({ resume: first.ids[0], prompt: 'Revise it.' });
+    const again = await second.ended;
+    expect(again).toMatchObject({
+      kind: 'finished',
+      lastMessage: 'Revised it.',
+      usage: tokensOf(1),
+    });
+    expect(rig.model.requests[2]).toMatchObject({ prompt: 'Do the task.', latest: 'Revise it.' });
+    expect(second.ids).toEqual(first.ids);
+    expect([...first.attentions, ...second.attentions]).toEqual([]);
+    if (name === 'claude') expect(again.usage.costUsd).toBeLessThan(end.usage.costUsd!);
+    expect(again.usage.costUsd !== null && again.usage.costUsd > 0).toBe(name === 'claude');
+  });
+
+  test('waits for a subagent that outlives the turn, and counts its tokens', async () => {
+    const main = inTurn(subagent('Help.'), say('Handed over.'));
+    const helper = inTurn(shell('sleep 4; echo late > late.txt'));
+    const rig = await setUp(name, (request) => (request.subagent ? helper : main)(request));
+    const task = await rig.start();
+    const end = await task.ended;
+    expect(end).toMatchObject({ kind: 'finished', usage: tokensOf(rig.model.requests.length) });
+    expect(rig.has('late.txt')).toBe(true);
+    expect(rig.model.requests.find((request) => request.subagent)?.prompt).toBe('Help.');
+    expect(task.attentions).toEqual([]);
+  });
+
+  test('waits for a background command', async () => {
+    const rig = await setUp(name, inTurn(backgroundShell('sleep 4; echo late > late.txt')));
+    const task = await rig.start();
+    expect(await task.ended).toMatchObject({ kind: 'finished' });
+    expect(rig.has('late.txt')).toBe(true);
+    expect(task.attentions).toEqual([]);
+  });
+
+  test('finish when idle lets the turn end, though a server holds the task open', async () => {
+    const last = heldReply();
+    const rig = await setUp(name, inTurn(backgroundShell('sleep 600'), last.reply));
+    const task = await rig.start();
+    await rig.asked(2);
+    task.session.finish({ whenIdle: true });
+    last.give(say('It is serving.'));
+    expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'It is serving.' });
+  });
+
+  test('a session that was stopped in mid-turn, with a server running, can be resumed', async () => {
+    const work = inTurn(backgroundShell('sleep 600'), heldReply().reply);
+    const rig = await setUp(name, (request) =>
+      request.latest.includes('Go on.') || request.turn > 1 ? say('Went on.') : work(request),
+    );
+    const task = await rig.start();
+    await rig.asked(2);
+    await expect.poll(() => task.ids).toHaveLength(1);
+    task.session.stop();
+    expect(await task.ended).toMatchObject({ kind: 'stopped', lastMessage: null });
+
+    const end = await rig.run({ resume: task.ids[0], prompt: 'Go on.' });
+    expect(end).toMatchObject({ kind: 'finished', lastMessage: 'Went on.' });
+    expect(rig.model.requests.at(-1)?.prompt).toContain('Do the task.');
+  });
+});

@@ -1,0 +1,116 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { say, shell, tool } from '../../scripts/tools/replies';
+import { agents } from '../../src/agents/registry';
+import { AGENT_NAMES } from '../../src/workflow/model';
+import { ENTER, inTurn, setUp } from './rig';
+
+const MODELS = { claude: 'claude-sonnet-4-6', codex: 'gpt-6-luna' };
+
+/** A server that completes the handshake, and leaves a file once it is asked for its tools. */
+const MCP_SERVER = `
+require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (method === 'tools/list') require('fs').writeFileSync(process.argv[2], '');
+  const result = {
+    initialize: {
+      protocolVersion: params?.protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name: 'own', version: '1' },
+    },
+    'tools/list': { tools: [] },
+  }[method];
+  const reply = result ? { result } : { error: { code: -32601, message: 'No such method' } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
+});`;
+
+describe.each(AGENT_NAMES)('%s', (name) => {
+  test.each([
+    '--help "quoted" $HOME `id` \\n\n\n\t計画 🧵',
+    'doctor',
+    '/status of the build',
+    '!touch ran.txt',
+  ])('the prompt %j arrives as text', async (prompt) => {
+    const rig = await setUp(name, inTurn());
+    expect(await rig.run({ prompt })).toMatchObject({ kind: 'finished' });
+    expect(rig.model.requests[0]?.prompt.replace(/^( |Task:\n)/, '')).toBe(prompt);
+    expect(rig.has('ran.txt')).toBe(false);
+  });
+
+  test('a prompt too long for a command line can be read whole, with no approval', async () => {
+    const prompt = Array.from({ length: 20_000 }, (_, line) => `Step ${line + 1}.`).join('\n');
+    let file = '';
+    const rig = await setUp(name, (request) => {
+      file = request.prompt.split('\n').at(-1)!;
+      const read =
+        name === 'claude'
+          ? tool('Read', { file_path: file, offset: 19_999 })
+          : shell(`tail -n 1 '${file.replaceAll("'", `'\\''`)}'`);
+      return inTurn(read)(request);
+    });
+    expect(await rig.run({ prompt })).toMatchObject({ kind: 'finished' });
+    expect(rig.model.requests[1]?.latest).toContain('Step 20000.');
+    expect(await readFile(file, 'utf8')).toBe(prompt);
+    expect(file.startsWith(rig.cwd)).toBe(false);
+  });
+
+  test("the model, the effort and the task's variables arrive, an outer session's do not", async () => {
+    const rig = await setUp(name, inTurn(shell('env > env.txt')));
+    const outer = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_PID', 'CODEX_THREAD_ID', 'ELECTRON_RUN_AS_NODE'];
+    const env = { ...rig.env, ...Object.fromEntries(outer.map((key) => [key, 'outer'])), OWN: 'x' };
+    const choice = {
+      model: MODELS[name],
+      effort: 'high',
+    };
+    expect(await rig.run({ env, ...choice })).toMatchObject({ kind: 'finished' });
+    expect(rig.model.requests[0]).toMatchObject(choice);
+    expect(await rig.read('env.txt')).toMatch(/^OWN=x$/m);
+    expect(await rig.read('env.txt')).not.toMatch(/=outer$|ELECTRON/m);
+  });
+
+  test("the user's hooks, settings and MCP servers stay in force, and their file as it was", async () => {
+    const rig = await setUp(name, inTurn(shell('while [ ! -e served ]; do sleep 0.1; done')));
+    const server = join(rig.root, 'server.cjs');
+    await writeFile(server, MCP_SERVER);
+    const mcp = { command: process.execPath, args: [server, join(rig.cwd, 'served')] };
+    const file = join(rig.home, name === 'claude' ? '.claude/settings.json' : '.codex/config.toml');
+    const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hooked' }] }] };
+    if (name === 'claude') {
+      await rig.configureClaude('settings.json', { hooks, model: MODELS.claude });
+      await rig.configureClaude('.claude.json', { mcpServers: { own: mcp } });
+    } else {
+      const own = `command = ${JSON.stringify(mcp.command)}\nargs = ${JSON.stringify(mcp.args)}`;
+      await rig.configureCodex(
+        (toml) => `model = "${MODELS.codex}"\n${toml}[mcp_servers.own]\n${own}\n`,
+      );
+      await writeFile(join(rig.home, '.codex/hooks.json'), JSON.stringify({ hooks }));
+      // Codex has the user review a new hook of theirs; Plait vouches only for its own.
+      const review = await rig.start();
+      await review.needs('startup', 'hooks');
+      review.press('\x1b[B');
+      await review.sees(/›.*Trust all/);
+      review.press(ENTER);
+      await review.ended;
+    }
+    const before = await readFile(file, 'utf8');
+    const task = await rig.start({ prompt: 'Again.' });
+    expect(await task.ended).toMatchObject({ kind: 'finished' });
+    expect(task.attentions).toEqual([]);
+    expect([rig.has('hooked'), rig.has('served')]).toEqual([true, true]);
+    expect(rig.model.requests.at(-1)?.model).toBe(MODELS[name]);
+    expect(await readFile(file, 'utf8')).toBe(before);
+  });
+
+  test('the pinned program is the tested version, and a missing login is noticed', async () => {
+    const rig = await setUp(name, () => say('Never asked.'));
+    const version = agents[name].testedVersion;
+    const loggedIn = name === 'claude' ? true : null;
+    expect(await agents[name].inspect(rig.executable, rig.env)).toEqual({ version, loggedIn });
+
+    const { CLAUDE_CODE_OAUTH_TOKEN, ...env } = rig.env;
+    await rig.configureCodex(() => '');
+    expect(await agents[name].inspect(rig.executable, env)).toEqual({ version, loggedIn: false });
+    expect(await agents[name].inspect(rig.root, env)).toEqual({ version: null, loggedIn: null });
+  });
+});

@@ -1,0 +1,135 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Terminal as Screen } from '@xterm/headless';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
+import { say, type Reply } from '../../scripts/tools/replies';
+import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-agents';
+import type { Attention, SessionRequest } from '../../src/agents/agent';
+import { locateAgent } from '../../src/agents/locate';
+import { agents } from '../../src/agents/registry';
+import { ProcessLedger } from '../../src/terminal/process-ledger';
+import { Terminal } from '../../src/terminal/terminal';
+import type { AgentName } from '../../src/workflow/model';
+
+export const ENTER = '\r';
+export const ESCAPE = '\x1b';
+
+/** A script that gives these replies one after another, and then says "Done.". */
+export const inTurn =
+  (...replies: (Reply | Promise<Reply>)[]): Script =>
+  ({ turn }) =>
+    replies[turn] ?? say('Done.');
+
+/** A reply that the model holds back until the test gives it. */
+export function heldReply() {
+  let give!: (reply: Reply) => void;
+  const reply = new Promise<Reply>((resolve) => (give = resolve));
+  return { reply, give };
+}
+
+/** A repository, a scratch home and a scripted model for one real agent, gone after the test. */
+export async function setUp(name: AgentName, script: Script, { trusted = true } = {}) {
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'plait-agents-')));
+  const cwd = join(root, "the user's repo");
+  const home = join(root, 'home');
+  await mkdir(cwd);
+  const model = await startScriptedAgents({ home, trusted: trusted ? [cwd] : [], script });
+  onTestFinished(async () => {
+    await model.close();
+    await rm(root, { recursive: true, force: true, maxRetries: 5 });
+  });
+  execFileSync('git', ['init', '-q'], { cwd, env: model.env });
+  const { executable, env } = (await locateAgent(name, model.env))!;
+
+  async function start(request: Partial<SessionRequest> = {}) {
+    const ledger = new ProcessLedger(join(root, 'processes'));
+    const terminal = new Terminal({ logFile: join(root, 'terminal.log'), ledger });
+    onTestFinished(() => terminal.close());
+    const ids: string[] = [];
+    const attentions: (Attention | null)[] = [];
+    const person = attachPerson(terminal);
+    onTestFailed(async () => console.error(attentions, `\n${await terminal.text()}`));
+    const session = await agents[name].start({
+      terminal,
+      executable,
+      cwd,
+      env,
+      folder: join(root, `it's a "session" $folder`),
+      prompt: 'Do the task.',
+      resume: null,
+      mode: null,
+      model: null,
+      effort: null,
+      onUpdate(update) {
+        if (update.kind === 'session') ids.push(update.id);
+        else attentions.push(update.attention);
+      },
+      ...request,
+    });
+    return {
+      ...person,
+      session,
+      ended: session.ended,
+      ids,
+      attentions,
+      reasons: () => attentions.map((attention) => attention?.reason ?? null),
+      needs: (reason: Attention['reason'], text = '') =>
+        expect
+          .poll(() => attentions.at(-1))
+          .toEqual({ reason, message: expect.stringContaining(text) }),
+    };
+  }
+
+  async function configure(file: string, edit: (text: string) => string) {
+    await writeFile(join(home, file), edit(await readFile(join(home, file), 'utf8')));
+  }
+
+  return {
+    root,
+    cwd,
+    home,
+    env,
+    executable,
+    model,
+    start,
+    /** Changes the user's own configuration of Codex. */
+    configureCodex: (edit: (toml: string) => string) => configure('.codex/config.toml', edit),
+    /** Sets fields in the user's own configuration of Claude Code. */
+    configureClaude: (file: 'settings.json' | '.claude.json', fields: object) =>
+      configure(`.claude/${file}`, (json) => JSON.stringify({ ...JSON.parse(json), ...fields })),
+    run: async (request: Partial<SessionRequest> = {}) => (await start(request)).ended,
+    /** Waits until the model has been asked this many times. */
+    asked: (count: number) =>
+      expect.poll(() => model.requests.length).toBeGreaterThanOrEqual(count),
+    has: (path: string) => existsSync(join(cwd, path)),
+    read: (path: string) => readFile(join(cwd, path), 'utf8'),
+  };
+}
+
+function attachPerson(terminal: Terminal) {
+  const view = new Screen({ cols: 120, rows: 40, allowProposedApi: true });
+  const keyboard = terminal.attach({
+    columns: view.cols,
+    rows: view.rows,
+    write: (data) => new Promise((resolve) => view.write(data, resolve)),
+    ended: () => undefined,
+  });
+  const screen = () =>
+    Array.from({ length: view.buffer.active.length }, (_, row) =>
+      view.buffer.active.getLine(row)?.translateToString(true),
+    ).join('\n');
+  const sees = (text: string | RegExp) => expect.poll(screen).toMatch(text);
+  return {
+    screen,
+    sees,
+    press: (key: string) => keyboard.input(key),
+    async send(message: string) {
+      keyboard.input(`\x1b[200~${message}\x1b[201~`);
+      await sees(message);
+      keyboard.input(ENTER);
+    },
+  };
+}
