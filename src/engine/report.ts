@@ -1,0 +1,117 @@
+import { actionsFor } from './decisions';
+import { outlookOf } from './outlook';
+import { INTEGRATION } from './plan';
+import { addUsage, conflictOf, NO_USAGE, taskOf, type Run, type TaskRecord } from './run';
+import type { World } from './schedule';
+import { standingOf, type Standing } from './standing';
+import type { RunState, RunStatus, TaskStatus } from './status';
+
+/** The run as clients see it. A task that has not changed since the last call is the same object. */
+export function statusOf(run: Run, world: World): RunStatus {
+  const { workflow, runNumber, executionMode, base, startedAt } = run.origin;
+  const report = (id: string): TaskStatus => cachedStatus(run, taskOf(run, id), world);
+  const tasks = run.graph.fileOrder.filter((id) => id !== INTEGRATION).map(report);
+  const integration = report(INTEGRATION);
+  let usage = NO_USAGE;
+  for (const task of run.tasks.values()) {
+    if (task.usage !== NO_USAGE) usage = addUsage(usage, task.usage);
+  }
+  return {
+    workflow,
+    runNumber,
+    state: stateOf(run, [...tasks, integration]),
+    executionMode,
+    base: usesCommits(run) ? base.commit : null,
+    baseBranch: base.branch,
+    startedAt: new Date(startedAt).toISOString(),
+    usage,
+    integration,
+    tasks,
+  };
+}
+
+export function usesCommits(run: Run): boolean {
+  return run.origin.executionMode === 'isolated-branches';
+}
+
+function stateOf(run: Run, tasks: TaskStatus[]): RunState {
+  if (run.landed) return 'landed';
+  const has = (state: TaskStatus['state']): boolean => tasks.some((task) => task.state === state);
+  // Skipped and removed tasks show nothing while their work is being put away.
+  const busy = [...run.tasks.values()].some(
+    ({ activity }) => activity.kind === 'busy' && !activity.attention,
+  );
+  if (busy || tasks.some(({ reason }) => reason === 'rate-limit')) return 'running';
+  if (has('needs-input') || has('review')) return 'needs-input';
+  if (has('failed')) return 'failed';
+  if (has('stopped')) return 'stopped';
+  if (outlookOf(run, INTEGRATION).need === 'nothing') return 'done';
+  return run.hold ?? 'partial';
+}
+
+const cache = new WeakMap<TaskRecord, { inputs: unknown[]; status: TaskStatus }>();
+
+function cachedStatus(run: Run, task: TaskRecord, world: World): TaskStatus {
+  const standing = standingOf(run, task, world);
+  const inputs = [
+    standing.state,
+    standing.reason,
+    standing.message,
+    standing.resumeAt,
+    outlookOf(run, task.plan.id).baseline?.commit,
+    conflictOf(run, task),
+    run.landed,
+  ];
+  const cached = cache.get(task);
+  if (cached?.inputs.every((input, i) => input === inputs[i])) return cached.status;
+  const status = taskStatus(run, task, standing);
+  cache.set(task, { inputs, status });
+  return status;
+}
+
+function taskStatus(run: Run, task: TaskRecord, standing: Standing): TaskStatus {
+  const { plan, attempt, activity } = task;
+  const { message, resumeAt, ...state } = standing;
+  const conflict = conflictOf(run, task);
+  const result = attempt && !attempt.abandoned ? attempt.progress.result : null;
+  const showsResult = usesCommits(run) && state.state !== 'waiting';
+  const baseline = outlookOf(run, plan.id).baseline;
+  const span = task.spans.at(-1);
+  return {
+    id: plan.id,
+    title: plan.title,
+    ...state,
+    message: message ?? null,
+    resumeAt: resumeAt === undefined ? null : new Date(resumeAt).toISOString(),
+    dependencies: plan.dependencies,
+    agent: plan.work.kind === 'agent' ? (attempt?.choice ?? plan.work.choice).agent : null,
+    actions: actionsFor(run, task, state),
+    live: activity.kind === 'busy' && hasTerminal(task),
+    branch: plan.branch,
+    baseline: usesCommits(run) ? (baseline?.commit ?? null) : null,
+    commit: showsResult ? (result?.commit ?? null) : null,
+    worktree: conflict?.worktree ?? task.worktree,
+    conflicts: conflict?.files ?? [],
+    snapshots: [...task.snapshots],
+    lastMessage: task.lastMessage,
+    checkOutput: task.checkOutput,
+    usage: task.usage,
+    workedMs: task.workedMs,
+    workingSince: span?.state === 'running' && span.to === null ? span.from : null,
+  };
+}
+
+/** Whether the task is between the start of its first process and the end of its last. */
+export function hasTerminal({ activity, plan }: TaskRecord): boolean {
+  if (activity.kind !== 'busy') return false;
+  switch (activity.step) {
+    case 'join':
+    case 'recommit':
+    case 'discard':
+      return false;
+    case 'resolve':
+      return plan.resolver !== null;
+    default:
+      return plan.work.kind !== 'merge' || plan.check.length > 0;
+  }
+}
