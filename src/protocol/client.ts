@@ -39,10 +39,8 @@ export class RunnerClient {
       await this.#viewers.get(viewer)?.write(data);
     });
     connection.onNotification('ended', ({ viewer }: Notices['ended']) => this.#endViewer(viewer));
-    connection.onNotification('closing', () => {
+    connection.onRequest('closing', () => {
       this.#closingOnPurpose = true;
-      // The runner waits for this, so that its last messages are read before the socket closes.
-      socket.end();
     });
     this.closed = new Promise((resolve) => {
       socket.once('close', () => {

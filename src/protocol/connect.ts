@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Problem } from '../common/problem';
 import { VERSION } from '../common/version';
 import { PROTOCOL_VERSION, readAddress, recordsFolder, runnerLogFile } from './address';
@@ -88,7 +88,9 @@ function requireSameProtocol({ client, runner }: Greeted): RunnerClient {
 function startRunner(place: Place): Promise<void> {
   mkdirSync(recordsFolder(place.commonDir), { recursive: true });
   const log = openSync(runnerLogFile(place.commonDir), 'a');
-  const runner = spawn(process.execPath, [join(__dirname, 'runner.js'), place.checkout], {
+  const { PLAIT_HOME } = process.env;
+  const args = [place.checkout, ...(PLAIT_HOME ? [resolve(PLAIT_HOME)] : [])];
+  const runner = spawn(process.execPath, [join(__dirname, 'runner.js'), ...args], {
     cwd: tmpdir(),
     detached: true,
     windowsHide: true,
@@ -97,10 +99,10 @@ function startRunner(place: Place): Promise<void> {
   });
   closeSync(log);
   runner.unref();
-  return new Promise((resolve, reject) => {
+  return new Promise((started, reject) => {
     runner.once('message', (report: StartReport) => {
       if ('problem' in report) reject(problemFrom(report.problem));
-      else resolve();
+      else started();
     });
     runner.once('error', reject);
     runner.once('disconnect', () => setImmediate(() => reject(startFailure(place))));

@@ -55,7 +55,7 @@ export interface Notices {
   output: { viewer: number; data: string };
   /** The viewer's task is no longer live. */
   ended: { viewer: number };
-  /** The runner is about to exit on purpose. */
+  /** The runner is about to exit on purpose. Also a request, so that all before it is read. */
   closing: null;
 }
 

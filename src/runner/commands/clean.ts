@@ -1,0 +1,43 @@
+import { INTEGRATION } from '../../engine/plan';
+import { taskOf, type Run } from '../../engine/run';
+import { deleteBranch, dropKeptCommits } from '../../git/refs';
+import type { Repository } from '../../git/repository';
+import { isAncestor } from '../../git/revisions';
+import type { Replies } from '../../protocol/replies';
+import type { Runs } from '../live/runs';
+import { runPrefix } from '../names';
+import { baseTip } from './base-branch';
+import { noticeLanding } from './retire';
+
+/** Removes idle worktrees and the branches of landed runs. Snapshots and records stay. */
+export async function clean(runs: Runs): Promise<Replies['clean']> {
+  const { repository, pool } = runs.services;
+  const branches: string[] = [];
+  for (const live of runs.all()) {
+    await noticeLanding(live);
+    for (const { run } of runs.history(live.run.origin.workflow)) {
+      if (run.landed) branches.push(...(await removeBranches(repository, run)));
+    }
+  }
+  return { worktrees: await pool.removeIdle(), branches };
+}
+
+/** A branch that is checked out, or that someone has moved, is theirs now. */
+async function removeBranches(repository: Repository, run: Run): Promise<string[]> {
+  const removed: string[] = [];
+  for (const { branchTip } of run.tasks.values()) {
+    if (branchTip && (await deleteBranch(repository, branchTip.branch, branchTip.commit))) {
+      removed.push(branchTip.branch);
+    }
+  }
+  if (await isWhollyInBase(repository, run)) await dropKeptCommits(repository, runPrefix(run.origin));
+  return removed;
+}
+
+/** Not so after a squash, or if a task was removed: Plait's refs then hold the only copy. */
+async function isWhollyInBase(repository: Repository, run: Run): Promise<boolean> {
+  const integration = taskOf(run, INTEGRATION).branchTip;
+  const tip = await baseTip(repository, run);
+  if (!integration || tip === null || run.tasks.size > run.graph.fileOrder.length) return false;
+  return isAncestor(repository, integration.commit, tip);
+}

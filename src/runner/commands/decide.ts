@@ -1,0 +1,115 @@
+import { Problem } from '../../common/problem';
+import { decide, stopRun, type Decision } from '../../engine/decisions';
+import { closed } from '../../engine/outcomes';
+import { INTEGRATION } from '../../engine/plan';
+import type { OpenConflict } from '../../engine/records';
+import { conflictOf, taskOf } from '../../engine/run';
+import type { RunStatus, TaskAction, TaskStatus } from '../../engine/status';
+import type { Params } from '../../protocol/requests';
+import type { LiveRun } from '../live/live-run';
+import type { Runs } from '../live/runs';
+import { concludeMerge } from '../steps/isolated/join';
+import { admit, isInsideTask, refuseLanded, unknownTask } from './admission';
+
+const APPLIES_TO: Record<TaskAction, string> = {
+  accept: 'a task in review, or one that failed by its check or outputs',
+  revise: 'an agent task that has started, on an upstream that still stands',
+  redo: 'a task that has started or is skipped',
+  skip: 'any task that is not yet skipped, but not to the integration',
+  finish: 'a live session, or a conflict that you have resolved',
+  stop: 'a task that is at work or waits for a rate limit',
+};
+
+export async function decideOn(
+  runs: Runs,
+  { workflow, task, caller }: Params<'accept'>,
+  decision: Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' },
+): Promise<RunStatus> {
+  const live = runs.require(workflow);
+  const surroundings = await admit(runs, live, caller);
+  requireAction(live, task, decision.kind);
+  live.currentSurroundings = surroundings;
+  return live.apply(decide(live.run, task, decision));
+}
+
+export function pause(runs: Runs, { workflow }: Params<'pause'>): Promise<RunStatus> {
+  const live = runs.require(workflow);
+  refuseLanded(live.run);
+  return live.apply(live.run.hold ? [] : [{ type: 'held', hold: 'paused' }]);
+}
+
+export function stop(runs: Runs, { workflow, task }: Params<'stop'>): Promise<RunStatus> {
+  const live = runs.require(workflow);
+  if (task !== undefined) {
+    requireAction(live, task, 'stop');
+    return live.apply(decide(live.run, task, { kind: 'stop' }));
+  }
+  const over = live.status.state === 'done' || live.status.state === 'landed';
+  return live.apply(over ? [] : stopRun(live.run, 'user'));
+}
+
+/** Opens the session of a task in review, for the person to talk to. */
+export async function resume(runs: Runs, request: Params<'resume'>): Promise<RunStatus> {
+  const live = runs.require(request.workflow);
+  const surroundings = await admit(runs, live, request.caller);
+  const { id, state } = statusOfTask(live.status, request.task);
+  if (state !== 'review' || taskOf(live.run, id).session === null) {
+    const cause = `${id} is not an agent task in review, so it has no session to open.`;
+    throw new Problem('not-live', cause, '`plait logs` shows its output.');
+  }
+  live.currentSurroundings = surroundings;
+  return live.apply(decide(live.run, id, { kind: 'resume' }));
+}
+
+export async function finish(runs: Runs, request: Params<'finish'>): Promise<RunStatus> {
+  const { workflow, task, caller, whenIdle } = request;
+  const live = runs.require(workflow);
+  // An agent may end its own session, as when it leaves a server running.
+  const itself = caller.env.PLAIT_TASK === task && caller.env.PLAIT_WORKFLOW === workflow;
+  const surroundings =
+    itself && (await isInsideTask(runs, caller))
+      ? live.surroundings()
+      : await admit(runs, live, caller);
+  requireAction(live, task, 'finish');
+  live.currentSurroundings = surroundings;
+
+  const record = taskOf(live.run, task);
+  const conflict = conflictOf(live.run, record);
+  if (conflict && record.activity.kind !== 'busy') return finishConflict(live, conflict);
+  const sessionEnded = live.lane(task).finishSession({ whenIdle });
+  if (!whenIdle) await sessionEnded;
+  return live.status;
+}
+
+export function statusOfTask(status: RunStatus, id: string): TaskStatus {
+  const task = id === INTEGRATION ? status.integration : status.tasks.find((each) => each.id === id);
+  if (task) return task;
+  throw unknownTask(status.workflow, [...status.tasks.map((each) => each.id), INTEGRATION], id);
+}
+
+async function finishConflict(live: LiveRun, conflict: OpenConflict): Promise<RunStatus> {
+  const { pool } = live.services;
+  const worktree = conflict.worktree === null ? null : await pool.held(conflict.worktree);
+  if (!worktree) {
+    const cause = 'The worktree in which the merge was open is gone.';
+    throw new Problem('worktree-lost', cause, 'Open the merge again with `plait redo`.');
+  }
+  const merge = await concludeMerge(live, conflict, worktree, { byPerson: true });
+  if ('problems' in merge) {
+    const cause = `The conflict is not resolved (${merge.problems.join('; ')}).`;
+    throw new Problem('unresolved', cause, `Resolve it in ${worktree.path}, and finish again.`);
+  }
+  live.commit([closed(conflict.key, merge.tree)]);
+  await pool.release(worktree.path);
+  return live.apply([]);
+}
+
+function requireAction({ status }: LiveRun, id: string, action: TaskAction): void {
+  const { actions, state, reason } = statusOfTask(status, id);
+  if (actions.includes(action)) return;
+  throw new Problem(
+    'not-applicable',
+    `Cannot ${action} ${id}: it is ${state}${reason ? ` (${reason})` : ''}.`,
+    `\`${action}\` applies to ${APPLIES_TO[action]}.`,
+  );
+}

@@ -1,0 +1,79 @@
+import { mkdirSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import envPaths from 'env-paths';
+import { explain, Problem } from '../common/problem';
+import { VERSION } from '../common/version';
+import { WorktreePool } from '../git/pool';
+import { findRepository } from '../git/repository';
+import { recordsFolder } from '../protocol/address';
+import { problemData, type StartReport } from '../protocol/wire';
+import { ProcessLedger } from '../terminal/process-ledger';
+import { PortBlocks } from './live/ports';
+import { Runs } from './live/runs';
+import { log, logError } from './log';
+import { Runner } from './server/runner';
+import { takeSeat } from './server/seat';
+
+const IDLE_SECONDS = 60;
+
+/** False if the repository already has a runner. */
+async function start(checkout: string, dataFolder: string): Promise<boolean> {
+  const repository = await findRepository(checkout);
+  const records = recordsFolder(repository.commonDir);
+  mkdirSync(records, { recursive: true });
+
+  // Clients can connect from the moment the seat is taken, and are served once the runs are open.
+  const early: Socket[] = [];
+  let accept = (socket: Socket): void => void early.push(socket.on('error', logError));
+  const seat = await takeSeat(repository.commonDir, (socket) => accept(socket));
+  if (!seat) return false;
+  process.once('exit', () => seat.leave());
+  log(`Plait ${VERSION} serves ${repository.commonDir}.`);
+
+  const runs = new Runs({
+    repository,
+    pool: new WorktreePool(repository, dataFolder),
+    ledger: new ProcessLedger(join(records, 'processes')),
+    ports: new PortBlocks(repository.commonDir),
+  });
+  await runs.recover();
+
+  const idleSeconds = Number(process.env.PLAIT_IDLE_SECONDS) || IDLE_SECONDS;
+  const runner = new Runner(runs, idleSeconds * 1000, () => process.exit(0));
+  accept = (socket) => runner.accept(socket);
+  early.forEach(accept);
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
+    process.on(signal, () => void runner.shutDown(false));
+  }
+  return true;
+}
+
+/** The client that started the runner may be gone by now. */
+function report(message: StartReport): Promise<void> {
+  return new Promise((done) => {
+    if (!process.connected) done();
+    else process.send?.(message, () => done());
+  });
+}
+
+async function main(): Promise<void> {
+  // Tasks may have been at work for hours; one fault must not end them all.
+  process.on('uncaughtException', logError);
+  process.stderr.on('error', () => undefined);
+  const [checkout = '.', dataFolder] = process.argv.slice(2);
+  try {
+    const seated = await start(checkout, dataFolder ?? envPaths('plait', { suffix: '' }).data);
+    await report({ ready: true });
+    if (!seated) process.exit(0);
+    if (process.connected) process.disconnect();
+  } catch (error) {
+    logError(error);
+    const cause = `Plait's runner could not start: ${explain(error)}.`;
+    const problem = error instanceof Problem ? error : new Problem('runner-start', cause, 'Mend that, and try again.');
+    await report({ problem: problemData(problem) });
+    process.exit(1);
+  }
+}
+
+void main();

@@ -1,0 +1,79 @@
+import { createHash } from 'node:crypto';
+import type { Origin } from '../engine/events';
+import { INTEGRATION, type Plan, type TaskPlan } from '../engine/plan';
+import { chooseAgent } from '../workflow/agent-choice';
+import type { AgentChoice, AgentFields, AgentName, Task, Workflow } from '../workflow/model';
+import { branchOf } from './names';
+
+export interface PlanSource {
+  workflow: Workflow;
+  /** Each task's prompt or command. */
+  texts: ReadonlyMap<string, string>;
+  /** The workflow file, relative to the checkout. */
+  file: string;
+  preferredAgent: AgentName;
+}
+
+const UNSPECIFIED: AgentFields = { agent: null, mode: null, model: null, effort: null };
+
+/** Turns a workflow into what the engine runs. */
+export function planOf(source: PlanSource, origin: Origin): Plan {
+  const { workflow, file } = source;
+  const tasks = workflow.tasks.map((task) => planTask(task, source, origin));
+  return {
+    settings: { file, maxConcurrency: workflow.maxConcurrency, ...workflow.workspace },
+    tasks: [...tasks, planIntegration(source, origin)],
+  };
+}
+
+function planTask(task: Task, source: PlanSource, origin: Origin): TaskPlan {
+  const { id, title, dependencies, outputs, check, fixAttempts, review, timeoutMs } = task;
+  const text = source.texts.get(id) ?? '';
+  const shared = origin.executionMode === 'shared-workspace';
+  const choice =
+    task.instruction.kind === 'run'
+      ? null
+      : chooseAgent(task, source.workflow.defaults, source.preferredAgent);
+  const work: TaskPlan['work'] = choice
+    ? { kind: 'agent', prompt: text, choice }
+    : { kind: 'command', command: text };
+  return {
+    ...{ id, title, dependencies, outputs, check, fixAttempts, review, timeoutMs, work },
+    fingerprint: createHash('sha256').update(`${work.kind}\0${text}`).digest('hex'),
+    resolver: resolverFor(choice, source),
+    allowEmpty: task.allowEmpty || shared,
+    branch: shared ? null : (task.branchName ?? branchOf(origin, id)),
+    hasEnv: Object.keys(task.env).length > 0,
+  };
+}
+
+function planIntegration(source: PlanSource, origin: Origin): TaskPlan {
+  const { tasks, finalCheck, finalReview } = source.workflow;
+  // Every other task is upstream of one of these.
+  const inherited = new Set(tasks.flatMap(({ dependencies }) => dependencies));
+  return {
+    id: INTEGRATION,
+    title: 'Integration',
+    dependencies: tasks.map(({ id }) => id).filter((id) => !inherited.has(id)),
+    work: { kind: 'merge' },
+    fingerprint: '',
+    resolver: resolverFor(null, source),
+    outputs: [],
+    check: finalCheck,
+    fixAttempts: 0,
+    review: finalReview,
+    allowEmpty: true,
+    timeoutMs: null,
+    branch: origin.executionMode === 'shared-workspace' ? null : branchOf(origin, INTEGRATION),
+    hasEnv: false,
+  };
+}
+
+function resolverFor(
+  joining: AgentChoice | null,
+  { workflow, preferredAgent }: PlanSource,
+): AgentChoice | null {
+  if (workflow.mergeConflictAgent === false) return null;
+  const fallback = joining ?? workflow.defaults;
+  return chooseAgent(workflow.mergeConflictAgent ?? UNSPECIFIED, fallback, preferredAgent);
+}

@@ -1,0 +1,12 @@
+import type { WorktreePool } from '../git/pool';
+import type { Repository } from '../git/repository';
+import type { ProcessLedger } from '../terminal/process-ledger';
+import type { PortBlocks } from './live/ports';
+
+/** What all runs of a repository share. */
+export interface Services {
+  repository: Repository;
+  pool: WorktreePool;
+  ledger: ProcessLedger;
+  ports: PortBlocks;
+}

@@ -1,0 +1,39 @@
+import { shellCommand } from '../../terminal/shell';
+import type { Job } from './job';
+
+export interface CommandEnd {
+  /** How it failed, such as "exited with code 1"; null if it succeeded. */
+  failure: string | null;
+  /** The end of what it printed, as plain text. */
+  output: string;
+}
+
+/** Runs one of the workflow's commands in the task's terminal. */
+export async function runCommand(job: Job, command: string, cwd: string): Promise<CommandEnd> {
+  job.signal.throwIfAborted();
+  const env = job.environment(cwd);
+  const terminal = job.terminal();
+  terminal.print(`$ ${command}`);
+  const child = terminal.spawn({ ...shellCommand(command, env), cwd, env });
+  const end = (): void => void child.end();
+  job.signal.addEventListener('abort', end);
+  const { code, signal, output } = await child.exited;
+  job.signal.removeEventListener('abort', end);
+  job.signal.throwIfAborted();
+
+  if (signal) return { failure: `was ended by signal ${signal}`, output };
+  return { failure: code === 0 ? null : `exited with code ${code ?? 'unknown'}`, output };
+}
+
+/** One line for a status message: the command, how it failed, and its last words. */
+export function describeFailure(command: string, failure: string, output: string): string {
+  const lastLine = output.trimEnd().split('\n').at(-1)?.trim();
+  return `\`${abridge(command)}\` ${failure}${lastLine ? `: ${abridge(lastLine)}` : '.'}`;
+}
+
+const LONGEST_QUOTE = 160;
+
+function abridge(text: string): string {
+  const line = text.trim().replace(/\s+/g, ' ');
+  return line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
+}

@@ -1,0 +1,23 @@
+const TAIL_LINES = 60;
+const EARLIER_LINES = 40;
+const LINES_AFTER_A_SIGN = 2;
+const LONGEST_LINE = 300;
+const SIGN_OF_FAILURE = /error|fail|panic|exception|assert|not ok|✗|✘|×/i;
+
+/** The useful part of a command's output: its end, and the first earlier lines that tell of failure. */
+export function excerptOf(output: string): string {
+  const lines = output.trimEnd().split('\n');
+  const tailStart = Math.max(0, lines.length - TAIL_LINES);
+  const kept = new Set<number>();
+  for (let i = 0; i < tailStart && kept.size < EARLIER_LINES; i++) {
+    if (!SIGN_OF_FAILURE.test(lines[i] ?? '')) continue;
+    for (let after = 0; after <= LINES_AFTER_A_SIGN; after++) kept.add(i + after);
+  }
+  const isKept = (i: number): boolean => i >= tailStart || kept.has(i);
+  return lines
+    .flatMap((line, i) => {
+      if (isKept(i)) return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
+      return i === 0 || isKept(i - 1) ? '[…]' : [];
+    })
+    .join('\n');
+}

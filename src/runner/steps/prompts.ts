@@ -1,0 +1,71 @@
+import type { TaskPlan } from '../../engine/plan';
+import type { FollowUp } from '../../engine/records';
+
+// Everything that Plait itself says to an agent.
+
+const GO_ON =
+  'Your session was interrupted. Go on with the task from where it stands, and finish it.';
+const BEGUN =
+  'An earlier session began this task, and what it did is in this folder. Go on from there.';
+const LONGEST_PURPOSE = 4000;
+
+/** A new session is told the prompt and nothing else, unless it takes over from a lost one. */
+export function openingPrompt(prompt: string, followUp: FollowUp | null, begun: boolean): string {
+  return paragraphs(prompt, begun && BEGUN, followUp && describe(followUp));
+}
+
+export function continuingPrompt(
+  followUp: FollowUp | null,
+  desk: { path: string; moved: boolean; lost: boolean },
+): string {
+  return paragraphs(
+    followUp ? describe(followUp) : GO_ON,
+    desk.moved &&
+      `Your working folder is now ${desk.path}. Do not use its earlier path: that may belong to another task.`,
+    desk.lost &&
+      'The folder was deleted and has been made again. Your latest changes may be missing, so check.',
+  );
+}
+
+export function conflictPrompt(files: string[], ours: TaskPlan[], theirs: TaskPlan[]): string {
+  return paragraphs(
+    'A git merge in this folder has stopped on conflicts. Resolve them so that the purpose of both sides is met, and change nothing else.',
+    `The files in conflict:\n${bullets(files)}`,
+    side('Our side (HEAD)', ours),
+    side('Their side (MERGE_HEAD)', theirs),
+    'Leave no conflict marker. A binary file, or one that one side deleted, has no markers: leave the version that should stay (or delete the file) and run `git add` on it. Do not commit, and do not abort the merge.',
+  );
+}
+
+export function unresolvedPrompt(problems: string[]): string {
+  return `The merge is not resolved yet:\n${bullets(problems)}\n\nResolve these, and change nothing else.`;
+}
+
+function side(name: string, tasks: TaskPlan[]): string {
+  if (tasks.length === 0) return `${name} holds commits that people made; \`git log\` shows them.`;
+  return paragraphs(`${name} set out to do this:`, ...tasks.map(purpose));
+}
+
+function purpose({ id, work }: TaskPlan): string {
+  if (work.kind === 'merge') return '';
+  const text = work.kind === 'agent' ? work.prompt : `Run this command: ${work.command}`;
+  const quoted = text.trim().slice(0, LONGEST_PURPOSE).replace(/^/gm, '> ');
+  return `Task ${JSON.stringify(id)}:\n${quoted}`;
+}
+
+function describe(followUp: FollowUp): string {
+  if (followUp.kind === 'revision') return followUp.text;
+  return paragraphs(
+    `Your work was not accepted. ${followUp.message}`,
+    followUp.output !== '' && `Its output:\n\n${followUp.output}`,
+    'Mend the cause. The work is checked again when you end your turn.',
+  );
+}
+
+function bullets(lines: string[]): string {
+  return lines.map((line) => `- ${line}`).join('\n');
+}
+
+function paragraphs(...parts: (string | false | null)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}

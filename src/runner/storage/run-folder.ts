@@ -1,0 +1,69 @@
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { safeName } from '../../common/safe-name';
+import type { Origin, RunEvent } from '../../engine/events';
+import type { Run } from '../../engine/run';
+import { Journal } from './journal';
+
+export interface StoredRun {
+  folder: RunFolder;
+  journal: Journal;
+  run: Run;
+}
+
+/** The files of one run: `<runs>/<workflow>/<run number>/`. */
+export class RunFolder {
+  readonly #path: string;
+  readonly #journalFile: string;
+
+  constructor(workflowFolder: string, runNumber: number) {
+    this.#path = join(workflowFolder, String(runNumber));
+    this.#journalFile = join(this.#path, 'journal.jsonl');
+  }
+
+  create(origin: Origin, events: RunEvent[]): StoredRun {
+    mkdirSync(join(this.#path, 'logs'), { recursive: true, mode: 0o700 });
+    Journal.create(this.#journalFile, origin, events);
+    const stored = this.open();
+    if (!stored) throw new Error(`${this.#journalFile} vanished as it was written.`);
+    return stored;
+  }
+
+  /** Null if the run never began. */
+  open(): StoredRun | null {
+    const opened = existsSync(this.#journalFile) ? Journal.open(this.#journalFile) : null;
+    return opened && { folder: this, ...opened };
+  }
+
+  logFile(task: string): string {
+    return join(this.#path, 'logs', `${safeName(task)}.log`);
+  }
+
+  sessionFolder(name: string): string {
+    return join(this.#path, 'sessions', safeName(name));
+  }
+}
+
+export function subfolders(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => name);
+}
+
+/** Newest first. */
+export function runNumbersIn(workflowFolder: string): number[] {
+  return subfolders(workflowFolder)
+    .filter((name) => /^\d+$/.test(name))
+    .map(Number)
+    .sort((a, b) => b - a);
+}
+
+/** Reads only that one, however many came before. */
+export function openLatestRun(workflowFolder: string): StoredRun | null {
+  for (const runNumber of runNumbersIn(workflowFolder)) {
+    const stored = new RunFolder(workflowFolder, runNumber).open();
+    if (stored) return stored;
+  }
+  return null;
+}
