@@ -9,8 +9,7 @@ import { busy } from './schedule';
 import type { StopReason, TaskAction, TaskStanding } from './status';
 
 export type Decision =
-  | { kind: 'accept' | 'redo' | 'skip' | 'stop' | 'resume' }
-  | { kind: 'revise'; message: string };
+  { kind: 'accept' | 'redo' | 'skip' | 'stop' | 'resume' } | { kind: 'revise'; message: string };
 
 /** The commands that apply to a task. `decide` takes no other. */
 export function actionsFor(run: Run, task: TaskRecord, standing: TaskStanding): TaskAction[] {

@@ -42,7 +42,10 @@ function fateOf(run: Run, task: TaskRecord, upstreamCause: string | undefined): 
   if (task.skipped) return { action: 'skip', why: 'it was skipped' };
   if (!attempt) return { action: 'run', why: 'it has not run yet' };
   if (attempt.fingerprint !== plan.fingerprint) {
-    return { action: 'run', why: `its ${plan.work.kind === 'agent' ? 'prompt' : 'command'} changed` };
+    return {
+      action: 'run',
+      why: `its ${plan.work.kind === 'agent' ? 'prompt' : 'command'} changed`,
+    };
   }
   const halfCommand = attempt.progress.at === 'unfinished' && plan.work.kind !== 'agent';
   if (attempt.abandoned || (halfCommand && task.activity.kind !== 'busy')) {

@@ -46,7 +46,9 @@ export function planChanges(run: Run, { settings, tasks }: Plan): RunEvent[] {
 export function retry(task: TaskRecord): RunEvent[] {
   const { id } = task.plan;
   const idle = activityChanged(id, IDLE);
-  return task.attempt ? [attemptChanged(id, task.attempt, onRetry(task, task.attempt)), idle] : [idle];
+  return task.attempt
+    ? [attemptChanged(id, task.attempt, onRetry(task, task.attempt)), idle]
+    : [idle];
 }
 
 function onRetry({ plan }: TaskRecord, { progress, choice }: Attempt): Partial<Attempt> {

@@ -13,8 +13,7 @@ export interface World {
 
 /** Why a task that has a next step does not take it. */
 export type Obstacle =
-  | { reason: 'not-selected' | 'paused' }
-  | { reason: 'rate-limit'; resumeAt: number };
+  { reason: 'not-selected' | 'paused' } | { reason: 'rate-limit'; resumeAt: number };
 
 /** The run's next events. Call it again after applying them, until there are none. */
 export function advance(run: Run, world: World): RunEvent[] {

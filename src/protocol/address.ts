@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { safeName } from '../common/safe-name';
 
 /** Raised whenever a client and a runner of different versions could misunderstand each other. */
 export const PROTOCOL_VERSION = 1;
@@ -28,8 +29,9 @@ export function addressFile(commonDir: string): string {
   return join(recordsFolder(commonDir), 'runner.json');
 }
 
-export function hasRuns(commonDir: string): boolean {
-  return existsSync(runsFolder(commonDir));
+/** Whether this workflow, or else any, has ever run. It takes no runner to tell. */
+export function hasRuns(commonDir: string, workflow?: string): boolean {
+  return existsSync(join(runsFolder(commonDir), workflow === undefined ? '' : safeName(workflow)));
 }
 
 /** Null when there is no usable address: the next runner writes a new one. */

@@ -70,7 +70,10 @@ async function main(): Promise<void> {
   } catch (error) {
     logError(error);
     const cause = `Plait's runner could not start: ${explain(error)}.`;
-    const problem = error instanceof Problem ? error : new Problem('runner-start', cause, 'Mend that, and try again.');
+    const problem =
+      error instanceof Problem
+        ? error
+        : new Problem('runner-start', cause, 'Mend that, and try again.');
     await report({ problem: problemData(problem) });
     process.exit(1);
   }

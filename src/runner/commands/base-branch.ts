@@ -22,7 +22,10 @@ export function syncedBase({ extras, origin }: Run): string {
   return extras.findLast(({ kind }) => kind === 'sync')?.to ?? origin.base.commit;
 }
 
-export async function baseMovement(repository: Repository, run: Run): Promise<Preview['baseMoved']> {
+export async function baseMovement(
+  repository: Repository,
+  run: Run,
+): Promise<Preview['baseMoved']> {
   const { branch } = run.origin.base;
   const tip = await baseTip(repository, run);
   if (branch === null || tip === null || tip === syncedBase(run)) return null;
@@ -34,7 +37,8 @@ export async function baseMovement(repository: Repository, run: Run): Promise<Pr
 export async function isContainedInBase(live: LiveRun): Promise<boolean> {
   const { run, services } = live;
   const { commit } = live.status.integration;
-  if (!usesCommits(run) || live.active || commit === null || commit === syncedBase(run)) return false;
+  if (!usesCommits(run) || live.active || commit === null || commit === syncedBase(run))
+    return false;
   const tip = await baseTip(services.repository, run);
   const contained = tip !== null && (await isAncestor(services.repository, commit, tip));
   return contained && live.status.integration.commit === commit;

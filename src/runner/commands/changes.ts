@@ -25,8 +25,10 @@ export async function changedRange(
   }
   const { attempt, worktree, branchTip } = taskOf(run, id);
   const result = attempt?.progress.result;
-  const held = worktree === null || reason === 'check' ? null : await runs.services.pool.held(worktree);
-  const to = (await held?.peek()) ?? result?.commit ?? (id === INTEGRATION ? branchTip?.commit : null);
+  const held =
+    worktree === null || reason === 'check' ? null : await runs.services.pool.held(worktree);
+  const to =
+    (await held?.peek()) ?? result?.commit ?? (id === INTEGRATION ? branchTip?.commit : null);
   const from =
     id === INTEGRATION
       ? await lastBaseIn(runs, run, branchTip?.commit)

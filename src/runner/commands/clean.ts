@@ -30,7 +30,8 @@ async function removeBranches(repository: Repository, run: Run): Promise<string[
       removed.push(branchTip.branch);
     }
   }
-  if (await isWhollyInBase(repository, run)) await dropKeptCommits(repository, runPrefix(run.origin));
+  if (await isWhollyInBase(repository, run))
+    await dropKeptCommits(repository, runPrefix(run.origin));
   return removed;
 }
 

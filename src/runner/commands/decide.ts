@@ -82,7 +82,8 @@ export async function finish(runs: Runs, request: Params<'finish'>): Promise<Run
 }
 
 export function statusOfTask(status: RunStatus, id: string): TaskStatus {
-  const task = id === INTEGRATION ? status.integration : status.tasks.find((each) => each.id === id);
+  const task =
+    id === INTEGRATION ? status.integration : status.tasks.find((each) => each.id === id);
   if (task) return task;
   throw unknownTask(status.workflow, [...status.tasks.map((each) => each.id), INTEGRATION], id);
 }

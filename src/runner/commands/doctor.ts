@@ -8,7 +8,10 @@ import type { Caller } from '../../protocol/requests';
 import { AGENT_NAMES, type AgentName } from '../../workflow/model';
 import type { Services } from '../services';
 
-export async function doctor({ repository, pool }: Services, caller: Caller): Promise<DoctorReport> {
+export async function doctor(
+  { repository, pool }: Services,
+  caller: Caller,
+): Promise<DoctorReport> {
   const reports = await Promise.all(AGENT_NAMES.map((name) => examine(name, caller)));
   return {
     ok: reports.some(({ remedy }) => remedy === null),

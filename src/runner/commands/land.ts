@@ -29,9 +29,14 @@ export async function sync(runs: Runs, { workflow, caller }: Params<'sync'>): Pr
   const tip = await baseTip(services.repository, run);
   if (tip === null) {
     const { branch } = run.origin.base;
-    const cause = branch === null ? 'started from no branch' : `started from ${branch}, which is gone`;
+    const cause =
+      branch === null ? 'started from no branch' : `started from ${branch}, which is gone`;
     const remedy = 'Merge what you need into its integration branch, and run it again.';
-    throw new Problem('no-base-branch', `This run ${cause}, so there is nothing to sync with.`, remedy);
+    throw new Problem(
+      'no-base-branch',
+      `This run ${cause}, so there is nothing to sync with.`,
+      remedy,
+    );
   }
   const behind = !(await isAncestor(services.repository, tip, syncedBase(run)));
   if (behind) await keepCommit(services.repository, runPrefix(run.origin), tip);
@@ -91,7 +96,8 @@ function requireBranches(run: Run, command: string): void {
 }
 
 function requireDone({ status }: LiveRun): string {
-  if (status.state === 'done' && status.integration.commit !== null) return status.integration.commit;
+  if (status.state === 'done' && status.integration.commit !== null)
+    return status.integration.commit;
   throw new Problem(
     'not-done',
     `Only a run that is done can land, and the state of ${status.workflow} is ${status.state}.`,

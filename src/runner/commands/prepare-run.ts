@@ -45,7 +45,8 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   const workflow = requireValid(loaded, file);
   if (live) requireSameMode(live.run, workflow);
 
-  const origin = live?.run.origin ?? (await newOrigin(runs, repository, request.workflow, workflow));
+  const origin =
+    live?.run.origin ?? (await newOrigin(runs, repository, request.workflow, workflow));
   const preferredAgent = await preferredAgentOf(caller);
   const source = { workflow, texts: loaded.texts, file: relative(caller.checkout, file) };
   const plan = planOf({ ...source, preferredAgent }, origin);
@@ -88,7 +89,9 @@ async function runToContinue(runs: Runs, workflow: string): Promise<LiveRun | nu
 function requireValid({ workflow, diagnostics }: LoadedWorkflow, file: string): Workflow {
   if (workflow) return workflow;
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
-  const [first] = errors.map(({ line, column, message }) => `${file}:${line}:${column}: ${message}`);
+  const [first] = errors.map(
+    ({ line, column, message }) => `${file}:${line}:${column}: ${message}`,
+  );
   const more = errors.length > 1 ? `Mend this and ${errors.length - 1} more` : 'Mend it';
   throw new Problem('invalid-workflow', first ?? file, `${more}, and run again.`, 'invalid');
 }

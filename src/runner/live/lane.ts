@@ -195,7 +195,9 @@ export class Lane {
     const seconds = (this.#task().plan.timeoutMs ?? 0) / 1000;
     const message = `It worked for longer than its timeout of ${seconds} s. Raise \`timeout\` if it needs more, and run again.`;
     try {
-      this.#host.commit([activityChanged(this.#id, { kind: 'failed', reason: 'timeout', message })]);
+      this.#host.commit([
+        activityChanged(this.#id, { kind: 'failed', reason: 'timeout', message }),
+      ]);
     } catch (error) {
       logError(error);
     }

@@ -88,7 +88,7 @@ export class LiveRun implements LaneHost {
     const world = this.#listener.world();
     let stalled = false;
     try {
-      for (let events; (events = advance(this.run, world)).length > 0; ) this.commit(events);
+      for (let events; (events = advance(this.run, world)).length > 0;) this.commit(events);
     } catch (error) {
       logError(error);
       stalled = true;

@@ -7,6 +7,7 @@ import { worktreesOf, type Run } from '../../engine/run';
 import type { World } from '../../engine/schedule';
 import type { RunStatus } from '../../engine/status';
 import { runsFolder } from '../../protocol/address';
+import { notRunYet } from '../../protocol/problems';
 import type { AgentName } from '../../workflow/model';
 import type { Services } from '../services';
 import {
@@ -79,7 +80,7 @@ export class Runs implements RunListener {
   require(workflow: string): LiveRun {
     const live = this.find(workflow);
     if (live) return live;
-    throw new Problem('no-run', `${workflow} has not run yet.`, 'Start it with `plait run`.');
+    throw notRunYet(workflow);
   }
 
   view(workflow: string, runNumber: number | undefined): RunView {

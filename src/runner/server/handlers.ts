@@ -51,7 +51,8 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     },
     async status({ workflow, runNumber }) {
       await noticeLandings();
-      const view = runNumber === undefined ? runs.find(workflow) : runs.findView(workflow, runNumber);
+      const view =
+        runNumber === undefined ? runs.find(workflow) : runs.findView(workflow, runNumber);
       return view?.status ?? null;
     },
     async statuses() {
@@ -75,7 +76,8 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     accept: (request) => inTurn(decideOn, runs, request, { kind: 'accept' }),
     redo: (request) => inTurn(decideOn, runs, request, { kind: 'redo' }),
     skip: (request) => inTurn(decideOn, runs, request, { kind: 'skip' }),
-    revise: ({ message, ...request }) => inTurn(decideOn, runs, request, { kind: 'revise', message }),
+    revise: ({ message, ...request }) =>
+      inTurn(decideOn, runs, request, { kind: 'revise', message }),
     sync: (request) => inTurn(sync, runs, request),
     async land(request) {
       const live = await inTurn(takeInEdits, runs, request);

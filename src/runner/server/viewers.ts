@@ -92,7 +92,9 @@ export class Viewers {
     };
     return {
       write: (data) =>
-        send(() => this.#connection.sendRequest('output', { viewer, data } satisfies Notices['output'])),
+        send(() =>
+          this.#connection.sendRequest('output', { viewer, data } satisfies Notices['output']),
+        ),
       ended: () => {
         this.#open.delete(viewer);
         void send(() => this.#connection.sendNotification('ended', { viewer }));

@@ -1,4 +1,11 @@
-import { closeSync, fdatasyncSync, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  fdatasyncSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  writeSync,
+} from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { sync as writeFileAtomically } from 'write-file-atomic';
 import { z } from 'zod';
@@ -61,7 +68,7 @@ export class Journal {
       try {
         // Drops what a crash or a full disk left of a line.
         ftruncateSync(descriptor, this.#length);
-        for (let written = 0; written < bytes.length; ) {
+        for (let written = 0; written < bytes.length;) {
           written += writeSync(descriptor, bytes, written, undefined, this.#length + written);
         }
         fdatasyncSync(descriptor);

@@ -30,7 +30,9 @@ export function recordBranch(
   const task = job.id;
   job.record(
     { type: 'branch-moved', task, branch, commit },
-    ...(snapshot ? [{ type: 'snapshot-saved', task, ref: snapshot, ofWorktree: false } as const] : []),
+    ...(snapshot
+      ? [{ type: 'snapshot-saved', task, ref: snapshot, ofWorktree: false } as const]
+      : []),
   );
 }
 

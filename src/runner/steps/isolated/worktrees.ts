@@ -70,7 +70,8 @@ export async function snapshotEvents(
 
 async function startingPoint(job: Job): Promise<string> {
   const { lastSnapshot, attempt } = job.task();
-  const saved = lastSnapshot === null ? null : await versionOf(job.services.repository, lastSnapshot);
+  const saved =
+    lastSnapshot === null ? null : await versionOf(job.services.repository, lastSnapshot);
   return (saved ?? attempt?.progress.result ?? baselineOf(job)).commit;
 }
 

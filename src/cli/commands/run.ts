@@ -1,0 +1,100 @@
+import { loadWorkflow } from '../../project/load';
+import { findRepository } from '../../project/repository';
+import { findWorkflow } from '../../project/workflow-files';
+import { notRunYet } from '../../protocol/problems';
+import type { RunStatus } from '../../protocol/replies';
+import { withRun, withRunner, type Context } from '../context';
+import { follow } from '../follow';
+import {
+  answer,
+  EXIT,
+  exitCodeOf,
+  progressStream,
+  writeLines,
+  type OutputOptions,
+} from '../output';
+import { diagnosticLines } from '../view/diagnostics';
+import { previewLines } from '../view/preview';
+import { showProgress } from '../view/progress';
+import { summary } from '../view/summary';
+import { shellWord } from '../view/text';
+import { reportInvalid } from './files';
+
+interface RunOptions extends OutputOptions {
+  task?: string[];
+  fresh?: boolean;
+  dryRun?: boolean;
+  detach?: boolean;
+}
+
+export async function run(nameOrPath: string, options: RunOptions): Promise<number> {
+  const repository = await findRepository(process.cwd());
+  const { name, file } = await findWorkflow(repository.checkout, nameOrPath, process.cwd());
+  const loaded = await loadWorkflow(file, null);
+  if (!loaded.workflow) return reportInvalid(file, loaded, options);
+
+  return withRunner(repository, async (context) => {
+    const { client, caller } = context;
+    const { task: tasks = [], fresh = false } = options;
+    const request = { workflow: name, file, caller, tasks, fresh };
+    if (options.dryRun) {
+      const preview = await client.request('preview', request);
+      writeLines(process.stderr, diagnosticLines(file, preview.warnings));
+      answer(options, preview, () => previewLines(preview, { brief: false }));
+      return EXIT.success;
+    }
+
+    const { preview, status } = await client.request('run', request);
+    writeLines(process.stderr, diagnosticLines(file, preview.warnings));
+    writeLines(progressStream(options), previewLines(preview, { brief: true }));
+    if (!options.detach) return followToRest(context, status, options);
+    answer(options, status, () => [`Follow it with \`plait wait ${shellWord(name)}\`.`]);
+    return EXIT.success;
+  });
+}
+
+export function wait(nameOrPath: string, options: OutputOptions): Promise<number> {
+  return withRun(nameOrPath, async (context) => {
+    const { client, workflow } = context;
+    const status = await client.request('status', { workflow });
+    if (!status) throw notRunYet(workflow);
+    return followToRest(context, status, options);
+  });
+}
+
+export function sync(nameOrPath: string, options: OutputOptions): Promise<number> {
+  return withRun(nameOrPath, async (context) => {
+    const { client, workflow, caller } = context;
+    return followToRest(context, await client.request('sync', { workflow, caller }), options);
+  });
+}
+
+/** Follows a run until nothing can advance without a person. */
+async function followToRest(
+  context: Context,
+  first: RunStatus,
+  options: OutputOptions,
+): Promise<number> {
+  const progress = showProgress(progressStream(options));
+  process.once('SIGINT', () => {
+    progress.close();
+    const name = shellWord(first.workflow);
+    const hint = `The run goes on. \`plait wait ${name}\` follows it; \`plait stop ${name}\` stops it.`;
+    writeLines(process.stderr, ['', hint]);
+    process.exit(EXIT.interrupted);
+  });
+
+  let last = first;
+  progress.show(first);
+  try {
+    await follow(context, (status) => {
+      if (status.workflow !== first.workflow) return false;
+      progress.show((last = status));
+      return status.state !== 'running';
+    });
+  } finally {
+    progress.close();
+  }
+  answer(options, last, () => summary(last));
+  return last.state === 'running' ? EXIT.failure : exitCodeOf(last.state);
+}

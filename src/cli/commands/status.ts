@@ -1,0 +1,93 @@
+import { Problem } from '../../common/problem';
+import { findRepository, type Repository } from '../../project/repository';
+import { listWorkflows } from '../../project/workflow-files';
+import { hasRuns } from '../../protocol/address';
+import { runName, withRunner } from '../context';
+import { follow } from '../follow';
+import { answer, EXIT, type OutputOptions } from '../output';
+import { showProgress } from '../view/progress';
+import { summary } from '../view/summary';
+import { headline } from '../view/table';
+import { oneLine } from '../view/text';
+
+interface StatusOptions extends OutputOptions {
+  watch?: boolean;
+  run?: number;
+}
+
+export async function status(
+  nameOrPath: string | undefined,
+  options: StatusOptions,
+): Promise<number> {
+  const repository = await findRepository(process.cwd());
+  const workflow = nameOrPath === undefined ? null : await runName(repository, nameOrPath);
+  if (options.watch) await watch(repository, workflow, options);
+  else if (workflow === null) await showAll(repository, options);
+  else await showOne(repository, workflow, options);
+  return EXIT.success;
+}
+
+async function showOne(
+  repository: Repository,
+  workflow: string,
+  options: StatusOptions,
+): Promise<void> {
+  const { run: runNumber } = options;
+  const found = hasRuns(repository.commonDir, workflow)
+    ? await withRunner(repository, ({ client }) =>
+        client.request('status', { workflow, runNumber }),
+      )
+    : null;
+  if (!found && runNumber !== undefined) {
+    const remedy = 'Leave out `--run` for the current one.';
+    throw new Problem('no-run', `${workflow} has no run ${runNumber}.`, remedy, 'invalid');
+  }
+  const never = {
+    workflow,
+    runNumber: null,
+    state: null,
+    base: null,
+    integration: null,
+    tasks: [],
+  };
+  answer(options, found ?? never, () => (found ? summary(found) : [notRunLine(workflow)]));
+}
+
+async function showAll(repository: Repository, options: StatusOptions): Promise<void> {
+  const statuses = hasRuns(repository.commonDir)
+    ? await withRunner(repository, ({ client }) => client.request('statuses', {}))
+    : [];
+  const names = (await listWorkflows(repository.checkout)).map(({ name }) => name);
+  const lines = [
+    ...statuses.map(headline),
+    ...names.filter((name) => !hasRuns(repository.commonDir, name)).map(notRunLine),
+  ];
+  answer(options, statuses, () =>
+    lines.length > 0 ? lines : ['There is no workflow yet. `plait init` writes one.'],
+  );
+}
+
+/** With `--json`, each change is one line that holds the whole status. */
+function watch(
+  repository: Repository,
+  workflow: string | null,
+  { json }: StatusOptions,
+): Promise<void> {
+  return withRunner(repository, async (context) => {
+    const progress = json ? null : showProgress(process.stdout);
+    try {
+      await follow(context, (status) => {
+        if (workflow !== null && status.workflow !== workflow) return false;
+        if (progress) progress.show(status);
+        else process.stdout.write(`${JSON.stringify(status)}\n`);
+        return false;
+      });
+    } finally {
+      progress?.close();
+    }
+  });
+}
+
+function notRunLine(workflow: string): string {
+  return `${oneLine(workflow)}: not run yet`;
+}

@@ -1,0 +1,49 @@
+import { findRepository } from '../../project/repository';
+import { shutDownRunner } from '../../protocol/connect';
+import type { AgentReport, DoctorReport } from '../../protocol/replies';
+import { withRunner } from '../context';
+import { answer, EXIT, type OutputOptions } from '../output';
+import { alignColumns, count, oneLine } from '../view/text';
+
+export async function clean(options: OutputOptions): Promise<number> {
+  const removed = await withRunner(await findRepository(process.cwd()), ({ client, caller }) =>
+    client.request('clean', { caller }),
+  );
+  answer(options, removed, () => [
+    `Removed ${count(removed.worktrees.length, 'idle worktree')}, and ${removed.branches.length} of the branches of landed runs.`,
+  ]);
+  return EXIT.success;
+}
+
+/** Exits 0 whatever it finds: a workflow of commands needs no agent. */
+export async function doctor(options: OutputOptions): Promise<number> {
+  const report = await withRunner(await findRepository(process.cwd()), ({ client, caller }) =>
+    client.request('doctor', { caller }),
+  );
+  answer(options, report, () => alignColumns(doctorRows(report).map((row) => row.map(oneLine))));
+  return EXIT.success;
+}
+
+export async function shutdown(options: OutputOptions): Promise<number> {
+  const stopped = await shutDownRunner(await findRepository(process.cwd()));
+  answer(options, { stopped }, () => [stopped ? 'The runner has stopped.' : 'No runner is alive.']);
+  return EXIT.success;
+}
+
+function doctorRows({ version, git, repository, runner, agents }: DoctorReport): string[][] {
+  return [
+    ['plait', version],
+    ['git', git.version],
+    ['checkout', repository.checkout],
+    ['records', repository.records],
+    ['worktrees', repository.worktrees],
+    ['runner', `pid ${runner.pid}, Node ${runner.node}, log in ${runner.log}`],
+    ...agents.map((agent) => [agent.name, describeAgent(agent)]),
+  ];
+}
+
+function describeAgent({ path, version, testedVersion, loggedIn, remedy }: AgentReport): string {
+  if (path === null) return `not found. ${remedy ?? ''}`;
+  const login = loggedIn === null ? 'login unknown' : loggedIn ? 'logged in' : 'not logged in';
+  return `${version ?? 'unknown version'} (tested with ${testedVersion}) at ${path}, ${login}. ${remedy ?? ''}`;
+}

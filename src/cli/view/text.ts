@@ -1,0 +1,43 @@
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Text from files and agents must not steer the terminal. Line breaks and tabs stay. */
+export function printable(text: string): string {
+  return text.replace(/\r\n/g, '\n').replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+}
+
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, ' ').trim();
+}
+
+export function paint(style: Style, text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+/** Pads each column to its widest cell. */
+export function alignColumns(rows: string[][]): string[] {
+  const widths: number[] = [];
+  const measured = rows.map((row) => row.map((cell) => ({ cell, width: stringWidth(cell) })));
+  for (const row of measured) {
+    row.forEach(({ width }, i) => (widths[i] = Math.max(widths[i] ?? 0, width)));
+  }
+  return measured.map((row) =>
+    row
+      .map(({ cell, width }, i) => cell + ' '.repeat((widths[i] ?? 0) - width))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** An argument as it has to be typed in a shell. */
+export function shellWord(word: string): string {
+  const text = oneLine(word);
+  if (/^[\p{L}\p{N}_@./-]+$/u.test(text)) return text;
+  return process.platform === 'win32' ? `"${text}"` : `'${text.replaceAll("'", `'\\''`)}'`;
+}
