@@ -7,6 +7,8 @@ import { distFolder, projectRoot } from './paths';
 const nodePrograms: Record<string, string> = {
   'agent-hook': 'src/agents/session/agent-hook.js',
   extension: 'src/extension/extension.ts',
+  cli: 'src/cli/main.ts',
+  runner: 'src/runner/main.ts',
 };
 
 /** Writes everything that ships to `dist/`. */

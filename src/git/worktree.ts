@@ -73,6 +73,11 @@ export class Worktree {
     });
   }
 
+  /** What `capture` would take, just to look at: it does not count as kept. */
+  peek(): Promise<string> {
+    return this.#inTurn(async () => (await readOwnWork(this.#site, this.#lease)).tree);
+  }
+
   /**
    * Points its branch, HEAD and index at `result`, leaving the files. Commits that this orphans and
    * that hold anything else are snapshotted: returns that ref.

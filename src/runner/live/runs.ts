@@ -36,7 +36,7 @@ export class Runs implements RunListener {
   /** By the workflow's folder name, as a damaged journal may not tell the workflow's own. */
   readonly #current = new Map<string, LiveRun | Problem>();
   readonly #watchers = new Set<(status: RunStatus) => void>();
-  #limits = new Map<AgentName, number>();
+  #limits: World['limits'] = new Map();
   #limitTimer: NodeJS.Timeout | undefined;
 
   constructor(services: Services) {
