@@ -1,0 +1,152 @@
+import { expect, test } from 'vitest';
+import { activityChanged } from '../../../src/engine/events';
+import { timelineOf } from '../../../src/engine/timeline';
+import { agentTask, EngineRig } from '../../support/engine-rig';
+
+const FAILED_CHECK = { reason: 'check-failed', message: 'It failed.', output: 'Why.' } as const;
+const codex = { agent: 'codex', mode: null, model: null, effort: null };
+const onCodex = { work: { kind: 'agent', prompt: 'a', choice: codex } };
+const opened = (task) => ({ type: 'session-opened', task, session: 'first' }) as const;
+const sessionOf = (rig, id) => rig.run.tasks.get(id).session;
+
+test('a failed check goes back to the session as often as allowed, keeping its slot', () => {
+  const rig = new EngineRig([agentTask('a'), agentTask('b')], 1);
+  rig.rejections.set('a', FAILED_CHECK);
+  for (let fix = 0; fix < 2; fix++) {
+    rig.finish('a');
+    expect(rig.progress('a')).toMatchObject({ followUp: { kind: 'repair', output: 'Why.' } });
+    expect(rig.task('b').reason).toBe('slot');
+  }
+  rig.finish('a');
+  expect(rig.task('a')).toMatchObject({ state: 'failed', reason: 'check-failed' });
+  expect(rig.task('b').state).toBe('running');
+});
+
+test('running again checks first, and only then spends a turn, even with no fix attempts', () => {
+  const tasks = [agentTask('a', [], { fixAttempts: 0 })];
+  const rig = new EngineRig(tasks);
+  rig.rejections.set('a', FAILED_CHECK);
+  rig.finish('a');
+  rig.order(tasks);
+  expect(rig.task('a').state).toBe('running');
+
+  rig.finish('a');
+  rig.rejections.clear();
+  rig.order(tasks);
+  expect(rig.status().state).toBe('done');
+});
+
+test('a failed session goes on, unless its prompt or its agent changed', () => {
+  for (const [change, session] of [
+    [{ title: 'Other' }, 'first'],
+    [{ fingerprint: 'edited' }, null],
+    [onCodex, null],
+  ] as const) {
+    const rig = new EngineRig([agentTask('a')]);
+    rig.apply([opened('a')]);
+    rig.end('a', { kind: 'failed', reason: 'api', message: 'Down.' });
+    rig.order([agentTask('a', [], change)]);
+    expect([rig.task('a').state, sessionOf(rig, 'a')]).toEqual(['running', session]);
+  }
+});
+
+test('an interrupted downstream session goes on only if its upstream comes out the same', () => {
+  for (const [tree, session] of [
+    ['tree of a', 'first'],
+    ['another tree', null],
+  ] as const) {
+    const rig = new EngineRig([agentTask('a'), agentTask('b', ['a'])]);
+    rig.finish('a');
+    rig.apply([opened('b')]);
+    rig.decide('a', { kind: 'revise', message: 'Again.' });
+    expect(rig.task('b')).toMatchObject({ state: 'waiting', reason: 'upstream' });
+    rig.finish('a', tree);
+    expect([rig.task('b').state, sessionOf(rig, 'b')]).toEqual(['running', session]);
+  }
+});
+
+test('verifying an accepted task again does not interrupt its downstream', () => {
+  const rig = new EngineRig([agentTask('a'), agentTask('b', ['a'])]);
+  rig.finish('a');
+  const before = rig.history.length;
+  rig.order([agentTask('a', [], { check: ['new'] }), agentTask('b', ['a'])]);
+  expect(rig.history.slice(before).flat()).not.toContainEqual(
+    expect.objectContaining({ task: 'b' }),
+  );
+});
+
+test('messages for a paused task wait together', () => {
+  const rig = new EngineRig([agentTask('a', [], { review: true })]);
+  rig.finish('a');
+  rig.apply([{ type: 'held', hold: 'paused' }]);
+  rig.decide('a', { kind: 'revise', message: 'One.' });
+  rig.decide('a', { kind: 'revise', message: 'Two.' });
+  expect(rig.progress('a')).toMatchObject({ followUp: { text: 'One.\n\nTwo.' } });
+  expect(rig.status().state).toBe('paused');
+});
+
+test('a limit is a growing wait that holds back its own agent only', () => {
+  const tasks = [agentTask('a'), agentTask('same'), agentTask('other', [], onCodex)];
+  const rig = new EngineRig(tasks, 1);
+  const usage = { inputTokens: 1, outputTokens: 1, costUsd: null };
+  const meetLimit = () => {
+    rig.apply([{ type: 'session-ended', task: 'a', lastMessage: null, limited: true, usage }]);
+    rig.world.limits.set('claude', Infinity);
+    rig.end('a', { kind: 'limited', agent: 'claude', resumeAt: null, message: 'Wait.' });
+    const { resumeAt } = rig.run.tasks.get('a')!.activity as { resumeAt: number };
+    rig.world.limits.set('claude', resumeAt);
+    return resumeAt - rig.world.now;
+  };
+
+  const firstWait = meetLimit();
+  expect(rig.task('same').reason).toBe('rate-limit');
+  rig.finish('other');
+  expect(rig.status().state).toBe('running');
+
+  rig.world.now += firstWait;
+  rig.apply([]);
+  expect(rig.task('a').state).toBe('running');
+  expect(meetLimit()).toBe(2 * firstWait);
+  expect(rig.status().usage.inputTokens).toBe(2);
+});
+
+test('time spent waiting for a person is on the timeline, and is not work', () => {
+  const rig = new EngineRig([agentTask('a')]);
+  const busy = { kind: 'busy', step: 'work', stage: 'agent' } as const;
+  const at = (now, attention) => {
+    rig.world.now = now;
+    rig.apply([activityChanged('a', { ...busy, attention })]);
+  };
+  at(1000, { reason: 'permission', message: 'Bash: ls' });
+  expect(rig.status().state).toBe('needs-input');
+  at(60_000, null);
+  rig.world.now = 62_000;
+  rig.finish('a');
+
+  expect(rig.task('a')).toMatchObject({ workedMs: 3000, workingSince: null });
+  expect(timelineOf(rig.run)).toContainEqual({
+    task: 'a',
+    state: 'needs-input',
+    reason: 'permission',
+    from: new Date(1000).toISOString(),
+    to: new Date(60_000).toISOString(),
+  });
+});
+
+test('the forecast marks accepted agent work that would be given up', () => {
+  const rest = [agentTask('b', ['a']), agentTask('c')];
+  const rig = new EngineRig([agentTask('a'), ...rest]);
+  for (const id of ['a', 'b', 'c']) rig.finish(id);
+  expect(rig.order([agentTask('a', [], { fingerprint: 'edited' }), ...rest])).toMatchObject({
+    a: { action: 'run', why: 'its prompt changed', discardsAgentWork: true },
+    b: { action: 'maybe', why: 'only if the result of a changes', discardsAgentWork: true },
+    c: { action: 'keep', discardsAgentWork: false },
+  });
+});
+
+test('a chain of 10,000 tasks is planned without recursion', () => {
+  const ids = Array.from({ length: 10_000 }, (_, i) => String(i));
+  const rig = new EngineRig(ids.map((id, i) => agentTask(id, i === 0 ? [] : [ids[i - 1]!])));
+  rig.finish('0');
+  expect(rig.status().tasks.filter(({ state }) => state === 'waiting')).toHaveLength(9998);
+});

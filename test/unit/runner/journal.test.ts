@@ -1,0 +1,70 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { statusOf } from '../../../src/engine/report';
+import { Journal } from '../../../src/runner/storage/journal';
+import { agentTask, EngineRig, ORIGIN } from '../../support/engine-rig';
+
+/** A finished run of one task, written as the runner would. */
+function recordedRun() {
+  const folder = mkdtempSync(join(tmpdir(), 'plait-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'journal.jsonl');
+  const rig = new EngineRig([agentTask('数据')]);
+  rig.finish('数据');
+  const [first, ...rest] = rig.history;
+  Journal.create(file, ORIGIN, first!);
+  const { journal } = Journal.open(file)!;
+  for (const events of rest) journal.append(events, 0);
+  return { file, rig, bytes: readFileSync(file) };
+}
+
+test('a journal replays to the state that was recorded', () => {
+  const { file, rig } = recordedRun();
+  expect(statusOf(Journal.open(file)!.run, rig.world)).toEqual(rig.status());
+});
+
+test('cut at any byte, it opens at the last whole entry', () => {
+  const { file, rig, bytes } = recordedRun();
+  for (let length = 0; length <= bytes.length; length++) {
+    const cut = bytes.subarray(0, length);
+    writeFileSync(file, cut);
+    const entries = cut.toString('latin1').split('\n').length - 1;
+    expect(Journal.open(file)?.run.revision ?? 0).toBe(rig.history.slice(0, entries).flat().length);
+  }
+});
+
+test('writing goes on after the last whole entry', () => {
+  const { file, bytes } = recordedRun();
+  writeFileSync(file, bytes.subarray(0, -10));
+  Journal.open(file)!.journal.append([{ type: 'held', hold: 'paused' }], 0);
+  expect(Journal.open(file)!.run.hold).toBe('paused');
+});
+
+test('any changed byte is reported with its line, and the file is left alone', () => {
+  const { file, bytes } = recordedRun();
+  const formatEnd = bytes.indexOf(',');
+  const damage = fc.tuple(
+    fc.integer({ min: formatEnd + 1, max: bytes.length - 2 }),
+    fc.integer({ min: 1, max: 255 }),
+  );
+  fc.assert(
+    fc.property(damage, ([position, flip]) => {
+      const damaged = Buffer.from(bytes);
+      damaged[position]! ^= flip;
+      writeFileSync(file, damaged);
+      const line = bytes.subarray(0, position).toString('latin1').split('\n').length;
+      expect(() => Journal.open(file)).toThrow(`damaged at line ${line} `);
+      expect(readFileSync(file).equals(damaged)).toBe(true);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test('a newer format asks for a newer Plait', () => {
+  const { file, bytes } = recordedRun();
+  writeFileSync(file, bytes.toString().replace('"format":1', '"format":2'));
+  expect(() => Journal.open(file)).toThrow(/newer Plait \(format 2/);
+});
