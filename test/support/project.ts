@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { spawn as spawnPty } from 'node-pty';
 import { expect, onTestFinished } from 'vitest';
 import which from 'which';
 import { stringify } from 'yaml';
@@ -78,6 +80,21 @@ export class Project extends GitRepository {
       child.on('close', (code) => resolve({ ...output, code })),
     );
     return { child, output, done };
+  }
+
+  /** Starts the CLI on a terminal. `text` is all that it has written, without escape codes. */
+  inTerminal(...args: string[]) {
+    const env = { ...this.env, TERM: 'xterm-256color' };
+    const pty = spawnPty(process.execPath, [CLI, ...args], {
+      cwd: this.path,
+      env,
+      cols: 100,
+      rows: 30,
+    });
+    let output = '';
+    pty.onData((data) => (output += data));
+    const exited = new Promise((resolve) => pty.onExit(({ exitCode }) => resolve(exitCode)));
+    return { pty, exited, text: () => stripVTControlCharacters(output) };
   }
 
   plait(...args: string[]) {

@@ -1,23 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
-import { spawn } from 'node-pty';
 import { expect, test } from 'vitest';
-import { CLI, note, statesOf, useProject, waitFor, writer } from '../../support/project';
-
-function inTerminal(project, ...args: string[]) {
-  const env = { ...project.env, TERM: 'xterm-256color' };
-  const pty = spawn(process.execPath, [CLI, ...args], {
-    cwd: project.path,
-    env,
-    cols: 100,
-    rows: 30,
-  });
-  let output = '';
-  pty.onData((data) => (output += data));
-  const exited = new Promise((resolve) => pty.onExit(({ exitCode }) => resolve(exitCode)));
-  return { pty, exited, text: () => stripVTControlCharacters(output), raw: () => output };
-}
+import { note, statesOf, useProject, waitFor, writer } from '../../support/project';
 
 function expectUntouched(project) {
   expect(existsSync(join(project.path, '.git/plait/runs'))).toBe(false);
@@ -125,7 +109,7 @@ test('in a pipe, run prints a line for each change and no escape codes', async (
 
 test('on a terminal, run shows a live table', async () => {
   const project = useProject({ tasks: [{ id: 'a', run: waitFor('go') }, writer('b', ['a'])] });
-  const terminal = inTerminal(project, 'run', 'flow');
+  const terminal = project.inTerminal('run', 'flow');
   await expect.poll(terminal.text).toMatch(/a +running \(command\)/);
   expect(terminal.text()).toMatch(/b +waiting \(upstream\)/);
   project.open('go');
@@ -142,7 +126,7 @@ test('attach shows the screen and takes keys; Ctrl+] leaves the task at work', a
   await project.noted('a');
   const logs = project.start(['logs', 'flow', 'a', '-f']);
 
-  const terminal = inTerminal(project, 'attach', 'flow', 'a');
+  const terminal = project.inTerminal('attach', 'flow', 'a');
   await expect.poll(terminal.text).toContain('Your name?');
   terminal.pty.write('世界\r');
   await expect.poll(terminal.text).toContain('Hello, 世界');
