@@ -16,7 +16,7 @@ const layers = {
   board: ['workflow'],
   protocol: ['workflow', 'engine'],
   runner: ['workflow', 'engine', 'git', 'project', 'terminal', 'agents', 'board', 'protocol'],
-  extension: ['protocol', 'project', 'workflow', 'board'],
+  extension: ['protocol', 'project', 'workflow', 'board', 'agents/locate.ts'],
   cli: ['protocol', 'project', 'workflow', 'board', 'mcp'],
   mcp: ['protocol', 'project', 'workflow', 'board'],
 };

@@ -1,9 +1,51 @@
 import type * as vscode from 'vscode';
+import { registerDecisions } from './commands/decisions';
+import { registerLanding } from './commands/landing';
+import { registerMenuContext } from './commands/menu-context';
+import { registerRunCommands } from './commands/run-commands';
+import { RunStarter } from './commands/run-starter';
 import { log } from './log';
+import { reportingFailure } from './messages';
+import { registerReview } from './review/review-commands';
+import { ReviewComments } from './review/review-comments';
+import { registerAgentPresence } from './setup/agent-presence';
+import { putCliOnPath } from './setup/cli-on-path';
+import { registerUpkeep } from './setup/upkeep';
+import { registerTaskProvider } from './tasks/task-provider';
+import { TaskTerminals } from './terminals/task-terminals';
+import { registerTerminalCommands } from './terminals/terminal-commands';
+import { registerTextDocuments } from './text-documents';
+import { registerTimeline } from './timeline/timeline-panel';
+import { WorkflowsView } from './tree/workflows-view';
+import { Notifications } from './waiting/notifications';
+import { registerWaitingView } from './waiting/waiting-view';
 import { WorkspaceRuns } from './workspace-runs';
 
 export function activate(context: vscode.ExtensionContext): void {
   const runs = new WorkspaceRuns();
-  context.subscriptions.push(log, runs);
+  const starter = new RunStarter(context.workspaceState);
+  const terminals = new TaskTerminals(runs);
+  const comments = new ReviewComments(runs, context.workspaceState);
+  context.subscriptions.push(
+    log,
+    runs,
+    terminals,
+    comments,
+    new WorkflowsView(runs),
+    new Notifications(runs),
+    registerWaitingView(runs),
+    registerMenuContext(runs),
+    registerRunCommands(runs, starter, terminals),
+    registerDecisions(runs, comments),
+    registerLanding(runs),
+    registerReview(runs),
+    registerTerminalCommands(runs, terminals),
+    registerTimeline(runs, context.extensionUri),
+    registerTaskProvider(runs, starter),
+    registerTextDocuments(),
+    registerAgentPresence(),
+    registerUpkeep(runs),
+  );
   void runs.refresh();
+  void reportingFailure(() => putCliOnPath(context));
 }

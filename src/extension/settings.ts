@@ -7,12 +7,11 @@ import { AGENT_NAMES } from '../workflow/model';
 const EXTENSION_HOST_VARIABLE = /^(ELECTRON_|VSCODE_)/;
 
 /** What the runner needs to know of this window: its environment and its settings. */
-export function callerFrom(checkout: string, scope: vscode.Uri): Caller {
+export function windowSetup(scope?: vscode.Uri): Omit<Caller, 'checkout'> {
   const settings = vscode.workspace.getConfiguration('plait', scope);
   const variables = Object.entries(currentEnvironment());
   const paths = AGENT_NAMES.map((name) => [name, settings.get(`${name}.path`, '').trim()] as const);
   return {
-    checkout,
     env: Object.fromEntries(variables.filter(([name]) => !EXTENSION_HOST_VARIABLE.test(name))),
     defaultAgent: AGENT_NAMES.find((name) => name === settings.get('defaultAgent')),
     executables: Object.fromEntries(paths.filter(([, path]) => path !== '')),

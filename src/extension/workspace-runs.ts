@@ -1,25 +1,34 @@
 import * as vscode from 'vscode';
-import { explain } from '../common/problem';
+import { explain, Problem } from '../common/problem';
 import type { Preview, RunStatus } from '../protocol/replies';
 import { log } from './log';
 import { checkoutAround, Project, type ProjectWorkflow } from './projects/project';
+
+const COALESCE_MS = 100;
 
 /** The workflows of the window's folders and their current runs, by workflow file. */
 export class WorkspaceRuns implements vscode.Disposable {
   readonly #runChanged = new vscode.EventEmitter<vscode.Uri>();
   readonly #workflowsChanged = new vscode.EventEmitter<void>();
+  readonly #anythingChanged = new vscode.EventEmitter<void>();
   readonly #projects = new Map<string, Project>();
   readonly #subscriptions = vscode.Disposable.from(
     this.#runChanged,
     this.#workflowsChanged,
+    this.#anythingChanged,
+    this.#runChanged.event(() => this.#coalesce()),
+    this.#workflowsChanged.event(() => this.#coalesce()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.refresh()),
   );
+  #coalescing: NodeJS.Timeout | undefined;
 
   /** The run of this workflow file changed. */
   readonly onDidChange = this.#runChanged.event;
   /** A workflow file or a folder came, went or was saved. */
   readonly onDidChangeWorkflows = this.#workflowsChanged.event;
+  /** Either of those, at most ten times a second. */
+  readonly onDidChangeAnything = this.#anythingChanged.event;
 
   get projects(): Project[] {
     return [...this.#projects.values()];
@@ -31,6 +40,25 @@ export class WorkspaceRuns implements vscode.Disposable {
 
   workflowAt(uri: vscode.Uri): ProjectWorkflow | undefined {
     return this.workflows.find((workflow) => workflow.uri.toString() === uri.toString());
+  }
+
+  /** Also finds a file that has only just been saved, or lies outside the workflow folders. */
+  async requireWorkflow(uri: vscode.Uri): Promise<ProjectWorkflow> {
+    const known = this.workflowAt(uri);
+    if (known) return known;
+    await this.refresh();
+    const folder = vscode.workspace.getWorkspaceFolder(uri);
+    const found = this.workflowAt(uri) ?? (folder && this.projectOf(folder)?.find(uri.fsPath));
+    if (found) return found;
+    throw new Problem(
+      'outside-workspace',
+      `${uri.fsPath} is not a file of this window's folders.`,
+      "Save it in a repository's .plait/workflows, and open that repository.",
+    );
+  }
+
+  projectOf(folder: vscode.WorkspaceFolder): Project | undefined {
+    return this.#projects.get(rootOf(folder));
   }
 
   statusOf(uri: vscode.Uri): RunStatus | undefined {
@@ -55,8 +83,7 @@ export class WorkspaceRuns implements vscode.Disposable {
 
   /** Looks at the window's folders again. Folders of one checkout share a project. */
   async refresh(): Promise<void> {
-    const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
-    const roots = new Set(folders.map((folder) => checkoutAround(folder) ?? folder));
+    const roots = new Set(vscode.workspace.workspaceFolders?.map(rootOf));
     for (const [root, project] of this.#projects) {
       if (roots.has(root)) continue;
       project.dispose();
@@ -70,8 +97,16 @@ export class WorkspaceRuns implements vscode.Disposable {
   }
 
   dispose(): void {
+    clearTimeout(this.#coalescing);
     for (const project of this.projects) project.dispose();
     this.#subscriptions.dispose();
+  }
+
+  #coalesce(): void {
+    this.#coalescing ??= setTimeout(() => {
+      this.#coalescing = undefined;
+      this.#anythingChanged.fire();
+    }, COALESCE_MS);
   }
 
   #openProject(root: string): Project {
@@ -80,4 +115,8 @@ export class WorkspaceRuns implements vscode.Disposable {
       runChanged: ({ uri }) => this.#runChanged.fire(uri),
     });
   }
+}
+
+function rootOf({ uri }: vscode.WorkspaceFolder): string {
+  return checkoutAround(uri.fsPath) ?? uri.fsPath;
 }

@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { glob } from 'tinyglobby';
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import { findRepository, type Repository } from '../../project/repository';
+import { findWorkflow, listWorkflows, type WorkflowFile } from '../../project/workflow-files';
 import type { RunnerClient } from '../../protocol/client';
 import type { Replies, RunStatus } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
 import { log } from '../log';
-import { callerFrom } from '../settings';
+import { windowSetup } from '../settings';
 import { requireTrust } from '../trust';
+import { readOutline, type Outline } from './outline';
 import { RunnerLink } from './runner-link';
 
 /** A workflow of a project. It is the same object for as long as its file stays the same. */
@@ -17,7 +18,7 @@ export interface ProjectWorkflow {
   readonly project: Project;
   readonly name: string;
   readonly uri: vscode.Uri;
-  /** Null for a run whose file is gone, or lies outside the workflow folders. */
+  /** Null for a run whose file is gone, or was only ever given to the command line. */
   readonly file: string | null;
 }
 
@@ -37,6 +38,9 @@ export class Project {
   readonly #listener: ProjectListener;
   readonly #watcher: vscode.FileSystemWatcher;
   readonly #statuses = new Map<string, RunStatus>();
+  readonly #outlines = new Map<ProjectWorkflow, Promise<Outline>>();
+  /** Files outside the workflow folders that the person has run from this window. */
+  readonly #adopted = new Map<string, WorkflowFile>();
   #workflows: ProjectWorkflow[] = [];
   #refreshing: Promise<void> = Promise.resolve();
   #repository: Repository | undefined;
@@ -73,11 +77,29 @@ export class Project {
     return this.#statuses.get(workflow);
   }
 
+  outlineOf(workflow: ProjectWorkflow): Promise<Outline> {
+    const outline = this.#outlines.get(workflow) ?? readOutline(workflow.file);
+    this.#outlines.set(workflow, outline);
+    return outline;
+  }
+
+  /** The workflow of this name or path, as the command line finds it. */
+  async find(nameOrPath: string, cwd = this.root): Promise<ProjectWorkflow> {
+    const found = await findWorkflow(this.root, nameOrPath, cwd);
+    await this.refresh();
+    if (!this.#workflows.some(({ file }) => file === found.file)) {
+      this.#adopted.set(found.name, found);
+      await this.refresh();
+    }
+    return this.#workflow(found.name, found.file);
+  }
+
   /** Lists the workflow files again, and follows the runner once there is one of them. */
   refresh(): Promise<void> {
     return (this.#refreshing = this.#refreshing
       .then(async () => {
-        const files = await listWorkflows(this.root);
+        const adopted = [...this.#adopted.values()].filter(({ file }) => existsSync(file));
+        const files = [...(await listWorkflows(this.root)), ...adopted];
         this.#setWorkflows(files);
         if (files.length > 0 && vscode.workspace.isTrusted) await this.#openLink();
       })
@@ -86,11 +108,8 @@ export class Project {
 
   /** Asks the runner, and starts it if need be. */
   async request<M extends Method>(method: M, params: Params<M>): Promise<Replies[M]> {
-    return (await this.runner()).request(method, params);
-  }
-
-  async runner(): Promise<RunnerClient> {
-    return (await this.#openLink()).connect();
+    const runner = await (await this.#openLink()).connect();
+    return runner.request(method, params);
   }
 
   async repository(): Promise<Repository> {
@@ -99,7 +118,8 @@ export class Project {
   }
 
   async caller(): Promise<Caller> {
-    return callerFrom((await this.repository()).checkout, vscode.Uri.file(this.root));
+    const { checkout } = await this.repository();
+    return { checkout, ...windowSetup(vscode.Uri.file(this.root)) };
   }
 
   dispose(): void {
@@ -125,7 +145,8 @@ export class Project {
     }
   }
 
-  #setWorkflows(files: { name: string; file: string }[]): void {
+  #setWorkflows(files: WorkflowFile[]): void {
+    this.#outlines.clear();
     const named = new Set(files.map(({ name }) => name));
     const withoutFile = [...this.#statuses.keys()].filter((name) => !named.has(name));
     this.#workflows = [
@@ -142,16 +163,4 @@ export class Project {
       : vscode.Uri.file(this.root).with({ scheme: 'plait-run', query: name });
     return known ?? { project: this, name, uri, file };
   }
-}
-
-async function listWorkflows(root: string): Promise<{ name: string; file: string }[]> {
-  const paths = await glob('{.plait/workflows,.codedag/dags}/**/*.{yaml,yml,json}', { cwd: root });
-  return paths.sort().map((path) => ({
-    name: path
-      .split('/')
-      .slice(2)
-      .join('/')
-      .replace(/\.\w+$/, ''),
-    file: join(root, path),
-  }));
 }

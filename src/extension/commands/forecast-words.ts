@@ -1,0 +1,23 @@
+import type { Preview, TaskForecast } from '../../protocol/replies';
+import { count } from '../wording';
+
+const VERBS: Record<TaskForecast['action'], string> = {
+  run: 'runs',
+  maybe: 'may run',
+  continue: 'goes on',
+  verify: 'is verified',
+  keep: 'is kept',
+  wait: 'waits',
+  skip: 'is left out',
+  remove: 'is removed',
+};
+
+export function forecastLines(tasks: TaskForecast[]): string[] {
+  return tasks.map(({ id, action, why }) => `${id} ${VERBS[action]}: ${why}`);
+}
+
+export function movedBaseWords({ baseMoved, runNumber }: Preview): string | null {
+  if (!baseMoved) return null;
+  const commits = count(baseMoved.commits, 'commit');
+  return `${baseMoved.branch} has ${commits} that the tasks of run ${runNumber} do not see.`;
+}

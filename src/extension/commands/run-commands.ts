@@ -1,0 +1,108 @@
+import * as vscode from 'vscode';
+import type { Preview } from '../../protocol/replies';
+import { answered, confirm, does, notify } from '../messages';
+import type { ProjectWorkflow } from '../projects/project';
+import type { TaskTerminals } from '../terminals/task-terminals';
+import { showText } from '../text-documents';
+import { count, literal } from '../wording';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { activeTarget } from './active-target';
+import { forecastLines, movedBaseWords } from './forecast-words';
+import type { RunChoice, RunStarter } from './run-starter';
+import { referenceSchema, referenceTo, type Target } from './target';
+import { command, TargetCommands } from './target-commands';
+
+/** Starting, pausing and stopping. */
+export function registerRunCommands(
+  runs: WorkspaceRuns,
+  starter: RunStarter,
+  terminals: TaskTerminals,
+): vscode.Disposable {
+  const commands = new TargetCommands(runs);
+  const run = async (workflow: ProjectWorkflow, choice: RunChoice): Promise<void> => {
+    remarkOn(await starter.start(workflow, choice), workflow);
+    terminals.revealNext(workflow);
+  };
+
+  return vscode.Disposable.from(
+    commands.onWorkflow('runWorkflow', ({ workflow }) =>
+      run(workflow, { tasks: [], fresh: false }),
+    ),
+    commands.onWorkflow('runFresh', async (target) => {
+      await confirmFreshRun(target);
+      await run(target.workflow, { tasks: [], fresh: true });
+    }),
+    // Its task need not be in a run yet, nor even in the saved file.
+    command('runTask', async (argument) => {
+      const reference = referenceSchema.safeParse(argument).data;
+      const named = reference && (await runs.requireWorkflow(vscode.Uri.parse(reference.uri)));
+      const near = named ?? activeTarget(runs)?.workflow;
+      const { workflow, id } =
+        named && reference.task
+          ? { workflow: named, id: reference.task }
+          : await pickTask(near ? [near] : runs.workflows);
+      await run(workflow, { tasks: [id], fresh: false });
+    }),
+    commands.onWorkflow('previewRun', async ({ workflow }) =>
+      showText(`Preview of ${workflow.name}.txt`, previewText(await starter.preview(workflow))),
+    ),
+    commands.onRun('pause', async ({ workflow }) => {
+      await workflow.project.request('pause', { workflow: workflow.name });
+      void notify('info', `"${workflow.name}" starts nothing new until you run it again.`);
+    }),
+    commands.onRun('stop', ({ workflow, task }) =>
+      workflow.project.request('stop', { workflow: workflow.name, task: task?.id }),
+    ),
+  );
+}
+
+async function pickTask(
+  workflows: ProjectWorkflow[],
+): Promise<{ workflow: ProjectWorkflow; id: string }> {
+  const lists = workflows.map(async (workflow) => {
+    const { tasks } = await workflow.project.outlineOf(workflow);
+    const description = literal(workflow.name);
+    return tasks.map(({ id, title }) => ({ workflow, id, label: literal(title), description }));
+  });
+  const placeHolder = 'Select a task to run, with whatever it depends on';
+  const items = (await Promise.all(lists)).flat();
+  return answered(vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }));
+}
+
+async function confirmFreshRun({ workflow, run }: Target): Promise<void> {
+  const paidFor = run?.tasks.filter((task) => task.agent && task.state !== 'waiting').length;
+  if (!paidFor || run.state === 'landed') return;
+  await confirm(
+    `Start a fresh run of "${workflow.name}"?`,
+    `Every task runs again from the latest commit. Run ${run.runNumber} has not landed; what its agents did in ${count(paidFor, 'task')} stays under Earlier runs.`,
+    'Start a Fresh Run',
+  );
+}
+
+function remarkOn({ tasks, warnings }: Preview, workflow: ProjectWorkflow): void {
+  const reference = referenceTo({ workflow });
+  const [warning] = warnings;
+  if (tasks.every(({ action }) => ['keep', 'skip', 'wait'].includes(action))) {
+    void notify('info', `Nothing has to run again in "${workflow.name}".`, {
+      'Show Why': does('plait.previewRun', reference),
+      'Start a Fresh Run': does('plait.runFresh', reference),
+    });
+  } else if (warning) {
+    const more = warnings.length > 1 ? ` (and ${count(warnings.length - 1, 'more warning')})` : '';
+    void notify('warning', `${workflow.name}, line ${warning.line}: ${warning.message}${more}`, {
+      'Open File': does('plait.openText', reference),
+      'Stop the Run': does('plait.stop', reference),
+    });
+  }
+}
+
+function previewText(preview: Preview): string {
+  const { workflow, runNumber, fresh, tasks, warnings } = preview;
+  const paragraphs = [
+    `Running "${workflow}" would ${fresh ? 'start' : 'go on with'} run ${runNumber}.`,
+    movedBaseWords(preview),
+    forecastLines(tasks).join('\n'),
+    warnings.map(({ line, message }) => `Warning, line ${line}: ${message}`).join('\n'),
+  ];
+  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,136 @@
+import { dirname, resolve } from 'node:path';
+import * as vscode from 'vscode';
+import { Problem } from '../../common/problem';
+import { loadWorkflow } from '../../project/load';
+import type { Preview } from '../../protocol/replies';
+import type { Caller, Params } from '../../protocol/requests';
+import { chooseAgent } from '../../workflow/agent-choice';
+import { isFullAccess } from '../../workflow/modes';
+import { AGENT_NAMES, type AgentFields, type Workflow } from '../../workflow/model';
+import { confirm, withProgress } from '../messages';
+import type { ProjectWorkflow } from '../projects/project';
+import { saveDocuments } from '../save-documents';
+import { count, oneLine } from '../wording';
+import { forecastLines, movedBaseWords } from './forecast-words';
+
+export interface RunChoice {
+  /** Empty is the whole graph. */
+  tasks: string[];
+  fresh: boolean;
+}
+
+const FRESH = 'Start a Fresh Run';
+const DIALOG_LINES = 12;
+
+/** Everything between "Run" and a run under way, for the commands and for tasks.json alike. */
+export class RunStarter {
+  readonly #memory: vscode.Memento;
+
+  constructor(memory: vscode.Memento) {
+    this.#memory = memory;
+  }
+
+  async preview(workflow: ProjectWorkflow): Promise<Preview> {
+    const { request } = await prepare(workflow, { tasks: [], fresh: false });
+    return workflow.project.request('preview', request);
+  }
+
+  /** Saves, asks what has to be asked, and resolves once the run is under way. */
+  async start(workflow: ProjectWorkflow, choice: RunChoice): Promise<Preview> {
+    const { project, name } = workflow;
+    const { request, definition } = await prepare(workflow, choice);
+    await this.#confirmFullAccess(workflow, fullAccessUsers(definition, request.caller));
+    const title = `Plait: starting ${name}`;
+    const preview = await withProgress(title, () => project.request('preview', request));
+    const fresh = choice.fresh || (await wantsFreshRun(preview));
+    return (await withProgress(title, () => project.request('run', { ...request, fresh }))).preview;
+  }
+
+  async #confirmFullAccess({ uri, name }: ProjectWorkflow, users: string[]): Promise<void> {
+    const key = `fullAccess:${uri.toString()}`;
+    if (users.length === 0 || this.#memory.get(key)) return;
+    await confirm(
+      `Run "${name}" with full access?`,
+      `These can do anything that you can do on this machine, without asking: ${oneLine(users.join(', '))}.\n\nA worktree is not a sandbox. Plait asks this once for each workflow.`,
+      'Run with Full Access',
+    );
+    await this.#memory.update(key, true);
+  }
+}
+
+async function prepare(
+  { project, name, file }: ProjectWorkflow,
+  choice: RunChoice,
+): Promise<{ request: Params<'run'>; definition: Workflow }> {
+  if (!file) {
+    throw new Problem(
+      'no-workflow-file',
+      `"${name}" has no file in .plait/workflows.`,
+      'Put its file there, or run it with `plait run` in a terminal.',
+    );
+  }
+  const caller = await project.caller();
+  const definition = await saveAndLoad(file, name);
+  return { request: { workflow: name, file, caller, ...choice }, definition };
+}
+
+async function saveAndLoad(file: string, name: string): Promise<Workflow> {
+  const isOneOf = (files: string[]) => (path: string) =>
+    files.some((other) => vscode.Uri.file(other).fsPath === path);
+  await saveDocuments(isOneOf([file]));
+  const { workflow, diagnostics } = await loadWorkflow(file, null);
+  if (workflow) {
+    const promptFiles = workflow.tasks.flatMap(({ instruction }) =>
+      instruction.kind === 'promptFile' ? resolve(dirname(file), instruction.path) : [],
+    );
+    await saveDocuments(isOneOf(promptFiles));
+    return workflow;
+  }
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  const first = errors.slice(0, 1).map(({ line, message }) => `Line ${line}: ${message}`);
+  // Opening it puts its errors in the Problems view.
+  await vscode.workspace.openTextDocument(file);
+  throw new Problem(
+    'invalid-workflow',
+    `"${name}" has ${count(errors.length, 'error')}. ${first.join('')}`,
+    'Correct the file, then run it again.',
+    'invalid',
+  );
+}
+
+/** Where no setting says which agent is the default, a mode counts if it could apply to either. */
+function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[] {
+  const hasFullAccess = (fields: AgentFields): boolean =>
+    (defaultAgent ? [defaultAgent] : AGENT_NAMES)
+      .map((preferred) => chooseAgent(fields, workflow.defaults, preferred))
+      .some(({ agent, mode }) => isFullAccess(agent, mode));
+  const users = workflow.tasks
+    .filter((task) => task.instruction.kind !== 'run' && hasFullAccess(task))
+    .map(({ title }) => title);
+  const resolver = workflow.mergeConflictAgent ?? workflow.defaults;
+  if (resolver && hasFullAccess(resolver)) users.push('the agent that resolves conflicts');
+  return users;
+}
+
+/** Asks only before accepted agent work is given up, or a run goes on from an outdated base. */
+async function wantsFreshRun(preview: Preview): Promise<boolean> {
+  const discarded = preview.tasks.filter((task) => task.discardsAgentWork).length;
+  if (preview.fresh || (discarded === 0 && !preview.baseMoved)) return false;
+  const lines = forecastLines(preview.tasks.filter(({ action }) => action !== 'keep'));
+  const more = lines.length - DIALOG_LINES;
+  const listed = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
+  const paragraphs = [
+    movedBaseWords(preview),
+    listed.join('\n') || 'Every result stands, so nothing would run.',
+    'A fresh run starts from the latest commit and does every task again.',
+  ];
+  const answer = await confirm(
+    discarded > 0
+      ? `Running "${preview.workflow}" may replace the accepted work of ${count(discarded, 'task')}.`
+      : `Go on with run ${preview.runNumber} of "${preview.workflow}" from its earlier base?`,
+    paragraphs.filter(Boolean).join('\n\n'),
+    'Go On with This Run',
+    FRESH,
+  );
+  return answer === FRESH;
+}

@@ -1,0 +1,69 @@
+import * as vscode from 'vscode';
+import { explain, Problem } from '../common/problem';
+import { log } from './log';
+import { literal } from './wording';
+
+/** Buttons by their label. */
+type Offers = Record<string, () => unknown>;
+
+const SHOW = {
+  info: vscode.window.showInformationMessage,
+  warning: vscode.window.showWarningMessage,
+  error: vscode.window.showErrorMessage,
+};
+
+/** A button that runs a command. */
+export function does(command: string, ...args: unknown[]): () => unknown {
+  return () => vscode.commands.executeCommand(command, ...args);
+}
+
+const REMEDIES: Record<string, Offers> = {
+  untrusted: { 'Manage Workspace Trust': does('workbench.trust.manage') },
+  'invalid-workflow': { 'Show Problems': does('workbench.actions.view.problems') },
+  'agent-missing': { 'Open Settings': does('workbench.action.openSettings', 'plait path') },
+  'no-repository': { 'Initialize Repository': does('git.init') },
+  'no-commit': { 'Open Source Control': does('workbench.view.scm') },
+};
+
+/** Resolves when the person answers or closes it, which may be never. */
+export async function notify(
+  level: keyof typeof SHOW,
+  text: string,
+  offers: Offers = {},
+): Promise<void> {
+  const choice = await SHOW[level]<string>(literal(text), ...Object.keys(offers));
+  if (choice) await reportingFailure(() => offers[choice]?.());
+}
+
+/** Shows whatever `work` throws, with its cause and remedy. A cancellation is no failure. */
+export async function reportingFailure(work: () => unknown): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (error instanceof vscode.CancellationError) return;
+    const expected = error instanceof Problem;
+    log.error(!expected && error instanceof Error ? error : explain(error));
+    const offers = expected ? REMEDIES[error.code] : { 'Show Log': () => log.show() };
+    void notify('error', explain(error), offers);
+  }
+}
+
+/** The person's answer to a dialog or picker. Dismissing it cancels the command. */
+export async function answered<T>(question: Thenable<T | undefined>): Promise<T> {
+  const answer = await question;
+  if (answer === undefined) throw new vscode.CancellationError();
+  return answer;
+}
+
+export function confirm<T extends string>(
+  question: string,
+  detail: string,
+  ...choices: T[]
+): Promise<T> {
+  return answered(vscode.window.showWarningMessage(question, { modal: true, detail }, ...choices));
+}
+
+export async function withProgress<T>(title: string, work: () => Promise<T>): Promise<T> {
+  const location = vscode.ProgressLocation.Window;
+  return vscode.window.withProgress({ location, title: literal(title) }, work);
+}

@@ -1,0 +1,71 @@
+import isInside from 'is-path-inside';
+import * as vscode from 'vscode';
+import type { Changes } from '../../protocol/replies';
+import { resourceOf } from '../commands/active-target';
+import { hasChanges, type RunTarget, type TaskTarget } from '../commands/target';
+import { showText } from '../text-documents';
+import { reportOn } from './report';
+import { isReviewOf, reviewUri } from './review-uri';
+
+export type ChangedFile = Changes['files'][number];
+
+const REPORT = 'Report.md';
+
+export function changesOf({ workflow, run, task }: RunTarget): Promise<Changes> {
+  const request = { workflow: workflow.name, runNumber: run.runNumber, task: task?.id };
+  return workflow.project.request('changes', request);
+}
+
+/** Both sides of one file. The side on which it does not exist is undefined. */
+export function sidesOf(
+  target: RunTarget,
+  { from, to }: Changes,
+  { status, path, oldPath }: ChangedFile,
+): [before: vscode.Uri | undefined, after: vscode.Uri | undefined] {
+  const before = reviewUri(target, oldPath ?? path, { commit: from, side: 'before' });
+  const after = reviewUri(target, path, { commit: to, side: 'after' });
+  return [status === 'added' ? undefined : before, status === 'deleted' ? undefined : after];
+}
+
+export function reviewTitle({ workflow, run, task }: RunTarget): string {
+  return task ? `${task.title} (${workflow.name})` : `${workflow.name}, run ${run.runNumber}`;
+}
+
+/** A task's own changes, or a whole run's, in the multi-file diff editor under its report. */
+export async function showChanges(target: RunTarget): Promise<void> {
+  if (!hasChanges(target)) {
+    await showText(`${reviewTitle(target)}.md`, reportOn(target.run, target.task));
+    return;
+  }
+  const changes = await changesOf(target);
+  const report = reviewUri(target, REPORT, 'report');
+  const files = changes.files.map((file) => {
+    const [before, after] = sidesOf(target, changes, file);
+    return [after ?? before, before, after];
+  });
+  const earlier = tabsWhere((uri) => uri.path === report.path && isReviewOf(uri, target));
+  await vscode.window.tabGroups.close(earlier, true);
+  // The report has two sides because a tab names only such files, and it is how we know the tab.
+  await vscode.commands.executeCommand('vscode.changes', reviewTitle(target), [
+    [report, reviewUri(target, REPORT, 'nothing'), report],
+    ...files,
+  ]);
+}
+
+/** After a decision its diffs are outdated, and its worktree may go to another task. */
+export async function closeReviewsOf(target: TaskTarget): Promise<void> {
+  const worktree = target.run.executionMode === 'isolated-branches' && target.task.worktree;
+  const inWorktree = (uri: vscode.Uri): boolean =>
+    !!worktree && uri.scheme === 'file' && isInside(uri.fsPath, worktree);
+  const tabs = tabsWhere((uri) => isReviewOf(uri, target) || inWorktree(uri));
+  await vscode.window.tabGroups.close(tabs, true);
+}
+
+function tabsWhere(matches: (resource: vscode.Uri) => boolean): vscode.Tab[] {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter((tab) => {
+      const resource = resourceOf(tab);
+      return resource !== undefined && matches(resource);
+    });
+}

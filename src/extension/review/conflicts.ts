@@ -1,0 +1,47 @@
+import { basename, join } from 'node:path';
+import * as vscode from 'vscode';
+import { Problem } from '../../common/problem';
+import { conflictSides } from '../../project/review';
+import { referenceTo, type TaskTarget } from '../commands/target';
+import { answered, does, notify } from '../messages';
+import { literal } from '../wording';
+import { reviewUri } from './review-uri';
+
+/** Opens a file of the task's conflict in the merge editor. */
+export async function resolveConflict(target: TaskTarget): Promise<void> {
+  const { worktree, conflicts, title } = target.task;
+  if (!worktree || conflicts.length === 0) {
+    throw new Problem('no-conflict', `"${title}" has no open conflict.`, 'Nothing is left to do.');
+  }
+  const path = target.path ?? (await pickFile(conflicts));
+  const output = vscode.Uri.file(join(worktree, path));
+  const sides = await conflictSides(worktree, path);
+  if (!sides) {
+    const reference = referenceTo(target);
+    const text = `${path} cannot be merged line by line: it is binary, or one side deleted or moved it. Keep, replace or delete it in the worktree, then choose Finish.`;
+    void notify('info', text, {
+      'Open Worktree': does('plait.openWorktree', reference),
+      Finish: does('plait.finish', reference),
+    });
+    return;
+  }
+  const at = (blob: string): vscode.Uri => reviewUri(target, path, { blob });
+  // The command behind the built-in git extension's "Resolve in Merge Editor".
+  await vscode.commands.executeCommand('_open.mergeEditor', {
+    base: sides.base ? at(sides.base) : reviewUri(target, path, 'nothing'),
+    input1: { uri: at(sides.theirs.blob), title: 'Incoming', detail: sides.theirs.subject },
+    input2: { uri: at(sides.ours.blob), title: 'Current', detail: sides.ours.subject },
+    output,
+  });
+}
+
+async function pickFile(paths: string[]): Promise<string> {
+  if (paths.length === 1 && paths[0]) return paths[0];
+  const items = paths.map((path) => ({
+    path,
+    label: literal(basename(path)),
+    description: literal(path),
+  }));
+  const placeHolder = 'Select a file to resolve. When all are resolved, choose Finish.';
+  return (await answered(vscode.window.showQuickPick(items, { placeHolder }))).path;
+}

@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import { referenceSchema, referenceTo, type RunTarget } from '../commands/target';
+
+export const REVIEW_SCHEME = 'plait-review';
+
+/** A document's address says all there is to know about it, so its tab survives a reload. */
+const reviewSchema = referenceSchema.extend({
+  /** The commit under review. Null for a task that has no result. */
+  result: z.string().nullable(),
+  content: z.union([
+    z.object({ commit: z.string(), side: z.enum(['before', 'after']) }),
+    z.object({ blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
+    z.enum(['report', 'nothing']),
+  ]),
+});
+export type Review = z.infer<typeof reviewSchema>;
+
+export function resultUnderReview({ run, task }: RunTarget): string | null {
+  return (task ?? run.integration).commit;
+}
+
+export function reviewUri(target: RunTarget, path: string, content: Review['content']): vscode.Uri {
+  const review: Review = { ...referenceTo(target), result: resultUnderReview(target), content };
+  const query = Buffer.from(JSON.stringify(review)).toString('base64url');
+  return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${path}`, query });
+}
+
+export function reviewOf({ scheme, query }: vscode.Uri): Review | undefined {
+  if (scheme !== REVIEW_SCHEME || query === '') return undefined;
+  return reviewSchema.safeParse(JSON.parse(Buffer.from(query, 'base64url').toString())).data;
+}
+
+/** Whether `uri` belongs to a review of this task, of whichever of its results. */
+export function isReviewOf(uri: vscode.Uri, target: RunTarget): boolean {
+  const review = reviewOf(uri);
+  const wanted = referenceTo(target);
+  return (
+    review?.uri === wanted.uri &&
+    review.task === wanted.task &&
+    review.runNumber === wanted.runNumber
+  );
+}

@@ -1,0 +1,123 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import { explain } from '../../common/problem';
+import type { Attachment } from '../../protocol/client';
+import type { TaskState } from '../../protocol/replies';
+import type { TaskTarget } from '../commands/target';
+import { log } from '../log';
+import { literal, oneLine, standingWords } from '../wording';
+
+const RESET = '\x1bc';
+/** About a quarter of what the editor was measured to draw. */
+const CHARACTERS_PER_MS = 2000;
+const LONGEST_BACKLOG_MS = 50;
+
+const MARKS: Record<TaskState, string> = {
+  waiting: '○',
+  running: '▶',
+  'needs-input': '⚠',
+  review: '⚠',
+  accepted: '✓',
+  failed: '✗',
+  stopped: '■',
+  skipped: '○',
+};
+
+/** A view of one task's terminal, which belongs to the runner. Closing it only detaches. */
+export class TaskScreen implements vscode.Pseudoterminal {
+  readonly #written = new vscode.EventEmitter<string>();
+  readonly #renamed = new vscode.EventEmitter<string>();
+  #target: TaskTarget;
+  /** Null until the editor opens the terminal, and again once it is closed. */
+  #size: vscode.TerminalDimensions | null = null;
+  #attachment: Attachment | null = null;
+  #attaching = false;
+  #drawnAt = 0;
+
+  readonly onDidWrite = this.#written.event;
+  readonly onDidChangeName = this.#renamed.event;
+
+  constructor(target: TaskTarget) {
+    this.#target = target;
+  }
+
+  get target(): TaskTarget {
+    return this.#target;
+  }
+
+  get name(): string {
+    const { task, workflow } = this.#target;
+    const title = oneLine(task.title);
+    return literal(`${MARKS[task.state]} ${title} · ${standingWords(task)} · ${workflow.name}`);
+  }
+
+  update(target: TaskTarget): void {
+    const before = this.name;
+    this.#target = target;
+    if (this.name !== before) this.#renamed.fire(this.name);
+    void this.#attach();
+  }
+
+  open(size: vscode.TerminalDimensions = { columns: 100, rows: 30 }): void {
+    this.setDimensions(size);
+    this.#renamed.fire(this.name);
+    void this.#attach();
+  }
+
+  close(): void {
+    this.#size = null;
+    this.#attachment?.detach();
+    this.#attachment = null;
+  }
+
+  handleInput(data: string): void {
+    this.#attachment?.input(data);
+  }
+
+  setDimensions({ columns, rows }: vscode.TerminalDimensions): void {
+    this.#size = { columns: Math.max(2, columns), rows: Math.max(1, rows) };
+    this.#attachment?.resize(this.#size.columns, this.#size.rows);
+  }
+
+  /** If the task is between two terminals this fails, and its next change tries again. */
+  async #attach(): Promise<void> {
+    const target = this.#target;
+    const runner = target.workflow.project.currentRunner;
+    const size = this.#size;
+    if (!runner || !size || !target.task.live || this.#attachment || this.#attaching) return;
+    const viewing = { prefix: RESET, ended: false };
+    this.#attaching = true;
+    try {
+      const attachment = await runner.attach(
+        { workflow: target.workflow.name, task: target.task.id, ...size },
+        {
+          write: (data) => {
+            const text = viewing.prefix + data;
+            viewing.prefix = '';
+            return this.#write(text);
+          },
+          ended: () => {
+            viewing.ended = true;
+            this.#attachment = null;
+            void this.#attach();
+          },
+        },
+      );
+      if (!viewing.ended) this.#attachment = attachment;
+      if (!this.#size) this.close();
+      else if (this.#size !== size) this.setDimensions(this.#size);
+    } catch (error) {
+      log.debug(explain(error));
+    }
+    this.#attaching = false;
+    if (this.#target !== target) await this.#attach();
+  }
+
+  /** The editor never says that it is behind, so a flood is paced; the runner then repaints. */
+  async #write(data: string): Promise<void> {
+    this.#written.fire(data);
+    this.#drawnAt = Math.max(this.#drawnAt, Date.now()) + data.length / CHARACTERS_PER_MS;
+    const backlogMs = this.#drawnAt - Date.now();
+    if (backlogMs > LONGEST_BACKLOG_MS) await delay(backlogMs);
+  }
+}

@@ -1,0 +1,90 @@
+import * as vscode from 'vscode';
+import { currentRunOf, isUnderWay, keyOf, taskTargets, type TaskTarget } from '../commands/target';
+import type { ProjectWorkflow } from '../projects/project';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { TaskScreen } from './task-screen';
+
+/** Beyond this, a task's terminal opens when the person asks for it. */
+const MOST_TERMINALS = 16;
+
+/** One terminal for each live task. The one being looked at stays when its task ends. */
+export class TaskTerminals implements vscode.Disposable {
+  readonly #runs: WorkspaceRuns;
+  readonly #open = new Map<string, { terminal: vscode.Terminal; screen: TaskScreen }>();
+  /** Live tasks whose terminal the person closed. */
+  readonly #dismissed = new Set<string>();
+  readonly #subscriptions: vscode.Disposable;
+  #toReveal: ProjectWorkflow | undefined;
+
+  constructor(runs: WorkspaceRuns) {
+    this.#runs = runs;
+    this.#subscriptions = vscode.Disposable.from(
+      runs.onDidChangeAnything(() => this.#reconcile()),
+      vscode.window.onDidChangeActiveTerminal(() => this.#reconcile()),
+      vscode.window.onDidCloseTerminal((terminal) => {
+        const target = this.targetOf(terminal);
+        if (!target) return;
+        this.#open.delete(keyOf(target));
+        this.#dismissed.add(keyOf(target));
+      }),
+    );
+  }
+
+  targetOf(terminal: vscode.Terminal | undefined): TaskTarget | undefined {
+    return [...this.#open.values()].find((each) => each.terminal === terminal)?.screen.target;
+  }
+
+  /** Shows the task's terminal and puts the keyboard in it. */
+  focus(target: TaskTarget): void {
+    const terminal = this.#open.get(keyOf(target))?.terminal ?? this.#create(target);
+    terminal.show();
+  }
+
+  /** Shows the workflow's next terminal when it opens, leaving the keyboard where it is. */
+  revealNext(workflow: ProjectWorkflow): void {
+    this.#toReveal = workflow;
+    this.#reconcile();
+  }
+
+  dispose(): void {
+    this.#subscriptions.dispose();
+    for (const { terminal } of this.#open.values()) terminal.dispose();
+  }
+
+  #reconcile(): void {
+    const live = new Map<string, TaskTarget>();
+    const shown = new Set([...this.#open.values()].map(({ screen }) => screen.target.task.id));
+    for (const target of taskTargets(this.#runs.workflows)) {
+      if (target.task.live) live.set(keyOf(target), target);
+      if (shown.has(target.task.id)) this.#open.get(keyOf(target))?.screen.update(target);
+    }
+    if (this.#toReveal && !isUnderWay(currentRunOf(this.#toReveal))) this.#toReveal = undefined;
+    for (const key of this.#dismissed) if (!live.has(key)) this.#dismissed.delete(key);
+    for (const [key, { terminal }] of this.#open) {
+      // Closing the active one would hand the keyboard to another task, perhaps at an approval.
+      if (live.has(key) || terminal === vscode.window.activeTerminal) continue;
+      this.#open.delete(key);
+      terminal.dispose();
+    }
+    for (const [key, target] of live) {
+      const wanted = !this.#dismissed.has(key) && this.#open.size < MOST_TERMINALS;
+      const terminal = this.#open.get(key)?.terminal ?? (wanted && this.#create(target));
+      if (!terminal || target.workflow !== this.#toReveal) continue;
+      this.#toReveal = undefined;
+      terminal.show(true);
+    }
+  }
+
+  #create(target: TaskTarget): vscode.Terminal {
+    const screen = new TaskScreen(target);
+    const terminal = vscode.window.createTerminal({
+      name: screen.name,
+      pty: screen,
+      iconPath: new vscode.ThemeIcon(target.task.agent ? 'sparkle' : 'terminal'),
+      isTransient: true,
+    });
+    this.#open.set(keyOf(target), { terminal, screen });
+    this.#dismissed.delete(keyOf(target));
+    return terminal;
+  }
+}

@@ -1,0 +1,32 @@
+import * as vscode from 'vscode';
+
+const SCHEME = 'plait-text';
+
+const texts = new Map<string, string>();
+const changed = new vscode.EventEmitter<vscode.Uri>();
+
+/** Opens `text` in a read-only editor. Showing the same name again replaces its text. */
+export async function showText(name: string, text: string): Promise<vscode.TextEditor> {
+  const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${fileName(name)}` });
+  texts.set(uri.path, text);
+  changed.fire(uri);
+  return vscode.window.showTextDocument(uri);
+}
+
+/** A tab shows only what follows the last slash. */
+export function fileName(name: string): string {
+  return name.replaceAll('/', '\u2215');
+}
+
+export function registerTextDocuments(): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      onDidChange: changed.event,
+      provideTextDocumentContent: ({ path }) =>
+        texts.get(path) ?? 'Run the command again to see this.',
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri, isClosed }) => {
+      if (uri.scheme === SCHEME && isClosed) texts.delete(uri.path);
+    }),
+  );
+}

@@ -1,0 +1,114 @@
+import * as vscode from 'vscode';
+import { explain } from '../../common/problem';
+import { setContext } from '../commands/menu-context';
+import { currentRunOf } from '../commands/target';
+import { command } from '../commands/target-commands';
+import { checkoutAround, type Project, type ProjectWorkflow } from '../projects/project';
+import type { WorkspaceRuns } from '../workspace-runs';
+import type { Row } from './row';
+import { taskDescription } from './task-item';
+import { WorkflowRow } from './workflow-row';
+
+/** The Workflows view. With several checkouts in the window, each gets a row of its own. */
+export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  readonly #runs: WorkspaceRuns;
+  readonly #changed = new vscode.EventEmitter<Row | undefined>();
+  readonly #rows = new WeakMap<ProjectWorkflow, WorkflowRow>();
+  /** What each row last showed, so that one is drawn again only if that has changed. */
+  readonly #drawn = new WeakMap<Row, unknown>();
+  readonly #view: vscode.TreeView<Row>;
+  readonly #clock = setInterval(() => this.#tick(), 1000);
+  readonly #subscriptions: vscode.Disposable;
+
+  readonly onDidChangeTreeData = this.#changed.event;
+
+  constructor(runs: WorkspaceRuns) {
+    this.#runs = runs;
+    this.#view = vscode.window.createTreeView('plait.workflows', { treeDataProvider: this });
+    this.#subscriptions = vscode.Disposable.from(
+      this.#view,
+      this.#changed,
+      runs.onDidChangeWorkflows(() => this.#redrawAll()),
+      runs.onDidChangeAnything(() => this.#redrawRuns()),
+      command('refresh', () => runs.refresh()),
+    );
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem | Promise<vscode.TreeItem> {
+    return row.item();
+  }
+
+  async getChildren(row?: Row): Promise<Row[]> {
+    if (row) {
+      try {
+        return (await row.children?.()) ?? [];
+      } catch (error) {
+        return [
+          { item: () => ({ label: explain(error), iconPath: new vscode.ThemeIcon('error') }) },
+        ];
+      }
+    }
+    const projects = this.#runs.projects;
+    if (projects.length === 1) return this.#runs.workflows.map((each) => this.#rowOf(each));
+    return projects
+      .filter((each) => each.workflows.length > 0)
+      .map((each) => this.#projectRow(each));
+  }
+
+  dispose(): void {
+    clearInterval(this.#clock);
+    this.#subscriptions.dispose();
+  }
+
+  #projectRow(project: Project): Row {
+    return {
+      item: () => ({
+        id: project.root,
+        label: project.name,
+        tooltip: project.root,
+        iconPath: new vscode.ThemeIcon('repo'),
+        collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      }),
+      children: () => project.workflows.map((workflow) => this.#rowOf(workflow)),
+    };
+  }
+
+  #rowOf(workflow: ProjectWorkflow): WorkflowRow {
+    const row = this.#rows.get(workflow) ?? new WorkflowRow(workflow);
+    this.#rows.set(workflow, row);
+    return row;
+  }
+
+  #redrawAll(): void {
+    const { projects, workflows } = this.#runs;
+    const inRepository = projects.some(({ root }) => checkoutAround(root));
+    setContext('folder', inRepository ? 'repository' : 'plain');
+    setContext('hasWorkflows', workflows.length > 0);
+    this.#view.message = workflows.length > 0 ? obstacleToRunning(inRepository) : undefined;
+    this.#changed.fire(undefined);
+  }
+
+  #redrawRuns(): void {
+    for (const workflow of this.#runs.workflows) {
+      this.#redrawIfChanged(this.#rowOf(workflow), currentRunOf(workflow));
+    }
+  }
+
+  #tick(): void {
+    if (!this.#view.visible) return;
+    for (const row of this.#runs.workflows.flatMap((workflow) => this.#rowOf(workflow).working)) {
+      this.#redrawIfChanged(row, taskDescription(row.target.task));
+    }
+  }
+
+  #redrawIfChanged(row: Row, shows: unknown): void {
+    if (this.#drawn.get(row) === shows) return;
+    this.#drawn.set(row, shows);
+    this.#changed.fire(row);
+  }
+}
+
+function obstacleToRunning(inRepository: boolean): string | undefined {
+  if (!vscode.workspace.isTrusted) return 'Nothing runs until you trust this folder.';
+  return inRepository ? undefined : 'Nothing runs until this folder is a git repository.';
+}

@@ -1,0 +1,78 @@
+import * as vscode from 'vscode';
+import { setContext } from '../commands/menu-context';
+import { referenceTo, taskTargets, type TaskTarget } from '../commands/target';
+import { command } from '../commands/target-commands';
+import { taskItem } from '../tree/task-item';
+import type { Row } from '../tree/row';
+import { count, dotted, oneLine, standingWords } from '../wording';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { commandToOpen, requestOf, waitingTasks } from './waiting-tasks';
+
+/** Who needs the person: as a list, a badge, a status bar item, and a command that goes there. */
+export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  const view = vscode.window.createTreeView<Row>('plait.waiting', {
+    treeDataProvider: {
+      onDidChangeTreeData: changed.event,
+      getTreeItem: (row) => row.item(),
+      getChildren: () => waitingTasks(runs).map((target) => waitingRow(target, runs)),
+    },
+  });
+  const statusItem = vscode.window.createStatusBarItem('plait', vscode.StatusBarAlignment.Left);
+  statusItem.name = 'Plait';
+
+  const update = (): void => {
+    const waiting = waitingTasks(runs).length;
+    const running = taskTargets(runs.workflows).filter(({ task }) => task.state === 'running');
+    const tooltip = `${count(waiting, 'task')} waiting for you`;
+    view.badge = { value: waiting, tooltip };
+    setContext('someoneWaits', waiting > 0);
+    showStatus(statusItem, waiting, running.length);
+    changed.fire();
+  };
+
+  return vscode.Disposable.from(
+    view,
+    changed,
+    statusItem,
+    runs.onDidChangeAnything(update),
+    command('goToNextWaitingTask', goingRound(runs)),
+  );
+}
+
+function waitingRow(target: TaskTarget, runs: WorkspaceRuns): Row {
+  const { workflow, task } = target;
+  const description = dotted(
+    standingWords(task),
+    oneLine(requestOf(task) ?? ''),
+    runs.workflows.length > 1 && workflow.name,
+  );
+  return { ...referenceTo(target), item: () => ({ ...taskItem(target), description }) };
+}
+
+function showStatus(item: vscode.StatusBarItem, waiting: number, running: number): void {
+  const counts = [waiting > 0 && `${waiting} waiting`, running > 0 && `${running} running`];
+  item.text = `$(${waiting > 0 ? 'bell-dot' : 'sync~spin'}) Plait: ${counts.filter(Boolean).join(', ')}`;
+  item.command = waiting > 0 ? 'plait.goToNextWaitingTask' : 'plait.workflows.focus';
+  item.tooltip = waiting > 0 ? 'Go to the next waiting task' : 'Show the workflows';
+  if (waiting + running > 0) item.show();
+  else item.hide();
+}
+
+/** Each call goes to the most urgent task not visited yet, and starts over after the last. */
+function goingRound(runs: WorkspaceRuns): () => Promise<void> {
+  const visited = new WeakSet<TaskTarget['task']>();
+  return async () => {
+    const waiting = waitingTasks(runs);
+    if (waiting.every(({ task }) => visited.has(task))) {
+      for (const { task } of waiting) visited.delete(task);
+    }
+    const next = waiting.find(({ task }) => !visited.has(task));
+    if (!next) {
+      vscode.window.setStatusBarMessage('Plait: nothing is waiting for you', 3000);
+      return;
+    }
+    visited.add(next.task);
+    await vscode.commands.executeCommand(commandToOpen(next.task), referenceTo(next));
+  };
+}

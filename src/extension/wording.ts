@@ -1,0 +1,94 @@
+import type { RunState, TaskStanding, TaskStatus, Usage } from '../protocol/replies';
+
+const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
+  upstream: 'waiting',
+  slot: 'queued',
+  paused: 'paused',
+  'not-selected': 'not selected',
+  'rate-limit': 'rate limited',
+  merge: 'merging',
+  setup: 'setting up',
+  agent: 'running',
+  command: 'running',
+  check: 'checking',
+  permission: 'needs approval',
+  question: 'has a question',
+  startup: 'start-up dialog',
+  'your-turn': 'your turn',
+  conflict: 'conflict',
+  requested: 'needs review',
+  'no-changes': 'changed nothing',
+  exit: 'failed',
+  'check-failed': 'check failed',
+  'outputs-missing': 'outputs missing',
+  timeout: 'timed out',
+  auth: 'not logged in',
+  api: 'API error',
+  'agent-missing': 'agent not found',
+  workspace: 'workspace failed',
+  user: 'stopped',
+  crash: 'stopped by a crash',
+};
+
+export const AGENT_LABELS = { claude: 'Claude Code', codex: 'Codex' };
+
+export function standingWords({ state, reason }: TaskStanding): string {
+  return reason === null ? state : REASONS[reason];
+}
+
+export function runStateWords(state: RunState): string {
+  return state === 'needs-input' ? 'waiting for you' : state;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+/** The parts that are there, on one line. */
+export function dotted(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+/** Drops seconds after ten minutes, so that a long task's row rarely has to be drawn again. */
+export function durationWords(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  if (minutes < 10) return `${minutes}m ${seconds % 60}s`;
+  return minutes < 60 ? `${minutes}m` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function elapsedWords({ workedMs, workingSince }: TaskStatus): string | null {
+  const ms = workedMs + (workingSince ? Date.now() - Date.parse(workingSince) : 0);
+  return ms >= 1000 ? durationWords(ms) : null;
+}
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact' });
+
+export function usageWords({ inputTokens, outputTokens, costUsd }: Usage): string {
+  const tokens = inputTokens + outputTokens;
+  return dotted(
+    tokens > 0 && `${compact.format(tokens)} tokens`,
+    costUsd !== null && costUsd > 0 && (costUsd < 0.01 ? '<$0.01' : `$${costUsd.toFixed(2)}`),
+  );
+}
+
+export function dateWords(iso: string): string {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+export function oneLine(text: string): string {
+  return shorten(text.replace(/\s+/g, ' ').trim(), 200);
+}
+
+/**
+ * For notifications, pickers and terminal tabs, which would turn `[a](command:b)` into a link
+ * and `$(c)` into an icon. A zero-width space before the bracket keeps both as text.
+ */
+export function literal(text: string): string {
+  return text.replace(/([\]$])\(/g, '$1\u200b(');
+}

@@ -1,0 +1,64 @@
+import type { Repository } from './repository';
+import { versionOf } from './revisions';
+import { git, gitList, runGit } from './run-git';
+
+// What an editor shows a person who takes over from a task.
+
+interface Side {
+  blob: string;
+  /** Of the commit that this side comes from. */
+  subject: string;
+}
+
+/** The versions of a file in a worktree's open merge. Null unless both sides have it as text. */
+export async function conflictSides(
+  worktree: string,
+  path: string,
+): Promise<{ base: string | null; ours: Side; theirs: Side } | null> {
+  const entries = await gitList(worktree, ['ls-files', '--unmerged', '-z', `:(literal)${path}`]);
+  const files = entries.map((entry) => /^100\d{3} (\w+) (\d)\t/.exec(entry));
+  const stage = (number: string): string | undefined =>
+    files.find((file) => file?.[2] === number)?.[1];
+  const [base, ours, theirs] = ['1', '2', '3'].map(stage);
+  if (!ours || !theirs) return null;
+  // For a binary file git counts no lines.
+  if ((await git(worktree, ['diff', '--numstat', ours, theirs])).startsWith('-')) return null;
+  const subjectOf = (commit: string): Promise<string> =>
+    git(worktree, ['rev-list', '--max-count=1', '--no-commit-header', '--format=%s', commit, '--']);
+  return {
+    base: base ?? null,
+    ours: { blob: ours, subject: await subjectOf('HEAD') },
+    theirs: { blob: theirs, subject: await subjectOf('MERGE_HEAD') },
+  };
+}
+
+export async function readBlob({ checkout }: Repository, blob: string): Promise<Buffer> {
+  return (await runGit(checkout, ['cat-file', 'blob', blob])).stdout;
+}
+
+export function listRemotes({ checkout }: Repository): Promise<string[]> {
+  return gitList(checkout, ['remote']);
+}
+
+/** Those of these snapshots that exist, newest first. */
+export async function describeSnapshots(
+  { checkout }: Repository,
+  refs: readonly string[],
+): Promise<{ ref: string; date: string }[]> {
+  if (refs.length === 0) return [];
+  const format = '--format=%(refname) %(committerdate:iso-strict)';
+  const lines = await gitList(checkout, ['for-each-ref', '--sort=-committerdate', format, ...refs]);
+  return lines.map((line) => {
+    const [ref = '', date = ''] = line.split(' ');
+    return { ref, date };
+  });
+}
+
+/** Returns the branch's name. One that was made earlier stays as the person has left it. */
+export async function branchFromSnapshot(repository: Repository, ref: string): Promise<string> {
+  const branch = ref.replace(/^refs\/plait\/snapshots\//, 'restored/');
+  if (!(await versionOf(repository, `refs/heads/${branch}`))) {
+    await git(repository.checkout, ['update-ref', `refs/heads/${branch}`, ref, '']);
+  }
+  return branch;
+}

@@ -1,0 +1,7 @@
+export {
+  branchFromSnapshot,
+  conflictSides,
+  describeSnapshots,
+  listRemotes,
+  readBlob,
+} from '../git/inspect';

@@ -1,0 +1,99 @@
+// Runs inside the extension host. `api.test.ts` makes its repository and reads its results.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import * as vscode from 'vscode';
+
+const extension = vscode.extensions.getExtension('plait.plait')!;
+const folder = vscode.workspace.workspaceFolders![0]!.uri;
+const fileOf = (name: string) => vscode.Uri.joinPath(folder, '.plait', 'workflows', `${name}.yaml`);
+
+const plait = (command: string, workflow: string, task?: string) =>
+  vscode.commands.executeCommand(`plait.${command}`, { uri: fileOf(workflow).toString(), task });
+
+function statusOf(workflow: string) {
+  const args = [join(extension.extensionPath, 'dist', 'cli.js'), 'status', workflow, '--json'];
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+  return JSON.parse(execFileSync(process.execPath, args, { cwd: folder.fsPath, env }).toString());
+}
+
+async function until(condition: () => unknown) {
+  const deadline = Date.now() + 60_000;
+  while (!condition()) {
+    assert.ok(Date.now() < deadline, `Timed out: ${String(condition)}`);
+    await delay(100);
+  }
+}
+
+async function exitCodeOf(name: string) {
+  const tasks = await vscode.tasks.fetchTasks({ type: 'plait' });
+  const task = tasks.find((each) => each.name === name);
+  assert.ok(task, `${name} is not among ${tasks.map((each) => each.name).join(', ')}`);
+  const ended = new Promise((resolve) =>
+    vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => {
+      if (execution.task.name === name) resolve(exitCode);
+    }),
+  );
+  await vscode.tasks.executeTask(task);
+  return ended;
+}
+
+const cases = {
+  async 'registers every command that it declares or puts in a menu'() {
+    const { commands, menus, keybindings } = extension.packageJSON.contributes;
+    const registered = await vscode.commands.getCommands();
+    const named = [commands, keybindings, ...Object.values<unknown[]>(menus)].flat();
+    const missing = named.filter(({ command }) => command && !registered.includes(command));
+    assert.deepEqual(missing, []);
+  },
+
+  async 'saves the file, then runs one task with its upstream only'() {
+    const document = await vscode.workspace.openTextDocument(fileOf('chain'));
+    const edit = new vscode.WorkspaceEdit();
+    const added = '  - { id: unsaved, dependencies: [a], run: cp a.txt c.txt }\n';
+    edit.insert(document.uri, new vscode.Position(document.lineCount, 0), added);
+    await vscode.workspace.applyEdit(edit);
+    await plait('runTask', 'chain', 'unsaved');
+    await until(() => statusOf('chain').state === 'partial');
+    const states = statusOf('chain').tasks.map(({ id, state }) => `${id} ${state}`);
+    assert.deepEqual(states, ['a accepted', 'b waiting', 'unsaved accepted']);
+  },
+
+  async "shows a finished task's output"() {
+    await plait('openTerminal', 'chain', 'a');
+    assert.match(vscode.window.activeTextEditor!.document.getText(), /^made a$/m);
+  },
+
+  async 'gives a live task a terminal that takes input and shows its state'() {
+    await plait('runWorkflow', 'ask');
+    const named = (name: string) => vscode.window.terminals.find((each) => each.name === name);
+    await plait('openTerminal', 'ask', 'listen');
+    await until(() => named('▶ listen · running · ask'));
+    await until(() => {
+      named('▶ listen · running · ask')?.sendText('hello');
+      return named('✓ listen · accepted · ask');
+    });
+    await plait('showOutput', 'ask', 'listen');
+    assert.match(vscode.window.activeTextEditor!.document.getText(), /heard hello/);
+  },
+
+  async "ends a detected task with the command line's exit code"() {
+    const codes = [];
+    for (const name of ['chain', 'failing', 'broken', 'gated']) codes.push(await exitCodeOf(name));
+    assert.deepEqual(codes, [0, 1, 2, 3]);
+  },
+};
+
+export async function run() {
+  await extension.activate();
+  const results: Record<string, string> = {};
+  for (const [name, check] of Object.entries(cases)) {
+    results[name] = await check().then(
+      () => 'passed',
+      (error: unknown) => String(error),
+    );
+  }
+  writeFileSync(join(folder.fsPath, '..', 'results.json'), JSON.stringify(results));
+}
