@@ -1,0 +1,112 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import { Problem } from '../../common/problem';
+import type { GraphSetup, MenuAction } from '../../protocol/graph-messages';
+import { resourceOf } from '../commands/active-target';
+import { referenceSchema } from '../commands/target';
+import { command } from '../commands/target-commands';
+import { answered } from '../messages';
+import { windowSetup } from '../settings';
+import { literal } from '../wording';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { GraphPanel } from './graph-panel';
+import { loadPage } from './page';
+
+const VIEW_TYPE = 'plait.graph';
+
+/** By command, without the `plait.graph.` prefix. */
+const MENU_ACTIONS: Record<string, MenuAction> = {
+  addTask: 'add',
+  rename: 'rename',
+  duplicate: 'duplicate',
+  remove: 'remove',
+  addDependency: 'add-dependency',
+  addDependent: 'add-dependent',
+};
+
+const manifestSchema = z.object({
+  contributes: z.object({
+    commands: z.object({ command: z.string(), title: z.string(), icon: z.string().optional() }).array(),
+  }),
+});
+
+/** The graph editor, and the commands that lead to it and back to the text. */
+export function registerGraphEditor(context: vscode.ExtensionContext, runs: WorkspaceRuns): vscode.Disposable {
+  const panels = new Map<GraphPanel, vscode.Uri>();
+
+  const setupOf = (uri: vscode.Uri): GraphSetup => ({
+    uri: uri.toString(),
+    name: runs.workflowAt(uri)?.name ?? basename(uri.path),
+    preferredAgent: windowSetup(uri).defaultAgent ?? null,
+    commands: commandLooks(context.extension.packageJSON),
+  });
+
+  const provider: vscode.CustomTextEditorProvider = {
+    resolveCustomTextEditor(document, webviewPanel) {
+      const panel = new GraphPanel(webviewPanel, document, runs, () => setupOf(document.uri));
+      panels.set(panel, document.uri);
+      webviewPanel.onDidDispose(() => {
+        panels.delete(panel);
+        panel.dispose();
+      });
+      loadPage(webviewPanel.webview, vscode.Uri.joinPath(context.extensionUri, 'dist', 'webview'));
+    },
+  };
+
+  return vscode.Disposable.from(
+    vscode.window.registerCustomEditorProvider(VIEW_TYPE, provider),
+    command('openGraph', async (argument) => {
+      const uri = await fileMeantBy(argument, runs);
+      await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, columnShowing(uri, vscode.TabInputCustom));
+      const task = referenceSchema.safeParse(argument).data?.task;
+      for (const [panel, shown] of panels) {
+        if (task && shown.toString() === uri.toString()) panel.tell({ type: 'select', task });
+      }
+    }),
+    command('openText', async (argument) => {
+      const uri = await fileMeantBy(argument, runs);
+      await vscode.window.showTextDocument(uri, { viewColumn: columnShowing(uri, vscode.TabInputText) });
+    }),
+    ...Object.entries(MENU_ACTIONS).map(([name, action]) =>
+      command(`graph.${name}`, () => {
+        [...panels.keys()].find((panel) => panel.active)?.tell({ type: 'perform', action });
+      }),
+    ),
+  );
+}
+
+/** The file of a command's argument, else the active editor's workflow, else the person's choice. */
+async function fileMeantBy(argument: unknown, runs: WorkspaceRuns): Promise<vscode.Uri> {
+  if (argument instanceof vscode.Uri) return argument;
+  const reference = referenceSchema.safeParse(argument).data;
+  if (reference) return vscode.Uri.parse(reference.uri);
+
+  await runs.refresh();
+  const active = resourceOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+  if (active && runs.workflowAt(active)) return active;
+  const items = runs.workflows
+    .filter(({ file }) => file !== null)
+    .map(({ name, project, uri }) => ({ label: literal(name), description: literal(project.name), uri }));
+  const [first, second] = items;
+  if (!first) throw new Problem('no-workflow', 'This window has no workflow file.', 'Create one with "Plait: New Workflow".');
+  if (!second) return first.uri;
+  return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Select a workflow' }))).uri;
+}
+
+/** The group that has the file open in this kind of editor, so that a side-by-side stays as it is. */
+function columnShowing(uri: vscode.Uri, kind: typeof vscode.TabInputText | typeof vscode.TabInputCustom): vscode.ViewColumn | undefined {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  const open = tabs.find(({ input }) => input instanceof kind && input.uri.toString() === uri.toString());
+  return open?.group.viewColumn;
+}
+
+function commandLooks(manifest: unknown): GraphSetup['commands'] {
+  const { commands } = manifestSchema.parse(manifest).contributes;
+  return Object.fromEntries(
+    commands.map(({ command: id, title, icon = '$(circle-small)' }) => [
+      id.slice('plait.'.length),
+      { title, icon: icon.slice('$('.length, -1) },
+    ]),
+  );
+}

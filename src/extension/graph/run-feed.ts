@@ -1,0 +1,83 @@
+import * as vscode from 'vscode';
+import type { HostMessage, TaskProgress } from '../../protocol/graph-messages';
+import type { TaskForecast, TaskStatus } from '../../protocol/replies';
+import { commandsFor } from '../commands/applicable';
+import { allTasksOf, type TaskTarget } from '../commands/target';
+import { runStateWords, standingWords } from '../wording';
+import type { WorkspaceRuns } from '../workspace-runs';
+
+/** A forecast makes the runner read the file and ask git, so one is asked for at most this often. */
+const FORECAST_MS = 500;
+
+/** What `run` does to an accepted task whose result no longer stands as it is. */
+const OUTDATING: TaskForecast['action'][] = ['run', 'maybe', 'verify'];
+
+/** Keeps a webview's picture of its workflow's current run up to date. */
+export class RunFeed implements vscode.Disposable {
+  readonly #runs: WorkspaceRuns;
+  readonly #uri: vscode.Uri;
+  readonly #post: (message: HostMessage) => void;
+  readonly #subscription: vscode.Disposable;
+  /** A task that has not changed is the same object, so only the others need be sent. */
+  #sent = new Map<string, TaskStatus>();
+  #timer: NodeJS.Timeout | undefined;
+  #forecasts = Promise.resolve();
+
+  constructor(runs: WorkspaceRuns, uri: vscode.Uri, post: (message: HostMessage) => void) {
+    this.#runs = runs;
+    this.#uri = uri;
+    this.#post = post;
+    this.#subscription = vscode.Disposable.from(
+      runs.onDidChange((changed) => {
+        if (changed.toString() === uri.toString()) this.send({ whole: false });
+      }),
+      runs.onDidChangeWorkflows(() => this.send({ whole: false })),
+      // It may be a prompt file.
+      vscode.workspace.onDidSaveTextDocument(() => this.#forecastSoon()),
+    );
+  }
+
+  send(options: { whole: boolean }): void {
+    const workflow = this.#runs.workflowAt(this.#uri);
+    const run = this.#runs.statusOf(this.#uri);
+    const before = this.#sent;
+    this.#sent = new Map(run && allTasksOf(run).map((task) => [task.id, task]));
+    this.#forecastSoon();
+    if (!workflow || !run) return this.#post({ type: 'run', run: null, tasks: [], whole: true });
+
+    const whole = options.whole || [...before.keys()].some((id) => !this.#sent.has(id));
+    const changed = allTasksOf(run).filter((task) => whole || before.get(task.id) !== task);
+    const commands = commandsFor({ workflow, run });
+    this.#post({
+      type: 'run',
+      run: { runNumber: run.runNumber, words: runStateWords(run.state), commands },
+      tasks: changed.map((task) => progressOf({ workflow, run, task })),
+      whole,
+    });
+  }
+
+  dispose(): void {
+    clearTimeout(this.#timer);
+    this.#subscription.dispose();
+  }
+
+  #forecastSoon(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#forecasts = this.#forecasts.then(async () => {
+        this.#timer = undefined;
+        const preview = await this.#runs.previewOf(this.#uri);
+        const forecasts = preview && !preview.fresh ? preview.tasks : [];
+        const tasks = forecasts
+          .filter(({ id, action }) => OUTDATING.includes(action) && this.#sent.get(id)?.state === 'accepted')
+          .map(({ id, why }) => ({ id, why }));
+        this.#post({ type: 'outdated', tasks });
+      });
+    }, FORECAST_MS);
+  }
+}
+
+function progressOf(target: TaskTarget): TaskProgress {
+  const { id, state, agent, message, lastMessage, workedMs, workingSince } = target.task;
+  const shown = { id, state, agent, message, lastMessage, workedMs, workingSince };
+  return { ...shown, words: standingWords(target.task), commands: commandsFor(target) };
+}

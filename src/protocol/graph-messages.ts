@@ -1,0 +1,106 @@
+/** What the graph editor's webview and the extension say to each other. */
+import { z } from 'zod';
+import type { TaskStatus } from '../engine/status';
+import type { GraphEdit } from '../workflow/edits/graph-edit';
+import type { AgentName, Diagnostic } from '../workflow/model';
+import type { Sketch } from '../workflow/sketch';
+
+const id = z.string().min(1);
+const edge = { from: id, to: id };
+const change = z.object({ path: z.array(z.string()).min(1), value: z.json() });
+
+const graphEdit = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('add-task'), id, dependencies: id.array(), dependents: id.array() }),
+  z.object({ kind: z.literal('remove'), tasks: id.array(), edges: z.object(edge).array() }),
+  z.object({ kind: z.literal('connect'), ...edge }),
+  z.object({ kind: z.literal('insert-on-edge'), id, ...edge }),
+  z.object({ kind: z.literal('duplicate'), copies: z.object({ of: id, id }).array() }),
+  z.object({ kind: z.literal('rename'), from: id, to: id }),
+  z.object({ kind: z.literal('set-fields'), task: id.nullable(), changes: change.array() }),
+]);
+
+/** An edit on its way to the document. */
+export interface EditRequest {
+  type: 'edit';
+  /** Counts up from 1 after each `ready`. */
+  number: number;
+  edit: GraphEdit;
+  /** Names the field, if the edit is a keystroke. The next keystroke there replaces it. */
+  typingIn: string | null;
+}
+
+export type WebviewMessage =
+  /** The page has loaded, or loaded again after being hidden, and knows nothing. */
+  | { type: 'ready' }
+  | EditRequest
+  /** The person may be about to save, undo or leave, so held keystrokes must be written now. */
+  | { type: 'flush' }
+  /** `command` is one of Plait's, without its `plait.` prefix. */
+  | { type: 'command'; command: string; task?: string }
+  | { type: 'show-text'; line: number; column: number }
+  | { type: 'pick-connection'; task: string; side: 'upstream' | 'downstream' };
+
+export const webviewMessage: z.ZodType<WebviewMessage> = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
+  z.object({
+    type: z.literal('edit'),
+    number: z.int().positive(),
+    edit: graphEdit,
+    typingIn: z.string().nullable(),
+  }),
+  z.object({ type: z.literal('flush') }),
+  z.object({ type: z.literal('command'), command: z.string(), task: id.optional() }),
+  z.object({ type: z.literal('show-text'), line: z.int().min(1), column: z.int().min(1) }),
+  z.object({
+    type: z.literal('pick-connection'),
+    task: id,
+    side: z.enum(['upstream', 'downstream']),
+  }),
+]);
+
+export type HostMessage =
+  | { type: 'setup'; setup: GraphSetup }
+  /** `handled` is the number of the last edit that the text reflects, or that was refused. */
+  | { type: 'document'; document: GraphDocument; handled: number }
+  /** `tasks` holds only those that changed, unless `whole` is set. */
+  | { type: 'run'; run: RunProgress | null; tasks: TaskProgress[]; whole: boolean }
+  | { type: 'outdated'; tasks: { id: string; why: string }[] }
+  | { type: 'refused'; why: string }
+  | { type: 'select'; task: string }
+  | { type: 'perform'; action: MenuAction };
+
+/** The items of the context menu that edit the graph. They act on the selection. */
+export type MenuAction = 'add' | 'rename' | 'duplicate' | 'remove' | 'add-dependency' | 'add-dependent';
+
+export interface GraphSetup {
+  uri: string;
+  name: string;
+  /** The agent of a task for which the file names none; null if that depends on PATH. */
+  preferredAgent: AgentName | null;
+  /** How the manifest presents each command, so that the graph and the tree agree. */
+  commands: Partial<Record<string, { title: string; icon: string }>>;
+}
+
+export interface GraphDocument {
+  /** While the text is `broken`, the last one that could be read. */
+  sketch: Sketch;
+  broken: boolean;
+  diagnostics: Diagnostic[];
+}
+
+export interface RunProgress {
+  runNumber: number;
+  /** Its state, for people. */
+  words: string;
+  commands: string[];
+}
+
+export type TaskProgress = Pick<
+  TaskStatus,
+  'id' | 'state' | 'agent' | 'message' | 'lastMessage' | 'workedMs' | 'workingSince'
+> & {
+  /** Its state and reason, for people. */
+  words: string;
+  /** The commands that apply to it now. */
+  commands: string[];
+};

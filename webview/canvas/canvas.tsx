@@ -1,0 +1,211 @@
+import { ReactFlowProvider } from '@xyflow/react';
+import { useImperativeHandle, useMemo, useRef, useState, type KeyboardEvent, type ReactNode, type Ref } from 'react';
+import type { Edge } from '../../src/workflow/edits/graph-edit';
+import { Icon } from '../controls/icon';
+import { editSelection, openContextMenu } from './actions';
+import { emphasiseLink, emphasiseMatches, emphasiseSelection } from './emphasis';
+import { FindWidget, matchesOf } from './find-widget';
+import { Flow } from './flow';
+import type { Viewport } from './framing';
+import { CANVAS_KEYS, chordOf, consume, type CanvasAction } from './keys';
+import type { Direction, Layout } from './layout/geometry';
+import { useGlide } from './layout/use-glide';
+import { useLayout } from './layout/use-layout';
+import { LinkLine } from './link-line';
+import { Minimap } from './minimap';
+import { edgeKey, NOTHING, only, type CanvasNode, type Editing, type Selection } from './model';
+import { NameBox } from './name-box';
+import { ARROWS, neighbour, readingOrder, type Arrow } from './navigation';
+import { elementIdOf, SceneContext, type Scene } from './scene';
+import { useCamera } from './use-camera';
+import { useLink } from './use-link';
+import { useNaming } from './use-naming';
+import { usePointer } from './use-pointer';
+import { ZoomControls } from './zoom-controls';
+
+/** A graph with more nodes than this gets a minimap. */
+const MINIMAP_LIMIT = 20;
+
+export interface CanvasHandle {
+  perform(action: CanvasAction): void;
+  insertOn(edge: Edge): void;
+  reveal(id: string): void;
+  focus(): void;
+}
+
+interface CanvasProps {
+  ref: Ref<CanvasHandle>;
+  label: string;
+  nodes: readonly CanvasNode[];
+  renderNode: (id: string) => ReactNode;
+  direction: Direction;
+  selection: Selection;
+  onSelect: (selection: Selection) => void;
+  /** Enter was pressed. */
+  onOpen: () => void;
+  /** Null while the graph can only be looked at. */
+  editing: Editing | null;
+  onRefuse: (why: string) => void;
+  /** Where the person last left the view; null lets it follow the graph. */
+  initialView: Viewport | null;
+  onViewChange: (view: Viewport | null) => void;
+}
+
+/** Draws any graph of tasks, and turns gestures on it into calls. It knows nothing of files. */
+export function Canvas(props: CanvasProps): ReactNode {
+  const layout = useLayout(props.nodes, props.direction);
+  if (!layout) {
+    return (
+      <p className="placeholder" role="status">
+        <Icon name="loading" spin /> Laying out the graph…
+      </p>
+    );
+  }
+  return (
+    <ReactFlowProvider>
+      <LaidOutCanvas {...props} layout={layout} />
+    </ReactFlowProvider>
+  );
+}
+
+function LaidOutCanvas(props: CanvasProps & { layout: Layout }): ReactNode {
+  const { nodes, layout, selection, onSelect, editing } = props;
+  const pane = useRef<HTMLDivElement>(null);
+  const findField = useRef<HTMLElement>(null);
+  const [query, setQuery] = useState<string | null>(null);
+  const camera = useCamera(layout, props.initialView, props.onViewChange);
+  const naming = useNaming(layout, editing !== null);
+  const linking = useLink(nodes, layout);
+  const { link } = linking;
+
+  const byId = useMemo(() => new Map(nodes.map((node) => [node.id, node])), [nodes]);
+  const matches = useMemo(() => matchesOf(nodes, query ?? ''), [nodes, query]);
+  const current = selection.nodes.at(-1);
+  const refusal = link?.outcome.kind === 'refused' ? link.outcome : null;
+  const emphasis = useMemo(() => {
+    if (link) return emphasiseLink(link.outcome.kind === 'connect' ? link.over : null, refusal?.cycle ?? null);
+    return matches.length > 0 ? emphasiseMatches(matches, current) : emphasiseSelection(nodes, selection);
+  }, [nodes, selection, matches, link]);
+
+  const focus = (): void => pane.current?.focus();
+  const goTo = (id: string | undefined, extend = false): void => {
+    if (id === undefined) return;
+    const kept = extend ? selection.nodes.filter((other) => other !== id) : [];
+    onSelect(extend ? { ...selection, nodes: [...kept, id] } : only(id));
+    camera.reveal(id);
+  };
+
+  const perform = (action: CanvasAction): void => {
+    switch (action) {
+      case 'open':
+        return props.onOpen();
+      case 'menu':
+        return openContextMenu(current, pane.current);
+      case 'select-all':
+        return onSelect({ nodes: nodes.map((node) => node.id), edges: [] });
+      case 'dismiss':
+        if (link) return linking.cancel();
+        return query === null ? onSelect(NOTHING) : setQuery(null);
+      case 'first':
+        return goTo(readingOrder(layout)[0]);
+      case 'last':
+        return goTo(readingOrder(layout).at(-1));
+      case 'find':
+        setQuery(query ?? '');
+        return findField.current?.focus();
+      case 'fit':
+        return camera.fit();
+      case 'zoom-in':
+        return camera.zoomBy(1.25);
+      case 'zoom-out':
+        return camera.zoomBy(0.8);
+      default:
+        if (editing) editSelection(action, { nodes: byId, selection, editing, naming });
+    }
+  };
+  useImperativeHandle(props.ref, () => ({ perform, focus, insertOn: naming.insertOn, reveal: camera.reveal }));
+
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.target !== event.currentTarget) return;
+    const action = CANVAS_KEYS[chordOf(event)];
+    if (action) perform(action);
+    else if (!(event.key in ARROWS) || event.ctrlKey || event.metaKey || event.altKey) return;
+    else if (current === undefined) perform('first');
+    else goTo(neighbour(layout, current, event.key as Arrow), event.shiftKey);
+    consume(event);
+  };
+
+  const onConnectEnd = (): void => {
+    const last = linking.release();
+    if (last?.outcome.kind === 'connect') editing?.connect(last.outcome.edge);
+    if (last?.outcome.kind === 'new-task') naming.add([last.origin], last.side, last.at);
+    if (last?.outcome.kind === 'refused') props.onRefuse(last.outcome.why);
+  };
+  const pointer = usePointer({ layout, selection, naming, onSelect, goTo, onRename: () => perform('rename') });
+
+  const [edge, ...otherEdges] = selection.edges;
+  const scene: Scene = {
+    layout: useGlide(layout),
+    nodes: byId,
+    emphasis,
+    editing,
+    soleEdge: edge && otherEdges.length === 0 && current === undefined ? edgeKey(edge) : null,
+    renderNode: props.renderNode,
+    addBeside: (id, side) => naming.add([id], side),
+    insertOn: naming.insertOn,
+  };
+
+  return (
+    <SceneContext value={scene}>
+      <Flow
+        ref={pane}
+        camera={camera}
+        tabIndex={0}
+        aria-label={props.label}
+        aria-activedescendant={current === undefined ? undefined : elementIdOf(current)}
+        data-linking={link ? true : undefined}
+        onPointerDownCapture={focus}
+        onKeyDown={onKeyDown}
+        onConnectEnd={onConnectEnd}
+        {...pointer}
+      >
+        {link && <LinkLine link={link} />}
+      </Flow>
+      {nodes.length > 0 && <ZoomControls perform={perform} />}
+      {nodes.length > MINIMAP_LIMIT && <Minimap camera={camera} />}
+      {query !== null && (
+        <FindWidget
+          ref={findField}
+          query={query}
+          matches={matches}
+          current={current}
+          onQuery={(text) => {
+            setQuery(text);
+            goTo(matchesOf(nodes, text)[0]);
+          }}
+          onGo={goTo}
+          onClose={() => {
+            setQuery(null);
+            focus();
+          }}
+        />
+      )}
+      {naming.naming && editing && (
+        <NameBox
+          naming={naming.naming}
+          editing={editing}
+          size={camera.size}
+          onClose={() => {
+            naming.close();
+            focus();
+          }}
+        />
+      )}
+      {refusal && (
+        <p className="notice floating" role="alert">
+          <Icon name="error" /> {refusal.why}
+        </p>
+      )}
+    </SceneContext>
+  );
+}

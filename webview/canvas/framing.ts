@@ -1,0 +1,50 @@
+import { axesOf, boxAround, middleOf, type Layout, type Point, type Rect, type Size } from './layout/geometry';
+import { readingOrder } from './navigation';
+
+export interface Viewport extends Point {
+  zoom: number;
+}
+
+/** The zoom levels below which a node loses its details, and then its title too. */
+export const ZOOM = { details: 0.62, titles: 0.28, most: 2 };
+
+const MARGIN = 28;
+
+export function centredOn(point: Point, zoom: number, size: Size): Viewport {
+  return { x: size.width / 2 - point.x * zoom, y: size.height / 2 - point.y * zoom, zoom };
+}
+
+/** All of `bounds`, but never larger than life. */
+export function fitting(bounds: Rect, size: Size): Viewport {
+  const room = (length: number): number => Math.max(length - 2 * MARGIN, MARGIN);
+  const zoom = Math.min(room(size.width) / bounds.width, room(size.height) / bounds.height, 1);
+  return centredOn(middleOf(bounds), zoom, size);
+}
+
+/** The whole graph if its titles can be read that way, and otherwise its beginning. */
+export function opening(layout: Layout, size: Size): Viewport {
+  const whole = fitting(layout.bounds, size);
+  const first = layout.centres.get(readingOrder(layout)[0] ?? '');
+  if (whole.zoom >= ZOOM.titles || !first) return whole;
+  const zoom = 0.7;
+  const { along } = axesOf(layout.direction);
+  return { ...centredOn(first, zoom, size), [along]: MARGIN - layout.bounds[along] * zoom };
+}
+
+/** The least move that shows a node legibly: `view` itself if it does already. */
+export function showing(centre: Point, view: Viewport, size: Size): Viewport {
+  if (view.zoom < ZOOM.titles) return centredOn(centre, 0.8, size);
+  const box = boxAround(centre);
+  const shift = (start: number, length: number, room: number): number => {
+    if (start < 0) return MARGIN - start;
+    return start + length > room ? room - MARGIN - start - length : 0;
+  };
+  const x = shift(view.x + box.x * view.zoom, box.width * view.zoom, size.width);
+  const y = shift(view.y + box.y * view.zoom, box.height * view.zoom, size.height);
+  return x === 0 && y === 0 ? view : { ...view, x: view.x + x, y: view.y + y };
+}
+
+/** The part of the graph that is in view. */
+export function visibleArea({ x, y, zoom }: Viewport, size: Size): Rect {
+  return { x: -x / zoom, y: -y / zoom, width: size.width / zoom, height: size.height / zoom };
+}

@@ -1,0 +1,52 @@
+export type EditAction = 'add' | 'rename' | 'duplicate' | 'remove' | 'add-dependency' | 'add-dependent';
+
+export type CanvasAction =
+  | EditAction
+  | 'open'
+  | 'menu'
+  | 'select-all'
+  | 'dismiss'
+  | 'first'
+  | 'last'
+  | 'find'
+  | 'fit'
+  | 'zoom-in'
+  | 'zoom-out';
+
+/** By `chordOf`. The table in docs/graph-editor.md lists the same keys. */
+export const CANVAS_KEYS: Partial<Record<string, CanvasAction>> = {
+  n: 'add',
+  f2: 'rename',
+  'ctrl+d': 'duplicate',
+  delete: 'remove',
+  backspace: 'remove',
+  'ctrl+backspace': 'remove',
+  d: 'add-dependency',
+  c: 'add-dependent',
+  enter: 'open',
+  'shift+f10': 'menu',
+  contextmenu: 'menu',
+  'ctrl+a': 'select-all',
+  escape: 'dismiss',
+  home: 'first',
+  end: 'last',
+  '0': 'fit',
+  '+': 'zoom-in',
+  '=': 'zoom-in',
+  '-': 'zoom-out',
+};
+
+type KeyPress = Pick<KeyboardEvent, 'key' | 'ctrlKey' | 'metaKey' | 'altKey' | 'shiftKey'>;
+
+/** Such as `ctrl+d`. Cmd counts as Ctrl, and Shift does not count where it makes a symbol. */
+export function chordOf({ key, ctrlKey, metaKey, altKey, shiftKey }: KeyPress): string {
+  const shifted = shiftKey && /^[a-z]/i.test(key);
+  const parts = [(ctrlKey || metaKey) && 'ctrl', altKey && 'alt', shifted && 'shift', key];
+  return parts.filter(Boolean).join('+').toLowerCase();
+}
+
+/** Keeps a key from VS Code, to which a webview passes on every key that reaches its window. */
+export function consume(event: Pick<Event, 'preventDefault' | 'stopPropagation'>): void {
+  event.preventDefault();
+  event.stopPropagation();
+}

@@ -1,0 +1,84 @@
+import { useReactFlow, useShallow, useViewportStore } from '@xyflow/react';
+import { useEffect, useRef, useState } from 'react';
+import { centredOn, fitting, opening, showing, visibleArea, ZOOM, type Viewport } from './framing';
+import { middleOf, type Layout, type Point, type Size } from './layout/geometry';
+import { motionMs } from './motion';
+
+export interface Camera {
+  size: Size;
+  minZoom: number;
+  /** False until the first view is set. */
+  ready: boolean;
+  fit: () => void;
+  zoomBy: (factor: number) => void;
+  centreOn: (point: Point) => void;
+  /** Brings a node into view, as soon as it has a place. */
+  reveal: (id: string) => void;
+  /** The person has panned or zoomed. */
+  movedByHand: (view: Viewport) => void;
+}
+
+/** Until the person moves it, the view follows the graph's shape and the editor's size. */
+export function useCamera(
+  layout: Layout,
+  initial: Viewport | null,
+  onChange: (view: Viewport | null) => void,
+): Camera {
+  /** The view that they moved to. Not state, since panning must not render the scene again. */
+  const chosen = useRef(initial);
+  const onChoose = (view: Viewport | null): void => {
+    chosen.current = view;
+    onChange(view);
+  };
+  const flow = useReactFlow();
+  const size = useViewportStore(useShallow(({ width, height }) => ({ width, height })));
+  const [ready, setReady] = useState(false);
+  const awaited = useRef<string | null>(null);
+  const minZoom = Math.min(fitting(layout.bounds, size).zoom, ZOOM.titles);
+
+  const moveTo = (view: Viewport, duration = motionMs()): void => {
+    void flow.setViewport(view, { duration, interpolate: 'linear' });
+  };
+  const choose = (view: Viewport, duration?: number): void => {
+    onChoose(view);
+    moveTo(view, duration);
+  };
+  const reveal = (id: string, from = chosen.current ?? opening(layout, size)): void => {
+    const centre = layout.centres.get(id);
+    awaited.current = centre ? null : id;
+    const view = centre ? showing(centre, from, size) : from;
+    if (view !== from) choose(view);
+  };
+
+  const settled = useRef({ layout, size });
+  useEffect(() => {
+    if (!flow.viewportInitialized || size.width === 0) return;
+    const before = settled.current;
+    settled.current = { layout, size };
+    const turned = before.layout.direction !== layout.direction;
+    if (turned) onChoose(null);
+    const view = chosen.current ?? opening(layout, size);
+    if (!ready || !chosen.current) moveTo(view, ready && before.size === size ? motionMs() : 0);
+    if (awaited.current !== null) reveal(awaited.current, view);
+    setReady(true);
+  }, [layout, size, flow.viewportInitialized]);
+
+  return {
+    size,
+    minZoom,
+    ready,
+    reveal,
+    fit() {
+      const whole = fitting(layout.bounds, size);
+      onChoose(whole.zoom < ZOOM.titles ? whole : null);
+      moveTo(whole, whole.zoom < ZOOM.titles ? 0 : motionMs());
+    },
+    zoomBy(factor) {
+      const from = chosen.current ?? flow.getViewport();
+      const zoom = Math.min(Math.max(from.zoom * factor, minZoom), ZOOM.most);
+      choose(centredOn(middleOf(visibleArea(from, size)), zoom, size));
+    },
+    centreOn: (point) => choose(centredOn(point, flow.getZoom(), size), 0),
+    movedByHand: onChoose,
+  };
+}

@@ -1,0 +1,76 @@
+import type { TaskProgress } from '../../src/protocol/graph-messages';
+import { chooseAgent } from '../../src/workflow/agent-choice';
+import type { AgentName, Diagnostic } from '../../src/workflow/model';
+import { isFullAccess } from '../../src/workflow/modes';
+import type { Sketch, SketchTask } from '../../src/workflow/sketch';
+import type { Tone } from '../canvas/model';
+import { agentFieldsOf, listOf, textOf, valueAt } from './values';
+
+export const INTEGRATION = '@integration';
+
+/** What the file says about one node. */
+export interface Card {
+  id: string;
+  title: string;
+  dependencies: string[];
+  /** `agent` is whichever is found when the task starts. */
+  worker: AgentName | 'agent' | 'command' | 'merge';
+  review: boolean;
+  checks: string[];
+  fullAccess: boolean;
+  problems: Diagnostic[];
+}
+
+export const STATE_LOOKS: Record<TaskProgress['state'], { icon: string; tone: Tone }> = {
+  waiting: { icon: 'circle-large-outline', tone: 'idle' },
+  running: { icon: 'loading', tone: 'busy' },
+  'needs-input': { icon: 'bell-dot', tone: 'attention' },
+  review: { icon: 'eye', tone: 'attention' },
+  accepted: { icon: 'pass', tone: 'success' },
+  failed: { icon: 'error', tone: 'failure' },
+  stopped: { icon: 'stop-circle', tone: 'muted' },
+  skipped: { icon: 'debug-step-over', tone: 'muted' },
+};
+
+/** The tasks in file order, and then the integration if there is anything to integrate. */
+export function cardsOf(sketch: Sketch, diagnostics: Diagnostic[], preferred: AgentName | null): Card[] {
+  const problems = new Map<string | undefined, Diagnostic[]>();
+  for (const problem of diagnostics) {
+    problems.set(problem.task, [...(problems.get(problem.task) ?? []), problem]);
+  }
+  const cards = sketch.tasks.map((task) => taskCard(sketch, task, preferred, problems.get(task.id) ?? []));
+  return cards.length > 0 ? [...cards, integrationCard(sketch)] : [];
+}
+
+function taskCard(sketch: Sketch, task: SketchTask, preferred: AgentName | null, problems: Diagnostic[]): Card {
+  const { id, dependencies, fields } = task;
+  const setting = (key: string): unknown => fields[key] ?? valueAt(sketch.fields, ['defaults', key]);
+  const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(sketch.fields.defaults)];
+  const { agent, mode } = chooseAgent(own, defaults, preferred ?? 'claude');
+  const isCommand = fields.run !== undefined;
+  return {
+    id,
+    dependencies,
+    title: textOf(fields.title).trim() || id,
+    worker: isCommand ? 'command' : (own.agent ?? defaults.agent ?? preferred ?? 'agent'),
+    review: setting('review') === true,
+    checks: listOf(setting('check')),
+    fullAccess: !isCommand && isFullAccess(agent, mode),
+    problems,
+  };
+}
+
+/** It depends on every task, but edges from the last ones say as much. */
+function integrationCard({ tasks, fields }: Sketch): Card {
+  const followed = new Set(tasks.flatMap((task) => task.dependencies));
+  return {
+    id: INTEGRATION,
+    title: 'Integration',
+    dependencies: tasks.map((task) => task.id).filter((id) => !followed.has(id)),
+    worker: 'merge',
+    review: fields.finalReview === true,
+    checks: listOf(fields.finalCheck),
+    fullAccess: false,
+    problems: [],
+  };
+}

@@ -1,0 +1,45 @@
+import type { ReactNode } from 'react';
+import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
+import { IconButton } from '../controls/icon';
+import { post } from '../host';
+import { INTEGRATION } from './cards';
+
+export function runCommand(command: string, task?: string): void {
+  post({ type: 'command', command, task });
+}
+
+/** A task that is not part of a run yet can only be run. */
+export function commandsOf(id: string, progress: TaskProgress | undefined): string[] {
+  return progress?.commands ?? (id === INTEGRATION ? [] : ['runTask']);
+}
+
+/** Of the commands that apply, the one that a person most likely wants. */
+export function mainCommandOf(id: string, progress: TaskProgress | undefined): string | undefined {
+  const wanted = progress?.state === 'review' ? ['showChanges'] : [];
+  const applying = commandsOf(id, progress);
+  return [...wanted, 'resolveConflict', 'openTerminal', 'runTask', 'showChanges'].find((command) =>
+    applying.includes(command),
+  );
+}
+
+interface CommandButtonProps {
+  setup: GraphSetup;
+  command: string;
+  /** Without one, the command is for the whole run. */
+  task?: string;
+  tabIndex?: number;
+}
+
+export function CommandButton({ setup, command, task, tabIndex }: CommandButtonProps): ReactNode {
+  const look = setup.commands[command];
+  if (!look) return null;
+  const ofTask = command === 'runTask' ? `Run ${task ?? ''}` : `${look.title}: ${task ?? ''}`;
+  return (
+    <IconButton
+      icon={look.icon}
+      label={task === undefined ? look.title : ofTask}
+      tabIndex={tabIndex}
+      onClick={() => runCommand(command, task)}
+    />
+  );
+}

@@ -1,0 +1,156 @@
+import { useState, type ReactNode } from 'react';
+import { chooseAgent } from '../../../src/workflow/agent-choice';
+import type { Field } from '../../../src/workflow/fields';
+import { AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
+import { isFullAccess, modeChoices } from '../../../src/workflow/modes';
+import type { SketchTask } from '../../../src/workflow/sketch';
+import { Icon } from '../../controls/icon';
+import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
+import { agentFieldsOf, listOf, textOf, valueAt } from '../values';
+import { Row, TextBox, useField, type FieldProps } from './field-row';
+import { useInspection, type Inspection } from './inspection';
+
+const CHOICE_LABELS: Partial<Record<string, string>> = {
+  claude: 'Claude Code',
+  codex: 'Codex',
+  'isolated-branches': 'Isolated branches',
+  'shared-workspace': 'Shared workspace',
+};
+
+/** Cannot be the name of a mode. */
+const OTHER_MODE = ' other';
+
+export function FieldList({ task, fields }: { task: SketchTask | null; fields: Field[] }): ReactNode {
+  return fields.map((field) => <FieldControl key={field.key} task={task} field={field} />);
+}
+
+/** The control that the schema asks for. */
+function FieldControl(props: FieldProps): ReactNode {
+  const inspection = useInspection();
+  const [value, setValue] = useField(props);
+  const { field, task } = props;
+  const inherited = inheritedValue(inspection, props);
+  switch (field.control) {
+    case 'boolean': {
+      const usual = inherited === true;
+      return (
+        <div className="row" title={field.description}>
+          <Checkbox
+            label={field.label}
+            value={typeof value === 'boolean' ? value : usual}
+            onChange={(checked) => setValue(checked === usual ? null : checked)}
+          />
+        </div>
+      );
+    }
+    case 'choice':
+      return <ChoiceControl {...props} inherited={textOf(inherited)} />;
+    case 'mode':
+      return <ModeControl {...props} inherited={textOf(inherited)} />;
+    case 'group':
+      return <FieldList task={task} fields={field.children.offered} />;
+    case 'group-or-false':
+      return (
+        <>
+          <div className="row">
+            <Checkbox label="Leave every conflict to me" value={value === false} onChange={(checked) => setValue(checked ? false : null)} />
+          </div>
+          {value !== false && <FieldList task={task} fields={field.children.offered} />}
+        </>
+      );
+    default:
+      return (
+        <Row field={field}>
+          <TextBox {...props} placeholder={listOf(inherited).join(', ') || undefined} />
+        </Row>
+      );
+  }
+}
+
+function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {
+  const { send, sketch } = useInspection();
+  const [value] = useField(props);
+  const { field, task } = props;
+  const labelOf = (choice: string): string => CHOICE_LABELS[choice] ?? choice;
+  const usual = inherited || field.choices.find((choice) => choice === field.fallback);
+  const choices = new Set([...field.choices, ...listOf(value)]);
+  const options: Option[] = [
+    { value: '', label: usual ? `Default (${labelOf(usual)})` : 'Default' },
+    ...[...choices].map((choice) => ({ value: choice, label: labelOf(choice) })),
+  ];
+
+  const choose = (choice: string): void => {
+    const changes = [{ path: field.path, value: choice || null }];
+    // A mode that only the other agent has would leave the task unable to start.
+    const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
+    const modePath = [...field.path.slice(0, -1), 'mode'];
+    const mode = valueAt((task ?? sketch).fields, modePath);
+    const owners = AGENT_NAMES.filter((name) => modeChoices(name).some((known) => known.value === mode));
+    if (agent && owners.length > 0 && !owners.includes(agent)) changes.push({ path: modePath, value: null });
+    send({ kind: 'set-fields', task: task?.id ?? null, changes });
+  };
+  return (
+    <Row field={field}>
+      <Dropdown label={field.label} value={textOf(value)} options={options} onChange={choose} />
+    </Row>
+  );
+}
+
+function ModeControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {
+  const { agent } = agentAround(useInspection(), props);
+  const [value, setValue] = useField(props);
+  const [typing, setTyping] = useState(false);
+  const mode = textOf(value);
+  const choices = modeChoices(agent);
+  const other = typing || (mode !== '' && !choices.some((choice) => choice.value === mode));
+  const options: Option[] = [
+    { value: '', label: `Default (${inherited || (props.field.fallback ?? '')})` },
+    ...choices.map((choice) => ({ value: choice.value, label: choice.value, detail: choice.allows })),
+    { value: OTHER_MODE, label: 'Other…' },
+  ];
+  const effective = mode || inherited;
+  const allows = choices.find((choice) => choice.value === effective)?.allows;
+  const note = isFullAccess(agent, effective || null) ? (
+    <>
+      <Icon name="warning" /> {allows ?? 'Does anything you can do on this machine.'}
+    </>
+  ) : (
+    allows
+  );
+
+  return (
+    <Row field={props.field} note={note}>
+      <Dropdown
+        label={props.field.label}
+        value={other ? OTHER_MODE : mode}
+        options={options}
+        onChange={(choice) => {
+          setTyping(choice === OTHER_MODE);
+          if (choice !== OTHER_MODE) setValue(choice || null);
+        }}
+      />
+      {other && (
+        <div onFocus={() => setTyping(true)}>
+          <TextBox {...props} />
+        </div>
+      )}
+    </Row>
+  );
+}
+
+/** The agent that a field belongs to, with what the defaults hand it. */
+function agentAround({ sketch, setup }: Inspection, { task, field }: FieldProps): AgentChoice {
+  const { agent } = agentFieldsOf(valueAt((task ?? sketch).fields, field.path.slice(0, -1)));
+  const own = { agent, mode: null, model: null, effort: null };
+  return chooseAgent(own, agentFieldsOf(sketch.fields.defaults), setup.preferredAgent ?? 'claude');
+}
+
+/** What holds for a task that leaves the field out, where that depends on the rest of the file. */
+function inheritedValue(inspection: Inspection, props: FieldProps): unknown {
+  const { task, field: { key } } = props;
+  if (!task) return undefined;
+  if (key === 'mode' || key === 'model' || key === 'effort') return agentAround(inspection, props)[key];
+  if (key === 'allowEmpty') return task.fields.run !== undefined;
+  const fromDefaults = valueAt(inspection.sketch.fields, ['defaults', key]);
+  return key === 'agent' ? (fromDefaults ?? inspection.setup.preferredAgent) : fromDefaults;
+}

@@ -1,0 +1,81 @@
+import type { CSSProperties, ReactNode } from 'react';
+import type { TaskProgress } from '../../../src/protocol/graph-messages';
+import type { Diagnostic } from '../../../src/workflow/model';
+import type { EditAction } from '../../canvas/keys';
+import type { Selection } from '../../canvas/model';
+import { Icon, IconButton } from '../../controls/icon';
+import { Sash } from '../../controls/sash';
+import { useRemembered } from '../../host';
+import { INTEGRATION } from '../cards';
+import { showText } from '../notices';
+import { InspectionContext, type Inspection } from './inspection';
+import { RunSummary } from './run-summary';
+import { TaskFields } from './task-fields';
+import { IntegrationFields, WorkflowFields } from './workflow-fields';
+
+const MOST_PROBLEMS = 20;
+
+interface InspectorProps {
+  inspection: Inspection;
+  selection: Selection;
+  /** When it changes, the fields start anew. */
+  subject: string;
+  /** Of the last selected task. */
+  progress: TaskProgress | undefined;
+  outdated: string | undefined;
+  diagnostics: Diagnostic[];
+}
+
+/** The fields of the selected task, or of the workflow while none is selected. */
+export function Inspector(props: InspectorProps): ReactNode {
+  const { inspection, selection, progress } = props;
+  const { sketch, cards, setup, editing, canvas } = inspection;
+  const [width, setWidth] = useRemembered('inspector width', 330);
+  const id = selection.nodes.at(-1);
+  const several = selection.nodes.length > 1;
+  const task = sketch.tasks.find((other) => other.id === id);
+  const problems = props.diagnostics.filter((problem) => problem.task === id);
+
+  let title = id === undefined ? setup.name : cards.get(id)?.title;
+  let fields = id === INTEGRATION ? <IntegrationFields /> : <WorkflowFields />;
+  if (task) fields = <TaskFields task={task} />;
+  if (several) {
+    title = `${selection.nodes.length} tasks`;
+    fields = <p className="rows row-note">Duplicate or remove them together, or add a task that joins them. Select one to edit its fields.</p>;
+  }
+  const action = (name: EditAction, icon: string, label: string, keys: string): ReactNode => (
+    <IconButton icon={icon} label={label} keys={keys} disabled={!editing} onClick={() => canvas.current?.perform(name)} />
+  );
+
+  return (
+    <InspectionContext value={inspection}>
+      <aside className="inspector" aria-label="Inspector" style={{ '--width': `${width}px` } as CSSProperties}>
+        <Sash label="Inspector width" width={width} onResize={setWidth} />
+        <header className="inspector-header">
+          <h2 dir="auto">{title}</h2>
+          {id === undefined && <span className="inspector-kind">workflow</span>}
+          {several && action('add', 'add', 'Add a Task After These', 'N')}
+          {(several || task) && action('duplicate', 'copy', 'Duplicate', 'Ctrl+D')}
+          {(several || task) && action('remove', 'trash', 'Remove', 'Delete')}
+          <IconButton icon="go-to-file" label="Show in Text" onClick={() => showText(task ?? { line: 1 })} />
+        </header>
+        <div className="inspector-body" key={props.subject}>
+          {progress && !several && <RunSummary progress={progress} outdated={props.outdated} />}
+          <div inert={!editing}>{fields}</div>
+        </div>
+        {problems.length > 0 && sketch.tasks.length > 0 && !several && (
+          <ul className="problems" aria-label="Problems">
+            {problems.slice(0, MOST_PROBLEMS).map((problem, index) => (
+              <li key={index}>
+                <button data-severity={problem.severity} title="Show in Text" onClick={() => showText(problem)}>
+                  <Icon name={problem.severity} label={problem.severity} />
+                  {problem.message}
+                </button>
+              </li>
+            ))}
+          </ul>
+        )}
+      </aside>
+    </InspectionContext>
+  );
+}

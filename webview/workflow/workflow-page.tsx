@@ -1,0 +1,35 @@
+import { useCallback, useEffect, useReducer, useRef, type ReactNode } from 'react';
+import type { EditRequest } from '../../src/protocol/graph-messages';
+import { listen, post } from '../host';
+import type { SendEdit } from './editing';
+import { advance, INITIAL_STATE } from './editor-state';
+import { WorkflowEditor } from './workflow-editor';
+
+/** Holds the conversation with the extension, and shows the editor once there is a document. */
+export function WorkflowPage(): ReactNode {
+  const [state, dispatch] = useReducer(advance, INITIAL_STATE);
+  const sent = useRef(0);
+  const send = useCallback<SendEdit>((edit, typingIn = null) => {
+    const request: EditRequest = { type: 'edit', number: ++sent.current, edit, typingIn };
+    dispatch(request);
+    post(request);
+  }, []);
+
+  useEffect(() => {
+    const stopListening = listen(dispatch);
+    const listeners = new AbortController();
+    const flush = (): void => post({ type: 'flush' });
+    const options = { capture: true, signal: listeners.signal };
+    addEventListener('blur', flush, options);
+    // The modifier of Ctrl+Z or Ctrl+W goes down well before the letter does.
+    addEventListener('keydown', ({ key }) => ['Control', 'Meta'].includes(key) && flush(), options);
+    post({ type: 'ready' });
+    return () => {
+      stopListening();
+      listeners.abort();
+    };
+  }, []);
+
+  const { setup, document } = state;
+  return setup && document && <WorkflowEditor {...state} setup={setup} document={document} send={send} />;
+}
