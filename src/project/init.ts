@@ -1,17 +1,15 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { explain, Problem } from "../common/problem";
-import { EXAMPLE } from "../workflow/templates";
-import { listWorkflows, WORKFLOW_FOLDER } from "./workflow-files";
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { explain, Problem } from '../common/problem';
+import { EXAMPLE } from '../workflow/templates';
+import { listWorkflows, WORKFLOW_FOLDER } from './workflow-files';
 
 /** Writes an example, unless the checkout has a workflow already. */
-export async function initProject(
-  checkout: string,
-): Promise<{ file: string; created: boolean }> {
+export async function initProject(checkout: string): Promise<{ file: string; created: boolean }> {
   const [existing] = await listWorkflows(checkout);
   if (existing) return { file: existing.file, created: false };
   return {
-    file: await createWorkflow(checkout, "example", EXAMPLE),
+    file: await createWorkflow(checkout, 'example', EXAMPLE),
     created: true,
   };
 }
@@ -25,12 +23,12 @@ export async function createWorkflow(
   const file = join(checkout, WORKFLOW_FOLDER, `${name}.yaml`);
   try {
     await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, text, { flag: "wx" });
+    await writeFile(file, text, { flag: 'wx' });
   } catch (error) {
     throw new Problem(
-      "cannot-write",
+      'cannot-write',
       `${file} could not be created (${explain(error)}).`,
-      "Check that nothing is in its way, and that you may write there.",
+      'Check that nothing is in its way, and that you may write there.',
     );
   }
   return file;

@@ -1,13 +1,13 @@
-import { basename, sep } from "node:path";
-import { HandOffs, inlinePrompts } from "../workflow/hand-offs";
-import { LIMIT_MESSAGES, MAX_FILE_BYTES } from "../workflow/limits";
-import type { Diagnostic, Workflow } from "../workflow/model";
-import { parseWorkflow } from "../workflow/parse";
-import { Report } from "../workflow/report";
-import { readPromptFiles } from "./prompt-files";
-import { readText } from "./read-text";
-import type { Repository } from "./repository";
-import { warnOfUncommittedInputs } from "./uncommitted-inputs";
+import { basename, sep } from 'node:path';
+import { HandOffs, inlinePrompts } from '../workflow/hand-offs';
+import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
+import type { Diagnostic, Workflow } from '../workflow/model';
+import { parseWorkflow } from '../workflow/parse';
+import { Report } from '../workflow/report';
+import { readPromptFiles } from './prompt-files';
+import { readText } from './read-text';
+import type { Repository } from './repository';
+import { warnOfUncommittedInputs } from './uncommitted-inputs';
 
 export interface LoadedWorkflow {
   /** Null if and only if there is an error. */
@@ -34,12 +34,11 @@ export async function loadWorkflow(
   { text, base }: LoadOptions = {},
 ): Promise<LoadedWorkflow> {
   const texts = new Map<string, string>();
-  const read =
-    text === undefined ? await readText(file, basename(file), LIMIT) : { text };
-  if (!("text" in read)) {
+  const read = text === undefined ? await readText(file, basename(file), LIMIT) : { text };
+  if (!('text' in read)) {
     return {
       workflow: null,
-      diagnostics: [{ severity: "error", ...read, ...FILE_START }],
+      diagnostics: [{ severity: 'error', ...read, ...FILE_START }],
       texts,
     };
   }
@@ -56,10 +55,7 @@ export async function loadWorkflow(
   const handOffs = new HandOffs(written.tasks, report);
   handOffs.warnOfMissingDependencies(filePrompts);
   if (repository) {
-    const prompts = [
-      ...inlinePrompts(written.tasks, written.text),
-      ...filePrompts,
-    ];
+    const prompts = [...inlinePrompts(written.tasks, written.text), ...filePrompts];
     await warnOfUncommittedInputs(
       repository,
       { reading: written.reading, prompts, handOffs },
@@ -68,7 +64,7 @@ export async function loadWorkflow(
   }
 
   for (const { id, instruction } of workflow?.tasks ?? []) {
-    if (instruction.kind !== "promptFile") texts.set(id, instruction.text);
+    if (instruction.kind !== 'promptFile') texts.set(id, instruction.text);
   }
   for (const prompt of filePrompts) texts.set(prompt.task, prompt.text);
   return {
@@ -80,8 +76,6 @@ export async function loadWorkflow(
 
 /** Where git cannot be asked, the folder that holds the workflow folder stands for the checkout. */
 function projectFolderOf(file: string): string | null {
-  const at = file
-    .replaceAll(sep, "/")
-    .search(/\/(\.plait\/workflows|\.codedag\/dags)\//);
+  const at = file.replaceAll(sep, '/').search(/\/(\.plait\/workflows|\.codedag\/dags)\//);
   return at < 0 ? null : file.slice(0, at + 1);
 }

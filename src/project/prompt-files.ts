@@ -1,12 +1,12 @@
-import { realpath } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
-import type { Prompt } from "../workflow/hand-offs";
-import { LIMIT_MESSAGES, MAX_PROMPT_BYTES } from "../workflow/limits";
-import type { Report } from "../workflow/report";
-import { quote } from "../workflow/spelling";
-import { scalarOf, type WrittenTask } from "../workflow/written-tasks";
-import { pathInside } from "./inside";
-import { readText, type TextRead } from "./read-text";
+import { realpath } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import type { Prompt } from '../workflow/hand-offs';
+import { LIMIT_MESSAGES, MAX_PROMPT_BYTES } from '../workflow/limits';
+import type { Report } from '../workflow/report';
+import { quote } from '../workflow/spelling';
+import { scalarOf, type WrittenTask } from '../workflow/written-tasks';
+import { pathInside } from './inside';
+import { readText, type TextRead } from './read-text';
 
 const LIMIT = { bytes: MAX_PROMPT_BYTES, message: LIMIT_MESSAGES.prompt };
 
@@ -17,53 +17,42 @@ export async function readPromptFiles(
   report: Report,
 ): Promise<Prompt[]> {
   const folder = await realOrSame(dirname(place.workflowFile));
-  const checkout =
-    place.checkout === null ? null : await realOrSame(place.checkout);
-  const boundary =
-    checkout !== null && pathInside(checkout, folder) !== null
-      ? checkout
-      : folder;
+  const checkout = place.checkout === null ? null : await realOrSame(place.checkout);
+  const boundary = checkout !== null && pathInside(checkout, folder) !== null ? checkout : folder;
   const reads = new Map<string, TextRead>();
   const prompts: Prompt[] = [];
   for (const { id, reading } of tasks) {
-    const node = scalarOf(reading, "promptFile");
+    const node = scalarOf(reading, 'promptFile');
     if (!node) continue;
-    const read =
-      reads.get(node.text) ??
-      (await readPromptFile(node.text, folder, boundary));
+    const read = reads.get(node.text) ?? (await readPromptFile(node.text, folder, boundary));
     reads.set(node.text, read);
-    if ("text" in read)
-      prompts.push({ task: id, text: read.text, locate: () => node });
+    if ('text' in read) prompts.push({ task: id, text: read.text, locate: () => node });
     else report.error(node, read.code, read.message, { task: id });
   }
   return prompts;
 }
 
-async function readPromptFile(
-  typed: string,
-  folder: string,
-  boundary: string,
-): Promise<TextRead> {
+async function readPromptFile(typed: string, folder: string, boundary: string): Promise<TextRead> {
   const name = `The prompt file ${quote(typed)} (from ${folder})`;
-  const file = await realOrSame(resolve(folder, typed.replaceAll("\\", "/")));
+  const file = await realOrSame(resolve(folder, typed.replaceAll('\\', '/')));
   if (pathInside(boundary, file) === null) {
     const message = `${name} leads outside ${boundary}. Move it inside.`;
-    return { code: "outside-path", message };
+    return { code: 'outside-path', message };
   }
   const read = await readText(file, name, LIMIT);
-  if (!("text" in read)) return read;
-  if (read.text.trim() === "") {
+  if (!('text' in read)) return read;
+  if (read.text.trim() === '') {
     return {
-      code: "missing-prompt",
+      code: 'missing-prompt',
       message: `${name} is empty. Write the prompt in it.`,
     };
   }
-  if (read.text.includes("\0")) {
+  if (read.text.includes('\0')) {
     const message = `${name} holds a NUL character, which no prompt can. Save it as UTF-8 text.`;
-    return { code: "invalid-value", message };
+    return { code: 'invalid-value', message };
   }
   // A checkout with other line ends must not count as a changed prompt.
-  return { text: read.text.replaceAll("\r\n", "\n") };
+  return { text: read.text.replaceAll('\r\n', '\n') };
 }
 
 /** A path that does not exist stays as it is, for the read to report. */

@@ -1,5 +1,5 @@
-import { readFile, stat } from "node:fs/promises";
-import { explain } from "../common/problem";
+import { readFile, stat } from 'node:fs/promises';
+import { explain } from '../common/problem';
 
 export type TextRead = { text: string } | { code: string; message: string };
 
@@ -14,25 +14,24 @@ export async function readText(
     const status = await stat(file);
     if (!status.isFile()) {
       return {
-        code: "unreadable-file",
+        code: 'unreadable-file',
         message: `${name} is not a file. Correct the path.`,
       };
     }
-    if (status.size > limit.bytes)
-      return { code: "limit", message: limit.message };
+    if (status.size > limit.bytes) return { code: 'limit', message: limit.message };
     bytes = await readFile(file);
   } catch (error) {
     const message =
-      (error as NodeJS.ErrnoException).code === "ENOENT"
+      (error as NodeJS.ErrnoException).code === 'ENOENT'
         ? `${name} does not exist. Create it, or correct the path.`
         : `${name} cannot be read (${explain(error)}). Check its path and its permissions.`;
-    return { code: "unreadable-file", message };
+    return { code: 'unreadable-file', message };
   }
   try {
-    return { text: new TextDecoder("utf-8", { fatal: true }).decode(bytes) };
+    return { text: new TextDecoder('utf-8', { fatal: true }).decode(bytes) };
   } catch {
     return {
-      code: "not-utf8",
+      code: 'not-utf8',
       message: `${name} is not UTF-8 text. Save it again as UTF-8.`,
     };
   }

@@ -1,15 +1,15 @@
-import { readdirSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
-import ignore from "ignore";
-import { Problem } from "../common/problem";
-import { resolveBase, uncommittedPaths } from "../git/revisions";
-import type { HandOffs, Prompt } from "../workflow/hand-offs";
-import { MentionFinder, type PathTree } from "../workflow/mentions";
-import { cleanPattern } from "../workflow/paths";
-import type { Reading } from "../workflow/reading";
-import { scalarOf, scalarsOf } from "../workflow/written-tasks";
-import type { Repository } from "./repository";
+import { readdirSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import ignore from 'ignore';
+import { Problem } from '../common/problem';
+import { resolveBase, uncommittedPaths } from '../git/revisions';
+import type { HandOffs, Prompt } from '../workflow/hand-offs';
+import { MentionFinder, type PathTree } from '../workflow/mentions';
+import { cleanPattern } from '../workflow/paths';
+import type { Reading } from '../workflow/reading';
+import { scalarOf, scalarsOf } from '../workflow/written-tasks';
+import type { Repository } from './repository';
 
 /** Warns of the files that prompts name, but that a worktree would lack or have otherwise. */
 export async function warnOfUncommittedInputs(
@@ -18,26 +18,21 @@ export async function warnOfUncommittedInputs(
   pinnedBase: string | undefined,
 ): Promise<void> {
   const { reading, prompts, handOffs } = workflow;
-  if (reading.fields?.get("executionMode")?.value === "shared-workspace")
-    return;
+  if (reading.fields?.get('executionMode')?.value === 'shared-workspace') return;
   const { tree, files } = checkoutTree(repository.checkout);
   const finder = new MentionFinder(tree);
-  const named = new Set(
-    prompts.flatMap(({ text }) => finder.find(text).map(({ path }) => path)),
-  );
+  const named = new Set(prompts.flatMap(({ text }) => finder.find(text).map(({ path }) => path)));
   const copied = await copiedPaths(repository.checkout, reading);
-  const inputs = [...named].filter(
-    (path) => files.has(path) && !copied.ignores(path),
-  );
+  const inputs = [...named].filter((path) => files.has(path) && !copied.ignores(path));
   if (inputs.length === 0) return;
   try {
-    const baseRef = scalarOf(reading, "baseRef")?.text ?? "HEAD";
+    const baseRef = scalarOf(reading, 'baseRef')?.text ?? 'HEAD';
     const base = pinnedBase ?? (await resolveBase(repository, baseRef)).commit;
     const uncommitted = await uncommittedPaths(repository, base, inputs);
     handOffs.warnOfUncommittedInputs(prompts, finder, new Set(uncommitted));
   } catch (error) {
     // Without a base there is nothing to compare with. Starting a run says why there is none.
-    if (!(error instanceof Problem && error.kind === "invalid")) throw error;
+    if (!(error instanceof Problem && error.kind === 'invalid')) throw error;
   }
 }
 
@@ -47,15 +42,15 @@ function checkoutTree(checkout: string): {
   files: Set<string>;
 } {
   const files = new Set<string>();
-  const folders = new Set([""]);
+  const folders = new Set(['']);
   const namesIn = (folder: string): string[] => {
     if (!folders.has(folder)) return [];
     try {
       const entries = readdirSync(join(checkout, folder), {
         withFileTypes: true,
       });
-      for (const entry of entries.filter(({ name }) => name !== ".git")) {
-        const path = folder === "" ? entry.name : `${folder}/${entry.name}`;
+      for (const entry of entries.filter(({ name }) => name !== '.git')) {
+        const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
         (entry.isDirectory() ? folders : files).add(path);
       }
       return entries.map(({ name }) => name);
@@ -66,16 +61,9 @@ function checkoutTree(checkout: string): {
   return { tree: { namesIn }, files };
 }
 
-async function copiedPaths(
-  checkout: string,
-  workflow: Reading,
-): Promise<ignore.Ignore> {
-  const patterns = scalarsOf(workflow.fields?.get("workspace"), "copy");
+async function copiedPaths(checkout: string, workflow: Reading): Promise<ignore.Ignore> {
+  const patterns = scalarsOf(workflow.fields?.get('workspace'), 'copy');
   return ignore({ allowRelativePaths: true })
     .add(patterns.map(({ text }) => cleanPattern(text)))
-    .add(
-      await readFile(join(checkout, ".worktreeinclude"), "utf8").catch(
-        () => "",
-      ),
-    );
+    .add(await readFile(join(checkout, '.worktreeinclude'), 'utf8').catch(() => ''));
 }

@@ -1,11 +1,11 @@
-import { realpathSync } from "node:fs";
-import { stat } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { glob } from "tinyglobby";
-import { Problem } from "../common/problem";
-import { nearest } from "../workflow/nearest";
-import { quote } from "../workflow/spelling";
-import { pathInside } from "./inside";
+import { realpathSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { glob } from 'tinyglobby';
+import { Problem } from '../common/problem';
+import { nearest } from '../workflow/nearest';
+import { quote } from '../workflow/spelling';
+import { pathInside } from './inside';
 
 export interface WorkflowFile {
   name: string;
@@ -13,10 +13,10 @@ export interface WorkflowFile {
   file: string;
 }
 
-export const WORKFLOW_FOLDER = ".plait/workflows";
-const FOLDERS = [WORKFLOW_FOLDER, ".codedag/dags"];
+export const WORKFLOW_FOLDER = '.plait/workflows';
+const FOLDERS = [WORKFLOW_FOLDER, '.codedag/dags'];
 const EXTENSION = /\.(ya?ml|json)$/i;
-const RESERVED_NAME = "board";
+const RESERVED_NAME = 'board';
 const NAMES_SHOWN = 10;
 
 /** The workflows of a checkout, by name. Two files may have one name; `findWorkflow` says so. */
@@ -24,18 +24,14 @@ export async function listWorkflows(folder: string): Promise<WorkflowFile[]> {
   const lists = await Promise.all(
     FOLDERS.map(async (home) => {
       const cwd = resolve(folder, home);
-      const paths = await glob("**/*.{yaml,yml,json}", {
+      const paths = await glob('**/*.{yaml,yml,json}', {
         cwd,
         caseSensitiveMatch: false,
       });
-      return paths
-        .sort()
-        .map((path) => ({ name: nameOf(path), file: join(cwd, path) }));
+      return paths.sort().map((path) => ({ name: nameOf(path), file: join(cwd, path) }));
     }),
   );
-  return lists
-    .flat()
-    .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  return lists.flat().sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
 }
 
 /** A file in a workflow folder goes by its path there; any other by its stem. */
@@ -46,10 +42,7 @@ export function workflowAt(checkout: string, file: string): WorkflowFile {
     // The editor may know the checkout by a path through a link, and git by its real one.
     const path =
       pathInside(home, absolute) ??
-      pathInside(
-        realOrSame(home),
-        join(realOrSame(dirname(absolute)), basename(absolute)),
-      );
+      pathInside(realOrSame(home), join(realOrSame(dirname(absolute)), basename(absolute)));
     if (path !== null) return { name: nameOf(path), file: join(home, path) };
   }
   return { name: nameOf(basename(absolute)), file: absolute };
@@ -71,45 +64,30 @@ export async function findWorkflow(
 
   if (found.name.toLowerCase() === RESERVED_NAME) {
     const message = `The name "${RESERVED_NAME}" is reserved for the task board.`;
-    throw new Problem(
-      "reserved-name",
-      message,
-      `Rename ${found.file}.`,
-      "invalid",
-    );
+    throw new Problem('reserved-name', message, `Rename ${found.file}.`, 'invalid');
   }
   // Runs are kept by name, so two files of one name would take over each other's run.
-  const other = workflows.find(
-    ({ name, file }) => name === found.name && file !== found.file,
-  );
+  const other = workflows.find(({ name, file }) => name === found.name && file !== found.file);
   if (other) {
     const message = `Two workflows are named ${quote(found.name)}: ${found.file} and ${other.file}.`;
-    throw new Problem(
-      "ambiguous-workflow",
-      message,
-      "Rename one of them.",
-      "invalid",
-    );
+    throw new Problem('ambiguous-workflow', message, 'Rename one of them.', 'invalid');
   }
   return found;
 }
 
 function unknownWorkflow(asked: string, workflows: WorkflowFile[]): Problem {
   const names = [...new Set(workflows.map(({ name }) => name))];
-  const near =
-    nearest(nameOf(asked), names) ??
-    names.find((name) => name.endsWith(`/${asked}`));
-  const more = names.length > NAMES_SHOWN ? ", …" : "";
-  let remedy = `The workflows here are: ${names.slice(0, NAMES_SHOWN).join(", ")}${more}.`;
+  const near = nearest(nameOf(asked), names) ?? names.find((name) => name.endsWith(`/${asked}`));
+  const more = names.length > NAMES_SHOWN ? ', …' : '';
+  let remedy = `The workflows here are: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}.`;
   if (near !== undefined) remedy = `Did you mean ${quote(near)}?`;
-  if (names.length === 0)
-    remedy = `Run "plait init" to create one in ${WORKFLOW_FOLDER}.`;
+  if (names.length === 0) remedy = `Run "plait init" to create one in ${WORKFLOW_FOLDER}.`;
   const message = `There is no workflow or file named ${quote(asked)}.`;
-  return new Problem("unknown-workflow", message, remedy, "invalid");
+  return new Problem('unknown-workflow', message, remedy, 'invalid');
 }
 
 function nameOf(path: string): string {
-  return path.replaceAll("\\", "/").replace(EXTENSION, "");
+  return path.replaceAll('\\', '/').replace(EXTENSION, '');
 }
 
 async function isFile(path: string): Promise<boolean> {

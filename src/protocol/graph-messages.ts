@@ -70,7 +70,8 @@ export type HostMessage =
   | { type: 'perform'; action: MenuAction };
 
 /** The items of the context menu that edit the graph. They act on the selection. */
-export type MenuAction = 'add' | 'rename' | 'duplicate' | 'remove' | 'add-dependency' | 'add-dependent';
+export type MenuAction =
+  'add' | 'rename' | 'duplicate' | 'remove' | 'add-dependency' | 'add-dependent';
 
 export interface GraphSetup {
   uri: string;

@@ -1,4 +1,4 @@
-import type { AgentChoice, AgentFields, AgentName } from "./model";
+import type { AgentChoice, AgentFields, AgentName } from './model';
 
 /** The default `mode`, `model` and `effort` reach only tasks of the default agent. */
 export function chooseAgent(

@@ -1,13 +1,11 @@
-import { topologicalOrder, type GraphNode } from "./graph";
+import { topologicalOrder, type GraphNode } from './graph';
 
 /** Answers "is this upstream of that?" in constant time, from one bit per pair of nodes. */
 export class Ancestry {
   readonly #nodes = new Map<string, { rank: number; upstream: Uint32Array }>();
 
   constructor(nodes: readonly GraphNode[]) {
-    for (const [rank, { id, dependencies }] of topologicalOrder(
-      nodes,
-    ).entries()) {
+    for (const [rank, { id, dependencies }] of topologicalOrder(nodes).entries()) {
       const upstream = new Uint32Array((rank >> 5) + 1);
       const add = (word: number, bits: number): void => {
         upstream[word] = (upstream[word] ?? 0) | bits;
@@ -29,9 +27,6 @@ export class Ancestry {
 
   isUpstream(id: string, of: string): boolean {
     const rank = this.rank(id);
-    return (
-      ((this.#nodes.get(of)?.upstream[rank >> 5] ?? 0) & (1 << (rank & 31))) !==
-      0
-    );
+    return ((this.#nodes.get(of)?.upstream[rank >> 5] ?? 0) & (1 << (rank & 31))) !== 0;
   }
 }

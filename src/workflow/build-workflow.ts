@@ -1,25 +1,21 @@
-import { durationMs } from "./duration";
-import type { AgentFields, Instruction, Task, Workflow } from "./model";
-import { cleanPattern, repositoryPath } from "./paths";
-import type { TaskData, WorkflowData } from "./schema";
-import type { WrittenTask } from "./written-tasks";
+import { durationMs } from './duration';
+import type { AgentFields, Instruction, Task, Workflow } from './model';
+import { cleanPattern, repositoryPath } from './paths';
+import type { TaskData, WorkflowData } from './schema';
+import type { WrittenTask } from './written-tasks';
 
-type Defaults = NonNullable<WorkflowData["defaults"]>;
+type Defaults = NonNullable<WorkflowData['defaults']>;
 
 /** Fills in the defaults. The file has no errors, so `written` matches `data.tasks` one to one. */
-export function buildWorkflow(
-  data: WorkflowData,
-  written: WrittenTask[],
-): Workflow {
+export function buildWorkflow(data: WorkflowData, written: WrittenTask[]): Workflow {
   const { defaults = {}, workspace = {}, mergeConflictAgent = null } = data;
-  const executionMode = data.executionMode ?? "isolated-branches";
-  const maxConcurrency =
-    data.maxConcurrency ?? (executionMode === "shared-workspace" ? 1 : 4);
+  const executionMode = data.executionMode ?? 'isolated-branches';
+  const maxConcurrency = data.maxConcurrency ?? (executionMode === 'shared-workspace' ? 1 : 4);
   return {
-    description: data.description ?? "",
+    description: data.description ?? '',
     executionMode,
     maxConcurrency: maxConcurrency > 0 ? maxConcurrency : null,
-    baseRef: data.baseRef ?? "HEAD",
+    baseRef: data.baseRef ?? 'HEAD',
     defaults: agentFields(defaults),
     workspace: {
       setup: workspace.setup ?? null,
@@ -29,56 +25,37 @@ export function buildWorkflow(
     mergeConflictAgent: mergeConflictAgent && agentFields(mergeConflictAgent),
     finalCheck: data.finalCheck ?? [],
     finalReview: data.finalReview ?? false,
-    tasks: written.map((task, index) =>
-      buildTask(task, data.tasks?.[index] ?? {}, defaults),
-    ),
+    tasks: written.map((task, index) => buildTask(task, data.tasks?.[index] ?? {}, defaults)),
   };
 }
 
-function buildTask(
-  { id, dependencies }: WrittenTask,
-  data: TaskData,
-  defaults: Defaults,
-): Task {
+function buildTask({ id, dependencies }: WrittenTask, data: TaskData, defaults: Defaults): Task {
   const instruction = instructionOf(data);
   const timeout = data.timeout ?? defaults.timeout;
   return {
     id,
     title: data.title?.trim() ?? id,
-    description: data.description ?? "",
+    description: data.description ?? '',
     instruction,
     dependencies,
     ...agentFields(data),
-    outputs: [
-      ...new Set(data.outputs?.flatMap((path) => repositoryPath(path) ?? [])),
-    ],
+    outputs: [...new Set(data.outputs?.flatMap((path) => repositoryPath(path) ?? []))],
     check: data.check ?? defaults.check ?? [],
     fixAttempts: data.fixAttempts ?? defaults.fixAttempts ?? 2,
     review: data.review ?? defaults.review ?? false,
-    allowEmpty: data.allowEmpty ?? instruction.kind === "run",
+    allowEmpty: data.allowEmpty ?? instruction.kind === 'run',
     timeoutMs: timeout === undefined ? null : durationMs(timeout),
     env: data.env ? { ...defaults.env, ...data.env } : (defaults.env ?? {}),
     branchName: data.branchName ?? null,
   };
 }
 
-function instructionOf({
-  prompt = "",
-  promptFile,
-  run,
-}: TaskData): Instruction {
-  if (promptFile !== undefined) return { kind: "promptFile", path: promptFile };
-  return run === undefined
-    ? { kind: "prompt", text: prompt }
-    : { kind: "run", text: run };
+function instructionOf({ prompt = '', promptFile, run }: TaskData): Instruction {
+  if (promptFile !== undefined) return { kind: 'promptFile', path: promptFile };
+  return run === undefined ? { kind: 'prompt', text: prompt } : { kind: 'run', text: run };
 }
 
-function agentFields({
-  agent,
-  mode,
-  model,
-  effort,
-}: Partial<AgentFields>): AgentFields {
+function agentFields({ agent, mode, model, effort }: Partial<AgentFields>): AgentFields {
   return {
     agent: agent ?? null,
     mode: mode ?? null,

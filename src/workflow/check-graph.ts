@@ -1,8 +1,8 @@
-import { findCycles } from "./graph";
-import { nearest } from "./nearest";
-import type { Report } from "./report";
-import { quote } from "./spelling";
-import type { WrittenTask } from "./written-tasks";
+import { findCycles } from './graph';
+import { nearest } from './nearest';
+import type { Report } from './report';
+import { quote } from './spelling';
+import type { WrittenTask } from './written-tasks';
 
 /** Each suggestion compares with every id, so only the first few unknown ids get one. */
 const MAX_SUGGESTIONS = 50;
@@ -14,26 +14,22 @@ export function checkGraph(tasks: WrittenTask[], report: Report): void {
   for (const task of tasks) {
     for (const reference of task.references.filter(({ id }) => !byId.has(id))) {
       const near =
-        ++unknown > MAX_SUGGESTIONS
-          ? null
-          : nearest(reference.id, otherIds(tasks, task));
+        ++unknown > MAX_SUGGESTIONS ? null : nearest(reference.id, otherIds(tasks, task));
       const remedy =
-        near === null
-          ? "Add that task, or remove the dependency."
-          : `Did you mean ${quote(near)}?`;
+        near === null ? 'Add that task, or remove the dependency.' : `Did you mean ${quote(near)}?`;
       const message = `Task ${quote(task.id)} depends on ${quote(reference.id)}, but no task has that id. ${remedy}`;
-      report.error(reference, "unknown-dependency", message, {
+      report.error(reference, 'unknown-dependency', message, {
         task: task.id,
         fix: near === null ? undefined : { replaceWith: near },
       });
     }
   }
   for (const cycle of findCycles(tasks, MAX_CYCLES)) {
-    const task = byId.get(cycle[0] ?? "");
+    const task = byId.get(cycle[0] ?? '');
     const reference = task?.references.find(({ id }) => id === cycle[1]);
     if (!task || !reference) continue;
     const message = `The dependencies form a cycle: ${describeCycle(cycle)}. Remove one of them.`;
-    report.error(reference, "cycle", message, { task: task.id });
+    report.error(reference, 'cycle', message, { task: task.id });
   }
 }
 
@@ -41,11 +37,8 @@ const SHOWN_AT_EACH_END = 25;
 
 export function describeCycle(cycle: string[]): string {
   const hidden = cycle.length - 2 * SHOWN_AT_EACH_END;
-  const shown =
-    hidden > 1
-      ? cycle.toSpliced(SHOWN_AT_EACH_END, hidden, `(${hidden} more)`)
-      : cycle;
-  return `${shown.join(" → ")}, where each needs the next`;
+  const shown = hidden > 1 ? cycle.toSpliced(SHOWN_AT_EACH_END, hidden, `(${hidden} more)`) : cycle;
+  return `${shown.join(' → ')}, where each needs the next`;
 }
 
 function otherIds(tasks: WrittenTask[], except: WrittenTask): string[] {

@@ -1,13 +1,10 @@
-import { topologicalOrder } from "./graph";
-import type { Task, Workflow } from "./model";
-import { oneLine } from "./spelling";
+import { topologicalOrder } from './graph';
+import type { Task, Workflow } from './model';
+import { oneLine } from './spelling';
 
-export function drawGraph(
-  workflow: Workflow,
-  format: "text" | "mermaid" | "dot",
-): string {
+export function drawGraph(workflow: Workflow, format: 'text' | 'mermaid' | 'dot'): string {
   const draw = { text: asText, mermaid: asMermaid, dot: asDot }[format];
-  return `${draw(workflow.tasks).join("\n")}\n`;
+  return `${draw(workflow.tasks).join('\n')}\n`;
 }
 
 /** Tasks in stages: each can start once the stages before it are done, or sooner. */
@@ -15,13 +12,9 @@ function asText(tasks: Task[]): string[] {
   const stageOf = new Map<string, number>();
   const stages: string[][] = [];
   for (const task of topologicalOrder(tasks)) {
-    const stage = task.dependencies.reduce(
-      (last, id) => Math.max(last, stageOf.get(id) ?? 0),
-      0,
-    );
+    const stage = task.dependencies.reduce((last, id) => Math.max(last, stageOf.get(id) ?? 0), 0);
     stageOf.set(task.id, stage + 1);
-    const needs =
-      task.dependencies.length > 0 ? `  ← ${task.dependencies.join(", ")}` : "";
+    const needs = task.dependencies.length > 0 ? `  ← ${task.dependencies.join(', ')}` : '';
     (stages[stage] ??= [`Stage ${stage + 1}`]).push(`  ${label(task)}${needs}`);
   }
   return stages.flat();
@@ -32,34 +25,27 @@ function asMermaid(tasks: Task[]): string[] {
   const numbers = new Map(tasks.map(({ id }, index) => [id, index + 1]));
   const node = (id: string): string => `t${numbers.get(id) ?? 0}`;
   const escape = (text: string): string =>
-    text.replace(
-      /["#$%&*:;<>\\`{|}[\]~]/g,
-      (character) => `#${character.charCodeAt(0)};`,
-    );
+    text.replace(/["#$%&*:;<>\\`{|}[\]~]/g, (character) => `#${character.charCodeAt(0)};`);
   return [
-    "flowchart TD",
+    'flowchart TD',
     ...tasks.map((task) => `  ${node(task.id)}["${escape(label(task))}"]`),
-    ...tasks.flatMap((task) =>
-      task.dependencies.map((id) => `  ${node(id)} --> ${node(task.id)}`),
-    ),
+    ...tasks.flatMap((task) => task.dependencies.map((id) => `  ${node(id)} --> ${node(task.id)}`)),
   ];
 }
 
 function asDot(tasks: Task[]): string[] {
-  const quoted = (text: string): string =>
-    `"${text.replace(/["\\]/g, "\\$&")}"`;
+  const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&')}"`;
   return [
-    "digraph workflow {",
-    "  node [shape=box];",
+    'digraph workflow {',
+    '  node [shape=box];',
     // Graphviz decodes HTML entities even in a plain label.
     ...tasks.map(
-      (task) =>
-        `  ${quoted(task.id)} [label=${quoted(label(task).replaceAll("&", "&amp;"))}];`,
+      (task) => `  ${quoted(task.id)} [label=${quoted(label(task).replaceAll('&', '&amp;'))}];`,
     ),
     ...tasks.flatMap((task) =>
       task.dependencies.map((id) => `  ${quoted(id)} -> ${quoted(task.id)};`),
     ),
-    "}",
+    '}',
   ];
 }
 

@@ -1,13 +1,8 @@
-import * as z from "zod";
-import {
-  fieldNotes,
-  taskSchema,
-  workflowSchema,
-  type FieldNotes,
-} from "./schema";
-import { fold } from "./spelling";
+import * as z from 'zod';
+import { fieldNotes, taskSchema, workflowSchema, type FieldNotes } from './schema';
+import { fold } from './spelling';
 
-export type { Control } from "./schema";
+export type { Control } from './schema';
 
 export interface Field extends FieldNotes {
   key: string;
@@ -51,18 +46,15 @@ export const WORKFLOW_FIELDS = fieldsOf(workflowSchema, []);
 
 function fieldsOf(type: unknown, parent: string[]): FieldSet {
   if (type instanceof z.ZodUnion) return fieldsOf(type.options[0], parent);
-  if (type instanceof z.ZodArray && type.element === taskSchema)
-    return TASK_FIELDS;
-  const shape: Record<string, z.ZodOptional> =
-    type instanceof z.ZodObject ? type.shape : {};
+  if (type instanceof z.ZodArray && type.element === taskSchema) return TASK_FIELDS;
+  const shape: Record<string, z.ZodOptional> = type instanceof z.ZodObject ? type.shape : {};
   return new FieldSet(
     Object.entries(shape).map(([key, optional]) => {
       const notes = fieldNotes.get(optional);
       if (!notes) throw new Error(`The schema does not describe ${key}.`);
       const path = [...parent, key];
       const inner = optional.unwrap();
-      const choices =
-        inner instanceof z.ZodEnum ? inner.options.map(String) : [];
+      const choices = inner instanceof z.ZodEnum ? inner.options.map(String) : [];
       return { ...notes, key, path, choices, children: fieldsOf(inner, path) };
     }),
   );

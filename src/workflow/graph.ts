@@ -11,9 +11,7 @@ export interface GraphNode {
  * Dependencies first, and otherwise in the given order. A cycle does not lose nodes: the edge that
  * closes it is ignored.
  */
-export function topologicalOrder<T extends GraphNode>(
-  nodes: readonly T[],
-): T[] {
+export function topologicalOrder<T extends GraphNode>(nodes: readonly T[]): T[] {
   return walk(nodes).order;
 }
 
@@ -23,33 +21,21 @@ export function findCycle(nodes: readonly GraphNode[]): string[] | null {
 }
 
 /** Up to `limit` cycles that share no node. */
-export function findCycles(
-  nodes: readonly GraphNode[],
-  limit: number,
-): string[][] {
+export function findCycles(nodes: readonly GraphNode[], limit: number): string[][] {
   return walk(nodes, limit).cycles;
 }
 
 /** All that `ids` depend on, directly or not. */
-export function upstreamOf(
-  nodes: readonly GraphNode[],
-  ids: Iterable<string>,
-): Set<string> {
+export function upstreamOf(nodes: readonly GraphNode[], ids: Iterable<string>): Set<string> {
   const known = new Set(nodes.map((node) => node.id));
   const dependencies = new Map(
-    nodes.map((node) => [
-      node.id,
-      node.dependencies.filter((id) => known.has(id)),
-    ]),
+    nodes.map((node) => [node.id, node.dependencies.filter((id) => known.has(id))]),
   );
   return reachable(dependencies, ids);
 }
 
 /** All that depend on `ids`, directly or not. */
-export function downstreamOf(
-  nodes: readonly GraphNode[],
-  ids: Iterable<string>,
-): Set<string> {
+export function downstreamOf(nodes: readonly GraphNode[], ids: Iterable<string>): Set<string> {
   return reachable(dependentsOf(nodes), ids);
 }
 
@@ -67,22 +53,15 @@ export function chainLengths(nodes: readonly GraphNode[]): Map<string, number> {
 }
 
 /** Each node's direct dependents, in the given order. */
-export function dependentsOf(
-  nodes: readonly GraphNode[],
-): Map<string, string[]> {
-  const dependents = new Map(
-    nodes.map((node): [string, string[]] => [node.id, []]),
-  );
+export function dependentsOf(nodes: readonly GraphNode[]): Map<string, string[]> {
+  const dependents = new Map(nodes.map((node): [string, string[]] => [node.id, []]));
   for (const node of nodes) {
     for (const id of node.dependencies) dependents.get(id)?.push(node.id);
   }
   return dependents;
 }
 
-function reachable(
-  edges: Map<string, readonly string[]>,
-  from: Iterable<string>,
-): Set<string> {
+function reachable(edges: Map<string, readonly string[]>, from: Iterable<string>): Set<string> {
   const reached = new Set([...from].flatMap((id) => edges.get(id) ?? []));
   // Iterating a set also visits what is added to it on the way.
   for (const id of reached) {

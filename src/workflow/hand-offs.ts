@@ -1,16 +1,11 @@
 /** A task sees only its upstream's files. These warnings catch a workflow that forgets it. */
-import { Ancestry } from "./ancestry";
-import { MentionFinder, treeOf, type Mention } from "./mentions";
-import { repositoryPath } from "./paths";
-import type { Report } from "./report";
-import { quote } from "./spelling";
-import type { Span } from "./syntax/tree";
-import {
-  scalarOf,
-  scalarsOf,
-  spanWithin,
-  type WrittenTask,
-} from "./written-tasks";
+import { Ancestry } from './ancestry';
+import { MentionFinder, treeOf, type Mention } from './mentions';
+import { repositoryPath } from './paths';
+import type { Report } from './report';
+import { quote } from './spelling';
+import type { Span } from './syntax/tree';
+import { scalarOf, scalarsOf, spanWithin, type WrittenTask } from './written-tasks';
 
 export interface Prompt {
   task: string;
@@ -21,10 +16,9 @@ export interface Prompt {
 
 export function inlinePrompts(tasks: WrittenTask[], source: string): Prompt[] {
   return tasks.flatMap(({ id, reading }): Prompt[] => {
-    const node = scalarOf(reading, "prompt");
+    const node = scalarOf(reading, 'prompt');
     if (!node) return [];
-    const locate = ({ typed, index }: Mention): Span =>
-      spanWithin(node, typed, index, source);
+    const locate = ({ typed, index }: Mention): Span => spanWithin(node, typed, index, source);
     return [{ task: id, text: node.text, locate }];
   });
 }
@@ -40,7 +34,7 @@ export class HandOffs {
     this.#tasks = tasks;
     this.#report = report;
     for (const { id, reading } of tasks) {
-      for (const node of scalarsOf(reading, "outputs")) {
+      for (const node of scalarsOf(reading, 'outputs')) {
         const path = repositoryPath(node.text);
         if (path === null) continue;
         this.#producers.set(
@@ -55,15 +49,12 @@ export class HandOffs {
     for (const [path, producers] of this.#producers) {
       if (producers.size < 2) continue;
       // If each is upstream of the next in a topological order, then all are ordered.
-      const ordered = [...producers].sort(
-        ([a], [b]) => this.#order.rank(a) - this.#order.rank(b),
-      );
+      const ordered = [...producers].sort(([a], [b]) => this.#order.rank(a) - this.#order.rank(b));
       for (const [index, [task, span]] of ordered.entries()) {
         const other = ordered[index - 1]?.[0];
-        if (other === undefined || this.#order.isUpstream(other, task))
-          continue;
+        if (other === undefined || this.#order.isUpstream(other, task)) continue;
         const message = `Tasks ${quote(other)} and ${quote(task)} both output ${quote(path)} with no order between them, so they may conflict. Make one depend on the other, or give each its own file.`;
-        this.#report.warn(span, "overlapping-outputs", message, {
+        this.#report.warn(span, 'overlapping-outputs', message, {
           task,
           fix: { dependOn: other },
         });
@@ -78,31 +69,21 @@ export class HandOffs {
       const { task } = prompt;
       for (const mention of finder.find(prompt.text)) {
         const lists = this.#producersOf(mention.path);
-        if (
-          lists.some((list) => list.has(task)) ||
-          this.#comesFromUpstream(mention.path, task)
-        )
+        if (lists.some((list) => list.has(task)) || this.#comesFromUpstream(mention.path, task))
           continue;
         const producers = lists.flatMap((list) => [...list.keys()]);
-        const addable = producers.find(
-          (id) => !this.#order.isUpstream(task, id),
-        );
+        const addable = producers.find((id) => !this.#order.isUpstream(task, id));
         const producer = addable ?? producers[0];
         if (producer === undefined) continue;
         const remedy =
           addable === undefined
-            ? "That task runs later; reword the prompt if this one is meant to read the file."
+            ? 'That task runs later; reword the prompt if this one is meant to read the file.'
             : `Add ${quote(addable)} to its dependencies.`;
         const message = `Task ${quote(task)} will not see ${quote(mention.path)}: it is an output of ${quote(producer)}, which is not upstream of it. ${remedy}`;
-        this.#report.warn(
-          prompt.locate(mention),
-          "missing-dependency",
-          message,
-          {
-            task,
-            fix: addable === undefined ? undefined : { dependOn: addable },
-          },
-        );
+        this.#report.warn(prompt.locate(mention), 'missing-dependency', message, {
+          task,
+          fix: addable === undefined ? undefined : { dependOn: addable },
+        });
       }
     }
   }
@@ -116,18 +97,9 @@ export class HandOffs {
     for (const prompt of prompts) {
       const { task } = prompt;
       for (const mention of finder.find(prompt.text)) {
-        if (
-          !uncommitted.has(mention.path) ||
-          this.#comesFromUpstream(mention.path, task)
-        )
-          continue;
+        if (!uncommitted.has(mention.path) || this.#comesFromUpstream(mention.path, task)) continue;
         const message = `Task ${quote(task)} will not see ${quote(mention.path)} as it is in your checkout, because that content is not in the base commit. Commit it, or list it under workspace.copy if git ignores it.`;
-        this.#report.warn(
-          prompt.locate(mention),
-          "uncommitted-input",
-          message,
-          { task },
-        );
+        this.#report.warn(prompt.locate(mention), 'uncommitted-input', message, { task });
       }
     }
   }
@@ -138,8 +110,7 @@ export class HandOffs {
 
   #comesFromUpstream(path: string, task: string): boolean {
     for (const list of this.#producersOf(path)) {
-      for (const id of list.keys())
-        if (this.#order.isUpstream(id, task)) return true;
+      for (const id of list.keys()) if (this.#order.isUpstream(id, task)) return true;
     }
     return false;
   }
@@ -147,7 +118,7 @@ export class HandOffs {
   /** Those that list the path itself, then those that list a folder above it. */
   #producersOf(path: string): Map<string, Span>[] {
     const lists: Map<string, Span>[] = [];
-    for (let end = path.length; end > 0; end = path.lastIndexOf("/", end - 1)) {
+    for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
       const list = this.#producers.get(path.slice(0, end));
       if (list) lists.push(list);
     }

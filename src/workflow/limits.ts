@@ -10,22 +10,18 @@ export const MAX_VALUES = 1_000_000;
 export const MAX_EXPANDED_LENGTH = 64 * MIB;
 
 export const LIMIT_MESSAGES = {
-  file: "A workflow file may have at most 8 MiB. Move long prompts to files with promptFile, or split the workflow.",
+  file: 'A workflow file may have at most 8 MiB. Move long prompts to files with promptFile, or split the workflow.',
   prompt:
-    "A prompt may have at most 1 MiB. Commit the material as a file and name it in the prompt.",
-  tasks: "A workflow may have at most 10,000 tasks. Split it into several.",
-  depth:
-    "Values may be nested at most 100 levels deep, aliases included. Flatten this part.",
-  values:
-    "A workflow may have at most 1,000,000 keys and values. Split it into several.",
+    'A prompt may have at most 1 MiB. Commit the material as a file and name it in the prompt.',
+  tasks: 'A workflow may have at most 10,000 tasks. Split it into several.',
+  depth: 'Values may be nested at most 100 levels deep, aliases included. Flatten this part.',
+  values: 'A workflow may have at most 1,000,000 keys and values. Split it into several.',
   aliases:
-    "Aliases may expand a workflow to at most 1,000,000 keys and values and 64 MiB. Use defaults for what many tasks share.",
+    'Aliases may expand a workflow to at most 1,000,000 keys and values and 64 MiB. Use defaults for what many tasks share.',
 };
 
 export function exceedsBytes(text: string, limit: number): boolean {
   if (text.length > limit) return true;
   // One UTF-16 unit takes at most three bytes, so most texts need no encoding.
-  return (
-    text.length * 3 > limit && new TextEncoder().encode(text).length > limit
-  );
+  return text.length * 3 > limit && new TextEncoder().encode(text).length > limit;
 }

@@ -21,19 +21,16 @@ const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Ha
 const JOINS = String.raw`(?![${UNSPACED}])[\p{L}\p{N}\p{M}_]`;
 const START = new RegExp(
   String.raw`(?<!${JOINS}|[./\\]|\w-)(?:\.[/\\])?(?=\S)|(?<![./\\])(?=[${UNSPACED}])`,
-  "gu",
+  'gu',
 );
-const END = new RegExp(String.raw`(?![.-]?${JOINS})`, "uy");
+const END = new RegExp(String.raw`(?![.-]?${JOINS})`, 'uy');
 /** A lone lower-case word is prose, even if a file is called that. */
 const PLAIN_WORD = /^[^./\\A-Z]*$/;
 
 export class MentionFinder {
   readonly #tree: PathTree;
   /** For each folder: its names, and their lengths by first character, longest first. */
-  readonly #folders = new Map<
-    string,
-    { names: Set<string>; lengths: Map<string, number[]> }
-  >();
+  readonly #folders = new Map<string, { names: Set<string>; lengths: Map<string, number[]> }>();
   readonly #found = new Map<string, Mention[]>();
 
   constructor(tree: PathTree) {
@@ -52,10 +49,10 @@ export class MentionFinder {
     let searched = 0;
     for (const start of text.matchAll(START)) {
       const index = start.index + start[0].length;
-      const path = index < searched ? "" : this.#pathAt(text, index);
-      if (path === "") continue;
+      const path = index < searched ? '' : this.#pathAt(text, index);
+      if (path === '') continue;
       searched = index + path.length;
-      const marked = start[0] !== "" || /[`"'/]/.test(text.charAt(searched));
+      const marked = start[0] !== '' || /[`"'/]/.test(text.charAt(searched));
       if (mentions.has(path) || (PLAIN_WORD.test(path) && !marked)) continue;
       mentions.set(path, { path, typed: text.slice(index, searched), index });
     }
@@ -63,11 +60,11 @@ export class MentionFinder {
   }
 
   #pathAt(text: string, index: number): string {
-    let path = "";
+    let path = '';
     for (let at = index; ; at = index + path.length + 1) {
       const name = this.#nameAt(path, text, at);
       if (name === undefined) return path;
-      path = path === "" ? name : `${path}/${name}`;
+      path = path === '' ? name : `${path}/${name}`;
       if (!/[/\\]/.test(text.charAt(index + path.length))) return path;
     }
   }
@@ -90,8 +87,7 @@ export class MentionFinder {
     const lengths = new Map<string, number[]>();
     for (const name of [...names].sort((a, b) => b.length - a.length)) {
       const known = lengths.get(name.charAt(0)) ?? [];
-      if (known.at(-1) !== name.length)
-        lengths.set(name.charAt(0), [...known, name.length]);
+      if (known.at(-1) !== name.length) lengths.set(name.charAt(0), [...known, name.length]);
     }
     this.#folders.set(folder, { names, lengths });
     return { names, lengths };
@@ -102,10 +98,10 @@ export class MentionFinder {
 export function treeOf(paths: Iterable<string>): PathTree {
   const folders = new Map<string, Set<string>>();
   for (const path of paths) {
-    let folder = "";
-    for (const name of path.split("/")) {
+    let folder = '';
+    for (const name of path.split('/')) {
       folders.set(folder, (folders.get(folder) ?? new Set<string>()).add(name));
-      folder = folder === "" ? name : `${folder}/${name}`;
+      folder = folder === '' ? name : `${folder}/${name}`;
     }
   }
   return { namesIn: (folder) => folders.get(folder) ?? [] };

@@ -1,10 +1,7 @@
-export const AGENT_NAMES = ["claude", "codex"] as const;
+export const AGENT_NAMES = ['claude', 'codex'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 
-export const EXECUTION_MODES = [
-  "isolated-branches",
-  "shared-workspace",
-] as const;
+export const EXECUTION_MODES = ['isolated-branches', 'shared-workspace'] as const;
 export type ExecutionMode = (typeof EXECUTION_MODES)[number];
 
 /** A validated workflow: ids are unique, dependencies exist, and there is no cycle. */
@@ -38,9 +35,9 @@ export interface AgentChoice extends AgentFields {
 }
 
 export type Instruction =
-  | { kind: "prompt"; text: string }
-  | { kind: "promptFile"; path: string }
-  | { kind: "run"; text: string };
+  | { kind: 'prompt'; text: string }
+  | { kind: 'promptFile'; path: string }
+  | { kind: 'run'; text: string };
 
 export interface Task extends AgentFields {
   id: string;
@@ -59,7 +56,7 @@ export interface Task extends AgentFields {
 }
 
 export interface Diagnostic {
-  severity: "error" | "warning";
+  severity: 'error' | 'warning';
   code: string;
   message: string;
   /** The id of the task it is about. */

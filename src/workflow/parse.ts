@@ -1,18 +1,18 @@
-import { buildWorkflow } from "./build-workflow";
-import { checkGraph } from "./check-graph";
-import { checkTasks } from "./check-tasks";
-import { checkValues } from "./check-values";
-import { adoptAcceptance } from "./codedag";
-import { HandOffs, inlinePrompts } from "./hand-offs";
-import { LIMIT_MESSAGES, MAX_TASKS } from "./limits";
-import type { Diagnostic, Workflow } from "./model";
-import { readWorkflow, type Reading } from "./reading";
-import { Report } from "./report";
-import { sketchOf, type Sketch } from "./sketch";
-import { LineIndex } from "./syntax/line-index";
-import { readTree } from "./syntax/read-tree";
-import { MAX_FAULTS, type Mapping, type SyntaxFault } from "./syntax/tree";
-import { collectTasks, type Source, type WrittenTask } from "./written-tasks";
+import { buildWorkflow } from './build-workflow';
+import { checkGraph } from './check-graph';
+import { checkTasks } from './check-tasks';
+import { checkValues } from './check-values';
+import { adoptAcceptance } from './codedag';
+import { HandOffs, inlinePrompts } from './hand-offs';
+import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
+import type { Diagnostic, Workflow } from './model';
+import { readWorkflow, type Reading } from './reading';
+import { Report } from './report';
+import { sketchOf, type Sketch } from './sketch';
+import { LineIndex } from './syntax/line-index';
+import { readTree } from './syntax/read-tree';
+import { MAX_FAULTS, type Mapping, type SyntaxFault } from './syntax/tree';
+import { collectTasks, type Source, type WrittenTask } from './written-tasks';
 
 export interface ParsedWorkflow {
   /** Null if and only if there is an error. */
@@ -38,7 +38,7 @@ const NO_TASKS =
 const NOT_A_MAPPING =
   'A workflow is a mapping with a list under "tasks". Start the file with "tasks:".';
 const EMPTY: Mapping = {
-  kind: "mapping",
+  kind: 'mapping',
   flow: false,
   entries: [],
   start: 0,
@@ -47,29 +47,22 @@ const EMPTY: Mapping = {
 
 /** Reads YAML or JSON, and reports every problem at once. It never throws. */
 export function parseWorkflow(typed: string): ParsedWorkflow {
-  const text = typed.replace(/^\uFEFF/, "").replace(/\r(?!\n)/g, "\n");
+  const text = typed.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n');
   const lines = new LineIndex(text);
   const tree = readTree(text);
-  if ("faults" in tree) return unreadable(tree.faults, lines);
+  if ('faults' in tree) return unreadable(tree.faults, lines);
   const { root } = tree;
-  if (root && root.kind !== "mapping") {
-    return unreadable(
-      [{ ...root, code: "syntax", message: NOT_A_MAPPING }],
-      lines,
-    );
+  if (root && root.kind !== 'mapping') {
+    return unreadable([{ ...root, code: 'syntax', message: NOT_A_MAPPING }], lines);
   }
 
   const report = new Report(lines);
   const reading = readWorkflow(root ?? EMPTY, report);
-  const list = reading.fields?.get("tasks");
+  const list = reading.fields?.get('tasks');
   const tooMany = list?.items?.[MAX_TASKS]?.node;
   if (tooMany)
-    return unreadable(
-      [{ ...tooMany, code: "limit", message: LIMIT_MESSAGES.tasks }],
-      lines,
-    );
-  if (!list || list.items?.length === 0)
-    report.error(list?.key ?? EMPTY, "no-tasks", NO_TASKS);
+    return unreadable([{ ...tooMany, code: 'limit', message: LIMIT_MESSAGES.tasks }], lines);
+  if (!list || list.items?.length === 0) report.error(list?.key ?? EMPTY, 'no-tasks', NO_TASKS);
 
   adoptAcceptance(reading, report);
   const data = checkValues(reading, report);
@@ -91,9 +84,7 @@ export function parseWorkflow(typed: string): ParsedWorkflow {
 function unreadable(faults: SyntaxFault[], lines: LineIndex): ParsedWorkflow {
   const report = new Report(lines);
   let lastLine = 0;
-  for (const fault of faults
-    .slice(0, MAX_FAULTS)
-    .sort((a, b) => a.start - b.start)) {
+  for (const fault of faults.slice(0, MAX_FAULTS).sort((a, b) => a.start - b.start)) {
     // One slip often trips the parser several times on its line.
     const { line } = lines.positionOf(fault.start);
     if (line > lastLine) report.error(fault, fault.code, fault.message);

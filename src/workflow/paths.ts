@@ -5,22 +5,22 @@ export function repositoryPath(typed: string): string | null {
   if (ABSOLUTE.test(typed)) return null;
   const segments: string[] = [];
   for (const segment of typed.split(/[/\\]/)) {
-    if (segment === "..") {
+    if (segment === '..') {
       if (segments.pop() === undefined) return null;
-    } else if (segment.toLowerCase() === ".git") return null;
-    else if (segment !== "" && segment !== ".") segments.push(segment);
+    } else if (segment.toLowerCase() === '.git') return null;
+    else if (segment !== '' && segment !== '.') segments.push(segment);
   }
-  return segments.length > 0 ? segments.join("/") : null;
+  return segments.length > 0 ? segments.join('/') : null;
 }
 
 /** In gitignore syntax, a leading `/` means the top of the repository, so it does not leave it. */
 export function patternStaysInside(pattern: string): boolean {
-  const path = pattern.replace(/^!/, "");
+  const path = pattern.replace(/^!/, '');
   const absolute = ABSOLUTE.test(path) && !/^[/\\](?![/\\])/.test(path);
-  return !absolute && !path.split(/[/\\\r\n]/).includes("..");
+  return !absolute && !path.split(/[/\\\r\n]/).includes('..');
 }
 
 /** Gitignore syntax has no `./`, and such a pattern would match nothing. */
 export function cleanPattern(pattern: string): string {
-  return pattern.replace(/^(!?)\.\//, "$1/");
+  return pattern.replace(/^(!?)\.\//, '$1/');
 }

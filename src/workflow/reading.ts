@@ -1,8 +1,8 @@
 /** From a file as a person typed it to the clean file's data, remembering where each part is. */
-import { WORKFLOW_FIELDS, type Field, type FieldSet } from "./fields";
-import { nearest } from "./nearest";
-import type { Report } from "./report";
-import { alternatives, quote, readBoolean, spelledAs } from "./spelling";
+import { WORKFLOW_FIELDS, type Field, type FieldSet } from './fields';
+import { nearest } from './nearest';
+import type { Report } from './report';
+import { alternatives, quote, readBoolean, spelledAs } from './spelling';
 import {
   isMergeKey,
   isNull,
@@ -13,7 +13,7 @@ import {
   type Scalar,
   type SyntaxNode,
   type ValueNode,
-} from "./syntax/tree";
+} from './syntax/tree';
 
 export interface Reading {
   /** In its clean form where it has one; otherwise as typed, for the schema to refuse. */
@@ -39,14 +39,10 @@ export function readWorkflow(root: Mapping, report: Report): Reading {
 /** A mapping's own entries, then those it gets from merge keys, so that the first of a key wins. */
 export function entriesOf(mapping: Mapping): (Entry & { owner: Mapping })[] {
   const own = mapping.entries.filter(({ key }) => !isMergeKey(key));
-  const merged = mapping.entries
-    .filter(({ key }) => isMergeKey(key))
-    .flatMap(mergeSources);
+  const merged = mapping.entries.filter(({ key }) => isMergeKey(key)).flatMap(mergeSources);
   return [
     ...own.map(({ key, value }) => ({ key, value, owner: mapping })),
-    ...merged.flatMap((source) =>
-      source.kind === "mapping" ? entriesOf(source) : [],
-    ),
+    ...merged.flatMap((source) => (source.kind === 'mapping' ? entriesOf(source) : [])),
   ];
 }
 
@@ -54,8 +50,7 @@ function readGroup(node: Mapping, known: FieldSet, context: Context): Reading {
   const fields = new Map<string, Reading>();
   const nameOf = (key: Scalar): string | undefined => {
     const field = known.find(key.text);
-    if (!field && !/^x[-_]/i.test(key.text))
-      reportUnknownKey(key, known, context);
+    if (!field && !/^x[-_]/i.test(key.text)) reportUnknownKey(key, known, context);
     return field?.key;
   };
   for (const [name, { key, value }] of distinctEntries(node, nameOf, context)) {
@@ -79,12 +74,9 @@ function distinctEntries(
     const first = entries.get(name);
     if (!first) entries.set(name, entry);
     else if (first.owner === entry.owner && first.key !== entry.key) {
-      const as =
-        first.key.text === entry.key.text
-          ? ""
-          : `, as ${quote(first.key.text)}`;
+      const as = first.key.text === entry.key.text ? '' : `, as ${quote(first.key.text)}`;
       const message = `${quote(entry.key.text)} is already given here${as}. Keep one of them.`;
-      report.error(entry.key, "duplicate-key", message, { task });
+      report.error(entry.key, 'duplicate-key', message, { task });
     }
   }
   return entries;
@@ -92,35 +84,30 @@ function distinctEntries(
 
 function readField(node: ValueNode, field: Field, context: Context): Reading {
   switch (field.control) {
-    case "list":
-    case "ids":
-      return node.kind === "mapping" ? asTyped(node) : readList(node, asTyped);
-    case "tasks":
-      return node.kind === "list"
-        ? readList(node, (item) =>
-            readTask(item, field.children, context.report),
-          )
+    case 'list':
+    case 'ids':
+      return node.kind === 'mapping' ? asTyped(node) : readList(node, asTyped);
+    case 'tasks':
+      return node.kind === 'list'
+        ? readList(node, (item) => readTask(item, field.children, context.report))
         : asTyped(node);
-    case "map":
-      return node.kind === "mapping" ? readMap(node, context) : asTyped(node);
-    case "group":
-    case "group-or-false":
-      if (node.kind === "mapping")
-        return readGroup(node, field.children, context);
+    case 'map':
+      return node.kind === 'mapping' ? readMap(node, context) : asTyped(node);
+    case 'group':
+    case 'group-or-false':
+      if (node.kind === 'mapping') return readGroup(node, field.children, context);
       break;
   }
-  return node.kind === "scalar"
-    ? { value: cleanScalar(node.text, field), node }
-    : asTyped(node);
+  return node.kind === 'scalar' ? { value: cleanScalar(node.text, field), node } : asTyped(node);
 }
 
 function cleanScalar(text: string, field: Field): unknown {
   switch (field.control) {
-    case "boolean":
+    case 'boolean':
       return readBoolean(text) ?? text;
-    case "group-or-false":
+    case 'group-or-false':
       return readBoolean(text) === false ? false : text;
-    case "integer":
+    case 'integer':
       return /^[+-]?\d+(\.0+)?$/.test(text.trim()) ? Number(text) : text;
     default: {
       const words = field.suggestions ?? field.choices;
@@ -130,45 +117,31 @@ function cleanScalar(text: string, field: Field): unknown {
 }
 
 function readTask(node: ValueNode, known: FieldSet, report: Report): Reading {
-  if (node.kind !== "mapping") return asTyped(node);
-  const idEntry = entriesOf(node).find(
-    ({ key }) => known.find(key.text)?.key === "id",
-  );
+  if (node.kind !== 'mapping') return asTyped(node);
+  const idEntry = entriesOf(node).find(({ key }) => known.find(key.text)?.key === 'id');
   const id = idEntry && resolve(idEntry.value);
-  const task = id?.kind === "scalar" && !isBlank(id) ? id.text : undefined;
+  const task = id?.kind === 'scalar' && !isBlank(id) ? id.text : undefined;
   return readGroup(node, known, { report, task });
 }
 
 /** One value stands for a list of one. */
-function readList(
-  node: ValueNode,
-  readItem: (item: ValueNode) => Reading,
-): Reading {
-  const written = node.kind === "list" ? node.items.map(resolve) : [node];
+function readList(node: ValueNode, readItem: (item: ValueNode) => Reading): Reading {
+  const written = node.kind === 'list' ? node.items.map(resolve) : [node];
   const items = written.filter((item) => !isBlank(item)).map(readItem);
   return { value: items.map(({ value }) => value), node, items };
 }
 
 function readMap(node: Mapping, context: Context): Reading {
   const fields = new Map<string, Reading>();
-  for (const [name, { key, value }] of distinctEntries(
-    node,
-    ({ text }) => text,
-    context,
-  )) {
+  for (const [name, { key, value }] of distinctEntries(node, ({ text }) => text, context)) {
     const written = resolve(value);
-    fields.set(name, { value: plainData(written) ?? "", node: written, key });
+    fields.set(name, { value: plainData(written) ?? '', node: written, key });
   }
   return fromFields(node, fields);
 }
 
-export function fromFields(
-  node: ValueNode,
-  fields: Map<string, Reading>,
-): Reading {
-  const value = Object.fromEntries(
-    Array.from(fields, ([key, field]) => [key, field.value]),
-  );
+export function fromFields(node: ValueNode, fields: Map<string, Reading>): Reading {
+  const value = Object.fromEntries(Array.from(fields, ([key, field]) => [key, field.value]));
   return { value, node, fields };
 }
 
@@ -178,8 +151,8 @@ function asTyped(node: ValueNode): Reading {
 
 function plainData(written: SyntaxNode): unknown {
   const node = resolve(written);
-  if (node.kind === "scalar") return isNull(node) ? null : node.text;
-  if (node.kind === "list") return node.items.map(plainData);
+  if (node.kind === 'scalar') return isNull(node) ? null : node.text;
+  if (node.kind === 'list') return node.items.map(plainData);
   const data = new Map<string, unknown>();
   for (const { key, value } of entriesOf(node)) {
     if (!data.has(key.text)) data.set(key.text, plainData(value));
@@ -188,14 +161,10 @@ function plainData(written: SyntaxNode): unknown {
 }
 
 export function isBlank(node: ValueNode): boolean {
-  return isNull(node) || (node.kind === "scalar" && node.text.trim() === "");
+  return isNull(node) || (node.kind === 'scalar' && node.text.trim() === '');
 }
 
-function reportUnknownKey(
-  key: Scalar,
-  known: FieldSet,
-  { report, task }: Context,
-): void {
+function reportUnknownKey(key: Scalar, known: FieldSet, { report, task }: Context): void {
   const keys = known.offered.map((field) => field.key);
   const near = nearest(
     key.text,
@@ -204,23 +173,17 @@ function reportUnknownKey(
   const remedy = near
     ? `Did you mean "${near}"?`
     : (misplaced(key.text) ?? `Use ${alternatives(keys)}.`);
-  report.error(
-    key,
-    "unknown-key",
-    `Unknown key ${quote(key.text)}. ${remedy}`,
-    {
-      task,
-      fix: near ? { replaceWith: near } : undefined,
-    },
-  );
+  report.error(key, 'unknown-key', `Unknown key ${quote(key.text)}. ${remedy}`, {
+    task,
+    fix: near ? { replaceWith: near } : undefined,
+  });
 }
 
 /** The remedy for a key that is known, but somewhere else. */
 function misplaced(key: string): string | undefined {
-  if (WORKFLOW_FIELDS.find(key))
-    return "It belongs at the top of the workflow, not indented.";
-  const homes = ["tasks", "defaults", "workspace"]
+  if (WORKFLOW_FIELDS.find(key)) return 'It belongs at the top of the workflow, not indented.';
+  const homes = ['tasks', 'defaults', 'workspace']
     .filter((home) => WORKFLOW_FIELDS.at([home, key]))
-    .map((home) => (home === "tasks" ? "in a task" : `under ${home}`));
+    .map((home) => (home === 'tasks' ? 'in a task' : `under ${home}`));
   return homes.length > 0 ? `It belongs ${alternatives(homes)}.` : undefined;
 }

@@ -1,8 +1,8 @@
-import type { Diagnostic } from "./model";
-import type { LineIndex } from "./syntax/line-index";
-import type { Span } from "./syntax/tree";
+import type { Diagnostic } from './model';
+import type { LineIndex } from './syntax/line-index';
+import type { Span } from './syntax/tree';
 
-type Details = Pick<Diagnostic, "task" | "fix">;
+type Details = Pick<Diagnostic, 'task' | 'fix'>;
 
 /** Collects located diagnostics. */
 export class Report {
@@ -15,20 +15,15 @@ export class Report {
   }
 
   get hasErrors(): boolean {
-    return this.#diagnostics.some(({ severity }) => severity === "error");
+    return this.#diagnostics.some(({ severity }) => severity === 'error');
   }
 
-  error(
-    span: Span,
-    code: string,
-    message: string,
-    details: Details = {},
-  ): void {
-    this.#add("error", span, code, message, details);
+  error(span: Span, code: string, message: string, details: Details = {}): void {
+    this.#add('error', span, code, message, details);
   }
 
   warn(span: Span, code: string, message: string, details: Details = {}): void {
-    this.#add("warning", span, code, message, details);
+    this.#add('warning', span, code, message, details);
   }
 
   /** In file order. A fault in an anchor is told once, however many aliases repeat it. */
@@ -38,13 +33,11 @@ export class Report {
       const key = `${diagnostic.line}:${diagnostic.column}:${diagnostic.message}`;
       if (!distinct.has(key)) distinct.set(key, diagnostic);
     }
-    return [...distinct.values()].sort(
-      (a, b) => a.line - b.line || a.column - b.column,
-    );
+    return [...distinct.values()].sort((a, b) => a.line - b.line || a.column - b.column);
   }
 
   #add(
-    severity: Diagnostic["severity"],
+    severity: Diagnostic['severity'],
     span: Span,
     code: string,
     message: string,

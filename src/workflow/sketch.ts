@@ -1,6 +1,6 @@
-import type { Reading } from "./reading";
-import type { LineIndex } from "./syntax/line-index";
-import type { WrittenTask } from "./written-tasks";
+import type { Reading } from './reading';
+import type { LineIndex } from './syntax/line-index';
+import type { WrittenTask } from './written-tasks';
 
 /** The file as written, even while it has errors. Plain JSON data, without defaults. */
 export interface Sketch {
@@ -19,28 +19,20 @@ export interface SketchTask {
   line: number;
 }
 
-export function sketchOf(
-  workflow: Reading,
-  tasks: WrittenTask[],
-  lines: LineIndex,
-): Sketch {
+export function sketchOf(workflow: Reading, tasks: WrittenTask[], lines: LineIndex): Sketch {
   return {
-    fields: valuesExcept(workflow, "tasks"),
+    fields: valuesExcept(workflow, 'tasks'),
     tasks: tasks.map(({ id, idNode, dependencies, reading }) => ({
       id,
       dependencies,
-      fields: valuesExcept(reading, "id", "dependencies"),
+      fields: valuesExcept(reading, 'id', 'dependencies'),
       line: lines.positionOf(idNode.start).line,
     })),
   };
 }
 
-function valuesExcept(
-  { fields }: Reading,
-  ...keys: string[]
-): Record<string, unknown> {
+function valuesExcept({ fields }: Reading, ...keys: string[]): Record<string, unknown> {
   const values: Record<string, unknown> = {};
-  for (const [key, { value }] of fields ?? [])
-    if (!keys.includes(key)) values[key] = value;
+  for (const [key, { value }] of fields ?? []) if (!keys.includes(key)) values[key] = value;
   return values;
 }

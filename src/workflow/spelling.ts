@@ -1,20 +1,17 @@
 /** What is left of a key or a fixed word once letter case and separators are set aside. */
 export function fold(word: string): string {
-  return word.toLowerCase().replace(/[\s_-]/g, "");
+  return word.toLowerCase().replace(/[\s_-]/g, '');
 }
 
 /** The one of `words` that `typed` spells. */
-export function spelledAs<T extends string>(
-  typed: string,
-  words: readonly T[],
-): T | undefined {
+export function spelledAs<T extends string>(typed: string, words: readonly T[]): T | undefined {
   const folded = fold(typed);
   return words.find((word) => fold(word) === folded);
 }
 
 export function readBoolean(typed: string): boolean | undefined {
-  if (spelledAs(typed, ["true", "yes", "on"])) return true;
-  if (spelledAs(typed, ["false", "no", "off"])) return false;
+  if (spelledAs(typed, ['true', 'yes', 'on'])) return true;
+  if (spelledAs(typed, ['false', 'no', 'off'])) return false;
   return undefined;
 }
 
@@ -22,18 +19,15 @@ const LONGEST_QUOTE = 120;
 
 /** Text from the file as part of a message: on one line, and without control characters. */
 export function quote(text: string): string {
-  const shown =
-    text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
+  const shown = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
   return `"${oneLine(shown)}"`;
 }
 
 export function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
+  return text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
 }
 
 /** `a, b or c` */
 export function alternatives(words: readonly string[]): string {
-  return [words.slice(0, -1).join(", "), ...words.slice(-1)]
-    .filter(Boolean)
-    .join(" or ");
+  return [words.slice(0, -1).join(', '), ...words.slice(-1)].filter(Boolean).join(' or ');
 }

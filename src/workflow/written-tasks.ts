@@ -1,8 +1,8 @@
-import type { Reading } from "./reading";
-import type { Report } from "./report";
-import { quote } from "./spelling";
-import type { LineIndex } from "./syntax/line-index";
-import type { Scalar, Span } from "./syntax/tree";
+import type { Reading } from './reading';
+import type { Report } from './report';
+import { quote } from './spelling';
+import type { LineIndex } from './syntax/line-index';
+import type { Scalar, Span } from './syntax/tree';
 
 /** A task with a usable id, whatever else is wrong with it. */
 export interface WrittenTask {
@@ -25,72 +25,56 @@ export interface Source {
   lines: LineIndex;
 }
 
-export function collectTasks(
-  workflow: Reading,
-  source: Source,
-  report: Report,
-): WrittenTask[] {
+export function collectTasks(workflow: Reading, source: Source, report: Report): WrittenTask[] {
   const byId = new Map<string, { idNode: Scalar; reading: Reading }>();
-  for (const reading of workflow.fields?.get("tasks")?.items ?? []) {
+  for (const reading of workflow.fields?.get('tasks')?.items ?? []) {
     if (!reading.fields) continue;
-    const idNode = reading.fields.get("id")?.node;
+    const idNode = reading.fields.get('id')?.node;
     if (!idNode) {
       report.error(
         headOf(reading),
-        "missing-id",
+        'missing-id',
         'This task has no id. Add one, such as "id: build".',
       );
     }
-    if (idNode?.kind !== "scalar") continue;
+    if (idNode?.kind !== 'scalar') continue;
     const id = idNode.text;
     const first = byId.get(id);
     if (first) {
       const { line } = source.lines.positionOf(first.idNode.start);
       const message = `The task on line ${line} already has the id ${quote(id)}. Give each task its own.`;
-      report.error(idNode, "duplicate-id", message, { task: id });
+      report.error(idNode, 'duplicate-id', message, { task: id });
     } else byId.set(id, { idNode, reading });
   }
   return Array.from(byId, ([id, { idNode, reading }]) => {
-    const references = scalarsOf(reading, "dependencies").flatMap((node) =>
+    const references = scalarsOf(reading, 'dependencies').flatMap((node) =>
       byId.has(node.text) ? [whole(node)] : splitAtCommas(node, source.text),
     );
-    const dependencies = [
-      ...new Set(references.map((reference) => reference.id)),
-    ];
+    const dependencies = [...new Set(references.map((reference) => reference.id))];
     return { id, idNode, dependencies, references, reading };
   });
 }
 
 /** A field's value, if it is text. */
-export function scalarOf(
-  group: Reading | undefined,
-  key: string,
-): Scalar | undefined {
+export function scalarOf(group: Reading | undefined, key: string): Scalar | undefined {
   const node = group?.fields?.get(key)?.node;
-  return node?.kind === "scalar" ? node : undefined;
+  return node?.kind === 'scalar' ? node : undefined;
 }
 
 /** The texts in a list field. */
 export function scalarsOf(group: Reading | undefined, key: string): Scalar[] {
   const items = group?.fields?.get(key)?.items ?? [];
-  return items.map(({ node }) => node).filter((node) => node.kind === "scalar");
+  return items.map(({ node }) => node).filter((node) => node.kind === 'scalar');
 }
 
 /** Where `part`, which is at `index` in a scalar's text, was typed; the scalar if it is escaped. */
-export function spanWithin(
-  node: Scalar,
-  part: string,
-  index: number,
-  text: string,
-): Span {
+export function spanWithin(node: Scalar, part: string, index: number, text: string): Span {
   const at = text.slice(node.start, node.end).indexOf(part, index);
-  return at < 0
-    ? node
-    : { start: node.start + at, end: node.start + at + part.length };
+  return at < 0 ? node : { start: node.start + at, end: node.start + at + part.length };
 }
 
 function headOf({ node }: Reading): Span {
-  return (node.kind === "mapping" ? node.entries[0]?.key : null) ?? node;
+  return (node.kind === 'mapping' ? node.entries[0]?.key : null) ?? node;
 }
 
 function whole(node: Scalar): Reference {
@@ -99,17 +83,9 @@ function whole(node: Scalar): Reference {
 
 function splitAtCommas(node: Scalar, text: string): Reference[] {
   if (!/[,，、]/.test(node.text)) return [whole(node)];
-  return Array.from(
-    node.text.matchAll(/[^,，、\s][^,，、]*/g),
-    ({ 0: piece, index }) => {
-      const id = piece.trimEnd();
-      const { start, end } = spanWithin(
-        node,
-        id,
-        index + Number(node.style !== "plain"),
-        text,
-      );
-      return { id, node, start, end };
-    },
-  );
+  return Array.from(node.text.matchAll(/[^,，、\s][^,，、]*/g), ({ 0: piece, index }) => {
+    const id = piece.trimEnd();
+    const { start, end } = spanWithin(node, id, index + Number(node.style !== 'plain'), text);
+    return { id, node, start, end };
+  });
 }

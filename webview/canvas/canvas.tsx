@@ -1,5 +1,13 @@
 import { ReactFlowProvider } from '@xyflow/react';
-import { useImperativeHandle, useMemo, useRef, useState, type KeyboardEvent, type ReactNode, type Ref } from 'react';
+import {
+  useImperativeHandle,
+  useMemo,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type ReactNode,
+  type Ref,
+} from 'react';
 import type { Edge } from '../../src/workflow/edits/graph-edit';
 import { Icon } from '../controls/icon';
 import { editSelection, openContextMenu } from './actions';
@@ -83,8 +91,14 @@ function LaidOutCanvas(props: CanvasProps & { layout: Layout }): ReactNode {
   const current = selection.nodes.at(-1);
   const refusal = link?.outcome.kind === 'refused' ? link.outcome : null;
   const emphasis = useMemo(() => {
-    if (link) return emphasiseLink(link.outcome.kind === 'connect' ? link.over : null, refusal?.cycle ?? null);
-    return matches.length > 0 ? emphasiseMatches(matches, current) : emphasiseSelection(nodes, selection);
+    if (link)
+      return emphasiseLink(
+        link.outcome.kind === 'connect' ? link.over : null,
+        refusal?.cycle ?? null,
+      );
+    return matches.length > 0
+      ? emphasiseMatches(matches, current)
+      : emphasiseSelection(nodes, selection);
   }, [nodes, selection, matches, link]);
 
   const focus = (): void => pane.current?.focus();
@@ -123,7 +137,12 @@ function LaidOutCanvas(props: CanvasProps & { layout: Layout }): ReactNode {
         if (editing) editSelection(action, { nodes: byId, selection, editing, naming });
     }
   };
-  useImperativeHandle(props.ref, () => ({ perform, focus, insertOn: naming.insertOn, reveal: camera.reveal }));
+  useImperativeHandle(props.ref, () => ({
+    perform,
+    focus,
+    insertOn: naming.insertOn,
+    reveal: camera.reveal,
+  }));
 
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.target !== event.currentTarget) return;
@@ -141,7 +160,14 @@ function LaidOutCanvas(props: CanvasProps & { layout: Layout }): ReactNode {
     if (last?.outcome.kind === 'new-task') naming.add([last.origin], last.side, last.at);
     if (last?.outcome.kind === 'refused') props.onRefuse(last.outcome.why);
   };
-  const pointer = usePointer({ layout, selection, naming, onSelect, goTo, onRename: () => perform('rename') });
+  const pointer = usePointer({
+    layout,
+    selection,
+    naming,
+    onSelect,
+    goTo,
+    onRename: () => perform('rename'),
+  });
 
   const [edge, ...otherEdges] = selection.edges;
   const scene: Scene = {

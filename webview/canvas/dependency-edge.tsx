@@ -37,7 +37,12 @@ function Arrow({ edge }: { edge: RoutedEdge }): ReactNode {
             style={{ left: middle.x, top: middle.y }}
             onClick={(event) => event.stopPropagation()}
           >
-            <IconButton icon="add" label="Insert Task" keys="N" onClick={() => insertOn({ from, to })} />
+            <IconButton
+              icon="add"
+              label="Insert Task"
+              keys="N"
+              onClick={() => insertOn({ from, to })}
+            />
             <IconButton
               icon="trash"
               label="Remove Dependency"

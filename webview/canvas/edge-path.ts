@@ -1,4 +1,11 @@
-import { axesOf, NODE, type Direction, type Layout, type Point, type RoutedEdge } from './layout/geometry';
+import {
+  axesOf,
+  NODE,
+  type Direction,
+  type Layout,
+  type Point,
+  type RoutedEdge,
+} from './layout/geometry';
 
 const ARROW = { length: 7, halfWidth: 4, gap: 1.5 };
 

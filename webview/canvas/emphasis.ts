@@ -45,7 +45,8 @@ export function emphasiseMatches(matches: string[], current: string | undefined)
 
 /** While an edge is drawn: the node that it would end on, or the cycle that it would close. */
 export function emphasiseLink(target: string | null, cycle: string[] | null): Emphasis {
-  if (!cycle) return { ofNode: (id) => (id === target ? 'target' : undefined), ofEdge: () => undefined };
+  if (!cycle)
+    return { ofNode: (id) => (id === target ? 'target' : undefined), ofEdge: () => undefined };
   const next = new Map(cycle.slice(0, -1).map((id, index) => [id, cycle[index + 1]]));
   return {
     ofNode: (id) => (next.has(id) ? 'cycle' : 'unrelated'),

@@ -44,12 +44,31 @@ export function FindWidget(props: FindWidgetProps): ReactNode {
         consume(event);
       }}
     >
-      <TextField ref={props.ref} label="Find a task" placeholder="Find by id or title" value={query} onChange={props.onQuery} autoFocus />
+      <TextField
+        ref={props.ref}
+        label="Find a task"
+        placeholder="Find by id or title"
+        value={query}
+        onChange={props.onQuery}
+        autoFocus
+      />
       <span className="find-count" role="status" data-failed={(none && query !== '') || undefined}>
         {none ? 'No results' : `${index < 0 ? '?' : index + 1} of ${matches.length}`}
       </span>
-      <IconButton icon="arrow-up" label="Previous Match" keys="Shift+Enter" disabled={none} onClick={() => step(-1)} />
-      <IconButton icon="arrow-down" label="Next Match" keys="Enter" disabled={none} onClick={() => step(1)} />
+      <IconButton
+        icon="arrow-up"
+        label="Previous Match"
+        keys="Shift+Enter"
+        disabled={none}
+        onClick={() => step(-1)}
+      />
+      <IconButton
+        icon="arrow-down"
+        label="Next Match"
+        keys="Enter"
+        disabled={none}
+        onClick={() => step(1)}
+      />
       <IconButton icon="close" label="Close" keys="Escape" onClick={props.onClose} />
     </div>
   );

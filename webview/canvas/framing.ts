@@ -1,4 +1,12 @@
-import { axesOf, boxAround, middleOf, type Layout, type Point, type Rect, type Size } from './layout/geometry';
+import {
+  axesOf,
+  boxAround,
+  middleOf,
+  type Layout,
+  type Point,
+  type Rect,
+  type Size,
+} from './layout/geometry';
 import { readingOrder } from './navigation';
 
 export interface Viewport extends Point {

@@ -1,4 +1,5 @@
-export type EditAction = 'add' | 'rename' | 'duplicate' | 'remove' | 'add-dependency' | 'add-dependent';
+export type EditAction =
+  'add' | 'rename' | 'duplicate' | 'remove' | 'add-dependency' | 'add-dependent';
 
 export type CanvasAction =
   | EditAction

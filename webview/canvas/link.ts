@@ -18,7 +18,8 @@ export type LinkOutcome =
 
 export function outcomeOf(nodes: readonly CanvasNode[], { origin, side, over }: Link): LinkOutcome {
   if (over === null) return { kind: 'new-task' };
-  if (over === origin || nodes.find((node) => node.id === over)?.implied) return { kind: 'nothing' };
+  if (over === origin || nodes.find((node) => node.id === over)?.implied)
+    return { kind: 'nothing' };
 
   const edge = side === 'downstream' ? { from: origin, to: over } : { from: over, to: origin };
   if (nodes.find((node) => node.id === edge.to)?.dependencies.includes(edge.from)) {

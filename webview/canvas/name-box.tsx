@@ -64,9 +64,13 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
 function captionOf(naming: Naming): string {
   if ('renamed' in naming) return `New id for ${naming.renamed}`;
   const { placement } = naming;
-  if ('on' in placement) return `Id of the new task between ${placement.on.from} and ${placement.on.to}`;
-  const list = (ids: string[]): string => (ids.length > 2 ? `${ids.length} tasks` : ids.join(' and '));
-  if (placement.dependencies.length > 0) return `Id of the new task after ${list(placement.dependencies)}`;
-  if (placement.dependents.length > 0) return `Id of the new task before ${list(placement.dependents)}`;
+  if ('on' in placement)
+    return `Id of the new task between ${placement.on.from} and ${placement.on.to}`;
+  const list = (ids: string[]): string =>
+    ids.length > 2 ? `${ids.length} tasks` : ids.join(' and ');
+  if (placement.dependencies.length > 0)
+    return `Id of the new task after ${list(placement.dependencies)}`;
+  if (placement.dependents.length > 0)
+    return `Id of the new task before ${list(placement.dependents)}`;
   return 'Id of the new task';
 }

@@ -39,10 +39,24 @@ const Ports = memo(function Ports(props: { direction: Direction; enabled: boolea
   return (
     <>
       <Handle id="body" type="source" position={source} className="node-body" {...shared} />
-      <Handle id="in" type="target" position={target} className="port" title="Click to add a task before, or drag to connect" {...shared}>
+      <Handle
+        id="in"
+        type="target"
+        position={target}
+        className="port"
+        title="Click to add a task before, or drag to connect"
+        {...shared}
+      >
         <Icon name="add" />
       </Handle>
-      <Handle id="out" type="source" position={source} className="port" title="Click to add a task after, or drag to connect" {...shared}>
+      <Handle
+        id="out"
+        type="source"
+        position={source}
+        className="port"
+        title="Click to add a task after, or drag to connect"
+        {...shared}
+      >
         <Icon name="add" />
       </Handle>
     </>

@@ -9,7 +9,8 @@ export function Silhouette({ withEdges }: { withEdges: boolean }): ReactNode {
   const { layout, nodes, emphasis } = useScene();
   const marked = useMemo(() => {
     const ids = [...nodes.keys()];
-    const stands = (id: string): boolean => ['selected', 'match'].includes(emphasis.ofNode(id) ?? '');
+    const stands = (id: string): boolean =>
+      ['selected', 'match'].includes(emphasis.ofNode(id) ?? '');
     return boxes(layout, ids.filter(stands));
   }, [layout, nodes, emphasis]);
   return (

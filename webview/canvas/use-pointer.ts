@@ -45,7 +45,9 @@ export function usePointer(options: PointerOptions): ReactFlowProps<FlowNode, Fl
   return {
     onNodeClick(event, { data: { id } }) {
       if (isOn(event, 'button')) return;
-      onSelect(adds(event) ? { ...selection, nodes: toggled(selection.nodes, id, String) } : only(id));
+      onSelect(
+        adds(event) ? { ...selection, nodes: toggled(selection.nodes, id, String) } : only(id),
+      );
     },
     onNodeDoubleClick(event) {
       if (!isOn(event, 'button, .port') && !adds(event)) options.onRename();

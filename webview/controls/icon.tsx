@@ -12,7 +12,9 @@ export function Icon({ name, label, spin }: IconProps): ReactNode {
   return (
     <i
       className={`codicon codicon-${name}${spin ? ' spinning' : ''}`}
-      {...(label === undefined ? { 'aria-hidden': true } : { role: 'img', 'aria-label': label, title: label })}
+      {...(label === undefined
+        ? { 'aria-hidden': true }
+        : { role: 'img', 'aria-label': label, title: label })}
     />
   );
 }

@@ -10,7 +10,8 @@ interface SashProps {
 const KEY_STEPS: Partial<Record<string, number>> = { ArrowLeft: 24, ArrowRight: -24 };
 
 export function Sash({ label, width, onResize }: SashProps): ReactNode {
-  const resize = (wanted: number): void => onResize(Math.max(260, Math.min(wanted, innerWidth - 240)));
+  const resize = (wanted: number): void =>
+    onResize(Math.max(260, Math.min(wanted, innerWidth - 240)));
   return (
     <div
       className="sash"
@@ -21,7 +22,8 @@ export function Sash({ label, width, onResize }: SashProps): ReactNode {
       aria-valuenow={Math.round((100 * width) / innerWidth)}
       onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
       onPointerMove={(event) => {
-        if (event.currentTarget.hasPointerCapture(event.pointerId)) resize(innerWidth - event.clientX);
+        if (event.currentTarget.hasPointerCapture(event.pointerId))
+          resize(innerWidth - event.clientX);
       }}
       onKeyDown={({ key }) => {
         const step = KEY_STEPS[key];

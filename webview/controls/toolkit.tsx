@@ -29,7 +29,8 @@ provideVSCodeDesignSystem().register(
   vsCodeTextField(),
 );
 
-type Custom<Own> = HTMLAttributes<HTMLElement> & Own & { key?: string; ref?: Ref<TextFieldElement> };
+type Custom<Own> = HTMLAttributes<HTMLElement> &
+  Own & { key?: string; ref?: Ref<TextFieldElement> };
 type TextAttributes = { value: string; placeholder?: string | undefined };
 
 declare module 'react' {
@@ -56,7 +57,14 @@ interface ButtonProps {
   children: ReactNode;
 }
 
-export function Button({ icon, secondary, disabled = false, label, onClick, children }: ButtonProps): ReactNode {
+export function Button({
+  icon,
+  secondary,
+  disabled = false,
+  label,
+  onClick,
+  children,
+}: ButtonProps): ReactNode {
   return (
     <vscode-button
       appearance={secondary ? 'secondary' : 'primary'}
@@ -91,7 +99,14 @@ interface TextFieldProps extends ControlProps<string> {
   autoFocus?: boolean;
 }
 
-export function TextField({ ref, label, rows, autoFocus, onChange, ...text }: TextFieldProps): ReactNode {
+export function TextField({
+  ref,
+  label,
+  rows,
+  autoFocus,
+  onChange,
+  ...text
+}: TextFieldProps): ReactNode {
   const element = useRef<TextFieldElement>(null);
   useImperativeHandle<HTMLElement | null, HTMLElement | null>(ref, () => element.current, []);
   useLayoutEffect(() => {
@@ -131,7 +146,12 @@ export interface Option {
   detail?: string;
 }
 
-export function Dropdown({ label, value, options, onChange }: ControlProps<string> & { options: Option[] }): ReactNode {
+export function Dropdown({
+  label,
+  value,
+  options,
+  onChange,
+}: ControlProps<string> & { options: Option[] }): ReactNode {
   return (
     <vscode-dropdown
       // It loses its place when its options change, so it is made anew.
@@ -141,7 +161,12 @@ export function Dropdown({ label, value, options, onChange }: ControlProps<strin
       onChange={(event) => valueOf(event) !== value && onChange(valueOf(event))}
     >
       {options.map((option) => (
-        <vscode-option key={option.value} value={option.value} data-detail={option.detail} title={option.detail}>
+        <vscode-option
+          key={option.value}
+          value={option.value}
+          data-detail={option.detail}
+          title={option.detail}
+        >
           {option.label}
         </vscode-option>
       ))}

@@ -33,18 +33,30 @@ export const STATE_LOOKS: Record<TaskProgress['state'], { icon: string; tone: To
 };
 
 /** The tasks in file order, and then the integration if there is anything to integrate. */
-export function cardsOf(sketch: Sketch, diagnostics: Diagnostic[], preferred: AgentName | null): Card[] {
+export function cardsOf(
+  sketch: Sketch,
+  diagnostics: Diagnostic[],
+  preferred: AgentName | null,
+): Card[] {
   const problems = new Map<string | undefined, Diagnostic[]>();
   for (const problem of diagnostics) {
     problems.set(problem.task, [...(problems.get(problem.task) ?? []), problem]);
   }
-  const cards = sketch.tasks.map((task) => taskCard(sketch, task, preferred, problems.get(task.id) ?? []));
+  const cards = sketch.tasks.map((task) =>
+    taskCard(sketch, task, preferred, problems.get(task.id) ?? []),
+  );
   return cards.length > 0 ? [...cards, integrationCard(sketch)] : [];
 }
 
-function taskCard(sketch: Sketch, task: SketchTask, preferred: AgentName | null, problems: Diagnostic[]): Card {
+function taskCard(
+  sketch: Sketch,
+  task: SketchTask,
+  preferred: AgentName | null,
+  problems: Diagnostic[],
+): Card {
   const { id, dependencies, fields } = task;
-  const setting = (key: string): unknown => fields[key] ?? valueAt(sketch.fields, ['defaults', key]);
+  const setting = (key: string): unknown =>
+    fields[key] ?? valueAt(sketch.fields, ['defaults', key]);
   const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(sketch.fields.defaults)];
   const { agent, mode } = chooseAgent(own, defaults, preferred ?? 'claude');
   const isCommand = fields.run !== undefined;

@@ -21,7 +21,11 @@ export function editingOf(sketch: Sketch, send: SendEdit, then: FollowUps): Edit
     suggestName: () => newName(taken),
     refuseName: (name) => refuseName(taken, name),
     add(id, placement) {
-      send('on' in placement ? { kind: 'insert-on-edge', id, ...placement.on } : { kind: 'add-task', id, ...placement });
+      send(
+        'on' in placement
+          ? { kind: 'insert-on-edge', id, ...placement.on }
+          : { kind: 'add-task', id, ...placement },
+      );
       then.added(id);
     },
     rename(from, to) {

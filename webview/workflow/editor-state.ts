@@ -33,7 +33,10 @@ export function advance(state: EditorState, event: HostMessage | EditRequest): E
       return { ...state, setup: event.setup };
     case 'edit': {
       const replaces = event.typingIn !== null && state.pending.at(-1)?.typingIn === event.typingIn;
-      return { ...state, pending: [...(replaces ? state.pending.slice(0, -1) : state.pending), event] };
+      return {
+        ...state,
+        pending: [...(replaces ? state.pending.slice(0, -1) : state.pending), event],
+      };
     }
     case 'document': {
       const pending = state.pending.filter(({ number }) => number > event.handled);

@@ -31,14 +31,20 @@ function tasksAfter(tasks: SketchTask[], edit: GraphEdit): SketchTask[] {
         gone.has(from) || edit.edges.some((edge) => edge.from === from && edge.to === to);
       return tasks
         .filter(({ id }) => !gone.has(id))
-        .map((task) => ({ ...task, dependencies: task.dependencies.filter((id) => !cut(id, task.id)) }));
+        .map((task) => ({
+          ...task,
+          dependencies: task.dependencies.filter((id) => !cut(id, task.id)),
+        }));
     }
     case 'duplicate': {
       const copies = new Map(edit.copies.map(({ of, id }) => [of, id]));
       return tasks.flatMap((task) => {
         const id = copies.get(task.id);
         if (id === undefined) return task;
-        return [task, { ...task, id, dependencies: task.dependencies.map((on) => copies.get(on) ?? on) }];
+        return [
+          task,
+          { ...task, id, dependencies: task.dependencies.map((on) => copies.get(on) ?? on) },
+        ];
       });
     }
     case 'rename':
@@ -46,7 +52,10 @@ function tasksAfter(tasks: SketchTask[], edit: GraphEdit): SketchTask[] {
         redirected(task, edit.from, edit.to),
       );
     case 'set-fields':
-      return updated(tasks, edit.task, (task) => ({ ...task, fields: edit.changes.reduce(changed, task.fields) }));
+      return updated(tasks, edit.task, (task) => ({
+        ...task,
+        fields: edit.changes.reduce(changed, task.fields),
+      }));
   }
 }
 
@@ -55,12 +64,19 @@ function added(tasks: SketchTask[], id: string, dependencies: string[]): SketchT
   return [...tasks, { id, dependencies, fields: {}, line: tasks.at(-1)?.line ?? 1 }];
 }
 
-function updated(tasks: SketchTask[], id: string | null, update: (task: SketchTask) => SketchTask): SketchTask[] {
+function updated(
+  tasks: SketchTask[],
+  id: string | null,
+  update: (task: SketchTask) => SketchTask,
+): SketchTask[] {
   return tasks.map((task) => (task.id === id ? update(task) : task));
 }
 
 function connected(tasks: SketchTask[], { from, to }: Edge): SketchTask[] {
-  return updated(tasks, to, (task) => ({ ...task, dependencies: [...new Set([...task.dependencies, from])] }));
+  return updated(tasks, to, (task) => ({
+    ...task,
+    dependencies: [...new Set([...task.dependencies, from])],
+  }));
 }
 
 function redirected(task: SketchTask, from: string, to: string): SketchTask {
@@ -69,6 +85,7 @@ function redirected(task: SketchTask, from: string, to: string): SketchTask {
 
 function changed(fields: Fields, { path: [key = '', ...rest], value }: FieldChange): Fields {
   const { [key]: old, ...others } = fields;
-  if (rest.length > 0) return { ...others, [key]: changed(isMapping(old) ? old : {}, { path: rest, value }) };
+  if (rest.length > 0)
+    return { ...others, [key]: changed(isMapping(old) ? old : {}, { path: rest, value }) };
   return value === null ? others : { ...others, [key]: value };
 }

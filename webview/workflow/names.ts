@@ -22,7 +22,11 @@ export function refuseName(taken: ReadonlySet<string>, name: string): string | n
   return issue ? `An id ${issue.message}.` : null;
 }
 
-function firstFree(taken: ReadonlySet<string>, name: (number: number) => string, from: number): string {
+function firstFree(
+  taken: ReadonlySet<string>,
+  name: (number: number) => string,
+  from: number,
+): string {
   let number = from;
   while (taken.has(name(number))) number++;
   return name(number);

@@ -44,7 +44,10 @@ export function Welcome({ onAdd }: { onAdd: () => void }): ReactNode {
     <div className="placeholder welcome">
       <Icon name="type-hierarchy-sub" />
       <h2>No tasks yet</h2>
-      <p>Each task is one fresh agent session, or one command. Double-click anywhere to add one, and drag from it to add the next.</p>
+      <p>
+        Each task is one fresh agent session, or one command. Double-click anywhere to add one, and
+        drag from it to add the next.
+      </p>
       <Button onClick={onAdd}>Add the First Task</Button>
     </div>
   );

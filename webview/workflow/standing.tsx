@@ -4,7 +4,13 @@ import type { TaskProgress } from '../../src/protocol/graph-messages';
 import { Icon } from '../controls/icon';
 import { STATE_LOOKS } from './cards';
 
-export function StateIcon({ progress, outdated }: { progress: TaskProgress; outdated: boolean }): ReactNode {
+export function StateIcon({
+  progress,
+  outdated,
+}: {
+  progress: TaskProgress;
+  outdated: boolean;
+}): ReactNode {
   const { icon } = STATE_LOOKS[progress.state];
   return <Icon name={outdated ? 'history' : icon} spin={progress.state === 'running'} />;
 }

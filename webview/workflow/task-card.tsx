@@ -25,14 +25,23 @@ interface TaskCardProps {
 }
 
 /** The inside of a node. Its buttons are not tab stops: the inspector and the menu have them too. */
-export const TaskCard = memo(function TaskCard({ setup, card, progress, outdated }: TaskCardProps): ReactNode {
+export const TaskCard = memo(function TaskCard({
+  setup,
+  card,
+  progress,
+  outdated,
+}: TaskCardProps): ReactNode {
   const { id, title } = card;
   const worker = WORKERS[card.worker === 'agent' ? (progress?.agent ?? 'agent') : card.worker];
   const commands = commandsOf(id, progress);
   const main = mainCommandOf(id, progress);
   const quick = QUICK_COMMANDS.filter((command) => command !== main && commands.includes(command));
   const standing = outdated === undefined ? progress?.words : 'outdated';
-  const tooltip = [title === id ? id : `${title} (${id})`, outdated && `Outdated: ${outdated}`, progress?.message];
+  const tooltip = [
+    title === id ? id : `${title} (${id})`,
+    outdated && `Outdated: ${outdated}`,
+    progress?.message,
+  ];
   const menuContext = {
     webviewSection: id === INTEGRATION ? 'integration' : 'task',
     uri: setup.uri,
@@ -53,9 +62,15 @@ export const TaskCard = memo(function TaskCard({ setup, card, progress, outdated
       title={tooltip.filter(Boolean).join('\n')}
     >
       <span className="card-icon toned">
-        {progress ? <StateIcon progress={progress} outdated={outdated !== undefined} /> : <Icon name={worker.icon} />}
+        {progress ? (
+          <StateIcon progress={progress} outdated={outdated !== undefined} />
+        ) : (
+          <Icon name={worker.icon} />
+        )}
       </span>
-      <span className="card-title" dir="auto">{title}</span>
+      <span className="card-title" dir="auto">
+        {title}
+      </span>
       <span className="card-main">{main && button(main)}</span>
       <span className="card-details">
         <span>{worker.name}</span>

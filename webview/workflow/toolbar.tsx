@@ -34,13 +34,26 @@ export function Toolbar(props: ToolbarProps): ReactNode {
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
   const chip = (tone: string, icon: string, words: string): ReactNode => {
     const ids = all.filter(({ state }) => STATE_LOOKS[state].tone === tone).map(({ id }) => id);
-    return <Chip tone={tone} icon={icon} count={ids.length} words={words} onClick={() => props.onVisit(ids)} />;
+    return (
+      <Chip
+        tone={tone}
+        icon={icon}
+        count={ids.length}
+        words={words}
+        onClick={() => props.onVisit(ids)}
+      />
+    );
   };
   const errors = diagnostics.some(({ severity }) => severity === 'error');
 
   return (
     <div className="toolbar" role="group" aria-label="Workflow actions">
-      <Button icon="play" label="Run workflow" disabled={props.empty} onClick={() => runCommand('runWorkflow')}>
+      <Button
+        icon="play"
+        label="Run workflow"
+        disabled={props.empty}
+        onClick={() => runCommand('runWorkflow')}
+      >
         Run
       </Button>
       {RUN_COMMANDS.filter((command) => run?.commands.includes(command)).map((command) => (
@@ -60,7 +73,13 @@ export function Toolbar(props: ToolbarProps): ReactNode {
           onClick={props.onVisitProblems}
         />
       )}
-      <IconButton icon="add" label="Add Task" keys="N" disabled={!props.editable} onClick={() => perform('add')} />
+      <IconButton
+        icon="add"
+        label="Add Task"
+        keys="N"
+        disabled={!props.editable}
+        onClick={() => perform('add')}
+      />
       <IconButton icon="search" label="Find" keys="Ctrl+F" onClick={() => perform('find')} />
       <IconButton
         icon={direction === 'down' ? 'arrow-right' : 'arrow-down'}
@@ -77,11 +96,23 @@ export function Toolbar(props: ToolbarProps): ReactNode {
   );
 }
 
-function Chip(props: { tone: string; icon: string; count: number; words: string; onClick: () => void }): ReactNode {
+function Chip(props: {
+  tone: string;
+  icon: string;
+  count: number;
+  words: string;
+  onClick: () => void;
+}): ReactNode {
   const { count, words } = props;
   if (count === 0) return null;
   return (
-    <button className="icon-button chip" data-tone={props.tone} aria-label={`${count} ${words}`} title="Go to the next" onClick={props.onClick}>
+    <button
+      className="icon-button chip"
+      data-tone={props.tone}
+      aria-label={`${count} ${words}`}
+      title="Go to the next"
+      onClick={props.onClick}
+    >
       <span className="toned">
         <Icon name={props.icon} />
       </span>

@@ -18,7 +18,9 @@ export function useSelection(cards: ReadonlyMap<string, Card>): Selecting {
   const selection = useMemo(
     () => ({
       nodes: wanted.nodes.filter((id) => cards.has(id)),
-      edges: wanted.edges.filter(({ from, to }) => cards.has(from) && cards.get(to)?.dependencies.includes(from)),
+      edges: wanted.edges.filter(
+        ({ from, to }) => cards.has(from) && cards.get(to)?.dependencies.includes(from),
+      ),
     }),
     [wanted, cards],
   );

@@ -1,4 +1,12 @@
-import { useEffect, useEffectEvent, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import {
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type ReactNode,
+} from 'react';
 import { flushSync } from 'react-dom';
 import type { GraphDocument, GraphSetup, HostMessage } from '../../src/protocol/graph-messages';
 import { Canvas, type CanvasHandle } from '../canvas/canvas';
@@ -20,9 +28,16 @@ import { useSelection } from './use-selection';
 /** In a narrower editor the inspector lies under the canvas, and starts closed. See editor.css. */
 const WIDE = 700;
 
-const MENU_CONTEXT = JSON.stringify({ webviewSection: 'canvas', preventDefaultContextMenuItems: true });
+const MENU_CONTEXT = JSON.stringify({
+  webviewSection: 'canvas',
+  preventDefaultContextMenuItems: true,
+});
 
-type WorkflowEditorProps = EditorState & { setup: GraphSetup; document: GraphDocument; send: SendEdit };
+type WorkflowEditorProps = EditorState & {
+  setup: GraphSetup;
+  document: GraphDocument;
+  send: SendEdit;
+};
 
 /** A workflow file on the canvas, with its toolbar and inspector. */
 export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
@@ -39,7 +54,8 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
     [document, pending],
   );
   const cards = useMemo(
-    () => new Map(cardsOf(sketch, diagnostics, setup.preferredAgent).map((card) => [card.id, card])),
+    () =>
+      new Map(cardsOf(sketch, diagnostics, setup.preferredAgent).map((card) => [card.id, card])),
     [sketch, diagnostics, setup],
   );
   const outdatedOf = (id: string): string | undefined =>
@@ -93,7 +109,8 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
     if (chord === 'ctrl+f') canvas.current?.perform('find');
     else if (chord === 'escape' && !event.nativeEvent.isComposing) canvas.current?.focus();
     else if (chord === 'ctrl+enter' && onCanvas) {
-      const command = current === undefined ? 'runWorkflow' : mainCommandOf(current, progress.get(current));
+      const command =
+        current === undefined ? 'runWorkflow' : mainCommandOf(current, progress.get(current));
       if (command) runCommand(command, current);
     } else return;
     consume(event);
@@ -127,7 +144,16 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
           nodes={nodes}
           renderNode={(id) => {
             const card = cards.get(id);
-            return card && <TaskCard setup={setup} card={card} progress={progress.get(id)} outdated={outdatedOf(id)} />;
+            return (
+              card && (
+                <TaskCard
+                  setup={setup}
+                  card={card}
+                  progress={progress.get(id)}
+                  outdated={outdatedOf(id)}
+                />
+              )
+            );
           }}
           direction={direction}
           selection={selection}

@@ -31,5 +31,7 @@ export function WorkflowPage(): ReactNode {
   }, []);
 
   const { setup, document } = state;
-  return setup && document && <WorkflowEditor {...state} setup={setup} document={document} send={send} />;
+  return (
+    setup && document && <WorkflowEditor {...state} setup={setup} document={document} send={send} />
+  );
 }

@@ -3,7 +3,10 @@ import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import { planEdit } from '../../workflow/edits/plan-edit';
 
 /** Makes a gesture one undoable edit of the text as it is now. Returns why not, if it cannot. */
-export async function applyEdit(document: vscode.TextDocument, edit: GraphEdit): Promise<string | null> {
+export async function applyEdit(
+  document: vscode.TextDocument,
+  edit: GraphEdit,
+): Promise<string | null> {
   const format = /\.json$/i.test(document.uri.path) ? 'json' : 'yaml';
   for (;;) {
     const { version } = document;
@@ -17,6 +20,7 @@ export async function applyEdit(document: vscode.TextDocument, edit: GraphEdit):
     }
     if (await vscode.workspace.applyEdit(change)) return null;
     // VS Code turns down an edit that was planned for an older text; then it is planned again.
-    if (document.version === version) return 'VS Code would not change the file. It may be read-only.';
+    if (document.version === version)
+      return 'VS Code would not change the file. It may be read-only.';
   }
 }

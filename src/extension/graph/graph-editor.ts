@@ -27,12 +27,17 @@ const MENU_ACTIONS: Record<string, MenuAction> = {
 
 const manifestSchema = z.object({
   contributes: z.object({
-    commands: z.object({ command: z.string(), title: z.string(), icon: z.string().optional() }).array(),
+    commands: z
+      .object({ command: z.string(), title: z.string(), icon: z.string().optional() })
+      .array(),
   }),
 });
 
 /** The graph editor, and the commands that lead to it and back to the text. */
-export function registerGraphEditor(context: vscode.ExtensionContext, runs: WorkspaceRuns): vscode.Disposable {
+export function registerGraphEditor(
+  context: vscode.ExtensionContext,
+  runs: WorkspaceRuns,
+): vscode.Disposable {
   const panels = new Map<GraphPanel, vscode.Uri>();
 
   const setupOf = (uri: vscode.Uri): GraphSetup => ({
@@ -58,7 +63,12 @@ export function registerGraphEditor(context: vscode.ExtensionContext, runs: Work
     vscode.window.registerCustomEditorProvider(VIEW_TYPE, provider),
     command('openGraph', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
-      await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, columnShowing(uri, vscode.TabInputCustom));
+      await vscode.commands.executeCommand(
+        'vscode.openWith',
+        uri,
+        VIEW_TYPE,
+        columnShowing(uri, vscode.TabInputCustom),
+      );
       const task = referenceSchema.safeParse(argument).data?.task;
       for (const [panel, shown] of panels) {
         if (task && shown.toString() === uri.toString()) panel.tell({ type: 'select', task });
@@ -66,7 +76,9 @@ export function registerGraphEditor(context: vscode.ExtensionContext, runs: Work
     }),
     command('openText', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
-      await vscode.window.showTextDocument(uri, { viewColumn: columnShowing(uri, vscode.TabInputText) });
+      await vscode.window.showTextDocument(uri, {
+        viewColumn: columnShowing(uri, vscode.TabInputText),
+      });
     }),
     ...Object.entries(MENU_ACTIONS).map(([name, action]) =>
       command(`graph.${name}`, () => {
@@ -87,17 +99,32 @@ async function fileMeantBy(argument: unknown, runs: WorkspaceRuns): Promise<vsco
   if (active && runs.workflowAt(active)) return active;
   const items = runs.workflows
     .filter(({ file }) => file !== null)
-    .map(({ name, project, uri }) => ({ label: literal(name), description: literal(project.name), uri }));
+    .map(({ name, project, uri }) => ({
+      label: literal(name),
+      description: literal(project.name),
+      uri,
+    }));
   const [first, second] = items;
-  if (!first) throw new Problem('no-workflow', 'This window has no workflow file.', 'Create one with "Plait: New Workflow".');
+  if (!first)
+    throw new Problem(
+      'no-workflow',
+      'This window has no workflow file.',
+      'Create one with "Plait: New Workflow".',
+    );
   if (!second) return first.uri;
-  return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Select a workflow' }))).uri;
+  return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Select a workflow' })))
+    .uri;
 }
 
 /** The group that has the file open in this kind of editor, so that a side-by-side stays as it is. */
-function columnShowing(uri: vscode.Uri, kind: typeof vscode.TabInputText | typeof vscode.TabInputCustom): vscode.ViewColumn | undefined {
+function columnShowing(
+  uri: vscode.Uri,
+  kind: typeof vscode.TabInputText | typeof vscode.TabInputCustom,
+): vscode.ViewColumn | undefined {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  const open = tabs.find(({ input }) => input instanceof kind && input.uri.toString() === uri.toString());
+  const open = tabs.find(
+    ({ input }) => input instanceof kind && input.uri.toString() === uri.toString(),
+  );
   return open?.group.viewColumn;
 }
 

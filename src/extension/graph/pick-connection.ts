@@ -25,7 +25,9 @@ export async function pickConnection(
       description: typeof title === 'string' ? literal(title) : undefined,
     }));
 
-  const question = upwards ? `Select a task for ${id} to depend on` : `Select a task to depend on ${id}`;
+  const question = upwards
+    ? `Select a task for ${id} to depend on`
+    : `Select a task to depend on ${id}`;
   const placeHolder =
     items.length > 0 ? question : 'Every other task is connected already, or would make a cycle';
   const options = { placeHolder, matchOnDescription: true };

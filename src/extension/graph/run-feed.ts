@@ -68,7 +68,10 @@ export class RunFeed implements vscode.Disposable {
         const preview = await this.#runs.previewOf(this.#uri);
         const forecasts = preview && !preview.fresh ? preview.tasks : [];
         const tasks = forecasts
-          .filter(({ id, action }) => OUTDATING.includes(action) && this.#sent.get(id)?.state === 'accepted')
+          .filter(
+            ({ id, action }) =>
+              OUTDATING.includes(action) && this.#sent.get(id)?.state === 'accepted',
+          )
           .map(({ id, why }) => ({ id, why }));
         this.#post({ type: 'outdated', tasks });
       });

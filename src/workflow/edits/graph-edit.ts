@@ -14,15 +14,15 @@ export interface FieldChange {
 /** One gesture in the graph editor. */
 export type GraphEdit =
   | {
-      kind: "add-task";
+      kind: 'add-task';
       id: string;
       dependencies: string[];
       dependents: string[];
     }
-  | { kind: "remove"; tasks: string[]; edges: Edge[] }
-  | ({ kind: "connect" } & Edge)
-  | ({ kind: "insert-on-edge"; id: string } & Edge)
-  | { kind: "duplicate"; copies: { of: string; id: string }[] }
-  | { kind: "rename"; from: string; to: string }
+  | { kind: 'remove'; tasks: string[]; edges: Edge[] }
+  | ({ kind: 'connect' } & Edge)
+  | ({ kind: 'insert-on-edge'; id: string } & Edge)
+  | { kind: 'duplicate'; copies: { of: string; id: string }[] }
+  | { kind: 'rename'; from: string; to: string }
   /** A null `task` means the workflow's own fields. */
-  | { kind: "set-fields"; task: string | null; changes: FieldChange[] };
+  | { kind: 'set-fields'; task: string | null; changes: FieldChange[] };

@@ -1,6 +1,6 @@
-import { printParseErrorCode, visit } from "jsonc-parser";
-import { LIMIT_MESSAGES, MAX_DEPTH, MAX_TASKS, MAX_VALUES } from "../limits";
-import { fold } from "../spelling";
+import { printParseErrorCode, visit } from 'jsonc-parser';
+import { LIMIT_MESSAGES, MAX_DEPTH, MAX_TASKS, MAX_VALUES } from '../limits';
+import { fold } from '../spelling';
 import {
   LimitExceeded,
   type List,
@@ -9,21 +9,19 @@ import {
   type SyntaxFault,
   type SyntaxResult,
   type ValueNode,
-} from "./tree";
+} from './tree';
 
-const ADVICE: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> =
-  {
-    CommaExpected: "A comma is missing before this.",
-    ColonExpected: "A colon is missing after the key.",
-    CloseBraceExpected: "A closing } is missing.",
-    CloseBracketExpected: "A closing ] is missing.",
-    PropertyNameExpected: "A key in double quotes is missing here.",
-    ValueExpected: "A value is missing here.",
-    EndOfFileExpected: "Something follows the end of the workflow. Remove it.",
-    UnexpectedEndOfString:
-      "The closing quote is missing. Write a line break in a text as \\n.",
-    InvalidEscapeCharacter: "A backslash in a text must be written as \\\\.",
-  };
+const ADVICE: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  CommaExpected: 'A comma is missing before this.',
+  ColonExpected: 'A colon is missing after the key.',
+  CloseBraceExpected: 'A closing } is missing.',
+  CloseBracketExpected: 'A closing ] is missing.',
+  PropertyNameExpected: 'A key in double quotes is missing here.',
+  ValueExpected: 'A value is missing here.',
+  EndOfFileExpected: 'Something follows the end of the workflow. Remove it.',
+  UnexpectedEndOfString: 'The closing quote is missing. Write a line break in a text as \\n.',
+  InvalidEscapeCharacter: 'A backslash in a text must be written as \\\\.',
+};
 
 class StoppedAtFault extends Error {
   constructor(readonly fault: SyntaxFault) {
@@ -42,7 +40,7 @@ export function readJsonTree(text: string): SyntaxResult {
   const add = (node: ValueNode): void => {
     const parent = open.at(-1);
     if (!parent) root = node;
-    else if (parent.kind === "list") {
+    else if (parent.kind === 'list') {
       parent.items.push(node);
       parent.itemStarts.push(node.start);
       if (parent === taskList && parent.items.length > MAX_TASKS) {
@@ -50,16 +48,14 @@ export function readJsonTree(text: string): SyntaxResult {
       }
     } else if (key) {
       parent.entries.push({ key, value: node });
-      if (parent === root && fold(key.text) === "tasks") taskList = node;
+      if (parent === root && fold(key.text) === 'tasks') taskList = node;
       values++;
     }
-    if (++values > MAX_VALUES)
-      throw new LimitExceeded(LIMIT_MESSAGES.values, node.start);
+    if (++values > MAX_VALUES) throw new LimitExceeded(LIMIT_MESSAGES.values, node.start);
   };
   const begin = (node: List | Mapping): void => {
     add(node);
-    if (open.push(node) > MAX_DEPTH)
-      throw new LimitExceeded(LIMIT_MESSAGES.depth, node.start);
+    if (open.push(node) > MAX_DEPTH) throw new LimitExceeded(LIMIT_MESSAGES.depth, node.start);
   };
   const finish = (offset: number): void => {
     const node = open.pop();
@@ -67,11 +63,11 @@ export function readJsonTree(text: string): SyntaxResult {
   };
   const scalar = (value: unknown, start: number, length: number): Scalar => {
     const end = start + length;
-    return typeof value === "string"
-      ? { kind: "scalar", style: "double", text: value, start, end }
+    return typeof value === 'string'
+      ? { kind: 'scalar', style: 'double', text: value, start, end }
       : {
-          kind: "scalar",
-          style: "plain",
+          kind: 'scalar',
+          style: 'plain',
           text: text.slice(start, end),
           start,
           end,
@@ -84,7 +80,7 @@ export function readJsonTree(text: string): SyntaxResult {
       {
         onObjectBegin: (start) =>
           begin({
-            kind: "mapping",
+            kind: 'mapping',
             flow: true,
             entries: [],
             start,
@@ -92,7 +88,7 @@ export function readJsonTree(text: string): SyntaxResult {
           }),
         onArrayBegin: (start) =>
           begin({
-            kind: "list",
+            kind: 'list',
             flow: true,
             items: [],
             itemStarts: [],
@@ -101,17 +97,13 @@ export function readJsonTree(text: string): SyntaxResult {
           }),
         onObjectEnd: finish,
         onArrayEnd: finish,
-        onObjectProperty: (name, start, length) =>
-          void (key = scalar(name, start, length)),
-        onLiteralValue: (value, start, length) =>
-          add(scalar(value, start, length)),
+        onObjectProperty: (name, start, length) => void (key = scalar(name, start, length)),
+        onLiteralValue: (value, start, length) => add(scalar(value, start, length)),
         onError: (code, start, length) => {
-          const advice =
-            ADVICE[printParseErrorCode(code)] ??
-            "Put text in straight double quotes.";
+          const advice = ADVICE[printParseErrorCode(code)] ?? 'Put text in straight double quotes.';
           const message = `This is not valid JSON. ${advice}`;
           throw new StoppedAtFault({
-            code: "syntax",
+            code: 'syntax',
             message,
             start,
             end: start + length,

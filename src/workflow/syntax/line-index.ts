@@ -3,11 +3,7 @@ export class LineIndex {
   readonly #starts = [0];
 
   constructor(text: string) {
-    for (
-      let at = text.indexOf("\n");
-      at >= 0;
-      at = text.indexOf("\n", at + 1)
-    ) {
+    for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) {
       this.#starts.push(at + 1);
     }
   }

@@ -1,26 +1,23 @@
-import { exceedsBytes, LIMIT_MESSAGES, MAX_FILE_BYTES } from "../limits";
-import { readJsonTree } from "./json-tree";
-import { LimitExceeded, type SyntaxResult } from "./tree";
-import { readYamlTree } from "./yaml-tree";
+import { exceedsBytes, LIMIT_MESSAGES, MAX_FILE_BYTES } from '../limits';
+import { readJsonTree } from './json-tree';
+import { LimitExceeded, type SyntaxResult } from './tree';
+import { readYamlTree } from './yaml-tree';
 
 const STARTS_LIKE_JSON = /^\s*(?:\{|\/[/*])/;
 
 /** The tree of a YAML or JSON text, or why there is none. */
 export function readTree(text: string): SyntaxResult {
   try {
-    if (exceedsBytes(text, MAX_FILE_BYTES))
-      throw new LimitExceeded(LIMIT_MESSAGES.file, 0);
+    if (exceedsBytes(text, MAX_FILE_BYTES)) throw new LimitExceeded(LIMIT_MESSAGES.file, 0);
     if (!STARTS_LIKE_JSON.test(text)) return readYamlTree(text);
     const json = readJsonTree(text);
-    if ("root" in json) return json;
+    if ('root' in json) return json;
     // A YAML file may be one mapping in braces too.
     const yaml = readYamlTree(text);
-    return "root" in yaml && yaml.root?.kind === "mapping" && yaml.root.flow
-      ? yaml
-      : json;
+    return 'root' in yaml && yaml.root?.kind === 'mapping' && yaml.root.flow ? yaml : json;
   } catch (error) {
     if (!(error instanceof LimitExceeded)) throw error;
     const { message, offset } = error;
-    return { faults: [{ code: "limit", message, start: offset, end: offset }] };
+    return { faults: [{ code: 'limit', message, start: offset, end: offset }] };
   }
 }

@@ -7,15 +7,15 @@ export interface Span {
 }
 
 export interface Scalar extends Span {
-  kind: "scalar";
+  kind: 'scalar';
   /** Never converted, so that `1.10` and `no` stay what they are. */
   text: string;
-  style: "plain" | "single" | "double" | "block";
+  style: 'plain' | 'single' | 'double' | 'block';
   anchor?: string;
 }
 
 export interface List extends Span {
-  kind: "list";
+  kind: 'list';
   /** Written in brackets. */
   flow: boolean;
   items: SyntaxNode[];
@@ -30,7 +30,7 @@ export interface Entry {
 }
 
 export interface Mapping extends Span {
-  kind: "mapping";
+  kind: 'mapping';
   /** Written in braces. */
   flow: boolean;
   /** As written: merge keys and repeated keys are still there. */
@@ -39,7 +39,7 @@ export interface Mapping extends Span {
 }
 
 export interface Alias extends Span {
-  kind: "alias";
+  kind: 'alias';
   target: ValueNode;
 }
 
@@ -47,13 +47,12 @@ export type ValueNode = Scalar | List | Mapping;
 export type SyntaxNode = ValueNode | Alias;
 
 export interface SyntaxFault extends Span {
-  code: "syntax" | "limit";
+  code: 'syntax' | 'limit';
   message: string;
 }
 
 /** The root is null for a file that holds only comments and space. */
-export type SyntaxResult =
-  { root: SyntaxNode | null } | { faults: SyntaxFault[] };
+export type SyntaxResult = { root: SyntaxNode | null } | { faults: SyntaxFault[] };
 
 /** Ends the reading of a text at once. */
 export class LimitExceeded extends Error {
@@ -69,23 +68,21 @@ export class LimitExceeded extends Error {
 export const MAX_FAULTS = 20;
 
 export function resolve(node: SyntaxNode): ValueNode {
-  return node.kind === "alias" ? node.target : node;
+  return node.kind === 'alias' ? node.target : node;
 }
 
 export function isNull(node: ValueNode): boolean {
   return (
-    node.kind === "scalar" &&
-    node.style === "plain" &&
-    /^(|~|null|Null|NULL)$/.test(node.text)
+    node.kind === 'scalar' && node.style === 'plain' && /^(|~|null|Null|NULL)$/.test(node.text)
   );
 }
 
 export function isMergeKey(key: Scalar): boolean {
-  return key.text === "<<" && key.style === "plain";
+  return key.text === '<<' && key.style === 'plain';
 }
 
 /** What a merge key takes its entries from, first come first served. */
 export function mergeSources({ value }: Entry): ValueNode[] {
   const sources = resolve(value);
-  return sources.kind === "list" ? sources.items.map(resolve) : [sources];
+  return sources.kind === 'list' ? sources.items.map(resolve) : [sources];
 }

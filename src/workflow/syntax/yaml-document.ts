@@ -1,25 +1,15 @@
-import {
-  Composer,
-  Lexer,
-  Parser,
-  type CST,
-  type Document,
-  type ErrorCode,
-} from "yaml";
-import { LIMIT_MESSAGES, MAX_DEPTH, MAX_TASKS, MAX_VALUES } from "../limits";
-import { fold } from "../spelling";
-import { LimitExceeded, MAX_FAULTS, type SyntaxFault } from "./tree";
+import { Composer, Lexer, Parser, type CST, type Document, type ErrorCode } from 'yaml';
+import { LIMIT_MESSAGES, MAX_DEPTH, MAX_TASKS, MAX_VALUES } from '../limits';
+import { fold } from '../spelling';
+import { LimitExceeded, MAX_FAULTS, type SyntaxFault } from './tree';
 
-const QUOTE_IT =
-  "Put the text in quotes, or start it with | and write it on the next lines.";
+const QUOTE_IT = 'Put the text in quotes, or start it with | and write it on the next lines.';
 const ADVICE: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: `Either this text holds ": ", or the line after it is indented too far. ${QUOTE_IT}`,
   BAD_SCALAR_START: `Text cannot start with this character. ${QUOTE_IT}`,
-  BAD_DQ_ESCAPE:
-    "In double quotes, a backslash starts an escape. Use single quotes.",
-  TAB_AS_INDENT: "It is indented with a tab. Indent with spaces.",
-  MULTILINE_IMPLICIT_KEY:
-    'This line is not "key: value". Check its colon and its indentation.',
+  BAD_DQ_ESCAPE: 'In double quotes, a backslash starts an escape. Use single quotes.',
+  TAB_AS_INDENT: 'It is indented with a tab. Indent with spaces.',
+  MULTILINE_IMPLICIT_KEY: 'This line is not "key: value". Check its colon and its indentation.',
 };
 
 /** The documents of a YAML text. Limits are checked while reading, so that a refusal is quick. */
@@ -29,22 +19,18 @@ export function readYamlDocuments(text: string): {
 } {
   const composer = new Composer({
     // Leaves every scalar as typed.
-    schema: "failsafe",
+    schema: 'failsafe',
     // The library's check is quadratic; the reader has its own.
     uniqueKeys: false,
     keepSourceTokens: true,
   });
-  const documents = [
-    ...composer.compose(boundedTokens(text), true, text.length),
-  ];
+  const documents = [...composer.compose(boundedTokens(text), true, text.length)];
   const faults = documents
     .flatMap((document) => document.errors)
     .map(({ code, message, pos: [start, end] }): SyntaxFault => {
-      const advice =
-        ADVICE[code] ??
-        `${message}. Check the indentation, quotes and brackets here.`;
+      const advice = ADVICE[code] ?? `${message}. Check the indentation, quotes and brackets here.`;
       return {
-        code: "syntax",
+        code: 'syntax',
         message: `This is not valid YAML. ${advice}`,
         start,
         end,
@@ -60,7 +46,7 @@ function* boundedTokens(text: string): Generator<CST.Token> {
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
       yield token;
-      if (token.type === "error" || token.type === "document") topLevelTokens++;
+      if (token.type === 'error' || token.type === 'document') topLevelTokens++;
       if (topLevelTokens > MAX_FAULTS) return;
     }
     const exceeded = exceededLimit(parser.stack, ++lexemes);
@@ -78,10 +64,8 @@ function exceededLimit(stack: CST.Token[], lexemes: number): string | null {
   if (lexemes > MAX_VALUES * LEXEMES_PER_VALUE) return LIMIT_MESSAGES.values;
   const [, top, list] = stack;
   // A trailing comment or comma counts as one more item here; the exact count is checked later.
-  if (!list || !("items" in list) || list.items.length <= MAX_TASKS + 1)
-    return null;
-  const key = top && "items" in top ? top.items.at(-1)?.key : null;
-  const isTasks =
-    key && "source" in key && fold(key.source.replace(/["']/g, "")) === "tasks";
+  if (!list || !('items' in list) || list.items.length <= MAX_TASKS + 1) return null;
+  const key = top && 'items' in top ? top.items.at(-1)?.key : null;
+  const isTasks = key && 'source' in key && fold(key.source.replace(/["']/g, '')) === 'tasks';
   return isTasks ? LIMIT_MESSAGES.tasks : null;
 }

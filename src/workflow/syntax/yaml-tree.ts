@@ -1,11 +1,6 @@
-import * as yaml from "yaml";
-import {
-  LIMIT_MESSAGES,
-  MAX_DEPTH,
-  MAX_EXPANDED_LENGTH,
-  MAX_VALUES,
-} from "../limits";
-import { quote } from "../spelling";
+import * as yaml from 'yaml';
+import { LIMIT_MESSAGES, MAX_DEPTH, MAX_EXPANDED_LENGTH, MAX_VALUES } from '../limits';
+import { quote } from '../spelling';
 import {
   isMergeKey,
   isNull,
@@ -21,15 +16,15 @@ import {
   type SyntaxNode,
   type SyntaxResult,
   type ValueNode,
-} from "./tree";
-import { readYamlDocuments } from "./yaml-document";
+} from './tree';
+import { readYamlDocuments } from './yaml-document';
 
 const STYLES = {
-  PLAIN: "plain",
-  QUOTE_SINGLE: "single",
-  QUOTE_DOUBLE: "double",
-  BLOCK_LITERAL: "block",
-  BLOCK_FOLDED: "block",
+  PLAIN: 'plain',
+  QUOTE_SINGLE: 'single',
+  QUOTE_DOUBLE: 'double',
+  BLOCK_LITERAL: 'block',
+  BLOCK_FOLDED: 'block',
 } as const;
 const HARMLESS_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)$/;
 
@@ -69,7 +64,7 @@ class TreeBuilder {
   }
 
   fault({ start, end }: Span, message: string): void {
-    this.faults.push({ code: "syntax", message, start, end });
+    this.faults.push({ code: 'syntax', message, start, end });
   }
 
   build(source: yaml.ParsedNode, level = 0): SyntaxNode {
@@ -90,12 +85,8 @@ class TreeBuilder {
       : yaml.isSeq(source)
         ? this.#list(source, span, level + 1)
         : this.#mapping(source, span, level + 1);
-    const ownLength = node.kind === "scalar" ? node.text.length : 0;
-    this.#grow(
-      { values: 1, length: ownLength, depth: level },
-      span,
-      LIMIT_MESSAGES.values,
-    );
+    const ownLength = node.kind === 'scalar' ? node.text.length : 0;
+    this.#grow({ values: 1, length: ownLength, depth: level }, span, LIMIT_MESSAGES.values);
     if (source.anchor) {
       node.anchor = source.anchor;
       const size = {
@@ -114,8 +105,7 @@ class TreeBuilder {
     total.values += values;
     total.length += length;
     total.depth = Math.max(total.depth, depth);
-    if (depth > MAX_DEPTH)
-      throw new LimitExceeded(LIMIT_MESSAGES.depth, span.start);
+    if (depth > MAX_DEPTH) throw new LimitExceeded(LIMIT_MESSAGES.depth, span.start);
     if (total.values > MAX_VALUES || total.length > MAX_EXPANDED_LENGTH) {
       throw new LimitExceeded(message, span.start);
     }
@@ -130,58 +120,42 @@ class TreeBuilder {
       );
       return emptyAt(span.start);
     }
-    this.#grow(
-      { ...anchor.size, depth: level + anchor.size.depth },
-      span,
-      LIMIT_MESSAGES.aliases,
-    );
-    return { kind: "alias", target: anchor.node, ...span };
+    this.#grow({ ...anchor.size, depth: level + anchor.size.depth }, span, LIMIT_MESSAGES.aliases);
+    return { kind: 'alias', target: anchor.node, ...span };
   }
 
   #scalar(source: yaml.Scalar.Parsed, { start, end }: Span): Scalar {
-    const style = STYLES[source.type ?? "PLAIN"];
-    if (style === "block") {
+    const style = STYLES[source.type ?? 'PLAIN'];
+    if (style === 'block') {
       // The line breaks after the last line belong to what surrounds it.
-      const lastCharacter =
-        start + this.#text.slice(start, end).trimEnd().length;
+      const lastCharacter = start + this.#text.slice(start, end).trimEnd().length;
       const lineBreak = this.#text.slice(lastCharacter, end).search(/[\r\n]/);
       if (lineBreak >= 0) end = lastCharacter + lineBreak;
     }
-    return { kind: "scalar", text: source.source, style, start, end };
+    return { kind: 'scalar', text: source.source, style, start, end };
   }
 
-  #list(
-    source: yaml.YAMLSeq.Parsed,
-    { start, end }: Span,
-    level: number,
-  ): List {
+  #list(source: yaml.YAMLSeq.Parsed, { start, end }: Span, level: number): List {
     const items = source.items.map((item) => this.build(item, level));
     const flow = source.flow === true;
     const tokens: yaml.CST.CollectionItem[] = source.srcToken?.items ?? [];
     const itemStarts = items.map(
-      (item, index) =>
-        tokens[index]?.start.find(beginsItem)?.offset ?? item.start,
+      (item, index) => tokens[index]?.start.find(beginsItem)?.offset ?? item.start,
     );
     if (!flow) end = items.at(-1)?.end ?? end;
-    return { kind: "list", flow, items, itemStarts, start, end };
+    return { kind: 'list', flow, items, itemStarts, start, end };
   }
 
-  #mapping(
-    source: yaml.YAMLMap.Parsed,
-    { start, end }: Span,
-    level: number,
-  ): Mapping {
+  #mapping(source: yaml.YAMLMap.Parsed, { start, end }: Span, level: number): Mapping {
     const entries: Entry[] = [];
     for (const pair of source.items) {
       const written = this.build(pair.key, level);
       const key = resolve(written);
-      const value = pair.value
-        ? this.build(pair.value, level)
-        : emptyAt(written.end);
-      if (key.kind !== "scalar") {
+      const value = pair.value ? this.build(pair.value, level) : emptyAt(written.end);
+      if (key.kind !== 'scalar') {
         this.fault(
           written,
-          "A key must be text. If this is part of a value, put the whole value in quotes.",
+          'A key must be text. If this is part of a value, put the whole value in quotes.',
         );
         continue;
       }
@@ -189,25 +163,19 @@ class TreeBuilder {
         key: key === written ? key : { ...key, ...spanOf(written) },
         value,
       };
-      if (
-        isMergeKey(key) &&
-        mergeSources(entry).some(({ kind }) => kind !== "mapping")
-      ) {
-        this.fault(
-          value,
-          "A merge key takes a mapping or a list of them, such as <<: *name.",
-        );
+      if (isMergeKey(key) && mergeSources(entry).some(({ kind }) => kind !== 'mapping')) {
+        this.fault(value, 'A merge key takes a mapping or a list of them, such as <<: *name.');
       }
       entries.push(entry);
     }
     const flow = source.flow === true;
     if (!flow) end = entries.at(-1)?.value.end ?? end;
-    return { kind: "mapping", flow, entries, start, end };
+    return { kind: 'mapping', flow, entries, start, end };
   }
 }
 
 function beginsItem({ type }: yaml.CST.SourceToken): boolean {
-  return type === "seq-item-ind" || type === "anchor" || type === "tag";
+  return type === 'seq-item-ind' || type === 'anchor' || type === 'tag';
 }
 
 function spanOf({ start, end }: Span): Span {
@@ -216,9 +184,9 @@ function spanOf({ start, end }: Span): Span {
 
 function emptyAt(offset: number): Scalar {
   return {
-    kind: "scalar",
-    text: "",
-    style: "plain",
+    kind: 'scalar',
+    text: '',
+    style: 'plain',
     start: offset,
     end: offset,
   };

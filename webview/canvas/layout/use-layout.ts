@@ -29,7 +29,10 @@ export function useLayout(nodes: readonly GraphNode[], direction: Direction): La
 }
 
 function useArrangement(shape: Shape): Arrangement | null {
-  const instant = useMemo(() => (effortOf(shape) <= INSTANT_LIMIT ? arrange(shape) : null), [shape]);
+  const instant = useMemo(
+    () => (effortOf(shape) <= INSTANT_LIMIT ? arrange(shape) : null),
+    [shape],
+  );
   const [answer, setAnswer] = useState<{ shape: Shape; arranged: Arrangement } | null>(null);
   useEffect(() => {
     if (instant) return;

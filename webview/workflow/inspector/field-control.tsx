@@ -20,7 +20,13 @@ const CHOICE_LABELS: Partial<Record<string, string>> = {
 /** Cannot be the name of a mode. */
 const OTHER_MODE = ' other';
 
-export function FieldList({ task, fields }: { task: SketchTask | null; fields: Field[] }): ReactNode {
+export function FieldList({
+  task,
+  fields,
+}: {
+  task: SketchTask | null;
+  fields: Field[];
+}): ReactNode {
   return fields.map((field) => <FieldControl key={field.key} task={task} field={field} />);
 }
 
@@ -53,7 +59,11 @@ function FieldControl(props: FieldProps): ReactNode {
       return (
         <>
           <div className="row">
-            <Checkbox label="Leave every conflict to me" value={value === false} onChange={(checked) => setValue(checked ? false : null)} />
+            <Checkbox
+              label="Leave every conflict to me"
+              value={value === false}
+              onChange={(checked) => setValue(checked ? false : null)}
+            />
           </div>
           {value !== false && <FieldList task={task} fields={field.children.offered} />}
         </>
@@ -85,8 +95,11 @@ function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string
     const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
     const modePath = [...field.path.slice(0, -1), 'mode'];
     const mode = valueAt((task ?? sketch).fields, modePath);
-    const owners = AGENT_NAMES.filter((name) => modeChoices(name).some((known) => known.value === mode));
-    if (agent && owners.length > 0 && !owners.includes(agent)) changes.push({ path: modePath, value: null });
+    const owners = AGENT_NAMES.filter((name) =>
+      modeChoices(name).some((known) => known.value === mode),
+    );
+    if (agent && owners.length > 0 && !owners.includes(agent))
+      changes.push({ path: modePath, value: null });
     send({ kind: 'set-fields', task: task?.id ?? null, changes });
   };
   return (
@@ -105,7 +118,11 @@ function ModeControl({ inherited, ...props }: FieldProps & { inherited: string }
   const other = typing || (mode !== '' && !choices.some((choice) => choice.value === mode));
   const options: Option[] = [
     { value: '', label: `Default (${inherited || (props.field.fallback ?? '')})` },
-    ...choices.map((choice) => ({ value: choice.value, label: choice.value, detail: choice.allows })),
+    ...choices.map((choice) => ({
+      value: choice.value,
+      label: choice.value,
+      detail: choice.allows,
+    })),
     { value: OTHER_MODE, label: 'Other…' },
   ];
   const effective = mode || inherited;
@@ -147,9 +164,13 @@ function agentAround({ sketch, setup }: Inspection, { task, field }: FieldProps)
 
 /** What holds for a task that leaves the field out, where that depends on the rest of the file. */
 function inheritedValue(inspection: Inspection, props: FieldProps): unknown {
-  const { task, field: { key } } = props;
+  const {
+    task,
+    field: { key },
+  } = props;
   if (!task) return undefined;
-  if (key === 'mode' || key === 'model' || key === 'effort') return agentAround(inspection, props)[key];
+  if (key === 'mode' || key === 'model' || key === 'effort')
+    return agentAround(inspection, props)[key];
   if (key === 'allowEmpty') return task.fields.run !== undefined;
   const fromDefaults = valueAt(inspection.sketch.fields, ['defaults', key]);
   return key === 'agent' ? (fromDefaults ?? inspection.setup.preferredAgent) : fromDefaults;

@@ -15,13 +15,19 @@ export interface FieldProps {
 }
 
 /** A field's value, and the function that changes it. Null removes it. */
-export function useField({ task, field: { path } }: FieldProps): [unknown, (value: unknown, typed?: 'typed') => void] {
+export function useField({
+  task,
+  field: { path },
+}: FieldProps): [unknown, (value: unknown, typed?: 'typed') => void] {
   const { sketch, send } = useInspection();
   const id = task?.id ?? null;
   return [
     valueAt((task ?? sketch).fields, path),
     (value, typed) =>
-      send({ kind: 'set-fields', task: id, changes: [{ path, value }] }, typed && JSON.stringify([id, path])),
+      send(
+        { kind: 'set-fields', task: id, changes: [{ path, value }] },
+        typed && JSON.stringify([id, path]),
+      ),
   ];
 }
 

@@ -23,17 +23,30 @@ export function Inheritance({ task }: { task: SketchTask }): ReactNode {
     <li key={id}>
       <Icon name={direct.has(id) ? 'arrow-small-right' : 'circle-small'} />
       {cards.has(id) ? (
-        <button className="link" onClick={() => goTo(id)}>{id}</button>
+        <button className="link" onClick={() => goTo(id)}>
+          {id}
+        </button>
       ) : (
         <span data-failed>{id}</span>
       )}
       <span className="upstream-detail">
-        {[direct.has(id) ? '' : 'indirectly', ...listOf(outputs.get(id))].filter(Boolean).join(' · ')}
+        {[direct.has(id) ? '' : 'indirectly', ...listOf(outputs.get(id))]
+          .filter(Boolean)
+          .join(' · ')}
       </span>
       {direct.has(id) && (
         <>
-          <IconButton icon="add" label={`Insert a Task After ${id}`} disabled={!cards.has(id)} onClick={() => canvas.current?.insertOn({ from: id, to: task.id })} />
-          <IconButton icon="close" label={`Remove Dependency on ${id}`} onClick={() => editing?.remove({ nodes: [], edges: [{ from: id, to: task.id }] })} />
+          <IconButton
+            icon="add"
+            label={`Insert a Task After ${id}`}
+            disabled={!cards.has(id)}
+            onClick={() => canvas.current?.insertOn({ from: id, to: task.id })}
+          />
+          <IconButton
+            icon="close"
+            label={`Remove Dependency on ${id}`}
+            onClick={() => editing?.remove({ nodes: [], edges: [{ from: id, to: task.id }] })}
+          />
         </>
       )}
     </li>
@@ -49,10 +62,14 @@ export function Inheritance({ task }: { task: SketchTask }): ReactNode {
       <ul className="upstream" aria-label="Upstream tasks">
         {[...direct].map(entry)}
         {indirect.slice(0, MOST_LISTED).map(({ id }) => entry(id))}
-        {indirect.length > MOST_LISTED && <li className="upstream-detail">and {indirect.length - MOST_LISTED} more</li>}
+        {indirect.length > MOST_LISTED && (
+          <li className="upstream-detail">and {indirect.length - MOST_LISTED} more</li>
+        )}
         <li>
           <Icon name="add" />
-          <button className="link" onClick={() => editing?.pickConnection(task.id, 'upstream')}>Add Dependency…</button>
+          <button className="link" onClick={() => editing?.pickConnection(task.id, 'upstream')}>
+            Add Dependency…
+          </button>
         </li>
       </ul>
     </>

@@ -41,15 +41,30 @@ export function Inspector(props: InspectorProps): ReactNode {
   if (task) fields = <TaskFields task={task} />;
   if (several) {
     title = `${selection.nodes.length} tasks`;
-    fields = <p className="rows row-note">Duplicate or remove them together, or add a task that joins them. Select one to edit its fields.</p>;
+    fields = (
+      <p className="rows row-note">
+        Duplicate or remove them together, or add a task that joins them. Select one to edit its
+        fields.
+      </p>
+    );
   }
   const action = (name: EditAction, icon: string, label: string, keys: string): ReactNode => (
-    <IconButton icon={icon} label={label} keys={keys} disabled={!editing} onClick={() => canvas.current?.perform(name)} />
+    <IconButton
+      icon={icon}
+      label={label}
+      keys={keys}
+      disabled={!editing}
+      onClick={() => canvas.current?.perform(name)}
+    />
   );
 
   return (
     <InspectionContext value={inspection}>
-      <aside className="inspector" aria-label="Inspector" style={{ '--width': `${width}px` } as CSSProperties}>
+      <aside
+        className="inspector"
+        aria-label="Inspector"
+        style={{ '--width': `${width}px` } as CSSProperties}
+      >
         <Sash label="Inspector width" width={width} onResize={setWidth} />
         <header className="inspector-header">
           <h2 dir="auto">{title}</h2>
@@ -57,7 +72,11 @@ export function Inspector(props: InspectorProps): ReactNode {
           {several && action('add', 'add', 'Add a Task After These', 'N')}
           {(several || task) && action('duplicate', 'copy', 'Duplicate', 'Ctrl+D')}
           {(several || task) && action('remove', 'trash', 'Remove', 'Delete')}
-          <IconButton icon="go-to-file" label="Show in Text" onClick={() => showText(task ?? { line: 1 })} />
+          <IconButton
+            icon="go-to-file"
+            label="Show in Text"
+            onClick={() => showText(task ?? { line: 1 })}
+          />
         </header>
         <div className="inspector-body" key={props.subject}>
           {progress && !several && <RunSummary progress={progress} outdated={props.outdated} />}
@@ -67,7 +86,11 @@ export function Inspector(props: InspectorProps): ReactNode {
           <ul className="problems" aria-label="Problems">
             {problems.slice(0, MOST_PROBLEMS).map((problem, index) => (
               <li key={index}>
-                <button data-severity={problem.severity} title="Show in Text" onClick={() => showText(problem)}>
+                <button
+                  data-severity={problem.severity}
+                  title="Show in Text"
+                  onClick={() => showText(problem)}
+                >
                   <Icon name={problem.severity} label={problem.severity} />
                   {problem.message}
                 </button>

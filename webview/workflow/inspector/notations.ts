@@ -32,7 +32,10 @@ const NOTATIONS: Partial<Record<Control, Notation>> = {
   'long-text': block,
   command: block,
   // What is not a number is written as it is, so that the validator can say what is wrong.
-  integer: { ...line, read: (text) => (/^\s*-?\d{1,15}\s*$/.test(text) ? Number(text) : line.read(text)) },
+  integer: {
+    ...line,
+    read: (text) => (/^\s*-?\d{1,15}\s*$/.test(text) ? Number(text) : line.read(text)),
+  },
   list: {
     write: (value) => ([value].flat().every(isLine) ? listOf(value).join('\n') : null),
     read: (text) => orNull(text) && linesOf(text).map((item) => item.trim()),
@@ -42,7 +45,9 @@ const NOTATIONS: Partial<Record<Control, Notation>> = {
   map: {
     write(value = {}) {
       if (!isMapping(value) || !Object.values(value).every(isLine)) return null;
-      return Object.entries(value).map(([name, text]) => `${name}=${textOf(text)}`).join('\n');
+      return Object.entries(value)
+        .map(([name, text]) => `${name}=${textOf(text)}`)
+        .join('\n');
     },
     read(text) {
       const entries = linesOf(text).map((entry) => {

@@ -6,20 +6,45 @@ import { Elapsed, StateIcon } from '../standing';
 import { useInspection } from './inspection';
 
 /** How the task stands in the current run, with every command that applies to it. */
-export function RunSummary({ progress, outdated }: { progress: TaskProgress; outdated: string | undefined }): ReactNode {
+export function RunSummary({
+  progress,
+  outdated,
+}: {
+  progress: TaskProgress;
+  outdated: string | undefined;
+}): ReactNode {
   const { setup } = useInspection();
   const { id, state, words, message, lastMessage, commands } = progress;
   return (
-    <section className="run-summary" aria-label="In this run" data-tone={outdated === undefined ? STATE_LOOKS[state].tone : 'muted'}>
+    <section
+      className="run-summary"
+      aria-label="In this run"
+      data-tone={outdated === undefined ? STATE_LOOKS[state].tone : 'muted'}
+    >
       <div className="run-standing">
         <span className="toned">
           <StateIcon progress={progress} outdated={outdated !== undefined} />
         </span>
-        <span className="run-words">{outdated === undefined ? words : `outdated: ${outdated}`}</span>
+        <span className="run-words">
+          {outdated === undefined ? words : `outdated: ${outdated}`}
+        </span>
         <Elapsed progress={progress} />
       </div>
-      {message && <p className="run-message" dir="auto">{message}</p>}
-      {lastMessage && <blockquote className="run-message" dir="auto" title="The agent's last message" tabIndex={0}>{lastMessage}</blockquote>}
+      {message && (
+        <p className="run-message" dir="auto">
+          {message}
+        </p>
+      )}
+      {lastMessage && (
+        <blockquote
+          className="run-message"
+          dir="auto"
+          title="The agent's last message"
+          tabIndex={0}
+        >
+          {lastMessage}
+        </blockquote>
+      )}
       <div className="run-actions">
         {commands.map((command) => (
           <CommandButton key={command} setup={setup} command={command} task={id} />

@@ -9,7 +9,8 @@ import { Inheritance } from './inheritance';
 import { useInspection } from './inspection';
 import { Section } from './section';
 
-const fieldsNamed = (...keys: string[]): Field[] => keys.flatMap((key) => TASK_FIELDS.find(key) ?? []);
+const fieldsNamed = (...keys: string[]): Field[] =>
+  keys.flatMap((key) => TASK_FIELDS.find(key) ?? []);
 
 const NAMING = fieldsNamed('id', 'title', 'dependencies');
 const INSTRUCTIONS = fieldsNamed('prompt', 'promptFile', 'run');
@@ -59,8 +60,17 @@ function IdRow({ id }: { id: string }): ReactNode {
   };
   return (
     <Row
-      field={{ label: 'Id', description: 'Renaming a task also changes the dependencies that name it.' }}
-      note={refusal && <span data-failed role="alert">{refusal}</span>}
+      field={{
+        label: 'Id',
+        description: 'Renaming a task also changes the dependencies that name it.',
+      }}
+      note={
+        refusal && (
+          <span data-failed role="alert">
+            {refusal}
+          </span>
+        )
+      }
     >
       <div
         onBlur={commit}
@@ -95,14 +105,25 @@ function Instruction({ task, given }: { task: SketchTask; given: Field[] }): Rea
     ];
     send({ kind: 'set-fields', task: task.id, changes });
   };
-  const options = INSTRUCTIONS.map(({ key, label, description }) => ({ value: key, label, detail: description }));
+  const options = INSTRUCTIONS.map(({ key, label, description }) => ({
+    value: key,
+    label,
+    detail: description,
+  }));
   return (
     <>
       <Row field={{ label: 'Work', description: chosen.description }}>
         <Dropdown label="Kind of work" value={chosen.key} options={options} onChange={choose} />
       </Row>
       <div className="instruction">
-        <TextBox key={chosen.key} task={task} field={chosen} placeholder={chosen.description} rows={chosen.key === 'prompt' ? 9 : 3} main />
+        <TextBox
+          key={chosen.key}
+          task={task}
+          field={chosen}
+          placeholder={chosen.description}
+          rows={chosen.key === 'prompt' ? 9 : 3}
+          main
+        />
       </div>
       <FieldList task={task} fields={surplus} />
     </>

@@ -36,7 +36,10 @@ export function IntegrationFields(): ReactNode {
   return (
     <>
       <div className="rows">
-        <p className="row-note">Joins the results of all tasks. Its checks and its review are the last gate before you land them.</p>
+        <p className="row-note">
+          Joins the results of all tasks. Its checks and its review are the last gate before you
+          land them.
+        </p>
         <FieldList task={null} fields={FINAL} />
       </div>
       <FieldSections fields={CONFLICTS} />
