@@ -26,6 +26,8 @@ async function bundleNodePrograms(): Promise<void> {
     platform: 'node',
     target: 'node20',
     external: ['vscode', 'node-pty'],
+    // ES modules can be trimmed, and some packages' UMD builds cannot be bundled at all.
+    mainFields: ['module', 'main'],
     minifySyntax: true,
     minifyWhitespace: true,
     sourcemap: true,
