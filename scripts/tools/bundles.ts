@@ -26,8 +26,10 @@ async function bundleNodePrograms(): Promise<void> {
     platform: 'node',
     target: 'node20',
     external: ['vscode', 'node-pty'],
-    // ES modules can be trimmed, and some packages' UMD builds cannot be bundled at all.
-    mainFields: ['module', 'main'],
+    // Its default entry is a UMD build, which cannot be bundled.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+    // The bundles are CommonJS, and packages hand this to `createRequire`, which takes a path too.
+    define: { 'import.meta.url': '__filename' },
     minifySyntax: true,
     minifyWhitespace: true,
     sourcemap: true,
