@@ -89,6 +89,11 @@ export function createProgram(): Command {
   command('redo <workflow> <task>', 'start a task afresh', async () => (await load.steer()).redo);
   command('skip <workflow> <task>', 'go on without a task', async () => (await load.steer()).skip);
   command(
+    'restore <workflow> <task> [snapshot]',
+    "make a snapshot (the latest by default) the task's result, for review",
+    async () => (await load.steer()).restore,
+  );
+  command(
     'finish <workflow> <task>',
     'take the worktree of a live session or a resolved conflict as it is',
     async () => (await load.steer()).finish,

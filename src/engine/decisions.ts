@@ -1,6 +1,7 @@
 import { downstreamOf } from '../workflow/graph';
 import { activityChanged, attemptChanged, IDLE, type RunEvent } from './events';
 import { outlookOf, stands } from './outlook';
+import { setRestoring } from './outcomes';
 import { INTEGRATION } from './plan';
 import type { Attempt, Progress } from './records';
 import { retry } from './replan';
@@ -9,13 +10,16 @@ import { busy } from './schedule';
 import type { StopReason, TaskAction, TaskStanding } from './status';
 
 export type Decision =
-  { kind: 'accept' | 'redo' | 'skip' | 'stop' | 'resume' } | { kind: 'revise'; message: string };
+  | { kind: 'accept' | 'redo' | 'skip' | 'stop' | 'resume' }
+  | { kind: 'revise'; message: string }
+  | { kind: 'restore'; snapshot: string };
 
 /** The commands that apply to a task. `decide` takes no other. */
 export function actionsFor(run: Run, task: TaskRecord, standing: TaskStanding): TaskAction[] {
   if (run.landed) return [];
-  if (task.skipped) return ['redo'];
   const { activity, attempt, plan } = task;
+  const restorable = plan.id !== INTEGRATION && task.snapshots.some(({ inherited }) => inherited);
+  if (task.skipped) return restorable ? ['redo', 'restore'] : ['redo'];
   const { baseline } = outlookOf(run, plan.id);
   const current = attempt && baseline && stands(task, attempt, baseline) ? attempt : null;
   const inSession =
@@ -32,6 +36,7 @@ export function actionsFor(run: Run, task: TaskRecord, standing: TaskStanding): 
     stop: activity.kind === 'busy' || activity.kind === 'resting',
     redo: attempt !== null || activity.kind !== 'idle' || conflictOf(run, task) !== undefined,
     skip: plan.id !== INTEGRATION,
+    restore: restorable,
   };
   return (Object.keys(applies) as TaskAction[]).filter((action) => applies[action]);
 }
@@ -39,6 +44,13 @@ export function actionsFor(run: Run, task: TaskRecord, standing: TaskStanding): 
 /** What follows from a person's decision. Live downstream tasks are halted by the scheduler. */
 export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
   const task = taskOf(run, id);
+  const snapshot = decision.kind === 'restore' ? decision.snapshot : null;
+  const restoring = decision.kind === 'stop' ? [] : setRestoring(task, snapshot);
+  return [...restoring, ...effectsOf(run, task, decision)];
+}
+
+function effectsOf(run: Run, task: TaskRecord, decision: Decision): RunEvent[] {
+  const { id } = task.plan;
   switch (decision.kind) {
     case 'stop':
       return [activityChanged(id, { kind: 'stopped', reason: 'user' })];
@@ -58,6 +70,7 @@ export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
         ...retryDownstream(run, id),
       ];
     case 'redo':
+    case 'restore':
       return [...giveUp(run, task, false), ...select(run, id), ...retryDownstream(run, id)];
     case 'skip':
       return [...giveUp(run, task, true), ...retryDownstream(run, id)];

@@ -53,6 +53,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('attempt-changed', { task, attempt: attemptSchema }),
   event('attempt-discarded', { task }),
   event('skip-changed', { task, skipped: z.boolean() }),
+  event('restoring-changed', { task, snapshot: z.string().nullable() }),
   event('joined', { task, join: joinSchema.nullable() }),
   event('worktree-changed', { task, worktree: z.string().nullable() }),
   event('branch-moved', { task, branch: z.string(), commit: z.string() }),

@@ -74,6 +74,8 @@ function evolveTask(task: TaskRecord, event: TaskEvent): TaskRecord {
       return { ...task, ...NO_ATTEMPT };
     case 'skip-changed':
       return { ...task, skipped: event.skipped };
+    case 'restoring-changed':
+      return { ...task, restoring: event.snapshot };
     case 'joined':
       return { ...task, join: event.join };
     case 'worktree-changed':
@@ -87,7 +89,10 @@ function evolveTask(task: TaskRecord, event: TaskEvent): TaskRecord {
     case 'snapshot-saved':
       return {
         ...task,
-        snapshots: [...task.snapshots.filter((ref) => ref !== event.ref), event.ref],
+        snapshots: [
+          ...task.snapshots.filter(({ ref }) => ref !== event.ref),
+          { ref: event.ref, inherited: task.attempt?.inherited ?? null },
+        ],
         lastSnapshot: event.ofWorktree ? event.ref : task.lastSnapshot,
       };
     case 'session-opened':
@@ -125,6 +130,7 @@ function newTask(plan: TaskPlan): TaskRecord {
     join: null,
     branchTip: null,
     snapshots: [],
+    restoring: null,
     usage: NO_USAGE,
     spans: [],
   };

@@ -40,6 +40,7 @@ export function forecast(before: Run, after: Run): TaskForecast[] {
 function fateOf(run: Run, task: TaskRecord, upstreamCause: string | undefined): Fate {
   const { attempt, plan } = task;
   if (task.skipped) return { action: 'skip', why: 'it was skipped' };
+  if (task.restoring !== null) return { action: 'verify', why: 'a snapshot is being restored' };
   if (!attempt) return { action: 'run', why: 'it has not run yet' };
   if (attempt.fingerprint !== plan.fingerprint) {
     return {

@@ -87,6 +87,10 @@ export function takeEdit({ plan, branchTip }: TaskRecord, edit: Extra): RunEvent
   return [extended, { type: 'branch-moved', task: plan.id, ...branchTip, commit: edit.to }];
 }
 
+export function setRestoring({ plan, restoring }: TaskRecord, snapshot: string | null): RunEvent[] {
+  return restoring === snapshot ? [] : [{ type: 'restoring-changed', task: plan.id, snapshot }];
+}
+
 export function closed(key: string, resolvedTree: string | null): RunEvent {
   return { type: 'conflict-closed', key, resolvedTree };
 }
@@ -136,14 +140,18 @@ function concludeAttempt(task: TaskRecord, attempt: Attempt, outcome: AttemptOut
       return [reach({ ...progress, result: outcome.result }), activityChanged(id, IDLE)];
     case 'verified':
       if (!progress.result) throw new Error(`${id} has no result to verify.`);
-      return outcome.rejection
-        ? reject(task, attempt, progress.result, outcome.checks, outcome.rejection)
-        : pass(task, attempt, progress.result, outcome.checks);
+      return [
+        ...setRestoring(task, null),
+        ...(outcome.rejection
+          ? reject(task, attempt, progress.result, outcome.checks, outcome.rejection)
+          : pass(task, attempt, progress.result, outcome.checks)),
+      ];
   }
 }
 
 function pass(task: TaskRecord, attempt: Attempt, result: Result, checks: string): RunEvent[] {
-  const { id, allowEmpty, review } = task.plan;
+  const { id, allowEmpty } = task.plan;
+  const review = task.plan.review || task.restoring !== null;
   const empty = !allowEmpty && result.tree === attempt.inherited;
   if (attempt.progress.at === 'accepted' || !(empty || review)) {
     return accept(task, attempt, result, checks);
@@ -173,7 +181,7 @@ function reject(
   rejection: Rejection,
 ): RunEvent[] {
   const { id, work } = task.plan;
-  if (work.kind === 'agent' && attempt.fixesLeft > 0) {
+  if (work.kind === 'agent' && attempt.fixesLeft > 0 && task.restoring === null) {
     const followUp = { kind: 'repair', ...rejection } as const;
     const progress = { at: 'unfinished', result, followUp } as const;
     return [

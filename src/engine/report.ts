@@ -92,7 +92,7 @@ function taskStatus(run: Run, task: TaskRecord, standing: Standing): TaskStatus 
     commit: showsResult ? (result?.commit ?? null) : null,
     worktree: conflict?.worktree ?? task.worktree,
     conflicts: conflict?.files ?? [],
-    snapshots: [...task.snapshots],
+    snapshots: task.snapshots.map(({ ref }) => ref),
     lastMessage: task.lastMessage,
     checkOutput: task.checkOutput,
     usage: task.usage,

@@ -49,13 +49,21 @@ export type TaskRecord = Readonly<{
   limits: number;
   /** Where Plait last put the task's branch. */
   branchTip: { branch: string; commit: string } | null;
-  snapshots: readonly string[];
+  snapshots: readonly Snapshot[];
+  /** The snapshot that takes the place of its work, until that has had its verdict. */
+  restoring: string | null;
   lastMessage: string | null;
   checkOutput: string | null;
   usage: Usage;
   spans: readonly Span[];
   workedMs: number;
 }>;
+
+export interface Snapshot {
+  ref: string;
+  /** The tree that its work began from; null if it is not the work of an attempt. */
+  inherited: string | null;
+}
 
 export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null };
 

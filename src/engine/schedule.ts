@@ -153,9 +153,9 @@ function isApproval({ attempt }: TaskRecord, step: Step): boolean {
   return step === 'collect' && attempt?.progress.at === 'finished' && attempt.progress.approved;
 }
 
-function agentFor({ plan, attempt }: TaskRecord, step: Step): AgentName | undefined {
+function agentFor({ plan, attempt, restoring }: TaskRecord, step: Step): AgentName | undefined {
   if (step === 'resolve') return plan.resolver?.agent;
-  if (step !== 'work' || plan.work.kind !== 'agent') return undefined;
+  if (step !== 'work' || plan.work.kind !== 'agent' || restoring !== null) return undefined;
   return (attempt?.choice ?? plan.work.choice).agent;
 }
 

@@ -45,7 +45,7 @@ export type TaskStanding =
 
 export type TaskState = TaskStanding['state'];
 
-export type TaskAction = 'stop' | 'finish' | 'accept' | 'revise' | 'redo' | 'skip';
+export type TaskAction = 'stop' | 'finish' | 'accept' | 'revise' | 'redo' | 'skip' | 'restore';
 
 export type TaskStatus = TaskStanding & {
   id: string;

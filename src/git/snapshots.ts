@@ -1,7 +1,10 @@
-import { commitTree } from './commits';
+import { Problem } from '../common/problem';
+import { commitTree, helperCommit } from './commits';
+import { conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
 import { versionOf, type Version } from './revisions';
 import { git } from './run-git';
+import { listed } from './trees';
 
 /** Saves a commit with its history. The same content gives the same ref. */
 export async function snapshotCommit(
@@ -37,6 +40,37 @@ export async function snapshotTree(
   });
   await git(repository.checkout, ['update-ref', ref, commit, earlier ?? '']);
   return ref;
+}
+
+/** The tree `onto`, with the changes that a snapshot made to the tree it `inherited`. */
+export async function replaySnapshot(
+  repository: Repository,
+  { ref, inherited }: { ref: string; inherited: string },
+  onto: string,
+): Promise<string> {
+  const saved = await versionOf(repository, ref);
+  if (!saved) {
+    throw new Problem(
+      'no-snapshot',
+      `${ref} has been deleted.`,
+      'Restore another, or redo the task.',
+    );
+  }
+  if (inherited === onto) return saved.tree;
+  const commit = (tree: string, parents: string[]): Promise<string> =>
+    helperCommit(repository, { tree, parents, message: 'A side of a restored snapshot' });
+  const base = await commit(inherited, []);
+  const merge = await mergeTree(
+    repository,
+    await commit(onto, [base]),
+    await commit(saved.tree, [base]),
+  );
+  if (merge.clean) return merge.tree;
+  throw new Problem(
+    'snapshot-conflict',
+    `${ref} conflicts with what the task inherits now, in ${listed(conflictedPaths(merge))}.`,
+    'Redo the task, or take what you need from the snapshot with git.',
+  );
 }
 
 function snapshotRef(prefix: string, tree: string): string {

@@ -30,6 +30,8 @@ export interface Replies {
   revise: RunStatus;
   redo: RunStatus;
   skip: RunStatus;
+  /** Makes a snapshot the task's result, for review. */
+  restore: RunStatus;
   /** Opens the session of a task in review again, with no message, for the person to type in. */
   resume: RunStatus;
   sync: RunStatus;

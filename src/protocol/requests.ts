@@ -47,6 +47,8 @@ export const requestSchemas = {
   revise: decision.extend({ message: z.string().min(1) }),
   redo: decision,
   skip: decision,
+  /** Without `snapshot`, the task's latest. */
+  restore: decision.extend({ snapshot: z.string().optional() }),
   resume: decision,
   sync: ofRun.extend({ caller }),
   land: ofRun.extend({ caller, squash: z.boolean(), mark: z.boolean() }),

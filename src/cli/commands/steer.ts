@@ -29,6 +29,17 @@ export const finish: TaskCommand<{ whenIdle?: boolean }> = (nameOrPath, task, op
     client.request('finish', { workflow, task, caller, whenIdle: options.whenIdle ?? false }),
   );
 
+export function restore(
+  nameOrPath: string,
+  task: string,
+  snapshot: string | undefined,
+  options: OutputOptions,
+): Promise<number> {
+  return steer(nameOrPath, task, options, ({ client, workflow, caller }) =>
+    client.request('restore', { workflow, task, caller, snapshot }),
+  );
+}
+
 export function pause(nameOrPath: string, options: OutputOptions): Promise<number> {
   return steer(nameOrPath, undefined, options, ({ client, workflow }) =>
     client.request('pause', { workflow }),

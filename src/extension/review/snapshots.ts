@@ -4,9 +4,8 @@ import { decisionAbout } from '../commands/decisions';
 import type { TaskTarget } from '../commands/target';
 import { answered, notify, withProgress } from '../messages';
 import { dateWords, literal } from '../wording';
-import { showChanges } from './changes';
 
-/** Brings back work that was set aside: into the task's worktree, or else onto a new branch. */
+/** Brings back work that was set aside: as the task's result, or else onto a new branch. */
 export async function restoreSnapshot(target: TaskTarget): Promise<void> {
   const { workflow, task } = target;
   const repository = await workflow.project.repository();
@@ -18,13 +17,12 @@ export async function restoreSnapshot(target: TaskTarget): Promise<void> {
   const title = `Restore a snapshot of "${task.title}"`;
   const { ref } = await answered(vscode.window.showQuickPick(snapshots, { title }));
 
-  const intoWorktree = {
-    label: "$(discard) Restore into the Task's Worktree",
-    detail: 'What it holds now becomes a snapshot too. Then accept it, or go on from it.',
+  const asResult = {
+    label: "$(discard) Make It the Task's Result",
+    detail: 'It stops for your review. What the task has now becomes a snapshot too.',
     async act(): Promise<void> {
       const request = { ...(await decisionAbout(target)), snapshot: ref };
       await withProgress('Plait: restoring', () => workflow.project.request('restore', request));
-      await showChanges(target);
     },
   };
   const ontoBranch = {
@@ -35,7 +33,6 @@ export async function restoreSnapshot(target: TaskTarget): Promise<void> {
       void notify('info', `The snapshot is on the branch ${branch}.`);
     },
   };
-  const resting = task.worktree !== null && !task.live && task.reason !== 'conflict';
-  const ways = resting ? [intoWorktree, ontoBranch] : [ontoBranch];
+  const ways = task.actions.includes('restore') ? [asResult, ontoBranch] : [ontoBranch];
   await (await answered(vscode.window.showQuickPick(ways, { title }))).act();
 }

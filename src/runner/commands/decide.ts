@@ -17,19 +17,32 @@ const APPLIES_TO: Record<TaskAction, string> = {
   redo: 'a task that has started or is skipped',
   skip: 'any task that is not yet skipped, but not to the integration',
   finish: 'a live session, or a conflict that you have resolved',
+  restore: 'a task that has a snapshot of its own work, but not to the integration',
   stop: 'a task that is at work or waits for a rate limit',
 };
 
 export async function decideOn(
   runs: Runs,
   { workflow, task, caller }: Params<'accept'>,
-  decision: Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' },
+  decision: Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' },
 ): Promise<RunStatus> {
   const live = runs.require(workflow);
   const surroundings = await admit(runs, live, caller);
   requireAction(live, task, decision.kind);
   live.currentSurroundings = surroundings;
   return live.apply(decide(live.run, task, decision));
+}
+
+export function restore(runs: Runs, request: Params<'restore'>): Promise<RunStatus> {
+  const { task, snapshot: wanted = '' } = request;
+  const live = runs.require(request.workflow);
+  requireAction(live, task, 'restore');
+  const snapshot = taskOf(live.run, task).snapshots.findLast(
+    ({ ref, inherited }) => inherited !== null && ref.endsWith(wanted),
+  );
+  if (snapshot) return decideOn(runs, request, { kind: 'restore', snapshot: snapshot.ref });
+  const cause = `${wanted} is not a snapshot of the work of ${task}.`;
+  throw new Problem('no-snapshot', cause, '`plait status` lists its snapshots.', 'invalid');
 }
 
 export function pause(runs: Runs, { workflow }: Params<'pause'>): Promise<RunStatus> {

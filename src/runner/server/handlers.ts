@@ -7,7 +7,7 @@ import type { Replies } from '../../protocol/replies';
 import type { Method, Params } from '../../protocol/requests';
 import { changedRange } from '../commands/changes';
 import { clean } from '../commands/clean';
-import { decideOn, finish, pause, resume, stop } from '../commands/decide';
+import { decideOn, finish, pause, restore, resume, stop } from '../commands/decide';
 import { doctor } from '../commands/doctor';
 import { land, sync, takeInEdits } from '../commands/land';
 import { prepareRun } from '../commands/prepare-run';
@@ -78,6 +78,7 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     skip: (request) => inTurn(decideOn, runs, request, { kind: 'skip' }),
     revise: ({ message, ...request }) =>
       inTurn(decideOn, runs, request, { kind: 'revise', message }),
+    restore: (request) => inTurn(restore, runs, request),
     sync: (request) => inTurn(sync, runs, request),
     async land(request) {
       const live = await inTurn(takeInEdits, runs, request);

@@ -25,6 +25,12 @@ export function conflictAwaitedBy(job: Job): OpenConflict {
   return known(conflictOf(job.run, job.task()), 'conflict');
 }
 
+export function snapshotToRestore(job: Job): { ref: string; inherited: string } {
+  const { snapshots, restoring } = job.task();
+  const snapshot = snapshots.find(({ ref }) => ref === restoring);
+  return { ref: known(restoring, 'snapshot'), inherited: known(snapshot?.inherited, 'snapshot') };
+}
+
 function known<T>(fact: T | null | undefined, name: string): T {
   if (fact === null || fact === undefined) throw new Error(`The step has no ${name}.`);
   return fact;

@@ -1,5 +1,6 @@
 import type { Outcome } from '../../engine/outcomes';
 import { discard } from './discard';
+import { restoreSnapshot } from './isolated/restore';
 import type { Job } from './job';
 import { resolveConflict } from './resolve';
 import { verify } from './verify';
@@ -14,7 +15,7 @@ export function perform(job: Job): Promise<Outcome> {
     case 'resolve':
       return resolveConflict(job);
     case 'work':
-      return work(job);
+      return job.task().restoring === null ? work(job) : restoreSnapshot(job);
     case 'converse':
       return converse(job);
     case 'collect':

@@ -193,3 +193,31 @@ test('a branch that the user has checked out is never moved', async () => {
   const { snapshots } = taskIn(await project.run(), 'a');
   expect(snapshots.map((ref) => project.filesAt(ref)['mine.txt'])).toContain('mine\n');
 });
+
+test('restore brings back discarded work, also on a new baseline, without running anything', async () => {
+  const child = (text: string) => ({ id: 'b', dependencies: ['a'], run: `${note()}; ${text}` });
+  const project = useProject({ tasks: [writer('a'), child('echo first > b.txt')] });
+  await project.run();
+  expect((await project.refusal(1, 'restore', 'flow', 'b')).code).toBe('not-applicable');
+  const parent = { id: 'a', run: 'echo new > other.txt' };
+  project.workflow({ tasks: [parent, child('echo second > b.txt')] });
+  const [first] = taskIn(await project.run(), 'b').snapshots;
+  project.newNotes();
+  expect((await project.refusal(2, 'restore', 'flow', 'b', 'main')).code).toBe('no-snapshot');
+
+  const restored = taskIn(await project.decide(3, 'restore', 'b', first!), 'b');
+  expect(stateOf(restored)).toBe('review/requested');
+  expect(restored.snapshots.map((ref) => project.filesAt(ref)['b.txt'])).toContain('second\n');
+  expect(project.integrated(await project.decide(0, 'accept', 'b'))).toEqual({
+    'README.md': 'A project.\n',
+    'other.txt': 'new\n',
+    'b.txt': 'first\n',
+  });
+  expect(project.newNotes()).toEqual([]);
+
+  project.workflow({ tasks: [{ id: 'a', run: 'echo mine > b.txt' }, child('true')] });
+  await project.run();
+  const failed = taskIn(await project.decide(1, 'restore', 'b', first!), 'b');
+  expect(failed.message).toContain('conflicts with what the task inherits now, in b.txt');
+  expect((await project.decide(0, 'redo', 'b')).state).toBe('done');
+});
