@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import which from 'which';
 import { Problem } from '../../src/common/problem';
+import { installFromDebian } from './debian';
 
 const USUAL_NAMES = [
   'chromium',
@@ -13,7 +13,8 @@ const USUAL_NAMES = [
 /** The browser that `PLAIT_CHROMIUM` names, else one that is installed, else Debian's. */
 export function installChromium(): string {
   const setting = process.env.PLAIT_CHROMIUM;
-  const browser = setting ? find([setting]) : (find(USUAL_NAMES) ?? installFromDebian());
+  if (!setting && !find(USUAL_NAMES)) installFromDebian('chromium');
+  const browser = find(setting ? [setting] : USUAL_NAMES);
   if (browser) return browser;
   throw new Problem(
     'no-browser',
@@ -24,18 +25,4 @@ export function installChromium(): string {
 
 function find(names: string[]): string | undefined {
   return names.map((name) => which.sync(name, { nothrow: true })).find((path) => path !== null);
-}
-
-function installFromDebian(): string | undefined {
-  const aptGet = (...args: string[]): void => {
-    if (process.getuid?.() === 0) execFileSync('apt-get', args, { stdio: 'inherit' });
-    else execFileSync('sudo', ['--non-interactive', 'apt-get', ...args], { stdio: 'inherit' });
-  };
-  try {
-    aptGet('update');
-    aptGet('install', '--yes', '--no-install-recommends', 'chromium');
-  } catch {
-    return undefined;
-  }
-  return find(USUAL_NAMES);
 }

@@ -33,6 +33,17 @@ export async function listBranches(
   });
 }
 
+/** Branches are files to git, so `a` and `a/b` rule each other out. */
+export async function branchInTheWayOf(
+  repository: Repository,
+  name: string,
+): Promise<string | null> {
+  const near = await listBranches(repository, name.replace(/\/.*/s, ''));
+  const clashes = (other: string): boolean =>
+    name.startsWith(`${other}/`) || other.startsWith(`${name}/`);
+  return near.find((branch) => clashes(branch.name))?.name ?? null;
+}
+
 export async function isValidBranchName(repository: Repository, name: string): Promise<boolean> {
   if (/^(-|HEAD$|@$)|\0/.test(name)) return false;
   return gitAgrees(repository.checkout, ['check-ref-format', `refs/heads/${name}`]);

@@ -1,7 +1,9 @@
 import { locateAgent } from '../../agents/locate';
 import { agents } from '../../agents/registry';
 import { Problem } from '../../common/problem';
-import { branchTip, isValidBranchName } from '../../git/refs';
+import { INTEGRATION } from '../../engine/plan';
+import { branchInTheWayOf, branchTip, isValidBranchName } from '../../git/refs';
+import type { Repository } from '../../git/repository';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import type { AgentName } from '../../workflow/model';
@@ -60,6 +62,7 @@ async function requireFreeBranches(runs: Runs, { plan, live, origin }: PreparedR
   const { repository } = runs.services;
   const others = runs.all().filter(({ run }) => run.origin.workflow !== origin.workflow);
   for (const { id, branch } of plan.tasks) {
+    if (branch !== null && id === INTEGRATION && !live) await requireRoomFor(repository, branch);
     if (branch === null || branch === branchOf(origin, id)) continue;
     if (live?.run.tasks.get(id)?.branchTip?.branch === branch) continue;
     if (!(await isValidBranchName(repository, branch))) {
@@ -73,5 +76,13 @@ async function requireFreeBranches(runs: Runs, { plan, live, origin }: PreparedR
       const cause = `The branch ${branch}, the branchName of ${id}, belongs to you or to another run.`;
       throw new Problem('branch-taken', cause, 'Choose another name, or rename that branch.');
     }
+    await requireRoomFor(repository, branch);
   }
+}
+
+async function requireRoomFor(repository: Repository, branch: string): Promise<void> {
+  const other = await branchInTheWayOf(repository, branch);
+  if (other === null) return;
+  const cause = `Git cannot have a branch ${branch} beside your branch ${other}.`;
+  throw new Problem('branch-taken', cause, 'Rename yours with `git branch -m`, and run again.');
 }
