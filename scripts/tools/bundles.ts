@@ -14,7 +14,7 @@ const nodePrograms: Record<string, string> = {
 /** Writes everything that ships to `dist/`. */
 export async function build(): Promise<void> {
   await rm(distFolder, { recursive: true, force: true });
-  await Promise.all([bundleNodePrograms(), copyNodePty()]);
+  await Promise.all([bundleNodePrograms(), bundleWebview(), copyNodePty()]);
 }
 
 async function bundleNodePrograms(): Promise<void> {
@@ -33,6 +33,22 @@ async function bundleNodePrograms(): Promise<void> {
     minifySyntax: true,
     minifyWhitespace: true,
     sourcemap: true,
+  });
+}
+
+async function bundleWebview(): Promise<void> {
+  const forBrowser = { absWorkingDir: projectRoot, bundle: true, minify: true, target: 'es2022' };
+  const worker = await esbuild.build({
+    ...forBrowser,
+    entryPoints: ['webview/canvas/layout/worker.ts'],
+    write: false,
+  });
+  await esbuild.build({
+    ...forBrowser,
+    entryPoints: ['webview/main.tsx'],
+    outdir: join(distFolder, 'webview'),
+    loader: { '.ttf': 'file' },
+    define: { LAYOUT_WORKER: JSON.stringify(worker.outputFiles.map(({ text }) => text).join('')) },
   });
 }
 

@@ -1,4 +1,6 @@
-import type { RunState, TaskStanding, TaskStatus, Usage } from '../protocol/replies';
+import type { RunState, TaskStanding, Usage } from '../protocol/replies';
+
+export { durationWords, elapsedWords } from '../common/elapsed-words';
 
 const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
   upstream: 'waiting',
@@ -47,20 +49,6 @@ export function count(amount: number, noun: string): string {
 /** The parts that are there, on one line. */
 export function dotted(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
-}
-
-/** Drops seconds after ten minutes, so that a long task's row rarely has to be drawn again. */
-export function durationWords(ms: number): string {
-  const seconds = Math.max(0, Math.round(ms / 1000));
-  const minutes = Math.floor(seconds / 60);
-  if (minutes === 0) return `${seconds}s`;
-  if (minutes < 10) return `${minutes}m ${seconds % 60}s`;
-  return minutes < 60 ? `${minutes}m` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
-}
-
-export function elapsedWords({ workedMs, workingSince }: TaskStatus): string | null {
-  const ms = workedMs + (workingSince ? Date.now() - Date.parse(workingSince) : 0);
-  return ms >= 1000 ? durationWords(ms) : null;
 }
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });

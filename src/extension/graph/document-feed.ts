@@ -49,6 +49,7 @@ export class DocumentFeed implements vscode.Disposable {
     if (this.#parsed?.version === version) return this.#parsed;
     const { sketch, diagnostics } = parseWorkflow(this.#document.getText());
     const shown = sketch ?? this.#parsed?.sketch ?? { fields: {}, tasks: [] };
-    return (this.#parsed = { version, sketch: shown, broken: sketch === null, diagnostics });
+    this.#parsed = { version, sketch: shown, broken: sketch === null, diagnostics };
+    return this.#parsed;
   }
 }
