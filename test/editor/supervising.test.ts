@@ -62,7 +62,7 @@ describe('one run, from an approval to landing', () => {
     await plait.waitingRow('Add the soup', /needs review.*There is a soup/).waitFor();
     expect(await plait.notification('Add the soup').count()).toBe(0);
     expect(await plait.menuOf(plait.row('Add the soup'))).toEqual(
-      expect.arrayContaining(['Accept', 'Revise…', 'Redo', 'Skip', 'Open Worktree']),
+      expect.arrayContaining(['Accept', 'Revise...', 'Redo', 'Skip', 'Open Worktree']),
     );
     expect(await plait.menuOf(plait.row('Print the menu'))).toEqual(['Run Task', 'Skip']);
   });

@@ -87,7 +87,7 @@ function announceDone(workflow: ProjectWorkflow, run: RunStatus): void {
   void notify('info', `"${workflow.name}" is done.${result}`, {
     ...(branch && {
       'Show Changes': does('plait.showChanges', reference),
-      'Land…': does('plait.land', reference),
+      'Land...': does('plait.land', reference),
     }),
     Timeline: does('plait.showTimeline', reference),
   });
