@@ -28,11 +28,6 @@ import { useSelection } from './use-selection';
 /** In a narrower editor the inspector lies under the canvas, and starts closed. See editor.css. */
 const WIDE = 700;
 
-const MENU_CONTEXT = JSON.stringify({
-  webviewSection: 'canvas',
-  preventDefaultContextMenuItems: true,
-});
-
 type WorkflowEditorProps = EditorState & {
   setup: GraphSetup;
   document: GraphDocument;
@@ -116,6 +111,11 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
     consume(event);
   };
 
+  const menuContext = {
+    webviewSection: 'canvas',
+    plaitEditable: !broken,
+    preventDefaultContextMenuItems: true,
+  };
   return (
     <div className="editor" onKeyDown={onKeyDown}>
       <Toolbar
@@ -137,7 +137,7 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
         onDirection={setDirection}
         onInspecting={setInspecting}
       />
-      <main className="canvas" data-vscode-context={MENU_CONTEXT}>
+      <main className="canvas" data-vscode-context={JSON.stringify(menuContext)}>
         <Canvas
           ref={canvas}
           label={`Graph of ${setup.name}. Arrow keys select a task, Enter edits it, N adds one.`}
