@@ -1,11 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { claudePermissionMode } from '../../workflow/modes';
 import type { Launch } from '../adapter';
-
-const MODE_ALIASES = new Map([
-  ['yolo', 'bypassPermissions'],
-  ['askForPermissions', 'default'],
-]);
 
 const HOOK_EVENTS = [
   'SessionStart',
@@ -32,7 +28,7 @@ export async function commandLine(launch: Launch): Promise<string[]> {
   const options = {
     settings,
     ...(resume === null ? { 'session-id': launch.id } : { resume }),
-    'permission-mode': mode && (MODE_ALIASES.get(mode) ?? mode),
+    'permission-mode': mode && claudePermissionMode(mode),
     model,
     effort,
   };

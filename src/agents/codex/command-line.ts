@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Problem } from '../../common/problem';
+import { parseCodexMode } from '../../workflow/modes';
 import type { Launch } from '../adapter';
 
 /** Each event, with the spelling that Codex's trust records use. */
@@ -29,7 +30,20 @@ export function commandLine(launch: Launch): string[] {
 }
 
 function modeArguments(mode: string): string[] {
-  throw new Problem('invalid-mode', `Codex cannot be given the mode ${mode} yet.`, 'Remove it.');
+  const parsed = parseCodexMode(mode);
+  if ('problem' in parsed) {
+    throw new Problem('invalid-mode', parsed.problem, "Correct the task's mode, and run again.");
+  }
+  if (parsed.kind === 'yolo') return ['--dangerously-bypass-approvals-and-sandbox'];
+  if (parsed.kind === 'approve-for-me') return ['--approve-for-me'];
+  const { sandbox, askForApproval, approvalsReviewer, networkAccess, search } = parsed;
+  return [
+    ...option('--sandbox', sandbox),
+    ...option('--ask-for-approval', askForApproval),
+    ...override('approvals_reviewer', approvalsReviewer),
+    ...override('sandbox_workspace_write.network_access', networkAccess),
+    ...(search === undefined ? [] : override('web_search', search ? 'live' : 'disabled')),
+  ];
 }
 
 /** Adds Plait's hooks to the person's own, and vouches for these alone, for this launch alone. */
