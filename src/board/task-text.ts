@@ -1,0 +1,125 @@
+import { applyEdits, modify } from 'jsonc-parser';
+import { MAX_NAME_LENGTH } from './limits';
+import { idInName, type Status, type StoredTask, type TaskFields, type TaskId } from './task';
+
+// Checked by hand: loading a schema library would take longer than reading thousands of tasks.
+
+type Field = keyof TaskFields;
+
+const FIELDS: Field[] = [
+  ...(['id', 'subject', 'description', 'status', 'owner'] as const),
+  ...(['blockedBy', 'blocks', 'leaseExpiresAt', 'commit'] as const),
+];
+const FIELD_BY_KEY = new Map<string, Field>(
+  FIELDS.flatMap((field) => [[field, field] as const, [plain(field), field] as const]),
+);
+const STATUS_BY_WORD = new Map<string, Status>([
+  ['', 'pending'],
+  ['pending', 'pending'],
+  ['inprogress', 'in_progress'],
+  ['completed', 'completed'],
+  ['done', 'completed'],
+]);
+
+/** Throws an error that says what is wrong with the text. */
+export function parseTask(file: string, text: string): StoredTask {
+  const values: Partial<Record<Field, unknown>> = {};
+  const document = parseObject(text);
+  for (const key in document) {
+    const field = fieldOf(key);
+    if (!field) continue;
+    if (field in values) throw new Error(`"${field}" is there twice, in different spellings`);
+    values[field] = document[key];
+  }
+  if (values.subject === undefined) throw new Error('it has no "subject"');
+  const { commit, leaseExpiresAt } = values;
+  return {
+    id: idFrom(values.id ?? idInName(file), 'id'),
+    subject: textFrom(values.subject, 'subject'),
+    description: textFrom(values.description, 'description'),
+    status: statusFrom(values.status),
+    owner: textFrom(values.owner, 'owner').trim() || null,
+    blockedBy: idsFrom(values.blockedBy, 'blockedBy'),
+    blocks: idsFrom(values.blocks, 'blocks'),
+    leaseExpiresAt: leaseExpiresAt ? timeFrom(leaseExpiresAt) : null,
+    // Another tool may mean something else by this name.
+    commit: typeof commit === 'string' && /^[0-9a-f]{40,64}$/.test(commit) ? commit : null,
+    file,
+  };
+}
+
+export function newTaskText(task: TaskFields): string {
+  const { id, subject, description, status, owner, blockedBy } = task;
+  return `${JSON.stringify({ id, subject, description, status, owner, blockedBy }, null, 2)}\n`;
+}
+
+/** Changes only these values. Layout, spelling and unknown fields stay as they are. */
+export function editTaskText(text: string, changes: Partial<TaskFields>): string {
+  const keys = Object.keys(parseObject(text));
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
+  let edited = text;
+  for (const [field, value] of Object.entries(changes)) {
+    const key = keys.find((key) => fieldOf(key) === field);
+    if (key === undefined && value === null) continue;
+    const path = key ?? field;
+    // A file on one line stays so: formatting it would rewrite the line.
+    const options = text.trim().includes('\n') ? { formattingOptions } : {};
+    edited = applyEdits(edited, modify(edited, [path], value, options));
+    if (JSON.stringify(parseObject(edited)[path]) !== JSON.stringify(value)) {
+      throw new Error(`"${path}" is there twice`);
+    }
+  }
+  return edited;
+}
+
+function parseObject(text: string): Record<string, unknown> {
+  const value: unknown = JSON.parse(text);
+  if (typeof value === 'object' && value !== null && !Array.isArray(value)) {
+    return value as Record<string, unknown>;
+  }
+  throw new Error('it is not a JSON object');
+}
+
+function plain(word: string): string {
+  return word.toLowerCase().replace(/[\s_-]/g, '');
+}
+
+/** Any spelling counts, because an ignored `blocked_by` would run tasks in the wrong order. */
+function fieldOf(key: string): Field | undefined {
+  return FIELD_BY_KEY.get(key) ?? FIELD_BY_KEY.get(plain(key));
+}
+
+function textFrom(value: unknown, field: Field): string {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'number') return String(value);
+  if (value === null || value === undefined) return '';
+  throw new Error(`"${field}" is not text`);
+}
+
+function statusFrom(value: unknown): Status {
+  const word = textFrom(value, 'status');
+  const status = STATUS_BY_WORD.get(word) ?? STATUS_BY_WORD.get(plain(word));
+  if (status) return status;
+  throw new Error('"status" is not pending, in_progress or completed');
+}
+
+function idFrom(value: unknown, field: Field): TaskId {
+  if (typeof value === 'number' && Number.isSafeInteger(value)) return value;
+  const text = typeof value === 'string' ? value.trim() : '';
+  if (text !== '' && text.length <= MAX_NAME_LENGTH) return text;
+  throw new Error(
+    `"${field}" holds no id: a whole number, or text of at most ${MAX_NAME_LENGTH} characters`,
+  );
+}
+
+function idsFrom(value: unknown, field: Field): TaskId[] {
+  if (value === undefined || value === null || value === '') return [];
+  return Array.isArray(value) ? value.map((id) => idFrom(id, field)) : [idFrom(value, field)];
+}
+
+function timeFrom(value: unknown): string {
+  const time = typeof value === 'string' ? Date.parse(value) : NaN;
+  if (Number.isNaN(time)) throw new Error('"leaseExpiresAt" is not a time');
+  return new Date(time).toISOString();
+}

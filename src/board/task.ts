@@ -1,0 +1,74 @@
+export const STATUSES = ['pending', 'in_progress', 'completed'] as const;
+export type Status = (typeof STATUSES)[number];
+
+/** An id keeps the type it is stored with, but `4` and `"4"` name the same task. */
+export type TaskId = number | string;
+
+/** What Plait reads from and writes to a task's file. */
+export interface TaskFields {
+  id: TaskId;
+  subject: string;
+  description: string;
+  status: Status;
+  owner: string | null;
+  blockedBy: TaskId[];
+  /** The same edges from their other end, as some tools store them. */
+  blocks: TaskId[];
+  /** ISO 8601. A claim that another tool made has none, and lasts until it is released. */
+  leaseExpiresAt: string | null;
+  /** The result that a board run accepted. */
+  commit: string | null;
+}
+
+export interface StoredTask extends TaskFields {
+  /** The file's name in the board's folder. */
+  file: string;
+}
+
+/** A task as it stands at one moment. One whose lease has ended is pending and has no owner. */
+export interface BoardTask extends Omit<StoredTask, 'blocks'> {
+  ready: boolean;
+  /** The blockers that are not completed, missing and unreadable ones included. */
+  openBlockers: TaskId[];
+}
+
+export interface BoardProblem {
+  code: 'broken-file' | 'missing-blocker' | 'cycle';
+  file: string;
+  /** The cause and the remedy. */
+  message: string;
+}
+
+export interface BoardSnapshot {
+  /** In order of id. */
+  tasks: BoardTask[];
+  problems: BoardProblem[];
+}
+
+export const DEFAULT_LEASE_MS = 30 * 60 * 1000;
+
+/** The id that a file's name suggests. */
+export function idInName(file: string): string {
+  return file.slice(file.startsWith('task_') ? 'task_'.length : 0, -'.json'.length);
+}
+
+/** Null for an id that is no whole number, or too large to count on from. */
+export function numberOf(id: TaskId): number | null {
+  if (typeof id === 'string') return /^\d{1,15}$/.test(id) ? Number(id) : null;
+  return Number.isInteger(id) && Math.abs(id) < 1e15 ? id : null;
+}
+
+/** Numbers by value, then other ids by their text. */
+export function compareIds(a: TaskId, b: TaskId): number {
+  const difference = (numberOf(a) ?? Infinity) - (numberOf(b) ?? Infinity);
+  if (difference) return difference;
+  return String(a) < String(b) ? -1 : Number(String(a) > String(b));
+}
+
+const LISTED_IDS = 20;
+
+/** Ids for a sentence, which stays short however many there are. */
+export function listIds(ids: readonly TaskId[], separator = ', '): string {
+  const rest = ids.length - LISTED_IDS;
+  return ids.slice(0, LISTED_IDS).join(separator) + (rest > 0 ? ` and ${rest} more` : '');
+}
