@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { VERSION } from '../common/version';
+import { addBoardCommands } from './board-program';
 
 /** Each command's code is loaded only when it runs, which keeps every one of them quick to start. */
 const load = {
@@ -104,6 +105,10 @@ export function createProgram(): Command {
   command('land <workflow>', 'merge into the current branch', async () => (await load.steer()).land)
     .addOption(new Option('--squash', 'as one commit').conflicts('mark'))
     .option('--mark', 'only record that it has landed elsewhere');
+
+  program.commandsGroup('The task board:');
+  const board = program.command('board').description('a shared task graph that grows as you work');
+  addBoardCommands(board);
 
   program.commandsGroup('Upkeep:');
   command(

@@ -1,4 +1,4 @@
-import { topologicalOrder } from './graph';
+import { stagesOf } from './graph';
 import type { Task, Workflow } from './model';
 import { oneLine } from './spelling';
 
@@ -7,17 +7,14 @@ export function drawGraph(workflow: Workflow, format: 'text' | 'mermaid' | 'dot'
   return `${draw(workflow.tasks).join('\n')}\n`;
 }
 
-/** Tasks in stages: each can start once the stages before it are done, or sooner. */
 function asText(tasks: Task[]): string[] {
-  const stageOf = new Map<string, number>();
-  const stages: string[][] = [];
-  for (const task of topologicalOrder(tasks)) {
-    const stage = task.dependencies.reduce((last, id) => Math.max(last, stageOf.get(id) ?? 0), 0);
-    stageOf.set(task.id, stage + 1);
-    const needs = task.dependencies.length > 0 ? `  ← ${task.dependencies.join(', ')}` : '';
-    (stages[stage] ??= [`Stage ${stage + 1}`]).push(`  ${label(task)}${needs}`);
-  }
-  return stages.flat();
+  return stagesOf(tasks).flatMap((stage, index) => [
+    `Stage ${index + 1}`,
+    ...stage.map((task) => {
+      const needs = task.dependencies.length > 0 ? `  ← ${task.dependencies.join(', ')}` : '';
+      return `  ${label(task)}${needs}`;
+    }),
+  ]);
 }
 
 /** Nodes are numbered, since Mermaid allows few characters in an id and reserves words. */

@@ -15,6 +15,18 @@ export function topologicalOrder<T extends GraphNode>(nodes: readonly T[]): T[] 
   return walk(nodes).order;
 }
 
+/** Nodes in stages: each can start once the stages before it are done, or sooner. */
+export function stagesOf<T extends GraphNode>(nodes: readonly T[]): T[][] {
+  const stageOf = new Map<string, number>();
+  const stages: T[][] = [];
+  for (const node of topologicalOrder(nodes)) {
+    const stage = node.dependencies.reduce((last, id) => Math.max(last, stageOf.get(id) ?? 0), 0);
+    stageOf.set(node.id, stage + 1);
+    (stages[stage] ??= []).push(node);
+  }
+  return stages;
+}
+
 /** A path such as `a, b, a`, in which each node depends on the next. */
 export function findCycle(nodes: readonly GraphNode[]): string[] | null {
   return findCycles(nodes, 1)[0] ?? null;

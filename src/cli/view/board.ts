@@ -1,0 +1,41 @@
+import { standingOf } from '../../board/wording';
+import { listIds, type BoardTask } from '../../board/task';
+import { stagesOf } from '../../workflow/graph';
+import { oneLine, paint, printable } from './text';
+
+export function taskLine(task: BoardTask): string {
+  const standing = paint('dim', oneLine(`[${standingOf(task)}]`));
+  return `${markOf(task)} ${oneLine(`${task.id}: ${task.subject}`)}  ${standing}`;
+}
+
+export function taskDetails(task: BoardTask): string[] {
+  const { blockedBy, leaseExpiresAt, commit, description } = task;
+  return [
+    taskLine(task),
+    blockedBy.length > 0 && oneLine(`Blockers: ${blockedBy.join(', ')}`),
+    leaseExpiresAt && `Lease: until ${new Date(leaseExpiresAt).toLocaleString()}`,
+    commit && `Commit: ${commit}`,
+    description && `\n${printable(description).trimEnd()}`,
+  ].filter((line): line is string => Boolean(line));
+}
+
+export function boardDrawing(tasks: BoardTask[]): string[] {
+  const nodes = tasks.map((task) => ({
+    id: String(task.id),
+    dependencies: task.blockedBy.map(String),
+    task,
+  }));
+  return stagesOf(nodes).flatMap((stage, index) => [
+    `Stage ${index + 1}`,
+    ...stage.map(({ task, dependencies }) => {
+      const edges = dependencies.length > 0 ? `  ← ${oneLine(listIds(dependencies))}` : '';
+      return `  ${taskLine(task)}${edges}`;
+    }),
+  ]);
+}
+
+function markOf({ status, ready }: BoardTask): string {
+  if (status === 'completed') return paint('green', '✓');
+  if (status === 'in_progress') return paint('cyan', '▸');
+  return ready ? '○' : paint('dim', '·');
+}
