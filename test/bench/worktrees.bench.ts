@@ -1,0 +1,59 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { useProject, type Project } from '../support/project';
+import { median, reportRatio } from './results';
+
+const FILES = 20_000;
+const TASKS = 20;
+const STAMP = `perl -MTime::HiRes=time -le 'print time' >> "$NOTES/notes"`;
+
+/** The median time between the starts of two tasks. */
+function pace(project: Project) {
+  const starts = project.newNotes().map(Number);
+  expect(starts).toHaveLength(TASKS);
+  return median(starts.slice(1).map((start, i) => (start - starts[i]!) * 1000));
+}
+
+function paceOfScript(project: Project, prepare: string, step: string) {
+  const script = `set -e; tip=HEAD; ${prepare}; for i in $(seq ${TASKS}); do ${step}; done`;
+  const env = { ...project.env, TREE: join(project.root, 'worktree') };
+  execFileSync('sh', ['-c', script], { cwd: project.path, env });
+  return pace(project);
+}
+
+test('a chain of trivial commands in a large repository', async () => {
+  const files = Array.from({ length: FILES }, (_, i) => [
+    `src/${i % 20}/${i % 500}/file-${i}.txt`,
+    `line ${i}\n`.repeat(40),
+  ]);
+  const tasks = Array.from({ length: TASKS }, (_, i) => ({
+    id: `t${i}`,
+    dependencies: i === 0 ? [] : [`t${i - 1}`],
+    run: `${STAMP}; echo ${i} > t${i}.txt`,
+  }));
+  const project = useProject();
+  project.git('config', 'gc.auto', '0');
+  project.commit(Object.fromEntries(files));
+  project.git('gc', '--quiet');
+  project.workflow({ tasks });
+
+  const task = `${STAMP}; echo $i > t$i.txt; git add -A; git commit -qm $i; tip=$(git rev-parse HEAD)`;
+  const add = 'git worktree add -q --detach "$TREE" $tip';
+  const fresh = paceOfScript(
+    project,
+    'home=$PWD',
+    `${add}; cd "$TREE"; ${task}; cd "$home"; git worktree remove --force "$TREE"`,
+  );
+  const reused = paceOfScript(
+    project,
+    `${add}; cd "$TREE"`,
+    `git checkout -q --force --detach $tip; git clean -ffdxq; ${task}`,
+  );
+  await project.run();
+
+  const what = 'From one task’s start to the next, 20,000 files';
+  const plait = { what, value: pace(project) };
+  reportRatio(plait, { what: 'a fresh worktree per task', value: fresh }, 0.2);
+  reportRatio(plait, { what: 'one worktree, reused by a script', value: reused }, 1.5);
+});
