@@ -18,7 +18,7 @@ import { cardsOf, INTEGRATION, STATE_LOOKS } from './cards';
 import { mainCommandOf, runCommand } from './commands';
 import { editingOf, type SendEdit } from './editing';
 import type { EditorState } from './editor-state';
-import { foresee } from './foresee';
+import { foresee } from '../../src/workflow/edits/foresee';
 import { Inspector } from './inspector/inspector';
 import { BrokenTextBanner, Refusal, showText, Welcome } from './notices';
 import { TaskCard } from './task-card';

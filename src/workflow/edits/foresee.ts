@@ -1,6 +1,8 @@
-import type { Edge, FieldChange, GraphEdit } from '../../src/workflow/edits/graph-edit';
-import type { Sketch, SketchTask } from '../../src/workflow/sketch';
-import { isMapping, type Fields } from './values';
+import type { Edge, FieldChange, GraphEdit } from './graph-edit';
+import type { Sketch, SketchTask } from '../sketch';
+import { isRecord } from './data';
+
+type Fields = Sketch['fields'];
 
 /**
  * The sketch as it will be once the text has taken `edit`. Showing it at once lets the next gesture
@@ -61,7 +63,10 @@ function tasksAfter(tasks: SketchTask[], edit: GraphEdit): SketchTask[] {
 
 function added(tasks: SketchTask[], id: string, dependencies: string[]): SketchTask[] {
   if (tasks.some((task) => task.id === id)) return tasks;
-  return [...tasks, { id, dependencies, fields: {}, line: tasks.at(-1)?.line ?? 1 }];
+  return [
+    ...tasks,
+    { id, dependencies: [...new Set(dependencies)], fields: {}, line: tasks.at(-1)?.line ?? 1 },
+  ];
 }
 
 function updated(
@@ -80,12 +85,13 @@ function connected(tasks: SketchTask[], { from, to }: Edge): SketchTask[] {
 }
 
 function redirected(task: SketchTask, from: string, to: string): SketchTask {
-  return { ...task, dependencies: task.dependencies.map((id) => (id === from ? to : id)) };
+  const dependencies = task.dependencies.map((id) => (id === from ? to : id));
+  return { ...task, dependencies: [...new Set(dependencies)] };
 }
 
 function changed(fields: Fields, { path: [key = '', ...rest], value }: FieldChange): Fields {
   const { [key]: old, ...others } = fields;
   if (rest.length > 0)
-    return { ...others, [key]: changed(isMapping(old) ? old : {}, { path: rest, value }) };
+    return { ...others, [key]: changed(isRecord(old) ? old : {}, { path: rest, value }) };
   return value === null ? others : { ...others, [key]: value };
 }

@@ -1,0 +1,249 @@
+/** Adding, removing and replacing the members of a list or a mapping, and touching nothing else. */
+import type { List, Mapping, Span, SyntaxNode } from '../syntax/tree';
+import { isCollection } from './data';
+import {
+  indentAt,
+  isBlankLine,
+  lineEnd,
+  lineStart,
+  matchAt,
+  nextLine,
+  nextToken,
+  padTo,
+  startsLine,
+} from './lines';
+import {
+  afterColon,
+  blockMembers,
+  inline,
+  literal,
+  membersOf,
+  spread,
+  type Manner,
+} from './render';
+import type { Splice } from './splices';
+
+export type Collection = List | Mapping;
+
+export interface Page extends Manner {
+  text: string;
+}
+
+/** From its key, dash or anchor to the end of its value. */
+export interface Member extends Span {
+  value: SyntaxNode;
+  /** Where its key ends, or its dash. */
+  leadEnd: number;
+}
+
+export function membersIn(collection: Collection): Member[] {
+  if (collection.kind === 'mapping') {
+    return collection.entries.map(({ key, value }) => ({
+      start: key.start,
+      end: value.end,
+      value,
+      leadEnd: key.end,
+    }));
+  }
+  return collection.items.map((value, index) => {
+    const start = collection.itemStarts[index] ?? value.start;
+    return { start, end: value.end, value, leadEnd: start + 1 };
+  });
+}
+
+export function removeMembers(
+  { text }: Page,
+  collection: Collection,
+  isRemoved: (index: number) => boolean,
+): Splice[] {
+  const members = membersIn(collection);
+  const lastKept = members.findLastIndex((_, index) => !isRemoved(index));
+  const spans = members.flatMap((member, index): Span[] => {
+    if (!isRemoved(index)) return [];
+    return collection.flow
+      ? flowMemberSpans(text, member, index > lastKept)
+      : [blockMemberSpan(text, member, index > lastKept)];
+  });
+  // The member that is last now gives up its comma, unless the old last one had one too.
+  const [kept, last] = [members[lastKept], members.at(-1)];
+  if (collection.flow && kept && last && kept !== last && !commaAfter(text, last)) {
+    spans.push(commaAfter(text, kept) ?? { start: kept.end, end: kept.end });
+  }
+  return spans.map((span) => ({ ...span, text: '' }));
+}
+
+function blockMemberSpan(text: string, member: Member, atEnd: boolean): Span {
+  const end = nextLine(text, member.end);
+  if (!startsLine(text, member.start)) {
+    // It shares its line with a dash, so the next member moves up.
+    const next = end + matchAt(text, end, /\s*/y).length;
+    return { start: member.start, end: text[next] === '#' ? lineEnd(text, member.end) : next };
+  }
+  const start = lineStart(text, member.start);
+  const blankBefore = start > 0 && isBlankLine(text, start - 1);
+  const blankAfter = end < text.length && isBlankLine(text, end);
+  if (text[member.start] !== '-') return { start, end };
+  // An item takes one of the empty lines that set it apart.
+  if (atEnd) return { start: blankBefore ? lineStart(text, start - 1) : start, end };
+  const isUnderComment =
+    start > 0 &&
+    text
+      .slice(lineStart(text, start - 1), start)
+      .trim()
+      .startsWith('#');
+  return { start, end: blankAfter && !isUnderComment ? nextLine(text, end) : end };
+}
+
+function flowMemberSpans(text: string, member: Member, atEnd: boolean): Span[] {
+  const comma = commaAfter(text, member);
+  const touchesComma = comma && text.slice(member.end, comma.start).trim() === '';
+  const end = touchesComma ? comma.end : member.end;
+  const space = matchAt(text, end, /[ \t]*/y).length;
+  const endsLine = end + space === lineEnd(text, end + space);
+  let span = { start: member.start, end: end + space };
+  if (startsLine(text, member.start)) {
+    if (endsLine) span = { start: lineStart(text, member.start), end: nextLine(text, end) };
+  } else if (atEnd || endsLine) {
+    span = { start: member.start - Number(text[member.start - 1] === ' '), end };
+  }
+  return comma && !touchesComma ? [span, comma] : [span];
+}
+
+function commaAfter(text: string, { end }: Span): Span | null {
+  const start = nextToken(text, end);
+  return text[start] === ',' ? { start, end: start + 1 } : null;
+}
+
+/** Adds the items or entries of `values`, so that the first of them gets this index. */
+export function insertMembers(
+  page: Page,
+  collection: Collection,
+  index: number,
+  values: object,
+): Splice[] {
+  const members = membersIn(collection);
+  const neighbour = members[Math.max(0, index - 1)];
+  if (!neighbour) return [fillBrackets(page, collection, values)];
+  const { text } = page;
+  const pad = padTo(text, neighbour.start);
+  let texts = blockMembers(values, page, pad);
+  if (collection.flow) {
+    const { value } = neighbour;
+    const isCompact =
+      !startsLine(text, neighbour.start) ||
+      (collection.kind === 'list' && lineEnd(text, value.start) >= value.end);
+    texts = membersOf(values, page, (part) =>
+      isCompact ? inline(part, page, { inBrackets: true }) : spread(part, page, pad),
+    );
+  }
+  if (index > 0) return insertAfter(page, collection, neighbour, texts);
+  const gap = startsLine(text, neighbour.start) || !collection.flow ? `\n${pad}` : ' ';
+  const separator = collection.flow ? `,${gap}` : gap;
+  return [insertion(neighbour.start, texts.map((member) => member + separator).join(''))];
+}
+
+/** Each of `texts` is a whole member, without the indentation of its first line. */
+export function insertAfter(
+  { text }: Page,
+  collection: Collection,
+  member: Member,
+  texts: string[],
+): Splice[] {
+  const pad = padTo(text, member.start);
+  if (!collection.flow) {
+    const gap = collection.kind === 'list' && isSpacious(text, collection) ? '\n\n' : '\n';
+    const at = pastOwnComments(text, member.end, pad);
+    return [insertion(at, texts.map((added) => gap + pad + added).join(''))];
+  }
+  const comma = commaAfter(text, member);
+  const after = comma?.end ?? member.end;
+  const end = lineEnd(text, after);
+  if (!startsLine(text, member.start) || !/^\s*(?:$|#|\/\/)/.test(text.slice(after, end))) {
+    const gap = startsLine(text, member.start) ? `\n${pad}` : ' ';
+    return [insertion(member.end, texts.map((added) => `,${gap}${added}`).join(''))];
+  }
+  // A comment at the end of the line stays with its member.
+  const lines = texts.map((added) => `\n${pad}${added}`).join(',');
+  return comma
+    ? [insertion(end, `${lines},`)]
+    : [insertion(member.end, ','), insertion(end, lines)];
+}
+
+function fillBrackets(page: Page, { start, end }: Collection, values: object): Splice {
+  const { text } = page;
+  const filled = spread(values, page, indentAt(text, start)).slice(1, -1);
+  const isEmpty = text.slice(start + 1, end - 1).trim() === '';
+  return isEmpty
+    ? { start: start + 1, end: end - 1, text: filled }
+    : insertion(start + 1, `${filled} `);
+}
+
+/** Whether empty lines set the items apart. */
+function isSpacious(text: string, { items, itemStarts }: List): boolean {
+  return /\n[ \t\r]*\n/.test(
+    text.slice(items.at(-2)?.end ?? 0, itemStarts[1] ? itemStarts.at(-1) : 0),
+  );
+}
+
+/** The end of the line, or of the lines under it that are indented beyond `pad` and hold no value. */
+function pastOwnComments(text: string, at: number, pad: string): number {
+  let end = lineEnd(text, at);
+  for (let line = nextLine(text, at); line < text.length; line = nextLine(text, line)) {
+    const content = text.slice(line, lineEnd(text, line));
+    if (!/^\s*(#|$)/.test(content)) break;
+    if (indentAt(text, line).length > pad.length) end = line + content.length;
+    else if (content.trim() !== '') break;
+  }
+  return end;
+}
+
+export function replaceValue(
+  page: Page,
+  parent: Collection,
+  member: Member,
+  value: unknown,
+): Splice {
+  const { text } = page;
+  const { value: old, start: memberStart, leadEnd } = member;
+  const style = old.kind === 'scalar' ? old.style : undefined;
+  const oneLine = inline(value, page, { inBrackets: parent.flow, style });
+  const isEmpty = old.start === old.end;
+  const isIndented = 'flow' in old && !old.flow;
+  // A key in braces may lack even its colon.
+  const lead = parent.kind === 'mapping' ? matchAt(text, leadEnd, /\s*:/y) : '';
+  const afterLead = (written: string): Splice => ({
+    start: leadEnd + lead.length,
+    end: old.end,
+    text: `${parent.kind === 'mapping' && !lead ? ':' : ''}${written}${text[old.end] === '#' ? ' ' : ''}`,
+  });
+  const inPlace = (written: string): Splice =>
+    isEmpty || isIndented
+      ? afterLead(` ${written}`)
+      : { start: old.start, end: old.end, text: written };
+
+  const pad = padTo(text, memberStart);
+  if (parent.flow) {
+    const hasRoom = isCollection(value) && startsLine(text, memberStart);
+    return inPlace(hasRoom ? spread(value, page, pad) : oneLine);
+  }
+  if (parent.kind === 'mapping' && isCollection(value))
+    return afterLead(afterColon(value, page, pad));
+
+  const firstLine = old.start + matchAt(text, old.start, /[^\n]*\s*/y).length;
+  const inner = style === 'block' && firstLine < old.end ? padTo(text, firstLine) : pad + page.step;
+  const header = style === 'block' ? matchAt(text, old.start, /\S*/y) : '';
+  const commentStart = style === 'block' ? old.start + header.length : old.end;
+  const comment = text.slice(commentStart, lineEnd(text, commentStart)).replace(/^#/, ' #');
+  const end = lineEnd(text, old.end);
+  // A block would swallow a comment that is indented as far as its lines.
+  const isClear = pastOwnComments(text, old.end, inner.slice(1)) === end;
+  const block = isClear ? literal(value, inner) : null;
+  if (block === null) return inPlace(style === 'block' ? oneLine + comment : oneLine);
+  const written = block.replace('\n', () => `${comment}\n`);
+  const splice = startsLine(text, old.start) ? afterLead(` ${written}`) : inPlace(written);
+  return { ...splice, end, text: text[old.end] === '#' ? splice.text.slice(0, -1) : splice.text };
+}
+
+function insertion(at: number, text: string): Splice {
+  return { start: at, end: at, text };
+}

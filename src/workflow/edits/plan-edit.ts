@@ -1,0 +1,135 @@
+import { describeCycle } from '../check-graph';
+import { findCycle } from '../graph';
+import { taskSchema } from '../schema';
+import type { Sketch } from '../sketch';
+import { quote } from '../spelling';
+import type { Span } from '../syntax/tree';
+import { handOverAnchors } from './anchors';
+import { fingerprint, isRecord } from './data';
+import { Draft, Misfire, Refusal, type Format } from './draft';
+import { foresee } from './foresee';
+import type { GraphEdit } from './graph-edit';
+import { membersIn } from './members';
+import type { Splice } from './splices';
+import {
+  appendTask,
+  duplicateTasks,
+  removeTasks,
+  renameTask,
+  setDependencies,
+  setFields,
+} from './task-edits';
+
+/** The splices are in order, apart, and all refer to the text as it was. */
+export type EditPlan = { splices: Splice[] } | { refusal: string };
+
+/**
+ * The least change of `text` that makes the edit. The outcome is read back before it is offered, so
+ * an edit never breaks a file or changes more than it says. `format` matters only for an empty file.
+ */
+export function planEdit(text: string, edit: GraphEdit, format: Format): EditPlan {
+  const mark = Number(text.startsWith('\uFEFF'));
+  const attempt = (prepare?: (draft: Draft) => void): Splice[] => {
+    const draft = new Draft(text.slice(mark), format);
+    const expected = foresee(draft.sketch, edit);
+    checkEdit(draft, edit, expected);
+    prepare?.(draft);
+    carryOut(draft, edit, expected);
+    if (essence(draft.sketch, edit) !== essence(expected, edit)) throw new Misfire();
+    return draft.splices.map((at) => ({ ...at, start: at.start + mark, end: at.end + mark }));
+  };
+  try {
+    try {
+      return { splices: attempt() };
+    } catch (error) {
+      if (!(error instanceof Misfire)) throw error;
+      return { splices: attempt((draft) => handOverAnchors(draft, changingParts(draft, edit))) };
+    }
+  } catch (error) {
+    if (error instanceof Refusal) return { refusal: error.message };
+    throw error;
+  }
+}
+
+function checkEdit(draft: Draft, edit: GraphEdit, expected: Sketch): void {
+  const { known, added } = idsIn(edit);
+  for (const id of known) draft.task(id);
+  for (const [index, id] of added.entries()) {
+    const issue = taskSchema.shape.id.safeParse(id).error?.issues[0];
+    if (id.trim() === '') draft.refuse('A task needs an id.');
+    if (issue) draft.refuse(`An id ${issue.message}.`);
+    if (draft.has(id) || added.indexOf(id) < index) {
+      draft.refuse(`Another task already has the id ${quote(id)}.`);
+    }
+  }
+  const cycle = findCycle(draft.sketch.tasks) ? null : findCycle(expected.tasks);
+  if (cycle) draft.refuse(`That would close a cycle: ${describeCycle(cycle)}.`);
+}
+
+/** The tasks that must exist, and those that must not yet. */
+function idsIn(edit: GraphEdit): { known: string[]; added: string[] } {
+  switch (edit.kind) {
+    case 'add-task':
+      return { known: [...edit.dependencies, ...edit.dependents], added: [edit.id] };
+    case 'connect':
+      return { known: [edit.from, edit.to], added: [] };
+    case 'insert-on-edge':
+      return { known: [edit.from, edit.to], added: [edit.id] };
+    case 'duplicate':
+      return { known: edit.copies.map(({ of }) => of), added: edit.copies.map(({ id }) => id) };
+    case 'rename':
+      return { known: [edit.from], added: edit.from === edit.to ? [] : [edit.to] };
+    case 'set-fields':
+      return { known: edit.task === null ? [] : [edit.task], added: [] };
+    case 'remove':
+      return { known: [], added: [] };
+  }
+}
+
+function carryOut(draft: Draft, edit: GraphEdit, expected: Sketch): void {
+  if (edit.kind === 'set-fields') return setFields(draft, edit.task, edit.changes);
+  if (edit.kind === 'add-task' || edit.kind === 'insert-on-edge') appendTask(draft, edit.id);
+  if (edit.kind === 'remove') removeTasks(draft, edit.tasks);
+  if (edit.kind === 'duplicate') duplicateTasks(draft, edit.copies);
+  if (edit.kind === 'rename') renameTask(draft, edit.from, edit.to);
+  setDependencies(draft, new Map(expected.tasks.map((task) => [task.id, task.dependencies])));
+}
+
+/** The tasks or workflow fields whose text the edit changes. */
+function changingParts(draft: Draft, edit: GraphEdit): Span[] {
+  const { sketch, written } = draft;
+  if (edit.kind === 'set-fields' && edit.task === null) {
+    const nodes = edit.changes.map(({ path }) => written.reading.fields?.get(path[0] ?? '')?.node);
+    return (written.root ? membersIn(written.root) : []).filter(({ value }) =>
+      nodes.some((node) => node === value),
+    );
+  }
+  const after = new Map(foresee(sketch, edit).tasks.map((task) => [task.id, fingerprint(task)]));
+  return sketch.tasks
+    .filter((task) => after.get(task.id) !== fingerprint(task))
+    .map(({ id }) => draft.task(id).node);
+}
+
+/**
+ * What a sketch says, without where. A field that the edit sets is left out: the reader may tidy its
+ * value, and the draft has already seen that it is written as given.
+ */
+function essence(sketch: Sketch, edit: GraphEdit): string {
+  const { fields, tasks } =
+    edit.kind === 'set-fields'
+      ? foresee(sketch, {
+          ...edit,
+          changes: edit.changes.map(({ path }) => ({ path, value: null })),
+        })
+      : sketch;
+  const filled = (values: Sketch['fields']): object =>
+    Object.fromEntries(
+      Object.entries(values).filter(
+        ([, value]) => !isRecord(value) || Object.keys(value).length > 0,
+      ),
+    );
+  return fingerprint([
+    filled(fields),
+    tasks.map((task) => [task.id, task.dependencies, filled(task.fields)]),
+  ]);
+}
