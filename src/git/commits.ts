@@ -1,4 +1,5 @@
 import type { Environment } from '../common/environment';
+import { keepCommit } from './kept';
 import type { Repository } from './repository';
 import type { Version } from './revisions';
 import { git } from './run-git';
@@ -17,12 +18,19 @@ const PLAIT_IDENTITY: Environment = {
 };
 const FIXED_DATE = '2000-01-01T00:00:00Z';
 
-/** Commits as the user, or as Plait where git knows no user. The commit is safe from `git gc`. */
-export async function commitTree(repository: Repository, commit: NewCommit): Promise<Version> {
+/**
+ * Commits as the user, or as Plait where git knows no user. The commit is safe from `git gc` for a
+ * while, or with `keepUnder` until that prefix is dropped.
+ */
+export async function commitTree(
+  repository: Repository,
+  commit: NewCommit,
+  keepUnder?: string,
+): Promise<Version> {
   const id = await writeCommit(repository, commit, {}).catch(() =>
     writeCommit(repository, commit, PLAIT_IDENTITY),
   );
-  await hold(repository, id);
+  await (keepUnder === undefined ? hold(repository, id) : keepCommit(repository, keepUnder, id));
   return { commit: id, tree: commit.tree };
 }
 

@@ -9,7 +9,7 @@ import type { OwnWork } from './own-work';
 import { createSite, findSites, isUsable, removeSite } from './pool-sites';
 import { prepare, type LeaseRequest } from './prepare';
 import type { Repository } from './repository';
-import { resolveBase, versionOf, type Version } from './revisions';
+import type { Version } from './revisions';
 import type { Site } from './site';
 import { treeChanges } from './trees';
 import { Worktree } from './worktree';
@@ -47,25 +47,22 @@ export class WorktreePool {
     }
   }
 
-  /** A worktree holding exactly `commit` plus `copy` and `keep`. Safe to call concurrently. */
+  /** A worktree holding exactly `start` plus `copy` and `keep`. Safe to call concurrently. */
   async lease(request: LeaseRequest): Promise<Worktree> {
-    const start =
-      (await versionOf(this.#repository, request.commit)) ??
-      (await resolveBase(this.#repository, request.commit));
+    const { start } = request;
     if (request.branch) await refuseIfUserIsOn(this.#repository, request.branch);
 
     for (let slot; (slot = await this.#takeIdle(start, request.prefer));) {
       const previous = await this.#vacate(slot);
       // What resists a reset, such as a read-only folder, does not stand in a new worktree's way.
-      const reused =
-        previous && (await this.#fill(slot.site, start, request, previous).catch(() => null));
+      const reused = previous && (await this.#fill(slot.site, request, previous).catch(() => null));
       if (reused) return reused;
     }
     try {
       const site = await this.#inTurn(() =>
         createSite(this.#repository, this.folder, start.commit),
       );
-      return await this.#fill(site, start, request, null);
+      return await this.#fill(site, request, null);
     } catch (error) {
       if (error instanceof Problem) throw error;
       throw new Problem(
@@ -146,14 +143,9 @@ export class WorktreePool {
     return null;
   }
 
-  async #fill(
-    site: Site,
-    start: Version,
-    request: LeaseRequest,
-    previous: OwnWork | null,
-  ): Promise<Worktree> {
+  async #fill(site: Site, request: LeaseRequest, previous: OwnWork | null): Promise<Worktree> {
     try {
-      const worktree = new Worktree(site, await prepare(site, start, request, previous));
+      const worktree = new Worktree(site, await prepare(site, request, previous));
       this.#held.set(site.folder, { site, worktree });
       return worktree;
     } catch (error) {

@@ -1,18 +1,18 @@
 import { join } from 'node:path';
+import { adoptDraft } from './draft-index';
 import { remove } from './files';
 import { dropLease, writeLease, type Lease } from './lease-record';
 import type { OwnWork } from './own-work';
 import { copyFiles, copyPatterns, filesToCopy } from './private-paths';
 import type { Version } from './revisions';
 import { git } from './run-git';
-import { adoptScan } from './scan';
 import { clearLocks, clearOperations, pointHead, type Site } from './site';
 import { emptySubmodule, fillSubmodules } from './submodules';
 import { treeChanges } from './trees';
 
 export interface LeaseRequest {
-  commit: string;
-  /** A branch that is already at `commit`, or null for a detached worktree. */
+  start: Version;
+  /** A branch that is already at `start`, or null for a detached worktree. */
   branch: string | null;
   /** The user's checkout, from which `copy` and submodules come. */
   checkout: string;
@@ -29,11 +29,10 @@ export interface LeaseRequest {
  */
 export async function prepare(
   site: Site,
-  start: Version,
   request: LeaseRequest,
   previous: OwnWork | null,
 ): Promise<Lease> {
-  const { checkout, branch, keep, snapshotPrefix } = request;
+  const { start, checkout, branch, keep, snapshotPrefix } = request;
   const copy = await copyPatterns(checkout, request.copy);
   const copied = await filesToCopy(checkout, copy, start.commit);
 
@@ -46,7 +45,13 @@ export async function prepare(
   await copyFiles(checkout, site.folder, copied);
 
   const lease: Lease = {
-    ...{ checkout, start, branch, snapshotPrefix, copy, keep, copied },
+    checkout,
+    start,
+    branch,
+    snapshotPrefix,
+    copy,
+    keep,
+    copied,
     setupWrites: [],
     setupRepositories: {},
     undoTo: null,
@@ -68,8 +73,9 @@ async function reset(site: Site, start: Version, keep: string[], { scan }: OwnWo
   const changes = await treeChanges(site, scan.tree, start.tree);
   // Without an index git writes every file anew, as other line endings or filters require.
   const rewritesAll =
-    scan.hasHiddenFiles || changes.some(({ path }) => path.endsWith('.gitattributes'));
-  await (rewritesAll ? remove(join(site.gitDir, 'index')) : adoptScan(site));
+    changes.some(({ path }) => path.endsWith('.gitattributes')) ||
+    !(await adoptDraft(site, scan.tree));
+  if (rewritesAll) await remove(join(site.gitDir, 'index'));
   if (rewritesAll || changes.length > 0) {
     await git(site, ['read-tree', '--reset', '-u', start.tree]);
   }

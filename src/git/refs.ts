@@ -1,7 +1,7 @@
 import { checkoutsOn, refuseIfUserIsOn } from './checkouts';
 import type { Repository } from './repository';
 import { isAncestor, versionOf } from './revisions';
-import { git, gitAgrees, gitList } from './run-git';
+import { git, gitAgrees, gitList, runGit } from './run-git';
 import { snapshotCommit } from './snapshots';
 
 interface BranchMove {
@@ -55,6 +55,7 @@ export async function isValidBranchName(repository: Repository, name: string): P
  */
 export async function moveBranch(repository: Repository, move: BranchMove): Promise<string | null> {
   const { branch, to } = move;
+  if (move.expected === null && (await createBranch(repository, branch, to))) return null;
   const tip = await versionOf(repository, `refs/heads/${branch}`);
   if (tip?.commit === to) return null;
   await refuseIfUserIsOn(repository, branch);
@@ -64,6 +65,13 @@ export async function moveBranch(repository: Repository, move: BranchMove): Prom
   // Naming the old tip makes git refuse if someone has committed meanwhile.
   await git(repository.checkout, ['update-ref', `refs/heads/${branch}`, to, tip?.commit ?? '']);
   return snapshot;
+}
+
+/** False if it exists, or if git refuses. */
+async function createBranch(repository: Repository, branch: string, at: string): Promise<boolean> {
+  if ((await checkoutsOn(repository, branch)).length > 0) return false;
+  const args = ['update-ref', `refs/heads/${branch}`, at, ''];
+  return (await runGit(repository.checkout, args, { answers: [128] })).code === 0;
 }
 
 /** False, leaving the branch, if it is checked out or has another tip. True if it is gone. */
@@ -77,20 +85,4 @@ export async function deleteBranch(
   if (tip !== expected || (await checkoutsOn(repository, branch)).length > 0) return false;
   await git(repository.checkout, ['update-ref', '-d', `refs/heads/${branch}`, expected]);
   return true;
-}
-
-/** Protects a commit from `git gc` until its prefix is dropped. */
-export async function keepCommit(
-  repository: Repository,
-  prefix: string,
-  commit: string,
-): Promise<void> {
-  await git(repository.checkout, ['update-ref', `refs/plait/kept/${prefix}/${commit}`, commit]);
-}
-
-export async function dropKeptCommits(repository: Repository, prefix: string): Promise<void> {
-  const args = ['for-each-ref', '--format=delete %(refname)', `refs/plait/kept/${prefix}`];
-  const deletions = await git(repository.checkout, args);
-  if (deletions === '') return;
-  await git(repository.checkout, ['update-ref', '--stdin'], { input: `${deletions}\n` });
 }

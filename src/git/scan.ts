@@ -1,5 +1,5 @@
-import { copyFile, rename, utimes } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { sep } from 'node:path';
+import { draftIndex, offerDraft } from './draft-index';
 import { remove, statOf } from './files';
 import type { Lease } from './lease-record';
 import { privatePaths } from './private-paths';
@@ -17,17 +17,13 @@ export interface Scan {
   nested: string[];
   gitlinks: string[];
   unmerged: string[];
-  /** Whether the real index marks any file as assume-unchanged or skip-worktree. */
-  hasHiddenFiles: boolean;
 }
-
-const draftFile = (site: Site): string => join(site.gitDir, 'plait-index');
 
 /** Reads the worktree into a copy of its index, whose stat data spares reading unchanged files. */
 export async function scanFiles(site: Site, lease: Lease): Promise<Scan> {
-  const draft = await draftIndex(site, lease);
+  const { draft, plainTree } = await draftIndex(site, lease);
   const [index, firstChanges, untracked] = await Promise.all([
-    listIndex(draft),
+    plainTree ? '' : listIndex(draft),
     changedFiles(draft),
     untrackedFiles(site, draft, lease),
   ]);
@@ -35,25 +31,22 @@ export async function scanFiles(site: Site, lease: Lease): Promise<Scan> {
   const { edited, deleted } = hasHiddenFiles ? await changedFiles(draft) : firstChanges;
 
   await feed(draft, ['update-index', '--force-remove'], deleted);
-  const added = untracked.filter((name) => !name.endsWith('/'));
-  await feed(draft, ['update-index', '--add', '--remove', '--replace'], [...edited, ...added]);
-  return {
-    tree: await git(draft, ['write-tree']),
+  const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
+  await feed(draft, ['update-index', '--add', '--remove', '--replace'], written);
+  const unchanged = deleted.length + written.length === 0;
+  const scan = {
+    tree: plainTree && unchanged ? plainTree : await git(draft, ['write-tree']),
     nested: untracked.filter((name) => name.endsWith('/')).map((name) => decode(name.slice(0, -1))),
     gitlinks: namesWith(index, /\0. 160000 [^\t]+\t([^\0]+)/g).map(decode),
     unmerged: namesWith(index, /\0[Mm] [^\t]+\t([^\0]+)/g).map(decode),
-    hasHiddenFiles,
   };
-}
-
-/** Makes the index of the last scan the real one. */
-export function adoptScan(site: Site): Promise<void> {
-  return rename(draftFile(site), join(site.gitDir, 'index'));
+  if (!hasHiddenFiles) offerDraft(site, { tree: scan.tree, isPlain: scan.gitlinks.length === 0 });
+  return scan;
 }
 
 /** Returns the files to an earlier scan's tree. Ignored and private files stay as they are. */
 export async function restoreFiles(site: Site, lease: Lease, tree: string): Promise<void> {
-  const draft = await draftIndex(site, lease);
+  const { draft } = await draftIndex(site, lease);
   await revealHidden(site, draft, await listIndex(draft));
   await git(draft, ['read-tree', '--reset', tree]);
   await git(draft, ['update-index', '-q', '--refresh']);
@@ -66,21 +59,6 @@ export async function restoreFiles(site: Site, lease: Lease, tree: string): Prom
     for (const name of added) await remove(onDisk(site, name));
     uncovers = added.some((name) => name.endsWith('.gitignore'));
   }
-}
-
-async function draftIndex(site: Site, lease: Lease): Promise<Place> {
-  const [real, file] = [join(site.gitDir, 'index'), draftFile(site)];
-  const draft = { folder: site.folder, env: { ...site.env, GIT_INDEX_FILE: file } };
-  const [stat] = await Promise.all([statOf(real), remove(file), remove(`${file}.lock`)]);
-  if (!stat) {
-    await git(draft, ['read-tree', lease.start.tree]);
-    return draft;
-  }
-  await copyFile(real, file);
-  // Git rereads files that are as new as the index. A newer copy would hide edits to those.
-  const seconds = Math.floor(stat.mtimeMs / 1000);
-  await utimes(file, seconds, seconds);
-  return draft;
 }
 
 async function listIndex(draft: Place): Promise<string> {

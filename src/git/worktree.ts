@@ -4,6 +4,7 @@ import { Problem } from '../common/problem';
 import { refuseIfUserIsOn } from './checkouts';
 import { holdTree } from './commits';
 import type { Conflict } from './conflict';
+import { adoptDraft } from './draft-index';
 import { writeLease, type Lease } from './lease-record';
 import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
 import { ownMessages, ownTips, tipsBeyond } from './own-commits';
@@ -63,12 +64,11 @@ export class Worktree {
   /** All it holds as a tree, committed or not, and the messages of the commits made in it. */
   capture(): Promise<{ tree: string; messages: string[] }> {
     return this.#inTurn(async () => {
-      const { scan, tree } = await readOwnWork(this.#site, this.#lease);
-      await this.#refuseOpenConflicts(scan);
-      const [messages] = await Promise.all([
+      const [{ scan, tree }, messages] = await Promise.all([
+        readOwnWork(this.#site, this.#lease),
         ownMessages(this.#site, this.#lease),
-        holdTree(this.#site.repository, tree),
       ]);
+      await this.#refuseOpenConflicts(scan);
       return (this.#captured = { tree, messages });
     });
   }
@@ -97,7 +97,8 @@ export class Worktree {
       await Promise.all([clearLocks(site), clearOperations(site), relink(site)]);
       if (branch) await git(site, ['update-ref', `refs/heads/${branch}`, result.commit]);
       await pointHead(site, branch, result.commit);
-      await git(site, ['read-tree', '--reset', result.tree]);
+      if (!(await adoptDraft(site, result.tree)))
+        await git(site, ['read-tree', '--reset', '-i', result.tree]);
       return snapshot;
     });
   }

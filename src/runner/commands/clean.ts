@@ -1,6 +1,7 @@
 import { INTEGRATION } from '../../engine/plan';
 import { taskOf, type Run } from '../../engine/run';
-import { deleteBranch, dropKeptCommits } from '../../git/refs';
+import { dropKeptCommits } from '../../git/kept';
+import { deleteBranch } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { isAncestor } from '../../git/revisions';
 import type { Replies } from '../../protocol/replies';

@@ -7,7 +7,7 @@ import { usesCommits } from '../../engine/report';
 import { isSelected, taskOf, type Run } from '../../engine/run';
 import type { RunStatus } from '../../engine/status';
 import { landCommit } from '../../git/land';
-import { keepCommit } from '../../git/refs';
+import { keepCommit } from '../../git/kept';
 import { isAncestor } from '../../git/revisions';
 import type { Params } from '../../protocol/requests';
 import type { LiveRun } from '../live/live-run';

@@ -1,7 +1,7 @@
 import type { Outcome } from '../../engine/outcomes';
 import type { TaskPlan } from '../../engine/plan';
 import type { OpenConflict } from '../../engine/records';
-import { commitsTouching } from '../../git/revisions';
+import { commitsTouching, resolveBase } from '../../git/revisions';
 import type { Worktree } from '../../git/worktree';
 import type { AgentChoice } from '../../workflow/model';
 import { taskPrefix } from '../names';
@@ -42,7 +42,7 @@ async function openMerge(job: Job, key: string): Promise<Worktree> {
   if (held) return held;
 
   const worktree = await pool.lease({
-    commit: conflict.left,
+    start: await resolveBase(job.services.repository, conflict.left),
     branch: null,
     checkout: job.caller().checkout,
     copy: job.run.settings.copy,

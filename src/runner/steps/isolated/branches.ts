@@ -1,7 +1,8 @@
 import { INTEGRATION } from '../../../engine/plan';
 import type { Extra } from '../../../engine/records';
 import { taskOf, type Run } from '../../../engine/run';
-import { branchTip, keepCommit, moveBranch } from '../../../git/refs';
+import { keepCommit } from '../../../git/kept';
+import { branchTip, moveBranch } from '../../../git/refs';
 import type { Repository } from '../../../git/repository';
 import { isAncestor } from '../../../git/revisions';
 import { runPrefix, taskPrefix } from '../../names';

@@ -5,7 +5,7 @@ import { INTEGRATION } from '../../../engine/plan';
 import type { Extra, OpenConflict } from '../../../engine/records';
 import { commitTree } from '../../../git/commits';
 import { carryEdit, joinCommits, type Joined, type MergeMemory } from '../../../git/join';
-import { keepCommit } from '../../../git/refs';
+import { keepCommit } from '../../../git/kept';
 import type { Worktree } from '../../../git/worktree';
 import { runPrefix } from '../../names';
 import { inputsOf } from '../facts';
@@ -39,8 +39,7 @@ export async function concludeMerge(
     return { problems: merge.unresolved.map(({ path, why }) => `${path}: ${why}`) };
   }
   const parents = [conflict.left, conflict.right];
-  const { commit } = await commitTree(repository, { ...merge, parents, message: 'Resolution' });
-  await keepCommit(repository, runPrefix(run.origin), commit);
+  await commitTree(repository, { ...merge, parents, message: 'Resolution' }, runPrefix(run.origin));
   return merge;
 }
 

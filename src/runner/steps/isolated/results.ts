@@ -1,7 +1,6 @@
 import type { Outcome } from '../../../engine/outcomes';
 import type { Result, Version } from '../../../engine/records';
 import { commitTree, messageOf } from '../../../git/commits';
-import { keepCommit } from '../../../git/refs';
 import { missingPaths } from '../../../git/revisions';
 import type { Worktree } from '../../../git/worktree';
 import { runPrefix } from '../../names';
@@ -79,9 +78,8 @@ async function publishIntegration(job: Job, result: Result): Promise<Outcome | n
 async function commitResult(job: Job, tree: string, message: string): Promise<Result> {
   const { repository } = job.services;
   const baseline = baselineOf(job).commit;
-  const version = await commitTree(repository, { tree, parents: [baseline], message });
-  await keepCommit(repository, runPrefix(job.run.origin), version.commit);
-  return { ...version, baseline };
+  const commit = { tree, parents: [baseline], message };
+  return { ...(await commitTree(repository, commit, runPrefix(job.run.origin))), baseline };
 }
 
 async function publish(job: Job, worktree: Worktree | null, result: Result): Promise<void> {

@@ -1,6 +1,6 @@
 import { Problem } from '../../../common/problem';
 import type { RunEvent } from '../../../engine/events';
-import { versionOf } from '../../../git/revisions';
+import { versionOf, type Version } from '../../../git/revisions';
 import type { Worktree } from '../../../git/worktree';
 import { taskPrefix } from '../../names';
 import type { Services } from '../../services';
@@ -16,12 +16,12 @@ export async function openWorktree(job: Job): Promise<Worktree> {
 
   const { id, run, services } = job;
   const { plan, lastWorktree } = job.task();
-  const commit = await startingPoint(job);
+  const start = await startingPoint(job);
   // The integration branch stays free, for the person to check out.
   const branch = plan.work.kind === 'merge' ? null : plan.branch;
-  if (branch !== null) await moveTaskBranch(job, commit);
+  if (branch !== null) await moveTaskBranch(job, start.commit);
   const worktree = await services.pool.lease({
-    commit,
+    start,
     branch,
     checkout: job.caller().checkout,
     copy: run.settings.copy,
@@ -68,11 +68,12 @@ export async function snapshotEvents(
   return ref ? [{ type: 'snapshot-saved', task, ref, ofWorktree }] : [];
 }
 
-async function startingPoint(job: Job): Promise<string> {
+async function startingPoint(job: Job): Promise<Version> {
   const { lastSnapshot, attempt } = job.task();
   const saved =
     lastSnapshot === null ? null : await versionOf(job.services.repository, lastSnapshot);
-  return (saved ?? attempt?.progress.result ?? baselineOf(job)).commit;
+  const { commit, tree } = saved ?? attempt?.progress.result ?? baselineOf(job);
+  return { commit, tree };
 }
 
 async function setUp(job: Job, worktree: Worktree): Promise<void> {
