@@ -36,7 +36,13 @@ const verified = { result: resultSchema, checks: z.string() };
  */
 const progressSchema = z.discriminatedUnion('at', [
   z.object({ at: z.literal('unfinished'), ...earlier, followUp: followUpSchema.nullable() }),
-  z.object({ at: z.literal('finished'), ...earlier, approved: z.boolean() }),
+  z.object({
+    at: z.literal('finished'),
+    ...earlier,
+    approved: z.boolean(),
+    /** `result` has all the work already: the worktree is read again only for a person's edits. */
+    committed: z.boolean().optional(),
+  }),
   z.object({ at: z.literal('produced'), result: resultSchema }),
   z.object({ at: z.literal('rejected'), ...verified }),
   z.object({ at: z.literal('review'), ...verified, reason: z.enum(['requested', 'no-changes']) }),

@@ -63,7 +63,9 @@ function onRetry({ plan }: TaskRecord, { progress, choice }: Attempt): Partial<A
     return { fixesLeft: Math.max(1, fixAttempts) };
   }
   if (progress.at === 'produced') {
-    return { progress: { at: 'finished', result: progress.result, approved: false } };
+    return {
+      progress: { at: 'finished', result: progress.result, approved: false, committed: true },
+    };
   }
   return progress.at === 'unfinished' ? { fixesLeft: fixAttempts } : {};
 }

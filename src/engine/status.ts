@@ -5,6 +5,8 @@ export interface RunStatus {
   workflow: string;
   runNumber: number;
   state: RunState;
+  /** Why a running run cannot go on for now, such as a full disk. It keeps trying. */
+  problem?: string;
   executionMode: ExecutionMode;
   /** The pinned commit; null in a shared workspace. */
   base: string | null;

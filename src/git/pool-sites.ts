@@ -1,10 +1,10 @@
 import { mkdir, realpath } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { listCheckouts, POOL_LOCK } from './checkouts';
 import { namesIn, remove, statOf, textOf } from './files';
-import { dropLease } from './lease-record';
+import { dropLease, hasLease } from './lease-record';
 import type { Repository } from './repository';
-import { git } from './run-git';
+import { git, gitList } from './run-git';
 import { linkOf, relink, siteAt, type Site } from './site';
 
 /** The repository's pooled worktrees, in whichever folder they were made. */
@@ -22,10 +22,15 @@ export async function createSite(
   repository: Repository,
   poolFolder: string,
   commit: string,
+  avoided: Iterable<string>,
 ): Promise<Site> {
   await mkdir(poolFolder, { recursive: true, mode: 0o700 });
   const registered = await namesIn(join(repository.commonDir, 'worktrees'));
-  const taken = new Set([...(await namesIn(poolFolder)), ...registered]);
+  const taken = new Set([
+    ...(await namesIn(poolFolder)),
+    ...registered,
+    ...Array.from(avoided, (path) => basename(path)),
+  ]);
   let number = 1;
   while (taken.has(`plait-${number}`)) number += 1;
 
@@ -39,7 +44,7 @@ export async function createSite(
 /** Whether it is still a folder and still in the pool. Mends its link to the repository. */
 export async function isUsable(site: Site): Promise<boolean> {
   if (!(await isPooled(site)) || !(await statOf(site.folder))?.isDirectory()) return false;
-  if ((await namesIn(site.folder)).length === 0) return false;
+  if ((await namesIn(site.folder)).length === 0 || (await isGutted(site))) return false;
   await relink(site);
   return true;
 }
@@ -47,10 +52,26 @@ export async function isUsable(site: Site): Promise<boolean> {
 /** A worktree that the user has unlocked is theirs, and is left alone. */
 export async function removeSite(site: Site): Promise<void> {
   if (!(await isPooled(site))) return;
-  // Without a lease, the rest of a half-removed worktree is not mistaken for work.
-  await dropLease(site.gitDir);
-  await remove(site.folder);
+  // What was written in it after it was deleted is in no commit, so it stays.
+  if (!hasLease(site.gitDir) || !(await isGutted(site))) {
+    // Without a lease, the rest of a half-removed worktree is not mistaken for work.
+    await dropLease(site.gitDir);
+    await remove(site.folder);
+  }
   await remove(site.gitDir);
+}
+
+/**
+ * Whether it has lost its `.git` file and half its files. It was then deleted under a task that went
+ * on writing, and to take it as it is would be to accept a result that deletes the project.
+ */
+async function isGutted(site: Site): Promise<boolean> {
+  const names = await namesIn(site.folder);
+  if (names.length === 0 || names.includes('.git')) return false;
+  const missing = await gitList(site, ['ls-files', '--deleted', '-z']);
+  return (
+    missing.length > 0 && missing.length * 2 >= (await gitList(site, ['ls-files', '-z'])).length
+  );
 }
 
 async function isPooled(site: Site): Promise<boolean> {

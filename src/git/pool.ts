@@ -26,6 +26,8 @@ export class WorktreePool {
   readonly folder: string;
   readonly #repository: Repository;
   readonly #held = new Map<string, Slot>();
+  /** A run may go on naming a worktree that was deleted, so a new one never gets its path. */
+  readonly #everHeld = new Set<string>();
   /** Longest idle first. */
   #idle: Slot[] = [];
   /** `git worktree add` fails if it meets a worktree that is half made or half removed. */
@@ -40,10 +42,10 @@ export class WorktreePool {
 
   /** Takes over from an earlier runner. Every worktree that runs do not still hold is free. */
   async open(held: Iterable<string>): Promise<void> {
-    const heldPaths = new Set(held);
+    for (const path of held) this.#everHeld.add(path);
     for (const site of await findSites(this.#repository)) {
       // One that is past repair stays as it is, and keeps no other from being used.
-      await this.#adopt(site, heldPaths.has(site.folder)).catch(() => undefined);
+      await this.#adopt(site, this.#everHeld.has(site.folder)).catch(() => undefined);
     }
   }
 
@@ -60,7 +62,7 @@ export class WorktreePool {
     }
     try {
       const site = await this.#inTurn(() =>
-        createSite(this.#repository, this.folder, start.commit),
+        createSite(this.#repository, this.folder, start.commit, this.#everHeld),
       );
       return await this.#fill(site, request, null);
     } catch (error) {
@@ -147,6 +149,7 @@ export class WorktreePool {
     try {
       const worktree = new Worktree(site, await prepare(site, request, previous));
       this.#held.set(site.folder, { site, worktree });
+      this.#everHeld.add(site.folder);
       return worktree;
     } catch (error) {
       await this.#remove(site).catch(() => undefined);

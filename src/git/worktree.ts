@@ -32,6 +32,11 @@ export class Worktree {
     this.#lease = lease;
   }
 
+  /** Tells whose it is. */
+  get snapshotPrefix(): string {
+    return this.#lease.snapshotPrefix;
+  }
+
   /** The tree that its files were last known to be. */
   get lastTree(): string {
     return this.#lease.savedTrees.at(-1) ?? this.#lease.start.tree;

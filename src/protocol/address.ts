@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { safeName } from '../common/safe-name';
 
@@ -9,6 +8,8 @@ export const PROTOCOL_VERSION = 1;
 export interface Address {
   pid: number;
   socket: string;
+  /** The git directory that the runner serves. */
+  commonDir: string;
 }
 
 /** Everything Plait records about a repository lives here, shared by all its worktrees. */
@@ -34,14 +35,7 @@ export function hasRuns(commonDir: string, workflow?: string): boolean {
   return existsSync(join(runsFolder(commonDir), workflow === undefined ? '' : safeName(workflow)));
 }
 
-/** Null when there is no usable address: the next runner writes a new one. */
-export async function readAddress(commonDir: string): Promise<Address | null> {
-  try {
-    const { pid, socket } = JSON.parse(
-      await readFile(addressFile(commonDir), 'utf8'),
-    ) as Partial<Address>;
-    return typeof pid === 'number' && typeof socket === 'string' ? { pid, socket } : null;
-  } catch {
-    return null;
-  }
+/** Records the processes of live tasks, for the runner after a killed one to end. */
+export function processesFolder(commonDir: string): string {
+  return join(recordsFolder(commonDir), 'processes');
 }

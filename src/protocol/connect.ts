@@ -4,10 +4,11 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Problem } from '../common/problem';
 import { VERSION } from '../common/version';
-import { PROTOCOL_VERSION, readAddress, recordsFolder, runnerLogFile } from './address';
+import { PROTOCOL_VERSION, recordsFolder, runnerLogFile } from './address';
 import { RunnerClient } from './client';
+import { reachRunner } from './reach';
 import type { Replies } from './replies';
-import { openSocket, problemFrom, type StartReport } from './wire';
+import { problemFrom, type StartReport } from './wire';
 
 interface Place {
   commonDir: string;
@@ -46,8 +47,7 @@ export async function shutDownRunner(place: Place): Promise<boolean> {
 }
 
 async function greetRunner({ commonDir }: Place): Promise<Greeted | null> {
-  const address = await readAddress(commonDir);
-  const socket = address && (await openSocket(address.socket));
+  const socket = await reachRunner(commonDir);
   if (!socket) return null;
   const client = new RunnerClient(socket);
   const patience = setTimeout(() => client.close(), HELLO_TIMEOUT_MS);
@@ -87,7 +87,7 @@ function requireSameProtocol({ client, runner }: Greeted): RunnerClient {
 
 function startRunner(place: Place): Promise<void> {
   mkdirSync(recordsFolder(place.commonDir), { recursive: true });
-  const log = openSync(runnerLogFile(place.commonDir), 'a');
+  const log = openSync(runnerLogFile(place.commonDir), 'a', 0o600);
   const { PLAIT_HOME } = process.env;
   const args = [place.checkout, ...(PLAIT_HOME ? [resolve(PLAIT_HOME)] : [])];
   const runner = spawn(process.execPath, [join(__dirname, 'runner.js'), ...args], {

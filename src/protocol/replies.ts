@@ -95,7 +95,14 @@ export interface DoctorReport {
   git: { version: string };
   repository: { checkout: string; records: string; worktrees: string };
   runner: { pid: number; version: string; node: string; log: string };
+  disk: { records: DiskUse; worktrees: DiskUse };
   agents: AgentReport[];
+}
+
+export interface DiskUse {
+  bytes: number;
+  /** False if counting took too long, so that `bytes` is a lower bound. */
+  complete: boolean;
 }
 
 export interface AgentReport {

@@ -1,41 +1,43 @@
 import { mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { join } from 'node:path';
 import envPaths from 'env-paths';
 import { explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
 import { WorktreePool } from '../git/pool';
 import { findRepository } from '../git/repository';
-import { recordsFolder } from '../protocol/address';
+import { processesFolder, recordsFolder, runnerLogFile } from '../protocol/address';
 import { problemData, type StartReport } from '../protocol/wire';
 import { ProcessLedger } from '../terminal/process-ledger';
 import { PortBlocks } from './live/ports';
 import { Runs } from './live/runs';
-import { log, logError } from './log';
+import { capLog, log, logError } from './log';
 import { Runner } from './server/runner';
-import { takeSeat } from './server/seat';
+import { Seat } from './server/seat';
 
 const IDLE_SECONDS = 60;
 
 /** False if the repository already has a runner. */
 async function start(checkout: string, dataFolder: string): Promise<boolean> {
-  const repository = await findRepository(checkout);
-  const records = recordsFolder(repository.commonDir);
-  mkdirSync(records, { recursive: true });
+  const found = await findRepository(checkout);
+  // The linked worktree from which a runner was started may be removed while it lives.
+  const repository = { ...found, checkout: found.mainCheckout };
+  mkdirSync(recordsFolder(repository.commonDir), { recursive: true });
 
   // Clients can connect from the moment the seat is taken, and are served once the runs are open.
   const early: Socket[] = [];
   let accept = (socket: Socket): void => void early.push(socket.on('error', logError));
-  const seat = await takeSeat(repository.commonDir, (socket) => accept(socket));
+  const seat = await Seat.take(repository.commonDir, (socket) => accept(socket));
   if (!seat) return false;
   process.once('exit', () => seat.leave());
+  capLog(runnerLogFile(repository.commonDir));
   log(`Plait ${VERSION} serves ${repository.commonDir}.`);
 
   const runs = new Runs({
     repository,
     pool: new WorktreePool(repository, dataFolder),
-    ledger: new ProcessLedger(join(records, 'processes')),
+    ledger: new ProcessLedger(processesFolder(repository.commonDir)),
     ports: new PortBlocks(repository.commonDir),
+    requireSeat: () => seat.require(),
   });
   await runs.recover();
 
@@ -46,6 +48,7 @@ async function start(checkout: string, dataFolder: string): Promise<boolean> {
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
     process.on(signal, () => void runner.shutDown(false));
   }
+  void seat.keep().then(() => runner.shutDown(false));
   return true;
 }
 
@@ -61,6 +64,8 @@ async function main(): Promise<void> {
   // Tasks may have been at work for hours; one fault must not end them all.
   process.on('uncaughtException', logError);
   process.stderr.on('error', () => undefined);
+  // Under a limit on file size a write then fails, as on a full disk, instead of ending the runner.
+  if (process.platform !== 'win32') process.on('SIGXFSZ', () => undefined);
   const [checkout = '.', dataFolder] = process.argv.slice(2);
   try {
     const seated = await start(checkout, dataFolder ?? envPaths('plait', { suffix: '' }).data);

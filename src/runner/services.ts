@@ -9,4 +9,6 @@ export interface Services {
   pool: WorktreePool;
   ledger: ProcessLedger;
   ports: PortBlocks;
+  /** Throws if the repository's records are no longer this runner's to write. */
+  requireSeat: () => void;
 }

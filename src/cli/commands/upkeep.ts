@@ -1,6 +1,6 @@
 import { findRepository } from '../../project/repository';
 import { shutDownRunner } from '../../protocol/connect';
-import type { AgentReport, DoctorReport } from '../../protocol/replies';
+import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
 import { withRunner } from '../context';
 import { answer, EXIT, type OutputOptions } from '../output';
 import { alignColumns, count, oneLine } from '../view/text';
@@ -30,16 +30,21 @@ export async function shutdown(options: OutputOptions): Promise<number> {
   return EXIT.success;
 }
 
-function doctorRows({ version, git, repository, runner, agents }: DoctorReport): string[][] {
+function doctorRows({ version, git, repository, runner, disk, agents }: DoctorReport): string[][] {
   return [
     ['plait', version],
     ['git', git.version],
     ['checkout', repository.checkout],
-    ['records', repository.records],
-    ['worktrees', repository.worktrees],
+    ['records', `${repository.records} (${describeSize(disk.records)})`],
+    ['worktrees', `${repository.worktrees} (${describeSize(disk.worktrees)})`],
     ['runner', `pid ${runner.pid}, Node ${runner.node}, log in ${runner.log}`],
     ...agents.map((agent) => [agent.name, describeAgent(agent)]),
   ];
+}
+
+function describeSize({ bytes, complete }: DiskUse): string {
+  const megabytes = (bytes / 1e6).toLocaleString('en', { maximumFractionDigits: 1 });
+  return `${complete ? '' : 'at least '}${megabytes} MB`;
 }
 
 function describeAgent({ path, version, testedVersion, loggedIn, remedy }: AgentReport): string {

@@ -17,6 +17,7 @@ export function showProgress(stream: NodeJS.WriteStream): Progress {
 function changeLines(stream: NodeJS.WriteStream): Progress {
   const seen = new WeakSet<TaskStatus>();
   const said = new Map<string, string>();
+  let problem: string | undefined;
   return {
     show(status) {
       const lines = allTasks(status).flatMap((task) => {
@@ -30,6 +31,8 @@ function changeLines(stream: NodeJS.WriteStream): Progress {
         const atRest = task.state === 'waiting' || task.state === 'accepted';
         return line === before || (before === undefined && atRest) ? [] : line;
       });
+      if (status.problem && status.problem !== problem) lines.push(headline(status));
+      ({ problem } = status);
       writeLines(stream, lines);
     },
     close: () => undefined,

@@ -16,9 +16,10 @@ export function allTasks({ tasks, integration }: RunStatus): TaskStatus[] {
   return [...tasks, integration];
 }
 
-export function headline({ workflow, runNumber, state, usage }: RunStatus): string {
+export function headline({ workflow, runNumber, state, usage, problem }: RunStatus): string {
   const spent = describeUsage(usage);
-  return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${spent && ` (${spent})`}`;
+  const heldUp = problem ? `. ${paint('red', oneLine(problem))}` : '';
+  return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${spent && ` (${spent})`}${heldUp}`;
 }
 
 export function describeState({ state, reason, resumeAt }: TaskStatus): string {

@@ -53,12 +53,14 @@ export function pause(runs: Runs, { workflow }: Params<'pause'>): Promise<RunSta
 
 export function stop(runs: Runs, { workflow, task }: Params<'stop'>): Promise<RunStatus> {
   const live = runs.require(workflow);
+  // Agents cost money, so not even a full disk stands in the way of a stop.
+  const options = { despiteDisk: true };
   if (task !== undefined) {
     requireAction(live, task, 'stop');
-    return live.apply(decide(live.run, task, { kind: 'stop' }));
+    return live.apply(decide(live.run, task, { kind: 'stop' }), options);
   }
   const over = live.status.state === 'done' || live.status.state === 'landed';
-  return live.apply(over ? [] : stopRun(live.run, 'user'));
+  return live.apply(over ? [] : stopRun(live.run, 'user'), options);
 }
 
 /** Opens the session of a task in review, for the person to talk to. */

@@ -7,12 +7,17 @@ import type { AgentReport, DoctorReport } from '../../protocol/replies';
 import type { Caller } from '../../protocol/requests';
 import { AGENT_NAMES, type AgentName } from '../../workflow/model';
 import type { Services } from '../services';
+import { diskUseOf } from '../storage/disk-use';
 
 export async function doctor(
   { repository, pool }: Services,
   caller: Caller,
 ): Promise<DoctorReport> {
-  const reports = await Promise.all(AGENT_NAMES.map((name) => examine(name, caller)));
+  const [reports, records, worktrees] = await Promise.all([
+    Promise.all(AGENT_NAMES.map((name) => examine(name, caller))),
+    diskUseOf(recordsFolder(repository.commonDir)),
+    diskUseOf(pool.folder),
+  ]);
   return {
     ok: reports.some(({ remedy }) => remedy === null),
     version: VERSION,
@@ -28,6 +33,7 @@ export async function doctor(
       node: process.versions.node,
       log: runnerLogFile(repository.commonDir),
     },
+    disk: { records, worktrees },
     agents: reports,
   };
 }

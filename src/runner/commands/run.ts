@@ -4,11 +4,13 @@ import { Problem } from '../../common/problem';
 import { INTEGRATION } from '../../engine/plan';
 import { branchInTheWayOf, branchTip, isValidBranchName } from '../../git/refs';
 import type { Repository } from '../../git/repository';
+import { clearOwnLocks } from '../../git/stale-locks';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import type { AgentName } from '../../workflow/model';
 import type { Runs } from '../live/runs';
 import { branchOf } from '../names';
+import { restoreIntegrationBranch } from '../steps/isolated/branches';
 import { agentNotFound } from '../steps/session';
 import { refuseInsideTask, refuseSecondSharedRun, taskEnvOf } from './admission';
 import { prepareRun, type PreparedRun } from './prepare-run';
@@ -29,6 +31,8 @@ export async function startRun(runs: Runs, request: Params<'run'>): Promise<Repl
     await noticeLanding(superseded);
     await retire(superseded);
   }
+  await clearOwnLocks(runs.services.repository);
+  if (prepared.live) await restoreIntegrationBranch(runs.services.repository, prepared.live.run);
   const { events, preview } = prepared.propose();
   const live = prepared.live ?? runs.create(origin, events);
   live.currentSurroundings = { caller, taskEnv: taskEnvOf(prepared.workflow) };

@@ -15,14 +15,21 @@ import type { RunFolder } from '../storage/run-folder';
 import { taskEnvironment, type Surroundings } from './surroundings';
 import { WorkClock } from './work-clock';
 
+export interface CommitOptions {
+  /** Leaves the steps that the events end running. */
+  keepSteps?: boolean;
+  /** On a full disk the events hold all the same, and are written once there is room. */
+  despiteDisk?: boolean;
+}
+
 /** What a lane needs of its run. */
 export interface LaneHost {
   readonly run: Run;
   readonly folder: RunFolder;
   readonly services: Services;
   surroundings(): Surroundings;
-  /** Stores and applies events, and aborts each step that they end, unless `keepSteps`. */
-  commit(events: RunEvent[], options?: { keepSteps: boolean }): void;
+  /** Stores and applies events, and aborts each step that they end. */
+  commit(events: RunEvent[], options?: CommitOptions): void;
   pump(): void;
   until(condition: () => boolean): Promise<void>;
 }
@@ -31,6 +38,8 @@ interface CurrentStep {
   abort: AbortController;
   session?: Session;
   finish?: { whenIdle: boolean };
+  /** Its work is over, and its outcome waits to be written. */
+  awaitsRoom?: boolean;
 }
 
 const RETRY_MS = 2000;
@@ -66,7 +75,8 @@ export class Lane {
     if (activity.kind === 'busy' && !this.#current) this.#start(activity.step);
 
     const timed = activity.kind === 'busy' && ['work', 'collect', 'verify'].includes(activity.step);
-    if (timed && !activity.attention && plan.timeoutMs !== null) this.#clock.run(plan.timeoutMs);
+    const working = timed && !activity.attention && !this.#current?.awaitsRoom;
+    if (working && plan.timeoutMs !== null) this.#clock.run(plan.timeoutMs);
     else if (timed || this.#awaitsLimit()) this.#clock.pause();
     else this.#clock.reset();
   }
@@ -139,11 +149,17 @@ export class Lane {
         return before.filter((worktree) => !held().includes(worktree));
       } catch (error) {
         logError(error);
-        if (error instanceof Problem) await delay(RETRY_MS);
+        if (error instanceof Problem) await this.#awaitRoom();
         else outcome = { kind: 'failed', reason: 'workspace', message: explain(error) };
       }
     }
     return [];
+  }
+
+  async #awaitRoom(): Promise<void> {
+    if (this.#current) this.#current.awaitsRoom = true;
+    this.#host.pump();
+    await delay(RETRY_MS);
   }
 
   async #endLiveStretch(): Promise<void> {
@@ -160,7 +176,7 @@ export class Lane {
     const current: CurrentStep = (this.#current = { abort: new AbortController() });
     const { signal } = current.abort;
     const record = (...events: RunEvent[]): void => {
-      host.commit(events, { keepSteps: true });
+      host.commit(events, { keepSteps: true, despiteDisk: true });
       host.pump();
     };
     return {
@@ -194,13 +210,8 @@ export class Lane {
   #timeOut(): void {
     const seconds = (this.#task().plan.timeoutMs ?? 0) / 1000;
     const message = `It worked for longer than its timeout of ${seconds} s. Raise \`timeout\` if it needs more, and run again.`;
-    try {
-      this.#host.commit([
-        activityChanged(this.#id, { kind: 'failed', reason: 'timeout', message }),
-      ]);
-    } catch (error) {
-      logError(error);
-    }
+    const failed = activityChanged(this.#id, { kind: 'failed', reason: 'timeout', message });
+    this.#host.commit([failed], { despiteDisk: true });
     this.#host.pump();
   }
 }

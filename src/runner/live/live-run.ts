@@ -9,9 +9,9 @@ import type { RunStatus, StopReason } from '../../engine/status';
 import type { Terminal } from '../../terminal/terminal';
 import { logError } from '../log';
 import type { Services } from '../services';
-import type { Journal } from '../storage/journal';
+import { Recorder } from '../storage/recorder';
 import type { RunFolder, StoredRun } from '../storage/run-folder';
-import { Lane, type LaneHost } from './lane';
+import { Lane, type CommitOptions, type LaneHost } from './lane';
 import type { Surroundings } from './surroundings';
 
 export interface RunListener {
@@ -31,7 +31,7 @@ export class LiveRun implements LaneHost {
   /** Null until a client moves the run on in this runner's lifetime. */
   currentSurroundings: Surroundings | null = null;
 
-  readonly #journal: Journal;
+  readonly #recorder: Recorder;
   readonly #listener: RunListener;
   readonly #lanes = new Map<string, Lane>();
   readonly #waiters = new Set<() => void>();
@@ -41,7 +41,7 @@ export class LiveRun implements LaneHost {
     this.run = run;
     this.folder = folder;
     this.services = services;
-    this.#journal = journal;
+    this.#recorder = new Recorder(journal, services.requireSeat);
     this.#listener = listener;
     this.status = statusOf(run, listener.world());
   }
@@ -57,8 +57,8 @@ export class LiveRun implements LaneHost {
   }
 
   /** Applies a command's events, and waits until every step that they ended has wound down. */
-  async apply(events: RunEvent[]): Promise<RunStatus> {
-    this.commit(events);
+  async apply(events: RunEvent[], options?: CommitOptions): Promise<RunStatus> {
+    this.commit(events, options);
     this.pump();
     await this.until(() => !this.#windingDown() && !this.#puttingAway());
     return this.status;
@@ -71,10 +71,11 @@ export class LiveRun implements LaneHost {
     return underWay || about ? stopRun(this.run, reason) : [];
   }
 
-  commit(events: RunEvent[], options?: { keepSteps: boolean }): void {
+  commit(events: RunEvent[], options?: CommitOptions): void {
     if (events.length === 0) return;
     const at = Date.now();
-    this.#journal.append(events, at);
+    if (options?.despiteDisk) this.#recorder.writeOrOwe(events, at);
+    else this.#recorder.write(events, at);
     for (const event of events) {
       evolve(this.run, event, at);
       if (event.type !== 'activity-changed' || options?.keepSteps) continue;
@@ -88,6 +89,7 @@ export class LiveRun implements LaneHost {
     const world = this.#listener.world();
     let stalled = false;
     try {
+      this.#recorder.catchUp();
       for (let events; (events = advance(this.run, world)).length > 0;) this.commit(events);
     } catch (error) {
       logError(error);
@@ -102,6 +104,8 @@ export class LiveRun implements LaneHost {
     const status = statusOf(this.run, world);
     // Whoever follows the run must not go on while one of its processes is still being ended.
     this.status = stalled || this.#windingDown() ? { ...status, state: 'running' } : status;
+    const problem = this.#recorder.trouble;
+    if (problem && this.status.state === 'running') this.status = { ...this.status, problem };
     this.#listener.changed(this);
     for (const check of this.#waiters) check();
   }

@@ -9,14 +9,17 @@ import type { RunStatus } from '../../engine/status';
 import { runsFolder } from '../../protocol/address';
 import { notRunYet } from '../../protocol/problems';
 import type { AgentName } from '../../workflow/model';
+import { logError } from '../log';
 import type { Services } from '../services';
 import {
+  dropOldLogs,
   openLatestRun,
   RunFolder,
   runNumbersIn,
   subfolders,
   type StoredRun,
 } from '../storage/run-folder';
+import { disownReused } from './claims';
 import { LiveRun, type RunListener } from './live-run';
 
 /** A run to look at, current or earlier. */
@@ -57,6 +60,7 @@ export class Runs implements RunListener {
       }
     }
     await this.services.pool.open(this.all().flatMap(({ run }) => worktreesOf(run)));
+    for (const live of this.all()) live.commit(await disownReused(live.run, this.services.pool));
     for (const live of this.all()) live.commit(live.interruption('crash'));
     for (const live of this.all()) live.pump();
   }
@@ -115,8 +119,11 @@ export class Runs implements RunListener {
   }
 
   create(origin: Origin, events: RunEvent[]): LiveRun {
-    const folder = new RunFolder(this.#workflowFolder(origin.workflow), origin.runNumber);
-    return this.#adopt(safeName(origin.workflow), folder.create(origin, events));
+    this.services.requireSeat();
+    const workflowFolder = this.#workflowFolder(origin.workflow);
+    const stored = new RunFolder(workflowFolder, origin.runNumber).create(origin, events);
+    dropOldLogs(workflowFolder).catch(logError);
+    return this.#adopt(safeName(origin.workflow), stored);
   }
 
   /** Returns the function that ends the watch. */

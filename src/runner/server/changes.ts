@@ -10,6 +10,9 @@ export function changeBetween(before: RunStatus | undefined, after: RunStatus): 
 
   const tasks = after.tasks.filter((task, i) => task !== before.tasks[i]);
   const unchanged =
-    tasks.length === 0 && before.state === after.state && before.integration === after.integration;
+    tasks.length === 0 &&
+    before.state === after.state &&
+    before.problem === after.problem &&
+    before.integration === after.integration;
   return unchanged ? null : { ...after, tasks };
 }

@@ -46,7 +46,9 @@ export class Runner implements RunnerControl {
 
   async #stopRuns(): Promise<void> {
     log('Shutting down.');
-    const stops = this.#runs.all().map((live) => live.apply(live.interruption('user')));
+    const stops = this.#runs
+      .all()
+      .map((live) => live.apply(live.interruption('user'), { despiteDisk: true }));
     await Promise.all(stops.map((stop) => stop.catch(logError)));
     // After the answer to `shutdown` has gone out.
     setImmediate(() => void this.#sayGoodbye());

@@ -46,7 +46,7 @@ export class Journal {
 
   /** Reads up to the last whole line, and changes nothing. Null if there is not even one. */
   static open(file: string): { journal: Journal; run: Run } | null {
-    const bytes = readFileSync(file);
+    const bytes = read(file);
     let run: Run | undefined;
     let start = 0;
     for (let line = 1, end; (end = bytes.indexOf(NEWLINE, start)) !== -1; line++) {
@@ -82,6 +82,19 @@ export class Journal {
   }
 }
 
+function read(file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    const cause = `Plait cannot read ${file} (${explain(error)}).`;
+    throw new Problem(
+      'journal-unreadable',
+      cause,
+      'Mend its permissions, then run `plait shutdown`.',
+    );
+  }
+}
+
 function encode(entry: object): Buffer {
   const unclosed = JSON.stringify(entry).slice(0, -1);
   return Buffer.from(`${unclosed},"crc":${crc32(unclosed)}}\n`);
@@ -114,7 +127,7 @@ function damaged(file: string, line: number): Problem {
   return new Problem(
     'journal-damaged',
     `The record of this run is damaged at line ${line} of ${file}.`,
-    'It has not been touched, and the results are still on their branches. Restore the file, or start again with `plait run --fresh`.',
+    'It has not been touched, and the results are still on their branches. Restore the file and run `plait shutdown`, or start again with `plait run --fresh`.',
   );
 }
 

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { safeName } from '../../common/safe-name';
 import type { Origin, RunEvent } from '../../engine/events';
@@ -10,6 +11,8 @@ export interface StoredRun {
   journal: Journal;
   run: Run;
 }
+
+const RUNS_WITH_LOGS = 10;
 
 /** The files of one run: `<runs>/<workflow>/<run number>/`. */
 export class RunFolder {
@@ -42,6 +45,13 @@ export class RunFolder {
   sessionFolder(name: string): string {
     return join(this.#path, 'sessions', safeName(name));
   }
+
+  /** Leaves the journal, which has the run's history and each task's last message. */
+  async dropLogs(): Promise<void> {
+    for (const name of ['logs', 'sessions']) {
+      await rm(join(this.#path, name), { recursive: true, force: true });
+    }
+  }
 }
 
 export function subfolders(folder: string): string[] {
@@ -57,6 +67,12 @@ export function runNumbersIn(workflowFolder: string): number[] {
     .filter((name) => /^\d+$/.test(name))
     .map(Number)
     .sort((a, b) => b - a);
+}
+
+export async function dropOldLogs(workflowFolder: string): Promise<void> {
+  for (const runNumber of runNumbersIn(workflowFolder).slice(RUNS_WITH_LOGS)) {
+    await new RunFolder(workflowFolder, runNumber).dropLogs();
+  }
 }
 
 /** Reads only that one, however many came before. */

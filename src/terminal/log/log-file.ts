@@ -62,7 +62,8 @@ export class LogFile {
 
   async #write(text: Buffer, draft: Buffer): Promise<void> {
     const size = (await stat(this.#path).catch(() => null))?.size ?? 0;
-    if (size === 0) await mkdir(dirname(this.#path), { recursive: true });
+    // Only its own folder: making the parents too would bring back a repository that was moved.
+    if (size === 0) await mkdir(dirname(this.#path)).catch(() => undefined);
     // The file may have been deleted or cut meanwhile.
     const position = (this.#finalBytes = Math.min(this.#finalBytes ?? size, size));
     if (position + text.length <= MAX_LOG_BYTES) {

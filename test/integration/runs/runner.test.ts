@@ -3,7 +3,7 @@ import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readAddress } from '../../../src/protocol/address';
+import { readAddress } from '../../../src/protocol/reach';
 import { speakOver } from '../../../src/protocol/wire';
 import {
   isAlive,

@@ -37,6 +37,19 @@ export function recordBranch(
   );
 }
 
+/** Puts the integration branch back if it was deleted, since a run that is done points to it. */
+export async function restoreIntegrationBranch(repository: Repository, run: Run): Promise<void> {
+  const known = taskOf(run, INTEGRATION).branchTip;
+  if (!known || (await branchTip(repository, known.branch)) !== null) return;
+  const snapshotPrefix = taskPrefix(run.origin, INTEGRATION);
+  await moveBranch(repository, {
+    branch: known.branch,
+    to: known.commit,
+    expected: null,
+    snapshotPrefix,
+  });
+}
+
 /** What a person has committed on the integration branch since Plait last moved it. */
 export async function integrationEdit(repository: Repository, run: Run): Promise<Extra | null> {
   const known = taskOf(run, INTEGRATION).branchTip;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Outcome } from '../../../engine/outcomes';
 import type { Result, Version } from '../../../engine/records';
 import { commitTree, messageOf } from '../../../git/commits';
@@ -17,9 +18,11 @@ export async function collectResult(job: Job): Promise<Outcome> {
   const { progress } = attemptOf(job);
   const earlier = progress.result;
   if (!worktree) {
-    const unfinishedWork = progress.at === 'finished' && !progress.approved;
+    const unfinishedWork = progress.at === 'finished' && !progress.approved && !progress.committed;
     if (earlier && !unfinishedWork) return { kind: 'collected', result: earlier, edit: null };
-    const message = 'Its worktree was deleted before its work was committed. Run it again.';
+    const { lastWorktree } = job.task();
+    const remains = lastWorktree !== null && existsSync(lastWorktree);
+    const message = `Its worktree was deleted before its work was committed.${remains ? ` What is left of it is in ${lastWorktree}.` : ''} Run it again.`;
     return { kind: 'work-lost', message };
   }
 
