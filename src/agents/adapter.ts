@@ -1,5 +1,6 @@
 import type { Environment } from '../common/environment';
-import type { Agent, Attention, Outcome, SessionRequest, Usage } from './agent';
+import type { Usage } from '../common/usage';
+import type { Agent, Attention, Outcome, SessionRequest } from './agent';
 import type { HookCommand } from './session/hooks';
 
 /** All that is particular to one agent. `Signal` is whatever it gives away about its state. */
@@ -8,6 +9,8 @@ export interface Adapter<Signal> extends Omit<Agent, 'inspect' | 'start'> {
   sessionVariables: RegExp;
   /** What the program prints before it exits when asked to resume a session it does not have. */
   unknownSession: RegExp;
+  /** Whether, when logged out, it waits at a login screen instead of reporting an error. */
+  waitsAtLogin: boolean;
   loggedIn(ask: (args: string[]) => Promise<Answer>, env: Environment): Promise<boolean | null>;
   /** The program's arguments. It may write files into the launch's folder. */
   commandLine(launch: Launch): Promise<string[]> | string[];
@@ -36,7 +39,7 @@ export interface Launch extends Omit<SessionRequest, 'terminal' | 'executable' |
 export interface Watcher<Signal> {
   /** What the agent has recorded since the last call. */
   collect(): Promise<Signal[]>;
-  /** Called once, after the program has ended and the last `collect`. */
+  /** What this launch has spent, as of the last `collect`. */
   usage(): Promise<Usage>;
   readOsc?(code: number, payload: string): Signal | null;
   readInput?(data: string): Signal | null;

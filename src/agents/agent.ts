@@ -1,4 +1,5 @@
 import type { Environment } from '../common/environment';
+import type { Usage } from '../common/usage';
 import type { Terminal } from '../terminal/terminal';
 import type { AgentName } from '../workflow/model';
 
@@ -40,7 +41,21 @@ export type SessionUpdate =
   /** Sent once the session can be resumed, and again when the person clears or restarts it. */
   | { kind: 'session'; id: string }
   /** Sent only on change. */
-  | { kind: 'attention'; attention: Attention | null };
+  | ({ kind: 'notice' } & Notice)
+  /** Sent now and then, so that a long launch shows its cost and a crash loses little of it. */
+  | ({ kind: 'progress' } & Progress);
+
+export interface Notice {
+  attention: Attention | null;
+  /** Why a task that needs nobody is not finished, where its terminal would not show it. */
+  note?: string;
+}
+
+export interface Progress {
+  lastMessage: string | null;
+  /** Spent so far in this launch, subagents included. */
+  usage: Usage;
+}
 
 export interface Attention {
   reason: 'permission' | 'question' | 'startup' | 'your-turn';
@@ -56,11 +71,7 @@ export interface Session {
   stop(): void;
 }
 
-export type SessionEnd = Outcome & {
-  lastMessage: string | null;
-  /** Spent in this launch only, subagents included. */
-  usage: Usage;
-};
+export type SessionEnd = Outcome & Progress;
 
 export type Outcome =
   | { kind: 'finished' }
@@ -71,9 +82,3 @@ export type Outcome =
   | { kind: 'limited'; resumeAt: number | null; message: string }
   /** The message has the cause and the remedy. */
   | { kind: 'failed'; reason: 'exit' | 'auth' | 'api' | 'agent-missing'; message: string };
-
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-  costUsd: number | null;
-}

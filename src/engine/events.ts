@@ -58,17 +58,18 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('worktree-changed', { task, worktree: z.string().nullable() }),
   event('branch-moved', { task, branch: z.string(), commit: z.string() }),
   event('snapshot-saved', { task, ref: z.string(), ofWorktree: z.boolean() }),
-  event('session-opened', { task, session: z.string() }),
-  event('session-ended', {
+  event('session-opened', { task, session: z.string(), cwd: z.string() }),
+  event('session-progressed', {
     task,
     lastMessage: z.string().nullable(),
-    limited: z.boolean(),
+    /** Spent since the last such event. */
     usage: z.object({
       inputTokens: z.number(),
       outputTokens: z.number(),
       costUsd: z.number().nullable(),
     }),
   }),
+  event('session-ended', { task, limited: z.boolean() }),
   event('checked', { task, output: z.string() }),
 ]);
 export type RunEvent = z.infer<typeof eventSchema>;

@@ -1,7 +1,8 @@
+import { addUsage, NO_USAGE } from '../common/usage';
 import { chainLengths, topologicalOrder, upstreamOf } from '../workflow/graph';
 import { IDLE, type RunEvent } from './events';
 import type { TaskPlan } from './plan';
-import { addUsage, copyRun, NO_USAGE, plansOf, taskOf, type Run, type TaskRecord } from './run';
+import { copyRun, plansOf, taskOf, type Run, type TaskRecord } from './run';
 import { withSpans } from './timeline';
 
 type TaskEvent = Extract<RunEvent, { task: string }>;
@@ -96,14 +97,15 @@ function evolveTask(task: TaskRecord, event: TaskEvent): TaskRecord {
         lastSnapshot: event.ofWorktree ? event.ref : task.lastSnapshot,
       };
     case 'session-opened':
-      return { ...task, session: event.session };
-    case 'session-ended':
+      return { ...task, session: event.session, sessionCwd: event.cwd };
+    case 'session-progressed':
       return {
         ...task,
         lastMessage: event.lastMessage ?? task.lastMessage,
-        limits: event.limited ? task.limits + 1 : 0,
         usage: addUsage(task.usage, event.usage),
       };
+    case 'session-ended':
+      return { ...task, limits: event.limited ? task.limits + 1 : 0 };
     case 'checked':
       return { ...task, checkOutput: event.output };
   }
@@ -115,6 +117,7 @@ const NO_ATTEMPT = {
   lastWorktree: null,
   lastSnapshot: null,
   session: null,
+  sessionCwd: null,
   limits: 0,
   lastMessage: null,
   checkOutput: null,

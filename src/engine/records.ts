@@ -88,6 +88,8 @@ export const activitySchema = z.discriminatedUnion('kind', [
     step: stepSchema,
     stage: z.enum(['merge', 'setup', 'agent', 'command', 'check']),
     attention: attentionSchema.nullable(),
+    /** What it waits for, where that is not a person. */
+    note: z.string().optional(),
   }),
   z.object({
     kind: z.literal('resting'),

@@ -1,7 +1,8 @@
+import { addUsage, NO_USAGE } from '../common/usage';
 import { actionsFor } from './decisions';
 import { outlookOf } from './outlook';
 import { INTEGRATION } from './plan';
-import { addUsage, conflictOf, NO_USAGE, taskOf, type Run, type TaskRecord } from './run';
+import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
 import type { World } from './schedule';
 import { standingOf, type Standing } from './standing';
 import type { RunState, RunStatus, TaskStatus } from './status';

@@ -40,11 +40,13 @@ export type TaskRecord = Readonly<{
   join: Join | null;
   attempt: Attempt | null;
   worktree: string | null;
-  /** Where the attempt's session last worked. It remembers files by that path. */
+  /** The worktree that the attempt last held, and would best have again. */
   lastWorktree: string | null;
   /** The latest copy of work that is in no result yet. */
   lastSnapshot: string | null;
   session: string | null;
+  /** Where the session last took a prompt. It remembers files by that path. */
+  sessionCwd: string | null;
   /** How many rate limits its sessions have met in a row. */
   limits: number;
   /** Where Plait last put the task's branch. */
@@ -63,16 +65,6 @@ export interface Snapshot {
   ref: string;
   /** The tree that its work began from; null if it is not the work of an attempt. */
   inherited: string | null;
-}
-
-export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null };
-
-export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    costUsd: a.costUsd === null ? b.costUsd : a.costUsd + (b.costUsd ?? 0),
-  };
 }
 
 export function createRun(origin: Origin): Run {

@@ -12,7 +12,7 @@ export function standingOf(run: Run, task: TaskRecord, world: World): Standing {
   if (task.skipped && activity.kind !== 'failed') return { state: 'skipped', reason: null };
   switch (activity.kind) {
     case 'busy':
-      return { ...busyStanding(activity), message: activity.attention?.message };
+      return { ...busyStanding(activity), message: activity.attention?.message ?? activity.note };
     case 'failed':
       return { state: 'failed', reason: activity.reason, message: activity.message };
     case 'stopped':

@@ -1,3 +1,4 @@
+import type { Usage } from '../common/usage';
 import type { AgentName, ExecutionMode } from '../workflow/model';
 
 /** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
@@ -80,11 +81,7 @@ export type TaskStatus = TaskStanding & {
   workingSince: string | null;
 };
 
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-  costUsd: number | null;
-}
+export type { Usage };
 
 /** What `run` will do with one task, and why. */
 export interface TaskForecast {

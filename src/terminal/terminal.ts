@@ -1,5 +1,6 @@
 import { Audience, type Attachment } from './audience';
 import { Launch } from './launch';
+import { Backlog } from './log/cap';
 import type { Follower } from './log/text-feed';
 import { TextLog } from './log/text-log';
 import type { ProcessLedger } from './process-ledger';
@@ -8,14 +9,11 @@ import { Screen } from './screen/screen';
 import { asLines, oscCommands } from './screen/sequences';
 import type { Viewer } from './viewer-feed';
 
-const OUTPUT_LINES = 200;
-const OUTPUT_LENGTH = 64 * 1024;
-
 export interface TerminalProcess {
   readonly pid: number;
   /**
    * Resolves once it has exited, its last output is in, and every process it started has been
-   * ended too. `output` is the end of its own output as plain text.
+   * ended too. `output` is its own output as plain text, capped like a log.
    */
   readonly exited: Promise<Exit & { output: string }>;
   /** Ends it politely, then by force. */
@@ -34,7 +32,7 @@ export interface ProcessListeners {
 interface Running {
   launch: Launch;
   listeners: ProcessListeners;
-  output: string;
+  output: Backlog;
 }
 
 /** The terminal of one live task. Its processes run on it one after another. */
@@ -62,7 +60,9 @@ export class Terminal {
   /** The log file is appended to. It is capped, keeping its start and its end. */
   constructor({ logFile, ledger }: { logFile: string; ledger: ProcessLedger }) {
     this.#ledger = ledger;
-    this.#log = new TextLog(logFile, this.#screen.transcript, (text) => this.#keepOutput(text));
+    this.#log = new TextLog(logFile, this.#screen.transcript, (text) =>
+      this.#running?.output.add(text),
+    );
   }
 
   /** Shows text of Plait's own. Control characters other than line breaks and tabs are spelled out. */
@@ -85,7 +85,7 @@ export class Terminal {
       },
       onWarning: (message) => this.print(message),
     });
-    const running = (this.#running = { launch, listeners, output: '' });
+    const running = (this.#running = { launch, listeners, output: new Backlog() });
     const exited = launch.ended.then((exit) => ({ ...exit, output: this.#finish(running) }));
     return (this.#lastProcess = {
       get pid() {
@@ -138,22 +138,12 @@ export class Terminal {
     this.#log.update();
   }
 
-  #keepOutput(text: string): void {
-    const running = this.#running;
-    if (!running) return;
-    running.output += text;
-    if (running.output.length > 2 * OUTPUT_LENGTH) {
-      running.output = running.output.slice(-OUTPUT_LENGTH);
-    }
-  }
-
-  /** Readies the screen for the next process, and returns the end of this one's output. */
+  /** Readies the screen for the next process, and returns this one's output. */
   #finish(running: Running): string {
     this.#show(this.#screen.resetModes());
     this.#show(this.#screen.freshRow());
     this.#finishText();
     this.#running = null;
-    const lines = running.output.slice(-OUTPUT_LENGTH).split(/(?<=\n)/);
-    return lines.slice(-OUTPUT_LINES).join('');
+    return running.output.take().toString();
   }
 }

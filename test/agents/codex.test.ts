@@ -56,14 +56,13 @@ test('a limit that cuts off a subagent after the main turn is a limit', async ()
   expect(await task.ended).toMatchObject({ kind: 'limited' });
 });
 
-test('the login screen needs input', async () => {
+test('the login screen is a failure, with the remedy', async () => {
   const rig = await setUp('codex', inTurn());
   await rig.configureCodex((toml) =>
     toml.replace('wire_api', 'requires_openai_auth = true\nwire_api'),
   );
-  const task = await rig.start();
-  await task.needs('startup', 'login');
-  expect(task.screen()).toContain('Sign in');
+  const message = expect.stringContaining('codex login');
+  expect(await rig.run()).toMatchObject({ kind: 'failed', reason: 'auth', message });
 });
 
 const fromCode = (call: string) => tool('exec', `text(await tools.${call})`);

@@ -7,7 +7,7 @@ import { Terminal as Screen } from '@xterm/headless';
 import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { say, type Reply } from '../../scripts/tools/replies';
 import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-agents';
-import type { Attention, SessionRequest } from '../../src/agents/agent';
+import type { Attention, Progress, SessionRequest } from '../../src/agents/agent';
 import { locateAgent } from '../../src/agents/locate';
 import { agents } from '../../src/agents/registry';
 import { ProcessLedger } from '../../src/terminal/process-ledger';
@@ -49,6 +49,8 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
     const terminal = new Terminal({ logFile: join(root, 'terminal.log'), ledger });
     onTestFinished(() => terminal.close());
     const ids: string[] = [];
+    const notes: string[] = [];
+    const progress: Progress[] = [];
     const attentions: (Attention | null)[] = [];
     const person = attachPerson(terminal);
     onTestFailed(async () => console.error(attentions, `\n${await terminal.text()}`));
@@ -65,7 +67,9 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
       effort: null,
       onUpdate(update) {
         if (update.kind === 'session') ids.push(update.id);
-        else attentions.push(update.attention);
+        else if (update.kind === 'progress') progress.push(update);
+        else if (update.note) notes.push(update.note);
+        else if (update.attention || attentions.at(-1)) attentions.push(update.attention);
       },
       ...request,
     });
@@ -74,6 +78,8 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
       session,
       ended: session.ended,
       ids,
+      notes,
+      progress,
       attentions,
       reasons: () => attentions.map((attention) => attention?.reason ?? null),
       needs: (reason: Attention['reason'], text = '') =>

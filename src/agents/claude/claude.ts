@@ -15,6 +15,7 @@ export const claude: Adapter<Signal> = {
   sessionVariables:
     /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR)|CLAUDE_CODE_((CHILD|SESSION|MESSAGING)_.*|ENTRYPOINT|EXECPATH|SIMPLE|SAFE_MODE|SSE_PORT))$/,
   unknownSession: /No conversation found/,
+  waitsAtLogin: false,
   async loggedIn(ask) {
     const { output } = await ask(['auth', 'status']);
     return parseJson(output, z.object({ loggedIn: z.boolean() }))?.loggedIn ?? null;

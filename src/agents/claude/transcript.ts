@@ -1,6 +1,6 @@
 import { glob } from 'tinyglobby';
 import { z } from 'zod';
-import type { Usage } from '../agent';
+import type { Usage } from '../../common/usage';
 import { JsonLines } from '../session/json-lines';
 import type { ApiError } from './judge';
 
@@ -29,6 +29,7 @@ type ReplyRow = z.infer<typeof replyRow>;
 /** What one launch adds to the transcript of one session. */
 export class Transcript {
   readonly #rows: JsonLines<z.infer<typeof transcriptRow>>;
+  readonly #subagents = new Map<string, JsonLines<ReplyRow>>();
   readonly #launchedAt: number;
   /** By message id, since a reply takes a row for each of its blocks. */
   readonly #replies = new Map<string, ReplyRow['message']['usage']>();
@@ -59,7 +60,9 @@ export class Transcript {
     await this.latestError();
     const cwd = this.#rows.file.replace(/\.jsonl$/, '');
     for (const file of await glob('subagents/**/*.jsonl', { cwd, absolute: true })) {
-      for (const row of await new JsonLines(file, replyRow).read()) this.#count(row);
+      const rows = this.#subagents.get(file) ?? new JsonLines(file, replyRow);
+      this.#subagents.set(file, rows);
+      for (const row of await rows.read()) this.#count(row);
     }
     const costUsd =
       this.#costAfter === null ? null : Math.max(0, this.#costAfter - this.#costBefore);

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { addUsage, NO_USAGE, type Usage } from '../../common/usage';
 import type { Launch, Watcher } from '../adapter';
-import type { Usage } from '../agent';
 import { followHooks, type HookEvent } from '../session/hooks';
 import type { JsonLines } from '../session/json-lines';
 import type { ApiError, Signal, Status } from './judge';
@@ -38,6 +38,7 @@ export class ClaudeWatcher implements Watcher<Signal> {
       signals.push({ kind: 'status', status });
     }
     for (const hook of await this.#hooks.read()) {
+      if (!this.#isOwn(hook)) continue;
       if (!hook.subagent) this.#follow(hook);
       signals.push({ kind: 'hook', hook });
     }
@@ -54,14 +55,13 @@ export class ClaudeWatcher implements Watcher<Signal> {
   }
 
   async usage(): Promise<Usage> {
-    const total: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null };
-    for (const transcript of this.#transcripts.values()) {
-      const { inputTokens, outputTokens, costUsd } = await transcript.usage();
-      total.inputTokens += inputTokens;
-      total.outputTokens += outputTokens;
-      if (costUsd !== null) total.costUsd = (total.costUsd ?? 0) + costUsd;
-    }
-    return total;
+    const each = [...this.#transcripts.values()].map((transcript) => transcript.usage());
+    return (await Promise.all(each)).reduce(addUsage, NO_USAGE);
+  }
+
+  /** Only `/clear`, `/resume` and the like change the session; a `startup` is another program's. */
+  #isOwn({ sessionId, event, source }: HookEvent): boolean {
+    return sessionId === this.#sessionId || (event === 'SessionStart' && source !== 'startup');
   }
 
   #follow({ sessionId, transcript: file }: HookEvent): void {

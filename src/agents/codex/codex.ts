@@ -17,6 +17,7 @@ export const codex: Adapter<Signal> = {
   loginRemedy: LOGIN_REMEDY,
   sessionVariables: /^CODEX_(THREAD_ID|SESSION_ID|CI|VERSION|SANDBOX(_.*)?|MANAGED_.*)$/,
   unknownSession: /No saved session found/,
+  waitsAtLogin: true,
   async loggedIn(ask, env) {
     const { code, output } = await ask(['login', 'status']);
     if (code === 0) return true;
@@ -31,5 +32,8 @@ export const codex: Adapter<Signal> = {
 async function hasOwnProvider(env: Environment): Promise<boolean> {
   const folder = env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex');
   const config = await readFile(join(folder, 'config.toml'), 'utf8').catch(() => '');
-  return /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(config);
+  return (
+    /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(config) &&
+    !/^\s*requires_openai_auth\s*=\s*true/m.test(config)
+  );
 }

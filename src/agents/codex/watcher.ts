@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { escapePath, glob } from 'tinyglobby';
+import { NO_USAGE, type Usage } from '../../common/usage';
 import type { Launch, Watcher } from '../adapter';
-import type { Usage } from '../agent';
 import { followHooks, type HookEvent } from '../session/hooks';
 import { JsonLines } from '../session/json-lines';
 import type { Signal } from './judge';
@@ -20,7 +20,7 @@ export class CodexWatcher implements Watcher<Signal> {
   readonly #launchedAt: number;
   readonly #hooks: JsonLines<HookEvent>;
   readonly #threads = new Map<string, Thread>();
-  readonly #usage: Usage = { inputTokens: 0, outputTokens: 0, costUsd: null };
+  readonly #usage: Usage = { ...NO_USAGE };
   /** Holds `<year>/<month>/<day>/rollout-<time>-<thread id>.jsonl`. */
   #sessionsFolder = '';
 
@@ -50,7 +50,7 @@ export class CodexWatcher implements Watcher<Signal> {
   }
 
   usage(): Promise<Usage> {
-    return Promise.resolve(this.#usage);
+    return Promise.resolve({ ...this.#usage });
   }
 
   #follow(id: string, file?: string): void {

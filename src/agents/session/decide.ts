@@ -1,5 +1,5 @@
 import type { Verdict } from '../adapter';
-import type { Attention, Outcome } from '../agent';
+import type { Notice, Outcome } from '../agent';
 
 /** All times are since the last signal, in milliseconds of an unloaded machine. */
 export interface Situation {
@@ -14,7 +14,7 @@ export interface Situation {
 }
 
 /** Null leaves things as they are, because it is too soon to tell. */
-export type Decision = { attention: Attention | null } | { end: Outcome } | null;
+export type Decision = Notice | { end: Outcome } | null;
 
 /** A dialog that a hook answers, or whose hook is yet to name it, is not worth a notification. */
 const ASKING_MS = 400;
@@ -61,7 +61,9 @@ function afterTurn({ label, verdict, person, finishWhenIdle }: Situation): Decis
   if (finishWhenIdle) return FINISHED;
   if (person !== 'absent' || verdict.kind === 'idle')
     return yourTurn(`${label} is waiting for you.`);
-  return verdict.kind === 'complete' ? FINISHED : { attention: null };
+  if (verdict.kind === 'complete') return FINISHED;
+  const note = `${label} has ended its turn, but a background command or a wake-up holds the task open. If that is meant to go on for ever, finish the task.`;
+  return { attention: null, note };
 }
 
 function yourTurn(cause: string): Decision {

@@ -17,6 +17,8 @@ const hookEvent = z.object({
   sessionId: z.string(),
   transcript: z.string().nullish(),
   subagent: z.boolean(),
+  /** Why a session starts. */
+  source: z.string().optional(),
   /** Its start only. */
   prompt: z.string().optional(),
   tool: z.string().optional(),

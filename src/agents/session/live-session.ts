@@ -3,11 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { explain } from '../../common/problem';
 import type { TerminalProcess } from '../../terminal/terminal';
 import type { Adapter, Judgement, Launch, Watcher } from '../adapter';
-import type { Attention, Outcome, Session, SessionEnd, SessionRequest } from '../agent';
+import type { Notice, Outcome, Progress, Session, SessionEnd, SessionRequest } from '../agent';
+import { inspect } from '../inspect';
+import { NO_USAGE } from '../../common/usage';
 import { decide } from './decide';
 import { Stopwatch } from './stopwatch';
 
 const POLL_MS = 150;
+const PROGRESS_MS = 15_000;
 const LAST_OUTPUT_LINES = 15;
 
 type Exit = Awaited<TerminalProcess['exited']>;
@@ -24,7 +27,10 @@ export class LiveSession<Signal> implements Session {
   readonly #signals: Signal[] = [];
   #signalsJudged = 0;
   #judgement: Judgement;
-  #attention: Attention | null = null;
+  #notice: Notice = { attention: null };
+  #progress: Progress = { lastMessage: null, usage: NO_USAGE };
+  #progressReadAt = performance.now();
+  #touched = false;
   #finishWhenIdle = false;
   #exit: Exit | null = null;
   /** Why Plait ended the program. What the person `ordered` stands whatever turns up later. */
@@ -47,7 +53,10 @@ export class LiveSession<Signal> implements Session {
       { ...command, cwd: launch.cwd, env: launch.env },
       {
         onOsc: (code, payload) => this.#add(this.#watcher.readOsc?.(code, payload)),
-        onInput: (data) => this.#add(this.#watcher.readInput?.(data)),
+        onInput: (data) => {
+          this.#touched = true;
+          this.#add(this.#watcher.readInput?.(data));
+        },
         onOutput: (data) => this.#stopwatch.noteOutput(data),
       },
     );
@@ -73,12 +82,12 @@ export class LiveSession<Signal> implements Session {
     while (running()) {
       await sleep(POLL_MS);
       await this.#observe();
-      if (running()) this.#act();
+      await this.#reportProgress();
+      if (running()) await this.#act();
     }
     const exit = await this.#process.exited;
     await this.#observe();
-    const { lastMessage } = this.#judgement;
-    return { ...this.#outcome(exit), lastMessage, usage: await this.#watcher.usage() };
+    return { ...this.#outcome(exit), ...(await this.#readProgress()) };
   }
 
   #add(signal: Signal | null | undefined): void {
@@ -96,7 +105,21 @@ export class LiveSession<Signal> implements Session {
     if (id !== null && id !== known) this.#request.onUpdate({ kind: 'session', id });
   }
 
-  #act(): void {
+  async #readProgress(): Promise<Progress> {
+    this.#progressReadAt = performance.now();
+    return { lastMessage: this.#judgement.lastMessage, usage: await this.#watcher.usage() };
+  }
+
+  async #reportProgress(): Promise<void> {
+    const due = performance.now() - this.#progressReadAt >= PROGRESS_MS;
+    if (!due && this.#judgement.lastMessage === this.#progress.lastMessage) return;
+    const progress = await this.#readProgress();
+    if (isDeepStrictEqual(progress, this.#progress)) return;
+    this.#progress = progress;
+    this.#request.onUpdate({ kind: 'progress', ...progress });
+  }
+
+  async #act(): Promise<void> {
     const decision = decide({
       label: this.#adapter.label,
       verdict: this.#judgement.verdict,
@@ -104,13 +127,25 @@ export class LiveSession<Signal> implements Session {
       person: this.#request.prompt === null ? 'opened' : this.steered ? 'steered' : 'absent',
       finishWhenIdle: this.#finishWhenIdle,
     });
-    if (!decision) return;
+    if (!decision || isDeepStrictEqual(decision, this.#notice)) return;
     if ('end' in decision) {
       this.#end(decision.end, false);
-    } else if (!isDeepStrictEqual(decision.attention, this.#attention)) {
-      this.#attention = decision.attention;
-      this.#request.onUpdate({ kind: 'attention', attention: decision.attention });
+    } else if (decision.attention && (await this.#isAtLogin())) {
+      const { label, loginRemedy } = this.#adapter;
+      const message = `${label} is not logged in.\n${loginRemedy}`;
+      this.#end({ kind: 'failed', reason: 'auth', message }, false);
+    } else {
+      this.#notice = decision;
+      this.#request.onUpdate({ kind: 'notice', ...decision });
     }
+  }
+
+  /** Asked only of a program that is stuck, as some that call themselves logged out work well. */
+  async #isAtLogin(): Promise<boolean> {
+    if (!this.#adapter.waitsAtLogin || this.#judgement.verdict.kind !== 'starting') return false;
+    const { loggedIn } = await inspect(this.#adapter, this.#request.executable, this.#request.env);
+    // Whoever is logging in there is left to it.
+    return loggedIn === false && !this.#touched;
   }
 
   #end(outcome: Outcome, ordered: boolean): void {
@@ -145,8 +180,7 @@ export class LiveSession<Signal> implements Session {
       kind: 'failed',
       reason: 'exit',
       message: `Plait lost track of ${this.#adapter.label}: ${explain(error)}. Run the task again to go on.`,
-      lastMessage: this.#judgement.lastMessage,
-      usage: { inputTokens: 0, outputTokens: 0, costUsd: null },
+      ...this.#progress,
     };
   }
 }

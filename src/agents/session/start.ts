@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { NO_USAGE } from '../../common/usage';
 import type { Adapter, Launch } from '../adapter';
 import type { Session, SessionEnd, SessionRequest } from '../agent';
 import { programCommand } from '../locate';
@@ -28,7 +29,7 @@ export async function startSession<Signal>(
       reason: 'agent-missing',
       message: `${adapter.label} cannot be started from ${executable}. ${adapter.installRemedy}`,
       lastMessage: null,
-      usage: { inputTokens: 0, outputTokens: 0, costUsd: null },
+      usage: NO_USAGE,
     });
   }
 

@@ -194,9 +194,10 @@ export class Lane {
       show: (change) => {
         const { activity } = this.#task();
         if (signal.aborted || activity.kind !== 'busy') return;
-        const { stage = activity.stage, attention = null } = change;
-        if (stage === activity.stage && attention === activity.attention) return;
-        record(activityChanged(id, { ...activity, stage, attention }));
+        const { stage = activity.stage, attention = null, note } = change;
+        const same = stage === activity.stage && attention === activity.attention;
+        if (same && note === activity.note) return;
+        record(activityChanged(id, { ...activity, stage, attention, note }));
       },
       hold: (session) => {
         current.session = session;

@@ -4,7 +4,7 @@ import type { Job } from './job';
 export interface CommandEnd {
   /** How it failed, such as "exited with code 1"; null if it succeeded. */
   failure: string | null;
-  /** The end of what it printed, as plain text. */
+  /** What it printed, as plain text. A flood loses its middle. */
   output: string;
 }
 

@@ -26,7 +26,7 @@ export interface Job {
   environment(cwd: string): Environment;
   /** Records facts, such as a worktree taken or tokens spent. They hold even after an abort. */
   record(...events: RunEvent[]): void;
-  show(change: { stage?: RunningReason; attention?: Attention | null }): void;
+  show(change: { stage?: RunningReason; attention?: Attention | null; note?: string }): void;
   /** Lets `finish` reach the session. */
   hold(session: Session): void;
 }

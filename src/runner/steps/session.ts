@@ -2,8 +2,8 @@ import { rm } from 'node:fs/promises';
 import type { SessionEnd, SessionUpdate } from '../../agents/agent';
 import { locateAgent } from '../../agents/locate';
 import { agents } from '../../agents/registry';
+import { NO_USAGE, usageSince } from '../../common/usage';
 import type { Outcome } from '../../engine/outcomes';
-import { NO_USAGE } from '../../engine/run';
 import type { AgentChoice, AgentName } from '../../workflow/model';
 import { logError } from '../log';
 import type { Job } from './job';
@@ -33,10 +33,11 @@ export async function runSession(job: Job, launch: Launch): Promise<SessionEnd> 
   const folder = job.folder.sessionFolder(launch.name);
   if (resume === null) await rm(folder, { recursive: true, force: true });
   job.signal.throwIfAborted();
+  const report = reporter(job, launch);
   const session = await agents[agent].start({
     ...{ ...program, ...options, cwd, folder, prompt, resume },
     terminal: job.terminal(),
-    onUpdate: (update) => report(job, launch, update),
+    onUpdate: report,
   });
   job.hold(session);
   const stop = (): void => session.stop();
@@ -45,9 +46,8 @@ export async function runSession(job: Job, launch: Launch): Promise<SessionEnd> 
   const end = await session.ended;
   job.signal.removeEventListener('abort', stop);
 
-  const { lastMessage, usage } = end;
-  const limited = end.kind === 'limited';
-  job.record({ type: 'session-ended', task: job.id, lastMessage, usage, limited });
+  report({ kind: 'progress', lastMessage: end.lastMessage, usage: end.usage });
+  job.record({ type: 'session-ended', task: job.id, limited: end.kind === 'limited' });
   job.show({ attention: null });
   return end;
 }
@@ -71,12 +71,23 @@ export function outcomeOf(end: SessionEnd, agent: AgentName): Outcome {
   }
 }
 
-function report(job: Job, launch: Launch, update: SessionUpdate): void {
-  try {
-    if (update.kind === 'session') launch.opened(update.id);
-    else job.show({ attention: update.attention });
-  } catch (error) {
-    // A journal that cannot be written is no reason to end paid work.
-    logError(error);
-  }
+function reporter(job: Job, launch: Launch): (update: SessionUpdate) => void {
+  let recorded = NO_USAGE;
+  return (update) => {
+    try {
+      if (update.kind === 'session') {
+        launch.opened(update.id);
+      } else if (update.kind === 'notice') {
+        job.show({ attention: update.attention, note: update.note });
+      } else {
+        const { lastMessage } = update;
+        const usage = usageSince(recorded, update.usage);
+        job.record({ type: 'session-progressed', task: job.id, lastMessage, usage });
+        recorded = update.usage;
+      }
+    } catch (error) {
+      // A journal that cannot be written is no reason to end paid work.
+      logError(error);
+    }
+  };
 }

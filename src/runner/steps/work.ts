@@ -1,10 +1,13 @@
 import type { SessionEnd } from '../../agents/agent';
 import { attemptChanged } from '../../engine/events';
 import type { Outcome } from '../../engine/outcomes';
+import type { FollowUp } from '../../engine/records';
+import { usesCommits } from '../../engine/report';
 import type { AgentChoice } from '../../workflow/model';
 import { logError } from '../log';
 import { describeFailure, runCommand } from './command';
 import { attemptOf } from './facts';
+import { heldWorktree } from './isolated/worktrees';
 import type { Job } from './job';
 import { continuingPrompt, openingPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
@@ -14,13 +17,12 @@ import { workspaceOf } from './workspace';
 export async function work(job: Job): Promise<Outcome> {
   const workspace = workspaceOf(job);
   const { work } = job.task().plan;
-  const { worktree: heldWorktree, lastWorktree } = job.task();
   try {
+    const lost = await hasLostWork(job);
     const { path } = await workspace.open(job);
     if (work.kind === 'command') return await runTaskCommand(job, work.command, path);
     if (work.kind === 'merge') throw new Error('The integration has no work of its own.');
-    const moved = lastWorktree !== null && lastWorktree !== path;
-    const lost = heldWorktree !== null && job.task().worktree !== heldWorktree;
+    const moved = job.task().sessionCwd !== path;
     return await takeTurn(job, work.prompt, { path, moved, lost });
   } finally {
     if (job.signal.aborted) await workspace.preserve(job).catch(logError);
@@ -30,8 +32,26 @@ export async function work(job: Job): Promise<Outcome> {
 /** Opens the session of a task in review for the person. However it ends, the review goes on. */
 export async function converse(job: Job): Promise<Outcome> {
   const { path } = await workspaceOf(job).open(job);
-  await launch(job, path, null, job.task().session);
+  job.show({ stage: 'agent' });
+  const end = await launch(job, path, null, job.task().session);
+  if (end.kind === 'failed' && end.reason !== 'exit') job.terminal().print(end.message);
+  if (end.kind === 'unknown-session') {
+    job.terminal().print('The agent no longer has this session. `plait revise` starts a new one.');
+  }
   return { kind: 'finished' };
+}
+
+/** Whether the worktree in which the session left off is gone. Its successor may have its path. */
+async function hasLostWork(job: Job): Promise<boolean> {
+  const { session, worktree } = job.task();
+  if (session === null || !usesCommits(job.run)) return false;
+  // A follow-up comes after a result, which holds everything.
+  return worktree === null ? followUpOf(job) === null : (await heldWorktree(job)) === null;
+}
+
+function followUpOf(job: Job): FollowUp | null {
+  const { progress } = attemptOf(job);
+  return progress.at === 'unfinished' ? progress.followUp : null;
 }
 
 async function runTaskCommand(job: Job, command: string, cwd: string): Promise<Outcome> {
@@ -48,14 +68,13 @@ async function takeTurn(
 ): Promise<Outcome> {
   job.show({ stage: 'agent' });
   const { session } = job.task();
-  const { progress } = attemptOf(job);
-  const followUp = progress.at === 'unfinished' ? progress.followUp : null;
+  const followUp = followUpOf(job);
   let end =
     session === null
       ? null
       : await launch(job, desk.path, continuingPrompt(followUp, desk), session);
   if (!end || end.kind === 'unknown-session') {
-    const begun = session !== null || progress.result !== null;
+    const begun = session !== null || attemptOf(job).progress.result !== null;
     end = await launch(job, desk.path, openingPrompt(prompt, followUp, begun), null);
   }
   return outcomeOf(end, choiceOf(job).agent);
@@ -68,7 +87,7 @@ function launch(
   resume: string | null,
 ): Promise<SessionEnd> {
   const opened = (session: string): void => {
-    job.record({ type: 'session-opened', task: job.id, session });
+    job.record({ type: 'session-opened', task: job.id, session, cwd });
     if (job.signal.aborted) return;
     // The session has heard its follow-up, so going on later must not repeat it.
     const attempt = attemptOf(job);

@@ -10,12 +10,12 @@ const EARLY_SAVE_BYTES = 256 * 1024;
 export class TextLog {
   readonly #file: LogFile;
   readonly #transcript: Transcript;
-  readonly #onFinal: (text: string) => void;
+  readonly #onFinal: (text: Buffer) => void;
   readonly #feeds = new Set<TextFeed>();
   #timer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(path: string, transcript: Transcript, onFinal: (text: string) => void) {
+  constructor(path: string, transcript: Transcript, onFinal: (text: Buffer) => void) {
     this.#file = new LogFile(path);
     this.#transcript = transcript;
     this.#onFinal = onFinal;
@@ -25,8 +25,9 @@ export class TextLog {
   update(): void {
     const text = this.#transcript.take();
     if (text !== '') {
-      this.#file.append(Buffer.from(text));
-      this.#onFinal(text);
+      const bytes = Buffer.from(text);
+      this.#file.append(bytes);
+      this.#onFinal(bytes);
       for (const feed of this.#feeds) feed.pushFinal(text);
     }
     if (this.#file.savableBytes > EARLY_SAVE_BYTES) void this.#save();

@@ -20,7 +20,7 @@ test('reports the exit code or the signal, with the output of that process alone
     signal: 9,
     output: 'dying\n',
   });
-  expect((await run('seq 1000')).output).toBe(numbers(801, 1000));
+  expect((await run('seq 1000')).output).toBe(numbers(1, 1000));
 });
 
 test('loses no last output, however late it is read', async () => {

@@ -6,7 +6,7 @@ import { agentTask, EngineRig } from '../../support/engine-rig';
 const FAILED_CHECK = { reason: 'check-failed', message: 'It failed.', output: 'Why.' } as const;
 const codex = { agent: 'codex', mode: null, model: null, effort: null };
 const onCodex = { work: { kind: 'agent', prompt: 'a', choice: codex } };
-const opened = (task) => ({ type: 'session-opened', task, session: 'first' }) as const;
+const opened = (task) => ({ type: 'session-opened', task, session: 'first', cwd: '/a' }) as const;
 const sessionOf = (rig, id) => rig.run.tasks.get(id).session;
 
 test('a failed check goes back to the session as often as allowed, keeping its slot', () => {
@@ -90,7 +90,10 @@ test('a limit is a growing wait that holds back its own agent only', () => {
   const rig = new EngineRig(tasks, 1);
   const usage = { inputTokens: 1, outputTokens: 1, costUsd: null };
   const meetLimit = () => {
-    rig.apply([{ type: 'session-ended', task: 'a', lastMessage: null, limited: true, usage }]);
+    rig.apply([
+      { type: 'session-progressed', task: 'a', lastMessage: null, usage },
+      { type: 'session-ended', task: 'a', limited: true },
+    ]);
     rig.world.limits.set('claude', Infinity);
     rig.end('a', { kind: 'limited', agent: 'claude', resumeAt: null, message: 'Wait.' });
     const { resumeAt } = rig.run.tasks.get('a')!.activity as { resumeAt: number };

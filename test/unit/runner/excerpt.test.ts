@@ -7,9 +7,10 @@ test('short output stays whole', () => {
   expect(excerptOf('one\ntwo\n')).toBe('one\ntwo');
 });
 
-test('long output keeps its end, and an early failure with what follows it', () => {
+test('long output keeps its start, its end, and an early failure with what follows it', () => {
   const output = [
     ...noise(500),
+    ...noise(500).map((name) => ` ✓ reports an error: ${name}`),
     'FAIL adds',
     'expected 4',
     ...noise(5000),
@@ -17,6 +18,6 @@ test('long output keeps its end, and an early failure with what follows it', () 
     'Done.',
   ];
   const excerpt = excerptOf(output.join('\n'));
-  expect(excerpt).toMatch(/^\[…\]\nFAIL adds\nexpected 4\n[^]*\[…\][^]*Done\.$/);
+  expect(excerpt).toMatch(/^passed 0\n[^✓]*\[…\]\nFAIL adds\nexpected 4\n[^]*\[…\][^]*Done\.$/);
   expect(excerpt.length).toBeLessThan(2000);
 });
