@@ -26,6 +26,7 @@ async function bundleNodePrograms(): Promise<void> {
     platform: 'node',
     target: 'node20',
     external: ['vscode', 'node-pty'],
+    loader: { '.md': 'text' },
     // Its default entry is a UMD build, which cannot be bundled.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     // The bundles are CommonJS, and packages hand this to `createRequire`, which takes a path too.

@@ -109,6 +109,11 @@ export function createProgram(): Command {
   program.commandsGroup('The task board:');
   const board = program.command('board').description('a shared task graph that grows as you work');
   addBoardCommands(board);
+  program
+    .command('mcp')
+    .description('serve the board and workflow tools to an agent, on standard input and output')
+    .option('--dir <folder>', 'the board, if not .tasks/ in the main checkout')
+    .action(async (options: { dir?: string }) => (await import('./commands/mcp')).mcp(options));
 
   program.commandsGroup('Upkeep:');
   command(

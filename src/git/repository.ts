@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { Problem } from '../common/problem';
-import { readLease } from './lease-record';
+import { hasLease, readLease } from './lease-record';
 import { git, gitList, runGit } from './run-git';
 
 /** Absolute real paths. */
@@ -31,6 +31,11 @@ export async function findRepository(folder: string): Promise<Repository> {
   if (!lease) return { checkout: top, mainCheckout: main ?? top, commonDir };
   const checkout = existsSync(lease.checkout) ? lease.checkout : (main ?? top);
   return { checkout, mainCheckout: main ?? checkout, commonDir };
+}
+
+/** Whether the folder is in a worktree that has been given to a task. */
+export function isTaskWorktree(folder: string): Promise<boolean> {
+  return locate(folder, '--git-dir').then(hasLease, () => false);
 }
 
 async function requireRecentGit(): Promise<void> {

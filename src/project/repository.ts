@@ -1,1 +1,1 @@
-export { findRepository, type Repository } from '../git/repository';
+export { findRepository, isTaskWorktree, type Repository } from '../git/repository';

@@ -1,6 +1,9 @@
 export const AGENT_NAMES = ['claude', 'codex'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 
+/** The name that the runs of the task board go by. No workflow file may have it. */
+export const BOARD_WORKFLOW = 'board';
+
 export const EXECUTION_MODES = ['isolated-branches', 'shared-workspace'] as const;
 export type ExecutionMode = (typeof EXECUTION_MODES)[number];
 

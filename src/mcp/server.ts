@@ -1,0 +1,44 @@
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { ownTaskIn } from '../board/session';
+import { boardOf, BoardStore } from '../board/store';
+import { currentEnvironment } from '../common/environment';
+import { VERSION } from '../common/version';
+import { findRepository, isTaskWorktree, type Repository } from '../project/repository';
+import { addBoardTools } from './board-tools';
+import { addWorkflowTools } from './workflow-tools';
+
+/** Serves on standard input and output until the input ends. `boardFolder` replaces `.tasks/`. */
+export async function serve(boardFolder: string | undefined): Promise<void> {
+  const env = currentEnvironment();
+  // Codex hands its servers few variables, so a task's session is also known by its folder.
+  const inTask = Boolean(env.PLAIT_TASK) || (await isTaskWorktree(process.cwd()));
+  const server = new McpServer(
+    { name: 'plait', version: VERSION },
+    { instructions: instructionsFor(ownTaskIn(env), inTask) },
+  );
+
+  // Looked for at each call: outside a repository the server still starts, and its tools say why not.
+  const locate = (): Promise<Repository> => findRepository(process.cwd());
+  const open = async (): Promise<BoardStore> =>
+    boardFolder === undefined ? boardOf(await locate()) : new BoardStore(boardFolder);
+  addBoardTools(server, open, env);
+  if (!inTask) addWorkflowTools(server, locate);
+  await server.connect(new StdioServerTransport());
+}
+
+function instructionsFor(ownTask: string | null, inTask: boolean): string {
+  if (ownTask !== null) {
+    return (
+      `This session does task ${ownTask} of a shared task board, which is completed for you once ` +
+      'your work is accepted. If you find work that is not part of it, file that with task_create.'
+    );
+  }
+  const board =
+    "The task_ tools keep this repository's task board, which people and agents share and which " +
+    'outlasts this session. Claim a task before you work on it, and complete it afterwards.';
+  const workflows =
+    'The workflow_ tools check and run graphs of tasks, each in a fresh session. ' +
+    'Read workflow_guide before you write one.';
+  return inTask ? board : `${board} ${workflows}`;
+}
