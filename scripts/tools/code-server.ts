@@ -27,7 +27,8 @@ export interface EditorOptions {
 export async function startCodeServer(options: EditorOptions): Promise<CodeServer> {
   const { node, entry } = await installCodeServer();
   await writeSettings(options.profile, options.settings);
-  const env = { ...options.env, EXTENSIONS_GALLERY: '{}' };
+  // As when started by `code`: otherwise a login shell is asked for PATH, and may replace ours.
+  const env = { ...options.env, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1' };
   const program = [
     entry,
     `--config=${join(options.profile, 'code-server.yaml')}`,

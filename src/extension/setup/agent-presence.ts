@@ -17,6 +17,11 @@ export function registerAgentPresence(): vscode.Disposable {
   };
   void reportingFailure(look);
   return vscode.Disposable.from(
+    // The view has only its welcome content, which shows once a provider has said it is empty.
+    vscode.window.registerTreeDataProvider<vscode.TreeItem>('plait.agents', {
+      getChildren: () => [],
+      getTreeItem: (item) => item,
+    }),
     command('findAgents', look),
     vscode.workspace.onDidChangeConfiguration((event) => {
       if (event.affectsConfiguration('plait')) void reportingFailure(look);
