@@ -4,6 +4,7 @@ import { registerLanding } from './commands/landing';
 import { registerMenuContext } from './commands/menu-context';
 import { registerRunCommands } from './commands/run-commands';
 import { RunStarter } from './commands/run-starter';
+import { registerGraphEditor } from './graph/graph-editor';
 import { log } from './log';
 import { reportingFailure } from './messages';
 import { registerReview } from './review/review-commands';
@@ -35,6 +36,7 @@ export function activate(context: vscode.ExtensionContext): void {
     new Notifications(runs),
     registerWaitingView(runs),
     registerMenuContext(runs),
+    registerGraphEditor(context, runs),
     registerRunCommands(runs, starter, terminals),
     registerDecisions(runs, comments),
     registerLanding(runs),
