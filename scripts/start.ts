@@ -26,6 +26,7 @@ const SETTINGS = {
   'chat.disableAIFeatures': true,
   'telemetry.telemetryLevel': 'off',
   'extensions.autoCheckUpdates': false,
+  'remote.autoForwardPorts': false,
   'update.mode': 'none',
 };
 

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { openWorkbench, type Workbench } from '../support/workbench';
+import { describe, expect, test } from 'vitest';
+import type { Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
+import { story } from './story';
 
 const TASKS = {
   version: '2.0.0',
@@ -40,17 +41,12 @@ async function runTask(label: string) {
   await rows.getByText(label, { exact: true }).first().click();
 }
 
-beforeAll(async () => {
-  const settings = { dinner: 'simmer', 'plait.notifications': false };
-  workbench = await openWorkbench({ files, settings });
+story({ files, settings: { dinner: 'simmer', 'plait.notifications': false } }, async (opened) => {
+  workbench = opened;
   plait = plaitViews(workbench);
   await plait.open();
   await plait.row('stock').waitFor();
 });
-afterEach(async ({ task }) => {
-  if (task.result?.state === 'fail') await workbench.screenshot(`failed-${task.id}`);
-});
-afterAll(() => workbench.close());
 
 describe('the command line', () => {
   test('is on the PATH of a terminal, and the window follows the run that it starts', async () => {

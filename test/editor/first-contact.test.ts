@@ -1,8 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { openWorkbench, type Workbench } from '../support/workbench';
+import { expect, test, vi } from 'vitest';
+import type { Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
+import { story } from './story';
+
+const options = {
+  files: { 'README.md': 'Hello\n' },
+  repository: false,
+  workspaceTrust: true,
+  settings: {
+    'security.workspace.trust.startupPrompt': 'never',
+    'plait.claude.path': '/nowhere/claude',
+    'plait.codex.path': '/nowhere/codex',
+  },
+};
 
 let workbench: Workbench;
 let plait: ReturnType<typeof plaitViews>;
@@ -12,24 +24,11 @@ async function runHello() {
   await plait.press(plait.row('hello'), 'Run Workflow');
 }
 
-beforeAll(async () => {
-  workbench = await openWorkbench({
-    files: { 'README.md': 'Hello\n' },
-    repository: false,
-    workspaceTrust: true,
-    settings: {
-      'security.workspace.trust.startupPrompt': 'never',
-      'plait.claude.path': '/nowhere/claude',
-      'plait.codex.path': '/nowhere/codex',
-    },
-  });
+story(options, async (opened) => {
+  workbench = opened;
   plait = plaitViews(workbench);
   await plait.open();
 });
-afterEach(async ({ task }) => {
-  if (task.result?.state === 'fail') await workbench.screenshot(`failed-${task.id}`);
-});
-afterAll(() => workbench.close());
 
 test('a folder with no repository, no agent and no workflow says what each needs', async () => {
   await plait.sidebar.getByText('this folder is not a git repository').waitFor();
@@ -38,8 +37,11 @@ test('a folder with no repository, no agent and no workflow says what each needs
 
   workbench.git('init', '--initial-branch=main');
   await plait.sidebar.getByRole('button', { name: 'New Workflow' }).last().waitFor();
-  await plait.sidebar.getByText('Take the tour').click();
-  await plait.editor.getByText('Answer and review').click();
+  // VS Code registers walkthroughs some seconds after it starts.
+  await vi.waitFor(async () => {
+    await plait.sidebar.getByText('Take the tour').click();
+    await plait.editor.getByText('Answer and review').click({ timeout: 2000 });
+  }, 30_000);
   await workbench.screenshot('walkthrough');
 });
 

@@ -39,7 +39,8 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
   expect(existsSync(join(workbench.folder, '.git', 'plait'))).toBe(false);
 
   await workbench.command('Plait: Run Workflow');
-  await plait.waitingRow('Write the library', /needs approval.*node --test/).waitFor();
+  await plait.waitingRow('Write the library', 'needs approval').waitFor();
+  await plait.request('node --test').waitFor();
   await plait.row('Design the search', /accepted.*tokens/).waitFor();
   await plait.row('Write the command line', 'running').waitFor();
   await node('Write the library')

@@ -22,6 +22,9 @@ export function plaitViews({ page }: Workbench) {
     },
     row: rowsOf('Workflows'),
     waitingRow: rowsOf('Waiting for You'),
+    /** What a waiting task asks, in the row under it. */
+    request: (text: string) =>
+      pane('Waiting for You').getByRole('treeitem', { level: 2 }).filter({ hasText: text }),
     sidebar: page.locator('.part.sidebar'),
     badge: page.locator('.activitybar .badge[aria-label^="Plait"] .badge-content'),
     statusItem: page.locator('.statusbar-item', { hasText: 'Plait:' }),

@@ -1,8 +1,9 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { say, shellNeedingApproval, writeFile } from '../../scripts/tools/replies';
 import type { Script } from '../../scripts/tools/scripted-agents';
-import { openWorkbench, type Workbench } from '../support/workbench';
+import type { Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
+import { story } from './story';
 
 const MENU = `
 mergeConflictAgent: false
@@ -23,6 +24,8 @@ tasks:
     run: cp menu.txt printed.txt
 `;
 
+const files = { 'menu.txt': 'bread\n', '.plait/workflows/menu.yaml': MENU };
+
 const script: Script = ({ latest, turn }) => {
   if (latest.includes('Name the soup')) return writeFile('menu.txt', 'leek soup');
   if (turn === 0) return shellNeedingApproval('echo soup > menu.txt');
@@ -34,16 +37,11 @@ let plait: ReturnType<typeof plaitViews>;
 
 const statusOf = (workflow: string) => JSON.parse(workbench.plait('status', workflow, '--json'));
 
-beforeAll(async () => {
-  const files = { 'menu.txt': 'bread\n', '.plait/workflows/menu.yaml': MENU };
-  workbench = await openWorkbench({ files, script, settings: { 'plait.notifications': false } });
+story({ files, script, settings: { 'plait.notifications': false } }, async (opened) => {
+  workbench = opened;
   plait = plaitViews(workbench);
   await plait.open();
 });
-afterEach(async ({ task }) => {
-  if (task.result?.state === 'fail') await workbench.screenshot('failed-supervising');
-});
-afterAll(() => workbench.close());
 
 describe('one run, from an approval to landing', () => {
   test('a Codex command is approved in its terminal, which can be closed meanwhile', async () => {
@@ -59,7 +57,8 @@ describe('one run, from an approval to landing', () => {
     await workbench.screenshot('codex-approval');
     await workbench.page.keyboard.press('Enter');
 
-    await plait.waitingRow('Add the soup', /needs review.*There is a soup/).waitFor();
+    await plait.waitingRow('Add the soup', 'needs review').waitFor();
+    await plait.request('There is a soup on the menu.').waitFor();
     expect(await plait.notification('Add the soup').count()).toBe(0);
     expect(await plait.menuOf(plait.row('Add the soup'))).toEqual(
       expect.arrayContaining(['Accept', 'Revise...', 'Redo', 'Skip', 'Open Worktree']),
@@ -73,8 +72,8 @@ describe('one run, from an approval to landing', () => {
     await plait.waitingRow('Add the soup').click();
     await plait.editor.getByText('There is a soup on the menu.').waitFor();
     await plait.editor.getByText('the menu is edible').last().waitFor();
-    await plait.editor.locator('.modified .view-line', { hasText: /^soup$/ }).click();
-    await workbench.command('Comments: Add Comment on Current Selection');
+    const diff = plait.editor.locator('.multiDiffEntry', { hasText: 'menu.txt' });
+    await diff.locator('.modified .comment-range-glyph').first().click();
     await page.locator('.review-widget .monaco-editor.focused').waitFor();
     await page.keyboard.type('Name the soup.');
     await page.getByRole('button', { name: 'Add Review Comment' }).click();
@@ -87,7 +86,7 @@ describe('one run, from an approval to landing', () => {
     await page.locator('.quick-input-widget').getByText('Your 1 comment').waitFor();
     await page.keyboard.press('Enter');
 
-    await plait.waitingRow('Add the soup', 'It is a leek soup').click();
+    await plait.request('It is a leek soup').click();
     const revision = workbench.modelRequests.find(({ latest }) => latest.includes('Name the soup'));
     expect(revision?.latest).toContain('menu.txt:1\n> soup\nName the soup.');
     expect(revision?.sessionId).toBe(workbench.modelRequests[0]?.sessionId);
@@ -97,8 +96,8 @@ describe('one run, from an approval to landing', () => {
   });
 
   test('a conflict is resolved in the merge editor, and Finish refuses until it is', async () => {
-    const conflict = plait.waitingRow('Print the menu', /conflict.*menu.txt/);
-    await conflict.click();
+    const conflict = plait.waitingRow('Print the menu', 'conflict');
+    await plait.request('menu.txt').click();
     const result = plait.editor.locator('.merge-editor .code-view.result');
     await result.waitFor();
     await plait.editor.locator('.merge-editor').getByText('Add the salad').waitFor();

@@ -15,6 +15,8 @@ export const quietSettings = {
   'extensions.autoCheckUpdates': false,
   'extensions.autoUpdate': false,
   'extensions.ignoreRecommendations': true,
+  'remote.autoForwardPorts': false,
+  'workbench.colorTheme': process.env.PLAIT_TEST_THEME ?? 'Light Modern',
   'files.autoSave': 'off',
 };
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { setContext } from '../commands/menu-context';
-import { referenceTo, taskTargets, type TaskTarget } from '../commands/target';
+import { keyOf, referenceTo, taskTargets, type TaskTarget } from '../commands/target';
 import { command } from '../commands/target-commands';
 import { taskItem } from '../tree/task-item';
 import type { Row } from '../tree/row';
@@ -15,7 +15,8 @@ export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
       getTreeItem: (row) => row.item(),
-      getChildren: () => waitingTasks(runs).map((target) => waitingRow(target, runs)),
+      getChildren: (row) =>
+        row ? row.children?.() : waitingTasks(runs).map((target) => waitingRow(target, runs)),
     },
   });
   const statusItem = vscode.window.createStatusBarItem('plait', vscode.StatusBarAlignment.Left);
@@ -40,14 +41,21 @@ export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
   );
 }
 
+/** What is asked has a row of its own, because a side bar is too narrow for it and the title. */
 function waitingRow(target: TaskTarget, runs: WorkspaceRuns): Row {
   const { workflow, task } = target;
-  const description = dotted(
-    standingWords(task),
-    oneLine(requestOf(task) ?? ''),
-    runs.workflows.length > 1 && workflow.name,
-  );
-  return { ...referenceTo(target), item: () => ({ ...taskItem(target), description }) };
+  const { Expanded, None } = vscode.TreeItemCollapsibleState;
+  const item = taskItem(target);
+  const request = oneLine(requestOf(task) ?? '');
+  const description = dotted(standingWords(task), runs.workflows.length > 1 && workflow.name);
+  const { tooltip, command: open } = item;
+  return {
+    ...referenceTo(target),
+    item: () => ({ ...item, description, collapsibleState: request ? Expanded : None }),
+    children: () => [
+      { item: () => ({ id: `${keyOf(target)} request`, label: request, tooltip, command: open }) },
+    ],
+  };
 }
 
 function showStatus(item: vscode.StatusBarItem, waiting: number, running: number): void {
