@@ -26,18 +26,24 @@ export interface Outlook {
   offer: readonly Version[] | null;
 }
 
-const cache = new WeakMap<Run, { revision: number; outlooks: Map<string, Outlook> }>();
+interface Memo extends Pick<Run, 'graph' | 'extras' | 'revision'> {
+  outlooks: Map<string, Outlook>;
+  /** The record that each outlook was worked out from. */
+  assessed: Map<string, TaskRecord>;
+}
 
-/** The outlook of each planned task. */
+const memos = new WeakMap<Run, Memo>();
+
+/** The outlook of each planned task. One that has not changed since the last call is the same object. */
 export function outlooksOf(run: Run): ReadonlyMap<string, Outlook> {
-  const cached = cache.get(run);
-  if (cached?.revision === run.revision) return cached.outlooks;
-  const outlooks = new Map<string, Outlook>();
-  for (const id of run.graph.dependencyOrder) {
-    outlooks.set(id, assess(run, taskOf(run, id), outlooks));
+  const { graph, extras } = run;
+  let memo = memos.get(run);
+  if (memo?.graph !== graph || memo.extras !== extras) {
+    memo = { graph, extras, revision: -1, outlooks: new Map(), assessed: new Map() };
+    memos.set(run, memo);
   }
-  cache.set(run, { revision: run.revision, outlooks });
-  return outlooks;
+  if (memo.revision !== run.revision) refresh(run, memo);
+  return memo.outlooks;
 }
 
 export function outlookOf(run: Run, id: string): Outlook {
@@ -60,6 +66,23 @@ export function stands(task: TaskRecord, attempt: Attempt, baseline: Version): b
 }
 
 const UNKNOWN: Outlook = { need: 'upstream', inputs: null, baseline: null, offer: null };
+
+function refresh(run: Run, memo: Memo): void {
+  const { outlooks, assessed } = memo;
+  const changed = new Set<string>();
+  const hasChanged = (id: string): boolean => changed.has(id);
+  for (const id of run.graph.dependencyOrder) {
+    const task = taskOf(run, id);
+    const metConflict = task.join !== null && 'conflict' in task.join;
+    if (assessed.get(id) === task && !metConflict && !task.plan.dependencies.some(hasChanged))
+      continue;
+    const outlook = assess(run, task, outlooks);
+    if (outlook !== outlooks.get(id)) changed.add(id);
+    outlooks.set(id, outlook);
+    assessed.set(id, task);
+  }
+  memo.revision = run.revision;
+}
 
 function assess(run: Run, task: TaskRecord, known: ReadonlyMap<string, Outlook>): Outlook {
   let upstreamSettled = true;

@@ -1,6 +1,6 @@
 import { addUsage, NO_USAGE } from '../common/usage';
 import { actionsFor } from './decisions';
-import { outlookOf } from './outlook';
+import { outlookOf, type Outlook } from './outlook';
 import { INTEGRATION } from './plan';
 import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
 import type { World } from './schedule';
@@ -10,7 +10,8 @@ import type { RunState, RunStatus, TaskStatus } from './status';
 /** The run as clients see it. A task that has not changed since the last call is the same object. */
 export function statusOf(run: Run, world: World): RunStatus {
   const { workflow, runNumber, executionMode, base, startedAt } = run.origin;
-  const report = (id: string): TaskStatus => cachedStatus(run, taskOf(run, id), world);
+  const circumstances = circumstancesOf(run, world);
+  const report = (id: string): TaskStatus => cachedStatus(run, id, world, circumstances);
   const tasks = run.graph.fileOrder.filter((id) => id !== INTEGRATION).map(report);
   const integration = report(INTEGRATION);
   let usage = NO_USAGE;
@@ -50,23 +51,40 @@ function stateOf(run: Run, tasks: TaskStatus[]): RunState {
   return run.hold ?? 'partial';
 }
 
-const cache = new WeakMap<TaskRecord, { inputs: unknown[]; status: TaskStatus }>();
+interface Reported {
+  status: TaskStatus;
+  outlook: Outlook;
+  circumstances: unknown;
+  /** All that the status was made from, besides the task's record. */
+  inputs: unknown[];
+}
 
-function cachedStatus(run: Run, task: TaskRecord, world: World): TaskStatus {
+const reported = new WeakMap<TaskRecord, Reported>();
+
+/** The same for as long as nothing but a task's own record and outlook can change its status. */
+function circumstancesOf(run: Run, world: World): unknown {
+  const isCalm = !run.hold && !run.landed && run.conflicts.size === 0 && world.limits.size === 0;
+  return isCalm ? run.selection : Symbol('unsettled');
+}
+
+function cachedStatus(run: Run, id: string, world: World, circumstances: unknown): TaskStatus {
+  const [task, outlook] = [taskOf(run, id), outlookOf(run, id)];
+  const last = reported.get(task);
+  if (last?.outlook === outlook && last.circumstances === circumstances) return last.status;
+
   const standing = standingOf(run, task, world);
   const inputs = [
     standing.state,
     standing.reason,
     standing.message,
     standing.resumeAt,
-    outlookOf(run, task.plan.id).baseline?.commit,
+    outlook.baseline?.commit,
     conflictOf(run, task),
     run.landed,
   ];
-  const cached = cache.get(task);
-  if (cached?.inputs.every((input, i) => input === inputs[i])) return cached.status;
-  const status = taskStatus(run, task, standing);
-  cache.set(task, { inputs, status });
+  const unchanged = last?.inputs.every((input, i) => input === inputs[i]);
+  const status = last && unchanged ? last.status : taskStatus(run, task, standing);
+  reported.set(task, { status, outlook, circumstances, inputs });
   return status;
 }
 

@@ -11,7 +11,7 @@ import { prepare, type LeaseRequest } from './prepare';
 import type { Repository } from './repository';
 import type { Version } from './revisions';
 import type { Site } from './site';
-import { treeChanges } from './trees';
+import { distancesTo } from './trees';
 import { Worktree } from './worktree';
 
 const MOST_IDLE = 8;
@@ -118,24 +118,16 @@ export class WorktreePool {
       candidates.find(({ site }) => site.folder === prefer) ??
       candidates.find(({ worktree }) => worktree.lastTree === start.tree);
     if (!ready && candidates.length > 1) {
-      const distances = new Map(
-        await Promise.all(
-          candidates.map(async (slot) => [slot, await this.#distance(slot, start)] as const),
-        ),
-      );
-      candidates.sort((a, b) => (distances.get(a) ?? 0) - (distances.get(b) ?? 0));
+      const trees = candidates.map(({ worktree }) => worktree.lastTree);
+      const distances = await distancesTo(this.#repository.checkout, start.tree, trees);
+      const distance = ({ worktree }: Slot): number =>
+        distances.get(worktree.lastTree) ?? Number.MAX_SAFE_INTEGER;
+      candidates.sort((a, b) => distance(a) - distance(b));
     }
     // Other leases and releases may have come between.
     const slot = ready ?? candidates.find((it) => this.#idle.includes(it)) ?? this.#idle.at(-1);
     this.#idle = this.#idle.filter((it) => it !== slot);
     return slot;
-  }
-
-  #distance({ worktree }: Slot, start: Version): Promise<number> {
-    return treeChanges(this.#repository.checkout, worktree.lastTree, start.tree).then(
-      (changes) => changes.length,
-      () => Number.MAX_SAFE_INTEGER,
-    );
   }
 
   /** Saves what a free worktree holds. Null if it is gone, or has to be left as it is. */

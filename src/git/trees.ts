@@ -1,4 +1,4 @@
-import { gitList, type Place } from './run-git';
+import { git, gitList, type Place } from './run-git';
 
 /** Entries are written `<mode> <object id>`, as `git update-index --index-info` reads them. */
 export interface TreeChange {
@@ -34,6 +34,20 @@ export async function treeChanges(place: Place, from: string, to: string): Promi
     changes.push({ path, before: `${oldMode} ${oldId}`, after: `${newMode} ${newId}` });
   }
   return changes;
+}
+
+/** In how many files each of `others` differs from `tree`. One that git has lost is left out. */
+export async function distancesTo(
+  place: Place,
+  tree: string,
+  others: string[],
+): Promise<Map<string, number>> {
+  const input = [...new Set(others)].map((other) => `${other} ${tree}\n`).join('');
+  const args = ['diff-tree', '--stdin', '-r', '--no-renames'];
+  const output = await git(place, args, { input, answers: [128] });
+  // Git repeats each pair, and then gives a line that starts with a colon for each file.
+  const pairs = output.split(/\n(?!:)/).map((answer) => answer.split('\n'));
+  return new Map(pairs.map(([pair = '', ...files]) => [pair.slice(0, tree.length), files.length]));
 }
 
 /** The folders that hold these paths, at every level. */
