@@ -1,5 +1,5 @@
 import { realpath } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname, resolve, sep } from 'node:path';
 import type { Prompt } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_PROMPT_BYTES } from '../workflow/limits';
 import type { Report } from '../workflow/report';
@@ -35,8 +35,9 @@ export async function readPromptFiles(
 async function readPromptFile(typed: string, folder: string, boundary: string): Promise<TextRead> {
   const name = `The prompt file ${quote(typed)} (from ${folder})`;
   const file = await realOrSame(resolve(folder, typed.replaceAll('\\', '/')));
-  if (pathInside(boundary, file) === null) {
-    const message = `${name} leads outside ${boundary}. Move it inside.`;
+  const inside = pathInside(boundary, file);
+  if (inside === null || inside.toLowerCase().split(sep).includes('.git')) {
+    const message = `${name} leads outside the files of ${boundary}. Move it among them.`;
     return { code: 'outside-path', message };
   }
   const read = await readText(file, name, LIMIT);

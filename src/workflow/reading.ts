@@ -166,13 +166,10 @@ export function isBlank(node: ValueNode): boolean {
 
 function reportUnknownKey(key: Scalar, known: FieldSet, { report, task }: Context): void {
   const keys = known.offered.map((field) => field.key);
-  const near = nearest(
-    key.text,
-    known.all.flatMap((field) => [field.key, ...(field.synonyms ?? [])]),
-  );
-  const remedy = near
-    ? `Did you mean "${near}"?`
-    : (misplaced(key.text) ?? `Use ${alternatives(keys)}.`);
+  const spellings = known.all.flatMap((field) => [field.key, ...(field.synonyms ?? [])]);
+  const elsewhere = misplaced(key.text);
+  const near = elsewhere ? null : nearest(key.text, spellings);
+  const remedy = near ? `Did you mean "${near}"?` : (elsewhere ?? `Use ${alternatives(keys)}.`);
   report.error(key, 'unknown-key', `Unknown key ${quote(key.text)}. ${remedy}`, {
     task,
     fix: near ? { replaceWith: near } : undefined,

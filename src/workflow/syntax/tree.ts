@@ -47,7 +47,7 @@ export type ValueNode = Scalar | List | Mapping;
 export type SyntaxNode = ValueNode | Alias;
 
 export interface SyntaxFault extends Span {
-  code: 'syntax' | 'limit';
+  code: 'syntax' | 'limit' | 'not-utf8';
   message: string;
 }
 

@@ -1,0 +1,140 @@
+import { expect, test } from 'vitest';
+import type { GraphEdit } from '../../../src/workflow/edits/graph-edit';
+import { planEdit } from '../../../src/workflow/edits/plan-edit';
+import { applySplices } from '../../../src/workflow/edits/splices';
+import { SAMPLES } from './samples';
+
+function edited(text: string, edit: GraphEdit, format: 'yaml' | 'json' = 'yaml') {
+  const plan = planEdit(text, edit, format);
+  return 'refusal' in plan ? plan.refusal : applySplices(text, plan.splices);
+}
+
+const add = (id: string, ...dependencies: string[]): GraphEdit => ({
+  kind: 'add-task',
+  id,
+  dependencies,
+  dependents: [],
+});
+const remove = (...tasks: string[]): GraphEdit => ({ kind: 'remove', tasks, edges: [] });
+const set = (task: string | null, path: string, value: unknown): GraphEdit => ({
+  kind: 'set-fields',
+  task,
+  changes: [{ path: path.split('.'), value }],
+});
+
+test('an empty file becomes a tidy one', () => {
+  const edits = [
+    add('a'),
+    add('b', 'a'),
+    set('a', 'prompt', 'One\nTwo'),
+    set('a', 'title', 'A'),
+    set(null, 'defaults.agent', 'codex'),
+  ];
+  expect(edits.reduce((text, edit) => edited(text, edit), '')).toBe(`defaults:
+  agent: codex
+tasks:
+  - id: a
+    title: A
+    prompt: |-
+      One
+      Two
+  - id: b
+    dependencies: [a]
+`);
+  expect(edits.slice(0, 2).reduce((text, edit) => edited(text, edit, 'json'), '')).toBe(`{
+  "tasks": [
+    {
+      "id": "a"
+    },
+    {
+      "id": "b",
+      "dependencies": ["a"]
+    }
+  ]
+}
+`);
+});
+
+test.each<[keyof typeof SAMPLES, GraphEdit, string, string]>([
+  [
+    'tidy.yaml',
+    add('docs', 'plan'),
+    'write .\n',
+    'write .\n\n  - id: docs\n    dependencies: [plan]\n',
+  ],
+  [
+    'tidy.yaml',
+    remove('format'),
+    '\n  - id: format\n    dependencies: [ server, page ]\n    run: npx prettier --write .\n',
+    '',
+  ],
+  [
+    'tidy.yaml',
+    { kind: 'connect', from: 'server', to: 'page' },
+    'contract\n',
+    'contract\n      - server\n',
+  ],
+  [
+    'tidy.yaml',
+    { kind: 'remove', tasks: [], edges: [{ from: 'page', to: 'format' }] },
+    '[ server, page ]',
+    '[ server ]',
+  ],
+  ['tidy.yaml', set('plan', 'title', "It's new"), "'Design the API'", "'It''s new'"],
+  ['tidy.yaml', set('page', 'title', null), 'title: The page\n    ', ''],
+  ['tidy.yaml', set('page', 'env', { PORT: '81' }), '80 #', '81 #'],
+  ['tidy.yaml', set('server', 'check', ['make']), 'check: npm test', 'check: make'],
+  ['tidy.yaml', set(null, 'defaults.agent', 'codex'), 'claude #', 'codex #'],
+  ['loose.yaml', add('x', '1'), 'Four}', 'Four}\n-   ID: x\n    depends_on: [1]'],
+  ['loose.yaml', set('1', 'review', false), 'autoAccepted: none', 'autoAccepted: always'],
+  ['loose.yaml', set('1', 'prompt', 'A\nB\n'), 'One # first', '| # first\n      A\n      B'],
+  ['loose.yaml', set(null, 'maxConcurrency', 3), '"2"', '3'],
+  ['anchored.yaml', set('b', 'agent', 'claude'), 'id: b\n', 'id: b\n    agent: claude\n'],
+  ['anchored.yaml', set('b', 'agent', null), 'id: b\n', 'id: b\n    agent: null\n'],
+  [
+    'commented.json',
+    add('c'),
+    '"Two",\n    },\n',
+    '"Two",\n    },\n    {\n      "id": "c"\n    },\n',
+  ],
+])('%s takes %j and nothing else', (name, edit, before, after) => {
+  expect(edited(SAMPLES[name], edit)).toBe(SAMPLES[name].replace(before, after));
+});
+
+test('typing in a prompt inserts only what was typed', () => {
+  const text = SAMPLES['windows.yaml'];
+  const prompt = 'Read docs/search.md twice.\n\n# Not a comment\nWrite docs/search-api.md.\n';
+  const at = text.indexOf('search.md.') + 'search.md'.length;
+  expect(planEdit(text, set('plan', 'prompt', prompt), 'yaml')).toEqual({
+    splices: [{ start: at, end: at, text: ' twice' }],
+  });
+});
+
+test('a rename reaches into anchors, and keeps them', () => {
+  const text = SAMPLES['anchored.yaml'];
+  expect(edited(text, { kind: 'rename', from: 'a', to: 'z' })).toBe(text.replace(/\ba\b/g, 'z'));
+});
+
+test('an anchor whose value changes goes to its first alias', () => {
+  const text = SAMPLES['anchored.yaml'];
+  expect(edited(text, { kind: 'connect', from: 'e', to: 'c' })).toBe(
+    text.replace('&both [a, b]', '[a, b, e]').replace('*both', '&both [a, b]'),
+  );
+});
+
+test.each<[GraphEdit, string]>([
+  [{ kind: 'connect', from: 'format', to: 'plan' }, 'cycle: plan → format → server → plan'],
+  [{ kind: 'rename', from: 'plan', to: 'page' }, 'already has the id "page"'],
+  [add('@x'), 'reserved'],
+  [add(' '), 'needs an id'],
+  [set('gone', 'title', 'x'), 'no task "gone"'],
+  [set('plan', 'colour', 'x'), 'no field "colour"'],
+])('refuses %j', (edit, reason) => {
+  expect(planEdit(SAMPLES['tidy.yaml'], edit, 'yaml')).toEqual({
+    refusal: expect.stringContaining(reason) as string,
+  });
+});
+
+test('refuses to edit a broken text', () => {
+  expect(edited('tasks: [', add('a'))).toBe('The text has an error. Correct it first.');
+});
