@@ -1,4 +1,3 @@
-import type { Field } from '../fields';
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import type { Sketch } from '../sketch';
 import { quote } from '../spelling';
@@ -88,7 +87,7 @@ export class Draft {
   }
 
   /** The key that the file's tasks use for a field, such as `needs`. */
-  spellingOf({ key }: Field): string {
+  spellingOf(key: string): string {
     const user = this.written.tasks.find(({ reading }) => reading.fields?.has(key));
     const typed = user?.reading.fields?.get(key)?.key?.text;
     // A review that is spelled `autoAccepted` takes other values.

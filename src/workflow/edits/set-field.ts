@@ -29,7 +29,7 @@ export function setField(
     member
       ? [replaceValue(page, group, member, written)]
       : insertMembers(page, group, placeFor(field, group, known), {
-          [entry?.key.text ?? draft.spellingOf(field)]: written,
+          [entry?.key.text ?? draft.spellingOf(field.key)]: written,
         });
   const remove = (): Splice[] => {
     if (member && !hidden) return removeMembers(page, group, (at) => at === index);

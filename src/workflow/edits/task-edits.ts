@@ -2,6 +2,7 @@
 import { TASK_FIELDS, WORKFLOW_FIELDS } from '../fields';
 import type { List, Scalar } from '../syntax/tree';
 import { dropAnchor, nodesIn } from './anchors';
+import { fingerprint } from './data';
 import { Misfire, type Draft } from './draft';
 import type { FieldChange } from './graph-edit';
 import { lineEnd } from './lines';
@@ -33,7 +34,7 @@ export function appendTask(draft: Draft, id: string): void {
   const { root } = written;
   const list = taskList(draft);
   if (list && list.items.length > 0) {
-    draft.apply(insertMembers(page, list, list.items.length, [{ id }]));
+    draft.apply(insertMembers(page, list, list.items.length, [{ [draft.spellingOf('id')]: id }]));
     return;
   }
   const member = root && membersIn(root).find(({ value }) => value === list);
@@ -106,17 +107,16 @@ export function renameTask(draft: Draft, from: string, to: string): void {
 
 /** Gives each task these dependencies, unless it has them. */
 export function setDependencies(draft: Draft, wanted: Map<string, string[]>): void {
-  draft.settle(() => {
-    const differing = draft.written.tasks.filter(({ id, dependencies }) => {
-      const ids = wanted.get(id) ?? dependencies;
-      return ids.length !== dependencies.length || ids.some((on, at) => on !== dependencies[at]);
-    });
-    return differing.flatMap(({ id }) => {
+  const differing = draft.written.tasks.filter(
+    ({ id, dependencies }) => fingerprint(wanted.get(id)) !== fingerprint(dependencies),
+  );
+  draft.settle(() =>
+    differing.flatMap(({ id }) => {
       const ids = wanted.get(id) ?? [];
       const change = { path: ['dependencies'], value: ids.length > 0 ? ids : null };
       return setField(draft, draft.task(id).node, TASK_FIELDS, change);
-    });
-  });
+    }),
+  );
 }
 
 function taskList({ written }: Draft): List | null {

@@ -85,7 +85,7 @@ test.each<[keyof typeof SAMPLES, GraphEdit, string, string]>([
   ['tidy.yaml', set('page', 'env', { PORT: '81' }), '80 #', '81 #'],
   ['tidy.yaml', set('server', 'check', ['make']), 'check: npm test', 'check: make'],
   ['tidy.yaml', set(null, 'defaults.agent', 'codex'), 'claude #', 'codex #'],
-  ['loose.yaml', add('x', '1'), 'Four}', 'Four}\n-   ID: x\n    depends_on: [1]'],
+  ['loose.yaml', add('x', '1'), 'Four}', 'Four}\n- ID: x\n  depends_on: [1]'],
   ['loose.yaml', set('1', 'review', false), 'autoAccepted: none', 'autoAccepted: always'],
   ['loose.yaml', set('1', 'prompt', 'A\nB\n'), 'One # first', '| # first\n      A\n      B'],
   ['loose.yaml', set(null, 'maxConcurrency', 3), '"2"', '3'],
