@@ -1,6 +1,7 @@
-import { cp, rm } from 'node:fs/promises';
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';
+import { workflowJsonSchema } from '../../src/workflow/json-schema';
 import { distFolder, projectRoot } from './paths';
 
 /** Each becomes `dist/<name>.js`. */
@@ -15,6 +16,8 @@ const nodePrograms: Record<string, string> = {
 export async function build(): Promise<void> {
   await rm(distFolder, { recursive: true, force: true });
   await Promise.all([bundleNodePrograms(), bundleWebview(), copyNodePty()]);
+  const schema = JSON.stringify(workflowJsonSchema(), null, 2);
+  await writeFile(join(distFolder, 'workflow.schema.json'), `${schema}\n`);
 }
 
 async function bundleNodePrograms(): Promise<void> {

@@ -5,6 +5,7 @@ import { registerMenuContext } from './commands/menu-context';
 import { registerRunCommands } from './commands/run-commands';
 import { RunStarter } from './commands/run-starter';
 import { registerGraphEditor } from './graph/graph-editor';
+import { registerLanguage } from './language/language';
 import { log } from './log';
 import { reportingFailure } from './messages';
 import { registerReview } from './review/review-commands';
@@ -44,6 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerTerminalCommands(runs, terminals),
     registerTimeline(runs, context.extensionUri),
     registerTaskProvider(runs, starter),
+    registerLanguage(runs),
     registerTextDocuments(),
     registerAgentPresence(),
     registerUpkeep(runs),

@@ -75,6 +75,18 @@ export async function findWorkflow(
   return found;
 }
 
+/** Why a new workflow cannot have this name; null if it can. */
+export function newNameProblem(name: string, existing: WorkflowFile[]): string | null {
+  if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,59}$/u.test(name)) {
+    return 'Use up to 60 letters, digits, "-" and "_", starting with a letter or a digit.';
+  }
+  // On macOS and Windows, names that differ only in case are one file.
+  const folded = name.toLowerCase();
+  if (folded === RESERVED_NAME) return 'That name is reserved for the task board.';
+  const isTaken = existing.some((other) => other.name.toLowerCase() === folded);
+  return isTaken ? 'A workflow has that name already.' : null;
+}
+
 function unknownWorkflow(asked: string, workflows: WorkflowFile[]): Problem {
   const names = [...new Set(workflows.map(({ name }) => name))];
   const near = nearest(nameOf(asked), names) ?? names.find((name) => name.endsWith(`/${asked}`));

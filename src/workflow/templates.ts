@@ -28,3 +28,146 @@ tasks:
       welcome for a new contributor that links to both. Change no other file.
     outputs: [docs/guide/README.md]
 `;
+
+export interface Template {
+  label: string;
+  detail: string;
+  /** `goal` is one line. Hand-off files go to a folder named after the workflow. */
+  write(goal: string, folder: string): string;
+}
+
+const HEADER = `# Each task runs in a fresh session that is told its prompt and nothing else.
+# It sees your last commit plus the results of the tasks it depends on.
+`;
+
+const SETTINGS = `# Without a mode, the agent asks before it acts, as it does in your terminal.
+# defaults: { agent: claude, mode: acceptEdits }
+# workspace: { setup: npm install }
+# finalCheck: npm test
+`;
+
+export const TEMPLATES: Template[] = [
+  {
+    label: 'Plan, build in parallel, verify',
+    detail: 'You review a plan. Two sessions build a part each, and a last one checks the whole.',
+    write: (goal, folder) => `${HEADER}${SETTINGS}tasks:
+  - id: plan
+    title: Plan the work
+    prompt: |
+      Goal: ${goal}
+
+      Study this repository and write a plan to ${folder}/plan.md. State the goal and how to tell
+      that it is met. Cut the work into "Part 1" and "Part 2", which two people could build at the
+      same time without talking: list the files of each, with none in both, and spell out every
+      interface between them. Change no other file.
+    outputs: [${folder}/plan.md]
+    review: true
+
+  - id: part-1
+    title: Build part 1
+    dependencies: [plan]
+    prompt: |
+      Read ${folder}/plan.md and build its Part 1, with tests. Someone else is building Part 2:
+      leave its files alone, and keep to the interfaces in the plan.
+
+  - id: part-2
+    title: Build part 2
+    dependencies: [plan]
+    prompt: |
+      Read ${folder}/plan.md and build its Part 2, with tests. Someone else is building Part 1:
+      leave its files alone, and keep to the interfaces in the plan.
+
+  - id: verify
+    title: Verify the whole
+    dependencies: [part-1, part-2]
+    prompt: |
+      Both parts of ${folder}/plan.md have just been merged for the first time. Run the tests, try
+      the result against the plan's goal, and mend what does not fit. End by saying what you
+      checked and what still fails.
+    allowEmpty: true
+`,
+  },
+  {
+    label: 'One agent builds, the other reviews',
+    detail: 'Claude Code builds, Codex reviews, and a fresh session acts on the findings.',
+    write: (goal, folder) => `${HEADER}${SETTINGS}tasks:
+  - id: build
+    title: Build it
+    agent: claude
+    prompt: |
+      Goal: ${goal}
+
+      Build this, with tests. Then write the goal, the files you changed and your reasons to
+      ${folder}/changes.md, for a reviewer who has not seen this conversation.
+    outputs: [${folder}/changes.md]
+
+  - id: review
+    title: Review it
+    dependencies: [build]
+    agent: codex
+    prompt: |
+      Review the work that ${folder}/changes.md describes. Read the code, and do not take the
+      description on trust. Write each fault to ${folder}/review.md, the worst first, with its
+      file, its line and a way to see it. If there is none, write that. Change no other file.
+    outputs: [${folder}/review.md]
+
+  - id: fix
+    title: Act on the review
+    dependencies: [review]
+    agent: claude
+    prompt: |
+      ${folder}/review.md reviews the work that ${folder}/changes.md describes. Check each
+      finding. Mend those that are right, each with a test, and say why the others are wrong.
+    allowEmpty: true
+    review: true
+`,
+  },
+  {
+    label: 'Tests and code from one contract',
+    detail:
+      'You review a contract. Tests and code are written without seeing each other, then meet.',
+    write: (goal, folder) => `${HEADER}${SETTINGS}tasks:
+  - id: contract
+    title: Write the contract
+    prompt: |
+      Goal: ${goal}
+
+      Study this repository and write a contract to ${folder}/contract.md: the exact names, files,
+      inputs, outputs and errors, with examples and edge cases. One person will write the tests
+      from it and another the code, and they cannot ask you anything. Change no other file.
+    outputs: [${folder}/contract.md]
+    review: true
+
+  - id: tests
+    title: Write the tests
+    dependencies: [contract]
+    prompt: |
+      Write tests for everything that ${folder}/contract.md promises, in this repository's style.
+      The code does not exist yet, so they will fail. Write only tests.
+
+  - id: code
+    title: Write the code
+    dependencies: [contract]
+    prompt: |
+      Implement ${folder}/contract.md. Someone else is writing the tests, so add none.
+
+  - id: reconcile
+    title: Make them agree
+    dependencies: [tests, code]
+    prompt: |
+      The tests and the code for ${folder}/contract.md were written apart. Run the tests. Where one
+      fails, the contract decides which side is wrong: mend that side. Never weaken a test that
+      the contract supports.
+    allowEmpty: true
+`,
+  },
+  {
+    label: 'One task',
+    detail: 'The smallest start. Add tasks in the text or in the graph.',
+    write: (goal) => `${HEADER}${SETTINGS}tasks:
+  - id: first
+    prompt: |
+      Goal: ${goal}
+`,
+  },
+];

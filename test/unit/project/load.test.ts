@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { initProject } from '../../../src/project/init';
 import { loadWorkflow } from '../../../src/project/load';
 import { findRepository } from '../../../src/project/repository';
-import { findWorkflow, listWorkflows } from '../../../src/project/workflow-files';
+import { findWorkflow, listWorkflows, newNameProblem } from '../../../src/project/workflow-files';
 import { useGitRepository, type GitRepository } from '../../support/git-repository';
 import { tasks } from '../workflow/parsing';
 
@@ -41,6 +41,11 @@ test('workflows go by their path in either folder, and other files by their stem
   expect(names).toEqual(['board', 'example', 'example', 'old', 'team/search']);
   expect(await find('.plait/workflows/team/search.yml')).toEqual(await find('team/search'));
   expect((await find('else/where.yaml')).name).toBe('where');
+  const existing = await listWorkflows(path);
+  const free = ['搜索-2', 'Old', 'Board', '../x', 'a b', ''].filter(
+    (name) => !newNameProblem(name, existing),
+  );
+  expect(free).toEqual(['搜索-2']);
   await expect(find('board')).rejects.toMatchObject({ code: 'reserved-name' });
   await expect(find('example')).rejects.toMatchObject({ code: 'ambiguous-workflow' });
   await expect(find('search')).rejects.toMatchObject({ remedy: 'Did you mean "team/search"?' });

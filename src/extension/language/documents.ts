@@ -1,0 +1,48 @@
+/** Between VS Code's documents and the workflow layer's texts and offsets. */
+import * as vscode from 'vscode';
+import type { Splice } from '../../workflow/edits/splices';
+import { parseWorkflow, type WrittenWorkflow } from '../../workflow/parse';
+import type { Span } from '../../workflow/syntax/tree';
+
+/** By place, not by language, so that the files keep the colours of YAML and JSON. */
+export const WORKFLOW_FILES: vscode.DocumentFilter[] = [
+  { scheme: 'file', pattern: '**/.plait/workflows/**/*.{yaml,yml,json}' },
+  { scheme: 'file', pattern: '**/.codedag/dags/**/*.{yaml,yml,json}' },
+];
+
+/** A workflow file without tasks. */
+export const BOARD_SETTINGS: vscode.DocumentFilter = {
+  scheme: 'file',
+  pattern: '**/.plait/board.yaml',
+};
+
+export const ALL_FILES = [...WORKFLOW_FILES, BOARD_SETTINGS];
+
+const readings = new WeakMap<
+  vscode.TextDocument,
+  { version: number; written: WrittenWorkflow | null }
+>();
+
+/** Null while the text is broken. */
+export function writtenOf(document: vscode.TextDocument): WrittenWorkflow | null {
+  const { version } = document;
+  const known = readings.get(document);
+  const written =
+    known?.version === version ? known.written : parseWorkflow(document.getText()).written;
+  readings.set(document, { version, written });
+  return written;
+}
+
+export function isJson({ uri }: vscode.TextDocument): boolean {
+  return /\.json$/i.test(uri.path);
+}
+
+export function rangeOf(document: vscode.TextDocument, { start, end }: Span): vscode.Range {
+  return new vscode.Range(document.positionAt(start), document.positionAt(end));
+}
+
+export function editOf(document: vscode.TextDocument, splices: Splice[]): vscode.WorkspaceEdit {
+  const edit = new vscode.WorkspaceEdit();
+  for (const splice of splices) edit.replace(document.uri, rangeOf(document, splice), splice.text);
+  return edit;
+}

@@ -1,0 +1,134 @@
+import * as vscode from 'vscode';
+import { explain } from '../../common/problem';
+import { loadWorkflow } from '../../project/load';
+import type { Repository } from '../../project/repository';
+import { quickFixFor } from '../../workflow/assist/quick-fix';
+import type { Diagnostic } from '../../workflow/model';
+import { log } from '../log';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { ALL_FILES, BOARD_SETTINGS, editOf, isJson } from './documents';
+
+/** A text is checked once typing has paused for this long. */
+const SETTLE_MS = 250;
+
+interface Findings {
+  /** Of the document, if the file is open. */
+  version: number | undefined;
+  diagnostics: Diagnostic[];
+}
+
+/** Keeps the Problems view true for every workflow file, open or not, and offers the fixes. */
+export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
+  readonly #runs: WorkspaceRuns;
+  readonly #collection = vscode.languages.createDiagnosticCollection('plait');
+  readonly #findings = new Map<string, Findings>();
+  /** The latest check that was asked for, by file. */
+  readonly #checks = new Map<string, NodeJS.Timeout>();
+  readonly #subscriptions: vscode.Disposable;
+
+  constructor(runs: WorkspaceRuns) {
+    this.#runs = runs;
+    const checkOne = (document: vscode.TextDocument): void => {
+      if (isChecked(document)) this.#checkSoon(document.uri.fsPath);
+    };
+    // A saved prompt file or a commit changes the warnings of a text that stays the same.
+    const checkOpen = (): void => vscode.workspace.textDocuments.forEach(checkOne);
+    this.#subscriptions = vscode.Disposable.from(
+      this.#collection,
+      runs.onDidChangeWorkflows(() => this.#checkAll()),
+      vscode.workspace.onDidOpenTextDocument(checkOne),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => checkOne(document)),
+      vscode.workspace.onDidCloseTextDocument(checkOne),
+      vscode.workspace.onDidSaveTextDocument(checkOpen),
+      vscode.window.onDidChangeActiveTextEditor((editor) => editor && checkOne(editor.document)),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && checkOpen()),
+    );
+    checkOpen();
+  }
+
+  provideCodeActions(document: vscode.TextDocument, selection: vscode.Range): vscode.CodeAction[] {
+    const findings = this.#findings.get(document.uri.fsPath);
+    // The places of an older text would be the wrong ones.
+    if (findings?.version !== document.version) return [];
+    return findings.diagnostics.flatMap((diagnostic) => {
+      const marker = markerOf(diagnostic);
+      if (!marker.range.intersection(selection)) return [];
+      const { start, end } = marker.range;
+      const span = { start: document.offsetAt(start), end: document.offsetAt(end) };
+      const fix = quickFixFor(document.getText(), diagnostic, span, isJson(document));
+      if (!fix) return [];
+      const action = new vscode.CodeAction(fix.title, vscode.CodeActionKind.QuickFix);
+      action.edit = editOf(document, fix.splices);
+      action.diagnostics = [marker];
+      action.isPreferred = true;
+      return [action];
+    });
+  }
+
+  dispose(): void {
+    this.#checks.forEach((timer) => clearTimeout(timer));
+    this.#checks.clear();
+    this.#subscriptions.dispose();
+  }
+
+  #checkAll(): void {
+    const listed = this.#runs.workflows.flatMap(({ file }) =>
+      file ? vscode.Uri.file(file).fsPath : [],
+    );
+    for (const file of new Set([...listed, ...this.#findings.keys()])) this.#checkSoon(file);
+  }
+
+  #checkSoon(file: string): void {
+    clearTimeout(this.#checks.get(file));
+    const timer = setTimeout(() => {
+      this.#check(file).then(
+        (findings) => this.#checks.get(file) === timer && this.#show(file, findings),
+        (error: unknown) => log.warn(explain(error)),
+      );
+    }, SETTLE_MS);
+    this.#checks.set(file, timer);
+  }
+
+  /** Null for a file that is neither open nor one of the window's workflows. */
+  async #check(file: string): Promise<Findings | null> {
+    const uri = vscode.Uri.file(file);
+    const document = vscode.workspace.textDocuments.find(
+      (open) => open.uri.toString() === uri.toString(),
+    );
+    if (!document && !this.#runs.workflowAt(uri)) return null;
+    const version = document?.version;
+    // A saved file is read as a run would read it, so that a wrong encoding shows.
+    const text = document?.isDirty ? document.getText() : undefined;
+    const repository = document ? await this.#repositoryOf(uri) : null;
+    const { diagnostics } = await loadWorkflow(file, repository, { text });
+    const needsNoTasks = document && vscode.languages.match(BOARD_SETTINGS, document) > 0;
+    return {
+      version,
+      diagnostics: diagnostics.filter(({ code }) => !needsNoTasks || code !== 'no-tasks'),
+    };
+  }
+
+  /** Null in a folder without git or trust, which only loses the warnings about commits. */
+  async #repositoryOf(uri: vscode.Uri): Promise<Repository | null> {
+    const project = this.#runs.workflowAt(uri)?.project;
+    return project ? project.repository().catch(() => null) : null;
+  }
+
+  #show(file: string, findings: Findings | null): void {
+    this.#checks.delete(file);
+    if (findings) this.#findings.set(file, findings);
+    else this.#findings.delete(file);
+    this.#collection.set(vscode.Uri.file(file), findings?.diagnostics.map(markerOf));
+  }
+}
+
+function isChecked(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(ALL_FILES, document) > 0;
+}
+
+function markerOf({ severity, code, message, ...at }: Diagnostic): vscode.Diagnostic {
+  const range = new vscode.Range(at.line - 1, at.column - 1, at.endLine - 1, at.endColumn - 1);
+  const { Error, Warning } = vscode.DiagnosticSeverity;
+  const marker = new vscode.Diagnostic(range, message, severity === 'error' ? Error : Warning);
+  return Object.assign(marker, { code, source: 'Plait' });
+}

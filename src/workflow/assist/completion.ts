@@ -1,0 +1,120 @@
+import { INSTRUCTION_KEYS } from '../check-tasks';
+import { lineEnd, matchAt } from '../edits/lines';
+import { inline } from '../edits/render';
+import type { Splice } from '../edits/splices';
+import { downstreamOf } from '../graph';
+import { parseWorkflow, type WrittenWorkflow } from '../parse';
+import { entriesOf } from '../reading';
+import type { Span } from '../syntax/tree';
+import { scalarOf } from '../written-tasks';
+import { choicesAt } from './choices';
+import { placeAt, touches, type Place } from './place';
+
+export interface Completion extends Splice {
+  kind: 'key' | 'value' | 'id';
+  label: string;
+  /** Plain text. */
+  detail?: string;
+  /** For a key: there are values to offer next. */
+  leadsOn?: boolean;
+}
+
+/** Stands at the cursor, so that there is a word even where nothing is typed yet. */
+const MARK = '\uE000';
+/** What a half-typed line may lack after the cursor's word. */
+const ENDINGS = ['', ': 0', ': 0,', ']'];
+
+interface Cursor {
+  written: WrittenWorkflow;
+  place: Place;
+  /** What a completion replaces, in the text as typed. */
+  span: Span;
+  write: (value: unknown) => string;
+}
+
+/** What may be typed at `offset`. The text is usually broken just then, so it is mended first. */
+export function completionsAt(text: string, offset: number, json: boolean): Completion[] {
+  const cursor = cursorAt(text, offset, json);
+  if (!cursor) return [];
+  const { written, place, span, write } = cursor;
+  if (place.role === 'key')
+    return keys(cursor, /^\s*:/.test(text.slice(span.end, lineEnd(text, span.end))));
+  if (place.field?.control === 'ids') return ids(cursor);
+  return (written.root ? choicesAt(written.root, place) : []).map(({ value, meaning }) => ({
+    kind: 'value',
+    label: String(value),
+    detail: meaning,
+    ...span,
+    text: write(value),
+  }));
+}
+
+function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
+  const wordEnd = offset + matchAt(text, offset, /[\p{L}\p{N}_-]*["']?/uy).length;
+  const isBare = wordEnd === offset && /^[\s[{,:]?$/.test(text.charAt(offset - 1));
+  const mark = json && isBare ? `"${MARK}"` : MARK;
+  for (const ending of ENDINGS) {
+    const mended =
+      text.slice(0, offset) + mark + text.slice(offset, wordEnd) + ending + text.slice(wordEnd);
+    const { written } = parseWorkflow(mended);
+    const place = written?.root && placeAt(written.root, offset + 1);
+    // A lone word where a mapping belongs is the start of a key.
+    const startsKey = place?.role === 'value' && place.field?.children.all.length !== 0;
+    if (!written || !place || startsKey) continue;
+    const { node } = place;
+    if (node.end > lineEnd(mended, node.start) || !node.text.includes(MARK)) return null;
+
+    const references = written.tasks.flatMap((task) => task.references);
+    const part = references.find((each) => each.node === node && touches(each, offset + 1)) ?? node;
+    const manner = { json, step: '' };
+    const inBrackets = place.group.flow || place.field?.control === 'ids';
+    return {
+      written,
+      place,
+      span: { start: part.start, end: Math.max(offset, part.end - mark.length) },
+      write: (value) =>
+        part.start === node.start
+          ? inline(value, manner, { inBrackets, style: node.style })
+          : String(value),
+    };
+  }
+  return null;
+}
+
+function keys({ place: { group, known }, span, write }: Cursor, hasColon: boolean): Completion[] {
+  const given = new Set(
+    entriesOf(group).flatMap(({ key, owner }) =>
+      owner === group ? (known.find(key.text)?.key ?? []) : [],
+    ),
+  );
+  const taken = INSTRUCTION_KEYS.some((key) => given.has(key))
+    ? [...given, ...INSTRUCTION_KEYS]
+    : [...given];
+  return known.offered
+    .filter(({ key }) => !taken.includes(key))
+    .map(({ key, description, control, choices, suggestions }) => ({
+      kind: 'key',
+      label: key,
+      detail: description,
+      ...span,
+      text: write(key) + (hasColon ? '' : ': '),
+      leadsOn:
+        !hasColon && (['boolean', 'ids'].includes(control) || (suggestions ?? choices).length > 0),
+    }));
+}
+
+/** Leaves out what the task has already, and whatever would close a cycle. */
+function ids({ written: { tasks }, place, span, write }: Cursor): Completion[] {
+  const own = tasks.find(({ reading }) => reading.node === place.group);
+  const unfit = own ? downstreamOf(tasks, [own.id]).add(own.id) : new Set<string>();
+  for (const id of own?.dependencies ?? []) unfit.add(id);
+  return tasks
+    .filter(({ id }) => !unfit.has(id))
+    .map(({ id, reading }) => ({
+      kind: 'id',
+      label: id,
+      detail: scalarOf(reading, 'title')?.text,
+      ...span,
+      text: write(id),
+    }));
+}

@@ -1,0 +1,74 @@
+import { WORKFLOW_FIELDS, type Field, type FieldSet } from './fields';
+import { INSTRUCTION_KEYS } from './check-tasks';
+import { MAX_TASKS } from './limits';
+
+type Schema = Record<string, unknown>;
+
+const TEXT = { type: 'string' };
+const ID = { type: ['string', 'number'] };
+
+/** The clean form of a workflow file, for other tools. Plait itself reads looser files too. */
+export function workflowJsonSchema(): Schema {
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'Plait workflow',
+    ...groupOf(WORKFLOW_FIELDS),
+    required: ['tasks'],
+  };
+}
+
+function groupOf({ all }: FieldSet): Schema {
+  const properties = all.flatMap((field) => {
+    const schema = { title: field.label, description: field.description, ...valueOf(field) };
+    return keysOf(field).map((key) => [key, schema] as const);
+  });
+  return {
+    type: 'object',
+    properties: Object.fromEntries(properties),
+    patternProperties: { '^x-': {} },
+    additionalProperties: false,
+  };
+}
+
+function valueOf({ key, control, choices, suggestions, children }: Field): Schema {
+  switch (control) {
+    case 'boolean':
+    case 'integer':
+      return { type: control };
+    case 'choice':
+      return { enum: choices };
+    case 'list':
+      return oneOrMany(TEXT);
+    case 'ids':
+      return oneOrMany(ID);
+    case 'map':
+      return { type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } };
+    case 'group':
+      return groupOf(children);
+    case 'group-or-false':
+      return { anyOf: [groupOf(children), { const: false }] };
+    case 'tasks':
+      return { type: 'array', minItems: 1, maxItems: MAX_TASKS, items: taskOf(children) };
+    case 'data':
+      return {};
+    case 'text':
+    case 'long-text':
+    case 'command':
+    case 'mode':
+      return key === 'id' ? ID : { ...TEXT, examples: suggestions };
+  }
+}
+
+function taskOf(fields: FieldSet): Schema {
+  const instructions = fields.all.filter(({ key }) => INSTRUCTION_KEYS.includes(key));
+  const oneOf = instructions.flatMap(keysOf).map((key) => ({ required: [key] }));
+  return { ...groupOf(fields), required: ['id'], oneOf };
+}
+
+function keysOf({ key, synonyms = [] }: Field): string[] {
+  return [key, ...synonyms];
+}
+
+function oneOrMany(item: Schema): Schema {
+  return { anyOf: [item, { type: 'array', items: item }] };
+}
