@@ -1,13 +1,13 @@
+import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import * as z from 'zod';
 import { workflowJsonSchema } from '../../../src/workflow/json-schema';
 import { TEMPLATES } from '../../../src/workflow/templates';
 import { tasks, workflowOf } from './parsing';
 import { SAMPLES } from './samples';
 
-const schema = z.fromJSONSchema(workflowJsonSchema());
-const fits = (text: string) => schema.safeParse(parseYaml(text)).success;
+const validate = new Ajv({ allowUnionTypes: true }).compile(workflowJsonSchema());
+const fits = (text: string) => validate(parseYaml(text));
 
 test.each(TEMPLATES)(
   'the template "$label" is valid, also with its suggestions taken',
@@ -25,6 +25,8 @@ test('the JSON Schema takes clean files, and refuses wrong ones', () => {
   expect([SAMPLES['tidy.yaml'], SAMPLES['spaces.json']].map(fits)).toEqual([true, true]);
   const wrong = [
     'run: x',
+    'id: a',
+    'id: a, run: x, prompt: y',
     'id: a, run: x, titel: y',
     'id: a, run: x, agent: gemini',
     'id: a, run: x, review: 1',
