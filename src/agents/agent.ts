@@ -34,7 +34,18 @@ export interface SessionRequest {
   mode: string | null;
   model: string | null;
   effort: string | null;
+  /** Added to the person's own MCP servers for this launch. */
+  toolServers?: readonly ToolServer[];
   onUpdate(update: SessionUpdate): void;
+}
+
+/** A stdio MCP server of Plait's own. Its tools need no approval, so none may execute anything. */
+export interface ToolServer {
+  /** Letters only. */
+  name: string;
+  command: string;
+  args: string[];
+  env: Environment;
 }
 
 export type SessionUpdate =

@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { claudePermissionMode } from '../../workflow/modes';
 import type { Launch } from '../adapter';
+import type { ToolServer } from '../agent';
 
 const HOOK_EVENTS = [
   'SessionStart',
@@ -16,17 +17,23 @@ const HOOK_EVENTS = [
 export async function commandLine(launch: Launch): Promise<string[]> {
   const { folder, hook, prompt, promptFolder, resume, mode, model, effort } = launch;
   const hooks = [{ hooks: [{ type: 'command', command: hook.file, args: hook.args }] }];
+  const { toolServers = [] } = launch;
+  const permissions = {
+    // `--add-dir` would raise a trust dialog.
+    ...(promptFolder !== null && { additionalDirectories: [promptFolder] }),
+    ...(toolServers.length > 0 && { allow: toolServers.map(({ name }) => `mcp__${name}`) }),
+  };
   const settings = join(folder, 'settings.json');
   await writeFile(
     settings,
     JSON.stringify({
       hooks: Object.fromEntries(HOOK_EVENTS.map((event) => [event, hooks])),
-      // `--add-dir` would raise a trust dialog.
-      ...(promptFolder !== null && { permissions: { additionalDirectories: [promptFolder] } }),
+      ...(Object.keys(permissions).length > 0 && { permissions }),
     }),
   );
   const options = {
     settings,
+    'mcp-config': toolServers.length > 0 ? await writeServers(folder, toolServers) : null,
     ...(resume === null ? { 'session-id': launch.id } : { resume }),
     'permission-mode': mode && claudePermissionMode(mode),
     model,
@@ -36,6 +43,13 @@ export async function commandLine(launch: Launch): Promise<string[]> {
     ...Object.entries(options).flatMap(([name, value]) => (value ? `--${name}=${value}` : [])),
     ...(prompt === null ? [] : ['--', asText(prompt)]),
   ];
+}
+
+async function writeServers(folder: string, servers: readonly ToolServer[]): Promise<string> {
+  const file = join(folder, 'mcp.json');
+  const mcpServers = Object.fromEntries(servers.map(({ name, ...server }) => [name, server]));
+  await writeFile(file, JSON.stringify({ mcpServers }));
+  return file;
 }
 
 /** Even after `--`, a slash begins a slash command and a lone word may be a subcommand. */

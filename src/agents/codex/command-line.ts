@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Problem } from '../../common/problem';
 import { parseCodexMode } from '../../workflow/modes';
 import type { Launch } from '../adapter';
+import type { ToolServer } from '../agent';
 
 /** Each event, with the spelling that Codex's trust records use. */
 const HOOK_EVENTS = { SessionStart: 'session_start', PermissionRequest: 'permission_request' };
@@ -22,6 +23,7 @@ export function commandLine(launch: Launch): string[] {
     // Otherwise an unreachable service looks like work for ever.
     ...override('features.unbounded_connection_retries', false),
     ...hookArguments(hook.line),
+    ...(launch.toolServers ?? []).map(serverArgument),
     '--',
     ...(resume === null ? [] : [resume]),
     // Codex would run what follows an exclamation mark as a command, outside its sandbox.
@@ -59,6 +61,20 @@ function hookArguments(command: string): string[] {
     ...Object.keys(HOOK_EVENTS).map((event) => `--config=hooks.${event}=[{hooks=[${handler}]}]`),
     `--config=hooks.state={${trusted.join(',')}}`,
   ];
+}
+
+function serverArgument({ name, command, args, env }: ToolServer): string {
+  const variables = Object.entries(env).map(([key, value]) => `${toml(key)}=${toml(value)}`);
+  const fields = [
+    `command=${toml(command)}`,
+    `args=[${args.map(toml).join(',')}]`,
+    `env={${variables.join(',')}}`,
+    // Codex then waits for the server before the first turn, which a busy machine makes slow.
+    'required=true',
+    'startup_timeout_sec=120',
+    'default_tools_approval_mode="approve"',
+  ];
+  return `--config=mcp_servers.${name}={${fields.join(',')}}`;
 }
 
 function option(name: string, value: string | null = null): string[] {
