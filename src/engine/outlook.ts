@@ -93,6 +93,7 @@ function assess(run: Run, task: TaskRecord, known: ReadonlyMap<string, Outlook>)
     upstreamSettled &&= upstream.need === 'nothing';
     offers.push(upstream.offer);
   }
+  if (task.plan.inherits) offers.push([run.origin.base, ...task.plan.inherits]);
   const outlook = assessOwn(run, task, distinct(offers, run.origin.base));
   return upstreamSettled ? outlook : { ...outlook, need: 'upstream' };
 }

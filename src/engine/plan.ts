@@ -15,6 +15,8 @@ export const taskPlanSchema = z.object({
   id: z.string(),
   title: z.string(),
   dependencies: z.array(z.string()),
+  /** Results from outside the run, which its baseline holds besides those of its dependencies. */
+  inherits: z.array(z.object({ commit: z.string(), tree: z.string() })).optional(),
   work: z.discriminatedUnion('kind', [
     z.object({ kind: z.literal('agent'), prompt: z.string(), choice: agentChoiceSchema }),
     z.object({ kind: z.literal('command'), command: z.string() }),
@@ -44,6 +46,16 @@ export const settingsSchema = z.object({
   setup: z.string().nullable(),
   copy: z.array(z.string()),
   keep: z.array(z.string()),
+  /** Set if the tasks come from the board. */
+  board: z
+    .object({
+      /** Relative to the main checkout. */
+      folder: z.string(),
+      maxTasks: z.number(),
+      /** What a task that joins the run is made from. */
+      template: taskPlanSchema,
+    })
+    .optional(),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
