@@ -67,6 +67,7 @@ export async function land(runs: Runs, request: Params<'land'>): Promise<RunStat
   await noticeLanding(live);
   if (mark && live.run.landed) return live.status;
   refuseLanded(live.run);
+  await live.source?.catchUp();
   const commit = requireDone(live);
   if (!mark) {
     const message = landingMessage(live.status);

@@ -6,6 +6,7 @@ import { isContainedInBase } from './base-branch';
 /** Ends a run for good: stops it, snapshots what its worktrees hold, and gives them back. */
 export async function retire(live: LiveRun): Promise<void> {
   await live.apply(live.interruption('user'));
+  await live.source?.close();
   const giveBack = async (task: string, path: string | null, letGo: RunEvent): Promise<void> => {
     if (path === null) return;
     await live.apply([...(await snapshotEvents(live.services, task, path, false)), letGo]);

@@ -13,6 +13,7 @@ import type { Job } from '../steps/job';
 import { perform } from '../steps/perform';
 import type { RunFolder } from '../storage/run-folder';
 import { taskEnvironment, type Surroundings } from './surroundings';
+import type { TaskSource } from './task-source';
 import { WorkClock } from './work-clock';
 
 export interface CommitOptions {
@@ -27,6 +28,7 @@ export interface LaneHost {
   readonly run: Run;
   readonly folder: RunFolder;
   readonly services: Services;
+  readonly source: TaskSource | null;
   surroundings(): Surroundings;
   /** Stores and applies events, and aborts each step that they end. */
   commit(events: RunEvent[], options?: CommitOptions): void;
@@ -129,12 +131,18 @@ export class Lane {
 
   async #carryOut(job: Job): Promise<void> {
     if (job.signal.aborted) return;
-    const outcome = await perform(job).catch((error: unknown): Outcome => {
+    const outcome = await this.#perform(job).catch((error: unknown): Outcome => {
       if (!(error instanceof Problem) && !job.signal.aborted) logError(error);
       return { kind: 'failed', reason: 'workspace', message: explain(error) };
     });
     const released = await this.#conclude(job, outcome);
     for (const worktree of released) await job.services.pool.release(worktree);
+  }
+
+  async #perform(job: Job): Promise<Outcome> {
+    await this.#host.source?.clear(job.id, job.step);
+    job.signal.throwIfAborted();
+    return perform(job);
   }
 
   /** Returns the worktrees that the run let go of. On a full disk, it waits for room. */
@@ -184,6 +192,7 @@ export class Lane {
       task: () => this.#task(),
       caller: () => host.surroundings().caller,
       terminal: () => this.terminal(),
+      toolServers: () => host.source?.toolServers(id) ?? [],
       environment: (cwd) =>
         taskEnvironment(host.surroundings(), {
           workflow: host.run.origin.workflow,

@@ -13,6 +13,7 @@ import { Recorder } from '../storage/recorder';
 import type { RunFolder, StoredRun } from '../storage/run-folder';
 import { Lane, type CommitOptions, type LaneHost } from './lane';
 import type { Surroundings } from './surroundings';
+import type { TaskSource } from './task-source';
 
 export interface RunListener {
   world(): World;
@@ -30,6 +31,8 @@ export class LiveRun implements LaneHost {
   status: RunStatus;
   /** Null until a client moves the run on in this runner's lifetime. */
   currentSurroundings: Surroundings | null = null;
+  /** Null for a workflow file, which only `run` reads. */
+  source: TaskSource | null = null;
 
   readonly #recorder: Recorder;
   readonly #listener: RunListener;
@@ -101,6 +104,7 @@ export class LiveRun implements LaneHost {
       lane.follow();
       if (lane.unused) this.#lanes.delete(id);
     }
+    this.source?.follow();
     const status = statusOf(this.run, world);
     // Whoever follows the run must not go on while one of its processes is still being ended.
     this.status = stalled || this.#windingDown() ? { ...status, state: 'running' } : status;
@@ -133,7 +137,7 @@ export class LiveRun implements LaneHost {
   }
 
   #windingDown(): boolean {
-    return [...this.#lanes.values()].some((lane) => lane.windingDown);
+    return this.source?.behind || [...this.#lanes.values()].some((lane) => lane.windingDown);
   }
 
   /** Discarding work and taking an accepted result are quick, and part of the decision. */

@@ -5,7 +5,7 @@ import type { Caller } from '../../protocol/requests';
 export interface Surroundings {
   caller: Caller;
   /** Each task's own `env`. */
-  taskEnv: ReadonlyMap<string, Environment>;
+  taskEnv: { get(task: string): Environment | undefined };
 }
 
 /**

@@ -61,7 +61,7 @@ export class Runner implements RunnerControl {
   }
 
   #hasWork(): boolean {
-    return this.#runs.all().some(({ active }) => active);
+    return this.#runs.all().some(({ active, source }) => active || source?.holding);
   }
 
   #restartIdleTimer(): void {

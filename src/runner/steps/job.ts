@@ -1,4 +1,4 @@
-import type { Session } from '../../agents/agent';
+import type { Session, ToolServer } from '../../agents/agent';
 import type { Environment } from '../../common/environment';
 import type { RunEvent } from '../../engine/events';
 import type { Attention, Step } from '../../engine/records';
@@ -23,6 +23,7 @@ export interface Job {
   /** The client that last moved the run on. */
   caller(): Caller;
   terminal(): Terminal;
+  toolServers(): ToolServer[];
   environment(cwd: string): Environment;
   /** Records facts, such as a worktree taken or tokens spent. They hold even after an abort. */
   record(...events: RunEvent[]): void;

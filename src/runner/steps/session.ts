@@ -37,6 +37,7 @@ export async function runSession(job: Job, launch: Launch): Promise<SessionEnd> 
   const session = await agents[agent].start({
     ...{ ...program, ...options, cwd, folder, prompt, resume },
     terminal: job.terminal(),
+    toolServers: job.step === 'resolve' ? [] : job.toolServers(),
     onUpdate: report,
   });
   job.hold(session);
