@@ -1,6 +1,7 @@
 import { Problem } from '../common/problem';
 import type { Board } from './board';
 import { MAX_NAME_LENGTH } from './limits';
+import { isRunOwner } from './session';
 import {
   compareIds,
   DEFAULT_LEASE_MS,
@@ -20,7 +21,6 @@ export interface Claim {
 export interface Completion {
   /** Who claims to hold the task. Without it, the task is completed whoever holds it. */
   owner?: string;
-  commit?: string | null;
 }
 
 export interface Completed {
@@ -36,8 +36,7 @@ export function claimTask(board: Board, claim: Claim): BoardTask {
   refuseCompleted(task);
   refuseOtherOwner(board, task, owner);
   if (!board.isHeld(task)) refuseBlocked(board, task);
-  const leaseExpiresAt = leaseEnd(board, claim.leaseMs ?? DEFAULT_LEASE_MS);
-  board.edit(task.id, { status: 'in_progress', owner, leaseExpiresAt });
+  takeTask(board, task.id, owner, claim.leaseMs ?? DEFAULT_LEASE_MS);
   return board.view(task.id);
 }
 
@@ -55,11 +54,12 @@ export function completeTask(board: Board, id: TaskId, completion: Completion = 
   refuseCompleted(task);
   if (owner !== undefined) refuseOtherOwner(board, task, owner);
   refuseBlocked(board, task);
+  // A board run would take back a completion in its name for which it has no result.
+  const finisher = owner ?? (isRunOwner(task.owner) ? null : task.owner);
   board.edit(id, {
     status: 'completed',
     leaseExpiresAt: null,
-    ...(owner !== undefined && { owner }),
-    ...(completion.commit !== undefined && { commit: completion.commit }),
+    ...(finisher !== task.owner && { owner: finisher }),
   });
   const unblocked = board.dependentsOf(id).filter((other) => board.isReady(other));
   return { task: board.view(id), unblocked: unblocked.map(({ id }) => id) };
@@ -72,7 +72,16 @@ export function releaseTask(board: Board, id: TaskId): BoardTask {
   return board.view(id);
 }
 
-/** The way back from `completed`, for a board run that takes back a result. */
+// The next three check nothing. They are for a board run, whose journal has decided already.
+
+export function takeTask(board: Board, id: TaskId, owner: string, leaseMs: number): void {
+  board.edit(id, { status: 'in_progress', owner, leaseExpiresAt: leaseEnd(board, leaseMs) });
+}
+
+export function recordResult(board: Board, id: TaskId, owner: string, commit: string | null): void {
+  board.edit(id, { status: 'completed', owner, leaseExpiresAt: null, commit });
+}
+
 export function reopenTask(board: Board, id: TaskId): void {
   board.edit(id, { ...UNCLAIMED, commit: null });
 }

@@ -1,22 +1,33 @@
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import { BOARD_WORKFLOW } from '../workflow/model';
-import type { TaskId } from './task';
+import type { TaskFields } from './task';
 
-/** The owner of the tasks that a board run has claimed. */
-export const RUN_OWNER = 'plait board run';
+/** The owner of the tasks that a board run has claimed or completed. */
+export function runOwner(runNumber: number): string {
+  return `plait board run ${runNumber}`;
+}
+
+export function isRunOwner(owner: string | null): boolean {
+  return owner !== null && /^plait board run \d+$/.test(owner);
+}
 
 /** The task that a board run started this process for, if any. */
 export function ownTaskIn(env: Environment): string | null {
   return env.PLAIT_WORKFLOW === BOARD_WORKFLOW ? (env.PLAIT_TASK ?? null) : null;
 }
 
+/** Whether this is that task, and not one with the same id on another board. */
+export function isOwnTask(env: Environment, task: Pick<TaskFields, 'id' | 'owner'>): boolean {
+  return ownTaskIn(env) === String(task.id) && isRunOwner(task.owner);
+}
+
 /** A session of a board run leaves the fate of its own task to the run. */
-export function refuseOwnTask(env: Environment, id: TaskId): void {
-  if (ownTaskIn(env) !== String(id)) return;
+export function refuseOwnTask(env: Environment, task: Pick<TaskFields, 'id' | 'owner'>): void {
+  if (!isOwnTask(env, task)) return;
   throw new Problem(
     'own-task',
-    `Task ${id} is this session's own. The board run holds it, and completes it once its result is accepted.`,
+    `Task ${task.id} is this session's own. The board run holds it, and completes it once its result is accepted.`,
     'Finish the work and end your turn. File whatever is left as a new task.',
   );
 }

@@ -41,11 +41,13 @@ export function createProgram(): Command {
   );
 
   program.commandsGroup('Running:');
-  command('run <workflow>', 'run what is needed, and follow it', async () => (await load.run()).run)
-    .option('--task <id>', 'run only this task and its upstream (repeatable)', collect)
-    .option('--fresh', 'start a new run from the current base')
-    .option('--dry-run', 'say what would run and why')
-    .option('--detach', 'return once the run is under way');
+  withRunFlags(
+    command(
+      'run <workflow>',
+      'run what is needed, and follow it',
+      async () => (await load.run()).run,
+    ),
+  );
   command(
     'wait <workflow>',
     'follow until nothing can advance without a person',
@@ -109,6 +111,12 @@ export function createProgram(): Command {
   program.commandsGroup('The task board:');
   const board = program.command('board').description('a shared task graph that grows as you work');
   addBoardCommands(board);
+  withRunFlags(board.command('run').description('do each ready task in a fresh session'))
+    .option('--max-tasks <n>', 'the most tasks to do (default: 50 more than now)', wholeNumber)
+    .option('--json', 'print one JSON document; progress goes to standard error')
+    .action(async (_options, self: Command) => {
+      process.exitCode = await (await load.run()).runBoard(self.optsWithGlobals());
+    });
   program
     .command('mcp')
     .description('serve the board and workflow tools to an agent, on standard input and output')
@@ -126,13 +134,23 @@ export function createProgram(): Command {
   return program;
 }
 
+function withRunFlags(command: Command): Command {
+  return command
+    .option('--task <id>', 'run only this task and its upstream (repeatable)', collect)
+    .option('--fresh', 'start a new run from the current base')
+    .option('--dry-run', 'say what would run and why')
+    .option('--detach', 'return once the run is under way');
+}
+
+function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number, such as 1.');
+}
+
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
 function earlierRun(): Option {
-  return new Option('--run <number>', 'an earlier run').argParser((text) => {
-    if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
-    throw new InvalidArgumentError('Give a run number, such as 1.');
-  });
+  return new Option('--run <number>', 'an earlier run').argParser(wholeNumber);
 }

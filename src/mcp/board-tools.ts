@@ -3,7 +3,7 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
 import { claimTask, completeTask, releaseTask, type Completed } from '../board/claims';
 import { updateTask } from '../board/edits';
-import { ownTaskIn, refuseOwnTask } from '../board/session';
+import { isOwnTask, ownTaskIn, refuseOwnTask } from '../board/session';
 import type { BoardStore } from '../board/store';
 import { DEFAULT_LEASE_MS, STATUSES, type BoardTask, type TaskId } from '../board/task';
 import type { Environment } from '../common/environment';
@@ -24,6 +24,8 @@ const cursor = z.string().optional().describe('The next_cursor of the previous r
 const READS = { readOnlyHint: true, openWorldHint: false };
 const WRITES = { readOnlyHint: false, destructiveHint: false, openWorldHint: false };
 
+type Meta = Record<string, unknown> | undefined;
+
 interface Target {
   task_id?: TaskId;
   id?: TaskId;
@@ -39,14 +41,21 @@ export function addBoardTools(
   const ownId = env.CLAUDE_CODE_SESSION_ID ?? randomUUID();
 
   /** A session keeps its name when it is resumed. Codex tells its id with each call. */
-  const sessionName = (meta: Record<string, unknown> | undefined): string => {
+  const sessionName = (meta: Meta): string => {
     const session = typeof meta?.threadId === 'string' ? meta.threadId : ownId;
     return `${server.server.getClientVersion()?.name.slice(0, 40) ?? 'agent'}-${session.slice(-8)}`;
   };
-  const changeable = (args: Target): TaskId => {
-    refuseOwnTask(env, idIn(args));
-    return idIn(args);
+  const changeable = async (store: BoardStore, args: Target): Promise<TaskId> => {
+    const id = idIn(args);
+    if (String(id) === ownTask) refuseOwnTask(env, await store.get(id));
+    return id;
   };
+  const defaultBlockers = async (store: BoardStore): Promise<TaskId[]> => {
+    const tasks = ownTask === null ? [] : (await store.read()).tasks;
+    return tasks.filter((task) => isOwnTask(env, task)).map(({ id }) => id);
+  };
+  const ownerFor = (id: TaskId | undefined, given: string | undefined, meta: Meta): string =>
+    given || ((id === undefined ? undefined : leases.ownerOf(id)) ?? sessionName(meta));
   const followClaim = (store: BoardStore, task: BoardTask): void => {
     if (task.status === 'in_progress' && task.owner) leases.keep(store, task.id, task.owner);
     else leases.forget(task.id);
@@ -69,8 +78,9 @@ export function addBoardTools(
     },
     ({ subject, description, ...args }) =>
       reply(async () => {
-        const blockedBy = args.blocked_by ?? args.blockedBy ?? (ownTask === null ? [] : [ownTask]);
-        return briefTask(await (await open()).create({ subject, description, blockedBy }));
+        const store = await open();
+        const blockedBy = args.blocked_by ?? args.blockedBy ?? (await defaultBlockers(store));
+        return briefTask(await store.create({ subject, description, blockedBy }));
       }),
   );
 
@@ -92,9 +102,10 @@ export function addBoardTools(
     },
     ({ subject, description, ...args }, { _meta }) =>
       reply(async () => {
-        const [store, id] = [await open(), changeable(args)];
+        const store = await open();
+        const id = await changeable(store, args);
         const status = args.status ?? (args.owner ? 'in_progress' : undefined);
-        const owner = args.owner || (leases.ownerOf(id) ?? sessionName(_meta));
+        const owner = ownerFor(id, args.owner, _meta);
         const edit = { subject, description, blockedBy: args.blocked_by ?? args.blockedBy };
         const outcome = await store.change((board): Completed => {
           const task = updateTask(board, id, edit);
@@ -146,11 +157,7 @@ export function addBoardTools(
     (args, { _meta }) =>
       reply(async () => {
         const [store, id] = [await open(), args.task_id ?? args.id];
-        const earlier = id === undefined ? undefined : leases.ownerOf(changeable(args));
-        const task = await store.claim({
-          id,
-          owner: args.owner || (earlier ?? sessionName(_meta)),
-        });
+        const task = await store.claim({ id, owner: ownerFor(id, args.owner, _meta) });
         followClaim(store, task);
         return wholeTask(task);
       }),
@@ -165,9 +172,9 @@ export function addBoardTools(
     },
     (args, { _meta }) =>
       reply(async () => {
-        const id = changeable(args);
-        const owner = args.owner || (leases.ownerOf(id) ?? sessionName(_meta));
-        const completed = await (await open()).complete(id, { owner });
+        const store = await open();
+        const id = await changeable(store, args);
+        const completed = await store.complete(id, { owner: ownerFor(id, args.owner, _meta) });
         leases.forget(id);
         return completion(completed);
       }),
@@ -182,7 +189,8 @@ export function addBoardTools(
     },
     (args) =>
       reply(async () => {
-        const task = await (await open()).release(changeable(args));
+        const store = await open();
+        const task = await store.release(await changeable(store, args));
         leases.forget(task.id);
         return briefTask(task);
       }),

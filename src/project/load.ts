@@ -22,6 +22,8 @@ export interface LoadOptions {
   text?: string;
   /** A run's pinned commit, in place of `baseRef`. */
   base?: string;
+  /** The file holds the board's settings. */
+  forBoard?: boolean;
 }
 
 const LIMIT = { bytes: MAX_FILE_BYTES, message: LIMIT_MESSAGES.file };
@@ -31,7 +33,7 @@ const FILE_START = { line: 1, column: 1, endLine: 1, endColumn: 1 };
 export async function loadWorkflow(
   file: string,
   repository: Repository | null,
-  { text, base }: LoadOptions = {},
+  { text, base, forBoard }: LoadOptions = {},
 ): Promise<LoadedWorkflow> {
   const texts = new Map<string, string>();
   const read = text === undefined ? await readText(file, basename(file), LIMIT) : { text };
@@ -42,7 +44,7 @@ export async function loadWorkflow(
       texts,
     };
   }
-  const { workflow, diagnostics, written } = parseWorkflow(read.text);
+  const { workflow, diagnostics, written } = parseWorkflow(read.text, { forBoard });
   if (!written) return { workflow, diagnostics, texts };
 
   const report = new Report(written.lines, diagnostics);

@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import { Problem } from '../common/problem';
+import { BOARD_WORKFLOW } from '../workflow/model';
 import { nearest } from '../workflow/nearest';
 import { quote } from '../workflow/spelling';
 import { pathInside } from './inside';
@@ -16,7 +17,6 @@ export interface WorkflowFile {
 export const WORKFLOW_FOLDER = '.plait/workflows';
 const FOLDERS = [WORKFLOW_FOLDER, '.codedag/dags'];
 const EXTENSION = /\.(ya?ml|json)$/i;
-const RESERVED_NAME = 'board';
 const NAMES_SHOWN = 10;
 
 /** The workflows of a checkout, by name. Two files may have one name; `findWorkflow` says so. */
@@ -62,8 +62,8 @@ export async function findWorkflow(
   const found = isPath ? workflowAt(checkout, path) : named;
   if (!found) throw unknownWorkflow(nameOrPath, workflows);
 
-  if (found.name.toLowerCase() === RESERVED_NAME) {
-    const message = `The name "${RESERVED_NAME}" is reserved for the task board.`;
+  if (found.name.toLowerCase() === BOARD_WORKFLOW) {
+    const message = `The name "${BOARD_WORKFLOW}" is reserved for the task board.`;
     throw new Problem('reserved-name', message, `Rename ${found.file}.`, 'invalid');
   }
   // Runs are kept by name, so two files of one name would take over each other's run.

@@ -23,6 +23,10 @@ const runRequest = ofRun.extend({
   /** Runs only these and their upstream. Empty is the whole graph. */
   tasks: z.array(z.string()),
   fresh: z.boolean(),
+  /** For the workflow `board`, whose `file` holds its settings. `folder` is absolute. */
+  board: z
+    .object({ folder: z.string().optional(), maxTasks: z.int().positive().optional() })
+    .optional(),
 });
 const size = { columns: z.int().min(2).max(2000), rows: z.int().min(1).max(2000) };
 const ofViewer = z.object({ viewer: z.int() });

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Origin } from '../engine/events';
 import { INTEGRATION, type Plan, type TaskPlan } from '../engine/plan';
 import { chooseAgent } from '../workflow/agent-choice';
+import type { GraphNode } from '../workflow/graph';
 import type { AgentChoice, AgentFields, AgentName, Task, Workflow } from '../workflow/model';
 import { branchOf } from './names';
 
@@ -26,6 +27,16 @@ export function planOf(source: PlanSource, origin: Origin): Plan {
   };
 }
 
+export function fingerprintOf(kind: TaskPlan['work']['kind'], text: string): string {
+  return createHash('sha256').update(`${kind}\0${text}`).digest('hex');
+}
+
+/** Every other task is upstream of one of these. */
+export function lastTasksOf(tasks: readonly GraphNode[]): string[] {
+  const inherited = new Set(tasks.flatMap(({ dependencies }) => dependencies));
+  return tasks.map(({ id }) => id).filter((id) => !inherited.has(id));
+}
+
 function planTask(task: Task, source: PlanSource, origin: Origin): TaskPlan {
   const { id, title, dependencies, outputs, check, fixAttempts, review, timeoutMs } = task;
   const text = source.texts.get(id) ?? '';
@@ -39,7 +50,7 @@ function planTask(task: Task, source: PlanSource, origin: Origin): TaskPlan {
     : { kind: 'command', command: text };
   return {
     ...{ id, title, dependencies, outputs, check, fixAttempts, review, timeoutMs, work },
-    fingerprint: createHash('sha256').update(`${work.kind}\0${text}`).digest('hex'),
+    fingerprint: fingerprintOf(work.kind, text),
     resolver: resolverFor(choice, source),
     allowEmpty: task.allowEmpty || shared,
     branch: shared ? null : (task.branchName ?? branchOf(origin, id)),
@@ -49,12 +60,10 @@ function planTask(task: Task, source: PlanSource, origin: Origin): TaskPlan {
 
 function planIntegration(source: PlanSource, origin: Origin): TaskPlan {
   const { tasks, finalCheck, finalReview } = source.workflow;
-  // Every other task is upstream of one of these.
-  const inherited = new Set(tasks.flatMap(({ dependencies }) => dependencies));
   return {
     id: INTEGRATION,
     title: 'Integration',
-    dependencies: tasks.map(({ id }) => id).filter((id) => !inherited.has(id)),
+    dependencies: lastTasksOf(tasks),
     work: { kind: 'merge' },
     fingerprint: '',
     resolver: resolverFor(null, source),

@@ -4,10 +4,11 @@ import { cleanPattern, repositoryPath } from './paths';
 import type { TaskData, WorkflowData } from './schema';
 import type { WrittenTask } from './written-tasks';
 
+type Listed = Pick<WrittenTask, 'id' | 'dependencies'>;
 type Defaults = NonNullable<WorkflowData['defaults']>;
 
 /** Fills in the defaults. The file has no errors, so `written` matches `data.tasks` one to one. */
-export function buildWorkflow(data: WorkflowData, written: WrittenTask[]): Workflow {
+export function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
   const { defaults = {}, workspace = {}, mergeConflictAgent = null } = data;
   const executionMode = data.executionMode ?? 'isolated-branches';
   const maxConcurrency = data.maxConcurrency ?? (executionMode === 'shared-workspace' ? 1 : 4);
@@ -29,7 +30,7 @@ export function buildWorkflow(data: WorkflowData, written: WrittenTask[]): Workf
   };
 }
 
-function buildTask({ id, dependencies }: WrittenTask, data: TaskData, defaults: Defaults): Task {
+function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defaults): Task {
   const instruction = instructionOf(data);
   const timeout = data.timeout ?? defaults.timeout;
   return {

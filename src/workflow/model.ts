@@ -3,6 +3,8 @@ export type AgentName = (typeof AGENT_NAMES)[number];
 
 /** The name that the runs of the task board go by. No workflow file may have it. */
 export const BOARD_WORKFLOW = 'board';
+/** In the board's settings, the task that stands for all those of the board. */
+export const TEMPLATE_TASK = '@template';
 
 export const EXECUTION_MODES = ['isolated-branches', 'shared-workspace'] as const;
 export type ExecutionMode = (typeof EXECUTION_MODES)[number];

@@ -5,7 +5,7 @@ import { checkValues } from './check-values';
 import { adoptAcceptance } from './codedag';
 import { HandOffs, inlinePrompts } from './hand-offs';
 import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
-import type { Diagnostic, Workflow } from './model';
+import { TEMPLATE_TASK, type Diagnostic, type Workflow } from './model';
 import { readWorkflow, type Reading } from './reading';
 import { Report } from './report';
 import { sketchOf, type Sketch } from './sketch';
@@ -35,6 +35,8 @@ export interface WrittenWorkflow extends Source {
 
 const NO_TASKS =
   'This workflow has no tasks. List at least one under "tasks", with an id and a prompt.';
+const BOARD_HAS_TASKS =
+  'The settings of the board have no "tasks". Remove them, and add tasks with `plait board create`.';
 const NOT_A_MAPPING =
   'A workflow is a mapping with a list under "tasks". Start the file with "tasks:".';
 const EMPTY: Mapping = {
@@ -45,8 +47,11 @@ const EMPTY: Mapping = {
   end: 0,
 };
 
-/** Reads YAML or JSON, and reports every problem at once. It never throws. */
-export function parseWorkflow(typed: string): ParsedWorkflow {
+/**
+ * Reads YAML or JSON, and reports every problem at once. It never throws. The board's settings list
+ * no tasks, and give a workflow whose one task is a template.
+ */
+export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedWorkflow {
   const text = typed.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n');
   const lines = new LineIndex(text);
   const tree = readTree(text);
@@ -62,7 +67,9 @@ export function parseWorkflow(typed: string): ParsedWorkflow {
   const tooMany = list?.items?.[MAX_TASKS]?.node;
   if (tooMany)
     return unreadable([{ ...tooMany, code: 'limit', message: LIMIT_MESSAGES.tasks }], lines);
-  if (!list || list.items?.length === 0) report.error(list?.key ?? EMPTY, 'no-tasks', NO_TASKS);
+  const listsTasks = list && list.items?.length !== 0;
+  if (forBoard && listsTasks) report.error(list.key ?? EMPTY, 'board-tasks', BOARD_HAS_TASKS);
+  if (!forBoard && !listsTasks) report.error(list?.key ?? EMPTY, 'no-tasks', NO_TASKS);
 
   adoptAcceptance(reading, report);
   const data = checkValues(reading, report);
@@ -73,8 +80,9 @@ export function parseWorkflow(typed: string): ParsedWorkflow {
   handOffs.warnOfOverlaps();
   handOffs.warnOfMissingDependencies(inlinePrompts(tasks, text));
 
+  const listed = forBoard ? [{ id: TEMPLATE_TASK, dependencies: [] }] : tasks;
   return {
-    workflow: data && !report.hasErrors ? buildWorkflow(data, tasks) : null,
+    workflow: data && !report.hasErrors ? buildWorkflow(data, listed) : null,
     diagnostics: report.diagnostics(),
     sketch: list && !list.items ? null : sketchOf(reading, tasks, lines),
     written: { text, lines, root, reading, tasks },

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { refuseOwnTask } from '../../board/session';
+import { ownTaskIn, refuseOwnTask } from '../../board/session';
 import { boardOf, BoardStore } from '../../board/store';
 import { listIds, type BoardSnapshot, type BoardTask, type Status } from '../../board/task';
 import { currentEnvironment } from '../../common/environment';
@@ -7,7 +7,7 @@ import { Problem } from '../../common/problem';
 import { findRepository } from '../../project/repository';
 import { durationMs } from '../../workflow/duration';
 import { answer, writeLines, type OutputOptions } from '../output';
-import { boardDrawing, taskDetails, taskLine } from '../view/board';
+import { boardDrawing, problemLines, taskDetails, taskLine } from '../view/board';
 import { oneLine } from '../view/text';
 
 interface BoardOptions extends OutputOptions {
@@ -97,15 +97,15 @@ async function open({ dir }: BoardOptions): Promise<BoardStore> {
   return boardOf(await findRepository(process.cwd()));
 }
 
-function openToChange(id: string, options: BoardOptions): Promise<BoardStore> {
-  if (options.dir === undefined) refuseOwnTask(currentEnvironment(), id);
-  return open(options);
+async function openToChange(id: string, options: BoardOptions): Promise<BoardStore> {
+  const [store, env] = [await open(options), currentEnvironment()];
+  if (ownTaskIn(env) === id) refuseOwnTask(env, await store.get(id));
+  return store;
 }
 
 async function read(options: BoardOptions): Promise<BoardSnapshot> {
   const board = await (await open(options)).read();
-  const warnings = board.problems.map(({ message }) => oneLine(`warning: ${message}`));
-  writeLines(process.stderr, warnings);
+  writeLines(process.stderr, problemLines(board));
   return board;
 }
 

@@ -1,8 +1,13 @@
+import { resolve } from 'node:path';
+import { boardOf, BoardStore } from '../../board/store';
+import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
-import { findRepository } from '../../project/repository';
+import { findRepository, type Repository } from '../../project/repository';
 import { findWorkflow } from '../../project/workflow-files';
 import { notRunYet } from '../../protocol/problems';
 import type { RunStatus } from '../../protocol/replies';
+import type { Params } from '../../protocol/requests';
+import { BOARD_WORKFLOW } from '../../workflow/model';
 import { withRun, withRunner, type Context } from '../context';
 import { follow } from '../follow';
 import {
@@ -13,6 +18,7 @@ import {
   writeLines,
   type OutputOptions,
 } from '../output';
+import { leftOnBoard } from '../view/board';
 import { diagnosticLines } from '../view/diagnostics';
 import { previewLines } from '../view/preview';
 import { showProgress } from '../view/progress';
@@ -28,15 +34,44 @@ interface RunOptions extends OutputOptions {
 }
 
 export async function run(nameOrPath: string, options: RunOptions): Promise<number> {
+  if (nameOrPath === BOARD_WORKFLOW) return runBoard(options);
   const repository = await findRepository(process.cwd());
   const { name, file } = await findWorkflow(repository.checkout, nameOrPath, process.cwd());
   const loaded = await loadWorkflow(file, null);
   if (!loaded.workflow) return reportInvalid(file, loaded, options);
+  return start(repository, { workflow: name, file }, options);
+}
 
+export async function runBoard(
+  options: RunOptions & { dir?: string; maxTasks?: number },
+): Promise<number> {
+  const repository = await findRepository(process.cwd());
+  const file = boardSettingsFile(repository.checkout);
+  const loaded = await loadBoardSettings(file);
+  if (!loaded.workflow) return reportInvalid(file, loaded, options);
+  const { dir, maxTasks } = options;
+  const board = { folder: dir && resolve(dir), maxTasks };
+  const code = await start(repository, { workflow: BOARD_WORKFLOW, file, board }, options);
+  if (!options.detach && !options.dryRun) await tellWhatIsLeft(repository, dir);
+  return code;
+}
+
+/** A run that is done may have left out what others hold, or what was past its limit. */
+async function tellWhatIsLeft(repository: Repository, dir: string | undefined): Promise<void> {
+  const store = dir ? new BoardStore(resolve(dir)) : boardOf(repository);
+  writeLines(process.stderr, leftOnBoard(await store.read()));
+}
+
+function start(
+  repository: Repository,
+  target: Pick<Params<'run'>, 'workflow' | 'file' | 'board'>,
+  options: RunOptions,
+): Promise<number> {
+  const { workflow: name, file } = target;
   return withRunner(repository, async (context) => {
     const { client, caller } = context;
     const { task: tasks = [], fresh = false } = options;
-    const request = { workflow: name, file, caller, tasks, fresh };
+    const request = { ...target, caller, tasks, fresh };
     if (options.dryRun) {
       const preview = await client.request('preview', request);
       writeLines(process.stderr, diagnosticLines(file, preview.warnings));

@@ -1,5 +1,5 @@
 import { standingOf } from '../../board/wording';
-import { listIds, type BoardTask } from '../../board/task';
+import { listIds, type BoardSnapshot, type BoardTask } from '../../board/task';
 import { stagesOf } from '../../workflow/graph';
 import { oneLine, paint, printable } from './text';
 
@@ -32,6 +32,20 @@ export function boardDrawing(tasks: BoardTask[]): string[] {
       return `  ${taskLine(task)}${edges}`;
     }),
   ]);
+}
+
+export function problemLines({ problems }: BoardSnapshot): string[] {
+  return problems.map(({ message }) => oneLine(`warning: ${message}`));
+}
+
+export function leftOnBoard(board: BoardSnapshot): string[] {
+  const open = board.tasks.filter(({ status }) => status !== 'completed');
+  if (open.length === 0) return problemLines(board);
+  const ids = oneLine(listIds(open.map(({ id }) => id)));
+  return [
+    ...problemLines(board),
+    `Still open on the board: ${ids}. \`plait board render\` shows why.`,
+  ];
 }
 
 function markOf({ status, ready }: BoardTask): string {

@@ -1,12 +1,14 @@
 import { resolve } from 'node:path';
 import { Problem } from '../../common/problem';
+import { INTEGRATION } from '../../engine/plan';
 import { usesCommits } from '../../engine/report';
 import { plansOf, type Run } from '../../engine/run';
 import { findRepository, type Repository } from '../../git/repository';
+import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Caller } from '../../protocol/requests';
 import { nearest } from '../../workflow/nearest';
-import type { Workflow } from '../../workflow/model';
+import { TEMPLATE_TASK, type Workflow } from '../../workflow/model';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import type { Surroundings } from '../live/surroundings';
@@ -65,7 +67,8 @@ export function unknownTask(workflow: string, ids: readonly string[], id: string
 }
 
 export function taskEnvOf({ tasks }: Workflow): Surroundings['taskEnv'] {
-  return new Map(tasks.map(({ id, env }) => [id, env]));
+  const own = new Map(tasks.map(({ id, env }) => [id, env]));
+  return { get: (id) => own.get(id) ?? (id === INTEGRATION ? undefined : own.get(TEMPLATE_TASK)) };
 }
 
 /** Checks that the caller may move the run on, and returns what its tasks would then start from. */
@@ -81,7 +84,8 @@ export async function admit(runs: Runs, live: LiveRun, caller: Caller): Promise<
 async function readTaskEnv(run: Run, { checkout }: Caller): Promise<Surroundings['taskEnv']> {
   if (!plansOf(run).some(({ hasEnv }) => hasEnv)) return new Map();
   const file = resolve(checkout, run.settings.file);
-  const loaded = await loadWorkflow(file, null).catch(() => null);
+  const loading = run.settings.board ? loadBoardSettings(file) : loadWorkflow(file, null);
+  const loaded = await loading.catch(() => null);
   if (loaded?.workflow) return taskEnvOf(loaded.workflow);
   throw new Problem(
     'invalid-workflow',

@@ -13,10 +13,12 @@ import { createRun, taskOf, type Run } from '../../engine/run';
 import { listBranches } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
+import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
-import { AGENT_NAMES, type AgentName, type Workflow } from '../../workflow/model';
+import { AGENT_NAMES, BOARD_WORKFLOW, type AgentName, type Workflow } from '../../workflow/model';
+import { planBoardRun } from '../board/board-plan';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import { workflowBranchPrefix } from '../names';
@@ -41,7 +43,10 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   const repository = repositoryOf(runs, caller);
   const live = request.fresh ? null : await runToContinue(runs, request.workflow);
   const pinned = live && usesCommits(live.run) ? live.run.origin.base.commit : undefined;
-  const loaded = await loadWorkflow(file, repository, { base: pinned });
+  const fromBoard = request.workflow === BOARD_WORKFLOW;
+  const loaded = fromBoard
+    ? await loadBoardSettings(file)
+    : await loadWorkflow(file, repository, { base: pinned });
   const workflow = requireValid(loaded, file);
   if (live) requireSameMode(live.run, workflow);
 
@@ -49,7 +54,10 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     live?.run.origin ?? (await newOrigin(runs, repository, request.workflow, workflow));
   const preferredAgent = await preferredAgentOf(caller);
   const source = { workflow, texts: loaded.texts, file: relative(caller.checkout, file) };
-  const plan = planOf({ ...source, preferredAgent }, origin);
+  const written = planOf({ ...source, preferredAgent }, origin);
+  const { plan, warnings } = fromBoard
+    ? await planBoardRun(runs, { blank: written, origin, current: live?.run }, request.board)
+    : { plan: written, warnings: [] };
   const ids = plan.tasks.map(({ id }) => id);
   const unknown = request.tasks.find((id) => !ids.includes(id));
   if (unknown !== undefined) throw unknownTask(origin.workflow, ids, unknown);
@@ -68,7 +76,7 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
       base: usesCommits(before) ? origin.base.commit : null,
       baseMoved,
       tasks: forecast(before, suppose(before, events)),
-      warnings: loaded.diagnostics,
+      warnings: [...loaded.diagnostics, ...warnings],
     };
     return { events, preview };
   };

@@ -10,6 +10,7 @@ import { runsFolder } from '../../protocol/address';
 import { notRunYet } from '../../protocol/problems';
 import type { AgentName } from '../../workflow/model';
 import { logError } from '../log';
+import { BoardSource } from '../board/board-source';
 import type { Services } from '../services';
 import {
   dropOldLogs,
@@ -175,6 +176,8 @@ export class Runs implements RunListener {
 
   #adopt(name: string, stored: StoredRun): LiveRun {
     const live = new LiveRun(stored, this.services, this);
+    const { board } = live.run.settings;
+    if (board && !live.run.landed) live.source = new BoardSource(this, live, board.folder);
     this.#current.set(name, live);
     return live;
   }

@@ -1,0 +1,172 @@
+import { join, resolve } from 'node:path';
+import pLimit from 'p-limit';
+import type { ToolServer } from '../../agents/agent';
+import { BoardStore } from '../../board/store';
+import type { BoardSnapshot } from '../../board/task';
+import { watchFolder, type Watch } from '../../board/watch';
+import { Problem } from '../../common/problem';
+import { INTEGRATION } from '../../engine/plan';
+import type { Step } from '../../engine/records';
+import { planChanges } from '../../engine/replan';
+import { taskOf } from '../../engine/run';
+import type { LiveRun } from '../live/live-run';
+import type { Runs } from '../live/runs';
+import type { TaskSource } from '../live/task-source';
+import { logError } from '../log';
+import { boardPlan } from './board-plan';
+import { EarlierResults } from './earlier-results';
+import { membersOf } from './members';
+import { reconcile } from './reconcile';
+import { stancesOf } from './stance';
+
+/** For leases that are due, a write that failed, and file systems that tell of no changes. */
+const CHECK_MS = 60_000;
+
+/** Keeps a run and the board in step: claims and results go one way, and new tasks the other. */
+export class BoardSource implements TaskSource {
+  readonly #live: LiveRun;
+  readonly #store: BoardStore;
+  readonly #earlier: EarlierResults;
+  readonly #inTurn = pLimit(1);
+  #next: Promise<void> | null = null;
+  #triggers: Watch | null = null;
+  #held = new Set<string>();
+  /** The stances as the run has them, and as the board was last told. */
+  #current = '';
+  #told = '';
+  #closed = false;
+
+  constructor(runs: Runs, live: LiveRun, folder: string) {
+    this.#live = live;
+    this.#store = new BoardStore(resolve(runs.services.repository.mainCheckout, folder));
+    this.#earlier = new EarlierResults(runs, live.run.origin);
+  }
+
+  get behind(): boolean {
+    // A run that a new runner merely opened does not count as at work.
+    return this.#current !== this.#told && this.#live.currentSurroundings !== null && !this.#closed;
+  }
+
+  get holding(): boolean {
+    return this.#held.size > 0;
+  }
+
+  follow(): void {
+    if (this.#closed) return;
+    const before = this.#current;
+    this.#current = this.#summary();
+    if (this.#current !== before) this.#catchUpSoon();
+    this.#triggers ??= this.#startTriggers();
+  }
+
+  catchUp(): Promise<void> {
+    // A round that has begun may have looked too early, so callers share the one after it.
+    return (this.#next ??= this.#inTurn(async () => {
+      await Promise.resolve();
+      this.#next = null;
+      await this.#round();
+    }));
+  }
+
+  async clear(task: string, step: Step): Promise<void> {
+    if (step === 'discard') return;
+    await this.catchUp();
+    if (step !== 'work' || this.#held.has(task)) return;
+    throw new Problem(
+      'not-claimed',
+      `Task ${task} could not be claimed on the board.`,
+      `See why with \`plait board get ${task}\`, and run again.`,
+    );
+  }
+
+  toolServers(task: string): ToolServer[] {
+    const args = [join(__dirname, 'cli.js'), 'mcp', `--dir=${this.#store.folder}`];
+    // Codex hands a server none of the session's own variables.
+    const place = { PLAIT_WORKFLOW: this.#live.run.origin.workflow, PLAIT_TASK: task };
+    const env = { ...place, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: '' };
+    return [{ name: 'plait', command: process.execPath, args, env }];
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#triggers?.dispose();
+    this.#held.clear();
+    await this.#inTurn(async () => {
+      const { run } = this.#live;
+      const accepted = [...stancesOf(run)].filter(([, { kind }]) => kind === 'accepted');
+      await this.#store.change((board) => reconcile(board, run, new Map(accepted)));
+    }).catch(logError);
+  }
+
+  #summary(): string {
+    const { run } = this.#live;
+    const skipped = [...run.tasks].filter(([, task]) => task.skipped).map(([id]) => id);
+    return JSON.stringify([[...stancesOf(run)], skipped]);
+  }
+
+  #catchUpSoon(): void {
+    this.catchUp().catch(logError);
+  }
+
+  #startTriggers(): Watch {
+    const timer = setInterval(() => this.#catchUpSoon(), CHECK_MS);
+    let files: Watch | undefined;
+    try {
+      files = watchFolder(this.#store.folder, () => this.#catchUpSoon());
+    } catch (error) {
+      logError(error);
+    }
+    return {
+      dispose() {
+        clearInterval(timer);
+        files?.dispose();
+      },
+    };
+  }
+
+  async #round(): Promise<void> {
+    if (this.#closed) return;
+    const { run } = this.#live;
+    const summary = this.#summary();
+    try {
+      const { held, snapshot } = await this.#store.change((board) => ({
+        held: reconcile(board, run, stancesOf(run)),
+        snapshot: board.snapshot(),
+      }));
+      this.#held = this.#isOpen() ? held : new Set();
+      await this.#replan(snapshot);
+    } finally {
+      // Also after a failure, which the next step reports: the run must be able to come to rest.
+      this.#told = summary;
+      this.#live.pump();
+    }
+  }
+
+  async #replan(snapshot: BoardSnapshot): Promise<void> {
+    const { run } = this.#live;
+    const { board } = run.settings;
+    if (!board || !this.#takesTasks()) return;
+    const members = membersOf(snapshot, run, { maxTasks: board.maxTasks, asked: false });
+    // The run does not stand still during a look-up.
+    if (await this.#earlier.lookUp(members)) return this.#replan(snapshot);
+    const plan = boardPlan(members, {
+      settings: { ...run.settings, board },
+      integration: taskOf(run, INTEGRATION).plan,
+      origin: run.origin,
+      earlier: this.#earlier,
+    });
+    this.#live.commit(planChanges(run, plan));
+  }
+
+  #isOpen(): boolean {
+    return !this.#closed && !this.#live.run.landed;
+  }
+
+  /** A task added after the run came to its end waits for `board run`: nobody expects a session. */
+  #takesTasks(): boolean {
+    const { status, currentSurroundings } = this.#live;
+    const live = status.state === 'running' || status.state === 'needs-input';
+    return live && currentSurroundings !== null && this.#isOpen();
+  }
+}

@@ -1,0 +1,157 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { say, shell, tool, writeFile } from '../../../scripts/tools/replies';
+import { BoardStore } from '../../../src/board/store';
+import { useAgentProject } from '../../support/agent-project';
+import { CLI, statesOf, taskIn, type Project } from '../../support/project';
+
+const MODES = {
+  claude: 'acceptEdits',
+  codex: 'sandbox=workspace-write,ask-for-approval=on-request',
+};
+
+function mcpTool(agent: string, server: string, name: string, input: object) {
+  const full = `mcp__${server}__${name}`;
+  return agent === 'claude'
+    ? tool(full, input)
+    : tool('exec', `text(await tools.${full}(${JSON.stringify(input)}))`);
+}
+
+/** Registers `plait mcp` in the scratch home as a person would, for a board of its own. */
+function addOwnServer(project: Project, agent: string, folder: string) {
+  const server = { command: process.execPath, args: [CLI, 'mcp', `--dir=${folder}`] };
+  const home = project.at(project.home);
+  if (agent === 'codex') {
+    const table = Object.entries({
+      ...server,
+      required: true,
+      startup_timeout_sec: 120,
+      default_tools_approval_mode: 'approve',
+    }).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+    const config = [home.read('.codex/config.toml'), '[mcp_servers.own]', ...table].join('\n');
+    home.write({ '.codex/config.toml': config });
+  } else {
+    const state = JSON.parse(home.read('.claude/.claude.json'));
+    const settings = JSON.parse(home.read('.claude/settings.json'));
+    settings.permissions.allow.push('mcp__own');
+    home.write({
+      '.claude/.claude.json': JSON.stringify({ ...state, mcpServers: { own: server } }),
+      '.claude/settings.json': JSON.stringify(settings),
+    });
+  }
+}
+
+test.each(['claude', 'codex'] as const)(
+  '%s files a follow-up, which runs on top of its work',
+  async (agent) => {
+    const { project, requests } = await useAgentProject(null, ({ prompt, turn }) => {
+      const steps = prompt.startsWith('Write the API')
+        ? [
+            writeFile('api.txt', 'search\n'),
+            mcpTool(agent, 'plait', 'task_complete', { task_id: 1 }),
+            mcpTool(agent, 'plait', 'task_create', { subject: 'Test it', description: 'Copy it.' }),
+            mcpTool(agent, 'own', 'task_create', { subject: 'A note to myself' }),
+          ]
+        : [shell('echo "$GREETING $(cat api.txt)" > test.txt')];
+      return steps[turn] ?? say('Done.');
+    });
+    const defaults = { agent, mode: MODES[agent], env: { GREETING: 'tested' } };
+    project.write({ '.plait/board.yaml': stringify({ defaults }) });
+    const own = new BoardStore(join(project.root, 'own'));
+    addOwnServer(project, agent, own.folder);
+    const board = new BoardStore(join(project.path, '.tasks'));
+    await board.create({ subject: 'Write the API' });
+
+    const status = await project.json(0, 'board', 'run');
+
+    expect(status).toMatchObject({ workflow: 'board', state: 'done' });
+    expect(project.integrated(status)['test.txt']).toBe('tested search\n');
+    expect((await board.read()).tasks).toMatchObject([
+      { id: 1, status: 'completed', commit: taskIn(status, '1').commit },
+      { id: 2, status: 'completed', commit: taskIn(status, '2').commit, blockedBy: [1] },
+    ]);
+    expect(requests[2]!.latest).toContain("Task 1 is this session's own");
+    expect(new Set(requests.map(({ prompt }) => prompt))).toEqual(
+      new Set(['Write the API', 'Test it\n\nCopy it.']),
+    );
+    expect((await own.read()).tasks).toMatchObject([{ subject: 'A note to myself' }]);
+  },
+);
+
+test('a board run keeps its claims and results through decisions, a crash and later runs', async () => {
+  const { project, requests } = await useAgentProject(null, ({ prompt, turn }) =>
+    turn === 0 ? writeFile(`${prompt.split('\n')[0]!}.txt`, 'done\n') : say('Done.'),
+  );
+  const settings = (review: boolean) =>
+    project.write({
+      '.plait/board.yaml': stringify({ defaults: { agent: 'codex', mode: MODES.codex, review } }),
+    });
+  const board = new BoardStore(join(project.path, '.tasks'));
+  const decide = async (code: number, command: string, task: string) => {
+    await project.json(0, command, 'board', task);
+    return project.json(code, 'wait', 'board');
+  };
+  const filesAt = (commit: string | null) => Object.keys(project.filesAt(commit!));
+  const sessions = () => requests.filter(({ turn }) => turn === 0).map(({ prompt }) => prompt);
+  for (const [subject, blockedBy] of [['A'], ['B', [1]], ['C', [2]], ['Theirs']] as const) {
+    await board.create({ subject, blockedBy });
+  }
+  await board.claim({ id: 4, owner: 'someone' });
+  settings(true);
+
+  // Only what has started is claimed, and what another owner holds is left to them.
+  const first = await project.json(3, 'board', 'run', '--max-tasks', '2');
+  expect(statesOf(first)).toEqual({ 1: 'review/requested', 2: 'waiting/upstream' });
+  expect((await board.read()).tasks.map(({ owner }) => owner)).toEqual([
+    'plait board run 1',
+    null,
+    null,
+    'someone',
+  ]);
+  expect((await project.plait('logs', 'board', '1')).stdout).toContain('Done.');
+
+  // A lease that is running out during a review is renewed, and an edit starts nothing.
+  await board.update(1, { description: 'Second thoughts.' });
+  await board.claim({ id: 1, owner: 'plait board run 1', leaseMs: 60_000 });
+  const minutesLeft = async () =>
+    (Date.parse((await board.get(1)).leaseExpiresAt!) - Date.now()) / 60_000;
+  await expect.poll(minutesLeft).toBeGreaterThan(20);
+
+  await project.killRunner();
+  const second = await decide(3, 'accept', '1');
+  expect(await board.get(1)).toMatchObject({ status: 'completed' });
+  expect(statesOf(second)).toEqual({ 1: 'accepted', 2: 'review/requested' });
+  expect(sessions()).toEqual(['A', 'B']);
+
+  expect((await decide(0, 'skip', '2')).state).toBe('done');
+  expect(await board.get(2)).toMatchObject({ status: 'pending', owner: null, ready: true });
+
+  const redone = await decide(3, 'redo', '1');
+  expect(await board.get(1)).toMatchObject({ status: 'in_progress', commit: null });
+  expect(sessions().at(-1)).toBe('A\n\nSecond thoughts.');
+  await decide(0, 'accept', '1');
+  expect((await board.get(1)).commit).toBe(taskIn(redone, '1').commit);
+
+  // A new run on a new base starts from the result that never landed.
+  settings(false);
+  project.write({ 'newer.txt': 'On main.\n' });
+  project.git('add', 'newer.txt');
+  project.git('commit', '--message', 'Move on');
+  const fresh = await project.json(0, 'board', 'run', '--fresh', '--max-tasks', '1');
+  expect(statesOf(fresh)).toEqual({ 2: 'accepted' });
+  expect(filesAt(taskIn(fresh, '2').baseline)).toEqual(['A.txt', 'README.md', 'newer.txt']);
+
+  // What landed as a squash is not merged in again.
+  await project.json(0, 'land', 'board', '--squash');
+  const last = await project.json(0, 'board', 'run');
+  expect(taskIn(last, '3').baseline).toBe(project.git('rev-parse', 'HEAD'));
+  expect(filesAt(taskIn(last, '3').commit)).toEqual([
+    'A.txt',
+    'B.txt',
+    'C.txt',
+    'README.md',
+    'newer.txt',
+  ]);
+  expect(sessions()).toHaveLength(5);
+});
