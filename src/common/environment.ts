@@ -8,3 +8,15 @@ export function currentEnvironment(): Environment {
     ),
   );
 }
+
+/** `base` with `changes` in place. On Windows, `PATH` replaces `Path`. */
+export function overlay(
+  base: Environment,
+  changes: Environment,
+  platform: NodeJS.Platform = process.platform,
+): Environment {
+  if (platform !== 'win32') return { ...base, ...changes };
+  const changed = new Set(Object.keys(changes).map((name) => name.toUpperCase()));
+  const kept = Object.entries(base).filter(([name]) => !changed.has(name.toUpperCase()));
+  return { ...Object.fromEntries(kept), ...changes };
+}

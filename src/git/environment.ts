@@ -42,6 +42,9 @@ export const PLUMBING_CONFIG: readonly string[] = [
   // The user's own git may hold a ref for a moment.
   'core.filesRefLockTimeout=3000',
   'core.packedRefsTimeout=3000',
+  // The journal names commits, so they must outlast a power cut as it does.
+  'core.fsync=loose-object,reference',
+  'core.fsyncMethod=batch',
   'gc.auto=0',
   'maintenance.auto=false',
   'i18n.commitEncoding=UTF-8',

@@ -94,7 +94,12 @@ async function refuseIfInTheWay(repository: Repository, changes: TreeChange[]): 
 
   const added = changes.filter(({ before }) => isAbsent(before)).map(({ path }) => path);
   const touchedFolders = foldersOf(touched);
+  // Where letter case is ignored, a file renamed only in case is found under its new name.
+  const removed = changes.filter(({ after }) => isAbsent(after));
+  const formerNames = new Map(removed.map(({ path }) => [path.toLowerCase(), path]));
   for (const path of added) {
+    const former = formerNames.get(path.toLowerCase());
+    if (former && (await isSameFile(join(checkout, path), join(checkout, former)))) continue;
     const stat = await statOf(join(checkout, path));
     if (stat && !(stat.isDirectory() && touchedFolders.has(path))) blocking.push(path);
   }
@@ -108,6 +113,11 @@ async function refuseIfInTheWay(repository: Repository, changes: TreeChange[]): 
     `Uncommitted changes in your checkout are in the way: ${listed([...new Set(blocking)])}.`,
     'Commit, stash or move them, then land again.',
   );
+}
+
+async function isSameFile(a: string, b: string): Promise<boolean> {
+  const [first, second] = await Promise.all([statOf(a), statOf(b)]);
+  return first !== null && first.ino === second?.ino;
 }
 
 function mergeAsUser(repository: Repository, request: LandRequest): Promise<void> {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import { PLUMBING_CONFIG, plumbingEnvironment } from './environment';
@@ -22,6 +23,12 @@ interface GitOutput {
 
 const CONFIG_ARGUMENTS = PLUMBING_CONFIG.flatMap((setting) => ['-c', setting]);
 
+/** Windows looks for a bare name in the working folder first, where a task may have put a `git.exe`. */
+const GIT =
+  (process.platform === 'win32' ? (process.env.PATH ?? '').split(delimiter) : [])
+    .map((folder) => join(folder, 'git.exe'))
+    .find((file) => isAbsolute(file) && existsSync(file)) ?? 'git';
+
 /** Runs git without hooks or prompts. An unexpected exit code is a `Problem` in git's own words. */
 export function runGit(
   place: Place,
@@ -30,7 +37,7 @@ export function runGit(
 ): Promise<GitOutput> {
   const { folder, env } = typeof place === 'string' ? { folder: place, env: {} } : place;
   return new Promise((resolve, reject) => {
-    const child = spawn('git', [...CONFIG_ARGUMENTS, ...args], {
+    const child = spawn(GIT, [...CONFIG_ARGUMENTS, ...args], {
       cwd: folder,
       env: { ...plumbingEnvironment(), ...env, ...options.env },
       windowsHide: true,

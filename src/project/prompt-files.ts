@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { dirname, resolve, sep } from 'node:path';
 import type { Prompt } from '../workflow/hand-offs';
-import { LIMIT_MESSAGES, MAX_PROMPT_BYTES } from '../workflow/limits';
+import { LIMIT_MESSAGES, MAX_PROMPT_BYTES, MAX_PROMPT_FILES_LENGTH } from '../workflow/limits';
 import type { Report } from '../workflow/report';
 import { quote } from '../workflow/spelling';
 import { scalarOf, type WrittenTask } from '../workflow/written-tasks';
@@ -21,11 +21,17 @@ export async function readPromptFiles(
   const boundary = checkout !== null && pathInside(checkout, folder) !== null ? checkout : folder;
   const reads = new Map<string, TextRead>();
   const prompts: Prompt[] = [];
+  let length = 0;
   for (const { id, reading } of tasks) {
     const node = scalarOf(reading, 'promptFile');
     if (!node) continue;
     const read = reads.get(node.text) ?? (await readPromptFile(node.text, folder, boundary));
     reads.set(node.text, read);
+    length += 'text' in read ? read.text.length : 0;
+    if (length > MAX_PROMPT_FILES_LENGTH) {
+      report.error(node, 'limit', LIMIT_MESSAGES.promptFiles, { task: id });
+      break;
+    }
     if ('text' in read) prompts.push({ task: id, text: read.text, locate: () => node });
     else report.error(node, read.code, read.message, { task: id });
   }

@@ -2,6 +2,8 @@ const MIB = 1024 * 1024;
 
 export const MAX_FILE_BYTES = 8 * MIB;
 export const MAX_PROMPT_BYTES = MIB;
+/** Each task counts its own, also where several share a file. */
+export const MAX_PROMPT_FILES_LENGTH = 64 * MIB;
 export const MAX_TASKS = 10_000;
 export const MAX_DEPTH = 100;
 /** Keys and values in all, with every alias expanded. */
@@ -13,6 +15,8 @@ export const LIMIT_MESSAGES = {
   file: 'A workflow file may have at most 8 MiB. Move long prompts to files with promptFile, or split the workflow.',
   prompt:
     'A prompt may have at most 1 MiB. Commit the material as a file and name it in the prompt.',
+  promptFiles:
+    'The prompt files of all tasks may have at most 64 MiB together. Commit the material as a file and name it in the prompts.',
   tasks: 'A workflow may have at most 10,000 tasks. Split it into several.',
   depth: 'Values may be nested at most 100 levels deep, aliases included. Flatten this part.',
   values: 'A workflow may have at most 1,000,000 keys and values. Split it into several.',

@@ -1,4 +1,5 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { JsonLines } from './json-lines';
@@ -11,6 +12,9 @@ export interface HookCommand {
   line: string;
   log: string;
 }
+
+/** Read at the start, because an update removes Plait's folder while the runner may still have work. */
+const HOOK_PROGRAM = readFileSync(join(__dirname, 'agent-hook.js'));
 
 const hookEvent = z.object({
   event: z.string(),
@@ -39,7 +43,7 @@ export type HookEvent = z.infer<typeof hookEvent>;
 export async function installHook(folder: string): Promise<HookCommand> {
   const program = join(folder, 'hook.cjs');
   const log = join(folder, 'hooks.jsonl');
-  await writeFile(program, await readFile(join(__dirname, 'agent-hook.js')));
+  await writeFile(program, HOOK_PROGRAM);
   await writeFile(log, '');
   const install = process.platform === 'win32' ? installBatchFile : installShellScript;
   return { ...(await install(folder, [process.execPath, program, log])), log };

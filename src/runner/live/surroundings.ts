@@ -1,4 +1,4 @@
-import type { Environment } from '../../common/environment';
+import { overlay, type Environment } from '../../common/environment';
 import type { Caller } from '../../protocol/requests';
 
 /** What a run's processes start from. It is held in memory only. */
@@ -26,13 +26,13 @@ export function taskEnvironment(
   { caller, taskEnv }: Surroundings,
   place: { workflow: string; task: string; port: number; cwd: string },
 ): Environment {
-  return {
-    ...Object.fromEntries(Object.entries(caller.env).filter(([name]) => !NOT_INHERITED.has(name))),
+  const inherited = Object.entries(caller.env).filter(([name]) => !NOT_INHERITED.has(name));
+  return overlay(Object.fromEntries(inherited), {
     ...taskEnv.get(place.task),
     PWD: place.cwd,
     PLAIT_WORKFLOW: place.workflow,
     PLAIT_TASK: place.task,
     PLAIT_REPO: caller.checkout,
     PLAIT_PORT: String(place.port),
-  };
+  });
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -123,6 +123,8 @@ async function isTaken(commonDir: string): Promise<boolean> {
 /** Only the user can enter a folder that `mkdtemp` made. A socket's path may have about 100 bytes. */
 function newSocketPath(): string {
   if (ON_WINDOWS) return `\\\\.\\pipe\\plait-${randomUUID()}`;
+  // Some shells remove their temporary folder when they end, and the runner outlives them.
+  mkdirSync(tmpdir(), { recursive: true, mode: 0o700 });
   const parent = Buffer.byteLength(tmpdir()) <= LONGEST_SOCKET_FOLDER ? tmpdir() : '/tmp';
   return join(mkdtempSync(join(parent, 'plait-')), 'runner.sock');
 }

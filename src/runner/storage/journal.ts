@@ -29,16 +29,19 @@ export class Journal {
   readonly #file: string;
   /** The bytes up to the end of the last whole line. */
   #length: number;
+  /** Each line's checksum goes on from the last, so a line that is missing or moved shows too. */
+  #checksum: number;
 
-  private constructor(file: string, length: number) {
+  private constructor(file: string, length: number, checksum: number) {
     this.#file = file;
     this.#length = length;
+    this.#checksum = checksum;
   }
 
   static create(file: string, origin: Origin, events: RunEvent[]): void {
     const first = { format: JOURNAL_FORMAT, origin, at: origin.startedAt, events };
     try {
-      writeFileAtomically(file, encode(first));
+      writeFileAtomically(file, encode(first, 0).bytes);
     } catch (error) {
       throw unwritable(file, error);
     }
@@ -49,20 +52,21 @@ export class Journal {
     const bytes = read(file);
     let run: Run | undefined;
     let start = 0;
+    let checksum = 0;
     for (let line = 1, end; (end = bytes.indexOf(NEWLINE, start)) !== -1; line++) {
       try {
-        run = replay(run, bytes.toString('utf8', start, end));
+        ({ run, checksum } = replay(run, bytes.toString('utf8', start, end), checksum));
       } catch (error) {
         throw error instanceof Problem ? error : damaged(file, line);
       }
       start = end + 1;
     }
-    return run ? { journal: new Journal(file, start), run } : null;
+    return run ? { journal: new Journal(file, start, checksum), run } : null;
   }
 
   /** Returns once the events are on disk. If it throws, they did not happen. */
   append(events: RunEvent[], at: number): void {
-    const bytes = encode({ at, events });
+    const { bytes, checksum } = encode({ at, events }, this.#checksum);
     try {
       const descriptor = openSync(this.#file, 'r+');
       try {
@@ -79,6 +83,7 @@ export class Journal {
       throw unwritable(this.#file, error);
     }
     this.#length += bytes.length;
+    this.#checksum = checksum;
   }
 }
 
@@ -95,22 +100,26 @@ function read(file: string): Buffer {
   }
 }
 
-function encode(entry: object): Buffer {
+function encode(entry: object, previous: number): { bytes: Buffer; checksum: number } {
   const unclosed = JSON.stringify(entry).slice(0, -1);
-  return Buffer.from(`${unclosed},"crc":${crc32(unclosed)}}\n`);
+  const checksum = crc32(unclosed, previous);
+  return { bytes: Buffer.from(`${unclosed},"crc":${checksum}}\n`), checksum };
 }
 
-function replay(earlier: Run | undefined, line: string): Run {
+function replay(
+  earlier: Run | undefined,
+  line: string,
+  previous: number,
+): { run: Run; checksum: number } {
   const json: unknown = JSON.parse(line);
   if (!earlier) requireKnownFormat(json);
-  const checksum = CHECKSUM.exec(line);
-  if (!checksum || crc32(line.slice(0, checksum.index)) !== Number(checksum[1])) {
-    throw new Error('The checksum does not match.');
-  }
+  const stated = CHECKSUM.exec(line);
+  const checksum = crc32(line.slice(0, stated?.index), previous);
+  if (checksum !== Number(stated?.[1])) throw new Error('The checksum does not match.');
   const run = earlier ?? createRun(firstEntrySchema.parse(json).origin);
   const { at, events } = entrySchema.parse(json);
   for (const event of events) evolve(run, event, at);
-  return run;
+  return { run, checksum };
 }
 
 function requireKnownFormat(firstEntry: unknown): void {

@@ -25,6 +25,8 @@ interface Binding {
 }
 
 const { native } = nodePty as unknown as { native: Binding };
+/** Resolved at the start, because an update removes Plait's folder while the runner may have work. */
+const PREBUILDS = join(dirname(require.resolve('node-pty/package.json')), 'prebuilds');
 const SAME_USER = -1;
 /** Far more than a terminal buffers. It matters only while a surviving child keeps writing. */
 const MAX_LAST_OUTPUT = 1024 * 1024;
@@ -130,7 +132,6 @@ function fork(
   onExit: (code: number, signal: number) => void,
 ): ReturnType<Binding['fork']> {
   const variables = Object.entries({ ...env, PWD: cwd, TERM: TERMINAL_TYPE });
-  const prebuilds = join(dirname(require.resolve('node-pty/package.json')), 'prebuilds');
   return native.fork(
     file,
     args,
@@ -141,7 +142,7 @@ function fork(
     SAME_USER,
     SAME_USER,
     true,
-    join(prebuilds, `darwin-${process.arch}`, 'spawn-helper'),
+    join(PREBUILDS, `darwin-${process.arch}`, 'spawn-helper'),
     onExit,
   );
 }

@@ -63,6 +63,31 @@ test('any changed byte is reported with its line, and the file is left alone', (
   );
 });
 
+test('with lines lost, repeated, moved or mixed with noise, it opens at a state that was, or says where not', () => {
+  const { file, rig, bytes } = recordedRun();
+  const lines = bytes.toString().split(/(?<=\n)/);
+  const noise = fc.oneof(fc.string({ unit: 'binary' }), fc.json(), fc.constant('['.repeat(1e5)));
+  const line = fc.oneof(
+    fc.constantFrom(...lines),
+    noise.map((text) => `${text}\n`),
+  );
+  const damage = fc.tuple(fc.nat(lines.length), fc.nat(3), fc.array(line, { maxLength: 3 }));
+  fc.assert(
+    fc.property(damage, ([at, removed, added]) => {
+      const damaged = lines.toSpliced(at, removed, ...added);
+      writeFileSync(file, damaged.join(''));
+      const wrong = damaged.findIndex((each, i) => each !== lines[i]);
+      if (wrong !== -1) {
+        expect(() => Journal.open(file)).toThrow(`damaged at line ${wrong + 1} `);
+        return;
+      }
+      const events = rig.history.slice(0, damaged.length).flat();
+      expect(Journal.open(file)?.run.revision ?? 0).toBe(events.length);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
 test('a newer format asks for a newer Plait', () => {
   const { file, bytes } = recordedRun();
   writeFileSync(file, bytes.toString().replace('"format":1', '"format":2'));

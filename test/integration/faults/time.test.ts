@@ -1,0 +1,75 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import type { DoctorReport } from '../../../src/protocol/replies';
+import { OLDER_VERSION, startOlderRunner } from '../../support/older-plait';
+import { note, taskIn, useProject, waitFor, writer } from '../../support/project';
+import { VERSION } from '../../../src/common/version';
+
+const YEAR_MS = 365 * 86_400_000;
+const SHIFTED_DATE = `
+  const { now } = Date;
+  Date.now = () => now() + Number(require('node:fs').readFileSync(__dirname + '/shift', 'utf8'));
+`;
+
+test('a clock that jumps either way fails no task', async () => {
+  const gated = (id: string) => `${note()}; ${waitFor(id)}; touch ${id}.txt`;
+  const project = useProject({
+    defaults: { timeout: '1h' },
+    tasks: [
+      { id: 'a', run: gated('a') },
+      { id: 'b', run: gated('b'), dependencies: ['a'] },
+    ],
+  });
+  const clock = project.at(project.root);
+  clock.write({ 'clock.cjs': SHIFTED_DATE, shift: '0' });
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(join(project.root, 'clock.cjs'))}` };
+  await project.start(['run', 'flow', '--detach'], { env }).done;
+
+  for (const [id, shift] of [
+    ['a', YEAR_MS],
+    ['b', -YEAR_MS],
+  ] as const) {
+    await project.noted(id);
+    clock.write({ shift: String(shift) });
+    await project.untilTask(id, 'running/command');
+    project.open(id);
+  }
+
+  const status = await project.json(0, 'wait', 'flow');
+  expect(taskIn(status, 'b').workedMs).toBeGreaterThanOrEqual(0);
+  await project.killRunner();
+  expect(Object.keys(project.integrated(await project.run()))).toEqual([
+    'README.md',
+    'a.txt',
+    'b.txt',
+  ]);
+  expect(project.notes()).toEqual(['a', 'b']);
+});
+
+test('after an update the old runner finishes its work, and then makes way', async () => {
+  const project = useProject({ tasks: [{ id: 'a', run: waitFor('go') }, writer('b', ['a'])] });
+  const runnerVersion = async () => (await project.json<DoctorReport>(0, 'doctor')).runner.version;
+  startOlderRunner(project, 'run', 'flow', '--detach');
+
+  expect(await runnerVersion()).toBe(OLDER_VERSION);
+  project.open('go');
+  expect((await project.json(0, 'wait', 'flow')).state).toBe('done');
+  expect(await runnerVersion()).toBe(VERSION);
+  expect((await project.json(0, 'land', 'flow')).state).toBe('landed');
+});
+
+test('of a thousand runs, a runner opens only the latest', async () => {
+  const project = useProject({ tasks: [writer('a')] });
+  const runs = join(project.path, '.git/plait/runs/flow');
+  // To open a named pipe that nobody writes to is to wait forever.
+  const journals = Array.from({ length: 999 }, (_, i) => join(runs, `${i + 1}`, 'journal.jsonl'));
+  await project.runnerPid();
+  for (const journal of journals) mkdirSync(dirname(journal), { recursive: true });
+  execFileSync('mkfifo', journals);
+  await project.run();
+  await project.plait('shutdown');
+
+  expect(await project.status()).toMatchObject({ runNumber: 1000, state: 'done' });
+});
