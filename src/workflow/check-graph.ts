@@ -15,8 +15,7 @@ export function checkGraph(tasks: WrittenTask[], report: Report): void {
     for (const reference of task.references.filter(({ id }) => !byId.has(id))) {
       const near =
         ++unknown > MAX_SUGGESTIONS ? null : nearest(reference.id, otherIds(tasks, task));
-      const remedy =
-        near === null ? 'Add that task, or remove the dependency.' : `Did you mean ${quote(near)}?`;
+      const remedy = remedyFor(reference.id, near);
       const message = `Task ${quote(task.id)} depends on ${quote(reference.id)}, but no task has that id. ${remedy}`;
       report.error(reference, 'unknown-dependency', message, {
         task: task.id,
@@ -31,6 +30,13 @@ export function checkGraph(tasks: WrittenTask[], report: Report): void {
     const message = `The dependencies form a cycle: ${describeCycle(cycle)}. Remove one of them.`;
     report.error(reference, 'cycle', message, { task: task.id });
   }
+}
+
+function remedyFor(typed: string, near: string | null): string {
+  if (near === null) return 'Add that task, or remove the dependency.';
+  return near.normalize() === typed.normalize()
+    ? `One looks the same, but encodes its accents differently. Copy it from that task.`
+    : `Did you mean ${quote(near)}?`;
 }
 
 const SHOWN_AT_EACH_END = 25;

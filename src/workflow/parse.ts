@@ -10,6 +10,7 @@ import { readWorkflow, type Reading } from './reading';
 import { Report } from './report';
 import { sketchOf, type Sketch } from './sketch';
 import { LineIndex } from './syntax/line-index';
+import { withPastingAdvice } from './syntax/pasted-text';
 import { readTree } from './syntax/read-tree';
 import { MAX_FAULTS, type Mapping, type SyntaxFault } from './syntax/tree';
 import { collectTasks, type Source, type WrittenTask } from './written-tasks';
@@ -55,7 +56,9 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
   const text = typed.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n');
   const lines = new LineIndex(text);
   const tree = readTree(text);
-  if ('faults' in tree) return unreadable(tree.faults, lines);
+  if ('faults' in tree) {
+    return unreadable(withPastingAdvice(text, tree.faults.slice(0, MAX_FAULTS)), lines);
+  }
   const { root } = tree;
   if (root && root.kind !== 'mapping') {
     return unreadable([{ ...root, code: 'syntax', message: NOT_A_MAPPING }], lines);
@@ -92,7 +95,7 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
 function unreadable(faults: SyntaxFault[], lines: LineIndex): ParsedWorkflow {
   const report = new Report(lines);
   let lastLine = 0;
-  for (const fault of faults.slice(0, MAX_FAULTS).sort((a, b) => a.start - b.start)) {
+  for (const fault of faults.toSorted((a, b) => a.start - b.start)) {
     // One slip often trips the parser several times on its line.
     const { line } = lines.positionOf(fault.start);
     if (line > lastLine) report.error(fault, fault.code, fault.message);

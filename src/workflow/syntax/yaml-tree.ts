@@ -1,6 +1,7 @@
 import * as yaml from 'yaml';
 import { LIMIT_MESSAGES, MAX_DEPTH, MAX_EXPANDED_LENGTH, MAX_VALUES } from '../limits';
 import { quote } from '../spelling';
+import { ODD_SPACE, ODD_SPACE_ADVICE } from './pasted-text';
 import {
   isMergeKey,
   isNull,
@@ -159,6 +160,8 @@ class TreeBuilder {
         );
         continue;
       }
+      // It would pass for a key of the level above.
+      if (key.style === 'plain' && ODD_SPACE.test(key.text)) this.fault(written, ODD_SPACE_ADVICE);
       const entry = {
         key: key === written ? key : { ...key, ...spanOf(written) },
         value,

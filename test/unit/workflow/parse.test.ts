@@ -209,6 +209,7 @@ tasks:
   test.each([
     ['id: a, run: x, dependancies: []', 'dependencies'],
     ['id: a, run: x, agent: cluade', 'claude'],
+    ['id: a, run: x, agent: ｃｏｄｅｘ', 'codex'],
     ['id: a, run: x, needs: sever }\n  - { id: server, run: x', 'server'],
   ])('name the nearest word in %j', (task, word) => {
     const { message, fix } = onlyProblemOf(tasks(task));
@@ -218,6 +219,15 @@ tasks:
 
   test.each([
     ['', 'no-tasks', 'no tasks'],
+    [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, 'syntax', 'Markdown fence'],
+    [CLEAN.replace(': ', ':\u00A0'), 'syntax', 'no-break'],
+    [`${CLEAN}\u00A0\u00A0description: x`, 'syntax', 'no-break'],
+    [CLEAN.replace('prompt: Build', 'prompt：Build'), 'syntax', 'wide colon'],
+    [
+      tasks('id: caf\u00E9, run: x', 'id: b, run: x, needs: cafe\u0301'),
+      'unknown-dependency',
+      'accents',
+    ],
     ['tasks: []', 'no-tasks', 'no tasks'],
     ['- id: a', 'syntax', 'Start the file with "tasks:"'],
     ['tasks: { a: { run: x } }', 'invalid-value', 'must be a list'],
