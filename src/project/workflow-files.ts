@@ -82,7 +82,7 @@ export function newNameProblem(name: string, existing: WorkflowFile[]): string |
   }
   // On macOS and Windows, names that differ only in case are one file.
   const folded = name.toLowerCase();
-  if (folded === RESERVED_NAME) return 'That name is reserved for the task board.';
+  if (folded === BOARD_WORKFLOW) return 'That name is reserved for the task board.';
   const isTaken = existing.some((other) => other.name.toLowerCase() === folded);
   return isTaken ? 'A workflow has that name already.' : null;
 }
