@@ -32,7 +32,7 @@ export function editSelection(action: EditAction, context: EditContext): void {
 /** The keyboard focus stays on the pane, so the browser would not open the menu on the node. */
 export function openContextMenu(id: string | undefined, pane: Element | null): void {
   const node = id === undefined ? null : document.getElementById(elementIdOf(id));
-  const target = node?.firstElementChild ?? pane;
+  const target = node?.querySelector('[data-vscode-context]') ?? pane;
   if (!target) return;
   const { x, y, width, height } = target.getBoundingClientRect();
   const at = { clientX: x + width / 2, clientY: y + height / 2 };

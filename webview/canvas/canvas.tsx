@@ -7,6 +7,7 @@ import {
   type KeyboardEvent,
   type ReactNode,
   type Ref,
+  type RefObject,
 } from 'react';
 import type { Edge } from '../../src/workflow/edits/graph-edit';
 import { Icon } from '../controls/icon';
@@ -29,6 +30,7 @@ import { useCamera } from './use-camera';
 import { useLink } from './use-link';
 import { useNaming } from './use-naming';
 import { usePointer } from './use-pointer';
+import { useRestingFocus } from './use-resting-focus';
 import { ZoomControls } from './zoom-controls';
 
 /** A graph with more nodes than this gets a minimap. */
@@ -62,26 +64,41 @@ interface CanvasProps {
 /** Draws any graph of tasks, and turns gestures on it into calls. It knows nothing of files. */
 export function Canvas(props: CanvasProps): ReactNode {
   const layout = useLayout(props.nodes, props.direction);
-  if (!layout) {
-    return (
-      <p className="placeholder" role="status">
-        <Icon name="loading" spin /> Laying out the graph…
-      </p>
-    );
-  }
+  const awaited = useRef<string | null>(null);
+  if (!layout) return <LayingOut ref={props.ref} awaited={awaited} />;
   return (
     <ReactFlowProvider>
-      <LaidOutCanvas {...props} layout={layout} />
+      <LaidOutCanvas {...props} layout={layout} awaited={awaited} />
     </ReactFlowProvider>
   );
 }
 
-function LaidOutCanvas(props: CanvasProps & { layout: Layout }): ReactNode {
+interface Awaiting {
+  /** The node to reveal once it has a place. */
+  awaited: RefObject<string | null>;
+}
+
+function LayingOut({ ref, awaited }: Pick<CanvasProps, 'ref'> & Awaiting): ReactNode {
+  const ignore = (): void => undefined;
+  useImperativeHandle(ref, () => ({
+    perform: ignore,
+    focus: ignore,
+    insertOn: ignore,
+    reveal: (id) => (awaited.current = id),
+  }));
+  return (
+    <p className="placeholder" role="status">
+      <Icon name="loading" spin /> Laying out the graph…
+    </p>
+  );
+}
+
+function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): ReactNode {
   const { nodes, layout, selection, onSelect, editing } = props;
   const pane = useRef<HTMLDivElement>(null);
   const findField = useRef<HTMLElement>(null);
   const [query, setQuery] = useState<string | null>(null);
-  const camera = useCamera(layout, props.initialView, props.onViewChange);
+  const camera = useCamera(layout, props.initialView, props.onViewChange, props.awaited);
   const naming = useNaming(layout, editing !== null);
   const linking = useLink(nodes, layout);
   const { link } = linking;
@@ -102,6 +119,7 @@ function LaidOutCanvas(props: CanvasProps & { layout: Layout }): ReactNode {
   }, [nodes, selection, matches, link]);
 
   const focus = (): void => pane.current?.focus();
+  useRestingFocus(pane);
   const goTo = (id: string | undefined, extend = false): void => {
     if (id === undefined) return;
     const kept = extend ? selection.nodes.filter((other) => other !== id) : [];

@@ -23,6 +23,8 @@ function Arrow({ edge }: { edge: RoutedEdge }): ReactNode {
   return (
     <g
       className="edge"
+      data-from={from}
+      data-to={to}
       data-mark={emphasis.ofEdge(edge)}
       data-implied={target.implied || undefined}
       data-vscode-context={MENU_CONTEXT}

@@ -8,6 +8,7 @@ import {
 } from './layout/geometry';
 
 const ARROW = { length: 7, halfWidth: 4, gap: 1.5 };
+const LOOP = { reach: 70, room: { down: NODE.width * 1.25, right: NODE.height * 2 } };
 
 export interface EdgeDrawing {
   line: string;
@@ -36,13 +37,20 @@ export function drawArrow(
   direction: Direction,
   lanes: Point[] = [],
 ): EdgeDrawing {
-  const { along } = axesOf(direction);
+  const { along, across } = axesOf(direction);
   const tip = moved(end, direction, -ARROW.gap);
   const base = moved(tip, direction, -ARROW.length);
   const curve = (from: Point, to: Point): string => {
     const advance = to[along] - from[along];
-    const pull = advance > 0 ? advance * 0.6 : 12 * Math.sqrt(-advance);
-    return `C${at(moved(from, direction, pull))} ${at(moved(to, direction, -pull))} ${at(to)}`;
+    const pull = advance > 0 ? advance * 0.6 : Math.min(-advance, LOOP.reach);
+    const [leave, enter] = [moved(from, direction, pull), moved(to, direction, -pull)];
+    if (advance > 0) return `C${at(leave)} ${at(enter)} ${at(to)}`;
+    // Against the flow, it loops round the side of its two ends.
+    const room = (LOOP.room[direction] * pull) / LOOP.reach;
+    const side = { [across]: Math.min(from[across], to[across]) - room };
+    const turn = { ...moved(from, direction, advance / 2), ...side };
+    const back = `C${at({ ...enter, ...side })} ${at(enter)} ${at(to)}`;
+    return `C${at(leave)} ${at({ ...leave, ...side })} ${at(turn)}${back}`;
   };
 
   let line = `M${at(start)}`;

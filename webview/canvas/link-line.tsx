@@ -4,7 +4,7 @@ import { drawArrow, portOf } from './edge-path';
 import { useScene } from './scene';
 import type { LinkInProgress } from './use-link';
 
-/** The edge under the pointer. It snaps to a node that it could end on. */
+/** The edge under the pointer. It snaps to the task that it is over. */
 export function LinkLine({ link }: { link: LinkInProgress }): ReactNode {
   const { centres, direction } = useScene().layout;
   const pointer = useConnection((connection) => connection.to);
@@ -12,7 +12,7 @@ export function LinkLine({ link }: { link: LinkInProgress }): ReactNode {
   if (!origin || !pointer || link.over === link.origin) return null;
 
   const outwards = link.side === 'downstream' ? 1 : -1;
-  const target = link.outcome.kind === 'connect' && centres.get(link.over ?? '');
+  const target = link.outcome.kind !== 'nothing' && centres.get(link.over ?? '');
   const near = portOf(origin, direction, outwards);
   const far = target ? portOf(target, direction, outwards === 1 ? -1 : 1) : pointer;
   const { line, arrowhead } =

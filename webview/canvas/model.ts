@@ -9,6 +9,8 @@ export type Tone = (typeof TONES)[number];
 export interface CanvasNode extends GraphNode {
   title: string;
   tone: Tone;
+  /** What a screen reader says after the title, such as its state. */
+  spoken: string;
   /** Follows from the other nodes, so neither it nor its edges can be edited. */
   implied: boolean;
 }

@@ -45,7 +45,8 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
         left: within(view.x + naming.at.x * view.zoom, NODE.width, size.width),
         top: within(view.y + naming.at.y * view.zoom, NODE.height, size.height - 24),
       }}
-      onBlur={() => close(text !== initial && !refusal)}
+      // It outlasts the page's own loss of focus, as to a closing menu or another window.
+      onBlur={() => document.hasFocus() && close(text !== initial && !refusal)}
       onKeyDown={(event) => {
         if (event.nativeEvent.isComposing || !['Enter', 'Escape'].includes(event.key)) return;
         consume(event);

@@ -1,8 +1,9 @@
-import { Handle, type NodeProps } from '@xyflow/react';
+import { Handle, type HandleProps, type NodeProps } from '@xyflow/react';
 import { memo, type ReactNode } from 'react';
 import { Icon } from '../controls/icon';
 import { PORT_POSITIONS, type FlowNode } from './flow-elements';
 import type { Direction } from './layout/geometry';
+import type { CanvasNode } from './model';
 import { elementIdOf, useScene } from './scene';
 
 /** The border, highlight and ports around whatever the source of the tasks shows of one. */
@@ -10,55 +11,70 @@ export function NodeFrame({ data: { id } }: NodeProps<FlowNode>): ReactNode {
   const scene = useScene();
   const node = scene.nodes.get(id);
   if (!node) return null;
+  const { direction } = scene.layout;
+  const editable = scene.editing !== null && !node.implied;
+  const mark = scene.emphasis.ofNode(id);
   return (
     <div
       id={elementIdOf(id)}
       className="node"
+      role="group"
+      aria-roledescription="task"
+      aria-label={labelOf(node)}
+      aria-current={mark === 'selected'}
       data-tone={node.tone}
-      data-mark={scene.emphasis.ofNode(id)}
+      data-mark={mark}
       data-implied={node.implied || undefined}
       onClick={(event) => {
         const port = (event.target as Element).closest('.port');
         if (port) scene.addBeside(id, port.matches('.source') ? 'downstream' : 'upstream');
       }}
     >
-      {scene.renderNode(id)}
-      <Ports direction={scene.layout.direction} enabled={!!scene.editing && !node.implied} />
+      {/* Nodes cannot be moved, so a drag from anywhere on one draws an edge. */}
+      <Handle
+        id="body"
+        type="source"
+        position={PORT_POSITIONS[direction].source}
+        className="node-body"
+        {...startsEdges(editable)}
+      >
+        {scene.renderNode(id)}
+      </Handle>
+      {editable && <Ports direction={direction} />}
     </div>
   );
 }
 
-/** Nodes cannot be moved, so a drag from anywhere on one draws an edge. */
-const Ports = memo(function Ports(props: { direction: Direction; enabled: boolean }): ReactNode {
-  const { target, source } = PORT_POSITIONS[props.direction];
-  const shared = {
-    isConnectable: props.enabled,
-    isConnectableStart: props.enabled,
-    isConnectableEnd: false,
-  };
+function labelOf({ title, spoken, dependencies }: CanvasNode): string {
+  const named =
+    dependencies.length > 5 ? `${dependencies.length} tasks` : dependencies.join(' and ');
+  return [title, spoken, named && `depends on ${named}`].filter(Boolean).join(', ');
+}
+
+function startsEdges(
+  enabled: boolean,
+): Pick<HandleProps, 'isConnectable' | 'isConnectableStart' | 'isConnectableEnd'> {
+  return { isConnectable: enabled, isConnectableStart: enabled, isConnectableEnd: false };
+}
+
+const Ports = memo(function Ports({ direction }: { direction: Direction }): ReactNode {
+  const port = (id: string, type: 'source' | 'target', where: string): ReactNode => (
+    <Handle
+      id={id}
+      type={type}
+      position={PORT_POSITIONS[direction][type]}
+      className="port"
+      title={`Click to add a task ${where}, or drag to connect`}
+      aria-hidden
+      {...startsEdges(true)}
+    >
+      <Icon name="add" />
+    </Handle>
+  );
   return (
     <>
-      <Handle id="body" type="source" position={source} className="node-body" {...shared} />
-      <Handle
-        id="in"
-        type="target"
-        position={target}
-        className="port"
-        title="Click to add a task before, or drag to connect"
-        {...shared}
-      >
-        <Icon name="add" />
-      </Handle>
-      <Handle
-        id="out"
-        type="source"
-        position={source}
-        className="port"
-        title="Click to add a task after, or drag to connect"
-        {...shared}
-      >
-        <Icon name="add" />
-      </Handle>
+      {port('in', 'target', 'before')}
+      {port('out', 'source', 'after')}
     </>
   );
 });

@@ -1,5 +1,5 @@
 import { useReactFlow, useShallow, useViewportStore } from '@xyflow/react';
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useRef, useState, type RefObject } from 'react';
 import { centredOn, fitting, opening, showing, visibleArea, ZOOM, type Viewport } from './framing';
 import { middleOf, type Layout, type Point, type Size } from './layout/geometry';
 import { motionMs } from './motion';
@@ -23,6 +23,8 @@ export function useCamera(
   layout: Layout,
   initial: Viewport | null,
   onChange: (view: Viewport | null) => void,
+  /** The node to reveal once it has a place. */
+  awaited: RefObject<string | null>,
 ): Camera {
   /** The view that they moved to. Not state, since panning must not render the scene again. */
   const chosen = useRef(initial);
@@ -33,7 +35,7 @@ export function useCamera(
   const flow = useReactFlow();
   const size = useViewportStore(useShallow(({ width, height }) => ({ width, height })));
   const [ready, setReady] = useState(false);
-  const awaited = useRef<string | null>(null);
+  const measured = flow.viewportInitialized && size.width > 0;
   const minZoom = Math.min(fitting(layout.bounds, size).zoom, ZOOM.titles);
 
   const moveTo = (view: Viewport, duration = motionMs()): void => {
@@ -44,7 +46,7 @@ export function useCamera(
     moveTo(view, duration);
   };
   const reveal = (id: string, from = chosen.current ?? opening(layout, size)): void => {
-    const centre = layout.centres.get(id);
+    const centre = measured ? layout.centres.get(id) : undefined;
     awaited.current = centre ? null : id;
     const view = centre ? showing(centre, from, size) : from;
     if (view !== from) choose(view);
@@ -52,7 +54,7 @@ export function useCamera(
 
   const settled = useRef({ layout, size });
   useEffect(() => {
-    if (!flow.viewportInitialized || size.width === 0) return;
+    if (!measured) return;
     const before = settled.current;
     settled.current = { layout, size };
     const turned = before.layout.direction !== layout.direction;
@@ -61,7 +63,7 @@ export function useCamera(
     if (!ready || !chosen.current) moveTo(view, ready && before.size === size ? motionMs() : 0);
     if (awaited.current !== null) reveal(awaited.current, view);
     setReady(true);
-  }, [layout, size, flow.viewportInitialized]);
+  }, [layout, size, measured]);
 
   return {
     size,

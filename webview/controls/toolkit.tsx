@@ -13,6 +13,7 @@ import {
   useImperativeHandle,
   useLayoutEffect,
   useRef,
+  type CSSProperties,
   type HTMLAttributes,
   type ReactNode,
   type Ref,
@@ -122,7 +123,14 @@ export function TextField({
     children: label,
   };
   if (rows === undefined) return <vscode-text-field {...shared} />;
-  return <vscode-text-area {...shared} rows={rows} resize="vertical" />;
+  return (
+    <vscode-text-area
+      {...shared}
+      rows={rows}
+      style={{ '--rows': rows } as CSSProperties}
+      resize="vertical"
+    />
+  );
 }
 
 export function Checkbox({ label, value, onChange }: ControlProps<boolean>): ReactNode {

@@ -3,7 +3,7 @@ import { chooseAgent } from '../../src/workflow/agent-choice';
 import type { AgentName, Diagnostic } from '../../src/workflow/model';
 import { isFullAccess } from '../../src/workflow/modes';
 import type { Sketch, SketchTask } from '../../src/workflow/sketch';
-import type { Tone } from '../canvas/model';
+import type { CanvasNode, Tone } from '../canvas/model';
 import { agentFieldsOf, listOf, textOf, valueAt } from './values';
 
 export const INTEGRATION = '@integration';
@@ -46,6 +46,30 @@ export function cardsOf(
     taskCard(sketch, task, preferred, problems.get(task.id) ?? []),
   );
   return cards.length > 0 ? [...cards, integrationCard(sketch)] : [];
+}
+
+export function nodeOf(
+  card: Card,
+  progress: TaskProgress | undefined,
+  outdated: boolean,
+): CanvasNode {
+  const { id, title, dependencies } = card;
+  const spoken = [
+    card.worker,
+    outdated ? 'outdated' : progress?.words,
+    card.review && 'stops for review',
+    card.checks.length > 0 && 'checked',
+    card.fullAccess && 'full access',
+    card.problems.length > 0 && 'has problems',
+  ];
+  return {
+    id,
+    title,
+    dependencies,
+    tone: outdated ? 'muted' : STATE_LOOKS[progress?.state ?? 'waiting'].tone,
+    spoken: spoken.filter(Boolean).join(', '),
+    implied: id === INTEGRATION,
+  };
 }
 
 function taskCard(

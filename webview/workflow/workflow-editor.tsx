@@ -12,9 +12,9 @@ import type { GraphDocument, GraphSetup, HostMessage } from '../../src/protocol/
 import { Canvas, type CanvasHandle } from '../canvas/canvas';
 import { chordOf, consume } from '../canvas/keys';
 import type { Direction } from '../canvas/layout/geometry';
-import { NOTHING, only, type CanvasNode, type Selection } from '../canvas/model';
+import { NOTHING, only, type Selection } from '../canvas/model';
 import { listen, recall, remember, useRemembered } from '../host';
-import { cardsOf, INTEGRATION, STATE_LOOKS } from './cards';
+import { cardsOf, nodeOf } from './cards';
 import { mainCommandOf, runCommand } from './commands';
 import { editingOf, type SendEdit } from './editing';
 import type { EditorState } from './editor-state';
@@ -57,11 +57,9 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
     progress.get(id)?.state === 'accepted' ? props.outdated.get(id) : undefined;
   const nodes = useMemo(
     () =>
-      [...cards.values()].map(({ id, title, dependencies }): CanvasNode => {
-        const state = progress.get(id)?.state ?? 'waiting';
-        const tone = outdatedOf(id) === undefined ? STATE_LOOKS[state].tone : 'muted';
-        return { id, title, dependencies, tone, implied: id === INTEGRATION };
-      }),
+      [...cards.values()].map((card) =>
+        nodeOf(card, progress.get(card.id), outdatedOf(card.id) !== undefined),
+      ),
     [cards, progress, props.outdated],
   );
 

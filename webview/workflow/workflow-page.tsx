@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useReducer, useRef, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
 import type { EditRequest } from '../../src/protocol/graph-messages';
 import { listen, post } from '../host';
 import type { SendEdit } from './editing';
@@ -16,7 +17,10 @@ export function WorkflowPage(): ReactNode {
   }, []);
 
   useEffect(() => {
-    const stopListening = listen(dispatch);
+    // The editor listens too, so it must be there before the message after the first document.
+    const stopListening = listen((message) =>
+      message.type === 'document' ? flushSync(() => dispatch(message)) : dispatch(message),
+    );
     const listeners = new AbortController();
     const flush = (): void => post({ type: 'flush' });
     const options = { capture: true, signal: listeners.signal };

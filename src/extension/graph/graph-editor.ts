@@ -82,7 +82,7 @@ export function registerGraphEditor(
     }),
     ...Object.entries(MENU_ACTIONS).map(([name, action]) =>
       command(`graph.${name}`, () => {
-        [...panels.keys()].find((panel) => panel.active)?.tell({ type: 'perform', action });
+        [...panels.keys()].find((panel) => panel.active)?.perform(action);
       }),
     ),
   );

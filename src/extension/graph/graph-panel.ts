@@ -4,6 +4,7 @@ import {
   webviewMessage,
   type GraphSetup,
   type HostMessage,
+  type MenuAction,
   type WebviewMessage,
 } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
@@ -61,6 +62,12 @@ export class GraphPanel implements vscode.Disposable {
     return this.#panel.active;
   }
 
+  /** Carries out an item of the context menu, which took the focus away. */
+  perform(action: MenuAction): void {
+    this.#panel.reveal();
+    this.tell({ type: 'perform', action });
+  }
+
   /** Delivers the message as soon as there is a page to take it. */
   tell(message: HostMessage): void {
     if (this.#listening) this.#post(message);
@@ -85,7 +92,9 @@ export class GraphPanel implements vscode.Disposable {
       case 'show-text':
         return showText(uri, message.line, message.column);
       case 'pick-connection': {
-        const edge = await pickConnection(this.#documentFeed.sketch, message.task, message.side);
+        const picking = pickConnection(this.#documentFeed.sketch, message.task, message.side);
+        // A closing picker does not give the focus back to a webview.
+        const edge = await picking.finally(() => this.active && this.#panel.reveal());
         return this.#apply({ kind: 'connect', ...edge });
       }
       case 'command': {

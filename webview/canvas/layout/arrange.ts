@@ -50,15 +50,22 @@ function arrangeWithDagre(shape: Shape): Arrangement {
   for (const { from, to } of edges) graph.setEdge(String(to), String(from), {});
   layout(graph);
 
+  // Where the order makes no difference, dagre's is the reverse of the file's.
+  const mirrored = ({ x = 0, y = 0 }: Partial<Point>): Point =>
+    shape.direction === 'down' ? { x: -x, y } : { x, y: -y };
   return {
-    centres: shape.dependencies.map((_, index) => {
-      const { x = 0, y = 0 } = graph.node(String(index));
-      return { x, y };
-    }),
+    centres: shape.dependencies.map((_, index) => mirrored(graph.node(String(index)))),
     edges: edges.map(({ from, to }) => {
       // Between its two ends, the points lie in a gap and in a layer by turns.
       const inner = graph.edge(String(to), String(from)).points?.slice(1, -1) ?? [];
-      return { from, to, lanes: inner.filter((_, index) => index % 2 === 1).reverse() };
+      return {
+        from,
+        to,
+        lanes: inner
+          .filter((_, index) => index % 2 === 1)
+          .reverse()
+          .map(mirrored),
+      };
     }),
   };
 }

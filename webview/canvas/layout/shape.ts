@@ -8,7 +8,8 @@ export function shapeOf(nodes: readonly GraphNode[], direction: Direction): Shap
   const dependencies = nodes.map((node) =>
     [...new Set(node.dependencies)]
       .filter((id) => id !== node.id)
-      .flatMap((id) => indexOf.get(id) ?? []),
+      .flatMap((id) => indexOf.get(id) ?? [])
+      .sort((a, b) => a - b),
   );
   return { direction, dependencies };
 }

@@ -85,7 +85,7 @@ function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string
   const usual = inherited || field.choices.find((choice) => choice === field.fallback);
   const choices = new Set([...field.choices, ...listOf(value)]);
   const options: Option[] = [
-    { value: '', label: usual ? `Default (${labelOf(usual)})` : 'Default' },
+    { value: '', label: usual ? `${labelOf(usual)} (default)` : 'Default' },
     ...[...choices].map((choice) => ({ value: choice, label: labelOf(choice) })),
   ];
 
@@ -117,7 +117,7 @@ function ModeControl({ inherited, ...props }: FieldProps & { inherited: string }
   const choices = modeChoices(agent);
   const other = typing || (mode !== '' && !choices.some((choice) => choice.value === mode));
   const options: Option[] = [
-    { value: '', label: `Default (${inherited || (props.field.fallback ?? '')})` },
+    { value: '', label: inherited ? `${inherited} (default)` : "Agent's own setting" },
     ...choices.map((choice) => ({
       value: choice.value,
       label: choice.value,
