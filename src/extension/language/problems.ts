@@ -100,12 +100,9 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     // A saved file is read as a run would read it, so that a wrong encoding shows.
     const text = document?.isDirty ? document.getText() : undefined;
     const repository = document ? await this.#repositoryOf(uri) : null;
-    const { diagnostics } = await loadWorkflow(file, repository, { text });
-    const needsNoTasks = document && vscode.languages.match(BOARD_SETTINGS, document) > 0;
-    return {
-      version,
-      diagnostics: diagnostics.filter(({ code }) => !needsNoTasks || code !== 'no-tasks'),
-    };
+    const forBoard = document && vscode.languages.match(BOARD_SETTINGS, document) > 0;
+    const { diagnostics } = await loadWorkflow(file, repository, { text, forBoard });
+    return { version, diagnostics };
   }
 
   /** Null in a folder without git or trust, which only loses the warnings about commits. */

@@ -47,3 +47,15 @@ export function matchAt(text: string, at: number, pattern: RegExp): string {
   pattern.lastIndex = at;
   return pattern.exec(text)?.[0] ?? '';
 }
+
+/** The end of the line, or of the lines under it that are indented beyond `pad` and hold no value. */
+export function pastOwnComments(text: string, at: number, pad: string): number {
+  let end = lineEnd(text, at);
+  for (let line = nextLine(text, at); line < text.length; line = nextLine(text, line)) {
+    const content = text.slice(line, lineEnd(text, line));
+    if (!/^\s*(#|$)/.test(content)) break;
+    if (indentAt(text, line).length > pad.length) end = line + content.length;
+    else if (content.trim() !== '') break;
+  }
+  return end;
+}

@@ -1,6 +1,5 @@
-/** Adding, removing and replacing the members of a list or a mapping, and touching nothing else. */
+/** Adding and removing the members of a list or a mapping, and touching nothing else. */
 import type { List, Mapping, Span, SyntaxNode } from '../syntax/tree';
-import { isCollection } from './data';
 import {
   indentAt,
   isBlankLine,
@@ -10,17 +9,10 @@ import {
   nextLine,
   nextToken,
   padTo,
+  pastOwnComments,
   startsLine,
 } from './lines';
-import {
-  afterColon,
-  blockMembers,
-  inline,
-  literal,
-  membersOf,
-  spread,
-  type Manner,
-} from './render';
+import { blockMembers, inline, membersOf, spread, type Manner } from './render';
 import type { Splice } from './splices';
 
 export type Collection = List | Mapping;
@@ -183,65 +175,6 @@ function isSpacious(text: string, { items, itemStarts }: List): boolean {
   return /\n[ \t\r]*\n/.test(
     text.slice(items.at(-2)?.end ?? 0, itemStarts[1] ? itemStarts.at(-1) : 0),
   );
-}
-
-/** The end of the line, or of the lines under it that are indented beyond `pad` and hold no value. */
-function pastOwnComments(text: string, at: number, pad: string): number {
-  let end = lineEnd(text, at);
-  for (let line = nextLine(text, at); line < text.length; line = nextLine(text, line)) {
-    const content = text.slice(line, lineEnd(text, line));
-    if (!/^\s*(#|$)/.test(content)) break;
-    if (indentAt(text, line).length > pad.length) end = line + content.length;
-    else if (content.trim() !== '') break;
-  }
-  return end;
-}
-
-export function replaceValue(
-  page: Page,
-  parent: Collection,
-  member: Member,
-  value: unknown,
-): Splice {
-  const { text } = page;
-  const { value: old, start: memberStart, leadEnd } = member;
-  const style = old.kind === 'scalar' ? old.style : undefined;
-  const oneLine = inline(value, page, { inBrackets: parent.flow, style });
-  const isEmpty = old.start === old.end;
-  const isIndented = 'flow' in old && !old.flow;
-  // A key in braces may lack even its colon.
-  const lead = parent.kind === 'mapping' ? matchAt(text, leadEnd, /\s*:/y) : '';
-  const afterLead = (written: string): Splice => ({
-    start: leadEnd + lead.length,
-    end: old.end,
-    text: `${parent.kind === 'mapping' && !lead ? ':' : ''}${written}${text[old.end] === '#' ? ' ' : ''}`,
-  });
-  const inPlace = (written: string): Splice =>
-    isEmpty || isIndented
-      ? afterLead(` ${written}`)
-      : { start: old.start, end: old.end, text: written };
-
-  const pad = padTo(text, memberStart);
-  if (parent.flow) {
-    const hasRoom = isCollection(value) && startsLine(text, memberStart);
-    return inPlace(hasRoom ? spread(value, page, pad) : oneLine);
-  }
-  if (parent.kind === 'mapping' && isCollection(value))
-    return afterLead(afterColon(value, page, pad));
-
-  const firstLine = old.start + matchAt(text, old.start, /[^\n]*\s*/y).length;
-  const inner = style === 'block' && firstLine < old.end ? padTo(text, firstLine) : pad + page.step;
-  const header = style === 'block' ? matchAt(text, old.start, /\S*/y) : '';
-  const commentStart = style === 'block' ? old.start + header.length : old.end;
-  const comment = text.slice(commentStart, lineEnd(text, commentStart)).replace(/^#/, ' #');
-  const end = lineEnd(text, old.end);
-  // A block would swallow a comment that is indented as far as its lines.
-  const isClear = pastOwnComments(text, old.end, inner.slice(1)) === end;
-  const block = isClear ? literal(value, inner) : null;
-  if (block === null) return inPlace(style === 'block' ? oneLine + comment : oneLine);
-  const written = block.replace('\n', () => `${comment}\n`);
-  const splice = startsLine(text, old.start) ? afterLead(` ${written}`) : inPlace(written);
-  return { ...splice, end, text: text[old.end] === '#' ? splice.text.slice(0, -1) : splice.text };
 }
 
 function insertion(at: number, text: string): Splice {

@@ -8,11 +8,11 @@ import {
   insertMembers,
   membersIn,
   removeMembers,
-  replaceValue,
   type Collection,
   type Member,
   type Page,
 } from './members';
+import { replaceValue } from './replace-value';
 import type { Splice } from './splices';
 
 export function reconcile(

@@ -4,8 +4,9 @@ import { resolve, type Entry, type Mapping } from '../syntax/tree';
 import { dataOf } from './data';
 import type { Draft } from './draft';
 import type { FieldChange } from './graph-edit';
-import { insertMembers, membersIn, removeMembers, replaceValue } from './members';
+import { insertMembers, membersIn, removeMembers } from './members';
 import { reconcile } from './reconcile';
+import { replaceValue } from './replace-value';
 import type { Splice } from './splices';
 
 /** The next step towards a field's new value. What an alias or a merge key brings is overridden. */

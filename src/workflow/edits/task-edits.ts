@@ -6,19 +6,33 @@ import { fingerprint } from './data';
 import { Misfire, type Draft } from './draft';
 import type { FieldChange } from './graph-edit';
 import { lineEnd } from './lines';
-import { insertAfter, insertMembers, membersIn, removeMembers, replaceValue } from './members';
+import { insertAfter, insertMembers, membersIn, removeMembers } from './members';
 import { blockMembers, inline, spread } from './render';
+import { replaceValue } from './replace-value';
 import { setField } from './set-field';
 import { applySplices, inOrder, type Splice } from './splices';
 
 export function setFields(draft: Draft, task: string | null, changes: FieldChange[]): void {
-  for (const change of changes) {
+  const known = task === null ? WORKFLOW_FIELDS : TASK_FIELDS;
+  for (const { path, value } of changes) {
+    const isProse = ['long-text', 'command'].includes(known.at(path)?.control ?? '');
+    const change = {
+      path,
+      value: isProse && typeof value === 'string' ? withoutOuterLines(value) : value,
+    };
     draft.settle(() => {
       const group = task === null ? draft.written.root : draft.task(task).node;
       if (!group) return change.value === null ? [] : [startFile(draft, change)];
-      return setField(draft, group, task === null ? WORKFLOW_FIELDS : TASK_FIELDS, change);
+      return setField(draft, group, known, change);
     });
   }
+}
+
+/** Empty lines around a text come and go as one types, and would turn its block into one long line. */
+function withoutOuterLines(typed: string): string {
+  const text = typed.replace(/^\s*\n/, '');
+  const lastBreak = text.indexOf('\n', text.trimEnd().length);
+  return lastBreak < 0 ? text : text.slice(0, lastBreak + 1);
 }
 
 /** In a file that holds nothing but comments. */

@@ -52,6 +52,8 @@ const text = fc
   .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 7 })
   .map((pieces) => pieces.join(''))
   .filter((typed) => typed.trim() !== '');
+/** Empty lines around a prompt are dropped. */
+const prose = text.filter((typed) => !/^\s*\n|\n\s+$/.test(typed));
 const texts = fc.array(fc.oneof(text, fc.constant('npm test')), { minLength: 1, maxLength: 4 });
 const env = fc.dictionary(fc.constantFrom('A', 'PORT', 'b c'), text, {
   minKeys: 1,
@@ -65,8 +67,8 @@ const gesture = fc.record({
   picks: fc.array(fc.nat(50), { minLength: 3, maxLength: 3 }),
   name: fc.constantFrom(...NAMES),
   ofTask: fc.oneof(
-    change('prompt', text),
-    change('prompt', text),
+    change('prompt', prose),
+    change('prompt', prose),
     change('title', text),
     change('check', texts),
     change('env', env),
@@ -74,13 +76,13 @@ const gesture = fc.record({
     change('agent', fc.constantFrom('claude', 'codex')),
   ),
   ofWorkflow: fc.oneof(
-    change('description', text),
+    change('description', prose),
     change('maxConcurrency', fc.nat(9)),
     change('finalCheck', texts),
     change('defaults.agent', fc.constantFrom('claude', 'codex')),
     change('defaults.review', fc.boolean()),
     change('defaults.env', env),
-    change('workspace.setup', text),
+    change('workspace.setup', prose),
   ),
 });
 type Gesture = typeof gesture extends fc.Arbitrary<infer T> ? T : never;

@@ -101,9 +101,9 @@ test.each<[keyof typeof SAMPLES, GraphEdit, string, string]>([
   expect(edited(SAMPLES[name], edit)).toBe(SAMPLES[name].replace(before, after));
 });
 
-test('typing in a prompt inserts only what was typed', () => {
+test('typing in a prompt inserts only what was typed, without empty lines around it', () => {
   const text = SAMPLES['windows.yaml'];
-  const prompt = 'Read docs/search.md twice.\n\n# Not a comment\nWrite docs/search-api.md.\n';
+  const prompt = '\nRead docs/search.md twice.\n\n# Not a comment\nWrite docs/search-api.md.\n\n  ';
   const at = text.indexOf('search.md.') + 'search.md'.length;
   expect(planEdit(text, set('plan', 'prompt', prompt), 'yaml')).toEqual({
     splices: [{ start: at, end: at, text: ' twice' }],

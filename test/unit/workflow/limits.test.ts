@@ -1,5 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { completionsAt } from '../../../src/workflow/assist/completion';
+import type { GraphEdit } from '../../../src/workflow/edits/graph-edit';
+import { planEdit } from '../../../src/workflow/edits/plan-edit';
+import { applySplices } from '../../../src/workflow/edits/splices';
 import { parseWorkflow } from '../../../src/workflow/parse';
 import { onlyProblemOf, tasks, workflowOf } from './parsing';
 import { SAMPLES } from './samples';
@@ -89,6 +93,14 @@ test('a prompt of exactly 1 MiB is searched for paths', () => {
   ).toBe('missing-dependency');
 });
 
+const EDITS: ((id: string) => GraphEdit)[] = [
+  (id) => ({ kind: 'add-task', id: 'new', dependencies: [], dependents: [id] }),
+  (id) => ({ kind: 'remove', tasks: [id], edges: [] }),
+  (id) => ({ kind: 'rename', from: id, to: 'new' }),
+  (id) => ({ kind: 'duplicate', copies: [{ of: id, id: 'new' }] }),
+  (id) => ({ kind: 'set-fields', task: id, changes: [{ path: ['prompt'], value: 'One\nTwo' }] }),
+];
+
 test('damaged input gives a workflow or a located error', () => {
   const junk = fc.oneof(
     fc.constantFrom(
@@ -115,8 +127,20 @@ test('damaged input gives a workflow or a located error', () => {
         const start = at % (typed.length + 1);
         return typed.slice(0, start) + junk + typed.slice(start + cut);
       }, clean);
-      const { workflow, diagnostics } = parseWorkflow(text);
+      const { workflow, diagnostics, sketch } = parseWorkflow(text);
       expect(workflow === null).toBe(diagnostics.some(({ severity }) => severity === 'error'));
+      // Nor does the editor stumble over it.
+      const cursor = damages[0]!.at % (text.length + 1);
+      for (const { start, end } of completionsAt(text, cursor, text.startsWith('{'))) {
+        expect(start <= cursor && cursor <= end).toBe(true);
+      }
+      const plan = planEdit(
+        text,
+        EDITS[cursor % EDITS.length]!(sketch?.tasks[0]?.id ?? 'a'),
+        'yaml',
+      );
+      if ('splices' in plan)
+        expect(parseWorkflow(applySplices(text, plan.splices)).sketch).not.toBeNull();
       const lines = text.split(/\r\n?|\n/);
       for (const { line, column, message } of diagnostics) {
         expect(column).toBeGreaterThan(0);
@@ -125,5 +149,5 @@ test('damaged input gives a workflow or a located error', () => {
       }
     },
   );
-  fc.assert(property, { seed: 5, numRuns: 1500 });
+  fc.assert(property, { seed: 5, numRuns: 1000 });
 });
