@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { Board } from '../../../src/board/board';
+import { claimTask, completeTask, recordResult } from '../../../src/board/claims';
+import { createTask, updateTask } from '../../../src/board/edits';
+import { createRun } from '../../../src/engine/run';
+import { membersOf } from '../../../src/runner/board/members';
+import { reconcile } from '../../../src/runner/board/reconcile';
+import { stancesOf } from '../../../src/runner/board/stance';
+import { agentTask, EngineRig, ORIGIN } from '../../support/engine-rig';
+
+/** Task n is blocked by the nth list. */
+function boardOf(...blockers: number[][]) {
+  const board = new Board([], [], 0);
+  for (const blockedBy of blockers) createTask(board, { subject: 'From the board', blockedBy }, 0);
+  return board;
+}
+
+const members = (board: Board, run = createRun(ORIGIN), { maxTasks = 99, asked = false } = {}) =>
+  membersOf(board.snapshot(), run, { maxTasks, asked });
+const idsOf = (list: { id: string }[]) => list.map(({ id }) => id);
+const agree = (board: Board, { run }: EngineRig) => [...reconcile(board, run, stancesOf(run))];
+
+test('a run takes what it can reach, up to its limit', () => {
+  const board = boardOf([], [1], [], [3], [], [5]);
+  claimTask(board, { id: 3, owner: 'someone' });
+  expect(idsOf(members(board))).toEqual(['1', '2', '5', '6']);
+  expect(idsOf(members(board, undefined, { maxTasks: 3 }))).toEqual(['1', '2', '5']);
+});
+
+test('a result is inherited through a task that was done by hand, whichever run made it', () => {
+  const board = boardOf([], [1], [2]);
+  // Another clone of the repository has had a run of the same number.
+  recordResult(board, 1, 'plait board run 1', 'a'.repeat(40));
+  completeTask(board, 2);
+  expect(agree(board, new EngineRig([]))).toEqual([]);
+  expect(members(board)).toMatchObject([{ id: '3', dependencies: [], commits: ['a'.repeat(40)] }]);
+});
+
+test('an accepted result stays in the run when its task is edited, broken or deleted', () => {
+  const board = boardOf([], []);
+  const rig = new EngineRig([agentTask('1'), agentTask('2')]);
+  rig.finish('1');
+  expect(agree(board, rig)).toEqual(['2']);
+  expect(board.view(1)).toMatchObject({ status: 'completed', commit: rig.task('1').commit });
+
+  updateTask(board, 1, { subject: 'Edited' });
+  expect(members(board, rig.run, { asked: true })[0]).toMatchObject({ id: '1', prompt: '1' });
+  expect(idsOf(members(boardOf(), rig.run))).toEqual(['1']);
+  const broken = new Board([], [{ file: 'task_2.json', cause: 'half saved' }], 0);
+  expect(idsOf(members(broken, rig.run))).toEqual(['1', '2']);
+});
+
+test('a task that someone else took or completed leaves the run', () => {
+  const rig = new EngineRig([agentTask('1'), agentTask('2'), agentTask('3', ['2'])]);
+  const board = boardOf([], [], [2]);
+  claimTask(board, { id: 1, owner: 'someone' });
+  expect(agree(board, rig)).toEqual(['2']);
+  completeTask(board, 2);
+
+  expect(agree(board, rig)).toEqual([]);
+  expect(members(board, rig.run)).toMatchObject([{ id: '3', dependencies: [] }]);
+  expect(board.snapshot().tasks.map(({ status }) => status)).toEqual([
+    'in_progress',
+    'completed',
+    'pending',
+  ]);
+});
+
+test('redo takes back the completions downstream, and skip leaves its dependents blocked', () => {
+  const rig = new EngineRig([agentTask('1'), agentTask('2', ['1'])]);
+  const board = boardOf([], [1]);
+  rig.finish('1');
+  rig.finish('2');
+  agree(board, rig);
+  expect(board.view(2).status).toBe('completed');
+
+  rig.decide('1', { kind: 'redo' });
+  expect(agree(board, rig)).toEqual(['1']);
+  expect(board.view(2)).toMatchObject({ status: 'pending', commit: null, ready: false });
+
+  rig.decide('1', { kind: 'skip' });
+  expect(agree(board, rig)).toEqual([]);
+  expect(board.view(1).ready).toBe(true);
+  expect(idsOf(members(board, rig.run))).toEqual(['1']);
+});
