@@ -13,6 +13,11 @@ const lock = createHash('sha256')
   .digest('hex');
 
 if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== lock) {
-  execSync('npm install --no-save --include=dev', { cwd: folder, stdio: 'inherit' });
+  // Inside `npm install --global` or `npm pack --dry-run`, it would inherit those flags.
+  execSync('npm install --no-save --include=dev --no-global --no-dry-run --prefix=.', {
+    cwd: folder,
+    stdio: 'inherit',
+    env: { ...process.env, PLAIT_INSTALLING: '1' },
+  });
   writeFileSync(stamp, lock);
 }

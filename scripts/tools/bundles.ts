@@ -2,6 +2,7 @@ import { cp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as esbuild from 'esbuild';
 import { workflowJsonSchema } from '../../src/workflow/json-schema';
+import { noticesFor } from './notices';
 import { distFolder, projectRoot } from './paths';
 
 /** Each becomes `dist/<name>.js`. */
@@ -15,13 +16,16 @@ const nodePrograms: Record<string, string> = {
 /** Writes everything that ships to `dist/`. */
 export async function build(): Promise<void> {
   await rm(distFolder, { recursive: true, force: true });
-  await Promise.all([bundleNodePrograms(), bundleWebview(), copyNodePty()]);
+  const sources = await Promise.all([bundleNodePrograms(), bundleWebview(), copyNodePty()]);
+  await writeFile(join(distFolder, 'NOTICES.txt'), await noticesFor(sources.flat()));
   const schema = JSON.stringify(workflowJsonSchema(), null, 2);
   await writeFile(join(distFolder, 'workflow.schema.json'), `${schema}\n`);
 }
 
-async function bundleNodePrograms(): Promise<void> {
-  await esbuild.build({
+// Each of these returns the files that it took in.
+
+async function bundleNodePrograms(): Promise<string[]> {
+  const { metafile } = await esbuild.build({
     absWorkingDir: projectRoot,
     entryPoints: nodePrograms,
     outdir: distFolder,
@@ -37,27 +41,32 @@ async function bundleNodePrograms(): Promise<void> {
     minifySyntax: true,
     minifyWhitespace: true,
     sourcemap: true,
+    metafile: true,
   });
+  return Object.keys(metafile.inputs);
 }
 
-async function bundleWebview(): Promise<void> {
+async function bundleWebview(): Promise<string[]> {
   const forBrowser = { absWorkingDir: projectRoot, bundle: true, minify: true, target: 'es2022' };
   const worker = await esbuild.build({
     ...forBrowser,
     entryPoints: ['webview/canvas/layout/worker.ts'],
     write: false,
+    metafile: true,
   });
-  await esbuild.build({
+  const page = await esbuild.build({
     ...forBrowser,
+    metafile: true,
     entryPoints: ['webview/main.tsx'],
     outdir: join(distFolder, 'webview'),
     loader: { '.ttf': 'file' },
     define: { LAYOUT_WORKER: JSON.stringify(worker.outputFiles.map(({ text }) => text).join('')) },
   });
+  return Object.keys({ ...worker.metafile.inputs, ...page.metafile.inputs });
 }
 
 /** node-pty is native, so it travels beside the bundles with every platform's prebuild. */
-async function copyNodePty(): Promise<void> {
+async function copyNodePty(): Promise<string[]> {
   for (const part of ['package.json', 'LICENSE', 'lib', 'prebuilds']) {
     const path = join('node_modules', 'node-pty', part);
     await cp(join(projectRoot, path), join(distFolder, path), {
@@ -65,4 +74,5 @@ async function copyNodePty(): Promise<void> {
       filter: (file) => !/\.(pdb|map|test\.js)$/.test(file),
     });
   }
+  return ['node_modules/node-pty/package.json'];
 }
