@@ -32,7 +32,7 @@ export interface Launch extends Omit<SessionRequest, 'terminal' | 'executable' |
   /** Epoch milliseconds. Records from before belong to an earlier launch. */
   startedAt: number;
   hook: HookCommand;
-  /** Where the prompt points the agent, if it was too long to pass. */
+  /** Where the session's prompts are that were too long to pass, if it has had any. */
   promptFolder: string | null;
 }
 

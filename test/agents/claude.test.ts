@@ -1,13 +1,18 @@
 import { writeFile as save } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { apiError, backgroundShell, say, tool, writeFile } from '../../scripts/tools/replies';
+import {
+  apiError,
+  backgroundShell,
+  say,
+  shell,
+  tool,
+  writeFile,
+} from '../../scripts/tools/replies';
 import { inTurn, setUp } from './rig';
 
 /** Sends the first end of a turn back to the model, slowly. */
 const BLOCK_ONCE = `sleep 2; [ -e blocked ] || { touch blocked; echo 'Not yet.' >&2; exit 2; }`;
-const blockingHooks = { Stop: [{ hooks: [{ type: 'command', command: BLOCK_ONCE }] }] };
 
 test("a mode overrides the user's default", async () => {
   const rig = await setUp('claude', inTurn(writeFile('a.txt', 'a\n')));
@@ -16,15 +21,23 @@ test("a mode overrides the user's default", async () => {
   expect(rig.has('a.txt')).toBe(false);
 });
 
+test('an approval that raises no hook is named too', async () => {
+  const rig = await setUp('claude', inTurn(shell('ls'), shell('sh build.sh')));
+  await rig.configureClaude('settings.json', { permissions: {} });
+  // Auto mode asks in this way when the service, like the scripted one, does not check actions.
+  const task = await rig.start({ mode: 'auto' });
+  await task.needs('permission', 'Bash: sh build.sh');
+});
+
 test("the user's own Stop hook prolongs the turn", async () => {
   const rig = await setUp('claude', inTurn(say('Early.'), say('Late.')));
-  await rig.configureClaude('settings.json', { hooks: blockingHooks });
+  await rig.addOwnHook('Stop', BLOCK_ONCE);
   expect(await rig.run()).toMatchObject({ kind: 'finished', lastMessage: 'Late.' });
 });
 
 test('an error in a prolonged turn is a failure', async () => {
   const rig = await setUp('claude', ({ turn }) => (turn ? apiError(500, 'Down.') : say('Early.')));
-  await rig.configureClaude('settings.json', { hooks: blockingHooks });
+  await rig.addOwnHook('Stop', BLOCK_ONCE);
   expect(await rig.run()).toMatchObject({ kind: 'failed', reason: 'api' });
 });
 
@@ -46,8 +59,7 @@ test('a scheduled wake-up holds the task open', async () => {
     inTurn(tool('CronCreate', { cron: '0 0 1 1 *', prompt: 'Wake.' })),
   );
   const task = await rig.start();
-  await task.sees('Done.');
-  expect(await Promise.race([task.ended, sleep(5000, 'open')])).toBe('open');
+  await expect.poll(() => task.notes).toEqual([expect.stringContaining('holds the task open')]);
   task.session.finish({ whenIdle: true });
   expect(await task.ended).toMatchObject({ kind: 'finished' });
 });

@@ -7,7 +7,7 @@ import { heldReply, inTurn, setUp } from './rig';
 
 const LATE = 'sleep 4; echo late > late.txt';
 
-test.each([
+const MODES: [string | null, object][] = [
   [null, { sandbox_policy: { type: 'workspace-write' }, approval_policy: 'on-request' }],
   ['yolo', { sandbox_policy: { type: 'danger-full-access' }, approval_policy: 'never' }],
   ['auto', { sandbox_policy: { type: 'workspace-write' }, approvals_reviewer: 'auto_review' }],
@@ -16,21 +16,24 @@ test.each([
     { sandbox_policy: { type: 'read-only' }, approval_policy: 'never' },
   ],
   [
-    'sandbox=workspace-write,approvals_reviewer=auto_review,network_access=true,search=true',
-    { sandbox_policy: { network_access: true }, approvals_reviewer: 'auto_review' },
+    'sandbox=workspace-write,ask-for-approval=on-request,approvals_reviewer=user,network_access=true,search=true',
+    { sandbox_policy: { network_access: true }, approvals_reviewer: 'user' },
   ],
-])('mode %s is in force, also on resuming', async (mode, context) => {
+];
+
+test('each form of mode is in force, whatever mode the session had before', async () => {
   const rig = await setUp('codex', inTurn());
-  const task = await rig.start({ mode });
-  expect(await task.ended).toMatchObject({ kind: 'finished' });
-  expect(await rig.run({ mode, resume: task.ids[0] })).toMatchObject({ kind: 'finished' });
+  for (const [mode] of MODES) {
+    const resume = rig.model.requests[0]?.sessionId ?? null;
+    expect(await rig.run({ mode, resume })).toMatchObject({ kind: 'finished' });
+  }
   const [rollout] = await glob('.codex/sessions/**/*.jsonl', { cwd: rig.home, absolute: true });
   const rows = (await readFile(rollout!, 'utf8'))
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
   const contexts = rows.filter(({ type }) => type === 'turn_context').map(({ payload }) => payload);
-  expect(contexts).toMatchObject([context, context]);
+  expect(contexts).toMatchObject(MODES.map(([, context]) => context));
 });
 
 test('a question that does not wait for its answer still needs one', async () => {

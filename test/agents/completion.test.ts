@@ -1,8 +1,16 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { TOKENS_PER_REPLY } from '../../scripts/tools/models/scripted-model';
-import { backgroundShell, say, shell, subagent, writeFile } from '../../scripts/tools/replies';
+import {
+  backgroundShell,
+  say,
+  shell,
+  shellNeedingApproval,
+  subagent,
+  writeFile,
+} from '../../scripts/tools/replies';
 import { AGENT_NAMES } from '../../src/workflow/model';
-import { heldReply, inTurn, setUp } from './rig';
+import { ENTER, heldReply, inTurn, setUp } from './rig';
 
 const tokensOf = (replies: number) => ({
   inputTokens: replies * TOKENS_PER_REPLY.input,
@@ -51,6 +59,41 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     expect(await task.ended).toMatchObject({ kind: 'finished' });
     expect(rig.has('late.txt')).toBe(true);
     expect(task.attentions).toEqual([]);
+  });
+
+  test('a session that compacts its history in mid-turn is still the same one', async () => {
+    let steps = 0;
+    const rig = await setUp(name, ({ latest }) => {
+      if (latest.includes('COMPACTION')) return say('A summary.');
+      return steps++ < 3 ? shell(`echo ${steps} >> steps.txt`) : say('Through.');
+    });
+    await rig.configureCodex((toml) => `model_auto_compact_token_limit = 1000\n${toml}`);
+    const task = await rig.start({ env: { ...rig.env, CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: '0.01' } });
+    expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'Through.' });
+    expect(rig.model.requests.at(-1)?.turn).toBeLessThan(3);
+    expect([task.ids.length, task.attentions]).toEqual([1, []]);
+  });
+
+  test('what other sessions report, beside it or inside it, says nothing of this one', async () => {
+    const last = heldReply();
+    const rig = await setUp(name, (request) =>
+      request.prompt === 'Do the task.'
+        ? inTurn(shellNeedingApproval(nested), last.reply)(request)
+        : say('The other is done.'),
+    );
+    // Neither agent hands these two on to its commands.
+    const env = `PATH='${rig.env.PATH}' CLAUDE_CODE_OAUTH_TOKEN=${rig.env.CLAUDE_CODE_OAUTH_TOKEN}`;
+    const nested = `${env} ${name} ${name === 'claude' ? '-p' : 'exec'} 'A nested task.' </dev/null`;
+    const task = await rig.start();
+    await task.needs('permission');
+    task.press(ENTER);
+    await expect.poll(() => rig.model.requests.at(-1)?.latest).toContain('The other is done.');
+    const beside = await rig.run({ prompt: 'Another task.', folder: join(rig.root, 'beside') });
+    expect(beside).toMatchObject({ kind: 'finished', usage: tokensOf(1) });
+    last.give(say('This one is done.'));
+    const end = await task.ended;
+    expect(end).toMatchObject({ kind: 'finished', lastMessage: 'This one is done.' });
+    expect([end.usage, task.ids.length]).toMatchObject([tokensOf(2), 1]);
   });
 
   test('finish when idle lets the turn end, though a server holds the task open', async () => {

@@ -85,6 +85,16 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     });
   });
 
+  test("a prompt that the user's own hook blocks is not a finished task", async () => {
+    const rig = await setUp(name, () => say('Never asked.'));
+    await rig.addOwnHook('UserPromptSubmit', 'echo Not allowed. >&2; exit 2');
+    const task = await rig.start();
+    if (name === 'codex') await task.trustHooks();
+    await Promise.race([task.needs('your-turn'), task.ended]);
+    expect(task.reasons().at(-1)).toBe('your-turn');
+    expect(rig.model.requests).toEqual([]);
+  });
+
   test('with hooks turned off, the person is asked', async () => {
     const rig = await setUp(name, () => say('Done, unseen.'));
     await rig.configureClaude('settings.json', { disableAllHooks: true });

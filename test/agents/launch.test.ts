@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { say, shell, tool } from '../../scripts/tools/replies';
 import { agents } from '../../src/agents/registry';
 import { AGENT_NAMES } from '../../src/workflow/model';
-import { ENTER, inTurn, setUp } from './rig';
+import { inTurn, setUp } from './rig';
 
 const MODELS = { claude: 'claude-sonnet-4-6', codex: 'gpt-6-luna' };
 
@@ -75,22 +75,17 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     await writeFile(server, MCP_SERVER);
     const mcp = { command: process.execPath, args: [server, join(rig.cwd, 'served')] };
     const file = join(rig.home, name === 'claude' ? '.claude/settings.json' : '.codex/config.toml');
-    const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hooked' }] }] };
+    await rig.addOwnHook('SessionStart', 'touch hooked');
     if (name === 'claude') {
-      await rig.configureClaude('settings.json', { hooks, model: MODELS.claude });
+      await rig.configureClaude('settings.json', { model: MODELS.claude });
       await rig.configureClaude('.claude.json', { mcpServers: { own: mcp } });
     } else {
       const own = `command = ${JSON.stringify(mcp.command)}\nargs = ${JSON.stringify(mcp.args)}`;
       await rig.configureCodex(
         (toml) => `model = "${MODELS.codex}"\n${toml}[mcp_servers.own]\n${own}\n`,
       );
-      await writeFile(join(rig.home, '.codex/hooks.json'), JSON.stringify({ hooks }));
-      // Codex has the user review a new hook of theirs; Plait vouches only for its own.
       const review = await rig.start();
-      await review.needs('startup', 'hooks');
-      review.press('\x1b[B');
-      await review.sees(/›.*Trust all/);
-      review.press(ENTER);
+      await review.trustHooks();
       await review.ended;
     }
     const before = await readFile(file, 'utf8');

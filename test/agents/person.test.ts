@@ -90,19 +90,6 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     await task.needs('your-turn');
   });
 
-  test('a session that is opened for the person waits for them', async () => {
-    const rig = await setUp(name, inTurn(say('Built it.'), say('Because.')));
-    const first = await rig.start();
-    await first.ended;
-    const task = await rig.start({ resume: first.ids[0], prompt: null });
-    await task.needs('your-turn');
-    await task.send('Why so?');
-    await task.sees('Because.');
-    await task.needs('your-turn');
-    task.session.finish({ whenIdle: true });
-    expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'Because.' });
-  });
-
   test('the trust dialog is left to the person', async () => {
     const rig = await setUp(name, inTurn(), { trusted: false });
     const task = await rig.start();

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -46,7 +47,7 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
 
   async function start(request: Partial<SessionRequest> = {}) {
     const ledger = new ProcessLedger(join(root, 'processes'));
-    const terminal = new Terminal({ logFile: join(root, 'terminal.log'), ledger });
+    const terminal = new Terminal({ logFile: join(root, `${randomUUID()}.log`), ledger });
     onTestFinished(() => terminal.close());
     const ids: string[] = [];
     const notes: string[] = [];
@@ -73,6 +74,10 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
       },
       ...request,
     });
+    const needs = (reason: Attention['reason'], text = '') =>
+      expect
+        .poll(() => attentions.at(-1))
+        .toEqual({ reason, message: expect.stringContaining(text) });
     return {
       ...person,
       session,
@@ -82,16 +87,24 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
       progress,
       attentions,
       reasons: () => attentions.map((attention) => attention?.reason ?? null),
-      needs: (reason: Attention['reason'], text = '') =>
-        expect
-          .poll(() => attentions.at(-1))
-          .toEqual({ reason, message: expect.stringContaining(text) }),
+      needs,
+      /** Codex has the user review a new hook of theirs; Plait vouches only for its own. */
+      async trustHooks() {
+        await needs('startup', 'hooks');
+        person.press('\x1b[B');
+        await person.sees(/›.*Trust all/);
+        person.press(ENTER);
+      },
     };
   }
 
   async function configure(file: string, edit: (text: string) => string) {
     await writeFile(join(home, file), edit(await readFile(join(home, file), 'utf8')));
   }
+
+  /** Sets fields in the user's own configuration of Claude Code. */
+  const configureClaude = (file: 'settings.json' | '.claude.json', fields: object) =>
+    configure(`.claude/${file}`, (json) => JSON.stringify({ ...JSON.parse(json), ...fields }));
 
   return {
     root,
@@ -103,9 +116,12 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
     start,
     /** Changes the user's own configuration of Codex. */
     configureCodex: (edit: (toml: string) => string) => configure('.codex/config.toml', edit),
-    /** Sets fields in the user's own configuration of Claude Code. */
-    configureClaude: (file: 'settings.json' | '.claude.json', fields: object) =>
-      configure(`.claude/${file}`, (json) => JSON.stringify({ ...JSON.parse(json), ...fields })),
+    configureClaude,
+    async addOwnHook(event: string, command: string) {
+      const hooks = { [event]: [{ hooks: [{ type: 'command', command }] }] };
+      await configureClaude('settings.json', { hooks });
+      await writeFile(join(home, '.codex/hooks.json'), JSON.stringify({ hooks }));
+    },
     run: async (request: Partial<SessionRequest> = {}) => (await start(request)).ended,
     /** Waits until the model has been asked this many times. */
     asked: (count: number) =>

@@ -1,8 +1,15 @@
 import type { Halt, Judgement, Verdict } from '../adapter';
 import type { Attention } from '../agent';
-import { describeToolCall, type HookEvent } from '../session/hooks';
+import { describeToolCall, type HookEvent, type ToolCall } from '../session/hooks';
+import { API_REMEDIES } from '../session/remedies';
 
 export const LOGIN_REMEDY = 'Log in with "claude auth login".';
+
+const REMEDIES = new Map([
+  ['model_not_found', API_REMEDIES.model],
+  ['billing_error', API_REMEDIES.credit],
+  ['invalid_request', API_REMEDIES.request],
+]);
 
 /** Hooks tell what happened, and the status file what is true now. Neither is enough alone. */
 export type Signal =
@@ -11,6 +18,8 @@ export type Signal =
   | { kind: 'status'; status: Status | null }
   /** The transcript's latest reply has become an error, or has ceased to be one. */
   | { kind: 'reply'; error: ApiError | null }
+  /** The transcript's oldest tool call without a result. Some approvals raise no hook. */
+  | { kind: 'call'; call: ToolCall | null }
   /** The person pressed Enter. */
   | { kind: 'enter' };
 
@@ -35,6 +44,7 @@ interface State {
   turn: HookEvent | null;
   wakeUps: string[];
   request: HookEvent | null;
+  call: ToolCall | null;
   status: Status | null;
   error: ApiError | null;
   promptPending: boolean;
@@ -53,6 +63,7 @@ export function judge(signals: readonly Signal[], prompted: boolean): Judgement 
     turn: null,
     wakeUps: [],
     request: null,
+    call: null,
     status: null,
     error: null,
     promptPending: prompted,
@@ -66,6 +77,7 @@ export function judge(signals: readonly Signal[], prompted: boolean): Judgement 
     if (signal.kind === 'hook') applyHook(state, signal.hook);
     else if (signal.kind === 'status') applyStatus(state, signal.status);
     else if (signal.kind === 'reply') state.error = signal.error;
+    else if (signal.kind === 'call') state.call = signal.call;
     else state.enterSincePrompt = state.enterSinceChange = true;
   }
   const { resumable, steered, lastMessage } = state;
@@ -141,11 +153,10 @@ function isOfferAfterTurn({ status, unbidden, turn }: State): boolean {
   return over && unbidden && status?.waitingFor === 'dialog open';
 }
 
-function attentionOf({ status, request, promptPending }: State): Attention {
+function attentionOf({ status, request, call, promptPending }: State): Attention {
   if (status?.waitingFor === 'permission prompt') {
-    const message = request
-      ? `Claude Code asks to use ${describeToolCall(request)}`
-      : 'Claude Code asks for permission.';
+    const about = request ?? call;
+    const message = about ? describeToolCall(about) : 'Claude Code asks for permission.';
     return { reason: 'permission', message };
   }
   if (request?.tool === 'AskUserQuestion' && request.subject) {
@@ -161,10 +172,6 @@ function haltOf({ type, message, resetsAt }: ApiError): Halt {
   if (type === 'authentication_failed') {
     return { kind: 'failed', reason: 'auth', message: cause + LOGIN_REMEDY };
   }
-  const remedies: Record<string, string> = {
-    model_not_found: "Correct the task's model, then run it again.",
-    billing_error: "Check the account's credit, then run the task again.",
-  };
-  const remedy = remedies[type] ?? 'Check the connection and the service, then run the task again.';
+  const remedy = REMEDIES.get(type) ?? API_REMEDIES.service;
   return { kind: 'failed', reason: 'api', message: cause + remedy };
 }

@@ -1,10 +1,18 @@
 import { glob } from 'tinyglobby';
 import { z } from 'zod';
 import type { Usage } from '../../common/usage';
+import type { ToolCall } from '../session/hooks';
 import { JsonLines } from '../session/json-lines';
 import type { ApiError } from './judge';
 
-const tokens = z.number().nullish();
+const tokens = z.int().nonnegative().nullish();
+const text = z.string().optional().catch(undefined);
+const block = z.object({
+  text,
+  id: text,
+  name: text,
+  input: z.object({ command: text, file_path: text, url: text }).optional().catch(undefined),
+});
 const replyRow = z.object({
   type: z.literal('assistant'),
   timestamp: z.string(),
@@ -13,7 +21,7 @@ const replyRow = z.object({
   quotaLimits: z.object({ resetsAt: z.number() }).optional().catch(undefined),
   message: z.object({
     id: z.string(),
-    content: z.array(z.object({ text: z.string().optional() })),
+    content: z.array(block),
     usage: z.object({
       input_tokens: tokens,
       cache_read_input_tokens: tokens,
@@ -22,8 +30,12 @@ const replyRow = z.object({
     }),
   }),
 });
-const costRow = z.object({ type: z.literal('cost-state'), totalCostUSD: z.number() });
-const transcriptRow = z.discriminatedUnion('type', [replyRow, costRow]);
+const resultsRow = z.object({
+  type: z.literal('user'),
+  message: z.object({ content: z.array(z.object({ tool_use_id: text })) }),
+});
+const costRow = z.object({ type: z.literal('cost-state'), totalCostUSD: z.number().nonnegative() });
+const transcriptRow = z.discriminatedUnion('type', [replyRow, resultsRow, costRow]);
 type ReplyRow = z.infer<typeof replyRow>;
 
 /** What one launch adds to the transcript of one session. */
@@ -33,6 +45,7 @@ export class Transcript {
   readonly #launchedAt: number;
   /** By message id, since a reply takes a row for each of its blocks. */
   readonly #replies = new Map<string, ReplyRow['message']['usage']>();
+  readonly #openCalls = new Map<string, ToolCall>();
   #error: ApiError | null = null;
   /** The cost is written at each exit, as a total over all launches, subagents included. */
   #costBefore = 0;
@@ -43,21 +56,27 @@ export class Transcript {
     this.#launchedAt = launchedAt;
   }
 
-  /** Reads on, and returns the latest reply if it is an error. */
-  async latestError(): Promise<ApiError | null> {
+  /** Reads on. `error` is the latest reply if it is one; `call` the oldest without a result. */
+  async read(): Promise<{ error: ApiError | null; call: ToolCall | null }> {
     for (const row of await this.#rows.read()) {
       if (row.type === 'cost-state') {
         if (this.#replies.size === 0) this.#costBefore = row.totalCostUSD;
         else this.#costAfter = row.totalCostUSD;
+      } else if (row.type === 'user') {
+        for (const result of row.message.content) this.#openCalls.delete(result.tool_use_id ?? '');
       } else if (this.#count(row)) {
         this.#error = errorOf(row);
+        for (const { id, name, input } of row.message.content) {
+          const subject = input?.command ?? input?.file_path ?? input?.url;
+          if (id && name) this.#openCalls.set(id, { tool: name, subject });
+        }
       }
     }
-    return this.#error;
+    return { error: this.#error, call: this.#openCalls.values().next().value ?? null };
   }
 
   async usage(): Promise<Usage> {
-    await this.latestError();
+    await this.read();
     const cwd = this.#rows.file.replace(/\.jsonl$/, '');
     for (const file of await glob('subagents/**/*.jsonl', { cwd, absolute: true })) {
       const rows = this.#subagents.get(file) ?? new JsonLines(file, replyRow);

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { addUsage, NO_USAGE, type Usage } from '../../common/usage';
 import type { Launch, Watcher } from '../adapter';
-import { followHooks, type HookEvent } from '../session/hooks';
+import { followHooks, type HookEvent, type ToolCall } from '../session/hooks';
 import type { JsonLines } from '../session/json-lines';
 import type { ApiError, Signal, Status } from './judge';
 import { StatusFile } from './status-file';
@@ -19,6 +19,7 @@ export class ClaudeWatcher implements Watcher<Signal> {
   #configFolder: string;
   #sessionId: string;
   #status: Status | null = null;
+  #call: ToolCall | null = null;
   #error: ApiError | null = null;
 
   constructor({ startedAt, hook, env, resume, id }: Launch) {
@@ -42,10 +43,14 @@ export class ClaudeWatcher implements Watcher<Signal> {
       if (!hook.subagent) this.#follow(hook);
       signals.push({ kind: 'hook', hook });
     }
-    const error = (await this.#transcript?.latestError()) ?? null;
+    const { error = null, call = null } = (await this.#transcript?.read()) ?? {};
     if (error !== this.#error) {
       this.#error = error;
       signals.push({ kind: 'reply', error });
+    }
+    if (call !== this.#call) {
+      this.#call = call;
+      signals.push({ kind: 'call', call });
     }
     return signals;
   }

@@ -1,4 +1,5 @@
 import type { Halt } from '../adapter';
+import { API_REMEDIES } from '../session/remedies';
 
 export const LOGIN_REMEDY = 'Log in with "codex login".';
 
@@ -27,12 +28,14 @@ export function haltOf(error: TurnError, at: number, resetsAt: number | null): H
   if (type === 'unauthorized' || status === 401) {
     return { kind: 'failed', reason: 'auth', message: cause + LOGIN_REMEDY };
   }
-  const remedy = unpaid
-    ? "Check the account's credit, then run the task again."
-    : status === 404 || /model_not_found|model.*(not exist|not supported)/i.test(message)
-      ? "Correct the task's model, then run it again."
-      : 'Check the connection and the service, then run the task again.';
+  const remedy = unpaid ? API_REMEDIES.credit : remedyFor(error);
   return { kind: 'failed', reason: 'api', message: cause + remedy };
+}
+
+function remedyFor({ message, type, status }: TurnError): string {
+  if (type === 'context_window_exceeded') return API_REMEDIES.request;
+  const unknownModel = /model_not_found|model.{0,200}(not exist|not supported)/i.test(message);
+  return status === 404 || unknownModel ? API_REMEDIES.model : API_REMEDIES.service;
 }
 
 /** The end of the minute in "Try again at 6:44 PM" or "at Dec 28th, 2026 5:44 PM", in local time. */

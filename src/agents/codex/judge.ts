@@ -39,6 +39,8 @@ interface State {
   unanswered: string | null;
   resetsAt: number | null;
   promptPending: boolean;
+  /** Whether the latest turn ended without taking the prompt, as when a hook blocks it. */
+  promptDropped: boolean;
   resumable: string | null;
   steered: boolean;
   lastMessage: string | null;
@@ -57,6 +59,7 @@ export function judge(signals: readonly Signal[], prompted: boolean): Judgement 
     unanswered: null,
     resetsAt: null,
     promptPending: prompted,
+    promptDropped: false,
     resumable: null,
     steered: false,
     lastMessage: null,
@@ -75,7 +78,7 @@ export function judge(signals: readonly Signal[], prompted: boolean): Judgement 
 
 function applyHook(state: State, hook: HookEvent): void {
   if (hook.event === 'PermissionRequest') {
-    state.request = `Codex asks to use ${describeToolCall(hook)}`;
+    state.request = describeToolCall(hook);
   } else if (!hook.subagent && hook.sessionId !== state.root) {
     if (state.root !== null) {
       state.steered = true;
@@ -132,13 +135,17 @@ function applyThreadEvent(state: State, thread: string, at: number, event: Threa
 
 function applyRootEvent(state: State, event: ThreadEvent): void {
   if (event.kind === 'user-message') {
-    if (!state.promptPending && state.unanswered === null) state.steered = true;
-    state.promptPending = false;
+    const expected = state.promptPending ? !state.promptDropped : state.unanswered !== null;
+    if (!expected) state.steered = true;
+    state.promptPending = state.promptDropped = false;
     state.unanswered = null;
     state.resumable = state.root;
   }
   if (event.kind === 'question' && !event.blocking) state.unanswered = event.text;
-  if (event.kind === 'turn-ended') state.lastMessage = event.message ?? state.lastMessage;
+  if (event.kind === 'turn-ended') {
+    state.lastMessage = event.message ?? state.lastMessage;
+    state.promptDropped = state.promptPending;
+  }
 }
 
 function verdictOf(state: State): Verdict {
@@ -171,6 +178,7 @@ function verdictOf(state: State): Verdict {
   if (status?.state === 'error') {
     return { kind: 'unreadable', cause: 'it shows an error that its session record lacks' };
   }
+  if (state.promptDropped) return { kind: 'unreadable', cause: 'it did not take its prompt' };
   if (state.unanswered !== null) {
     const message = state.unanswered || 'Codex has a question.';
     return { kind: 'asking', attention: { reason: 'question', message } };

@@ -34,6 +34,7 @@ const limitWindow = z
   .object({ used_percent: z.number(), resets_at: z.number() })
   .nullable()
   .catch(null);
+const tokens = z.int().nonnegative();
 const askedInCall = z.object({ questions: z.array(z.object({ question: z.string() })) });
 
 /** A row that does not have the expected shape tells nothing. */
@@ -130,7 +131,7 @@ const READERS = new Map(
       },
     ),
     token_usage_record: reader(
-      { usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }) },
+      { usage: z.object({ input_tokens: tokens, output_tokens: tokens }) },
       ({ usage }) => ({ kind: 'tokens', input: usage.input_tokens, output: usage.output_tokens }),
     ),
   }),

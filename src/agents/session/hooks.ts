@@ -35,6 +35,9 @@ const hookEvent = z.object({
   wakeUps: z.array(z.string()).optional(),
 });
 export type HookEvent = z.infer<typeof hookEvent>;
+export type ToolCall = Pick<HookEvent, 'tool' | 'subject'>;
+
+const LONGEST_SUBJECT = 300;
 
 /**
  * Puts the hook program into `folder`, where it outlasts an update of Plait, with an empty log.
@@ -54,8 +57,8 @@ export function followHooks({ log }: HookCommand): JsonLines<HookEvent> {
 }
 
 /** One line about the tool call that an approval is for. */
-export function describeToolCall({ tool = 'a tool', subject }: HookEvent): string {
-  return subject ? `${tool}: ${subject.replace(/\s+/g, ' ')}` : tool;
+export function describeToolCall({ tool = 'A tool', subject }: ToolCall): string {
+  return subject ? `${tool}: ${subject.slice(0, LONGEST_SUBJECT).replace(/\s+/g, ' ')}` : tool;
 }
 
 type Launcher = Omit<HookCommand, 'log'>;

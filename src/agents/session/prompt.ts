@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
@@ -9,13 +10,14 @@ export async function fitPrompt(
   prompt: string | null,
   folder: string,
 ): Promise<{ prompt: string | null; promptFolder: string | null }> {
+  const promptFolder = join(folder, 'prompts');
   if (
     prompt === null ||
     (Buffer.byteLength(prompt) <= MAX_ARGUMENT_BYTES && !prompt.includes('\0'))
   ) {
-    return { prompt, promptFolder: null };
+    // A session that was cut short may have yet to read an earlier message.
+    return { prompt, promptFolder: existsSync(promptFolder) ? promptFolder : null };
   }
-  const promptFolder = join(folder, 'prompts');
   await mkdir(promptFolder, { recursive: true });
   const file = join(await mkdtemp(join(promptFolder, 'message-')), 'message.md');
   await writeFile(file, prompt);

@@ -62,7 +62,9 @@ function liveTable(stream: NodeJS.WriteStream): Progress {
 function fitted(status: RunStatus, room: number): string[] {
   const tasks = allTasks(status);
   const asks = tasks.flatMap(({ id, state, message }) =>
-    state === 'needs-input' && message ? `  ${oneLine(id)}: ${oneLine(message)}` : [],
+    (state === 'needs-input' || state === 'running') && message
+      ? `  ${oneLine(id)}: ${oneLine(message)}`
+      : [],
   );
   const rows = room - 1 - asks.length;
   if (tasks.length <= rows) return [headline(status), ...taskRows(tasks), ...asks];

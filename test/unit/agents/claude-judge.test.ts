@@ -121,7 +121,7 @@ test('an answered request does not describe the next dialog', () => {
     waiting,
   ];
   expect(judge(signals, true).verdict).toMatchObject({
-    attention: { message: 'Claude Code asks to use Bash: make all' },
+    attention: { message: 'Bash: make all' },
   });
   expect(judge([...signals, busy, waiting], true).verdict).toMatchObject({
     attention: { message: 'Claude Code asks for permission.' },
