@@ -9,7 +9,7 @@ import {
   tool,
   writeFile,
 } from '../../scripts/tools/replies';
-import { inTurn, setUp } from './rig';
+import { ENTER, inTurn, setUp } from './rig';
 
 /** Sends the first end of a turn back to the model, slowly. */
 const BLOCK_ONCE = `sleep 2; [ -e blocked ] || { touch blocked; echo 'Not yet.' >&2; exit 2; }`;
@@ -26,6 +26,9 @@ test('an approval that raises no hook is named too', async () => {
   await rig.configureClaude('settings.json', { permissions: {} });
   // Auto mode asks in this way when the service, like the scripted one, does not check actions.
   const task = await rig.start({ mode: 'auto' });
+  await task.needs('question', 'dialog');
+  await task.sees('enter to stay in auto mode');
+  task.press(ENTER);
   await task.needs('permission', 'Bash: sh build.sh');
 });
 

@@ -1,10 +1,10 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { say, shell, tool } from '../../scripts/tools/replies';
+import { say, shell } from '../../scripts/tools/replies';
 import { agents } from '../../src/agents/registry';
 import { AGENT_NAMES } from '../../src/workflow/model';
-import { inTurn, setUp } from './rig';
+import { inTurn, readLastLine, setUp } from './rig';
 
 const MODELS = { claude: 'claude-sonnet-4-6', codex: 'gpt-6-luna' };
 
@@ -43,11 +43,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     let file = '';
     const rig = await setUp(name, (request) => {
       file = request.prompt.split('\n').at(-1)!;
-      const read =
-        name === 'claude'
-          ? tool('Read', { file_path: file, offset: 19_999 })
-          : shell(`tail -n 1 '${file.replaceAll("'", `'\\''`)}'`);
-      return inTurn(read)(request);
+      return inTurn(readLastLine(name, file, 20_000))(request);
     });
     expect(await rig.run({ prompt })).toMatchObject({ kind: 'finished' });
     expect(rig.model.requests[1]?.latest).toContain('Step 20000.');

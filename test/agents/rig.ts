@@ -6,8 +6,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Terminal as Screen } from '@xterm/headless';
 import { expect, onTestFailed, onTestFinished } from 'vitest';
-import { say, type Reply } from '../../scripts/tools/replies';
-import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-agents';
+import { say, shell, tool, type Reply } from '../../scripts/tools/replies';
+import {
+  startScriptedAgents,
+  type ModelRequest,
+  type Script,
+} from '../../scripts/tools/scripted-agents';
 import type { Attention, Progress, SessionRequest } from '../../src/agents/agent';
 import { locateAgent } from '../../src/agents/locate';
 import { agents } from '../../src/agents/registry';
@@ -17,6 +21,21 @@ import type { AgentName } from '../../src/workflow/model';
 
 export const ENTER = '\r';
 export const ESCAPE = '\x1b';
+
+/** The modes in which each agent edits freely and asks for the rest. */
+export const MODES = {
+  claude: 'acceptEdits',
+  codex: 'sandbox=workspace-write,ask-for-approval=on-request',
+};
+
+export const sessionsOf = (requests: ModelRequest[]) =>
+  new Set(requests.map(({ sessionId }) => sessionId)).size;
+
+/** Reads the end of a file in the way that this agent's model would. */
+export const readLastLine = (name: AgentName, file: string, lines: number) =>
+  name === 'claude'
+    ? tool('Read', { file_path: file, offset: lines - 1 })
+    : shell(`tail -n 1 '${file.replaceAll("'", `'\\''`)}'`);
 
 /** A script that gives these replies one after another, and then says "Done.". */
 export const inTurn =
@@ -48,13 +67,17 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
   async function start(request: Partial<SessionRequest> = {}) {
     const ledger = new ProcessLedger(join(root, 'processes'));
     const terminal = new Terminal({ logFile: join(root, `${randomUUID()}.log`), ledger });
-    onTestFinished(() => terminal.close());
+    let lastText = '';
+    onTestFinished(async () => {
+      lastText = await terminal.text();
+      await terminal.close();
+    });
     const ids: string[] = [];
     const notes: string[] = [];
     const progress: Progress[] = [];
     const attentions: (Attention | null)[] = [];
     const person = attachPerson(terminal);
-    onTestFailed(async () => console.error(attentions, `\n${await terminal.text()}`));
+    onTestFailed(() => console.error(attentions, `\n${lastText}`));
     const session = await agents[name].start({
       terminal,
       executable,

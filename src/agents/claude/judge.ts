@@ -143,14 +143,17 @@ function verdictOf(state: State): Verdict {
   if (!status) return { kind: 'unreadable', cause: 'its status file is missing or unreadable' };
   if (turn.event !== 'Stop') return { kind: 'unreadable', cause: 'it is idle in mid-turn' };
   // An offer hides whether a command runs; the list at Stop may name one that was killed since.
-  const command = status.status === 'waiting' ? turn.backgroundTasks : status.status === 'shell';
+  const command =
+    status.status === 'waiting' ? turn.backgroundTasks?.length : status.status === 'shell';
   return { kind: command || state.wakeUps.length > 0 ? 'held' : 'complete' };
 }
 
 /** An idle screen may show an offer, such as of another default mode, which needs no answer. */
-function isOfferAfterTurn({ status, unbidden, turn }: State): boolean {
+function isOfferAfterTurn({ status, unbidden, turn, call }: State): boolean {
   const over = turn?.event === 'StopFailure' || turn?.event === 'Stop';
-  return over && unbidden && status?.waitingFor === 'dialog open';
+  // With work under way, the dialog may be what holds it up.
+  const atWork = call !== null || turn?.backgroundTasks?.includes('subagent') === true;
+  return over && !atWork && unbidden && status?.waitingFor === 'dialog open';
 }
 
 function attentionOf({ status, request, call, promptPending }: State): Attention {

@@ -20,7 +20,7 @@ function recordOf(event) {
     subject: start(input.questions?.[0]?.question ?? input.command ?? input.file_path ?? input.url),
     error: event.error,
     message: event.last_assistant_message,
-    backgroundTasks: event.background_tasks?.length,
+    backgroundTasks: event.background_tasks?.map((task) => start(task.type) ?? ''),
     wakeUps: event.session_crons?.map((cron) => start(cron.prompt) ?? ''),
   };
 }

@@ -30,7 +30,8 @@ const hookEvent = z.object({
   subject: z.string().optional(),
   error: z.string().nullish(),
   message: z.string().nullish(),
-  backgroundTasks: z.number().optional(),
+  /** The type of each, such as `shell` or `subagent`. */
+  backgroundTasks: z.array(z.string()).optional(),
   /** The start of each prompt that the agent has scheduled for itself. */
   wakeUps: z.array(z.string()).optional(),
 });

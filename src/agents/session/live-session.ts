@@ -29,7 +29,8 @@ export class LiveSession<Signal> implements Session {
   #judgement: Judgement;
   #notice: Notice = { attention: null };
   #progress: Progress = { lastMessage: null, usage: NO_USAGE };
-  #progressReadAt = performance.now();
+  readonly #startedAt = performance.now();
+  #progressReadAt = this.#startedAt;
   #touched = false;
   #finishWhenIdle = false;
   #exit: Exit | null = null;
@@ -111,7 +112,9 @@ export class LiveSession<Signal> implements Session {
   }
 
   async #reportProgress(): Promise<void> {
-    const due = performance.now() - this.#progressReadAt >= PROGRESS_MS;
+    // Often at first, so that a new session soon shows that it is at work.
+    const age = this.#progressReadAt - this.#startedAt;
+    const due = performance.now() - this.#progressReadAt >= Math.min(age / 2, PROGRESS_MS);
     if (!due && this.#judgement.lastMessage === this.#progress.lastMessage) return;
     const progress = await this.#readProgress();
     if (isDeepStrictEqual(progress, this.#progress)) return;

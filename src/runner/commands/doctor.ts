@@ -46,6 +46,7 @@ async function examine(name: AgentName, { env, executables }: Caller): Promise<A
     return { ...known, path: null, version: null, loggedIn: null, remedy: agent.installRemedy };
   }
   const { version, loggedIn } = await agent.inspect(program.executable, program.env);
-  const remedy = loggedIn === false ? agent.loginRemedy : null;
+  const broken = version === null ? `It does not start. ${agent.installRemedy}` : null;
+  const remedy = broken ?? (loggedIn === false ? agent.loginRemedy : null);
   return { ...known, path: program.executable, version, loggedIn, remedy };
 }

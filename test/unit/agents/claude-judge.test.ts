@@ -38,7 +38,7 @@ test.each<[string, Signal[], string]>([
   ['a background command', [...begun, stop, status('shell')], 'held'],
   [
     'a command that the person killed',
-    [...begun, hook('Stop', { backgroundTasks: 1 }), idle],
+    [...begun, hook('Stop', { backgroundTasks: ['shell'] }), idle],
     'complete',
   ],
   ['a scheduled wake-up', [...begun, hook('Stop', { wakeUps: ['Wake.'] }), idle], 'held'],
@@ -56,10 +56,20 @@ test.each<[string, Signal[], string]>([
     [...begun, limit, { kind: 'reply', error: null }, stop, idle],
     'complete',
   ],
+  [
+    "a dialog beside a subagent's work",
+    [...begun, hook('Stop', { backgroundTasks: ['subagent'] }), dialog],
+    'asking',
+  ],
+  [
+    'a dialog in a prolonged turn',
+    [...begun, stop, { kind: 'call', call: { tool: 'Bash' } }, dialog],
+    'asking',
+  ],
   ['an offer after the turn', [...begun, stop, dialog], 'complete'],
   [
     'an offer while a command runs',
-    [...begun, hook('Stop', { backgroundTasks: 1 }), dialog],
+    [...begun, hook('Stop', { backgroundTasks: ['shell'] }), dialog],
     'held',
   ],
   ['a menu after a limit', [...begun, hook('StopFailure'), dialog], 'halted'],
