@@ -1,4 +1,4 @@
-import { explain, Problem } from '../common/problem';
+import { asExpected, explain, Problem } from '../common/problem';
 import type { RunState } from '../protocol/replies';
 import { printable } from './view/text';
 
@@ -30,7 +30,7 @@ export function writeLines(stream: NodeJS.WriteStream, lines: string[]): void {
 
 /** Returns the exit code. */
 export function reportFailure(error: unknown, json: boolean): number {
-  const problem = error instanceof Problem ? error : new Problem('internal', explain(error), '');
+  const problem = asExpected(error) ?? new Problem('internal', explain(error), '');
   const { code, message, remedy } = problem;
   writeLines(process.stderr, [`plait: ${message}`, remedy].filter(Boolean).map(printable));
   if (json) answer({ json }, { ok: false, error: { code, message, remedy } }, () => []);

@@ -19,3 +19,12 @@ export function explain(error: unknown): string {
   if (error instanceof Problem) return `${error.message} ${error.remedy}`;
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A refusal by the system, such as a full disk, is no fault of Plait's. Null for anything else. */
+export function asExpected(error: unknown): Problem | null {
+  if (error instanceof Problem) return error;
+  if (!(error instanceof Error && 'syscall' in error && 'code' in error)) return null;
+  const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(String(error.code));
+  const remedy = `${isFull ? 'Free some disk space' : 'Mend that'}, then try again.`;
+  return new Problem('system', `The system refused: ${error.message}.`, remedy);
+}

@@ -64,7 +64,9 @@ function evolveTask(task: TaskRecord, event: TaskEvent): TaskRecord {
     case 'activity-changed':
       return { ...task, activity: event.activity };
     case 'attempt-changed': {
-      const collected = event.attempt.progress.result?.tree !== task.attempt?.progress.result?.tree;
+      const { progress } = event.attempt;
+      const collected =
+        progress.at === 'produced' || progress.result?.tree !== task.attempt?.progress.result?.tree;
       return {
         ...task,
         attempt: event.attempt,

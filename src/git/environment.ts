@@ -43,7 +43,7 @@ export const PLUMBING_CONFIG: readonly string[] = [
   'core.filesRefLockTimeout=3000',
   'core.packedRefsTimeout=3000',
   // The journal names commits, so they must outlast a power cut as it does.
-  'core.fsync=loose-object,reference',
+  'core.fsync=loose-object',
   'core.fsyncMethod=batch',
   'gc.auto=0',
   'maintenance.auto=false',

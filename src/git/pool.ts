@@ -30,6 +30,8 @@ export class WorktreePool {
   readonly #everHeld = new Set<string>();
   /** Longest idle first. */
   #idle: Slot[] = [];
+  /** Free, but not to be reset: what they hold could not be saved. `removeIdle` tries again. */
+  readonly #setAside: Slot[] = [];
   /** `git worktree add` fails if it meets a worktree that is half made or half removed. */
   readonly #inTurn = pLimit(1);
 
@@ -78,7 +80,11 @@ export class WorktreePool {
   /** Null if it was deleted or broken meanwhile. */
   async held(path: string): Promise<Worktree | null> {
     const slot = this.#held.get(path);
-    if (!slot || (await isUsable(slot.site))) return slot?.worktree ?? null;
+    if (!slot) return null;
+    if (await isUsable(slot.site)) {
+      if (slot.worktree.needsRecovery) await slot.worktree.recover();
+      return slot.worktree;
+    }
     this.#held.delete(path);
     await this.#remove(slot.site);
     return null;
@@ -86,16 +92,23 @@ export class WorktreePool {
 
   /** Frees a worktree and its branch. Whatever it still holds is snapshotted before reuse. */
   async release(path: string): Promise<void> {
-    const slot = (await this.held(path)) && this.#held.get(path);
+    const slot = this.#held.get(path);
     if (!slot) return;
     this.#held.delete(path);
-    await slot.worktree.retire();
+    try {
+      if (!(await isUsable(slot.site))) return await this.#remove(slot.site);
+      await slot.worktree.retire();
+    } catch (error) {
+      this.#setAside.push(slot);
+      throw error;
+    }
     this.#idle.push(slot);
     await this.#removeIdleBeyond(MOST_IDLE);
   }
 
   /** Returns the paths of the worktrees that were removed. */
   removeIdle(): Promise<string[]> {
+    this.#idle.push(...this.#setAside.splice(0));
     return this.#removeIdleBeyond(0);
   }
 
@@ -131,9 +144,13 @@ export class WorktreePool {
   }
 
   /** Saves what a free worktree holds. Null if it is gone, or has to be left as it is. */
-  async #vacate({ site, worktree }: Slot): Promise<OwnWork | null> {
-    if (await isUsable(site)) return worktree.saveLeftovers().catch(() => null);
-    await this.#remove(site);
+  async #vacate(slot: Slot): Promise<OwnWork | null> {
+    try {
+      if (await isUsable(slot.site)) return await slot.worktree.saveLeftovers();
+      await this.#remove(slot.site);
+    } catch {
+      this.#setAside.push(slot);
+    }
     return null;
   }
 

@@ -24,6 +24,8 @@ export class Worktree {
   #lease: Lease;
   /** Its operations share one draft index. */
   readonly #inTurn = pLimit(1);
+  /** Whether setup or a check is under way. */
+  #isBorrowed = false;
   #captured: { tree: string; messages: string[] } | null = null;
 
   constructor(site: Site, lease: Lease) {
@@ -37,33 +39,40 @@ export class Worktree {
     return this.#lease.snapshotPrefix;
   }
 
+  /** Until `recover`, it takes nothing that is written in it for the task's work. */
+  get needsRecovery(): boolean {
+    return this.#lease.undoTo !== null && !this.#isBorrowed;
+  }
+
   /** The tree that its files were last known to be. */
   get lastTree(): string {
     return this.#lease.savedTrees.at(-1) ?? this.#lease.start.tree;
   }
 
   /** What `work` writes stays on disk, but enters no capture or snapshot unless changed again. */
-  async setUp<T>(work: () => Promise<T>): Promise<T> {
-    const before = await this.#inTurn(() => this.#markUndoPoint());
-    try {
-      return await work();
-    } finally {
-      await this.#inTurn(() => this.#noteSetup(before));
-    }
+  setUp<T>(work: () => Promise<T>): Promise<T> {
+    return this.#borrow(async (before) => {
+      try {
+        return await work();
+      } finally {
+        await this.#inTurn(() => this.#noteSetup(before));
+      }
+    });
   }
 
   /** What `work` writes to files that are not ignored is undone afterwards. */
-  async check<T>(work: () => Promise<T>): Promise<T> {
-    const before = await this.#inTurn(() => this.#markUndoPoint());
-    const submodules = await this.#submoduleStates(before.gitlinks);
-    try {
-      return await work();
-    } finally {
-      await this.#inTurn(() => this.#undo(before.tree));
-      for (const [path, changes] of submodules) {
-        if (changes === '') await discardSubmoduleChanges(join(this.path, path));
+  check<T>(work: () => Promise<T>): Promise<T> {
+    return this.#borrow(async (before) => {
+      const submodules = await this.#submoduleStates(before.gitlinks);
+      try {
+        return await work();
+      } finally {
+        await this.#inTurn(() => this.#undo(before.tree));
+        for (const [path, changes] of submodules) {
+          if (changes === '') await discardSubmoduleChanges(join(this.path, path));
+        }
       }
-    }
+    });
   }
 
   /** All it holds as a tree, committed or not, and the messages of the commits made in it. */
@@ -139,7 +148,7 @@ export class Worktree {
     });
   }
 
-  /** For the pool: undoes a setup or check that the death of a runner cut short. */
+  /** For the pool: undoes a setup or check that a full disk or the death of a runner cut short. */
   recover(): Promise<void> {
     return this.#inTurn(async () => {
       await clearLocks(this.#site);
@@ -172,6 +181,15 @@ export class Worktree {
       if (!isSaved) await this.#save(work.tree, await ownTips(this.#site, this.#lease));
       return work;
     });
+  }
+
+  async #borrow<T>(work: (before: Scan) => Promise<T>): Promise<T> {
+    this.#isBorrowed = true;
+    try {
+      return await work(await this.#inTurn(() => this.#markUndoPoint()));
+    } finally {
+      this.#isBorrowed = false;
+    }
   }
 
   async #markUndoPoint(): Promise<Scan> {
@@ -233,8 +251,9 @@ export class Worktree {
     return this.#update({ savedTrees: [...new Set([...this.#lease.savedTrees, tree])] });
   }
 
-  #update(changes: Partial<Lease>): Promise<void> {
-    this.#lease = { ...this.#lease, ...changes };
-    return writeLease(this.#site.gitDir, this.#lease);
+  async #update(changes: Partial<Lease>): Promise<void> {
+    const lease = { ...this.#lease, ...changes };
+    await writeLease(this.#site.gitDir, lease);
+    this.#lease = lease;
   }
 }

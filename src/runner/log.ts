@@ -1,5 +1,5 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { explain, Problem } from '../common/problem';
+import { asExpected, explain } from '../common/problem';
 
 const MAX_LOG_BYTES = 1024 * 1024;
 const KEPT_LOG_BYTES = 256 * 1024;
@@ -21,7 +21,7 @@ export function log(message: string): void {
 }
 
 export function logError(error: unknown): void {
-  const isFault = error instanceof Error && !(error instanceof Problem);
+  const isFault = error instanceof Error && !asExpected(error);
   log((isFault ? error.stack : null) ?? explain(error));
 }
 

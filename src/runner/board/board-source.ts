@@ -127,9 +127,10 @@ export class BoardSource implements TaskSource {
 
   async #round(): Promise<void> {
     if (this.#closed) return;
-    const { run } = this.#live;
+    const { run, services } = this.#live;
     const summary = this.#summary();
     try {
+      services.requireSeat();
       const { held, snapshot } = await this.#store.change((board) => ({
         held: reconcile(board, run, stancesOf(run)),
         snapshot: board.snapshot(),

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Session } from '../../agents/agent';
-import { explain, Problem } from '../../common/problem';
+import { asExpected, explain, Problem } from '../../common/problem';
 import { activityChanged, type RunEvent } from '../../engine/events';
 import { conclude, type Outcome } from '../../engine/outcomes';
 import type { Step } from '../../engine/records';
@@ -132,8 +132,9 @@ export class Lane {
   async #carryOut(job: Job): Promise<void> {
     if (job.signal.aborted) return;
     const outcome = await this.#perform(job).catch((error: unknown): Outcome => {
-      if (!(error instanceof Problem) && !job.signal.aborted) logError(error);
-      return { kind: 'failed', reason: 'workspace', message: explain(error) };
+      const problem = asExpected(error);
+      if (!problem && !job.signal.aborted) logError(error);
+      return { kind: 'failed', reason: 'workspace', message: explain(problem ?? error) };
     });
     const released = await this.#conclude(job, outcome);
     for (const worktree of released) await job.services.pool.release(worktree);

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { z } from 'zod';
-import { explain, Problem } from '../../common/problem';
+import { asExpected, explain, Problem } from '../../common/problem';
 import { VERSION } from '../../common/version';
 import type { RunStatus } from '../../protocol/replies';
 import { requestSchemas, type Method } from '../../protocol/requests';
@@ -77,7 +77,8 @@ function dispatch(handlers: Handlers, method: string, params: unknown): unknown 
 }
 
 function asProblem(error: unknown): Problem {
-  if (error instanceof Problem) return error;
+  const expected = asExpected(error);
+  if (expected) return expected;
   logError(error);
   const remedy = "The runner's log has more; `plait doctor` shows where it is.";
   return new Problem('internal', `Something unexpected happened: ${explain(error)}.`, remedy);

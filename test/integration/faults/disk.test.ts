@@ -79,4 +79,6 @@ test('old logs and idle worktrees are trimmed, and doctor shows what is left', a
   const snapshot = project.git('for-each-ref', '--format=%(refname)', 'refs/plait/snapshots');
   expect(project.git('show', `${snapshot}:only-copy.txt`)).toBe('mine');
   expect((await project.plait('doctor')).stdout).toMatch(/^worktrees .* \(1 MB\)$/m);
+  project.at(idle[1]!).write({ nested: null });
+  expect(await project.json(0, 'clean')).toMatchObject({ worktrees: [idle[1]] });
 });

@@ -163,3 +163,19 @@ test('a runner outlives the checkout that started it, but not its records', asyn
   expect((await project.run()).runNumber).toBe(2);
   expect(project.filesAt('plait/flow/1/task/a')['a.txt']).toBe('a\n');
 });
+
+test('after a check that could not be undone, later work still counts and the check’s does not', async () => {
+  const breakIndex = 'index=$(git rev-parse --git-path index); rm "$index"; mkdir "$index"';
+  const check = `echo junk > junk.txt; test -e "$NOTES/once" || { touch "$NOTES/once"; ${breakIndex}; }`;
+  const project = useProject({ tasks: [writer('a', [], { check, review: true })] });
+  const failed = taskIn(await project.run(1), 'a');
+  expect(failed.reason).toBe('workspace');
+  const worktree = project.at(failed.worktree!);
+  rmSync(join(worktree.git('rev-parse', '--git-dir'), 'index'), { recursive: true });
+
+  await project.run(3);
+  worktree.write({ 'edit.txt': 'mine\n' });
+
+  const files = project.integrated(await project.decide(0, 'accept', 'a'));
+  expect(Object.keys(files)).toEqual(['README.md', 'a.txt', 'edit.txt']);
+});

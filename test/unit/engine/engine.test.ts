@@ -153,3 +153,15 @@ test('a chain of 10,000 tasks is planned without recursion', () => {
   rig.finish('0');
   expect(rig.status().tasks.filter(({ state }) => state === 'waiting')).toHaveLength(9998);
 });
+
+test('a snapshot is no starting point once later work has been committed, even to the same tree', () => {
+  const rig = new EngineRig([agentTask('a')]);
+  rig.finish('a');
+  rig.decide('a', { kind: 'revise', message: 'Try something, then take it back.' });
+  rig.apply([{ type: 'snapshot-saved', task: 'a', ref: 'halfway', ofWorktree: true }]);
+  rig.finish('a');
+  expect(rig.run.tasks.get('a')).toMatchObject({
+    lastSnapshot: null,
+    snapshots: [{ ref: 'halfway' }],
+  });
+});
