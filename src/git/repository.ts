@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { Problem } from '../common/problem';
-import { hasLease, readLease } from './lease-record';
 import { git, gitList, runGit } from './run-git';
 
 /** Absolute real paths. */
@@ -27,6 +26,8 @@ export async function findRepository(folder: string): Promise<Repository> {
   ]);
   if (gitDir === commonDir) return { checkout: top, mainCheckout: top, commonDir };
 
+  // Its schema library takes longer to load than most commands take to run.
+  const { readLease } = await import('./lease-record');
   const [lease, main] = await Promise.all([readLease(gitDir), mainCheckoutOf(top, commonDir)]);
   if (!lease) return { checkout: top, mainCheckout: main ?? top, commonDir };
   const checkout = existsSync(lease.checkout) ? lease.checkout : (main ?? top);
@@ -34,7 +35,8 @@ export async function findRepository(folder: string): Promise<Repository> {
 }
 
 /** Whether the folder is in a worktree that has been given to a task. */
-export function isTaskWorktree(folder: string): Promise<boolean> {
+export async function isTaskWorktree(folder: string): Promise<boolean> {
+  const { hasLease } = await import('./lease-record');
   return locate(folder, '--git-dir').then(hasLease, () => false);
 }
 

@@ -3,7 +3,8 @@ import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
 import { withRunner } from '../context';
 import { answer, EXIT, type OutputOptions } from '../output';
-import { alignColumns, count, oneLine } from '../view/text';
+import { alignColumns } from '../view/columns';
+import { count, oneLine } from '../view/text';
 
 export async function clean(options: OutputOptions): Promise<number> {
   const removed = await withRunner(await findRepository(process.cwd()), ({ client, caller }) =>

@@ -13,7 +13,7 @@ export function taskDetails(task: BoardTask): string[] {
   return [
     taskLine(task),
     blockedBy.length > 0 && oneLine(`Blockers: ${blockedBy.join(', ')}`),
-    leaseExpiresAt && `Lease: until ${new Date(leaseExpiresAt).toLocaleString()}`,
+    leaseExpiresAt && `Lease: until ${leaseExpiresAt}`,
     commit && `Commit: ${commit}`,
     description && `\n${printable(description).trimEnd()}`,
   ].filter((line): line is string => Boolean(line));

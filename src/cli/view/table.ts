@@ -1,5 +1,6 @@
 import type { RunStatus, TaskState, TaskStatus, Usage } from '../../protocol/replies';
-import { alignColumns, oneLine, paint } from './text';
+import { alignColumns } from './columns';
+import { oneLine, paint } from './text';
 
 const MARKS: Record<TaskState, [string, Parameters<typeof paint>[0]]> = {
   waiting: ['·', 'dim'],

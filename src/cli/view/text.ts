@@ -1,5 +1,4 @@
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -18,21 +17,6 @@ export function paint(style: Style, text: string): string {
 
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
-/** Pads each column to its widest cell. */
-export function alignColumns(rows: string[][]): string[] {
-  const widths: number[] = [];
-  const measured = rows.map((row) => row.map((cell) => ({ cell, width: stringWidth(cell) })));
-  for (const row of measured) {
-    row.forEach(({ width }, i) => (widths[i] = Math.max(widths[i] ?? 0, width)));
-  }
-  return measured.map((row) =>
-    row
-      .map(({ cell, width }, i) => cell + ' '.repeat((widths[i] ?? 0) - width))
-      .join('  ')
-      .trimEnd(),
-  );
 }
 
 /** An argument as it has to be typed in a shell. */
