@@ -18,12 +18,11 @@ export async function gitVersion(): Promise<string> {
 
 export async function findRepository(folder: string): Promise<Repository> {
   if (!existsSync(folder)) throw noRepository(folder, 'The folder does not exist.');
-  await requireRecentGit();
-  const [top, gitDir, commonDir] = await Promise.all([
-    locate(folder, '--show-toplevel'),
-    locate(folder, '--git-dir'),
-    locate(folder, '--git-common-dir'),
-  ]);
+  const located = locate(folder, ['--show-toplevel', '--git-dir', '--git-common-dir']);
+  // Side by side, but an old git is the first thing to report.
+  const [recent] = await Promise.allSettled([requireRecentGit(), located]);
+  if (recent.status === 'rejected') throw recent.reason;
+  const [top = '', gitDir = '', commonDir = ''] = await located;
   if (gitDir === commonDir) return { checkout: top, mainCheckout: top, commonDir };
 
   // Its schema library takes longer to load than most commands take to run.
@@ -37,7 +36,7 @@ export async function findRepository(folder: string): Promise<Repository> {
 /** Whether the folder is in a worktree that has been given to a task. */
 export async function isTaskWorktree(folder: string): Promise<boolean> {
   const { hasLease } = await import('./lease-record');
-  return locate(folder, '--git-dir').then(hasLease, () => false);
+  return (await locate(folder, ['--git-dir']).catch(() => [])).some(hasLease);
 }
 
 async function requireRecentGit(): Promise<void> {
@@ -51,12 +50,16 @@ async function requireRecentGit(): Promise<void> {
   );
 }
 
-/** One call for each path, since a path may hold a line break. */
-async function locate(folder: string, option: string): Promise<string> {
-  const args = ['rev-parse', '--path-format=absolute', option];
+/** One path for each option. */
+async function locate(folder: string, options: string[]): Promise<string[]> {
+  const args = ['rev-parse', '--path-format=absolute', ...options];
   const { code, stdout, stderr } = await runGit(folder, args, { answers: [128] });
   if (code !== 0) throw noRepository(folder, `Git says: ${stderr}`);
-  return realpath(stdout.toString().replace(/\n$/, ''));
+  const answer = stdout.toString().replace(/\n$/, '');
+  const paths = options.length === 1 ? [answer] : answer.split('\n');
+  if (paths.length === options.length) return Promise.all(paths.map((path) => realpath(path)));
+  // A path holds a line break, so each takes a call of its own.
+  return (await Promise.all(options.map((option) => locate(folder, [option])))).flat();
 }
 
 /** Null where git knows of none, as in a bare repository. */
