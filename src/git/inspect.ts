@@ -15,7 +15,7 @@ export async function conflictSides(
   worktree: string,
   path: string,
 ): Promise<{ base: string | null; ours: Side; theirs: Side } | null> {
-  const entries = await gitList(worktree, ['ls-files', '--unmerged', '-z', `:(literal)${path}`]);
+  const entries = await gitList(worktree, ['ls-files', '--unmerged', '-z', '--', path]);
   const files = entries.map((entry) => /^100\d{3} (\w+) (\d)\t/.exec(entry));
   const stage = (number: string): string | undefined =>
     files.find((file) => file?.[2] === number)?.[1];

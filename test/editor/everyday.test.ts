@@ -70,7 +70,7 @@ describe('a review by hand', () => {
 
     await plait.choose(plait.row('loaf', 'needs review'), 'Restore Snapshot');
     await workbench.pick('refs/plait/snapshots');
-    await workbench.pick("Restore into the Task's Worktree");
+    await workbench.pick("Make It the Task's Result");
     await plait.editor.locator('.modified .view-line', { hasText: /with.seeds/ }).waitFor();
     await plait.titleButton('Accept').click();
     await plait.row('bake', 'done').waitFor();
@@ -178,5 +178,24 @@ describe('Run', () => {
     const asked = workbench.modelRequests.length;
     await run();
     await expect.poll(() => workbench.modelRequests.length).toBeGreaterThan(asked);
+  });
+});
+
+describe('a window of several folders', () => {
+  test('has a row for each repository, and one list of what waits', async () => {
+    const { page, folder } = workbench;
+    workbench.git('clone', '.', '../bakery');
+    await workbench.write(
+      '../both.code-workspace',
+      '{"folders":[{"path":"project"},{"path":"bakery"}]}',
+    );
+    const workspace = join(folder, '..', 'both.code-workspace');
+    await page.goto(new URL(`/?${new URLSearchParams({ workspace })}`, page.url()).href);
+    await plait.open();
+    await plait.row('project').click();
+    await plait.press(plait.row('burn', '1 task'), 'Run Workflow');
+    await plait.waitingRow('toast', 'bakery').waitFor();
+    await plait.waitingRow('toast', 'project').waitFor();
+    await workbench.screenshot('several-folders');
   });
 });

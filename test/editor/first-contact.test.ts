@@ -61,7 +61,7 @@ test('an untrusted folder shows its workflows and runs nothing', async () => {
     .first()
     .click();
   await plait.sidebar.getByText('Nothing runs until').waitFor({ state: 'hidden' });
-  await workbench.page.keyboard.press('Escape');
+  await workbench.command('View: Close All Editors');
 });
 
 test('Run gives the cause and the remedy for no commit, then for no agent', async () => {

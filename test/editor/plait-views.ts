@@ -51,11 +51,17 @@ export function plaitViews({ page }: Workbench) {
       await page.keyboard.press('Escape');
       return labels;
     },
-    async choose(row: Locator, name: string) {
-      await row.click({ button: 'right' });
-      // A menu ignores clicks in its first moments, but not keys.
-      await menuItems.filter({ hasText: name }).first().hover();
-      await page.keyboard.press('Enter');
-    },
+    /** Opens the row's menu again until it has the item, because an open menu is not updated. */
+    choose: (row: Locator, name: string) =>
+      vi.waitFor(
+        async () => {
+          if (await menuItems.first().isVisible()) await page.keyboard.press('Escape');
+          await row.click({ button: 'right' });
+          // A menu ignores clicks in its first moments, but not keys.
+          await menuItems.filter({ hasText: name }).first().hover({ timeout: 3000 });
+          await page.keyboard.press('Enter');
+        },
+        { timeout: 60_000 },
+      ),
   };
 }

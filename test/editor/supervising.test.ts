@@ -95,20 +95,27 @@ describe('one run, from an approval to landing', () => {
     await plait.row('Add the soup', 'accepted').waitFor();
   });
 
-  test('a conflict is resolved in the merge editor, and Finish refuses until it is', async () => {
+  test('a conflict is resolved in the merge editor, and Finish asks while it is not', async () => {
     const conflict = plait.waitingRow('Print the menu', 'conflict');
+    await plait.press(conflict, 'Finish');
+    await plait.notification('The conflict is not resolved').waitFor();
+    await workbench.command('Notifications: Clear All Notifications');
     await plait.request('menu.txt').click();
     const result = plait.editor.locator('.merge-editor .code-view.result');
     await result.waitFor();
     await plait.editor.locator('.merge-editor').getByText('Add the salad').waitFor();
     await workbench.screenshot('conflict');
     await plait.press(conflict, 'Finish');
-    await plait.notification('The conflict is not resolved').waitFor();
-    await workbench.command('Notifications: Clear All Notifications');
+    await workbench.page.getByRole('dialog').getByText('unhandled conflicts').waitFor();
+    await workbench.answer('Cancel');
+    expect(statusOf('menu').tasks[2].reason).toBe('conflict');
 
     await plait.editor.getByText('Accept Incoming').first().click();
     await result.locator('.view-line', { hasText: /soup|salad/ }).waitFor();
-    await plait.editor.getByText('Accept Current').first().click();
+    await plait.editor
+      .getByText(/(Accept|Append) Current/)
+      .first()
+      .click();
     await expect
       .poll(() => result.locator('.view-line', { hasText: /soup|salad/ }).count())
       .toBe(2);

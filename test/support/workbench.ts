@@ -102,7 +102,9 @@ export async function openWorkbench(options: WorkbenchOptions) {
     },
     screenshot,
     async reload() {
-      await page.reload();
+      // The command, unlike the browser's button, lets VS Code save which editors are open.
+      const reload = 'Developer: Reload Window';
+      await Promise.all([page.waitForEvent('load'), quickOpen(page, `>${reload}`, reload)]);
       await started(page);
     },
     async close() {

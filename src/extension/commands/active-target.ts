@@ -7,11 +7,12 @@ import { currentRunOf, taskIn, taskTargets, type Target } from './target';
 
 const uri = z.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
 
-/** Read by shape: the tabs of the multi-file diff and merge editors have no public class. */
+// Read by shape: the tabs of the multi-file diff and merge editors have no public class.
+export const mergeTabSchema = z.object({ result: uri });
 const tabInputSchema = z.union([
   z.object({ uri }).transform((input) => input.uri),
   z.object({ modified: uri }).transform((input) => input.modified),
-  z.object({ result: uri }).transform((input) => input.result),
+  mergeTabSchema.transform((input) => input.result),
   z
     .object({ textDiffs: z.array(z.object({ modified: uri })) })
     .transform((input) => input.textDiffs[0]?.modified),

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Params } from '../../protocol/requests';
 import { answered, confirm, withProgress } from '../messages';
 import { closeReviewsOf } from '../review/changes';
+import { completeMergeEditors } from '../review/conflicts';
 import type { ReviewComments } from '../review/review-comments';
 import { revisionMessage } from '../review/revision-message';
 import { saveDocuments } from '../save-documents';
@@ -62,11 +63,12 @@ export function registerDecisions(
     }),
     commands.onTask('redo', giveUp('redo')),
     commands.onTask('skip', giveUp('skip')),
-    commands.onTask('finish', (target) =>
-      decide(target, (decision) =>
+    commands.onTask('finish', async (target) => {
+      await completeMergeEditors(target);
+      await decide(target, (decision) =>
         target.workflow.project.request('finish', { ...decision, whenIdle: false }),
-      ),
-    ),
+      );
+    }),
     commands.onTask('finishWhenIdle', async (target) => {
       const decision = await decisionAbout(target);
       await target.workflow.project.request('finish', { ...decision, whenIdle: true });

@@ -1,11 +1,15 @@
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
+import { z } from 'zod';
 import { Problem } from '../../common/problem';
 import { conflictSides } from '../../project/review';
+import { mergeTabSchema } from '../commands/active-target';
 import { referenceTo, type TaskTarget } from '../commands/target';
 import { answered, does, notify } from '../messages';
 import { literal } from '../wording';
 import { reviewUri } from './review-uri';
+
+const completedSchema = z.object({ successful: z.literal(true) });
 
 /** Opens a file of the task's conflict in the merge editor. */
 export async function resolveConflict(target: TaskTarget): Promise<void> {
@@ -33,6 +37,25 @@ export async function resolveConflict(target: TaskTarget): Promise<void> {
     input2: { uri: at(sides.ours.blob), title: 'Current', detail: sides.ours.subject },
     output,
   });
+}
+
+/**
+ * The merge editor shows a conflict that is still open as the base's lines, without markers, so
+ * merely saving it would drop both sides. Completing it asks the person about any that remain.
+ */
+export async function completeMergeEditors(target: TaskTarget): Promise<void> {
+  const { worktree, conflicts } = target.task;
+  if (!worktree) return;
+  const merging = vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .flatMap(({ input }) => mergeTabSchema.safeParse(input).data?.result.fsPath ?? []);
+  for (const path of conflicts) {
+    if (!merging.includes(vscode.Uri.file(join(worktree, path)).fsPath)) continue;
+    // The command acts on the active editor.
+    await resolveConflict({ ...target, path });
+    const outcome = await vscode.commands.executeCommand('mergeEditor.acceptMerge');
+    if (!completedSchema.safeParse(outcome).success) throw new vscode.CancellationError();
+  }
 }
 
 async function pickFile(paths: string[]): Promise<string> {

@@ -32,7 +32,10 @@ export class WorkflowRow implements Row {
       id: this.uri,
       label: workflow.name,
       description: dotted(broken, run ? runSummary(run) : count(tasks.length, 'task')),
-      tooltip: dotted(workflow.file, run && `run ${run.runNumber}, ${dateWords(run.startedAt)}`),
+      tooltip: dotted(
+        workflow.file && vscode.workspace.asRelativePath(workflow.file),
+        run && `run ${run.runNumber}, ${dateWords(run.startedAt)}`,
+      ),
       iconPath: run ? stateIcon(run.state) : restingIcon,
       collapsibleState: Expanded,
       contextValue: ['workflow', run?.state, ...commandsFor({ workflow, run })].join(' '),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { setContext } from '../commands/menu-context';
 import { keyOf, referenceTo, taskTargets, type TaskTarget } from '../commands/target';
@@ -22,14 +23,19 @@ export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
   const statusItem = vscode.window.createStatusBarItem('plait', vscode.StatusBarAlignment.Left);
   statusItem.name = 'Plait';
 
+  let shown: unknown[] = [];
   const update = (): void => {
-    const waiting = waitingTasks(runs).length;
+    const tasks = waitingTasks(runs).map(({ task }) => task);
+    const waiting = tasks.length;
     const running = taskTargets(runs.workflows).filter(({ task }) => task.state === 'running');
     const tooltip = `${count(waiting, 'task')} waiting for you`;
     view.badge = { value: waiting, tooltip };
     setContext('someoneWaits', waiting > 0);
     showStatus(statusItem, waiting, running.length);
-    changed.fire();
+    // Drawing the list again would swallow a click on it, so other tasks' progress does not.
+    const shows = [runs.workflows.length, ...tasks];
+    if (!isDeepStrictEqual(shows, shown)) changed.fire();
+    shown = shows;
   };
 
   return vscode.Disposable.from(
@@ -47,7 +53,11 @@ function waitingRow(target: TaskTarget, runs: WorkspaceRuns): Row {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
   const item = taskItem(target);
   const request = oneLine(requestOf(task) ?? '');
-  const description = dotted(standingWords(task), runs.workflows.length > 1 && workflow.name);
+  const description = dotted(
+    standingWords(task),
+    runs.workflows.length > 1 && workflow.name,
+    runs.projects.length > 1 && workflow.project.name,
+  );
   const { tooltip, command: open } = item;
   return {
     ...referenceTo(target),
