@@ -35,6 +35,9 @@ export type Placement = { dependencies: string[]; dependents: string[] } | { on:
 
 /** How the source of the tasks carries out the canvas's gestures. */
 export interface Editing {
+  /** What the person types to name a task. */
+  nameIs: 'id' | 'subject';
+  nameOf(id: string): string;
   suggestName(): string;
   /** Why no task can be given this name, if so. */
   refuseName(name: string): string | null;

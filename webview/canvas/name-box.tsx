@@ -5,7 +5,7 @@ import { consume } from './keys';
 import { NODE, type Point, type Size } from './layout/geometry';
 import type { Editing, Placement } from './model';
 
-/** A new task that waits for its id, or a task that is being renamed. */
+/** A new task that waits for its name, or a task that is being renamed. */
 export type Naming = { at: Point } & ({ placement: Placement } | { renamed: string });
 
 interface NameBoxProps {
@@ -16,15 +16,18 @@ interface NameBoxProps {
   onClose: () => void;
 }
 
-/** Asks for an id in place, as the Explorer does for a file. It keeps its size at any zoom. */
+/** Asks for a name in place, as the Explorer does for a file. It keeps its size at any zoom. */
 export function NameBox({ naming, editing, size, onClose }: NameBoxProps): ReactNode {
   const view = useViewport();
-  const [initial] = useState(() => ('renamed' in naming ? naming.renamed : editing.suggestName()));
+  const [initial] = useState(() =>
+    'renamed' in naming ? editing.nameOf(naming.renamed) : editing.suggestName(),
+  );
   const [text, setText] = useState(initial);
   // Closing moves the focus, and the blur that follows must not decide a second time.
   const closed = useRef(false);
   const name = text.trim();
   const refusal = text === initial || name === initial ? null : editing.refuseName(name);
+  const caption = captionOf(naming, editing);
 
   const close = (accepted: boolean): void => {
     if (closed.current) return;
@@ -32,7 +35,7 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
     onClose();
     if (!accepted) return;
     if ('placement' in naming) editing.add(name, naming.placement);
-    else if (text !== initial && name !== initial) editing.rename(initial, name);
+    else if (text !== initial && name !== initial) editing.rename(naming.renamed, name);
   };
   const within = (middle: number, length: number, room: number): number =>
     Math.max(Math.min(middle - length / 2, room - length - 8), 8);
@@ -54,24 +57,22 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
         else if (!refusal) close(true);
       }}
     >
-      <TextField label={captionOf(naming)} value={text} onChange={setText} autoFocus />
+      <TextField label={caption} value={text} onChange={setText} autoFocus />
       <p role="status" data-failed={refusal ? true : undefined}>
-        {refusal ?? captionOf(naming)}
+        {refusal ?? caption}
       </p>
     </div>
   );
 }
 
-function captionOf(naming: Naming): string {
-  if ('renamed' in naming) return `New id for ${naming.renamed}`;
+function captionOf(naming: Naming, { nameIs }: Editing): string {
+  if ('renamed' in naming) return `New ${nameIs} for ${naming.renamed}`;
   const { placement } = naming;
-  if ('on' in placement)
-    return `Id of the new task between ${placement.on.from} and ${placement.on.to}`;
+  const name = `${nameIs === 'id' ? 'Id' : 'Subject'} of the new task`;
+  if ('on' in placement) return `${name} between ${placement.on.from} and ${placement.on.to}`;
   const list = (ids: string[]): string =>
     ids.length > 2 ? `${ids.length} tasks` : ids.join(' and ');
-  if (placement.dependencies.length > 0)
-    return `Id of the new task after ${list(placement.dependencies)}`;
-  if (placement.dependents.length > 0)
-    return `Id of the new task before ${list(placement.dependents)}`;
-  return 'Id of the new task';
+  if (placement.dependencies.length > 0) return `${name} after ${list(placement.dependencies)}`;
+  if (placement.dependents.length > 0) return `${name} before ${list(placement.dependents)}`;
+  return name;
 }

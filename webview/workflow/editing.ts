@@ -18,6 +18,8 @@ interface FollowUps {
 export function editingOf(sketch: Sketch, send: SendEdit, then: FollowUps): Editing {
   const taken = new Set(sketch.tasks.map((task) => task.id));
   return {
+    nameIs: 'id',
+    nameOf: (id) => id,
     suggestName: () => newName(taken),
     refuseName: (name) => refuseName(taken, name),
     add(id, placement) {

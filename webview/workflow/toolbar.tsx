@@ -14,7 +14,7 @@ interface ToolbarProps {
   setup: GraphSetup;
   run: RunProgress | null;
   progress: ReadonlyMap<string, TaskProgress>;
-  diagnostics: Diagnostic[];
+  diagnostics: Pick<Diagnostic, 'severity'>[];
   editable: boolean;
   empty: boolean;
   direction: Direction;
@@ -25,6 +25,7 @@ interface ToolbarProps {
   onVisitProblems: () => void;
   onDirection: (direction: Direction) => void;
   onInspecting: (inspecting: boolean) => void;
+  children: ReactNode;
 }
 
 export function Toolbar(props: ToolbarProps): ReactNode {
@@ -73,6 +74,7 @@ export function Toolbar(props: ToolbarProps): ReactNode {
           onClick={props.onVisitProblems}
         />
       )}
+      {props.children}
       <IconButton
         icon="add"
         label="Add Task"

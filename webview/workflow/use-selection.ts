@@ -1,9 +1,9 @@
 import { useMemo, useState } from 'react';
+import type { GraphNode } from '../../src/workflow/graph';
 import { NOTHING, type Selection } from '../canvas/model';
 import { useRemembered } from '../host';
-import type { Card } from './cards';
 
-interface Selecting {
+export interface Selecting {
   /** Without what an edit or an undo has since removed. */
   selection: Selection;
   /** Tells one inspected thing from the next. It survives a rename, so the caret does too. */
@@ -12,7 +12,7 @@ interface Selecting {
   renamed: (from: string, to: string) => void;
 }
 
-export function useSelection(cards: ReadonlyMap<string, Card>): Selecting {
+export function useSelection(cards: ReadonlyMap<string, GraphNode>): Selecting {
   const [wanted, select] = useRemembered('selection', NOTHING);
   const [alias, setAlias] = useState<{ id: string; subject: string } | null>(null);
   const selection = useMemo(

@@ -1,14 +1,13 @@
-import type { CSSProperties, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { TaskProgress } from '../../../src/protocol/graph-messages';
 import type { Diagnostic } from '../../../src/workflow/model';
 import type { EditAction } from '../../canvas/keys';
 import type { Selection } from '../../canvas/model';
 import { Icon, IconButton } from '../../controls/icon';
-import { Sash } from '../../controls/sash';
-import { useRemembered } from '../../host';
 import { INTEGRATION } from '../cards';
 import { showText } from '../notices';
 import { InspectionContext, type Inspection } from './inspection';
+import { InspectorPane } from './pane';
 import { RunSummary } from './run-summary';
 import { TaskFields } from './task-fields';
 import { IntegrationFields, WorkflowFields } from './workflow-fields';
@@ -30,7 +29,6 @@ interface InspectorProps {
 export function Inspector(props: InspectorProps): ReactNode {
   const { inspection, selection, progress } = props;
   const { sketch, cards, setup, editing, canvas } = inspection;
-  const [width, setWidth] = useRemembered('inspector width', 330);
   const id = selection.nodes.at(-1);
   const several = selection.nodes.length > 1;
   const task = sketch.tasks.find((other) => other.id === id);
@@ -60,12 +58,7 @@ export function Inspector(props: InspectorProps): ReactNode {
 
   return (
     <InspectionContext value={inspection}>
-      <aside
-        className="inspector"
-        aria-label="Inspector"
-        style={{ '--width': `${width}px` } as CSSProperties}
-      >
-        <Sash label="Inspector width" width={width} onResize={setWidth} />
+      <InspectorPane>
         <header className="inspector-header">
           <h2 dir="auto">{title}</h2>
           {id === undefined && <span className="inspector-kind">workflow</span>}
@@ -79,7 +72,9 @@ export function Inspector(props: InspectorProps): ReactNode {
           />
         </header>
         <div className="inspector-body" key={props.subject}>
-          {progress && !several && <RunSummary progress={progress} outdated={props.outdated} />}
+          {progress && !several && (
+            <RunSummary setup={setup} progress={progress} outdated={props.outdated} />
+          )}
           <div inert={!editing}>{fields}</div>
         </div>
         {problems.length > 0 && sketch.tasks.length > 0 && !several && (
@@ -98,7 +93,7 @@ export function Inspector(props: InspectorProps): ReactNode {
             ))}
           </ul>
         )}
-      </aside>
+      </InspectorPane>
     </InspectionContext>
   );
 }

@@ -1,19 +1,19 @@
 import type { ReactNode } from 'react';
-import type { TaskProgress } from '../../../src/protocol/graph-messages';
+import type { GraphSetup, TaskProgress } from '../../../src/protocol/graph-messages';
 import { STATE_LOOKS } from '../cards';
 import { CommandButton } from '../commands';
 import { Elapsed, StateIcon } from '../standing';
-import { useInspection } from './inspection';
 
 /** How the task stands in the current run, with every command that applies to it. */
 export function RunSummary({
+  setup,
   progress,
   outdated,
 }: {
+  setup: GraphSetup;
   progress: TaskProgress;
   outdated: string | undefined;
 }): ReactNode {
-  const { setup } = useInspection();
   const { id, state, words, message, lastMessage, commands } = progress;
   return (
     <section

@@ -1,0 +1,108 @@
+import { useEffect, useEffectEvent, useState, type KeyboardEvent, type ReactNode } from 'react';
+import type {
+  GraphSetup,
+  HostMessage,
+  RunProgress,
+  TaskProgress,
+} from '../../src/protocol/graph-messages';
+import type { Diagnostic } from '../../src/workflow/model';
+import { Canvas } from '../canvas/canvas';
+import { chordOf, consume } from '../canvas/keys';
+import type { Direction } from '../canvas/layout/geometry';
+import { only, type CanvasNode, type Editing } from '../canvas/model';
+import { listen, recall, remember, useRemembered } from '../host';
+import { mainCommandOf, runCommand } from './commands';
+import { Refusal } from './notices';
+import { Toolbar } from './toolbar';
+import type { Frame } from './use-frame';
+
+interface EditorFrameProps {
+  frame: Frame;
+  setup: GraphSetup;
+  run: RunProgress | null;
+  progress: ReadonlyMap<string, TaskProgress>;
+  diagnostics: Pick<Diagnostic, 'severity'>[];
+  onVisitProblems: () => void;
+  nodes: readonly CanvasNode[];
+  renderNode: (id: string) => ReactNode;
+  editing: Editing | null;
+  /** More buttons for the toolbar. */
+  tools?: ReactNode;
+  inspector: ReactNode;
+  /** Lies over the canvas. */
+  children: ReactNode;
+}
+
+/** The toolbar, canvas and inspector around any source of tasks, with the keys that they share. */
+export function EditorFrame(props: EditorFrameProps): ReactNode {
+  const { frame, setup, progress, nodes, editing } = props;
+  const { canvas, current } = frame;
+  const [direction, setDirection] = useRemembered<Direction>('direction', 'down');
+  const [refusal, setRefusal] = useState<string | null>(null);
+
+  const onMessage = useEffectEvent((message: HostMessage) => {
+    if (message.type === 'refused') setRefusal(message.why);
+    if (message.type === 'select') frame.show(only(message.task));
+    if (message.type === 'perform') canvas.current?.perform(message.action);
+  });
+  useEffect(() => listen(onMessage), []);
+
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const chord = chordOf(event);
+    const onCanvas = (event.target as Element).matches('.react-flow');
+    if (chord === 'ctrl+f') canvas.current?.perform('find');
+    else if (chord === 'escape' && !event.nativeEvent.isComposing) canvas.current?.focus();
+    else if (chord === 'ctrl+enter' && onCanvas) {
+      const command =
+        current === undefined ? 'runWorkflow' : mainCommandOf(current, progress.get(current));
+      if (command) runCommand(command, current);
+    } else return;
+    consume(event);
+  };
+
+  const menuContext = {
+    webviewSection: 'canvas',
+    plaitEditable: editing !== null,
+    preventDefaultContextMenuItems: true,
+  };
+  return (
+    <div className="editor" onKeyDown={onKeyDown}>
+      <Toolbar
+        setup={setup}
+        run={props.run}
+        progress={progress}
+        diagnostics={props.diagnostics}
+        editable={editing !== null}
+        empty={nodes.length === 0}
+        direction={direction}
+        inspecting={frame.inspecting}
+        perform={(action) => canvas.current?.perform(action)}
+        onVisit={frame.visit}
+        onVisitProblems={props.onVisitProblems}
+        onDirection={setDirection}
+        onInspecting={frame.setInspecting}
+      >
+        {props.tools}
+      </Toolbar>
+      <main className="canvas" data-vscode-context={JSON.stringify(menuContext)}>
+        <Canvas
+          ref={canvas}
+          label={`Graph of ${setup.name}. Arrow keys select a task, Enter edits it, N adds one.`}
+          nodes={nodes}
+          renderNode={props.renderNode}
+          direction={direction}
+          selection={frame.selection}
+          onSelect={frame.select}
+          onOpen={frame.inspect}
+          editing={editing}
+          onRefuse={setRefusal}
+          initialView={recall('view', null)}
+          onViewChange={(view) => remember('view', view)}
+        />
+        {props.children}
+        {refusal !== null && <Refusal why={refusal} onDismiss={() => setRefusal(null)} />}
+      </main>
+      {frame.inspecting && props.inspector}
+    </div>
+  );
+}
