@@ -10,6 +10,7 @@ const nodePrograms: Record<string, string> = {
   'agent-hook': 'src/agents/session/agent-hook.js',
   extension: 'src/extension/extension.ts',
   cli: 'src/cli/main.ts',
+  mcp: 'src/mcp/server.ts',
   runner: 'src/runner/main.ts',
 };
 

@@ -52,7 +52,8 @@ export async function runBoard(
   const { dir, maxTasks } = options;
   const board = { folder: dir && resolve(dir), maxTasks };
   const code = await start(repository, { workflow: BOARD_WORKFLOW, file, board }, options);
-  if (!options.detach && !options.dryRun) await tellWhatIsLeft(repository, dir);
+  if (code === EXIT.success && !options.detach && !options.dryRun)
+    await tellWhatIsLeft(repository, dir);
   return code;
 }
 
