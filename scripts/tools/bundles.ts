@@ -14,6 +14,16 @@ const nodePrograms: Record<string, string> = {
   runner: 'src/runner/main.ts',
 };
 
+/** Zod's translations would be a quarter of the command line, and parsed at every start. */
+const englishOnly: esbuild.Plugin = {
+  name: 'english-only',
+  setup(build) {
+    build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    }));
+  },
+};
+
 /** Writes everything that ships to `dist/`. */
 export async function build(): Promise<void> {
   await rm(distFolder, { recursive: true, force: true });
@@ -35,6 +45,7 @@ async function bundleNodePrograms(): Promise<string[]> {
     target: 'node20',
     external: ['vscode', 'node-pty'],
     loader: { '.md': 'text' },
+    plugins: [englishOnly],
     // Its default entry is a UMD build, which cannot be bundled.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     // The bundles are CommonJS, and packages hand this to `createRequire`, which takes a path too.

@@ -1,4 +1,3 @@
-import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readlinkSync, rmSync, statSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import { hostname } from 'node:os';
@@ -45,7 +44,7 @@ export async function withLock<T>(folder: string, use: (own: string) => Promise<
 
 async function acquire(lock: string): Promise<string> {
   const space = processSpace();
-  const name = `${process.pid}.${space}.${randomUUID()}`;
+  const name = `${process.pid}.${space}.${Math.random().toString(36).slice(2)}`;
   const own = join(lock, name);
   const hasRival = (): boolean =>
     readdirSync(lock).some((other) => other !== name && !clearIfDead(lock, other, space));
@@ -94,5 +93,5 @@ function isAlive(pid: number): boolean {
 function processSpace(): string {
   const namespace = '/proc/self/ns/pid';
   const place = hostname() + (existsSync(namespace) ? readlinkSync(namespace) : '');
-  return createHash('sha256').update(place).digest('hex').slice(0, 12);
+  return place.replace(/\W/g, '-').slice(-100);
 }
