@@ -18,7 +18,7 @@ function mcpTool(agent: string, server: string, name: string, input: object) {
     : tool('exec', `text(await tools.${full}(${JSON.stringify(input)}))`);
 }
 
-/** Registers `plait mcp` in the scratch home as a person would, for a board of its own. */
+/** Registers `plait mcp` in the scratch home as a person would, for a board of its own, under two names. */
 function addOwnServer(project: Project, agent: string, folder: string) {
   const server = { command: process.execPath, args: [CLI, 'mcp', `--dir=${folder}`] };
   const home = project.at(project.home);
@@ -29,14 +29,20 @@ function addOwnServer(project: Project, agent: string, folder: string) {
       startup_timeout_sec: 120,
       default_tools_approval_mode: 'approve',
     }).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
-    const config = [home.read('.codex/config.toml'), '[mcp_servers.own]', ...table].join('\n');
+    const config = [
+      home.read('.codex/config.toml'),
+      ...['own', 'plait'].flatMap((name) => [`[mcp_servers.${name}]`, ...table]),
+    ].join('\n');
     home.write({ '.codex/config.toml': config });
   } else {
     const state = JSON.parse(home.read('.claude/.claude.json'));
     const settings = JSON.parse(home.read('.claude/settings.json'));
     settings.permissions.allow.push('mcp__own');
     home.write({
-      '.claude/.claude.json': JSON.stringify({ ...state, mcpServers: { own: server } }),
+      '.claude/.claude.json': JSON.stringify({
+        ...state,
+        mcpServers: { own: server, plait: server },
+      }),
       '.claude/settings.json': JSON.stringify(settings),
     });
   }
