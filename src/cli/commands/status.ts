@@ -8,7 +8,7 @@ import { answer, EXIT, type OutputOptions } from '../output';
 import { showProgress } from '../view/progress';
 import { summary } from '../view/summary';
 import { headline } from '../view/table';
-import { oneLine } from '../view/text';
+import { oneLine, shellWord } from '../view/text';
 
 interface StatusOptions extends OutputOptions {
   watch?: boolean;
@@ -58,9 +58,12 @@ async function showAll(repository: Repository, options: StatusOptions): Promise<
     ? await withRunner(repository, ({ client }) => client.request('statuses', {}))
     : [];
   const names = (await listWorkflows(repository.checkout)).map(({ name }) => name);
+  const withoutStatus = names.filter((name) => !statuses.some(({ workflow }) => workflow === name));
   const lines = [
     ...statuses.map(headline),
-    ...names.filter((name) => !hasRuns(repository.commonDir, name)).map(notRunLine),
+    ...withoutStatus.map((name) =>
+      hasRuns(repository.commonDir, name) ? unreadableLine(name) : notRunLine(name),
+    ),
   ];
   answer(options, statuses, () =>
     lines.length > 0 ? lines : ['There is no workflow yet. `plait init` writes one.'],
@@ -90,4 +93,8 @@ function watch(
 
 function notRunLine(workflow: string): string {
   return `${oneLine(workflow)}: not run yet`;
+}
+
+function unreadableLine(workflow: string): string {
+  return `${oneLine(workflow)}: no run can be read; see \`plait status ${shellWord(workflow)}\``;
 }

@@ -59,10 +59,10 @@ export class WorkflowRow implements Row {
   }
 }
 
-function runSummary({ state, tasks, usage }: RunStatus): string {
+function runSummary({ state, tasks, usage, problem }: RunStatus): string {
   const settled = tasks.filter((task) => task.state === 'accepted' || task.state === 'skipped');
   const progress = settled.length < tasks.length && `${settled.length}/${tasks.length}`;
-  return dotted(runStateWords(state), progress, usageWords(usage));
+  return dotted(runStateWords(state), progress, problem ?? usageWords(usage));
 }
 
 function earlierRunsRow(workflow: ProjectWorkflow, current: number): Row {

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect } from 'vitest';
@@ -109,6 +109,7 @@ class CrashStory {
       stdio: ['ignore', log, log, 'ipc'],
       detached: true,
     });
+    closeSync(log);
     const exited = once(runner, 'exit');
     await Promise.race([once(runner, 'message'), exited]);
     const client = await findRunner({ checkout: path, commonDir: this.#commonDir });

@@ -68,6 +68,7 @@ test('a worktree that was reused while its journal was damaged is not taken for 
   const journal = join(project.path, '.git/plait/runs/flow/1/journal.jsonl');
   const whole = readFileSync(journal);
   writeFileSync(journal, 'damaged\n');
+  expect((await project.plait('status')).stdout).toContain('flow: no run can be read');
   expect(taskIn(await project.json(3, 'run', 'other'), 'b').worktree).toBe(worktree);
   writeFileSync(journal, whole);
   await project.plait('shutdown');
@@ -178,4 +179,21 @@ test('after a check that could not be undone, later work still counts and the ch
 
   const files = project.integrated(await project.decide(0, 'accept', 'a'));
   expect(Object.keys(files)).toEqual(['README.md', 'a.txt', 'edit.txt']);
+});
+
+test('a kill in the middle of landing lands the run once', async () => {
+  const project = useProject({ tasks: [writer('a')] });
+  await project.run();
+  const hook = `#!/bin/sh\n${note('hook')}; ${waitFor('go')}\n`;
+  writeFileSync(join(project.path, '.git/hooks/pre-commit'), hook, { mode: 0o755 });
+  const landing = project.refusal(1, 'land', 'flow', '--squash');
+  await project.noted('hook');
+  await project.killRunner();
+  expect((await landing).code).toBe('runner-lost');
+  project.open('go');
+  await expect.poll(() => project.git('rev-list', '--count', 'HEAD')).toBe('2');
+
+  expect((await project.json(0, 'land', 'flow', '--squash')).state).toBe('landed');
+  expect(project.git('rev-list', '--count', 'HEAD')).toBe('2');
+  expect(project.git('status', '--porcelain', '--untracked-files=no')).toBe('');
 });

@@ -1,11 +1,15 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { VERSION } from '../../../src/common/version';
+import { PROTOCOL_VERSION } from '../../../src/protocol/address';
 import type { DoctorReport } from '../../../src/protocol/replies';
+import { speakOver } from '../../../src/protocol/wire';
 import { OLDER_VERSION, startOlderRunner } from '../../support/older-plait';
 import { note, taskIn, useProject, waitFor, writer } from '../../support/project';
-import { VERSION } from '../../../src/common/version';
 
 const YEAR_MS = 365 * 86_400_000;
 const SHIFTED_DATE = `
@@ -58,6 +62,31 @@ test('after an update the old runner finishes its work, and then makes way', asy
   expect((await project.json(0, 'wait', 'flow')).state).toBe('done');
   expect(await runnerVersion()).toBe(VERSION);
   expect((await project.json(0, 'land', 'flow')).state).toBe('landed');
+});
+
+test('a runner that speaks a newer protocol is named, and sent nothing but the greeting', async () => {
+  const project = useProject({ tasks: [writer('a')] });
+  const socket = join(mkdtempSync(join(project.root, 's')), 'sock');
+  const heard: string[] = [];
+  const newer = createServer((client) => {
+    const connection = speakOver(client);
+    connection.onRequest((method) => {
+      heard.push(method);
+      return { protocol: PROTOCOL_VERSION + 1, version: '99.0.0', pid: process.pid };
+    });
+    connection.listen();
+  });
+  await once(newer.listen(socket), 'listening');
+  const address = { pid: process.pid, socket, commonDir: join(project.path, '.git') };
+  project.write({ '.git/plait/runner.json': JSON.stringify(address) });
+
+  const refusal = await project.refusal(1, 'run', 'flow').finally(() => newer.close());
+
+  expect(refusal).toMatchObject({
+    code: 'runner-version',
+    remedy: expect.stringMatching(/Update/),
+  });
+  expect(heard).toEqual(['hello']);
 });
 
 test('of a thousand runs, a runner opens only the latest', async () => {
