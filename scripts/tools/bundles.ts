@@ -48,8 +48,12 @@ async function bundleNodePrograms(): Promise<string[]> {
     plugins: [englishOnly],
     // Its default entry is a UMD build, which cannot be bundled.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-    // The bundles are CommonJS, and packages hand this to `createRequire`, which takes a path too.
-    define: { 'import.meta.url': '__filename' },
+    define: {
+      // The bundles are CommonJS, and packages hand this to `createRequire`, which takes a path too.
+      'import.meta.url': '__filename',
+      // zod looks for it, which the extension host logs as an error.
+      navigator: 'undefined',
+    },
     minifySyntax: true,
     minifyWhitespace: true,
     sourcemap: true,

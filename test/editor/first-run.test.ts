@@ -38,6 +38,10 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
   await node('Write the guide').waitFor();
   expect(existsSync(join(workbench.folder, '.git', 'plait'))).toBe(false);
 
+  await node('Design the search').getByRole('button', { name: /^Run/ }).click();
+  await plait.row('search', 'partial').waitFor();
+  expect(new Set(workbench.modelRequests.map(({ prompt }) => prompt)).size).toBe(1);
+
   await workbench.command('Plait: Run Workflow');
   await plait.waitingRow('Write the library', 'needs approval').waitFor();
   await plait.request('node --test').waitFor();
@@ -65,14 +69,19 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
   await graph.locator('body.vscode-dark').waitFor();
   await workbench.screenshot('first-run-dark');
 
+  // The key has to work from inside another agent's terminal, which takes most keys for itself.
+  await plait.row('Write the command line').click();
+  await expect.poll(() => workbench.terminalText()).not.toContain('Do you want to proceed');
+  await expect.poll(plait.terminalHasFocus).toBe(true);
+  await page.keyboard.press(process.platform === 'darwin' ? 'Meta+Alt+N' : 'Control+Alt+W');
+  await expect.poll(() => workbench.terminalText()).toContain('Do you want to proceed');
+
   releaseSibling();
   await plait.row('Write the command line', 'accepted').waitFor();
   expect(seenBy('Implement the command line')).toContain('search.md');
   expect(seenBy('Implement the command line')).not.toContain('search.mjs');
+  expect(await plait.terminalHasFocus()).toBe(true);
 
-  await plait.row('Write the guide').focus();
-  await page.keyboard.press(process.platform === 'darwin' ? 'Meta+Alt+N' : 'Control+Alt+W');
-  await expect.poll(plait.terminalHasFocus).toBe(true);
   await page.keyboard.press('Enter');
 
   await plait.row('search', 'done').waitFor();

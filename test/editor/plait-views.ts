@@ -34,7 +34,7 @@ export function plaitViews({ page }: Workbench) {
     titleButton: (name: string) =>
       page.locator('.editor-group-container.active .editor-actions').getByRole('button', { name }),
     terminalHasFocus: () =>
-      page.evaluate(() => document.activeElement?.closest('.terminal-wrapper') !== null),
+      page.evaluate(() => document.querySelector('.terminal-wrapper:focus-within') !== null),
     /** Clicks one of the buttons that a row shows under the pointer. A redraw can hide them. */
     press: (row: Locator, name: string) =>
       vi.waitFor(

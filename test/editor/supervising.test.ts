@@ -1,3 +1,5 @@
+import { writeFile as writeText } from 'node:fs/promises';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { say, shellNeedingApproval, writeFile } from '../../scripts/tools/replies';
 import type { Script } from '../../scripts/tools/scripted-agents';
@@ -100,6 +102,11 @@ describe('one run, from an approval to landing', () => {
     await plait.press(conflict, 'Finish');
     await plait.notification('The conflict is not resolved').waitFor();
     await workbench.command('Notifications: Clear All Notifications');
+    await writeText(join(statusOf('menu').tasks[2].worktree, 'menu.txt'), 'bread\n');
+    await plait.press(conflict, 'Finish');
+    await workbench.page.getByRole('dialog').getByText('as it was before both').waitFor();
+    await workbench.answer('Cancel');
+
     await plait.request('menu.txt').click();
     const result = plait.editor.locator('.merge-editor .code-view.result');
     await result.waitFor();

@@ -1,11 +1,12 @@
+import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import { z } from 'zod';
 import { Problem } from '../../common/problem';
-import { conflictSides } from '../../project/review';
+import { conflictSides, readBlob } from '../../project/review';
 import { mergeTabSchema } from '../commands/active-target';
 import { referenceTo, type TaskTarget } from '../commands/target';
-import { answered, does, notify } from '../messages';
+import { answered, confirm, does, notify } from '../messages';
 import { literal } from '../wording';
 import { reviewUri } from './review-uri';
 
@@ -50,12 +51,33 @@ export async function completeMergeEditors(target: TaskTarget): Promise<void> {
     .flatMap(({ tabs }) => tabs)
     .flatMap(({ input }) => mergeTabSchema.safeParse(input).data?.result.fsPath ?? []);
   for (const path of conflicts) {
-    if (!merging.includes(vscode.Uri.file(join(worktree, path)).fsPath)) continue;
-    // The command acts on the active editor.
-    await resolveConflict({ ...target, path });
-    const outcome = await vscode.commands.executeCommand('mergeEditor.acceptMerge');
-    if (!completedSchema.safeParse(outcome).success) throw new vscode.CancellationError();
+    const file = vscode.Uri.file(join(worktree, path)).fsPath;
+    if (merging.includes(file)) await completeMergeEditor({ ...target, path });
+    else if (await isAsAtBase(target, worktree, path)) {
+      const detail =
+        "Neither side's change is in it. Auto Save leaves it so when the merge editor is closed early.";
+      await confirm(`Finish with ${path} as it was before both tasks?`, detail, 'Finish');
+    }
   }
+}
+
+async function completeMergeEditor(target: TaskTarget): Promise<void> {
+  // The command acts on the active editor.
+  await resolveConflict(target);
+  const outcome = await vscode.commands.executeCommand('mergeEditor.acceptMerge');
+  if (!completedSchema.safeParse(outcome).success) throw new vscode.CancellationError();
+}
+
+async function isAsAtBase(
+  { workflow }: TaskTarget,
+  worktree: string,
+  path: string,
+): Promise<boolean> {
+  const sides = await conflictSides(worktree, path);
+  const now = await readFile(join(worktree, path)).catch(() => null);
+  if (!sides || !now) return false;
+  if (!sides.base) return now.length === 0;
+  return now.equals(await readBlob(await workflow.project.repository(), sides.base));
 }
 
 async function pickFile(paths: string[]): Promise<string> {
