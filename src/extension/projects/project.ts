@@ -53,7 +53,7 @@ export class Project {
   ) {
     this.#listener = listener;
     this.#watcher = vscode.workspace.createFileSystemWatcher(
-      new vscode.RelativePattern(root, '{.plait,.codedag,.plait/**,.codedag/**}'),
+      new vscode.RelativePattern(root, '{.git,.plait,.codedag,.plait/**,.codedag/**}'),
     );
     this.#watcher.onDidCreate(() => this.refresh());
     this.#watcher.onDidChange(() => this.refresh());
