@@ -18,12 +18,9 @@ import {
 } from './target';
 
 /** Registers `plait.<name>`, and shows what it throws. */
-export function command<A extends unknown[]>(
-  name: string,
-  handler: (...args: A) => unknown,
-): vscode.Disposable {
-  return vscode.commands.registerCommand(`plait.${name}`, (...args: A) =>
-    reportingFailure(() => handler(...args)),
+export function command(name: string, handler: (argument: unknown) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`plait.${name}`, (argument: unknown) =>
+    reportingFailure(() => handler(argument)),
   );
 }
 

@@ -33,8 +33,8 @@ export class ReviewComments implements vscode.Disposable {
     }
     this.#subscriptions = vscode.Disposable.from(
       this.#controller,
-      command('addComment', (reply: vscode.CommentReply) => this.#add(reply)),
-      command('deleteComment', (thread: vscode.CommentThread) => this.#remove([thread])),
+      command('addComment', (reply) => this.#add(reply as vscode.CommentReply)),
+      command('deleteComment', (thread) => this.#remove([thread as vscode.CommentThread])),
     );
   }
 

@@ -29,10 +29,14 @@ export function registerTerminalCommands(
 
 async function openTerminal(target: TaskTarget, terminals: TaskTerminals): Promise<void> {
   const { workflow, task } = target;
-  if (task.live) return terminals.focus(target);
-  if (task.state !== 'review' || task.agent === null) return showOutput(target);
-  const run = await workflow.project.request('resume', await decisionAbout(target));
-  terminals.focus({ workflow, run, task: taskIn(run, task.id) ?? task });
+  if (task.live) {
+    terminals.focus(target);
+  } else if (task.state === 'review' && task.agent !== null) {
+    const run = await workflow.project.request('resume', await decisionAbout(target));
+    terminals.focus({ workflow, run, task: taskIn(run, task.id) ?? task });
+  } else {
+    await showOutput(target);
+  }
 }
 
 /** Left to itself, the editor would open the checkout's file of the same name. */
@@ -42,7 +46,12 @@ async function linksIn(line: string, target: TaskTarget | undefined): Promise<Fi
   const links = fileMentions(line).map(async (mention) => {
     const path = resolve(worktree, mention.path);
     const found = await stat(path).catch(() => null);
-    return found?.isFile() ? [{ ...mention, path, tooltip: "Open in the task's worktree" }] : [];
+    const link = new vscode.TerminalLink(
+      mention.startIndex,
+      mention.length,
+      "Open in the task's worktree",
+    );
+    return found?.isFile() ? [Object.assign(link, mention, { path })] : [];
   });
   return (await Promise.all(links)).flat();
 }

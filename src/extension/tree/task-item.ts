@@ -1,4 +1,3 @@
-import type * as vscode from 'vscode';
 import type { TaskStatus } from '../../protocol/replies';
 import { commandsFor } from '../commands/applicable';
 import { keyOf, referenceTo, type TaskTarget } from '../commands/target';
@@ -13,9 +12,10 @@ import {
   usageWords,
 } from '../wording';
 import { stateIcon } from './icons';
+import type { Look } from './row';
 
 /** How a task of a run looks in either tree. */
-export function taskItem(target: TaskTarget): vscode.TreeItem {
+export function taskItem(target: TaskTarget): Look {
   const { task } = target;
   const commands = commandsFor(target);
   const started = task.state !== 'waiting' || commands.includes('showOutput');

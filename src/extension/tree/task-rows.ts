@@ -8,7 +8,7 @@ import { changesOf, reviewTitle, sidesOf, type ChangedFile } from '../review/cha
 import { reviewUri } from '../review/review-uri';
 import { dotted } from '../wording';
 import { stateIcon } from './icons';
-import type { Row } from './row';
+import type { Look, Row } from './row';
 import { taskItem } from './task-item';
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
@@ -28,7 +28,7 @@ export class TaskRow implements Row {
     this.runNumber = target.run.runNumber;
   }
 
-  item(): vscode.TreeItem {
+  item(): Look {
     const { reason, commit, state } = this.target.task;
     const hasFiles = commit !== null && state !== 'running';
     const collapsibleState = reason === 'conflict' ? Expanded : hasFiles ? Collapsed : None;

@@ -5,7 +5,7 @@ import { allTasksOf, currentRunOf, keyOf, referenceTo } from '../commands/target
 import type { ProjectWorkflow } from '../projects/project';
 import { count, dateWords, dotted, runStateWords, usageWords } from '../wording';
 import { stateIcon } from './icons';
-import type { Row } from './row';
+import type { Look, Row } from './row';
 import { TaskRow, unrunTaskRow } from './task-rows';
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -22,7 +22,7 @@ export class WorkflowRow implements Row {
     this.uri = workflow.uri.toString();
   }
 
-  async item(): Promise<vscode.TreeItem> {
+  async item(): Promise<Look> {
     const workflow = this.#workflow;
     const { tasks, errors } = await workflow.project.outlineOf(workflow);
     const run = currentRunOf(workflow);

@@ -5,7 +5,7 @@ import { currentRunOf } from '../commands/target';
 import { command } from '../commands/target-commands';
 import { checkoutAround, type Project, type ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
-import type { Row } from './row';
+import { treeItemOf, type Row } from './row';
 import { taskDescription } from './task-item';
 import { WorkflowRow } from './workflow-row';
 
@@ -34,8 +34,8 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
     );
   }
 
-  getTreeItem(row: Row): vscode.TreeItem | Promise<vscode.TreeItem> {
-    return row.item();
+  getTreeItem(row: Row): Promise<vscode.TreeItem> {
+    return treeItemOf(row);
   }
 
   async getChildren(row?: Row): Promise<Row[]> {

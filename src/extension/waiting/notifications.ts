@@ -33,7 +33,7 @@ export class Notifications implements vscode.Disposable {
   }
 
   #look(): void {
-    const enabled = settings().get('notifications', true);
+    const enabled = settings().get<boolean>('notifications', true);
     const waiting = waitingTasks(this.#runs);
     const known = ({ workflow, run }: TaskTarget): boolean =>
       !this.#lastSeen.has(workflow) && Date.parse(run.startedAt) < this.#openedAt;

@@ -4,7 +4,7 @@ import { setContext } from '../commands/menu-context';
 import { keyOf, referenceTo, taskTargets, type TaskTarget } from '../commands/target';
 import { command } from '../commands/target-commands';
 import { taskItem } from '../tree/task-item';
-import type { Row } from '../tree/row';
+import { treeItemOf, type Row } from '../tree/row';
 import { count, dotted, oneLine, standingWords } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { commandToOpen, requestOf, waitingTasks } from './waiting-tasks';
@@ -15,7 +15,7 @@ export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
   const view = vscode.window.createTreeView<Row>('plait.waiting', {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getTreeItem: (row) => row.item(),
+      getTreeItem: treeItemOf,
       getChildren: (row) =>
         row ? row.children?.() : waitingTasks(runs).map((target) => waitingRow(target, runs)),
     },
