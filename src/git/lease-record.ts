@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { z } from 'zod';
+import { leaseFile } from './lease-file';
 
 const leaseSchema = z.object({
   /** The user's checkout that the worktree was leased for. */
@@ -30,8 +29,6 @@ const leaseSchema = z.object({
 /** What a pooled worktree remembers. It lives in its git directory, so it outlasts the runner. */
 export type Lease = z.infer<typeof leaseSchema>;
 
-const leaseFile = (gitDir: string): string => join(gitDir, 'plait-lease.json');
-
 /** Null if there is none, or none that can be read. */
 export async function readLease(gitDir: string): Promise<Lease | null> {
   try {
@@ -50,8 +47,4 @@ export async function writeLease(gitDir: string, lease: Lease): Promise<void> {
 /** A worktree without a lease is half made or half removed, and holds no work. */
 export async function dropLease(gitDir: string): Promise<void> {
   await rm(leaseFile(gitDir), { force: true });
-}
-
-export function hasLease(gitDir: string): boolean {
-  return existsSync(leaseFile(gitDir));
 }

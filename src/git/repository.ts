@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { Problem } from '../common/problem';
+import { hasLease, leasedFor } from './lease-file';
 import { git, gitList, runGit } from './run-git';
 
 /** Absolute real paths. */
@@ -25,17 +26,14 @@ export async function findRepository(folder: string): Promise<Repository> {
   const [top = '', gitDir = '', commonDir = ''] = await located;
   if (gitDir === commonDir) return { checkout: top, mainCheckout: top, commonDir };
 
-  // Its schema library takes longer to load than most commands take to run.
-  const { readLease } = await import('./lease-record');
-  const [lease, main] = await Promise.all([readLease(gitDir), mainCheckoutOf(top, commonDir)]);
-  if (!lease) return { checkout: top, mainCheckout: main ?? top, commonDir };
-  const checkout = existsSync(lease.checkout) ? lease.checkout : (main ?? top);
+  const [lessor, main] = await Promise.all([leasedFor(gitDir), mainCheckoutOf(top, commonDir)]);
+  if (lessor === null) return { checkout: top, mainCheckout: main ?? top, commonDir };
+  const checkout = existsSync(lessor) ? lessor : (main ?? top);
   return { checkout, mainCheckout: main ?? checkout, commonDir };
 }
 
 /** Whether the folder is in a worktree that has been given to a task. */
 export async function isTaskWorktree(folder: string): Promise<boolean> {
-  const { hasLease } = await import('./lease-record');
   return (await locate(folder, ['--git-dir']).catch(() => [])).some(hasLease);
 }
 
