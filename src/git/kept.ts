@@ -10,8 +10,18 @@ export async function keepCommit(
   await git(repository.checkout, ['update-ref', `refs/plait/kept/${prefix}/${commit}`, commit]);
 }
 
-export async function dropKeptCommits(repository: Repository, prefix: string): Promise<void> {
-  const args = ['for-each-ref', '--format=delete %(refname)', `refs/plait/kept/${prefix}`];
+/** Only those that the commit `tip` contains: of any other, the ref may be the only copy. */
+export async function dropKeptCommits(
+  repository: Repository,
+  prefix: string,
+  tip: string,
+): Promise<void> {
+  const args = [
+    'for-each-ref',
+    '--format=delete %(refname)',
+    `--merged=${tip}`,
+    `refs/plait/kept/${prefix}`,
+  ];
   const deletions = await git(repository.checkout, args);
   if (deletions === '') return;
   await git(repository.checkout, ['update-ref', '--stdin'], { input: `${deletions}\n` });

@@ -97,13 +97,16 @@ export class WorktreePool {
     if (!slot) return;
     this.#held.delete(path);
     try {
-      if (!(await isUsable(slot.site))) return await this.#remove(slot.site);
-      await slot.worktree.retire();
+      if (await isUsable(slot.site)) {
+        await slot.worktree.retire();
+        this.#idle.push(slot);
+      } else {
+        await this.#remove(slot.site);
+      }
     } catch (error) {
       this.#setAside.push(slot);
       throw error;
     }
-    this.#idle.push(slot);
     await this.#removeIdleBeyond(MOST_IDLE);
   }
 

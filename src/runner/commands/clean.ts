@@ -1,9 +1,7 @@
-import { INTEGRATION } from '../../engine/plan';
-import { taskOf, type Run } from '../../engine/run';
+import type { Run } from '../../engine/run';
 import { dropKeptCommits } from '../../git/kept';
 import { deleteBranch } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { isAncestor } from '../../git/revisions';
 import type { Replies } from '../../protocol/replies';
 import type { Runs } from '../live/runs';
 import { runPrefix } from '../names';
@@ -31,15 +29,7 @@ async function removeBranches(repository: Repository, run: Run): Promise<string[
       removed.push(branchTip.branch);
     }
   }
-  if (await isWhollyInBase(repository, run))
-    await dropKeptCommits(repository, runPrefix(run.origin));
-  return removed;
-}
-
-/** Not so after a squash, or if a task was removed: Plait's refs then hold the only copy. */
-async function isWhollyInBase(repository: Repository, run: Run): Promise<boolean> {
-  const integration = taskOf(run, INTEGRATION).branchTip;
   const tip = await baseTip(repository, run);
-  if (!integration || tip === null || run.tasks.size > run.graph.fileOrder.length) return false;
-  return isAncestor(repository, integration.commit, tip);
+  if (tip !== null) await dropKeptCommits(repository, runPrefix(run.origin), tip);
+  return removed;
 }

@@ -14,7 +14,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { readAddress } from '../../../src/protocol/reach';
 import { requestSchemas } from '../../../src/protocol/requests';
-import { speakOver } from '../../../src/protocol/wire';
+import { decodeProblem, speakOver } from '../../../src/protocol/wire';
 import { statesOf, useProject, waitFor, type Project } from '../../support/project';
 
 const socketOf = async ({ path }: Project) => (await readAddress(join(path, '.git')))!.socket;
@@ -71,7 +71,7 @@ test('the runner opens no port, keeps its records private, and shrugs off malfor
   for (const [method, params] of fc.sample(request, { seed: 1, numRuns: 300 })) {
     const code = await connection.sendRequest(method, params).then(
       () => 'answered',
-      (error) => error.data.code,
+      (error: unknown) => decodeProblem(error)?.code,
     );
     expect(code, JSON.stringify([method, params])).toBeOneOf(['answered', 'bad-request', 'no-run']);
   }

@@ -82,3 +82,15 @@ test('old logs and idle worktrees are trimmed, and doctor shows what is left', a
   project.at(idle[1]!).write({ nested: null });
   expect(await project.json(0, 'clean')).toMatchObject({ worktrees: [idle[1]] });
 });
+
+test('clean keeps a result that was replaced, though the rest of its run has landed', async () => {
+  const project = useProject({ tasks: [writer('a', [], { review: true })] });
+  const { commit, worktree } = taskIn(await project.run(3), 'a');
+  project.at(worktree!).write({ 'a.txt': 'rewritten\n' });
+  await project.decide(0, 'accept', 'a');
+  await project.json(0, 'land', 'flow');
+
+  await project.json(0, 'clean');
+
+  expect(project.git('for-each-ref', '--format=%(objectname)', 'refs/plait/kept')).toBe(commit);
+});
