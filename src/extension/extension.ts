@@ -6,6 +6,7 @@ import { registerRunCommands } from './commands/run-commands';
 import { RunStarter } from './commands/run-starter';
 import { registerGraphEditor } from './graph/graph-editor';
 import { registerLanguage } from './language/language';
+import { Problems } from './language/problems';
 import { log } from './log';
 import { reportingFailure } from './messages';
 import { registerReview } from './review/review-commands';
@@ -28,16 +29,18 @@ export function activate(context: vscode.ExtensionContext): void {
   const starter = new RunStarter(context.workspaceState);
   const terminals = new TaskTerminals(runs);
   const comments = new ReviewComments(runs, context.workspaceState);
+  const problems = new Problems(runs);
   context.subscriptions.push(
     log,
     runs,
     terminals,
     comments,
+    problems,
     new WorkflowsView(runs),
     new Notifications(runs),
     registerWaitingView(runs),
     registerMenuContext(runs),
-    registerGraphEditor(context, runs),
+    registerGraphEditor(context, runs, problems),
     registerRunCommands(runs, starter, terminals),
     registerDecisions(runs, comments),
     registerLanding(runs),
@@ -45,7 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerTerminalCommands(runs, terminals),
     registerTimeline(runs, context.extensionUri),
     registerTaskProvider(runs, starter),
-    registerLanguage(runs),
+    registerLanguage(runs, problems),
     registerTextDocuments(),
     registerAgentPresence(),
     registerUpkeep(runs),

@@ -15,7 +15,7 @@ import { editSelection, openContextMenu } from './actions';
 import { emphasiseLink, emphasiseMatches, emphasiseSelection } from './emphasis';
 import { FindWidget, matchesOf } from './find-widget';
 import { Flow } from './flow';
-import type { Viewport } from './framing';
+import { hasMinimap, type Viewport } from './framing';
 import { CANVAS_KEYS, chordOf, consume, type CanvasAction } from './keys';
 import type { Direction, Layout } from './layout/geometry';
 import { useGlide } from './layout/use-glide';
@@ -32,9 +32,6 @@ import { useNaming } from './use-naming';
 import { usePointer } from './use-pointer';
 import { useRestingFocus } from './use-resting-focus';
 import { ZoomControls } from './zoom-controls';
-
-/** A graph with more nodes than this gets a minimap. */
-const MINIMAP_LIMIT = 20;
 
 export interface CanvasHandle {
   perform(action: CanvasAction): void;
@@ -216,7 +213,7 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
         {link && <LinkLine link={link} />}
       </Flow>
       {nodes.length > 0 && <ZoomControls perform={perform} />}
-      {nodes.length > MINIMAP_LIMIT && <Minimap camera={camera} />}
+      {hasMinimap(layout) && <Minimap camera={camera} />}
       {query !== null && (
         <FindWidget
           ref={findField}

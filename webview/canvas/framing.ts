@@ -1,7 +1,11 @@
+import { stagesOf, type GraphNode } from '../../src/workflow/graph';
 import {
   axesOf,
   boxAround,
+  GAPS,
   middleOf,
+  NODE,
+  type Direction,
   type Layout,
   type Point,
   type Rect,
@@ -18,6 +22,13 @@ export const ZOOM = { details: 0.62, titles: 0.28, most: 2 };
 
 const MARGIN = 28;
 
+/** The corner at the bottom right that the minimap covers at most. See canvas.css. */
+const MINIMAP_CORNER: Size = { width: 180, height: 134 };
+
+export function hasMinimap(layout: Layout): boolean {
+  return layout.centres.size > 20;
+}
+
 export function centredOn(point: Point, zoom: number, size: Size): Viewport {
   return { x: size.width / 2 - point.x * zoom, y: size.height / 2 - point.y * zoom, zoom };
 }
@@ -27,6 +38,20 @@ export function fitting(bounds: Rect, size: Size): Viewport {
   const room = (length: number): number => Math.max(length - 2 * MARGIN, MARGIN);
   const zoom = Math.min(room(size.width) / bounds.width, room(size.height) / bounds.height, 1);
   return centredOn(middleOf(bounds), zoom, size);
+}
+
+/** Top to bottom, unless that would lose the details and the other way shows the graph larger. */
+export function bestDirection(nodes: readonly GraphNode[], size: Size): Direction {
+  const stages = stagesOf(nodes);
+  const broadest = stages.reduce((most, stage) => Math.max(most, stage.length), 1);
+  const zoomFor = (columns: number, rows: number, gapX: number, gapY: number): number =>
+    Math.min(
+      size.width / (columns * (NODE.width + gapX)),
+      size.height / (rows * (NODE.height + gapY)),
+    );
+  const down = zoomFor(broadest, stages.length, GAPS.down.node, GAPS.down.layer);
+  const right = zoomFor(stages.length, broadest, GAPS.right.layer, GAPS.right.node);
+  return down < ZOOM.details && right > down ? 'right' : 'down';
 }
 
 /** The whole graph if its titles can be read that way, and otherwise its beginning. */
@@ -40,7 +65,7 @@ export function opening(layout: Layout, size: Size): Viewport {
 }
 
 /** The least move that shows a node legibly: `view` itself if it does already. */
-export function showing(centre: Point, view: Viewport, size: Size): Viewport {
+export function showing(layout: Layout, centre: Point, view: Viewport, size: Size): Viewport {
   if (view.zoom < ZOOM.titles) return centredOn(centre, 0.8, size);
   const box = boxAround(centre);
   const shift = (start: number, length: number, room: number): number => {
@@ -48,7 +73,10 @@ export function showing(centre: Point, view: Viewport, size: Size): Viewport {
     return start + length > room ? room - MARGIN - start - length : 0;
   };
   const x = shift(view.x + box.x * view.zoom, box.width * view.zoom, size.width);
-  const y = shift(view.y + box.y * view.zoom, box.height * view.zoom, size.height);
+  const right = view.x + x + (box.x + box.width) * view.zoom;
+  const overMinimap = hasMinimap(layout) && right > size.width - MINIMAP_CORNER.width;
+  const height = overMinimap ? size.height - MINIMAP_CORNER.height : size.height;
+  const y = shift(view.y + box.y * view.zoom, box.height * view.zoom, height);
   return x === 0 && y === 0 ? view : { ...view, x: view.x + x, y: view.y + y };
 }
 

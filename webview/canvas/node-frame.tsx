@@ -40,7 +40,7 @@ export function NodeFrame({ data: { id } }: NodeProps<FlowNode>): ReactNode {
       >
         {scene.renderNode(id)}
       </Handle>
-      {editable && <Ports direction={direction} />}
+      <Ports direction={direction} enabled={editable} />
     </div>
   );
 }
@@ -57,7 +57,14 @@ function startsEdges(
   return { isConnectable: enabled, isConnectableStart: enabled, isConnectableEnd: false };
 }
 
-const Ports = memo(function Ports({ direction }: { direction: Direction }): ReactNode {
+/** They are there even when not enabled, since React Flow drops the edges of a node without them. */
+const Ports = memo(function Ports({
+  direction,
+  enabled,
+}: {
+  direction: Direction;
+  enabled: boolean;
+}): ReactNode {
   const port = (id: string, type: 'source' | 'target', where: string): ReactNode => (
     <Handle
       id={id}
@@ -66,7 +73,7 @@ const Ports = memo(function Ports({ direction }: { direction: Direction }): Reac
       className="port"
       title={`Click to add a task ${where}, or drag to connect`}
       aria-hidden
-      {...startsEdges(true)}
+      {...startsEdges(enabled)}
     >
       <Icon name="add" />
     </Handle>

@@ -48,7 +48,7 @@ export function useCamera(
   const reveal = (id: string, from = chosen.current ?? opening(layout, size)): void => {
     const centre = measured ? layout.centres.get(id) : undefined;
     awaited.current = centre ? null : id;
-    const view = centre ? showing(centre, from, size) : from;
+    const view = centre ? showing(layout, centre, from, size) : from;
     if (view !== from) choose(view);
   };
 

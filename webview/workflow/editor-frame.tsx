@@ -7,8 +7,8 @@ import type {
 } from '../../src/protocol/graph-messages';
 import type { Diagnostic } from '../../src/workflow/model';
 import { Canvas } from '../canvas/canvas';
+import { bestDirection } from '../canvas/framing';
 import { chordOf, consume } from '../canvas/keys';
-import type { Direction } from '../canvas/layout/geometry';
 import { only, type CanvasNode, type Editing } from '../canvas/model';
 import { listen, recall, remember, useRemembered } from '../host';
 import { mainCommandOf, runCommand } from './commands';
@@ -37,7 +37,10 @@ interface EditorFrameProps {
 export function EditorFrame(props: EditorFrameProps): ReactNode {
   const { frame, setup, progress, nodes, editing } = props;
   const { canvas, current } = frame;
-  const [direction, setDirection] = useRemembered<Direction>('direction', 'down');
+  const [suggested] = useState(() =>
+    bestDirection(nodes, { width: innerWidth, height: innerHeight }),
+  );
+  const [direction, setDirection] = useRemembered('direction', suggested);
   const [refusal, setRefusal] = useState<string | null>(null);
 
   const onMessage = useEffectEvent((message: HostMessage) => {

@@ -14,8 +14,8 @@ export function BrokenTextBanner({ diagnostics }: { diagnostics: Diagnostic[] })
   return (
     <div className="banner" role="alert">
       <Icon name="error" />
-      <p>
-        The graph cannot follow the text until line {error.line} is mended. {error.message}
+      <p title={error.message}>
+        Read-only until line {error.line} is mended. {error.message}
       </p>
       <Button secondary onClick={() => showText(error)}>
         Go to Error

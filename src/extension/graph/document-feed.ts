@@ -1,7 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { GraphDocument, HostMessage } from '../../protocol/graph-messages';
+import type { Diagnostic } from '../../workflow/model';
 import { parseWorkflow } from '../../workflow/parse';
 import type { Sketch } from '../../workflow/sketch';
+import type { Problems } from '../language/problems';
 
 /** Typing in the text editor is drawn once it has paused for this long. */
 const SETTLE_MS = 150;
@@ -12,15 +15,25 @@ export class DocumentFeed implements vscode.Disposable {
   readonly #post: (message: HostMessage) => void;
   readonly #subscription: vscode.Disposable;
   #parsed: (GraphDocument & { version: number }) | undefined;
+  /** The problems that only other files show, such as a missing prompt file. They come later. */
+  #beyondText: Diagnostic[] = [];
   #handled = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(document: vscode.TextDocument, post: (message: HostMessage) => void) {
+  constructor(
+    document: vscode.TextDocument,
+    problems: Problems,
+    post: (message: HostMessage) => void,
+  ) {
     this.#document = document;
     this.#post = post;
-    this.#subscription = vscode.workspace.onDidChangeTextDocument((event) => {
-      if (event.document === document && event.contentChanges.length > 0) this.#sendSoon();
-    });
+    this.#subscription = vscode.Disposable.from(
+      vscode.workspace.onDidChangeTextDocument((event) => {
+        if (event.document === document && event.contentChanges.length > 0) this.#sendSoon();
+      }),
+      problems.onDidCheck(() => this.#adopt(problems.foundIn(document))),
+    );
+    this.#adopt(problems.foundIn(document));
   }
 
   get sketch(): Sketch {
@@ -31,12 +44,23 @@ export class DocumentFeed implements vscode.Disposable {
   send(handled = this.#handled): void {
     clearTimeout(this.#timer);
     this.#handled = handled;
-    this.#post({ type: 'document', document: this.#read(), handled });
+    const { sketch, broken, diagnostics: ofText } = this.#read();
+    const diagnostics = broken ? ofText : [...ofText, ...this.#beyondText];
+    this.#post({ type: 'document', document: { sketch, broken, diagnostics }, handled });
   }
 
   dispose(): void {
     clearTimeout(this.#timer);
     this.#subscription.dispose();
+  }
+
+  #adopt(found: Diagnostic[] | undefined): void {
+    if (!found) return;
+    const ofText = new Set(this.#read().diagnostics.map(({ message }) => message));
+    const beyondText = found.filter(({ message }) => !ofText.has(message));
+    if (isDeepStrictEqual(beyondText, this.#beyondText)) return;
+    this.#beyondText = beyondText;
+    this.#sendSoon();
   }
 
   #sendSoon(): void {

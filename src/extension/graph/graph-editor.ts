@@ -6,6 +6,7 @@ import type { GraphSetup, MenuAction } from '../../protocol/graph-messages';
 import { resourceOf } from '../commands/active-target';
 import { referenceSchema } from '../commands/target';
 import { command } from '../commands/target-commands';
+import type { Problems } from '../language/problems';
 import { answered } from '../messages';
 import { windowSetup } from '../settings';
 import { literal } from '../wording';
@@ -37,6 +38,7 @@ const manifestSchema = z.object({
 export function registerGraphEditor(
   context: vscode.ExtensionContext,
   runs: WorkspaceRuns,
+  problems: Problems,
 ): vscode.Disposable {
   const panels = new Map<GraphPanel, vscode.Uri>();
 
@@ -49,7 +51,11 @@ export function registerGraphEditor(
 
   const provider: vscode.CustomTextEditorProvider = {
     resolveCustomTextEditor(document, webviewPanel) {
-      const panel = new GraphPanel(webviewPanel, document, runs, () => setupOf(document.uri));
+      const panel = new GraphPanel(webviewPanel, document, {
+        runs,
+        problems,
+        setup: () => setupOf(document.uri),
+      });
       panels.set(panel, document.uri);
       webviewPanel.onDidDispose(() => {
         panels.delete(panel);

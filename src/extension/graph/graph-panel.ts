@@ -9,6 +9,7 @@ import {
 } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import { STATE_COMMANDS } from '../commands/applicable';
+import type { Problems } from '../language/problems';
 import { reportingFailure } from '../messages';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { applyEdit } from './apply-edit';
@@ -17,6 +18,12 @@ import { EditQueue } from './edit-queue';
 import { pickConnection } from './pick-connection';
 import { RunFeed } from './run-feed';
 import { showText } from './show-text';
+
+interface Sources {
+  runs: WorkspaceRuns;
+  problems: Problems;
+  setup: () => GraphSetup;
+}
 
 /** One open graph editor: the go-between of a webview, its document and its run. */
 export class GraphPanel implements vscode.Disposable {
@@ -37,13 +44,12 @@ export class GraphPanel implements vscode.Disposable {
   constructor(
     panel: vscode.WebviewPanel,
     document: vscode.TextDocument,
-    runs: WorkspaceRuns,
-    setup: () => GraphSetup,
+    { runs, problems, setup }: Sources,
   ) {
     this.#panel = panel;
     this.#document = document;
     this.#setup = setup;
-    this.#documentFeed = new DocumentFeed(document, (message) => this.#post(message));
+    this.#documentFeed = new DocumentFeed(document, problems, (message) => this.#post(message));
     this.#runFeed = new RunFeed(runs, document.uri, (message) => this.#post(message));
     this.#subscription = vscode.Disposable.from(
       this.#documentFeed,

@@ -10,15 +10,13 @@ import {
   renaming,
 } from './navigation';
 import { newWorkflow } from './new-workflow';
-import { Problems } from './problems';
+import type { Problems } from './problems';
 import { provideCompletionItems, provideHover } from './suggestions';
 
 /** Help with writing workflows as text. */
-export function registerLanguage(runs: WorkspaceRuns): vscode.Disposable {
+export function registerLanguage(runs: WorkspaceRuns, problems: Problems): vscode.Disposable {
   const { languages } = vscode;
-  const problems = new Problems(runs);
   return vscode.Disposable.from(
-    problems,
     languages.registerCodeActionsProvider(ALL_FILES, problems, {
       providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
     }),

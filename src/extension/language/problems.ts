@@ -24,7 +24,10 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
   readonly #findings = new Map<string, Findings>();
   /** The latest check that was asked for, by file. */
   readonly #checks = new Map<string, NodeJS.Timeout>();
+  readonly #checked = new vscode.EventEmitter<void>();
   readonly #subscriptions: vscode.Disposable;
+
+  readonly onDidCheck = this.#checked.event;
 
   constructor(runs: WorkspaceRuns) {
     this.#runs = runs;
@@ -35,6 +38,7 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     const checkOpen = (): void => vscode.workspace.textDocuments.forEach(checkOne);
     this.#subscriptions = vscode.Disposable.from(
       this.#collection,
+      this.#checked,
       runs.onDidChangeWorkflows(() => this.#checkAll()),
       vscode.workspace.onDidOpenTextDocument(checkOne),
       vscode.workspace.onDidChangeTextDocument(({ document }) => checkOne(document)),
@@ -46,11 +50,14 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     checkOpen();
   }
 
-  provideCodeActions(document: vscode.TextDocument, selection: vscode.Range): vscode.CodeAction[] {
+  /** Undefined until this very text has been checked: an older one's places would be wrong. */
+  foundIn(document: vscode.TextDocument): Diagnostic[] | undefined {
     const findings = this.#findings.get(document.uri.fsPath);
-    // The places of an older text would be the wrong ones.
-    if (findings?.version !== document.version) return [];
-    return findings.diagnostics.flatMap((diagnostic) => {
+    return findings?.version === document.version ? findings.diagnostics : undefined;
+  }
+
+  provideCodeActions(document: vscode.TextDocument, selection: vscode.Range): vscode.CodeAction[] {
+    return (this.foundIn(document) ?? []).flatMap((diagnostic) => {
       const marker = markerOf(diagnostic);
       if (!marker.range.intersection(selection)) return [];
       const { start, end } = marker.range;
@@ -116,6 +123,7 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     if (findings) this.#findings.set(file, findings);
     else this.#findings.delete(file);
     this.#collection.set(vscode.Uri.file(file), findings?.diagnostics.map(markerOf));
+    this.#checked.fire();
   }
 }
 

@@ -1,6 +1,7 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from 'dagre';
 import { topologicalOrder } from '../../../src/workflow/graph';
-import { axesOf, GAPS, NODE, type Direction, type Point } from './geometry';
+import { compact } from './compact';
+import { axesOf, GAPS, NODE, type Arrangement, type Direction, type Point } from './geometry';
 
 /** All that a layout depends on. Nodes go by their index, so a rename moves nothing. */
 export interface Shape {
@@ -8,18 +9,15 @@ export interface Shape {
   dependencies: number[][];
 }
 
-export interface Arrangement {
-  centres: Point[];
-  edges: { from: number; to: number; lanes: Point[] }[];
-}
-
-/** Past this `effortOf`, dagre needs several seconds and soon minutes. */
-const DAGRE_LIMIT = 9000;
+/** Past this `effortOf`, dagre needs seconds and soon minutes. */
+const DAGRE_LIMIT = 4000;
 
 export function arrange(shape: Shape): Arrangement {
   if (effortOf(shape) > DAGRE_LIMIT) return arrangeInLayers(shape);
   try {
-    return arrangeWithDagre(shape);
+    const arranged = arrangeWithDagre(shape);
+    compact(arranged, shape.direction);
+    return arranged;
   } catch (error) {
     // dagre recurses along chains, so a long one overflows the stack.
     if (error instanceof RangeError) return arrangeInLayers(shape);
@@ -43,7 +41,7 @@ function arrangeWithDagre(shape: Shape): Arrangement {
     ranker: 'tight-tree',
     nodesep: gaps.node,
     ranksep: gaps.layer,
-    edgesep: 12,
+    edgesep: gaps.lane,
   });
   const edges = edgesOf(shape);
   for (const index of shape.dependencies.keys()) graph.setNode(String(index), { ...NODE });

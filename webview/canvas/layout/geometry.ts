@@ -16,13 +16,19 @@ export interface Size {
 export type Rect = Point & Size;
 
 /** Every node has this size, so nothing that a node shows can move the layout. */
-export const NODE: Size = { width: 232, height: 58 };
+export const NODE: Size = { width: 252, height: 58 };
 
-/** The gaps between neighbours in one layer, and between layers. */
-export const GAPS: Record<Direction, { node: number; layer: number }> = {
-  down: { node: 24, layer: 52 },
-  right: { node: 22, layer: 68 },
+/** The gaps between the nodes of a layer, between the edges that cross it, and between layers. */
+export const GAPS: Record<Direction, { node: number; lane: number; layer: number }> = {
+  down: { node: 24, lane: 12, layer: 52 },
+  right: { node: 22, lane: 12, layer: 68 },
 };
+
+/** A layout whose nodes go by their index. */
+export interface Arrangement {
+  centres: Point[];
+  edges: { from: number; to: number; lanes: Point[] }[];
+}
 
 export interface RoutedEdge extends Edge {
   /** The free spots through which it crosses the layers between its ends. */

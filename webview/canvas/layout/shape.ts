@@ -1,17 +1,29 @@
-import type { GraphNode } from '../../../src/workflow/graph';
-import type { Arrangement, Shape } from './arrange';
-import { boundsOf, boxAround, type Direction, type Layout } from './geometry';
+import { stagesOf, type GraphNode } from '../../../src/workflow/graph';
+import type { Shape } from './arrange';
+import { boundsOf, boxAround, type Arrangement, type Direction, type Layout } from './geometry';
+
+/** In a larger graph, an edge from every loose end to an implied node would wall the rest in. */
+const ALL_EDGES_LIMIT = 20;
+
+type ShapedNode = GraphNode & { implied: boolean };
 
 /** Leaves out the dependencies that cannot be drawn: unknown, repeated, or on the node itself. */
-export function shapeOf(nodes: readonly GraphNode[], direction: Direction): Shape {
+export function shapeOf(nodes: readonly ShapedNode[], direction: Direction): Shape {
   const indexOf = new Map(nodes.map((node, index) => [node.id, index]));
   const dependencies = nodes.map((node) =>
-    [...new Set(node.dependencies)]
+    [...new Set(node.implied ? drawnInto(node, nodes) : node.dependencies)]
       .filter((id) => id !== node.id)
       .flatMap((id) => indexOf.get(id) ?? [])
       .sort((a, b) => a - b),
   );
   return { direction, dependencies };
+}
+
+function drawnInto({ dependencies }: GraphNode, nodes: readonly GraphNode[]): readonly string[] {
+  if (nodes.length <= ALL_EDGES_LIMIT) return dependencies;
+  const all = new Set(dependencies);
+  const byStage = stagesOf(nodes).map((stage) => stage.filter(({ id }) => all.has(id)));
+  return byStage.findLast((stage) => stage.length > 0)?.map(({ id }) => id) ?? [];
 }
 
 /** Gives the nodes of an arrangement their ids back. */

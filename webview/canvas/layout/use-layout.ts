@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useState } from 'react';
-import type { GraphNode } from '../../../src/workflow/graph';
-import { arrange, effortOf, type Arrangement, type Shape } from './arrange';
-import type { Direction, Layout } from './geometry';
+import type { CanvasNode } from '../model';
+import { arrange, effortOf, type Shape } from './arrange';
+import type { Arrangement, Direction, Layout } from './geometry';
 import { layoutOf, shapeOf } from './shape';
 
 /** The source of worker.ts, put here by the bundler: a webview can start a worker only from a blob. */
@@ -15,7 +15,7 @@ const INSTANT_LIMIT = 150;
  * The same object until the ids, the dependencies or the direction change. While a large graph is
  * being laid out off the UI thread, it is the previous layout, or null if there was none.
  */
-export function useLayout(nodes: readonly GraphNode[], direction: Direction): Layout | null {
+export function useLayout(nodes: readonly CanvasNode[], direction: Direction): Layout | null {
   const ids = useUnlessEqual(useMemo(() => nodes.map((node) => node.id), [nodes]));
   const shape = useUnlessEqual(useMemo(() => shapeOf(nodes, direction), [nodes, direction]));
   const arranged = useArrangement(shape);

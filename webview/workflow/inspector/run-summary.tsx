@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { GraphSetup, TaskProgress } from '../../../src/protocol/graph-messages';
+import { Button } from '../../controls/toolkit';
 import { STATE_LOOKS } from '../cards';
-import { CommandButton } from '../commands';
+import { CommandButton, mainCommandOf, runCommand } from '../commands';
 import { Elapsed, StateIcon } from '../standing';
 
 /** How the task stands in the current run, with every command that applies to it. */
@@ -15,6 +16,8 @@ export function RunSummary({
   outdated: string | undefined;
 }): ReactNode {
   const { id, state, words, message, lastMessage, commands } = progress;
+  const wanted = [mainCommandOf(id, progress), state === 'review' && 'accept'];
+  const leading = wanted.flatMap((name) => commands.find((command) => command === name) ?? []);
   return (
     <section
       className="run-summary"
@@ -46,9 +49,20 @@ export function RunSummary({
         </blockquote>
       )}
       <div className="run-actions">
-        {commands.map((command) => (
-          <CommandButton key={command} setup={setup} command={command} task={id} />
+        {leading.map((command, index) => (
+          <Button
+            key={command}
+            secondary={index > 0 || state === 'accepted'}
+            onClick={() => runCommand(command, id)}
+          >
+            {setup.commands[command]?.title}
+          </Button>
         ))}
+        {commands
+          .filter((command) => !leading.includes(command))
+          .map((command) => (
+            <CommandButton key={command} setup={setup} command={command} task={id} />
+          ))}
       </div>
     </section>
   );
