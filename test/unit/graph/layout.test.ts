@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { stagesOf } from '../../../src/workflow/graph';
 import { bestDirection } from '../../../webview/canvas/framing';
 import { arrange } from '../../../webview/canvas/layout/arrange';
 import { axesOf, GAPS, NODE, type Direction } from '../../../webview/canvas/layout/geometry';
@@ -38,12 +39,16 @@ test('no two tasks overlap, even with cycles and unknown dependencies', () => {
   );
 });
 
-test('every edge runs with the flow, and the arrow keys reach every task', () => {
+test('each layer holds the tasks that can run side by side, and the arrow keys reach every task', () => {
   fc.assert(
     fc.property(acyclic, directions, (graph, direction) => {
       const layout = laidOut(graph, direction);
       const depthOf = (id: string) => layout.centres.get(id)![axesOf(direction).along];
-      expect(layout.edges.filter(({ from, to }) => depthOf(from) >= depthOf(to))).toEqual([]);
+      const depths = stagesOf(nodesOf(graph)).flatMap((stage) => [
+        ...new Set(stage.map(({ id }) => depthOf(id))),
+      ]);
+      expect(depths).toHaveLength(stagesOf(nodesOf(graph)).length);
+      expect(depths).toEqual([...new Set(depths)].sort((a, b) => a - b));
 
       const reached = new Set(readingOrder(layout).slice(0, 1));
       for (const id of reached) {

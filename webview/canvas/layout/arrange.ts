@@ -35,10 +35,10 @@ export function effortOf(shape: Shape): number {
 function arrangeWithDagre(shape: Shape): Arrangement {
   const gaps = GAPS[shape.direction];
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>().setGraph({
-    // `tight-tree` puts a node as late as it can. Laid out backwards, it is as early as it can
+    // `longest-path` puts a node as late as it can. Laid out backwards, it is as early as it can
     // start, so the tasks of one layer are those that run side by side.
     rankdir: shape.direction === 'down' ? 'BT' : 'RL',
-    ranker: 'tight-tree',
+    ranker: 'longest-path',
     nodesep: gaps.node,
     ranksep: gaps.layer,
     edgesep: gaps.lane,

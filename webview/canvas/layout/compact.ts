@@ -4,7 +4,7 @@ import { axesOf, GAPS, NODE, type Arrangement, type Direction, type Point } from
 const SLACK = 1.4;
 const SWEEPS = 40;
 /** The pull of the middle, where an edge's is 1. Without it, the layers drift off sideways. */
-const GRAVITY = 0.5;
+const GRAVITY = 0.25;
 
 /** A node, or a lane of an edge. */
 interface Spot {
