@@ -2,7 +2,14 @@ import { readFile } from 'node:fs/promises';
 import { glob } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { TOKENS_PER_REPLY } from '../../scripts/tools/models/scripted-model';
-import { rateLimit, say, shell, subagent, tool } from '../../scripts/tools/replies';
+import {
+  rateLimit,
+  say,
+  shell,
+  shellNeedingApproval,
+  subagent,
+  tool,
+} from '../../scripts/tools/replies';
 import { heldReply, inTurn, setUp } from './rig';
 
 const LATE = 'sleep 4; echo late > late.txt';
@@ -34,6 +41,13 @@ test('each form of mode is in force, whatever mode the session had before', asyn
     .map((line) => JSON.parse(line));
   const contexts = rows.filter(({ type }) => type === 'turn_context').map(({ payload }) => payload);
   expect(contexts).toMatchObject(MODES.map(([, context]) => context));
+});
+
+test("an approval that Codex's own reviewer gives needs no person", async () => {
+  const rig = await setUp('codex', inTurn(shellNeedingApproval('touch approved.txt')));
+  const task = await rig.start({ mode: 'auto' });
+  expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'Done.' });
+  expect([rig.has('approved.txt'), task.ids.length, task.attentions]).toEqual([true, 1, []]);
 });
 
 test('a question that does not wait for its answer still needs one', async () => {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { TOKENS_PER_REPLY } from '../../scripts/tools/models/scripted-model';
@@ -41,9 +42,9 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     expect(again.usage.costUsd !== null && again.usage.costUsd > 0).toBe(name === 'claude');
   });
 
-  test('waits for a subagent that outlives the turn, and counts its tokens', async () => {
+  test('waits for a subagent that outlives the turn and for what it leaves running, and counts its tokens', async () => {
     const main = inTurn(subagent('Help.'), say('Handed over.'));
-    const helper = inTurn(shell('sleep 4; echo late > late.txt'));
+    const helper = inTurn(shell('sleep 2'), backgroundShell('sleep 3; echo late > late.txt'));
     const rig = await setUp(name, (request) => (request.subagent ? helper : main)(request));
     const task = await rig.start();
     const end = await task.ended;
@@ -106,19 +107,22 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'It is serving.' });
   });
 
-  test('a session that was stopped in mid-turn, with a server running, can be resumed', async () => {
+  test('a session that was stopped in mid-turn, with a server running, goes on in another worktree', async () => {
     const work = inTurn(backgroundShell('sleep 600'), heldReply().reply);
-    const rig = await setUp(name, (request) =>
-      request.latest.includes('Go on.') || request.turn > 1 ? say('Went on.') : work(request),
-    );
+    const rig = await setUp(name, (request) => {
+      if (request.latest.includes('Go on.')) return shell('touch here.txt');
+      return request.turn > 1 ? say('Went on.') : work(request);
+    });
     const task = await rig.start();
     await rig.asked(2);
     await expect.poll(() => task.ids).toHaveLength(1);
     task.session.stop();
     expect(await task.ended).toMatchObject({ kind: 'stopped', lastMessage: null });
 
-    const end = await rig.run({ resume: task.ids[0], prompt: 'Go on.' });
-    expect(end).toMatchObject({ kind: 'finished', lastMessage: 'Went on.' });
+    const cwd = rig.addWorktree();
+    const end = await rig.run({ cwd, resume: task.ids[0], prompt: 'Go on.' });
+    expect(end).toMatchObject({ kind: 'finished', lastMessage: 'Went on.', usage: tokensOf(2) });
+    expect([existsSync(join(cwd, 'here.txt')), rig.has('here.txt')]).toEqual([true, false]);
     expect(rig.model.requests.at(-1)?.prompt).toContain('Do the task.');
   });
 });

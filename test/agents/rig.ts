@@ -61,7 +61,8 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
     await model.close();
     await rm(root, { recursive: true, force: true, maxRetries: 5 });
   });
-  execFileSync('git', ['init', '-q'], { cwd, env: model.env });
+  const git = (...args: string[]) => execFileSync('git', args, { cwd, env: model.env });
+  git('init', '-q');
   const { executable, env } = (await locateAgent(name, model.env))!;
 
   async function start(request: Partial<SessionRequest> = {}) {
@@ -140,6 +141,12 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
     /** Changes the user's own configuration of Codex. */
     configureCodex: (edit: (toml: string) => string) => configure('.codex/config.toml', edit),
     configureClaude,
+    addWorktree() {
+      const path = join(root, 'worktree');
+      git('-c', 'user.name=Test', '-c', 'user.email=', 'commit', '-qm', 'Start', '--allow-empty');
+      git('worktree', 'add', '-q', path);
+      return path;
+    },
     async addOwnHook(event: string, command: string) {
       const hooks = { [event]: [{ hooks: [{ type: 'command', command }] }] };
       await configureClaude('settings.json', { hooks });

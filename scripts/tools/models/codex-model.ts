@@ -24,12 +24,21 @@ interface Body {
 const CONTEXT =
   /^(<(environment_context|turn_aborted|user_instructions)>|# AGENTS\.md|Message Type: NEW_TASK)/;
 
+/** The reviewing agent of the `auto` mode allows whatever it is asked. */
+const REVIEW = JSON.stringify({
+  risk_level: 'low',
+  user_authorization: 'high',
+  outcome: 'allow',
+  rationale: 'It is scripted.',
+});
+
 /** As much of the OpenAI Responses API as Codex needs. */
 export const codexModel: ScriptedModel = {
   path: '/v1/responses',
 
   async answer(json, headers, script) {
     const { model, input, reasoning, text } = json as Body;
+    if (headers['x-openai-subagent'] === 'guardian') return encode(say(REVIEW));
     if (text?.format?.schema) return encode(say('{"title":"Scripted session"}'));
     const reply = await script({
       agent: 'codex',

@@ -43,7 +43,8 @@ export function decide(situation: Situation): Decision {
     }
     case 'unreadable':
       if (!stuck) return { attention: null };
-      if (finishWhenIdle) return FINISHED;
+      // A screen that still moves may be that of a long turn.
+      if (finishWhenIdle && quietMs >= QUIET_MS) return FINISHED;
       return yourTurn(`Plait cannot tell whether ${label} is done, because ${verdict.cause}.`);
     default:
       return heldMs >= SETTLED_MS ? afterTurn(situation) : null;

@@ -168,7 +168,11 @@ export class LiveSession<Signal> implements Session {
     const how = signal ? `was ended by signal ${signal}` : `exited with code ${code ?? 'unknown'}`;
     const lines = output.split('\n').filter((line) => line.trim() !== '');
     const last = lines.slice(-LAST_OUTPUT_LINES).join('\n');
-    const message = `${this.#adapter.label} ${how} before the task was finished. Run the task again to go on.`;
+    const remedy =
+      verdict.kind === 'starting'
+        ? "Check the task's mode, and the program's version with `plait doctor`; then run again."
+        : 'Run the task again to go on.';
+    const message = `${this.#adapter.label} ${how} before the task was finished. ${remedy}`;
     return {
       kind: 'failed',
       reason: 'exit',

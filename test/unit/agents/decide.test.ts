@@ -55,6 +55,7 @@ test.each<[Verdict, Partial<Situation>, string]>([
   [unreadable, {}, 'running'],
   [unreadable, { quietMs: 5000 }, 'your-turn'],
   [unreadable, { heldMs: 60_000 }, 'your-turn'],
+  [unreadable, { heldMs: 60_000, finishWhenIdle: true }, 'your-turn'],
   [unreadable, { quietMs: 5000, finishWhenIdle: true }, 'finished'],
 ])('%j with %j: %s', (verdict, situation, expected) => {
   expect(check(verdict, situation)).toBe(expected);
