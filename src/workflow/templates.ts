@@ -40,10 +40,12 @@ const HEADER = `# Each task runs in a fresh session that is told its prompt and 
 # It sees your last commit plus the results of the tasks it depends on.
 `;
 
-const SETTINGS = `# Without a mode, the agent asks before it acts, as it does in your terminal.
+const SETTINGS = `
+# Without a mode, the agent asks before it acts, as it does in your terminal.
 # defaults: { agent: claude, mode: acceptEdits }
 # workspace: { setup: npm install }
 # finalCheck: npm test
+
 `;
 
 export const TEMPLATES: Template[] = [

@@ -22,10 +22,10 @@ export function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLen
   };
   const tasks = written && written.tasks.length <= MOST_TASK_LENSES ? written.tasks : [];
   const lenses = [
-    lens(TOP, '$(run-all) Run Workflow', 'plait.runWorkflow'),
-    lens(TOP, '$(type-hierarchy) Open Graph', 'plait.openGraph'),
+    lens(TOP, 'Run Workflow', 'plait.runWorkflow'),
+    lens(TOP, 'Open Graph', 'plait.openGraph'),
     ...tasks.flatMap(({ id, reading }) => [
-      lens(reading.node, '$(play) Run Task', 'plait.runTask', id),
+      lens(reading.node, 'Run Task', 'plait.runTask', id),
       lens(reading.node, 'Show in Graph', 'plait.openGraph', id),
     ]),
   ];

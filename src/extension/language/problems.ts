@@ -56,8 +56,18 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     return findings?.version === document.version ? findings.diagnostics : undefined;
   }
 
-  provideCodeActions(document: vscode.TextDocument, selection: vscode.Range): vscode.CodeAction[] {
-    return (this.foundIn(document) ?? []).flatMap((diagnostic) => {
+  async provideCodeActions(
+    document: vscode.TextDocument,
+    selection: vscode.Range,
+    { triggerKind }: vscode.CodeActionContext,
+  ): Promise<vscode.CodeAction[]> {
+    let found = this.foundIn(document);
+    // Someone who asks for a fix does not wait for typing to pause.
+    if (!found && triggerKind === vscode.CodeActionTriggerKind.Invoke) {
+      const findings = await this.#check(document.uri.fsPath);
+      if (findings?.version === document.version) found = findings.diagnostics;
+    }
+    return (found ?? []).flatMap((diagnostic) => {
       const marker = markerOf(diagnostic);
       if (!marker.range.intersection(selection)) return [];
       const { start, end } = marker.range;
