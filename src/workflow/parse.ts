@@ -67,9 +67,10 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
   const report = new Report(lines);
   const reading = readWorkflow(root ?? EMPTY, report);
   const list = reading.fields?.get('tasks');
-  const tooMany = list?.items?.[MAX_TASKS]?.node;
-  if (tooMany)
-    return unreadable([{ ...tooMany, code: 'limit', message: LIMIT_MESSAGES.tasks }], lines);
+  const tooMany = list?.items?.[MAX_TASKS];
+  if (tooMany) {
+    return unreadable([{ ...tooMany.node, code: 'limit', message: LIMIT_MESSAGES.tasks }], lines);
+  }
   const listsTasks = list && list.items?.length !== 0;
   if (forBoard && listsTasks) report.error(list.key ?? EMPTY, 'board-tasks', BOARD_HAS_TASKS);
   if (!forBoard && !listsTasks) report.error(list?.key ?? EMPTY, 'no-tasks', NO_TASKS);

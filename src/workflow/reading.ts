@@ -97,6 +97,7 @@ function readField(node: ValueNode, field: Field, context: Context): Reading {
     case 'group-or-false':
       if (node.kind === 'mapping') return readGroup(node, field.children, context);
       break;
+    default:
   }
   return node.kind === 'scalar' ? { value: cleanScalar(node.text, field), node } : asTyped(node);
 }

@@ -21,17 +21,16 @@ export function provideCompletionItems(
   );
   return completions.map((completion, index) => {
     const { kind, label, detail, text, leadsOn } = completion;
-    return {
-      label: { label, description: kind === 'id' ? detail : undefined },
-      kind: KINDS[kind],
-      documentation: detail,
-      range: rangeOf(document, completion),
-      insertText: text,
-      // What is typed so far may start with a quote.
-      filterText: text,
-      sortText: String(index).padStart(5, '0'),
-      command: leadsOn ? SUGGEST_AGAIN : undefined,
-    };
+    const description = kind === 'id' ? detail : undefined;
+    const item = new vscode.CompletionItem({ label, description }, KINDS[kind]);
+    item.documentation = detail;
+    item.range = rangeOf(document, completion);
+    item.insertText = text;
+    // What is typed so far may start with a quote.
+    item.filterText = text;
+    item.sortText = String(index).padStart(5, '0');
+    if (leadsOn) item.command = SUGGEST_AGAIN;
+    return item;
   });
 }
 

@@ -87,7 +87,7 @@ function idsIn(edit: GraphEdit): { known: string[]; added: string[] } {
 }
 
 function carryOut(draft: Draft, edit: GraphEdit, expected: Sketch): void {
-  if (edit.kind === 'set-fields') return setFields(draft, edit.task, edit.changes);
+  if (edit.kind === 'set-fields') setFields(draft, edit.task, edit.changes);
   if (edit.kind === 'add-task' || edit.kind === 'insert-on-edge') appendTask(draft, edit.id);
   if (edit.kind === 'remove') removeTasks(draft, edit.tasks);
   if (edit.kind === 'duplicate') duplicateTasks(draft, edit.copies);

@@ -104,7 +104,7 @@ const EDITS: ((id: string) => GraphEdit)[] = [
 test('damaged input gives a workflow or a located error', () => {
   const junk = fc.oneof(
     fc.constantFrom(
-      ...'\n\t\r\0 :-?,[]{}"\'#&*!|>%@\\/',
+      ...Array.from('\n\t\r\0 :-?,[]{}"\'#&*!|>%@\\/'),
       '<<: ',
       '*base',
       '&base ',
