@@ -16,7 +16,14 @@ const layers = {
   board: ['workflow'],
   protocol: ['workflow', 'engine'],
   runner: ['workflow', 'engine', 'git', 'project', 'terminal', 'agents', 'board', 'protocol'],
-  extension: ['protocol', 'project', 'workflow', 'board', 'agents/locate.ts'],
+  extension: [
+    'protocol',
+    'project',
+    'workflow',
+    'board',
+    'agents/locate.ts',
+    'agents/mcp-setup.ts',
+  ],
   cli: ['protocol', 'project', 'workflow', 'board', 'mcp'],
   mcp: ['protocol', 'project', 'workflow', 'board'],
 };

@@ -5,6 +5,7 @@ import './canvas/canvas.css';
 import './workflow/editor.css';
 import './workflow/task-card.css';
 import './workflow/inspector/inspector.css';
+import './board/board.css';
 import { createRoot } from 'react-dom/client';
 import { WorkflowPage } from './workflow/workflow-page';
 

@@ -53,6 +53,14 @@ export const tool = (name: string, input: object | string): Reply => ({
   input,
 });
 
+/** Calls a tool of an MCP server, in the way that `agent` does. */
+export function mcpTool(agent: string, server: string, name: string, input: object): Reply {
+  const full = `mcp__${server}__${name}`;
+  return agent === 'claude'
+    ? tool(full, input)
+    : tool('exec', `text(await tools.${full}(${JSON.stringify(input)}))`);
+}
+
 /** Fails the request. The agent may retry, so give the same answer each time it asks. */
 export const apiError = (status: number, message: string): Reply => ({
   kind: 'error',

@@ -1,4 +1,6 @@
 import type * as vscode from 'vscode';
+import { registerBoardCommands } from './board/board-commands';
+import { BoardView } from './board/board-view';
 import { registerDecisions } from './commands/decisions';
 import { registerLanding } from './commands/landing';
 import { registerMenuContext } from './commands/menu-context';
@@ -9,6 +11,7 @@ import { registerLanguage } from './language/language';
 import { Problems } from './language/problems';
 import { log } from './log';
 import { reportingFailure } from './messages';
+import { registerPlanning } from './planning/planning';
 import { registerReview } from './review/review-commands';
 import { ReviewComments } from './review/review-comments';
 import { registerAgentPresence } from './setup/agent-presence';
@@ -37,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     comments,
     problems,
     new WorkflowsView(runs),
+    new BoardView(runs),
     new Notifications(runs),
     registerWaitingView(runs),
     registerMenuContext(runs),
@@ -49,6 +53,8 @@ export function activate(context: vscode.ExtensionContext): void {
     registerTimeline(runs, context.extensionUri),
     registerTaskProvider(runs, starter),
     registerLanguage(runs, problems),
+    registerBoardCommands(runs),
+    registerPlanning(context, runs),
     registerTextDocuments(),
     registerAgentPresence(),
     registerUpkeep(runs),

@@ -39,7 +39,8 @@ export class WorkspaceRuns implements vscode.Disposable {
   }
 
   workflowAt(uri: vscode.Uri): ProjectWorkflow | undefined {
-    return this.workflows.find((workflow) => workflow.uri.toString() === uri.toString());
+    const known = [...this.workflows, ...this.projects.map(({ board }) => board)];
+    return known.find((workflow) => workflow.uri.toString() === uri.toString());
   }
 
   /** Also finds a file that has only just been saved, or lies outside the workflow folders. */

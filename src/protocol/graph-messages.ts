@@ -1,7 +1,7 @@
 /** What the graph editor's webview and the extension say to each other. */
 import { z } from 'zod';
 import type { TaskStatus } from '../engine/status';
-import type { GraphEdit } from '../workflow/edits/graph-edit';
+import type { GraphEdit, Placement } from '../workflow/edits/graph-edit';
 import type { AgentName, Diagnostic } from '../workflow/model';
 import type { Sketch } from '../workflow/sketch';
 
@@ -29,6 +29,13 @@ export interface EditRequest {
   typingIn: string | null;
 }
 
+/** What only one kind of source can answer. */
+export type SourceMessage =
+  | { type: 'show-text'; line: number; column: number }
+  /** Not an edit, since it is the board that gives the task its id. */
+  | { type: 'create'; subject: string; placement: Placement }
+  | { type: 'open-file'; file: string };
+
 export type WebviewMessage =
   /** The page has loaded, or loaded again after being hidden, and knows nothing. */
   | { type: 'ready' }
@@ -37,7 +44,7 @@ export type WebviewMessage =
   | { type: 'flush' }
   /** `command` is one of Plait's, without its `plait.` prefix. */
   | { type: 'command'; command: string; task?: string }
-  | { type: 'show-text'; line: number; column: number }
+  | SourceMessage
   | { type: 'pick-connection'; task: string; side: 'upstream' | 'downstream' };
 
 export const webviewMessage: z.ZodType<WebviewMessage> = z.discriminatedUnion('type', [
@@ -51,6 +58,15 @@ export const webviewMessage: z.ZodType<WebviewMessage> = z.discriminatedUnion('t
   z.object({ type: z.literal('flush') }),
   z.object({ type: z.literal('command'), command: z.string(), task: id.optional() }),
   z.object({ type: z.literal('show-text'), line: z.int().min(1), column: z.int().min(1) }),
+  z.object({
+    type: z.literal('create'),
+    subject: z.string(),
+    placement: z.union([
+      z.object({ dependencies: id.array(), dependents: id.array() }),
+      z.object({ on: z.object(edge) }),
+    ]),
+  }),
+  z.object({ type: z.literal('open-file'), file: z.string() }),
   z.object({
     type: z.literal('pick-connection'),
     task: id,
@@ -66,7 +82,8 @@ export type HostMessage =
   | { type: 'run'; run: RunProgress | null; tasks: TaskProgress[]; whole: boolean }
   | { type: 'outdated'; tasks: { id: string; why: string }[] }
   | { type: 'refused'; why: string }
-  | { type: 'select'; task: string }
+  /** `inspect` also moves the focus to its main field. */
+  | { type: 'select'; task: string; inspect?: boolean }
   | { type: 'perform'; action: MenuAction };
 
 /** The items of the context menu that edit the graph. They act on the selection. */
@@ -87,6 +104,24 @@ export interface GraphDocument {
   sketch: Sketch;
   broken: boolean;
   diagnostics: Diagnostic[];
+  /** Set for the task board, whose tasks have the fields `title` (the subject) and `description`. */
+  board?: BoardPicture;
+}
+
+export interface BoardPicture {
+  standings: BoardStanding[];
+  /** `file` is null if the whole board cannot be read. */
+  problems: { file: string | null; task?: string; message: string }[];
+}
+
+export interface BoardStanding {
+  id: string;
+  group: 'ready' | 'in-progress' | 'blocked' | 'completed';
+  /** Its owner and lease, or what blocks it. */
+  words: string;
+  /** Whether a board run holds it or completed it, and so knows better how it stands. */
+  inRun: boolean;
+  commands: string[];
 }
 
 export interface RunProgress {

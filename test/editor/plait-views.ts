@@ -21,6 +21,7 @@ export function plaitViews({ page }: Workbench) {
       if ((await icon.getAttribute('aria-selected')) !== 'true') await icon.click();
     },
     row: rowsOf('Workflows'),
+    boardRow: rowsOf('Board'),
     waitingRow: rowsOf('Waiting for You'),
     /** What a waiting task asks, in the row under it. */
     request: (text: string) =>

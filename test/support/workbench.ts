@@ -38,6 +38,7 @@ export type Workbench = Awaited<ReturnType<typeof openWorkbench>>;
 export async function openWorkbench(options: WorkbenchOptions) {
   const scratch = await realpath(await mkdtemp(join(tmpdir(), 'plait-')));
   const folder = join(scratch, options.folderName ?? 'project');
+  const profile = join(scratch, 'editor');
   const home = join(scratch, 'home');
   await Promise.all([mkdir(folder), mkdir(home)]);
   const script = options.script ?? (() => apiError(400, 'This test has no script.'));
@@ -56,7 +57,7 @@ export async function openWorkbench(options: WorkbenchOptions) {
   const settings = { ...quietSettings, ...options.settings };
   const [server, { browser, page }] = await Promise.all([
     startCodeServer({
-      profile: join(scratch, 'editor'),
+      profile,
       env,
       settings,
       vsix: vsixUnderTest,
@@ -73,6 +74,10 @@ export async function openWorkbench(options: WorkbenchOptions) {
   return {
     page,
     folder,
+    /** Where VS Code keeps its extensions and their storage. */
+    profile,
+    /** Runs a program in the repository, with the window's environment. */
+    run,
     git,
     modelRequests: agents.requests,
     /** Runs the command line on the window's repository. Throws unless it exits with 0. */

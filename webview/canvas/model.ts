@@ -1,4 +1,4 @@
-import type { Edge } from '../../src/workflow/edits/graph-edit';
+import type { Edge, Placement } from '../../src/workflow/edits/graph-edit';
 import type { GraphNode } from '../../src/workflow/graph';
 
 /** The colour of a node, which is all that shows of it from afar. */
@@ -29,9 +29,6 @@ export function only(id: string): Selection {
 
 /** Which way from a node. */
 export type Side = 'upstream' | 'downstream';
-
-/** Where a new node goes in the graph. */
-export type Placement = { dependencies: string[]; dependents: string[] } | { on: Edge };
 
 /** How the source of the tasks carries out the canvas's gestures. */
 export interface Editing {

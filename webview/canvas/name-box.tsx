@@ -1,9 +1,10 @@
 import { useViewport } from '@xyflow/react';
 import { useRef, useState, type ReactNode } from 'react';
+import type { Placement } from '../../src/workflow/edits/graph-edit';
 import { TextField } from '../controls/toolkit';
 import { consume } from './keys';
 import { NODE, type Point, type Size } from './layout/geometry';
-import type { Editing, Placement } from './model';
+import type { Editing } from './model';
 
 /** A new task that waits for its name, or a task that is being renamed. */
 export type Naming = { at: Point } & ({ placement: Placement } | { renamed: string });

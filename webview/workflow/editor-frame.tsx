@@ -26,6 +26,7 @@ interface EditorFrameProps {
   nodes: readonly CanvasNode[];
   renderNode: (id: string) => ReactNode;
   editing: Editing | null;
+  runLabel?: string;
   /** More buttons for the toolbar. */
   tools?: ReactNode;
   inspector: ReactNode;
@@ -46,6 +47,7 @@ export function EditorFrame(props: EditorFrameProps): ReactNode {
   const onMessage = useEffectEvent((message: HostMessage) => {
     if (message.type === 'refused') setRefusal(message.why);
     if (message.type === 'select') frame.show(only(message.task));
+    if (message.type === 'select' && message.inspect) frame.inspect();
     if (message.type === 'perform') canvas.current?.perform(message.action);
   });
   useEffect(() => listen(onMessage), []);
@@ -75,6 +77,7 @@ export function EditorFrame(props: EditorFrameProps): ReactNode {
         run={props.run}
         progress={progress}
         diagnostics={props.diagnostics}
+        runLabel={props.runLabel ?? 'Run workflow'}
         editable={editing !== null}
         empty={nodes.length === 0}
         direction={direction}

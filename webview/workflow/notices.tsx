@@ -39,15 +39,12 @@ export function Refusal({ why, onDismiss }: { why: string; onDismiss: () => void
   );
 }
 
-export function Welcome({ onAdd }: { onAdd: () => void }): ReactNode {
+export function Welcome({ onAdd, children }: { onAdd: () => void; children: string }): ReactNode {
   return (
     <div className="placeholder welcome">
       <Icon name="type-hierarchy-sub" />
       <h2>No tasks yet</h2>
-      <p>
-        Each task is one fresh agent session, or one command. Double-click anywhere to add one, and
-        drag from it to add the next.
-      </p>
+      <p>{children} Double-click anywhere to add one, and drag from it to add the next.</p>
       <Button onClick={onAdd}>Add the First Task</Button>
     </div>
   );

@@ -14,7 +14,7 @@ const WORKERS: Record<Card['worker'], { icon: string; name: string }> = {
 };
 
 /** These get a button when they apply. The context menu has the rest too. */
-const QUICK_COMMANDS = ['showChanges', 'accept', 'revise', 'finish', 'redo', 'skip', 'stop'];
+export const QUICK_COMMANDS = ['showChanges', 'accept', 'revise', 'finish', 'redo', 'skip', 'stop'];
 
 interface TaskCardProps {
   setup: GraphSetup;

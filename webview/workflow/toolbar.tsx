@@ -15,6 +15,7 @@ interface ToolbarProps {
   run: RunProgress | null;
   progress: ReadonlyMap<string, TaskProgress>;
   diagnostics: Pick<Diagnostic, 'severity'>[];
+  runLabel: string;
   editable: boolean;
   empty: boolean;
   direction: Direction;
@@ -51,7 +52,7 @@ export function Toolbar(props: ToolbarProps): ReactNode {
     <div className="toolbar" role="group" aria-label="Workflow actions">
       <Button
         icon="play"
-        label="Run workflow"
+        label={props.runLabel}
         disabled={props.empty}
         onClick={() => runCommand('runWorkflow')}
       >

@@ -11,7 +11,7 @@ import { BrokenTextBanner, showText, Welcome } from './notices';
 import { TaskCard } from './task-card';
 import { useFrame } from './use-frame';
 
-type WorkflowEditorProps = EditorState & {
+export type WorkflowEditorProps = EditorState & {
   setup: GraphSetup;
   document: GraphDocument;
   send: SendEdit;
@@ -97,7 +97,11 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
         />
       }
     >
-      {nodes.length === 0 && !broken && <Welcome onAdd={() => canvas.current?.perform('add')} />}
+      {nodes.length === 0 && !broken && (
+        <Welcome onAdd={() => canvas.current?.perform('add')}>
+          Each task is one fresh agent session, or one command.
+        </Welcome>
+      )}
       {broken && <BrokenTextBanner diagnostics={diagnostics} />}
     </EditorFrame>
   );

@@ -1,6 +1,7 @@
 import { useCallback, useEffect, useReducer, useRef, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import type { EditRequest } from '../../src/protocol/graph-messages';
+import { BoardEditor } from '../board/board-editor';
 import { listen, post } from '../host';
 import type { SendEdit } from './editing';
 import { advance, INITIAL_STATE } from './editor-state';
@@ -35,7 +36,11 @@ export function WorkflowPage(): ReactNode {
   }, []);
 
   const { setup, document } = state;
-  return (
-    setup && document && <WorkflowEditor {...state} setup={setup} document={document} send={send} />
+  if (!setup || !document) return null;
+  const props = { ...state, setup, document, send };
+  return document.board ? (
+    <BoardEditor {...props} board={document.board} />
+  ) : (
+    <WorkflowEditor {...props} />
   );
 }

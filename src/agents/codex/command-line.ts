@@ -23,7 +23,7 @@ export function commandLine(launch: Launch): string[] {
     // Otherwise an unreachable service looks like work for ever.
     ...override('features.unbounded_connection_retries', false),
     ...hookArguments(hook.line),
-    ...(launch.toolServers ?? []).map(serverArgument),
+    ...(launch.toolServers ?? []).map((server) => serverArgument(server, 'all')),
     '--',
     ...(resume === null ? [] : [resume]),
     // Codex would run what follows an exclamation mark as a command, outside its sandbox.
@@ -63,7 +63,11 @@ function hookArguments(command: string): string[] {
   ];
 }
 
-function serverArgument({ name, command, args, env }: ToolServer): string {
+/** `approved` names the tools that need no approval. */
+export function serverArgument(
+  { name, command, args, env }: ToolServer,
+  approved: string[] | 'all',
+): string {
   const variables = Object.entries(env).map(([key, value]) => `${toml(key)}=${toml(value)}`);
   const fields = [
     `command=${toml(command)}`,
@@ -72,7 +76,9 @@ function serverArgument({ name, command, args, env }: ToolServer): string {
     // Codex then waits for the server before the first turn, which a busy machine makes slow.
     'required=true',
     'startup_timeout_sec=120',
-    'default_tools_approval_mode="approve"',
+    approved === 'all'
+      ? 'default_tools_approval_mode="approve"'
+      : `tools={${approved.map((tool) => `${tool}={approval_mode="approve"}`).join(',')}}`,
   ];
   return `--config=mcp_servers.${name}={${fields.join(',')}}`;
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { hasSource } from '../projects/project';
 import {
   hasChanges,
   isCurrent,
@@ -46,13 +47,16 @@ const READING: readonly StateCommand[] = ['showOutput', 'showChanges', 'showTime
 /** The one answer to what applies where. The trees, the editor titles and the palette use it. */
 export function commandsFor(target: Target): StateCommand[] {
   const { workflow, run, task } = target;
-  const hasFile = workflow.file !== null;
-  const runnable = hasFile && vscode.workspace.isTrusted;
+  const runnable = hasSource(workflow) && vscode.workspace.isTrusted;
   let applies: Applies;
   if (run && task) {
     applies = ofTask({ workflow, run, task });
   } else {
-    const onFile = { openGraph: hasFile, openText: hasFile, previewRun: runnable };
+    const onFile = {
+      openGraph: hasSource(workflow),
+      openText: workflow.file !== null,
+      previewRun: runnable,
+    };
     applies = { ...onFile, runWorkflow: runnable, ...(run && ofRun({ workflow, run })) };
   }
   const offered = isCurrent(target) ? STATE_COMMANDS : READING;
@@ -64,7 +68,7 @@ function ofRun({ workflow, run }: RunTarget): Applies {
   const integrated = hasChanges({ workflow, run });
   const done = run.state === 'done' && integrated;
   return {
-    runFresh: workflow.file !== null,
+    runFresh: hasSource(workflow),
     pause: live,
     stop: live,
     showChanges: integrated,
@@ -82,7 +86,7 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
   return {
     ...decisions,
     finishWhenIdle: canFinish && task.state === 'running',
-    runTask: idle && workflow.file !== null && task !== run.integration,
+    runTask: idle && hasSource(workflow) && task !== run.integration,
     openTerminal: task.live || (task.state === 'review' && task.agent !== null),
     showOutput: task.workedMs > 0 || task.live,
     showChanges: hasChanges({ workflow, run, task }),

@@ -1,14 +1,15 @@
 import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
+import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { chooseAgent } from '../../workflow/agent-choice';
 import { isFullAccess } from '../../workflow/modes';
-import { AGENT_NAMES, type AgentFields, type Workflow } from '../../workflow/model';
+import { AGENT_NAMES, TEMPLATE_TASK, type AgentFields, type Workflow } from '../../workflow/model';
 import { confirm, withProgress } from '../messages';
-import type { ProjectWorkflow } from '../projects/project';
+import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../save-documents';
 import { count, oneLine } from '../wording';
 import { forecastLines, movedBaseWords } from './forecast-words';
@@ -59,9 +60,11 @@ export class RunStarter {
 }
 
 async function prepare(
-  { project, name, file }: ProjectWorkflow,
+  workflow: ProjectWorkflow,
   choice: RunChoice,
 ): Promise<{ request: Params<'run'>; definition: Workflow }> {
+  const { project, name } = workflow;
+  const file = isBoard(workflow) ? boardSettingsFile(project.root) : workflow.file;
   if (!file) {
     throw new Problem(
       'no-workflow-file',
@@ -70,15 +73,17 @@ async function prepare(
     );
   }
   const caller = await project.caller();
-  const definition = await saveAndLoad(file, name);
+  const definition = await saveAndLoad(file, workflow);
   return { request: { workflow: name, file, caller, ...choice }, definition };
 }
 
-async function saveAndLoad(file: string, name: string): Promise<Workflow> {
+async function saveAndLoad(file: string, owner: ProjectWorkflow): Promise<Workflow> {
   const isOneOf = (files: string[]) => (path: string) =>
     files.some((other) => vscode.Uri.file(other).fsPath === path);
   await saveDocuments(isOneOf([file]));
-  const { workflow, diagnostics } = await loadWorkflow(file, null);
+  const { workflow, diagnostics } = await (isBoard(owner)
+    ? loadBoardSettings(file)
+    : loadWorkflow(file, null));
   if (workflow) {
     const promptFiles = workflow.tasks.flatMap(({ instruction }) =>
       instruction.kind === 'promptFile' ? resolve(dirname(file), instruction.path) : [],
@@ -92,7 +97,7 @@ async function saveAndLoad(file: string, name: string): Promise<Workflow> {
   await vscode.workspace.openTextDocument(file);
   throw new Problem(
     'invalid-workflow',
-    `"${name}" has ${count(errors.length, 'error')}. ${first.join('')}`,
+    `"${owner.name}" has ${count(errors.length, 'error')}. ${first.join('')}`,
     'Correct the file, then run it again.',
     'invalid',
   );
@@ -106,7 +111,7 @@ function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[]
       .some(({ agent, mode }) => isFullAccess(agent, mode));
   const users = workflow.tasks
     .filter((task) => task.instruction.kind !== 'run' && hasFullAccess(task))
-    .map(({ title }) => title);
+    .map(({ id, title }) => (id === TEMPLATE_TASK ? 'every task of the board' : title));
   const resolver = workflow.mergeConflictAgent ?? workflow.defaults;
   if (resolver && hasFullAccess(resolver)) users.push('the agent that resolves conflicts');
   return users;

@@ -1,16 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { GraphDocument, HostMessage } from '../../protocol/graph-messages';
+import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';
+import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import type { Diagnostic } from '../../workflow/model';
 import { parseWorkflow } from '../../workflow/parse';
 import type { Sketch } from '../../workflow/sketch';
 import type { Problems } from '../language/problems';
+import { applyEdit } from './apply-edit';
+import type { GraphSource, SourceHost } from './graph-source';
+import { showText } from './show-text';
 
 /** Typing in the text editor is drawn once it has paused for this long. */
 const SETTLE_MS = 150;
 
 /** Keeps a webview's copy of the document up to date, whoever changes the text. */
-export class DocumentFeed implements vscode.Disposable {
+export class DocumentFeed implements GraphSource {
   readonly #document: vscode.TextDocument;
   readonly #post: (message: HostMessage) => void;
   readonly #subscription: vscode.Disposable;
@@ -20,16 +24,15 @@ export class DocumentFeed implements vscode.Disposable {
   #handled = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(
-    document: vscode.TextDocument,
-    problems: Problems,
-    post: (message: HostMessage) => void,
-  ) {
+  constructor(document: vscode.TextDocument, problems: Problems, { post, flush }: SourceHost) {
     this.#document = document;
     this.#post = post;
     this.#subscription = vscode.Disposable.from(
       vscode.workspace.onDidChangeTextDocument((event) => {
         if (event.document === document && event.contentChanges.length > 0) this.#sendSoon();
+      }),
+      vscode.workspace.onWillSaveTextDocument((event) => {
+        if (event.document === document) event.waitUntil(flush());
       }),
       problems.onDidCheck(() => this.#adopt(problems.foundIn(document))),
     );
@@ -40,13 +43,21 @@ export class DocumentFeed implements vscode.Disposable {
     return this.#read().sketch;
   }
 
-  /** `handled` is the number of the webview's last edit that has been dealt with. */
   send(handled = this.#handled): void {
     clearTimeout(this.#timer);
     this.#handled = handled;
     const { sketch, broken, diagnostics: ofText } = this.#read();
     const diagnostics = broken ? ofText : [...ofText, ...this.#beyondText];
     this.#post({ type: 'document', document: { sketch, broken, diagnostics }, handled });
+  }
+
+  apply(edit: GraphEdit): Promise<string | null> {
+    return applyEdit(this.#document, edit);
+  }
+
+  async receive(message: SourceMessage): Promise<void> {
+    if (message.type === 'show-text')
+      await showText(this.#document.uri, message.line, message.column);
   }
 
   dispose(): void {

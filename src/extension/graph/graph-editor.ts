@@ -3,18 +3,23 @@ import * as vscode from 'vscode';
 import { z } from 'zod';
 import { Problem } from '../../common/problem';
 import type { GraphSetup, MenuAction } from '../../protocol/graph-messages';
+import { BoardGraphs } from '../board/board-graphs';
+import { openBoardSettings } from '../board/open-file';
 import { resourceOf } from '../commands/active-target';
 import { referenceSchema } from '../commands/target';
 import { command } from '../commands/target-commands';
 import type { Problems } from '../language/problems';
 import { answered } from '../messages';
+import { hasSource, type Project } from '../projects/project';
 import { windowSetup } from '../settings';
 import { literal } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
+import { DocumentFeed } from './document-feed';
 import { GraphPanel } from './graph-panel';
+import type { GraphSource, SourceHost } from './graph-source';
 import { loadPage } from './page';
 
-const VIEW_TYPE = 'plait.graph';
+export const VIEW_TYPE = 'plait.graph';
 
 /** By command, without the `plait.graph.` prefix. */
 const MENU_ACTIONS: Record<string, MenuAction> = {
@@ -49,32 +54,36 @@ export function registerGraphEditor(
     commands: commandLooks(context.extension.packageJSON),
   });
 
-  const provider: vscode.CustomTextEditorProvider = {
-    resolveCustomTextEditor(document, webviewPanel) {
-      const panel = new GraphPanel(webviewPanel, document, {
-        runs,
-        problems,
-        setup: () => setupOf(document.uri),
-      });
-      panels.set(panel, document.uri);
-      webviewPanel.onDidDispose(() => {
-        panels.delete(panel);
-        panel.dispose();
-      });
-      loadPage(webviewPanel.webview, vscode.Uri.joinPath(context.extensionUri, 'dist', 'webview'));
-    },
+  const fill = (
+    tab: vscode.WebviewPanel,
+    uri: vscode.Uri,
+    sourceFor: (host: SourceHost) => GraphSource,
+  ): void => {
+    const panel = new GraphPanel(tab, uri, { runs, sourceFor, setup: () => setupOf(uri) });
+    panels.set(panel, uri);
+    tab.onDidDispose(() => {
+      panels.delete(panel);
+      panel.dispose();
+    });
+    loadPage(tab.webview, vscode.Uri.joinPath(context.extensionUri, 'dist', 'webview'));
   };
+  const provider: vscode.CustomTextEditorProvider = {
+    resolveCustomTextEditor: (document, tab) =>
+      fill(tab, document.uri, (host) => new DocumentFeed(document, problems, host)),
+  };
+  const boards = new BoardGraphs(VIEW_TYPE, runs, fill);
+  const projectWithBoard = (uri: vscode.Uri): Project | undefined =>
+    runs.projects.find(({ board }) => board.uri.toString() === uri.toString());
 
   return vscode.Disposable.from(
     vscode.window.registerCustomEditorProvider(VIEW_TYPE, provider),
+    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, boards),
     command('openGraph', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
-      await vscode.commands.executeCommand(
-        'vscode.openWith',
-        uri,
-        VIEW_TYPE,
-        columnShowing(uri, vscode.TabInputCustom),
-      );
+      const project = projectWithBoard(uri);
+      const column = columnShowing(uri, vscode.TabInputCustom);
+      if (project) boards.open(project);
+      else await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, column);
       const task = referenceSchema.safeParse(argument).data?.task;
       for (const [panel, shown] of panels) {
         if (task && shown.toString() === uri.toString()) panel.tell({ type: 'select', task });
@@ -82,6 +91,8 @@ export function registerGraphEditor(
     }),
     command('openText', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
+      const project = projectWithBoard(uri);
+      if (project) return openBoardSettings(project);
       await vscode.window.showTextDocument(uri, {
         viewColumn: columnShowing(uri, vscode.TabInputText),
       });
@@ -103,13 +114,11 @@ async function fileMeantBy(argument: unknown, runs: WorkspaceRuns): Promise<vsco
   await runs.refresh();
   const active = resourceOf(vscode.window.tabGroups.activeTabGroup.activeTab);
   if (active && runs.workflowAt(active)) return active;
-  const items = runs.workflows
-    .filter(({ file }) => file !== null)
-    .map(({ name, project, uri }) => ({
-      label: literal(name),
-      description: literal(project.name),
-      uri,
-    }));
+  const items = runs.workflows.filter(hasSource).map(({ name, project, uri }) => ({
+    label: literal(name),
+    description: literal(project.name),
+    uri,
+  }));
   const [first, second] = items;
   if (!first)
     throw new Problem(

@@ -1,19 +1,17 @@
 import * as vscode from 'vscode';
-import { Problem } from '../../common/problem';
 import { createWorkflow } from '../../project/init';
 import { listWorkflows, newNameProblem } from '../../project/workflow-files';
 import { oneLine } from '../../workflow/spelling';
 import { TEMPLATES } from '../../workflow/templates';
 import { answered } from '../messages';
-import type { Project } from '../projects/project';
-import { literal } from '../wording';
+import { pickProject } from '../projects/pick-project';
 import type { WorkspaceRuns } from '../workspace-runs';
 
 const ASKING = { title: 'New Workflow', ignoreFocusOut: true };
 
 export async function newWorkflow(runs: WorkspaceRuns): Promise<void> {
   await runs.refresh();
-  const project = await pickProject(runs.projects);
+  const project = await pickProject(runs.projects, ASKING);
   const template = await answered(
     vscode.window.showQuickPick(TEMPLATES, { ...ASKING, placeHolder: 'Select a template' }),
   );
@@ -39,18 +37,4 @@ export async function newWorkflow(runs: WorkspaceRuns): Promise<void> {
   const file = await createWorkflow(project.root, name, text);
   await project.refresh();
   await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
-}
-
-async function pickProject(projects: Project[]): Promise<Project> {
-  const [first, second] = projects;
-  if (!first)
-    throw new Problem('no-folder', 'A workflow belongs to a repository.', 'Open one first.');
-  if (!second) return first;
-  const items = projects.map((project) => ({
-    project,
-    label: literal(project.name),
-    description: literal(project.root),
-  }));
-  const options = { ...ASKING, placeHolder: 'Select a repository' };
-  return (await answered(vscode.window.showQuickPick(items, options))).project;
 }

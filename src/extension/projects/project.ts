@@ -1,12 +1,14 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
+import { BOARD_FOLDER, boardOf, type BoardStore } from '../../board/store';
 import { explain } from '../../common/problem';
 import { findRepository, type Repository } from '../../project/repository';
 import { findWorkflow, listWorkflows, type WorkflowFile } from '../../project/workflow-files';
 import type { RunnerClient } from '../../protocol/client';
 import type { Replies, RunStatus } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
+import { BOARD_WORKFLOW } from '../../workflow/model';
 import { log } from '../log';
 import { windowSetup } from '../settings';
 import { requireTrust } from '../trust';
@@ -18,8 +20,17 @@ export interface ProjectWorkflow {
   readonly project: Project;
   readonly name: string;
   readonly uri: vscode.Uri;
-  /** Null for a run whose file is gone, or was only ever given to the command line. */
+  /** Null for the board, and for a run whose file is gone or was only ever given to the command line. */
   readonly file: string | null;
+}
+
+export function isBoard(workflow: ProjectWorkflow): boolean {
+  return workflow === workflow.project.board;
+}
+
+/** Whether there are tasks to draw and to run, beyond those of its runs. */
+export function hasSource(workflow: ProjectWorkflow): boolean {
+  return workflow.file !== null || isBoard(workflow);
 }
 
 interface ProjectListener {
@@ -35,6 +46,8 @@ export function checkoutAround(folder: string): string | null {
 
 /** One checkout in the window: its workflow files, their runs, and the way to its runner. */
 export class Project {
+  /** It is among `workflows` once it has been run. */
+  readonly board: ProjectWorkflow;
   readonly #listener: ProjectListener;
   readonly #watcher: vscode.FileSystemWatcher;
   readonly #statuses = new Map<string, RunStatus>();
@@ -52,8 +65,14 @@ export class Project {
     listener: ProjectListener,
   ) {
     this.#listener = listener;
+    this.board = {
+      project: this,
+      name: BOARD_WORKFLOW,
+      uri: this.#uriOfRun(BOARD_WORKFLOW),
+      file: null,
+    };
     this.#watcher = vscode.workspace.createFileSystemWatcher(
-      new vscode.RelativePattern(root, '{.git,.plait,.codedag,.plait/**,.codedag/**}'),
+      new vscode.RelativePattern(root, '{.git,.tasks,.plait,.codedag,.plait/**,.codedag/**}'),
     );
     this.#watcher.onDidCreate(() => this.refresh());
     this.#watcher.onDidChange(() => this.refresh());
@@ -101,7 +120,8 @@ export class Project {
         const adopted = [...this.#adopted.values()].filter(({ file }) => existsSync(file));
         const files = [...(await listWorkflows(this.root)), ...adopted];
         this.#setWorkflows(files);
-        if (files.length > 0 && vscode.workspace.isTrusted) await this.#openLink();
+        const mayRun = files.length > 0 || this.#mayHaveBoard();
+        if (mayRun && vscode.workspace.isTrusted) await this.#openLink();
       })
       .catch((error: unknown) => log.warn(explain(error))));
   }
@@ -117,6 +137,11 @@ export class Project {
     return (this.#repository ??= await findRepository(this.root));
   }
 
+  /** Git is asked only where the board may be another checkout's, so that it mostly needs no trust. */
+  async boardStore(): Promise<BoardStore> {
+    return boardOf(this.#isLinked() ? await this.repository() : { mainCheckout: this.root });
+  }
+
   async caller(): Promise<Caller> {
     const { checkout } = await this.repository();
     return { checkout, ...windowSetup(vscode.Uri.file(this.root)) };
@@ -126,6 +151,14 @@ export class Project {
     this.#disposed = true;
     this.#watcher.dispose();
     this.#link?.dispose();
+  }
+
+  #isLinked(): boolean {
+    return statSync(join(this.root, '.git'), { throwIfNoEntry: false })?.isFile() ?? false;
+  }
+
+  #mayHaveBoard(): boolean {
+    return existsSync(join(this.root, BOARD_FOLDER)) || this.#isLinked();
   }
 
   async #openLink(): Promise<RunnerLink> {
@@ -157,10 +190,14 @@ export class Project {
   }
 
   #workflow(name: string, file: string | null): ProjectWorkflow {
-    const known = this.#workflows.find((other) => other.name === name && other.file === file);
-    const uri = file
-      ? vscode.Uri.file(file)
-      : vscode.Uri.file(this.root).with({ scheme: 'plait-run', query: name });
+    const known = [this.board, ...this.#workflows].find(
+      (other) => other.name === name && other.file === file,
+    );
+    const uri = file ? vscode.Uri.file(file) : this.#uriOfRun(name);
     return known ?? { project: this, name, uri, file };
+  }
+
+  #uriOfRun(name: string): vscode.Uri {
+    return vscode.Uri.file(this.root).with({ scheme: 'plait-run', query: name });
   }
 }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Replies, RunStatus } from '../../protocol/replies';
 import { commandsFor } from '../commands/applicable';
 import { allTasksOf, currentRunOf, keyOf, referenceTo } from '../commands/target';
-import type { ProjectWorkflow } from '../projects/project';
+import { hasSource, type ProjectWorkflow } from '../projects/project';
 import { count, dateWords, dotted, runStateWords, usageWords } from '../wording';
 import { stateIcon } from './icons';
 import type { Look, Row } from './row';
@@ -39,7 +39,7 @@ export class WorkflowRow implements Row {
       iconPath: run ? stateIcon(run.state) : restingIcon,
       collapsibleState: Expanded,
       contextValue: ['workflow', run?.state, ...commandsFor({ workflow, run })].join(' '),
-      command: workflow.file
+      command: hasSource(workflow)
         ? { title: 'Open Graph', command: 'plait.openGraph', arguments: [{ uri: this.uri }] }
         : undefined,
     };

@@ -3,8 +3,9 @@ import { explain } from '../../common/problem';
 import { setContext } from '../commands/menu-context';
 import { currentRunOf } from '../commands/target';
 import { command } from '../commands/target-commands';
-import { checkoutAround, type Project, type ProjectWorkflow } from '../projects/project';
+import { checkoutAround, type ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
+import { projectRow } from './project-row';
 import { treeItemOf, type Row } from './row';
 import { taskDescription } from './task-item';
 import { WorkflowRow } from './workflow-row';
@@ -52,25 +53,14 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
     if (projects.length === 1) return this.#runs.workflows.map((each) => this.#rowOf(each));
     return projects
       .filter((each) => each.workflows.length > 0)
-      .map((each) => this.#projectRow(each));
+      .map((each) =>
+        projectRow(each, () => each.workflows.map((workflow) => this.#rowOf(workflow))),
+      );
   }
 
   dispose(): void {
     clearInterval(this.#clock);
     this.#subscriptions.dispose();
-  }
-
-  #projectRow(project: Project): Row {
-    return {
-      item: () => ({
-        id: project.root,
-        label: project.name,
-        tooltip: project.root,
-        iconPath: new vscode.ThemeIcon('repo'),
-        collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
-      }),
-      children: () => project.workflows.map((workflow) => this.#rowOf(workflow)),
-    };
   }
 
   #rowOf(workflow: ProjectWorkflow): WorkflowRow {

@@ -4,6 +4,9 @@ export interface Edge {
   to: string;
 }
 
+/** Where a new task goes in the graph. */
+export type Placement = { dependencies: string[]; dependents: string[] } | { on: Edge };
+
 export interface FieldChange {
   /** Canonical keys, such as `['defaults', 'agent']`. */
   path: string[];

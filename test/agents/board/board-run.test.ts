@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { say, shell, tool, writeFile } from '../../../scripts/tools/replies';
+import { mcpTool, say, shell, writeFile } from '../../../scripts/tools/replies';
 import { BoardStore } from '../../../src/board/store';
 import { useAgentProject } from '../../support/agent-project';
 import { CLI, statesOf, taskIn, type Project } from '../../support/project';
@@ -10,13 +10,6 @@ const MODES = {
   claude: 'acceptEdits',
   codex: 'sandbox=workspace-write,ask-for-approval=on-request',
 };
-
-function mcpTool(agent: string, server: string, name: string, input: object) {
-  const full = `mcp__${server}__${name}`;
-  return agent === 'claude'
-    ? tool(full, input)
-    : tool('exec', `text(await tools.${full}(${JSON.stringify(input)}))`);
-}
 
 /** Registers `plait mcp` in the scratch home as a person would, for a board of its own, under two names. */
 function addOwnServer(project: Project, agent: string, folder: string) {

@@ -1,0 +1,83 @@
+/** How Plait's MCP server gets into sessions that are the person's own, rather than a task's. */
+import type { Environment } from '../common/environment';
+import { Problem } from '../common/problem';
+import type { AgentName } from '../workflow/model';
+import type { ToolServer } from './agent';
+import { askProgram } from './ask';
+import { serverArgument } from './codex/command-line';
+
+type Server = Omit<ToolServer, 'env'>;
+
+interface Program {
+  executable: string;
+  env: Environment;
+}
+
+/** `mcp add` fails in Claude Code if the name is taken, and overwrites in Codex. */
+const REGISTRIES: Record<AgentName, { scope: string[]; overwrites: boolean }> = {
+  claude: { scope: ['--scope', 'user'], overwrites: false },
+  codex: { scope: [], overwrites: true },
+};
+
+export interface Registration {
+  /** The arguments of each command to run, in order. None if the agent has this server already. */
+  commands: string[][];
+  /** Whether they replace another server of that name. */
+  replaces: boolean;
+}
+
+/** Changes nothing. Adding a server again would drop what the person has since set for it. */
+export async function planRegistration(
+  agent: AgentName,
+  { executable, env }: Program,
+  { name, command, args }: Server,
+): Promise<Registration> {
+  const { scope, overwrites } = REGISTRIES[agent];
+  const { code, output } = await askProgram(executable, ['mcp', 'get', name], env);
+  const replaces = code === 0;
+  const lines = output
+    .split('\n')
+    .map((line) => line.trim().replace(/^\w+/, (key) => key.toLowerCase()));
+  if (
+    replaces &&
+    lines.includes(`command: ${command}`) &&
+    lines.includes(`args: ${args.join(' ')}`)
+  )
+    return { commands: [], replaces: false };
+  const add = ['mcp', 'add', ...scope, name, '--', command, ...args];
+  const remove = ['mcp', 'remove', ...scope, name];
+  return { commands: replaces && !overwrites ? [remove, add] : [add], replaces };
+}
+
+export async function register(
+  { executable, env }: Program,
+  { commands }: Registration,
+): Promise<void> {
+  for (const args of commands) {
+    const { code, output } = await askProgram(executable, args, env);
+    if (code === 0) continue;
+    throw new Problem(
+      'not-connected',
+      `"${args.slice(0, 2).join(' ')}" failed: ${output.trim() || 'the program gave no answer.'}`,
+      'Put that right, then connect the agents again.',
+    );
+  }
+}
+
+/**
+ * The arguments of an interactive session that has `server` for this launch only, and needs no
+ * approval for the tools in `approved`. The prompt must begin with ordinary words.
+ */
+export function sessionArguments(
+  agent: AgentName,
+  { server, approved, prompt }: { server: ToolServer; approved: string[]; prompt: string },
+): string[] {
+  if (agent === 'codex') return ['--no-daemon', serverArgument(server, approved), '--', prompt];
+  const { name, ...definition } = server;
+  return [
+    `--mcp-config=${JSON.stringify({ mcpServers: { [name]: definition } })}`,
+    `--allowedTools=${approved.map((tool) => `mcp__${name}__${tool}`).join(',')}`,
+    '--',
+    prompt,
+  ];
+}

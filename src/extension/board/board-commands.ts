@@ -1,0 +1,137 @@
+import * as vscode from 'vscode';
+import { releaseTask } from '../../board/claims';
+import type { BoardStore } from '../../board/store';
+import { DEFAULT_LEASE_MS, listIds, type BoardTask } from '../../board/task';
+import { Problem } from '../../common/problem';
+import { referenceSchema, referenceTo } from '../commands/target';
+import { command } from '../commands/target-commands';
+import { answered, confirm, notify } from '../messages';
+import { pickProject } from '../projects/pick-project';
+import type { Project } from '../projects/project';
+import { dotted, literal, oneLine } from '../wording';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { deleteTasks } from './delete-tasks';
+import { openBoardFile, openBoardSettings } from './open-file';
+import { commandsOn, detailsOf, idsOf, leaseWords, ownName, type TaskCommand } from './standing';
+
+interface Chosen {
+  project: Project;
+  store: BoardStore;
+  task: BoardTask;
+}
+
+const HOUR_MS = 60 * 60 * 1000;
+const LEASES = [
+  { label: '30 minutes', leaseMs: DEFAULT_LEASE_MS },
+  { label: '2 hours', leaseMs: 2 * HOUR_MS },
+  { label: '1 day', leaseMs: 24 * HOUR_MS },
+  { label: '1 week', leaseMs: 7 * 24 * HOUR_MS },
+];
+
+/** Their argument is a reference to the board or to a task of it. Without one, they ask. */
+export function registerBoardCommands(runs: WorkspaceRuns): vscode.Disposable {
+  const projectOf = async (argument: unknown): Promise<Project> => {
+    const uri = referenceSchema.safeParse(argument).data?.uri;
+    if (uri === undefined) return pickProject(runs.projects);
+    return (await runs.requireWorkflow(vscode.Uri.parse(uri))).project;
+  };
+  const onBoard = (name: string, act: (project: Project) => unknown): vscode.Disposable =>
+    command(`board.${name}`, async (argument) => act(await projectOf(argument)));
+  const onTask = (name: TaskCommand, act: (chosen: Chosen) => unknown): vscode.Disposable =>
+    command(name, async (argument) => {
+      const project = await projectOf(argument);
+      const store = await project.boardStore();
+      const id = referenceSchema.safeParse(argument).data?.task;
+      return act({ project, store, task: await (id ? store.get(id) : pickTask(store, name)) });
+    });
+  const forward = (name: string, { board }: Project, task?: string): Thenable<unknown> =>
+    vscode.commands.executeCommand(`plait.${name}`, { ...referenceTo({ workflow: board }), task });
+
+  return vscode.Disposable.from(
+    onBoard('run', (project) => forward('runWorkflow', project)),
+    onBoard('openGraph', (project) => forward('openGraph', project)),
+    onBoard('openSettings', openBoardSettings),
+    onBoard('create', create),
+    onTask('board.edit', ({ project, task }) => forward('openGraph', project, String(task.id))),
+    onTask('board.claim', claim),
+    onTask('board.complete', complete),
+    onTask('board.release', release),
+    onTask('board.openFile', ({ project, task }) => openBoardFile(project, task.file)),
+    onTask('board.delete', ({ store, task }) => deleteTasks(store, [String(task.id)])),
+  );
+}
+
+async function pickTask(store: BoardStore, name: TaskCommand): Promise<BoardTask> {
+  const { tasks } = await store.read();
+  const [known, me] = [idsOf(tasks), ownName()];
+  const items = tasks
+    .filter((task) => commandsOn(task, me).includes(name))
+    .map((task) => ({
+      task,
+      label: literal(oneLine(task.subject)),
+      description: literal(dotted(`#${task.id}`, detailsOf(task, known))),
+    }));
+  if (items.length === 0) {
+    const remedy = 'The Board view shows each task with the actions it has.';
+    throw new Problem('nothing-applies', 'This applies to no task of the board now.', remedy);
+  }
+  const options = { placeHolder: 'Select a task of the board', matchOnDescription: true };
+  return (await answered(vscode.window.showQuickPick(items, options))).task;
+}
+
+async function create(project: Project): Promise<void> {
+  const asking = { title: 'New Board Task', ignoreFocusOut: true };
+  const subject = await answered(
+    vscode.window.showInputBox({
+      ...asking,
+      prompt: 'What is to be done?',
+      placeHolder: 'Write the API tests',
+      validateInput: (typed) => (typed.trim() === '' ? 'A task needs a subject.' : null),
+    }),
+  );
+  const description = await answered(
+    vscode.window.showInputBox({
+      ...asking,
+      prompt: 'What does someone new to it need to know? This may stay empty.',
+    }),
+  );
+  await (await project.boardStore()).create({ subject: subject.trim(), description });
+}
+
+async function claim({ store, task }: Chosen): Promise<void> {
+  const owner = ownName();
+  const placeHolder = `For how long does ${owner} take it? Afterwards it is ready again.`;
+  const { leaseMs } = await answered(vscode.window.showQuickPick(LEASES, { placeHolder }));
+  await store.claim({ id: task.id, owner, leaseMs });
+}
+
+async function complete({ store, task }: Chosen): Promise<void> {
+  await confirmOverruling(task, 'Complete');
+  // With an owner, the store refuses if someone else has claimed the task meanwhile.
+  const owner = task.status === 'in_progress' ? (task.owner ?? undefined) : ownName();
+  const { unblocked } = await store.complete(task.id, { owner });
+  if (unblocked.length === 0) return;
+  void notify(
+    'info',
+    `#${task.id} is completed. Now ready: ${listIds(unblocked.map((id) => `#${id}`))}.`,
+  );
+}
+
+async function release({ store, task }: Chosen): Promise<void> {
+  await confirmOverruling(task, 'Release');
+  await store.change((board) => {
+    const { owner } = board.view(task.id);
+    if (owner === null || owner === task.owner) return releaseTask(board, task.id);
+    const remedy = 'Release it again if that claim should end too.';
+    throw new Problem('claimed', `${owner} has claimed task ${task.id} meanwhile.`, remedy);
+  });
+}
+
+async function confirmOverruling(task: BoardTask, action: string): Promise<void> {
+  if (task.status !== 'in_progress' || task.owner === ownName()) return;
+  await confirm(
+    `${action} "${oneLine(task.subject)}"?`,
+    `${task.owner ?? 'Someone else'} holds it ${leaseWords(task)}, and may still be at work on it.`,
+    action,
+  );
+}

@@ -1,0 +1,136 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { isRunOwner } from '../../board/session';
+import type { BoardProblem, BoardTask } from '../../board/task';
+import { commandsFor } from '../commands/applicable';
+import { currentRunOf, taskIn } from '../commands/target';
+import type { Project } from '../projects/project';
+import { stateIcon } from '../tree/icons';
+import type { Row } from '../tree/row';
+import { commandToOpen } from '../waiting/waiting-tasks';
+import { dotted, oneLine, shorten, standingWords } from '../wording';
+import { commandsOn, detailsOf, groupOf, idsOf, ownName, type Group } from './standing';
+import type { BoardReading } from './watch-board';
+
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+/** A group shows this many rows at first, and as many more at each request. */
+const PAGE = 100;
+
+const icon = (name: string, color: string): vscode.ThemeIcon =>
+  new vscode.ThemeIcon(name, new vscode.ThemeColor(color));
+
+const GROUPS: { group: Group; label: string; iconPath: vscode.ThemeIcon }[] = [
+  { group: 'ready', label: 'Ready', iconPath: new vscode.ThemeIcon('circle-large-outline') },
+  { group: 'in-progress', label: 'In progress', iconPath: icon('account', 'charts.blue') },
+  { group: 'blocked', label: 'Blocked', iconPath: icon('circle-slash', 'descriptionForeground') },
+  { group: 'completed', label: 'Completed', iconPath: stateIcon('accepted') },
+];
+
+/** The rows of one reading of a project's board. `pages` says how far each group is unrolled. */
+export class BoardRows {
+  readonly #project: Project;
+  readonly #reading: BoardReading;
+  readonly #pages: ReadonlyMap<string, number>;
+  readonly #uri: string;
+  readonly #known: ReadonlySet<string>;
+  readonly #me = ownName();
+
+  constructor(project: Project, reading: BoardReading, pages: ReadonlyMap<string, number>) {
+    this.#project = project;
+    this.#reading = reading;
+    this.#pages = pages;
+    this.#uri = project.board.uri.toString();
+    this.#known = idsOf(reading.tasks);
+  }
+
+  top(): Row[] {
+    const { tasks, problems, failure } = this.#reading;
+    if (failure)
+      return [
+        { item: () => ({ label: failure, tooltip: failure, iconPath: stateIcon('failed') }) },
+      ];
+    return [
+      ...this.#group('Problems', problems, (problem) => this.#problemRow(problem)),
+      ...GROUPS.flatMap(({ group, label, iconPath }) => {
+        const members = tasks.filter((task) => groupOf(task) === group);
+        if (group === 'completed') members.reverse();
+        return this.#group(label, members, (task) => this.#taskRow(task, iconPath));
+      }),
+    ];
+  }
+
+  #group<T>(label: string, members: T[], rowOf: (member: T) => Row): Row[] {
+    if (members.length === 0) return [];
+    const id = `${this.#uri} ${label}`;
+    const description = members.length.toLocaleString();
+    const folded = label === 'Completed' && members.length < this.#reading.tasks.length;
+    const children = (): Row[] => {
+      const shown = members.slice(0, PAGE * (this.#pages.get(id) ?? 1));
+      const rest = members.length - shown.length;
+      return [...shown.map(rowOf), ...(rest > 0 ? [moreRow(id, rest)] : [])];
+    };
+    const collapsibleState = folded ? Collapsed : Expanded;
+    return [{ item: () => ({ id, label, description, collapsibleState }), children }];
+  }
+
+  #taskRow(task: BoardTask, iconPath: vscode.ThemeIcon): Row {
+    const reference = { uri: this.#uri, task: String(task.id) };
+    const workflow = this.#project.board;
+    const run = currentRunOf(workflow);
+    const inRun = isRunOwner(task.owner) ? taskIn(run, reference.task) : undefined;
+    const atWork = task.status === 'in_progress' ? inRun : undefined;
+    const description = dotted(
+      `#${task.id}`,
+      atWork && standingWords(atWork),
+      detailsOf(task, this.#known),
+    );
+    const commands = [
+      ...commandsOn(task, this.#me),
+      ...(inRun ? commandsFor({ workflow, run, task: inRun }) : []),
+    ];
+    // The run's own buttons go by the first words.
+    const kind = atWork ? ['task', atWork.state, atWork.reason] : ['board-task', groupOf(task)];
+    const command = atWork ? commandToOpen(atWork) : 'plait.board.edit';
+    return {
+      ...reference,
+      item: () => ({
+        id: JSON.stringify([this.#uri, groupOf(task), reference.task]),
+        label: oneLine(task.subject),
+        description,
+        iconPath: atWork ? stateIcon(atWork.state) : iconPath,
+        tooltip:
+          `${shorten(task.subject, 1000)}\n${description}\n\n${shorten(task.description, 1000)}`.trim(),
+        contextValue: [...kind, ...commands].join(' '),
+        command: { title: 'Open', command, arguments: [reference] },
+      }),
+    };
+  }
+
+  #problemRow({ file, message }: BoardProblem): Row {
+    return {
+      item: async () => {
+        const uri = vscode.Uri.file(join((await this.#project.boardStore()).folder, file));
+        return {
+          label: file,
+          description: oneLine(message.replace(`${file} is `, '')),
+          tooltip: message,
+          iconPath: icon('warning', 'list.warningForeground'),
+          command: { title: 'Open File', command: 'vscode.open', arguments: [uri] },
+        };
+      },
+    };
+  }
+}
+
+function moreRow(group: string, rest: number): Row {
+  return {
+    item: () => ({
+      id: `${group} ${rest} more`,
+      label: `Show ${Math.min(PAGE, rest)} more`,
+      description: rest > PAGE ? `of ${rest.toLocaleString()}` : undefined,
+      iconPath: new vscode.ThemeIcon('ellipsis'),
+      command: { title: 'Show More', command: 'plait.board.showMore', arguments: [group] },
+    }),
+  };
+}

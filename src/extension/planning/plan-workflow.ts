@@ -1,0 +1,122 @@
+import * as vscode from 'vscode';
+import { programCommand } from '../../agents/locate';
+import { sessionArguments } from '../../agents/mcp-setup';
+import { Problem } from '../../common/problem';
+import { WORKFLOW_FOLDER } from '../../project/workflow-files';
+import { cli } from '../cli';
+import { VIEW_TYPE } from '../graph/graph-editor';
+import { answered, reportingFailure } from '../messages';
+import { pickProject } from '../projects/pick-project';
+import type { Project } from '../projects/project';
+import { windowSetup } from '../settings';
+import { requireTrust } from '../trust';
+import { literal, oneLine, shorten } from '../wording';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { installedAgents, type InstalledAgent } from './installed-agents';
+
+const ASKING = { title: 'Plan a Workflow from a Goal', ignoreFocusOut: true };
+/** The goal travels on a command line, and the shortest of those is Windows's. */
+const LONGEST_GOAL = 10_000;
+/** These only read. `workflow_run` executes commands, so it is never among them. */
+const APPROVED_TOOLS = ['workflow_guide', 'workflow_validate'];
+
+/** Opens a session of the person's own agent that turns a goal into a workflow file. */
+export async function planWorkflow(runs: WorkspaceRuns): Promise<void> {
+  requireTrust();
+  await runs.refresh();
+  const project = await pickProject(runs.projects, ASKING);
+  await project.repository();
+  const agent = await pickAgent(project);
+  const goal = await answered(
+    vscode.window.showInputBox({
+      ...ASKING,
+      prompt: `What should get done? ${agent.label} studies the repository and drafts the tasks with you.`,
+      placeHolder: 'Add a search page that finds recipes by ingredient',
+      validateInput: goalProblem,
+    }),
+  );
+  const terminal = await openSession(agent, project, goal.trim());
+  terminal.show();
+  showNewWorkflows(runs, project, terminal);
+}
+
+async function pickAgent({ root }: Project): Promise<InstalledAgent> {
+  const scope = vscode.Uri.file(root);
+  const { defaultAgent } = windowSetup(scope);
+  const agents = await installedAgents(defaultAgent && [defaultAgent], scope);
+  if (agents.length === 1) return agents[0];
+  const options = { ...ASKING, placeHolder: 'Select the agent to plan with' };
+  const items = agents.map((agent) => ({ agent, label: agent.label }));
+  return (await answered(vscode.window.showQuickPick(items, options))).agent;
+}
+
+function goalProblem(typed: string): string | null {
+  if (typed.trim() === '') return 'Say it in a sentence or two. You can say more in the session.';
+  return typed.length > LONGEST_GOAL
+    ? 'That is too long. Put it in a file, and name the file.'
+    : null;
+}
+
+function promptFor(goal: string): string {
+  return `Plan a Plait workflow with me for the goal below. Only plan: other sessions will do the work.
+
+1. Read all of the guide that the tool workflow_guide (MCP server "plait") returns.
+2. Study the repository. Ask me whatever it leaves open.
+3. Write the workflow to a new file, ${WORKFLOW_FOLDER}/<short-name>.yaml, and change no other file. Each task's session is told its own prompt and nothing of this conversation, so every prompt must stand alone.
+4. Call workflow_validate, and mend the file until it has no error or warning.
+5. Sum up the plan in a few lines. Its graph opens in my editor, where I adjust and run it. Do not call workflow_run unless I ask.
+
+The goal:
+${goal}`;
+}
+
+async function openSession(
+  { name, label, executable, env }: InstalledAgent,
+  { root }: Project,
+  goal: string,
+): Promise<vscode.Terminal> {
+  const server = { name: 'plait', command: cli.node, args: [cli.script, 'mcp'], env: cli.env };
+  const args = sessionArguments(name, {
+    server,
+    approved: APPROVED_TOOLS,
+    prompt: promptFor(goal),
+  });
+  const program = await programCommand(executable, args, env);
+  if (!program) {
+    const remedy = `Point the setting plait.${name}.path at the program itself.`;
+    throw new Problem('agent-missing', `${label} cannot be started from ${executable}.`, remedy);
+  }
+  const usual = windowSetup().env;
+  return vscode.window.createTerminal({
+    name: literal(`Plan: ${shorten(oneLine(goal), 40)}`),
+    iconPath: new vscode.ThemeIcon('sparkle'),
+    // With no shell in between, the goal stays text.
+    shellPath: program.file,
+    shellArgs: program.args,
+    cwd: vscode.Uri.file(root),
+    env: Object.fromEntries(Object.entries(env).filter(([key, value]) => usual[key] !== value)),
+    // VS Code would revive it after a restart, and so send the prompt a second time.
+    isTransient: true,
+  });
+}
+
+/** While the session lasts, opens the graph of each new workflow as soon as it is valid. */
+function showNewWorkflows(runs: WorkspaceRuns, project: Project, session: vscode.Terminal): void {
+  const seen = new Set(project.workflows.map(({ file }) => file));
+  const look = async (): Promise<void> => {
+    for (const workflow of project.workflows) {
+      const { tasks, errors } = await project.outlineOf(workflow);
+      if (seen.has(workflow.file) || errors > 0 || tasks.length === 0) continue;
+      seen.add(workflow.file);
+      // The person may be typing to the agent.
+      const options = { preserveFocus: true, preview: false };
+      await vscode.commands.executeCommand('vscode.openWith', workflow.uri, VIEW_TYPE, options);
+    }
+  };
+  const subscriptions: vscode.Disposable = vscode.Disposable.from(
+    runs.onDidChangeWorkflows(() => reportingFailure(look)),
+    vscode.window.onDidCloseTerminal((closed) => {
+      if (closed === session) subscriptions.dispose();
+    }),
+  );
+}

@@ -1,0 +1,94 @@
+import { useEffect, useEffectEvent, useMemo, type ReactNode } from 'react';
+import type { BoardPicture, HostMessage } from '../../src/protocol/graph-messages';
+import { foresee } from '../../src/workflow/edits/foresee';
+import { NOTHING } from '../canvas/model';
+import { Icon, IconButton } from '../controls/icon';
+import { listen, remember, useRemembered } from '../host';
+import { EditorFrame } from '../workflow/editor-frame';
+import { Welcome } from '../workflow/notices';
+import { useFrame } from '../workflow/use-frame';
+import type { WorkflowEditorProps } from '../workflow/workflow-editor';
+import { BoardNode } from './card';
+import { boardCards } from './cards';
+import { boardEditing } from './editing';
+import { BoardInspector } from './inspector';
+
+/** A board that has completed more tasks than this opens without them. */
+const MANY_COMPLETED = 100;
+
+/** The task board on the canvas. */
+export function BoardEditor(props: WorkflowEditorProps & { board: BoardPicture }): ReactNode {
+  const { setup, document, board, pending, progress, send } = props;
+  // VS Code hands this back when it restores the tab.
+  useEffect(() => remember('uri', setup.uri), [setup]);
+
+  const cards = useMemo(() => {
+    // The others wait for the board: it gives out the ids, and asks before it deletes.
+    const foreseen = pending.filter(({ edit }) => ['connect', 'set-fields'].includes(edit.kind));
+    const sketch = foreseen.reduce((shown, { edit }) => foresee(shown, edit), document.sketch);
+    return new Map(boardCards(sketch, board, progress).map((card) => [card.id, card]));
+  }, [document, board, pending, progress]);
+  const open = useMemo(() => [...cards.values()].filter(({ completed }) => !completed), [cards]);
+  const completed = cards.size - open.length;
+  const [hiding, setHiding] = useRemembered('hiding completed', completed > MANY_COMPLETED);
+
+  const frame = useFrame(cards);
+  const nodes = useMemo(() => {
+    const selected = new Set(frame.selection.nodes);
+    return [...cards.values()].filter(
+      (card) => !hiding || !card.completed || selected.has(card.id),
+    );
+  }, [cards, hiding, frame.selection]);
+  const editing = document.broken ? null : boardEditing(cards, send);
+
+  const onMessage = useEffectEvent((message: HostMessage) => {
+    if (message.type === 'select') frame.setInspecting(true);
+  });
+  useEffect(() => listen(onMessage), []);
+
+  return (
+    <EditorFrame
+      {...{ frame, setup, progress, nodes, editing }}
+      run={props.run}
+      runLabel="Run board"
+      diagnostics={board.problems.map(() => ({ severity: 'warning' }))}
+      onVisitProblems={() => {
+        frame.setInspecting(true);
+        frame.select(NOTHING);
+      }}
+      renderNode={(id) => {
+        const card = cards.get(id);
+        return card && <BoardNode setup={setup} card={card} />;
+      }}
+      tools={
+        <IconButton
+          icon={hiding ? 'filter-filled' : 'filter'}
+          label="Hide Completed Tasks"
+          pressed={hiding}
+          onClick={() => setHiding(!hiding)}
+        />
+      }
+      inspector={
+        <BoardInspector
+          {...{ setup, board, cards, frame, editing, send }}
+          settled={pending.length === 0}
+        />
+      }
+    >
+      {cards.size === 0 && editing && (
+        <Welcome onAdd={() => frame.canvas.current?.perform('add')}>
+          The board holds the tasks that people and agents share.
+        </Welcome>
+      )}
+      {cards.size > 0 && nodes.length === 0 && (
+        <p className="placeholder">Every task is completed, and completed tasks are hidden.</p>
+      )}
+      {document.broken && (
+        <div className="banner" role="alert">
+          <Icon name="error" />
+          <p>{board.problems[0]?.message}</p>
+        </div>
+      )}
+    </EditorFrame>
+  );
+}
