@@ -32,7 +32,7 @@ export default defineConfig({
     projects: [
       layer('unit', 0, 2),
       layer('integration', 1, 3),
-      layer('agents', 2, 3),
+      layer('agents', 2, 4),
       layer('editor', 3, 1),
     ],
   },

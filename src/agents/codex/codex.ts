@@ -16,7 +16,8 @@ export const codex: Adapter<Signal> = {
     'Install it with "npm install -g @openai/codex", or give its path in the settings.',
   loginRemedy: LOGIN_REMEDY,
   sessionVariables: /^CODEX_(THREAD_ID|SESSION_ID|CI|VERSION|SANDBOX(_.*)?|MANAGED_.*)$/,
-  unknownSession: /No saved session found/,
+  // The second is for a session that is still in its index, but whose file is gone.
+  unknownSession: /No saved session found|no rollout found for thread/,
   waitsAtLogin: true,
   async loggedIn(ask, env) {
     const { code, output } = await ask(['login', 'status']);

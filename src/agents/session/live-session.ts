@@ -166,7 +166,7 @@ export class LiveSession<Signal> implements Session {
     const resuming = this.#request.resume !== null && verdict.kind === 'starting';
     if (resuming && this.#adapter.unknownSession.test(output)) return { kind: 'unknown-session' };
     const how = signal ? `was ended by signal ${signal}` : `exited with code ${code ?? 'unknown'}`;
-    const lines = output.split('\n').filter((line) => line.trim() !== '');
+    const lines = output.split('\n').filter((line) => /[\p{L}\p{N}]/u.test(line));
     const last = lines.slice(-LAST_OUTPUT_LINES).join('\n');
     const remedy =
       verdict.kind === 'starting'

@@ -106,3 +106,15 @@ test.each(AGENT_NAMES)(
     expect(sessionsOf(requests)).toBe(1);
   },
 );
+
+test('a conflict that the agent leaves alone for three rounds goes to a person', async () => {
+  const tasks = ['red', 'blue'].map((id) => ({ id, run: `echo ${id} > colour.txt` }));
+  const { project, requests } = await useAgentProject({ tasks }, () => say('Resolved.'));
+
+  expect((await project.run(3)).integration).toMatchObject({
+    state: 'needs-input',
+    reason: 'conflict',
+    message: expect.stringContaining('3 rounds'),
+  });
+  expect([requests.length, sessionsOf(requests)]).toEqual([3, 1]);
+});

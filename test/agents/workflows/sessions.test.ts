@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { TOKENS_PER_REPLY } from '../../../scripts/tools/models/scripted-model';
 import { rateLimit, say, shell, writeFile } from '../../../scripts/tools/replies';
@@ -96,6 +97,21 @@ describe.each(AGENT_NAMES)('%s in a workflow', (agent) => {
     expect(done.usage.outputTokens).toBe(4 * TOKENS_PER_REPLY.output);
     expect(sessionsOf(requests)).toBe(1);
     project.git('fsck', '--strict');
+  });
+
+  test('a new session takes over from one that the agent has forgotten', async () => {
+    const { project, requests } = await useAgentProject(
+      { defaults, tasks: [{ id: 'a', prompt: 'Write notes.', allowEmpty: true }] },
+      () => say('Done.'),
+    );
+    await project.run();
+    const history = agent === 'claude' ? '.claude/projects' : '.codex/sessions';
+    await rm(join(project.home, history), { recursive: true });
+
+    await project.decide(0, 'revise', 'a', '-m', 'Add a second.');
+
+    expect(requests.at(-1)?.prompt).toMatch(/^Write notes\.[^]*earlier session[^]*Add a second\.$/);
+    expect(sessionsOf(requests)).toBe(2);
   });
 
   test('waits out a usage limit, starts nothing new meanwhile, and then reads its long prompt', async () => {
