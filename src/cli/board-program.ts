@@ -15,7 +15,9 @@ export function addBoardCommands(board: Command): void {
           name
         ];
         const self = args.at(-1) as Command;
-        await action(...([...self.processedArgs, self.optsWithGlobals()] as never[]));
+        await action(
+          ...([...(self.processedArgs as unknown[]), self.optsWithGlobals()] as never[]),
+        );
       });
 
   board.option('--dir <folder>', 'the board, if not .tasks/ in the main checkout');

@@ -9,14 +9,15 @@ const RENEWALS_PER_LEASE = 6;
 /** Renews the leases that this server took, for as long as it lives and they are still its own. */
 export class Leases {
   readonly #owners = new Map<string, string>();
-  #timer: NodeJS.Timeout | undefined;
+  #renewing = false;
 
   constructor(readonly leaseMs: number) {}
 
   keep(store: BoardStore, id: TaskId, owner: string): void {
     this.#owners.set(String(id), owner);
-    const renew = (): void => void this.#renew(store);
-    this.#timer ??= setInterval(renew, this.leaseMs / RENEWALS_PER_LEASE).unref();
+    if (this.#renewing) return;
+    this.#renewing = true;
+    setInterval(() => void this.#renew(store), this.leaseMs / RENEWALS_PER_LEASE).unref();
   }
 
   /** The name under which this server claimed the task. */

@@ -42,12 +42,12 @@ test('two sessions share the board', async () => {
 
   let page = await one.call('task_claim');
   expect(page.owner).toMatch(/^tester-/);
-  let read = page.description;
+  const parts = [page.description];
   while (page.next_cursor) {
     page = await one.call('task_get', { task_id: 1, cursor: page.next_cursor });
-    read += page.description;
+    parts.push(page.description);
   }
-  expect(read).toBe(description);
+  expect(parts.join('')).toBe(description);
 
   const grab = { task_id: 1, status: 'in_progress', subject: 'Mine' };
   expect(await two.refusal('task_update', grab)).toMatch(/claimed by tester-.*Take another/);
