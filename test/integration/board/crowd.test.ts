@@ -58,7 +58,8 @@ test('16 processes, 6 of them killed, complete every task once and repeat no id'
   expect(logged('created')).toEqual(ids);
   expect(logged('claimed', 'survivor')).toEqual(ids);
   expect(logged('completed')).toEqual(ids);
-  expect(logged('unblocked')).toEqual(tasks.flatMap((t) => (t.blockedBy.length > 0 ? t.id : [])));
+  expect(logged('unblocked')).toEqual(logged('blocked'));
+  expect(logged('blocked')).not.toEqual([]);
   expect(readdirSync(store.folder)).toHaveLength(tasks.length + 2);
   expect(readdirSync(join(store.folder, '.plait-lock'))).toEqual([]);
 });

@@ -30,8 +30,9 @@ async function workOnce() {
 async function main() {
   let blockedBy: (string | number)[] = [];
   for (let made = 0; made < 4; made++) {
-    const { id } = await store.create({ subject: owner, blockedBy });
+    const { id, ready } = await store.create({ subject: owner, blockedBy });
     log('created', id);
+    if (!ready) log('blocked', id);
     blockedBy = [...blockedBy, id].slice(-2);
   }
   while (doomed || (await store.read()).tasks.some(({ status }) => status !== 'completed')) {
