@@ -72,7 +72,7 @@ export class Seat {
   #isHeld(): boolean {
     try {
       const text = readFileSync(addressFile(this.#commonDir), 'utf8');
-      return text.startsWith(`{"pid":${process.pid},`);
+      return (JSON.parse(text) as Address).pid === process.pid;
     } catch (error) {
       // Running out of file descriptors, say, tells nothing of the seat.
       return !['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');

@@ -144,6 +144,6 @@ function unwritable(file: string, cause: unknown): Problem {
   return new Problem(
     'journal-unwritable',
     `Plait cannot write to ${file} (${explain(cause)}).`,
-    'Free some disk space, or mend its permissions.',
+    'Free some disk space, or mend its permissions. If it was deleted, run `plait shutdown`.',
   );
 }

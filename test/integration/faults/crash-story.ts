@@ -19,6 +19,8 @@ const task = (id: string, command: string, more: object = {}) => ({
     `trap '' HUP; sleep 600 & ${note('process $!')}`,
     `echo "${id} $$" > ${id}.work; ${note(`work ${id} $$`)}`,
     command,
+    // Long enough for a random moment to fall into it.
+    'sleep 0.1',
   ].join('\n'),
   ...more,
 });
@@ -92,6 +94,7 @@ class CrashStory {
     for (const [id, executions] of this.#finished) {
       expect(this.#noted(`work ${id}`), `${id} ran again`).toHaveLength(executions);
     }
+    console.info(`${crashes} kills cut ${this.#noted('work').length - 3} commands short.`);
     expect(this.#keptWork()).toEqual(expect.arrayContaining(this.#noted('work')));
     expect(this.#noted('process').map(Number).filter(isAlive)).toEqual([]);
     expect(this.#checkout()).toEqual(checkout);

@@ -11,15 +11,15 @@ const SEED = Number(process.env.CRASH_SEED ?? 1);
 const TIMEOUT_MS = everything ? 3_600_000 : 600_000;
 
 const boundaries = [
-  { when: 'after', torn: false },
   { when: 'halfway through', torn: true },
+  { when: 'after', torn: false },
 ];
 
 test.each(everything ? boundaries : boundaries.slice(0, 1))(
   'a run survives a kill $when each kind of journal entry',
   async ({ torn }) => {
     let seen = '';
-    const crashes = await survive(({ root }) => {
+    await survive(({ root }) => {
       const seenFile = join(root, 'boundaries');
       appendFileSync(seenFile, '');
       seen = readFileSync(seenFile, 'utf8');
@@ -30,7 +30,6 @@ test.each(everything ? boundaries : boundaries.slice(0, 1))(
       expect(seen).toContain(`paint activity-changed ${step}`);
     }
     expect(seen).toContain('@integration attempt-changed accepted');
-    console.info(`Survived ${crashes} kills.`);
   },
   TIMEOUT_MS,
 );
