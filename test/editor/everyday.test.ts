@@ -71,6 +71,13 @@ describe('a review by hand', () => {
     await plait.choose(plait.row('loaf', 'needs review'), 'Restore Snapshot');
     await workbench.pick('refs/plait/snapshots');
     await workbench.pick("Make It the Task's Result");
+    await expect
+      .poll(() => statusOf('bake').tasks[1])
+      .toSatisfy(
+        ({ state, commit }) =>
+          state === 'review' && workbench.git('show', commit).includes('seeds'),
+      );
+    await plait.choose(plait.row('loaf', 'needs review'), 'Show Changes');
     await plait.editor.locator('.modified .view-line', { hasText: /with.seeds/ }).waitFor();
     await plait.titleButton('Accept').click();
     await plait.row('bake', 'done').waitFor();

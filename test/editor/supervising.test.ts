@@ -146,8 +146,9 @@ describe('one run, from an approval to landing', () => {
 
     const dialog = page.getByRole('dialog').filter({ hasText: 'may replace the accepted work' });
     expect(await dialog.innerText()).toMatch(
-      /main has 1 commit[^]*soup runs: its prompt changed[^]*print may run[^]*Start a Fresh Run/,
+      /main has 1 commit[^]*soup runs: its prompt changed[^]*print may run/,
     );
+    await dialog.getByRole('button', { name: 'Start a Fresh Run' }).waitFor();
     expect(await workbench.read('.plait/workflows/menu.yaml')).toContain('menu. Hot.');
     await workbench.screenshot('run-again');
     await workbench.answer('Cancel');

@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
 import { branchFromSnapshot, describeSnapshots } from '../../project/review';
 import { decisionAbout } from '../commands/decisions';
-import { taskIn, type TaskTarget } from '../commands/target';
+import type { TaskTarget } from '../commands/target';
 import { answered, notify, withProgress } from '../messages';
 import { dateWords, literal } from '../wording';
-import { showChanges } from './changes';
 
 /** Brings back work that was set aside: as the task's result, or else onto a new branch. */
 export async function restoreSnapshot(target: TaskTarget): Promise<void> {
@@ -23,10 +22,7 @@ export async function restoreSnapshot(target: TaskTarget): Promise<void> {
     detail: 'It stops for your review. What the task has now becomes a snapshot too.',
     async act(): Promise<void> {
       const request = { ...(await decisionAbout(target)), snapshot: ref };
-      const run = await withProgress('Plait: restoring', () =>
-        workflow.project.request('restore', request),
-      );
-      await showChanges({ workflow, run, task: taskIn(run, task.id) });
+      await withProgress('Plait: restoring', () => workflow.project.request('restore', request));
     },
   };
   const ontoBranch = {
