@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { HostMessage, TaskProgress } from '../../protocol/graph-messages';
-import type { TaskForecast, TaskStatus } from '../../protocol/replies';
+import type { RunState, TaskForecast, TaskStatus } from '../../protocol/replies';
 import { commandsFor } from '../commands/applicable';
 import { allTasksOf, type TaskTarget } from '../commands/target';
 import { runStateWords, standingWords } from '../wording';
@@ -20,6 +20,8 @@ export class RunFeed implements vscode.Disposable {
   readonly #subscription: vscode.Disposable;
   /** A task that has not changed is the same object, so only the others need be sent. */
   #sent = new Map<string, TaskStatus>();
+  #runState: RunState | undefined;
+  #anyOutdated = false;
   #timer: NodeJS.Timeout | undefined;
   #forecasts = Promise.resolve();
 
@@ -31,7 +33,10 @@ export class RunFeed implements vscode.Disposable {
       runs.onDidChange((changed) => {
         if (changed.toString() === uri.toString()) this.send({ whole: false });
       }),
-      runs.onDidChangeWorkflows(() => this.send({ whole: false })),
+      runs.onDidChangeWorkflows(() => {
+        this.send({ whole: false });
+        this.#forecastSoon();
+      }),
       // It may be a prompt file.
       vscode.workspace.onDidSaveTextDocument(() => this.#forecastSoon()),
     );
@@ -42,7 +47,9 @@ export class RunFeed implements vscode.Disposable {
     const run = this.#runs.statusOf(this.#uri);
     const before = this.#sent;
     this.#sent = new Map(run && allTasksOf(run).map((task) => [task.id, task]));
-    this.#forecastSoon();
+    // A task that merely moves on outdates nothing, so a busy run is not asked again and again.
+    if (options.whole || this.#anyOutdated || run?.state !== this.#runState) this.#forecastSoon();
+    this.#runState = run?.state;
     if (!workflow || !run) return this.#post({ type: 'run', run: null, tasks: [], whole: true });
 
     const whole = options.whole || [...before.keys()].some((id) => !this.#sent.has(id));
@@ -73,6 +80,7 @@ export class RunFeed implements vscode.Disposable {
               OUTDATING.includes(action) && this.#sent.get(id)?.state === 'accepted',
           )
           .map(({ id, why }) => ({ id, why }));
+        this.#anyOutdated = tasks.length > 0;
         this.#post({ type: 'outdated', tasks });
       });
     }, FORECAST_MS);
