@@ -40,8 +40,10 @@ export type WebviewMessage =
   /** The page has loaded, or loaded again after being hidden, and knows nothing. */
   | { type: 'ready' }
   | EditRequest
-  /** The person may be about to save, undo or leave, so held keystrokes must be written now. */
+  /** The person may be about to save or leave, so held keystrokes must be written now. */
   | { type: 'flush' }
+  /** VS Code's own undo or redo, but only after the edits that were sent before it. */
+  | { type: 'history'; step: 'undo' | 'redo' }
   /** `command` is one of Plait's, without its `plait.` prefix. */
   | { type: 'command'; command: string; task?: string }
   | SourceMessage
@@ -56,6 +58,7 @@ export const webviewMessage: z.ZodType<WebviewMessage> = z.discriminatedUnion('t
     typingIn: z.string().nullable(),
   }),
   z.object({ type: z.literal('flush') }),
+  z.object({ type: z.literal('history'), step: z.enum(['undo', 'redo']) }),
   z.object({ type: z.literal('command'), command: z.string(), task: id.optional() }),
   z.object({ type: z.literal('show-text'), line: z.int().min(1), column: z.int().min(1) }),
   z.object({

@@ -16,7 +16,14 @@ import { emphasiseLink, emphasiseMatches, emphasiseSelection } from './emphasis'
 import { FindWidget, matchesOf } from './find-widget';
 import { Flow } from './flow';
 import { hasMinimap, type Viewport } from './framing';
-import { CANVAS_KEYS, chordOf, consume, type CanvasAction } from './keys';
+import {
+  CANVAS_KEYS,
+  chordOf,
+  consume,
+  isEditAction,
+  type CanvasAction,
+  type ViewAction,
+} from './keys';
 import type { Direction, Layout } from './layout/geometry';
 import { useGlide } from './layout/use-glide';
 import { useLayout } from './layout/use-layout';
@@ -124,33 +131,28 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
     camera.reveal(id);
   };
 
+  const viewActions: Record<ViewAction, () => void> = {
+    open: props.onOpen,
+    menu: () => openContextMenu(current, pane.current),
+    'select-all': () => onSelect({ nodes: nodes.map((node) => node.id), edges: [] }),
+    dismiss() {
+      if (link) linking.cancel();
+      else if (query === null) onSelect(NOTHING);
+      else setQuery(null);
+    },
+    first: () => goTo(readingOrder(layout)[0]),
+    last: () => goTo(readingOrder(layout).at(-1)),
+    find() {
+      setQuery(query ?? '');
+      findField.current?.focus();
+    },
+    fit: camera.fit,
+    'zoom-in': () => camera.zoomBy(1.25),
+    'zoom-out': () => camera.zoomBy(0.8),
+  };
   const perform = (action: CanvasAction): void => {
-    switch (action) {
-      case 'open':
-        return props.onOpen();
-      case 'menu':
-        return openContextMenu(current, pane.current);
-      case 'select-all':
-        return onSelect({ nodes: nodes.map((node) => node.id), edges: [] });
-      case 'dismiss':
-        if (link) return linking.cancel();
-        return query === null ? onSelect(NOTHING) : setQuery(null);
-      case 'first':
-        return goTo(readingOrder(layout)[0]);
-      case 'last':
-        return goTo(readingOrder(layout).at(-1));
-      case 'find':
-        setQuery(query ?? '');
-        return findField.current?.focus();
-      case 'fit':
-        return camera.fit();
-      case 'zoom-in':
-        return camera.zoomBy(1.25);
-      case 'zoom-out':
-        return camera.zoomBy(0.8);
-      default:
-        if (editing) editSelection(action, { nodes: byId, selection, editing, naming });
-    }
+    if (!isEditAction(action)) viewActions[action]();
+    else if (editing) editSelection(action, { nodes: byId, selection, editing, naming });
   };
   useImperativeHandle(props.ref, () => ({
     perform,

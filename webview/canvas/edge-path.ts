@@ -8,7 +8,7 @@ import {
 } from './layout/geometry';
 
 const ARROW = { length: 7, halfWidth: 4, gap: 1.5 };
-const LOOP = { reach: 70, room: { down: NODE.width * 1.25, right: NODE.height * 2 } };
+const LOOP = { reach: 70, room: { down: NODE.width * 0.8, right: NODE.height * 2 } };
 
 export interface EdgeDrawing {
   line: string;

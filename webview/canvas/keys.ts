@@ -1,8 +1,14 @@
-export type EditAction =
-  'add' | 'rename' | 'duplicate' | 'remove' | 'add-dependency' | 'add-dependent';
+const EDIT_ACTIONS = [
+  'add',
+  'rename',
+  'duplicate',
+  'remove',
+  'add-dependency',
+  'add-dependent',
+] as const;
+export type EditAction = (typeof EDIT_ACTIONS)[number];
 
-export type CanvasAction =
-  | EditAction
+export type ViewAction =
   | 'open'
   | 'menu'
   | 'select-all'
@@ -13,6 +19,12 @@ export type CanvasAction =
   | 'fit'
   | 'zoom-in'
   | 'zoom-out';
+
+export type CanvasAction = EditAction | ViewAction;
+
+export function isEditAction(action: CanvasAction): action is EditAction {
+  return EDIT_ACTIONS.some((edit) => edit === action);
+}
 
 /** By `chordOf`. The table in docs/graph-editor.md lists the same keys. */
 export const CANVAS_KEYS: Partial<Record<string, CanvasAction>> = {

@@ -69,7 +69,7 @@ export function Toolbar(props: ToolbarProps): ReactNode {
       {!props.empty && (
         <Chip
           tone={errors ? 'failure' : 'attention'}
-          icon="warning"
+          icon={errors ? 'error' : 'warning'}
           count={diagnostics.length}
           words={diagnostics.length === 1 ? 'problem' : 'problems'}
           onClick={props.onVisitProblems}

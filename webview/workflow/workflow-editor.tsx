@@ -59,7 +59,10 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
       {...{ frame, setup, progress, diagnostics, nodes, editing }}
       run={props.run}
       onVisitProblems={() => {
-        if (broken && diagnostics[0]) return showText(diagnostics[0]);
+        if (broken && diagnostics[0]) {
+          showText(diagnostics[0]);
+          return;
+        }
         frame.setInspecting(true);
         frame.visit([...new Set(diagnostics.map(({ task }) => task ?? ''))]);
       }}

@@ -5,6 +5,7 @@ import { BoardEditor } from '../board/board-editor';
 import { listen, post } from '../host';
 import type { SendEdit } from './editing';
 import { advance, INITIAL_STATE } from './editor-state';
+import { useHeldEdits } from './use-held-edits';
 import { WorkflowEditor } from './workflow-editor';
 
 /** Holds the conversation with the extension, and shows the editor once there is a document. */
@@ -22,18 +23,10 @@ export function WorkflowPage(): ReactNode {
     const stopListening = listen((message) =>
       message.type === 'document' ? flushSync(() => dispatch(message)) : dispatch(message),
     );
-    const listeners = new AbortController();
-    const flush = (): void => post({ type: 'flush' });
-    const options = { capture: true, signal: listeners.signal };
-    addEventListener('blur', flush, options);
-    // The modifier of Ctrl+Z or Ctrl+W goes down well before the letter does.
-    addEventListener('keydown', ({ key }) => ['Control', 'Meta'].includes(key) && flush(), options);
     post({ type: 'ready' });
-    return () => {
-      stopListening();
-      listeners.abort();
-    };
+    return stopListening;
   }, []);
+  useHeldEdits(state.pending.length > 0);
 
   const { setup, document } = state;
   if (!setup || !document) return null;

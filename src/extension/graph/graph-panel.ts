@@ -82,10 +82,17 @@ export class GraphPanel implements vscode.Disposable {
   }
 
   async #receive(message: WebviewMessage): Promise<void> {
-    if (message.type === 'edit') return this.#edits.push(message);
+    if (message.type === 'edit') {
+      this.#edits.push(message);
+      return;
+    }
     await this.#edits.flush();
     switch (message.type) {
       case 'flush':
+        return;
+      case 'history':
+        // Both act on whichever editor is active.
+        if (this.active) await vscode.commands.executeCommand(message.step);
         return;
       case 'ready':
         return this.#greet();

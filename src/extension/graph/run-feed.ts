@@ -50,7 +50,10 @@ export class RunFeed implements vscode.Disposable {
     // A task that merely moves on outdates nothing, so a busy run is not asked again and again.
     if (options.whole || this.#anyOutdated || run?.state !== this.#runState) this.#forecastSoon();
     this.#runState = run?.state;
-    if (!workflow || !run) return this.#post({ type: 'run', run: null, tasks: [], whole: true });
+    if (!workflow || !run) {
+      this.#post({ type: 'run', run: null, tasks: [], whole: true });
+      return;
+    }
 
     const whole = options.whole || [...before.keys()].some((id) => !this.#sent.has(id));
     const changed = allTasksOf(run).filter((task) => whole || before.get(task.id) !== task);

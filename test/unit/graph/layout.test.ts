@@ -64,6 +64,7 @@ test('each layer holds the tasks that can run side by side, and the arrow keys r
 
 test("siblings stand in the file's order, however the join lists them", () => {
   expect(readingOrder(laidOut([[], [0], [0], [0], [3, 1, 2]]))).toEqual(['0', '1', '2', '3', '4']);
+  expect(readingOrder(laidOut([[], [], []]))).toEqual(['0', '1', '2']);
 });
 
 test('a graph of 200 tasks is less than twice as broad as its fullest layer', () => {

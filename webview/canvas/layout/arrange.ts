@@ -16,6 +16,7 @@ export function arrange(shape: Shape): Arrangement {
   if (effortOf(shape) > DAGRE_LIMIT) return arrangeInLayers(shape);
   try {
     const arranged = arrangeWithDagre(shape);
+    orient(arranged, shape.direction);
     compact(arranged, shape.direction);
     return arranged;
   } catch (error) {
@@ -48,24 +49,28 @@ function arrangeWithDagre(shape: Shape): Arrangement {
   for (const { from, to } of edges) graph.setEdge(String(to), String(from), {});
   layout(graph);
 
-  // Where the order makes no difference, dagre's is the reverse of the file's.
-  const mirrored = ({ x = 0, y = 0 }: Partial<Point>): Point =>
-    shape.direction === 'down' ? { x: -x, y } : { x, y: -y };
+  const placeOf = ({ x = 0, y = 0 }: Partial<Point>): Point => ({ x, y });
   return {
-    centres: shape.dependencies.map((_, index) => mirrored(graph.node(String(index)))),
+    centres: shape.dependencies.map((_, index) => placeOf(graph.node(String(index)))),
     edges: edges.map(({ from, to }) => {
       // Between its two ends, the points lie in a gap and in a layer by turns.
       const inner = graph.edge(String(to), String(from)).points?.slice(1, -1) ?? [];
-      return {
-        from,
-        to,
-        lanes: inner
-          .filter((_, index) => index % 2 === 1)
-          .reverse()
-          .map(mirrored),
-      };
+      return { from, to, lanes: inner.filter((_, index) => index % 2 === 1).reverse() };
     }),
   };
+}
+
+/** To dagre, a layout is as good as its mirror image. This keeps the one nearer the file's order. */
+function orient({ centres, edges }: Arrangement, direction: Direction): void {
+  const { along, across } = axesOf(direction);
+  const latestInLayer = new Map<number, number>();
+  let agreement = 0;
+  for (const centre of centres) {
+    agreement += Math.sign(centre[across] - (latestInLayer.get(centre[along]) ?? centre[across]));
+    latestInLayer.set(centre[along], centre[across]);
+  }
+  if (agreement >= 0) return;
+  for (const point of [...centres, ...edges.flatMap(({ lanes }) => lanes)]) point[across] *= -1;
 }
 
 /** A plain layout in near-linear time: centred layers, each ordered by where its parents are. */
