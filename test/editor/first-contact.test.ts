@@ -37,7 +37,7 @@ test('a folder with no repository, no agent and no workflow says what each needs
 
   workbench.git('init', '--initial-branch=main');
   await plait.sidebar.getByRole('button', { name: 'New Workflow' }).last().waitFor();
-  // VS Code registers walkthroughs some seconds after it starts.
+  // In a new profile, the first walkthrough that is opened gives way to VS Code's own.
   await vi.waitFor(async () => {
     await plait.sidebar.getByText('Take the tour').click();
     await plait.editor.getByText('Answer and review').click({ timeout: 2000 });

@@ -61,6 +61,7 @@ describe('one run, from an approval to landing', () => {
 
     await plait.waitingRow('Add the soup', 'needs review').waitFor();
     await plait.request('There is a soup on the menu.').waitFor();
+    await expect.poll(() => workbench.terminalText()).toContain('This terminal has ended');
     expect(await plait.notification('Add the soup').count()).toBe(0);
     expect(await plait.menuOf(plait.row('Add the soup'))).toEqual(
       expect.arrayContaining(['Accept', 'Revise...', 'Redo', 'Skip', 'Open Worktree']),

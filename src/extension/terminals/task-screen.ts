@@ -8,6 +8,7 @@ import { log } from '../log';
 import { literal, oneLine, standingWords } from '../wording';
 
 const RESET = '\x1bc';
+const ENDED = 'This terminal has ended. "Plait: Show Output" has its text.';
 /** About a quarter of what the editor was measured to draw. */
 const CHARACTERS_PER_MS = 2000;
 const LONGEST_BACKLOG_MS = 50;
@@ -33,6 +34,7 @@ export class TaskScreen implements vscode.Pseudoterminal {
   #attachment: Attachment | null = null;
   #attaching = false;
   #drawnAt = 0;
+  #saidEnded = false;
 
   readonly onDidWrite = this.#written.event;
   readonly onDidChangeName = this.#renamed.event;
@@ -84,7 +86,10 @@ export class TaskScreen implements vscode.Pseudoterminal {
     const target = this.#target;
     const runner = target.workflow.project.currentRunner;
     const size = this.#size;
-    if (!runner || !size || !target.task.live || this.#attachment || this.#attaching) return;
+    if (!size || this.#attachment || this.#attaching) return;
+    if (!target.task.live) this.#sayEnded();
+    if (!runner || !target.task.live) return;
+    this.#saidEnded = false;
     const viewing = { prefix: RESET, ended: false };
     this.#attaching = true;
     try {
@@ -111,6 +116,14 @@ export class TaskScreen implements vscode.Pseudoterminal {
     }
     this.#attaching = false;
     if (this.#target !== target) await this.#attach();
+  }
+
+  /** An agent clears its screen when it leaves, which would look as if its work were gone. */
+  #sayEnded(): void {
+    const { state } = this.#target.task;
+    if (this.#saidEnded || state === 'running' || state === 'waiting') return;
+    this.#saidEnded = true;
+    this.#written.fire(`\r\n\x1b[0;2m${ENDED}\x1b[0m\r\n`);
   }
 
   /** The editor never says that it is behind, so a flood is paced; the runner then repaints. */
