@@ -32,10 +32,13 @@ async function startInterrupted(project) {
   return { following, pid: Number(project.newNotes()[0]) };
 }
 
-test('clients that start at once share one runner', async () => {
+test('clients that start at once share one runner, also in place of a killed one', async () => {
   const project = useProject();
-  const pids = await Promise.all(Array.from({ length: 4 }, () => project.runnerPid()));
-  expect(new Set(pids).size).toBe(1);
+  const race = async () =>
+    new Set(await Promise.all(Array.from({ length: 4 }, () => project.runnerPid())));
+  expect((await race()).size).toBe(1);
+  await project.killRunner();
+  expect((await race()).size).toBe(1);
 });
 
 test('a run outlives the command that started it', async () => {
