@@ -102,14 +102,14 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
   const pane = useRef<HTMLDivElement>(null);
   const findField = useRef<HTMLElement>(null);
   const [query, setQuery] = useState<string | null>(null);
-  const camera = useCamera(layout, props.initialView, props.onViewChange, props.awaited);
+  const current = selection.nodes.at(-1);
+  const camera = useCamera(layout, props.initialView, props.onViewChange, props.awaited, current);
   const naming = useNaming(layout, editing !== null);
   const linking = useLink(nodes, layout);
   const { link } = linking;
 
   const byId = useMemo(() => new Map(nodes.map((node) => [node.id, node])), [nodes]);
   const matches = useMemo(() => matchesOf(nodes, query ?? ''), [nodes, query]);
-  const current = selection.nodes.at(-1);
   const refusal = link?.outcome.kind === 'refused' ? link.outcome : null;
   const emphasis = useMemo(() => {
     if (link)

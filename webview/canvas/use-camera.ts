@@ -25,6 +25,8 @@ export function useCamera(
   onChange: (view: Viewport | null) => void,
   /** The node to reveal once it has a place. */
   awaited: RefObject<string | null>,
+  /** The node to keep in view when the layout is turned. */
+  current: string | undefined,
 ): Camera {
   /** The view that they moved to. Not state, since panning must not render the scene again. */
   const chosen = useRef(initial);
@@ -58,7 +60,10 @@ export function useCamera(
     const before = settled.current;
     settled.current = { layout, size };
     const turned = before.layout.direction !== layout.direction;
-    if (turned) onChoose(null);
+    if (turned) {
+      onChoose(null);
+      awaited.current ??= current ?? null;
+    }
     const view = chosen.current ?? opening(layout, size);
     if (!ready || !chosen.current) moveTo(view, ready && before.size === size ? motionMs() : 0);
     if (awaited.current !== null) reveal(awaited.current, view);
