@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import type { Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
 import { story } from './story';
@@ -35,10 +35,13 @@ const statusOf = (workflow: string) => JSON.parse(workbench.plait('status', work
 const exists = (path: string) => existsSync(join(workbench.folder, path));
 const runnerPid = () => JSON.parse(workbench.plait('doctor', '--json')).runner.pid;
 
-async function runTask(label: string) {
-  await workbench.command('Tasks: Run Task');
+/** Tries again, because a window that restores its terminals closes the picker. */
+function runTask(label: string) {
   const rows = workbench.page.locator('.quick-input-list .label-name');
-  await rows.getByText(label, { exact: true }).first().click();
+  return vi.waitFor(async () => {
+    await workbench.command('Tasks: Run Task');
+    await rows.getByText(label, { exact: true }).first().click({ timeout: 5000 });
+  }, 60_000);
 }
 
 story({ files, settings: { dinner: 'simmer', 'plait.notifications': false } }, async (opened) => {
@@ -66,8 +69,9 @@ describe('a review by hand', () => {
     await page.keyboard.insertText(' with seeds');
     await plait.choose(plait.row('loaf'), 'Redo');
     await workbench.answer('Redo');
-    await expect.poll(() => statusOf('bake').tasks[1].snapshots).toHaveLength(1);
+    await expect.poll(() => statusOf('bake').tasks[1].snapshots).toHaveLength(2);
 
+    await expect.poll(() => statusOf('bake').tasks[1].state).toBe('review');
     await plait.choose(plait.row('loaf', 'needs review'), 'Restore Snapshot');
     await workbench.pick('refs/plait/snapshots');
     await workbench.pick("Make It the Task's Result");

@@ -63,9 +63,9 @@ describe('one run, from an approval to landing', () => {
     await plait.request('There is a soup on the menu.').waitFor();
     await expect.poll(() => workbench.terminalText()).toContain('This terminal has ended');
     expect(await plait.notification('Add the soup').count()).toBe(0);
-    expect(await plait.menuOf(plait.row('Add the soup'))).toEqual(
-      expect.arrayContaining(['Accept', 'Revise...', 'Redo', 'Skip', 'Open Worktree']),
-    );
+    await expect
+      .poll(() => plait.menuOf(plait.row('Add the soup', 'needs review')))
+      .toEqual(expect.arrayContaining(['Accept', 'Revise...', 'Redo', 'Skip', 'Open Worktree']));
     expect(await plait.menuOf(plait.row('Print the menu'))).toEqual(['Run Task', 'Skip']);
   });
 

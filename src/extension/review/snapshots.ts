@@ -9,7 +9,10 @@ import { dateWords, literal } from '../wording';
 export async function restoreSnapshot(target: TaskTarget): Promise<void> {
   const { workflow, task } = target;
   const repository = await workflow.project.repository();
-  const snapshots = (await describeSnapshots(repository, task.snapshots)).map((snapshot) => ({
+  const described = await describeSnapshots(repository, task.snapshots);
+  // Dates tie when a redo keeps both a result and the edits made on it.
+  described.sort((a, b) => task.snapshots.indexOf(b.ref) - task.snapshots.indexOf(a.ref));
+  const snapshots = described.map((snapshot) => ({
     ref: snapshot.ref,
     label: `$(history) ${dateWords(snapshot.date)}`,
     detail: literal(snapshot.ref),

@@ -83,7 +83,9 @@ function earlierRunsRow(workflow: ProjectWorkflow, current: number): Row {
 }
 
 function earlierRunRow(workflow: ProjectWorkflow, summary: Replies['history'][number]): Row {
-  const { runNumber, state, startedAt } = summary;
+  const { runNumber, startedAt } = summary;
+  // Nothing in it waits for the person any longer.
+  const state = summary.state === 'needs-input' ? 'stopped' : summary.state;
   const reference = { ...referenceTo({ workflow }), runNumber };
   const integrated = state === 'done' || state === 'landed';
   return {
