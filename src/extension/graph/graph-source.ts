@@ -1,10 +1,9 @@
-import type * as vscode from 'vscode';
 import type { HostMessage, SourceMessage } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import type { Sketch } from '../../workflow/sketch';
 
 /** Where a graph editor's tasks come from and its edits go: a workflow's document, or the board. */
-export interface GraphSource extends vscode.Disposable {
+export interface GraphSource {
   readonly sketch: Sketch;
   /** Those that its graph may run besides a run's, without their `plait.` prefix. */
   readonly commands?: readonly string[];
@@ -13,6 +12,7 @@ export interface GraphSource extends vscode.Disposable {
   /** Returns why not, if it cannot. */
   apply(edit: GraphEdit): Promise<string | null>;
   receive(message: SourceMessage): Promise<void>;
+  dispose(): void;
 }
 
 /** What a source can ask of its editor. */

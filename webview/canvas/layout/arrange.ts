@@ -10,7 +10,7 @@ export interface Shape {
 }
 
 /** Past this `effortOf`, dagre needs seconds and soon minutes. */
-const DAGRE_LIMIT = 4000;
+const DAGRE_LIMIT = 2000;
 
 export function arrange(shape: Shape): Arrangement {
   if (effortOf(shape) > DAGRE_LIMIT) return arrangeInLayers(shape);
