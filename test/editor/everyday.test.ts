@@ -57,6 +57,7 @@ describe('the command line', () => {
     await expect.poll(() => workbench.terminalText()).toMatch(/project[$#]/);
     await workbench.page.keyboard.type('plait run bake --detach\n');
     await plait.waitingRow('loaf', 'needs review').waitFor();
+    await plait.row('loaf', 'needs review').waitFor();
   });
 });
 
@@ -64,8 +65,11 @@ describe('a review by hand', () => {
   test('takes an edit in the worktree, and brings it back from a snapshot after Redo', async () => {
     const { page } = workbench;
     await plait.row('loaf').locator('.monaco-tl-twistie').click();
-    await plait.press(plait.row('loaf.txt', 'added'), 'Edit in Worktree');
-    await plait.editor.locator('.view-line', { hasText: 'loaf' }).click();
+    // VS Code drops a click on a row that is just being drawn again.
+    await vi.waitFor(async () => {
+      await plait.press(plait.row('loaf.txt', 'added'), 'Edit in Worktree');
+      await plait.editor.locator('.view-line', { hasText: 'loaf' }).click({ timeout: 5000 });
+    }, 60_000);
     await page.keyboard.insertText(' with seeds');
     await plait.choose(plait.row('loaf'), 'Redo');
     await workbench.answer('Redo');

@@ -31,7 +31,7 @@ export class WorkflowRow implements Row {
     return {
       id: this.uri,
       label: workflow.name,
-      description: dotted(broken, run ? runSummary(run) : count(tasks.length, 'task')),
+      description: dotted(broken, run ? runSummary(run) : !broken && count(tasks.length, 'task')),
       tooltip: dotted(
         workflow.file && vscode.workspace.asRelativePath(workflow.file),
         run && `run ${run.runNumber}, ${dateWords(run.startedAt)}`,

@@ -22,7 +22,10 @@ function statusOf(workflow: string) {
 async function until(condition: () => unknown) {
   const deadline = Date.now() + 60_000;
   while (!condition()) {
-    assert.ok(Date.now() < deadline, `Timed out: ${String(condition)}`);
+    assert.ok(
+      Date.now() < deadline,
+      `Timed out: ${String(condition)}, with terminals: ${vscode.window.terminals.map(({ name }) => name).join(', ')}`,
+    );
     await delay(100);
   }
 }
@@ -69,6 +72,7 @@ const cases = {
   async 'gives a live task a terminal that takes input and shows its state'() {
     await plait('runWorkflow', 'ask');
     const named = (name: string) => vscode.window.terminals.find((each) => each.name === name);
+    await until(() => vscode.window.terminals.length > 0);
     await plait('openTerminal', 'ask', 'listen');
     await until(() => named('▶ listen · running · ask'));
     await until(() => {
