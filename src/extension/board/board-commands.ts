@@ -96,6 +96,8 @@ async function create(project: Project): Promise<void> {
     }),
   );
   await (await project.boardStore()).create({ subject: subject.trim(), description });
+  // A first task brings the view into being.
+  await project.refresh();
 }
 
 async function claim({ store, task }: Chosen): Promise<void> {

@@ -38,6 +38,12 @@ export class BoardView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
       this.#view.onDidChangeVisibility(({ visible }) => visible || this.#startOver()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.#startOver()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.#startOver()),
+      runs.onDidChangeWorkflows(() =>
+        setContext(
+          'hasBoard',
+          runs.projects.some(({ mayHaveBoard }) => mayHaveBoard),
+        ),
+      ),
       runs.onDidChangeAnything(() => this.#redrawRuns()),
       command('board.showMore', (argument) => {
         const group = String(argument);

@@ -83,6 +83,11 @@ export class Project {
     return basename(this.root);
   }
 
+  /** Only git knows where the board of a linked worktree is. */
+  get mayHaveBoard(): boolean {
+    return existsSync(join(this.root, BOARD_FOLDER)) || this.#isLinked();
+  }
+
   get workflows(): readonly ProjectWorkflow[] {
     return this.#workflows;
   }
@@ -120,7 +125,7 @@ export class Project {
         const adopted = [...this.#adopted.values()].filter(({ file }) => existsSync(file));
         const files = [...(await listWorkflows(this.root)), ...adopted];
         this.#setWorkflows(files);
-        const mayRun = files.length > 0 || this.#mayHaveBoard();
+        const mayRun = files.length > 0 || this.mayHaveBoard;
         if (mayRun && vscode.workspace.isTrusted) await this.#openLink();
       })
       .catch((error: unknown) => log.warn(explain(error))));
@@ -155,10 +160,6 @@ export class Project {
 
   #isLinked(): boolean {
     return statSync(join(this.root, '.git'), { throwIfNoEntry: false })?.isFile() ?? false;
-  }
-
-  #mayHaveBoard(): boolean {
-    return existsSync(join(this.root, BOARD_FOLDER)) || this.#isLinked();
   }
 
   async #openLink(): Promise<RunnerLink> {
