@@ -62,7 +62,8 @@ export class TaskScreen implements vscode.Pseudoterminal {
 
   open(size: vscode.TerminalDimensions = { columns: 100, rows: 30 }): void {
     this.setDimensions(size);
-    this.#renamed.fire(this.name);
+    // Once this returns, the editor puts back the name that the terminal was created with.
+    setImmediate(() => this.#renamed.fire(this.name));
     void this.#attach();
   }
 

@@ -21,13 +21,21 @@ function statusOf(workflow: string) {
 
 async function until(condition: () => unknown) {
   const deadline = Date.now() + 60_000;
-  while (!condition()) {
+  while (!(await condition())) {
     assert.ok(
       Date.now() < deadline,
       `Timed out: ${String(condition)}, with terminals: ${vscode.window.terminals.map(({ name }) => name).join(', ')}`,
     );
     await delay(100);
   }
+}
+
+/** Asks again, because the window hears of a task's end a moment after the command line. */
+function untilShown(command: string, workflow: string, task: string, text: RegExp) {
+  return until(async () => {
+    await plait(command, workflow, task);
+    return vscode.window.visibleTextEditors.some(({ document }) => text.test(document.getText()));
+  });
 }
 
 async function exitCodeOf(name: string) {
@@ -65,22 +73,20 @@ const cases = {
   },
 
   async "shows a finished task's output"() {
-    await plait('openTerminal', 'chain', 'a');
-    assert.match(vscode.window.activeTextEditor!.document.getText(), /^made a$/m);
+    await untilShown('openTerminal', 'chain', 'a', /^made a$/m);
   },
 
   async 'gives a live task a terminal that takes input and shows its state'() {
     await plait('runWorkflow', 'ask');
     const named = (name: string) => vscode.window.terminals.find((each) => each.name === name);
-    await until(() => vscode.window.terminals.length > 0);
+    await until(() => vscode.window.terminals.some(({ name }) => name.includes('listen')));
     await plait('openTerminal', 'ask', 'listen');
     await until(() => named('▶ listen · running · ask'));
     await until(() => {
       named('▶ listen · running · ask')?.sendText('hello');
       return named('✓ listen · accepted · ask');
     });
-    await plait('showOutput', 'ask', 'listen');
-    assert.match(vscode.window.activeTextEditor!.document.getText(), /heard hello/);
+    await untilShown('showOutput', 'ask', 'listen', /heard hello/);
   },
 
   async "ends a detected task with the command line's exit code"() {
