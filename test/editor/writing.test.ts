@@ -118,3 +118,12 @@ test('New Workflow writes a template around the goal', async () => {
   await shown('.codelens-decoration a', 'Open Graph').click();
   await workbench.webview().getByText('Verify the whole').waitFor();
 });
+
+test('a lens runs its task', async () => {
+  const tasks = 'tasks:\n  - { id: hi, run: echo hi > hi.txt }\n  - { id: later, run: echo }\n';
+  await workbench.write('.plait/workflows/greeting.yaml', tasks);
+  await workbench.openFile('greeting.yaml');
+  await shown('.view-line', 'hi.txt').waitFor();
+  await shown('.codelens-decoration a', 'Run Task').click();
+  await expect.poll(() => workbench.plait('status', 'greeting', '--json')).toContain('"partial"');
+});
