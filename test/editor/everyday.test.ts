@@ -147,7 +147,10 @@ describe('a live task', () => {
     });
     const { x, y } = (await line.last().boundingBox())!;
     await page.mouse.move(x + 20, y + 6);
-    await page.getByText("Open in the task's worktree").click();
+    await page.getByText("Open in the task's worktree").waitFor();
+    await page.keyboard.down('ControlOrMeta');
+    await page.mouse.click(x + 20, y + 6);
+    await page.keyboard.up('ControlOrMeta');
     await plait.editor.locator('.view-line', { hasText: /in.the.worktree/ }).waitFor();
   });
 
