@@ -212,6 +212,8 @@ describe('a window of several folders', () => {
     await plait.open();
     await plait.row('project').click();
     await plait.press(plait.row('burn', '1 task'), 'Run Workflow');
+    // A list draws only the rows that fit, so make room.
+    await plait.sidebar.locator('.pane-header .title', { hasText: 'Workflows' }).click();
     await plait.waitingRow('toast', 'bakery').waitFor();
     await plait.waitingRow('toast', 'project').waitFor();
     await workbench.screenshot('several-folders');
