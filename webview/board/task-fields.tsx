@@ -79,11 +79,13 @@ function Standing({ card, inspection: { setup } }: TaskProps): ReactNode {
         </span>
         <span className="run-words">{card.details}</span>
       </div>
-      <div className="run-actions">
-        {actions.map((command) => (
-          <CommandButton key={command} setup={setup} command={command} task={card.id} />
-        ))}
-      </div>
+      {actions.length > 0 && (
+        <div className="run-actions">
+          {actions.map((command) => (
+            <CommandButton key={command} setup={setup} command={command} task={card.id} />
+          ))}
+        </div>
+      )}
     </section>
   );
 }

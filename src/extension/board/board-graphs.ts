@@ -28,7 +28,10 @@ export class BoardGraphs implements vscode.WebviewPanelSerializer {
 
   open(project: Project): void {
     const known = this.#tabs.get(project);
-    if (known) return known.reveal();
+    if (known) {
+      known.reveal();
+      return;
+    }
     const title = this.#runs.projects.length > 1 ? `Board: ${project.name}` : 'Board';
     this.#adopt(
       vscode.window.createWebviewPanel(this.#viewType, title, vscode.ViewColumn.Active),

@@ -20,9 +20,11 @@ export async function deleteTasks(store: BoardStore, chosen: string[]): Promise<
   const loss = await store.change((board) => lossOf(board, ids));
   await confirmLoss(loss);
   await store.change((board) => {
-    if (isDeepStrictEqual(gistOf(lossOf(board, ids)), gistOf(loss))) return remove(board, ids);
-    const message = 'Nothing was deleted, because the board changed while you were asked.';
-    throw new Problem('board-changed', message, 'Look at it again, then delete.');
+    if (!isDeepStrictEqual(gistOf(lossOf(board, ids)), gistOf(loss))) {
+      const message = 'Nothing was deleted, because the board changed while you were asked.';
+      throw new Problem('board-changed', message, 'Look at it again, then delete.');
+    }
+    remove(board, ids);
   });
 }
 

@@ -1,4 +1,4 @@
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { BoardSnapshot } from '../../board/task';
 import type { Watch } from '../../board/watch';
 import { explain } from '../../common/problem';
@@ -29,10 +29,8 @@ export function watchBoard(
       if (!disposed) watch = store.watch(listener, fail);
     })
     .catch(fail);
-  return {
-    dispose() {
-      disposed = true;
-      watch?.dispose();
-    },
-  };
+  return new vscode.Disposable(() => {
+    disposed = true;
+    watch?.dispose();
+  });
 }

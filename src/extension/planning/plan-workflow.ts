@@ -13,6 +13,7 @@ import { requireTrust } from '../trust';
 import { literal, oneLine, shorten } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { installedAgents, type InstalledAgent } from './installed-agents';
+import { terminalProgram } from './terminal-program';
 
 const ASKING = { title: 'Plan a Workflow from a Goal', ignoreFocusOut: true };
 /** The goal travels on a command line, and the shortest of those is Windows's. */
@@ -90,9 +91,7 @@ async function openSession(
   return vscode.window.createTerminal({
     name: literal(`Plan: ${shorten(oneLine(goal), 40)}`),
     iconPath: new vscode.ThemeIcon('sparkle'),
-    // With no shell in between, the goal stays text.
-    shellPath: program.file,
-    shellArgs: program.args,
+    ...terminalProgram(program),
     cwd: vscode.Uri.file(root),
     env: Object.fromEntries(Object.entries(env).filter(([key, value]) => usual[key] !== value)),
     // VS Code would revive it after a restart, and so send the prompt a second time.
