@@ -12,6 +12,7 @@ const ENDED = 'This terminal has ended. "Plait: Show Output" has its text.';
 /** About a quarter of what the editor was measured to draw. */
 const CHARACTERS_PER_MS = 2000;
 const LONGEST_BACKLOG_MS = 50;
+const RENAME_AFTER_MS = 1000;
 
 const MARKS: Record<TaskState, string> = {
   waiting: '○',
@@ -62,8 +63,8 @@ export class TaskScreen implements vscode.Pseudoterminal {
 
   open(size: vscode.TerminalDimensions = { columns: 100, rows: 30 }): void {
     this.setDimensions(size);
-    // Once this returns, the editor puts back the name that the terminal was created with.
-    setImmediate(() => this.#renamed.fire(this.name));
+    // Shortly after this returns, the editor puts back the name that it was created with.
+    setTimeout(() => this.#renamed.fire(this.name), RENAME_AFTER_MS);
     void this.#attach();
   }
 
