@@ -1,0 +1,120 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { findRunner } from '../../src/protocol/connect';
+import { graphView } from '../editor/graph-view';
+import prepareEditor from '../support/prepare-editor';
+import { openWorkbench, type Workbench } from '../support/workbench';
+import { median, reportLimit, timed } from './results';
+
+const ROUNDS = 3;
+const SIZES = [4, 200, 1000, 5000];
+
+/** Square, with one or two dependencies a task; one in eight reaches past a layer. */
+function layered(count: number) {
+  const width = Math.round(Math.sqrt(count));
+  const tasks = Array.from({ length: count }, (_, i) => {
+    const second = i - width * (i % 8 === 0 ? 2 : 1) - (i % width) + ((i * 7 + 3) % width);
+    const parents = new Set([i - width, ...(i % 2 === 0 ? [second] : [])]);
+    const dependencies = [...parents].filter((it) => it >= 0).map((it) => `t${it}`);
+    return { id: `t${i}`, title: `Task number ${i}`, dependencies, run: 'sleep 3600' };
+  });
+  return stringify({ maxConcurrency: 0, tasks });
+}
+
+let workbench: Workbench;
+let graph: ReturnType<typeof graphView>;
+
+beforeAll(async () => {
+  await prepareEditor();
+  const files = SIZES.map((size) => [`.plait/workflows/size-${size}.yaml`, layered(size)]);
+  workbench = await openWorkbench({ files: Object.fromEntries(files) });
+  graph = graphView(workbench);
+});
+afterAll(() => workbench.close());
+
+/** From the click on Open Graph until a task is drawn. */
+async function open(size: number) {
+  await workbench.command('View: Close All Editors');
+  await workbench.openFile(`size-${size}.yaml`);
+  await workbench.page.locator('.codelens-decoration a', { hasText: 'Open Graph' }).click();
+  const anyTask = graph.frame.locator('.node').first();
+  // Playwright's own waiting looks only every half second.
+  return timed(() =>
+    expect.poll(() => anyTask.isVisible().catch(() => false), { interval: 20 }).toBe(true),
+  );
+}
+
+async function medianOpening(size: number) {
+  const times: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) times.push(await open(size));
+  return median(times);
+}
+
+test('activation', async () => {
+  const times: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    await workbench.reload();
+    await workbench.command('Developer: Show Running Extensions');
+    const row = workbench.page.locator('.runtime-extensions-editor .extension', {
+      hasText: 'Plait',
+    });
+    times.push(Number(/\d+/.exec(await row.getByText(/Activation: \d/).innerText())));
+    await workbench.command('View: Close All Editors');
+  }
+  reportLimit({ what: 'Activation, as VS Code reports it', value: median(times) }, 100);
+});
+
+test('opening a graph', async () => {
+  const baseline = { what: '4 tasks', value: await medianOpening(4) };
+  reportLimit(
+    { what: 'Opening a graph of 200 tasks', value: await medianOpening(200) },
+    1000,
+    baseline,
+  );
+  reportLimit(
+    { what: 'Opening a graph of 1,000 tasks', value: await medianOpening(1000) },
+    2500,
+    baseline,
+  );
+
+  const opening = { what: 'opening it', value: await open(5000) };
+  await graph.pane.hover();
+  for (const distance of [2000, -4000, 2000]) await workbench.page.mouse.wheel(0, distance);
+  await workbench.screenshot('bench-5000');
+  const longestPause = await graph.pane.evaluate(() => {
+    const observer = new PerformanceObserver(() => undefined);
+    observer.observe({ type: 'longtask', buffered: true });
+    return Math.max(0, ...observer.takeRecords().map(({ duration }) => duration));
+  });
+  const what = 'The longest pause while 5,000 tasks are opened and scrolled';
+  reportLimit({ what, value: longestPause }, 1000, opening);
+});
+
+test('a state change', async () => {
+  await open(200);
+  workbench.plait('run', 'size-200', '--detach');
+  const { folder } = workbench;
+  const client = (await findRunner({ checkout: folder, commonDir: join(folder, '.git') }))!;
+  const inView = graph.frame.locator('.card[data-state="running"]').first();
+  const task = (await inView.getAttribute('data-task'))!;
+  const times: number[] = [];
+  for (let round = 0; round < 9; round++) {
+    workbench.plait('redo', 'size-200', task);
+    const card = graph.node(task).locator('.card[data-state="running"]');
+    await expect
+      .poll(() => workbench.plait('logs', 'size-200', task).split('$ sleep').length)
+      .toBeGreaterThan(round + 1);
+    const watch = await card.evaluateHandle((element) => ({
+      drawnAt: new Promise<number>((resolve) => {
+        const changed = () => requestAnimationFrame(() => resolve(Date.now()));
+        new MutationObserver(changed).observe(element, { attributeFilter: ['data-state'] });
+      }),
+    }));
+    const askedAt = Date.now();
+    await client.request('stop', { workflow: 'size-200', task });
+    times.push((await watch.evaluate(({ drawnAt }) => drawnAt)) - askedAt);
+  }
+  client.close();
+  reportLimit({ what: 'From a state change to its drawing, 200 tasks', value: median(times) }, 100);
+});
