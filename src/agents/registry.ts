@@ -16,6 +16,10 @@ export const agents: Record<AgentName, Agent> = {
   codex: register(codex),
 };
 
+export function agentNotFound(agent: AgentName, setting: string | undefined): string {
+  return `${agents[agent].label} (\`${setting ?? agent}\`) was not found.`;
+}
+
 function register<Signal>(adapter: Adapter<Signal>): Agent {
   const { name, label, testedVersion, installRemedy, loginRemedy } = adapter;
   inherited.push(adapter.sessionVariables);

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join, sep } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { explain, Problem } from '../common/problem';
+import { errorCode, explain, Problem } from '../common/problem';
 import { Board, brokenFile, type BrokenFile, type FileChange } from './board';
 import { BOOKKEEPING_BYTES, MAX_TASK_BYTES, MAX_TASKS, taskTooLarge, tooManyTasks } from './limits';
 import { numberOf, type StoredTask, type TaskFields } from './task';
@@ -35,7 +35,7 @@ export async function readBoard(folder: string): Promise<Board> {
       if (!entry.isFile()) throw new Error('it is a link or a folder, not a plain file');
       tasks.push(parseTask(entry.name, readText(folder + sep + entry.name)));
     } catch (error) {
-      const deletedMeanwhile = (error as NodeJS.ErrnoException).code === 'ENOENT';
+      const deletedMeanwhile = errorCode(error) === 'ENOENT';
       if (!deletedMeanwhile) broken.push({ file: entry.name, cause: explain(error) });
     }
   }

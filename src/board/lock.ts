@@ -3,7 +3,7 @@ import { utimes } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Problem } from '../common/problem';
+import { errorCode, Problem } from '../common/problem';
 
 /*
  * A writer puts a folder of its own into `.plait-lock`, and holds the lock if it then finds itself
@@ -85,7 +85,7 @@ function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+    return errorCode(error) !== 'ESRCH';
   }
 }
 

@@ -1,4 +1,5 @@
 import { applyEdits, modify } from 'jsonc-parser';
+import { fold } from '../workflow/spelling';
 import { MAX_NAME_LENGTH } from './limits';
 import { idInName, type Status, type StoredTask, type TaskFields, type TaskId } from './task';
 
@@ -7,11 +8,18 @@ import { idInName, type Status, type StoredTask, type TaskFields, type TaskId } 
 type Field = keyof TaskFields;
 
 const FIELDS: Field[] = [
-  ...(['id', 'subject', 'description', 'status', 'owner'] as const),
-  ...(['blockedBy', 'blocks', 'leaseExpiresAt', 'commit'] as const),
+  'id',
+  'subject',
+  'description',
+  'status',
+  'owner',
+  'blockedBy',
+  'blocks',
+  'leaseExpiresAt',
+  'commit',
 ];
 const FIELD_BY_KEY = new Map<string, Field>(
-  FIELDS.flatMap((field) => [[field, field] as const, [plain(field), field] as const]),
+  FIELDS.flatMap((field) => [[field, field] as const, [fold(field), field] as const]),
 );
 const STATUS_BY_WORD = new Map<string, Status>([
   ['', 'pending'],
@@ -81,13 +89,9 @@ function parseObject(text: string): Record<string, unknown> {
   throw new Error('it is not a JSON object');
 }
 
-function plain(word: string): string {
-  return word.toLowerCase().replace(/[\s_-]/g, '');
-}
-
 /** Any spelling counts, because an ignored `blocked_by` would run tasks in the wrong order. */
 function fieldOf(key: string): Field | undefined {
-  return FIELD_BY_KEY.get(key) ?? FIELD_BY_KEY.get(plain(key));
+  return FIELD_BY_KEY.get(key) ?? FIELD_BY_KEY.get(fold(key));
 }
 
 function textFrom(value: unknown, field: Field): string {
@@ -99,7 +103,7 @@ function textFrom(value: unknown, field: Field): string {
 
 function statusFrom(value: unknown): Status {
   const word = textFrom(value, 'status');
-  const status = STATUS_BY_WORD.get(word) ?? STATUS_BY_WORD.get(plain(word));
+  const status = STATUS_BY_WORD.get(word) ?? STATUS_BY_WORD.get(fold(word));
   if (status) return status;
   throw new Error('"status" is not pending, in_progress or completed');
 }

@@ -1,3 +1,5 @@
+import { listed } from '../common/words';
+
 export const STATUSES = ['pending', 'in_progress', 'completed'] as const;
 export type Status = (typeof STATUSES)[number];
 
@@ -69,6 +71,5 @@ const LISTED_IDS = 20;
 
 /** Ids for a sentence, which stays short however many there are. */
 export function listIds(ids: readonly TaskId[], separator = ', '): string {
-  const rest = ids.length - LISTED_IDS;
-  return ids.slice(0, LISTED_IDS).join(separator) + (rest > 0 ? ` and ${rest} more` : '');
+  return listed(ids, LISTED_IDS, separator);
 }

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
+import { EXIT } from '../common/exit-codes';
 import { Problem } from '../common/problem';
-import { EXIT, reportFailure } from './output';
+import { reportFailure } from './output';
 import { createProgram } from './program';
 
 async function main(): Promise<void> {

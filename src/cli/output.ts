@@ -1,8 +1,7 @@
+import { EXIT, exitCodeOfError } from '../common/exit-codes';
 import { asExpected, explain, Problem } from '../common/problem';
 import type { RunState } from '../protocol/replies';
 import { printable } from './view/text';
-
-export const EXIT = { success: 0, failure: 1, invalid: 2, waiting: 3, interrupted: 130 } as const;
 
 export interface OutputOptions {
   json?: boolean;
@@ -34,5 +33,5 @@ export function reportFailure(error: unknown, json: boolean): number {
   const { code, message, remedy } = problem;
   writeLines(process.stderr, [`plait: ${message}`, remedy].filter(Boolean).map(printable));
   if (json) answer({ json }, { ok: false, error: { code, message, remedy } }, () => []);
-  return problem.kind === 'invalid' ? EXIT.invalid : EXIT.failure;
+  return exitCodeOfError(problem);
 }

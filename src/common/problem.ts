@@ -28,3 +28,8 @@ export function asExpected(error: unknown): Problem | null {
   const remedy = `${isFull ? 'Free some disk space' : 'Mend that'}, then try again.`;
   return new Problem('system', `The system refused: ${error.message}.`, remedy);
 }
+
+/** The system's name for a failure, such as `ENOENT`. Empty for any other error. */
+export function errorCode(error: unknown): string {
+  return (error as { code?: string }).code ?? '';
+}

@@ -3,7 +3,7 @@ import type { Attempt, Version } from './records';
 import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
 
 /** What stands between a task and acceptance. */
-export type Need =
+type Need =
   | 'upstream'
   | 'join'
   | 'resolution'

@@ -25,7 +25,7 @@ export interface Run {
 }
 
 /** The planned tasks, the integration included. */
-export interface Graph {
+interface Graph {
   fileOrder: readonly string[];
   dependencyOrder: readonly string[];
   /** The task with the longest chain behind it comes first. */
@@ -61,7 +61,7 @@ export type TaskRecord = Readonly<{
   workedMs: number;
 }>;
 
-export interface Snapshot {
+interface Snapshot {
   ref: string;
   /** The tree that its work began from; null if it is not the work of an attempt. */
   inherited: string | null;

@@ -50,7 +50,7 @@ export function obstacleTo(run: Run, task: TaskRecord, step: Step, world: World)
 }
 
 /** The events that set a task to work on a step. */
-export function begin(run: Run, task: TaskRecord, step: Step): RunEvent[] {
+function begin(run: Run, task: TaskRecord, step: Step): RunEvent[] {
   const { id } = task.plan;
   const { need, baseline } = outlookOf(run, id);
   const started = busy(task, step);

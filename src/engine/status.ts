@@ -22,10 +22,10 @@ export interface RunStatus {
 export type RunState =
   'running' | 'needs-input' | 'failed' | 'stopped' | 'paused' | 'partial' | 'done' | 'landed';
 
-export type WaitingReason = 'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit';
+type WaitingReason = 'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit';
 export type RunningReason = 'merge' | 'setup' | 'agent' | 'command' | 'check';
-export type InputReason = 'permission' | 'question' | 'startup' | 'your-turn' | 'conflict';
-export type ReviewReason = 'requested' | 'no-changes';
+type InputReason = 'permission' | 'question' | 'startup' | 'your-turn' | 'conflict';
+type ReviewReason = 'requested' | 'no-changes';
 export type FailureReason =
   | 'exit'
   | 'check-failed'

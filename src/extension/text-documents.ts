@@ -14,7 +14,7 @@ export async function showText(name: string, text: string): Promise<vscode.TextE
 }
 
 /** A tab shows only what follows the last slash. */
-export function fileName(name: string): string {
+function fileName(name: string): string {
   return name.replaceAll('/', '\u2215');
 }
 

@@ -1,6 +1,7 @@
+import { shorten, singleSpaced } from '../common/words';
 import type { RunState, TaskStanding, Usage } from '../protocol/replies';
 
-export { durationWords, elapsedWords } from '../common/elapsed-words';
+export { count, shorten } from '../common/words';
 
 const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
   upstream: 'waiting',
@@ -42,10 +43,6 @@ export function runStateWords(state: RunState): string {
   return state === 'needs-input' ? 'waiting for you' : state;
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 /** The parts that are there, on one line. */
 export function dotted(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
@@ -65,12 +62,8 @@ export function dateWords(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 }
 
-export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
-}
-
 export function oneLine(text: string): string {
-  return shorten(text.replace(/\s+/g, ' ').trim(), 200);
+  return shorten(singleSpaced(text), 200);
 }
 
 /**

@@ -1,11 +1,12 @@
 import type { Stats } from 'node:fs';
 import { lstat, readdir, readFile, rm } from 'node:fs/promises';
+import { errorCode } from '../common/problem';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'EISDIR']);
 
 function orIfAbsent<T, U>(reading: Promise<T>, fallback: U): Promise<T | U> {
   return reading.catch((error: unknown) => {
-    if (ABSENT.has((error as NodeJS.ErrnoException).code ?? '')) return fallback;
+    if (ABSENT.has(errorCode(error))) return fallback;
     throw error;
   });
 }

@@ -4,8 +4,6 @@ import type { Repository } from './repository';
 import { isAncestor, listVersions, type Version } from './revisions';
 import { git, gitAgrees } from './run-git';
 
-export type { Conflict };
-
 /** What a run knows of the merges made so far. */
 export interface MergeMemory {
   merge(key: string): Version | undefined;

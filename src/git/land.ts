@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../common/environment';
 import { explain, Problem } from '../common/problem';
+import { listed } from '../common/words';
 import { headRef } from './checkouts';
 import { namesIn, statOf } from './files';
 import { conflictedPaths, mergeTree } from './merge-tree';
@@ -10,7 +11,7 @@ import type { Repository } from './repository';
 import { isAncestor, resolveBase } from './revisions';
 import { git, gitList, nulTerminated } from './run-git';
 import { withScratch } from './scratch';
-import { foldersOf, isAbsent, listed, treeChanges, type TreeChange } from './trees';
+import { foldersOf, isAbsent, treeChanges, type TreeChange } from './trees';
 
 interface LandRequest {
   commit: string;

@@ -3,7 +3,7 @@ import { gitFailed, runGit, type Place } from './run-git';
 import { checkOutRules, withScratch } from './scratch';
 
 /** One version of a conflicted path: 1 is the common ancestor's, 2 the left's, 3 the right's. */
-export interface Stage {
+interface Stage {
   path: string;
   entry: string;
   stage: number;

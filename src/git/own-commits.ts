@@ -19,9 +19,18 @@ const notKnown = (lease: Lease): string[] =>
 /** The messages of the commits that the task made, oldest first. */
 export async function ownMessages(site: Site, lease: Lease): Promise<string[]> {
   const text = await git(site, [
-    ...['rev-list', '--ignore-missing', '--first-parent', '--reverse'],
-    ...[`--max-count=${MOST_MESSAGES}`, '--no-commit-header', '--format=%B%x00', 'HEAD'],
-    ...[...notKnown(lease), '--not', '--remotes', '--'],
+    'rev-list',
+    '--ignore-missing',
+    '--first-parent',
+    '--reverse',
+    `--max-count=${MOST_MESSAGES}`,
+    '--no-commit-header',
+    '--format=%B%x00',
+    'HEAD',
+    ...notKnown(lease),
+    '--not',
+    '--remotes',
+    '--',
   ]);
   const messages = text.split('\0').map((message) => message.trim());
   return [...lease.messages, ...messages.filter(Boolean)];

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Problem } from '../common/problem';
+import { listed } from '../common/words';
 import { statOf } from './files';
 import type { Lease } from './lease-record';
 import { privatePaths } from './private-paths';
@@ -7,7 +8,7 @@ import { scanFiles, type Scan } from './scan';
 import { editTree } from './scratch';
 import type { Site } from './site';
 import { hasOwnCommits, submoduleChanges } from './submodules';
-import { foldersOf, isAbsent, isGitlink, listed, treeChanges, type TreeChange } from './trees';
+import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
 
 export interface OwnWork {
   scan: Scan;

@@ -98,7 +98,7 @@ export function gitFailed(args: readonly string[], words: string): Problem {
   );
 }
 
-export function gitMissing(): Problem {
+function gitMissing(): Problem {
   return new Problem(
     'git-missing',
     'Git was not found on the PATH.',

@@ -1,10 +1,10 @@
 import { Problem } from '../common/problem';
+import { listed } from '../common/words';
 import { commitTree, helperCommit } from './commits';
 import { conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
 import { versionOf, type Version } from './revisions';
 import { git } from './run-git';
-import { listed } from './trees';
 
 /** Saves a commit with its history. The same content gives the same ref. */
 export async function snapshotCommit(

@@ -62,9 +62,3 @@ export function foldersOf(paths: Iterable<string>): Set<string> {
   }
   return folders;
 }
-
-/** Paths for a message: the first few, and how many more there are. */
-export function listed(paths: readonly string[]): string {
-  const shown = paths.slice(0, 5).join(', ');
-  return paths.length > 5 ? `${shown} and ${paths.length - 5} more` : shown;
-}

@@ -1,5 +1,6 @@
 import { compareIds, type BoardSnapshot, type BoardTask, type Status } from '../board/task';
-import { fitting, pageOfText, shorten } from './replies';
+import { shorten } from '../common/words';
+import { fitting, pageOfText } from './replies';
 
 const SUBJECT_LENGTH = 200;
 const IDS_SHOWN = 30;

@@ -11,6 +11,7 @@ import { Problem } from '../common/problem';
 import { briefTask, idList, taskPage, wholeTask } from './board-replies';
 import { Leases } from './leases';
 import { reply } from './replies';
+import { cursor, READS, WRITES } from './tool-parts';
 
 const id = z.union([z.number(), z.string()]);
 const target = { task_id: id.optional(), id: id.optional().describe('Same as task_id.') };
@@ -19,10 +20,6 @@ const blockers = {
   blockedBy: z.array(id).optional().describe('Same as blocked_by.'),
 };
 const owner = z.string().optional().describe('By default, this session.');
-const cursor = z.string().optional().describe('The next_cursor of the previous reply.');
-
-const READS = { readOnlyHint: true, openWorldHint: false };
-const WRITES = { readOnlyHint: false, destructiveHint: false, openWorldHint: false };
 
 type Meta = Record<string, unknown> | undefined;
 

@@ -1,5 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { explain, Problem } from '../common/problem';
+import { cutAt, shorten } from '../common/words';
 
 /** Characters of content in one reply. Agents cut off what is much longer, or refuse it. */
 export const PAGE_LENGTH = 8000;
@@ -13,10 +14,6 @@ export async function reply(act: () => Promise<object | string> | string): Promi
   } catch (error) {
     return { content: [{ type: 'text', text: shorten(explain(error), 2000) }], isError: true };
   }
-}
-
-export function shorten(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, cutAt(text, length))}…`;
 }
 
 /** As many of the first items as fit one reply, and at least one. */
@@ -59,9 +56,4 @@ export function offsetOf(cursor: string | undefined, length: number): number {
   if (!cursor) return 0;
   if (/^\d+$/.test(cursor) && Number(cursor) <= length) return Number(cursor);
   throw new Problem('usage', 'That cursor leads nowhere.', 'Start again without one.', 'invalid');
-}
-
-/** `offset`, or one less if that is inside a character. */
-export function cutAt(text: string, offset: number): number {
-  return (text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset - 1 : offset;
 }

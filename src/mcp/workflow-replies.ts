@@ -1,8 +1,10 @@
+import { cutAt, shorten } from '../common/words';
 import type { LoadedWorkflow } from '../project/load';
 import type { WorkflowFile } from '../project/workflow-files';
 import type { Preview, RunState, RunStatus, TaskStatus } from '../protocol/replies';
+import { allTasksOf } from '../protocol/run-status';
 import type { Diagnostic } from '../workflow/model';
-import { cutAt, fitting, offsetOf, PAGE_LENGTH, pageOfItems, shorten } from './replies';
+import { fitting, offsetOf, PAGE_LENGTH, pageOfItems } from './replies';
 
 const MESSAGE_LENGTH = 500;
 const WARNINGS_SHOWN = 3;
@@ -22,7 +24,11 @@ export function previewReply(preview: Preview, state: RunState | null): object {
   const { workflow, runNumber, fresh, baseMoved, warnings } = preview;
   const affected = preview.tasks.filter(({ action }) => action !== 'keep');
   return {
-    ...{ workflow, runNumber, fresh, state, baseMoved },
+    workflow,
+    runNumber,
+    fresh,
+    state,
+    baseMoved,
     kept: preview.tasks.length - affected.length,
     affected: affected.length,
     tasks: fitting(affected, ({ id, action, why }) => ({ id, action, why })),
@@ -48,7 +54,7 @@ export function statusPage(status: RunStatus, cursor?: string): object {
   const { workflow, runNumber, state, tasks, integration } = status;
   const counts: Record<string, number> = {};
   for (const task of tasks) counts[task.state] = (counts[task.state] ?? 0) + 1;
-  const { page, next } = pageOfItems([...tasks, integration], cursor, briefTask);
+  const { page, next } = pageOfItems(allTasksOf(status), cursor, briefTask);
   const { branch } = integration;
   return { workflow, runNumber, state, branch, counts, tasks: page, next_cursor: next };
 }

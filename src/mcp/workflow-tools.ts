@@ -12,6 +12,7 @@ import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
 import { notRunYet } from '../protocol/problems';
 import { pageOfText, reply } from './replies';
+import { cursor, READS, WRITES } from './tool-parts';
 import {
   logPage,
   overviewPage,
@@ -21,9 +22,6 @@ import {
 } from './workflow-replies';
 
 const workflow = z.string().describe('Its name under .plait/workflows/, or the path of its file.');
-const cursor = z.string().optional().describe('The next_cursor of the previous reply.');
-
-const READS = { readOnlyHint: true, openWorldHint: false };
 
 /** For the agent that plans with the person. None of these accepts, lands or approves. */
 export function addWorkflowTools(server: McpServer, locate: () => Promise<Repository>): void {
@@ -140,7 +138,7 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
     {
       description: 'Interrupt a run, or one task of it. Its work is kept; workflow_run goes on.',
       inputSchema: z.strictObject({ workflow, task: z.string().optional() }),
-      annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false },
+      annotations: WRITES,
     },
     ({ task, ...args }) =>
       reply(async () => {

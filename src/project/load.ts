@@ -1,7 +1,7 @@
 import { basename, sep } from 'node:path';
 import { HandOffs, inlinePrompts } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
-import type { Diagnostic, Workflow } from '../workflow/model';
+import { FILE_START, type Diagnostic, type Workflow } from '../workflow/model';
 import { parseWorkflow } from '../workflow/parse';
 import { Report } from '../workflow/report';
 import { readPromptFiles } from './prompt-files';
@@ -27,7 +27,6 @@ export interface LoadOptions {
 }
 
 const LIMIT = { bytes: MAX_FILE_BYTES, message: LIMIT_MESSAGES.file };
-const FILE_START = { line: 1, column: 1, endLine: 1, endColumn: 1 };
 
 /** Reads a workflow with its prompt files. Without a repository, it starts no process. */
 export async function loadWorkflow(

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { explain } from '../common/problem';
+import { errorCode, explain } from '../common/problem';
 
 export type TextRead = { text: string } | { code: string; message: string };
 
@@ -22,7 +22,7 @@ export async function readText(
     bytes = await readFile(file);
   } catch (error) {
     const message =
-      (error as NodeJS.ErrnoException).code === 'ENOENT'
+      errorCode(error) === 'ENOENT'
         ? `${name} does not exist. Create it, or correct the path.`
         : `${name} cannot be read (${explain(error)}). Check its path and its permissions.`;
     return { code: 'unreadable-file', message };

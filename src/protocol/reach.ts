@@ -2,7 +2,7 @@ import type { BigIntStats } from 'node:fs';
 import { lstat, readFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
-import { Problem } from '../common/problem';
+import { errorCode, Problem } from '../common/problem';
 import { addressFile, type Address } from './address';
 import { openSocket } from './wire';
 
@@ -15,7 +15,7 @@ export async function readAddress(folder: string): Promise<Address | null> {
       typeof pid === 'number' && typeof socket === 'string' && typeof commonDir === 'string';
     return isWhole ? { pid, socket, commonDir } : null;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EACCES') return null;
+    if (errorCode(error) !== 'EACCES') return null;
     throw new Problem(
       'runner-foreign',
       "This repository's runner was started by another user.",

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Origin } from '../engine/events';
 import { INTEGRATION, type Plan, type TaskPlan } from '../engine/plan';
 import { chooseAgent } from '../workflow/agent-choice';
-import type { GraphNode } from '../workflow/graph';
+import { lastTasksOf } from '../workflow/graph';
 import type { AgentChoice, AgentFields, AgentName, Task, Workflow } from '../workflow/model';
 import { branchOf } from './names';
 
@@ -31,12 +31,6 @@ export function fingerprintOf(kind: TaskPlan['work']['kind'], text: string): str
   return createHash('sha256').update(`${kind}\0${text}`).digest('hex');
 }
 
-/** Every other task is upstream of one of these. */
-export function lastTasksOf(tasks: readonly GraphNode[]): string[] {
-  const inherited = new Set(tasks.flatMap(({ dependencies }) => dependencies));
-  return tasks.map(({ id }) => id).filter((id) => !inherited.has(id));
-}
-
 function planTask(task: Task, source: PlanSource, origin: Origin): TaskPlan {
   const { id, title, dependencies, outputs, check, fixAttempts, review, timeoutMs } = task;
   const text = source.texts.get(id) ?? '';
@@ -49,7 +43,15 @@ function planTask(task: Task, source: PlanSource, origin: Origin): TaskPlan {
     ? { kind: 'agent', prompt: text, choice }
     : { kind: 'command', command: text };
   return {
-    ...{ id, title, dependencies, outputs, check, fixAttempts, review, timeoutMs, work },
+    id,
+    title,
+    dependencies,
+    outputs,
+    check,
+    fixAttempts,
+    review,
+    timeoutMs,
+    work,
     fingerprint: fingerprintOf(work.kind, text),
     resolver: resolverFor(choice, source),
     allowEmpty: task.allowEmpty || shared,

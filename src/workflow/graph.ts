@@ -64,6 +64,12 @@ export function chainLengths(nodes: readonly GraphNode[]): Map<string, number> {
   return lengths;
 }
 
+/** Every other task is upstream of one of these. */
+export function lastTasksOf(tasks: readonly GraphNode[]): string[] {
+  const inherited = new Set(tasks.flatMap(({ dependencies }) => dependencies));
+  return tasks.map(({ id }) => id).filter((id) => !inherited.has(id));
+}
+
 /** Each node's direct dependents, in the given order. */
 export function dependentsOf(nodes: readonly GraphNode[]): Map<string, string[]> {
   const dependents = new Map(nodes.map((node): [string, string[]] => [node.id, []]));

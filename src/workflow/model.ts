@@ -74,3 +74,6 @@ export interface Diagnostic {
   endLine: number;
   endColumn: number;
 }
+
+/** Where a diagnostic stands that is about the file as a whole. */
+export const FILE_START = { line: 1, column: 1, endLine: 1, endColumn: 1 };

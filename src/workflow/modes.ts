@@ -11,7 +11,7 @@ export interface ModeChoice {
 export type CodexMode = { kind: 'yolo' } | { kind: 'approve-for-me' } | CodexSettings;
 
 /** What is absent is left to the person's own Codex configuration. */
-export interface CodexSettings {
+interface CodexSettings {
   kind: 'settings';
   sandbox?: (typeof SANDBOXES)[number];
   askForApproval?: (typeof APPROVAL_POLICIES)[number];

@@ -1,3 +1,5 @@
+import { shorten } from '../common/words';
+
 /** What is left of a key or a fixed word once letter case and separators are set aside. */
 export function fold(word: string): string {
   return word.toLowerCase().replace(/[\s_-]/g, '');
@@ -19,8 +21,7 @@ const LONGEST_QUOTE = 120;
 
 /** Text from the file as part of a message: on one line, and without control characters. */
 export function quote(text: string): string {
-  const shown = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
-  return `"${oneLine(shown)}"`;
+  return `"${oneLine(shorten(text, LONGEST_QUOTE))}"`;
 }
 
 export function oneLine(text: string): string {

@@ -15,7 +15,7 @@ export interface WrittenTask {
 }
 
 /** One id among a task's dependencies. Its span is less than `node` in `needs: a, b`. */
-export interface Reference extends Span {
+interface Reference extends Span {
   id: string;
   node: Scalar;
 }

@@ -22,8 +22,17 @@ export const ORIGIN: Origin = {
 export function agentTask(id: string, dependencies: string[] = [], more = {}): TaskPlan {
   const choice = { agent: 'claude', mode: null, model: null, effort: null } as const;
   return {
-    ...{ id, title: id, dependencies, fingerprint: id, branch: id, hasEnv: false },
-    ...{ outputs: [], check: [], fixAttempts: 2, review: false, allowEmpty: false },
+    id,
+    title: id,
+    dependencies,
+    fingerprint: id,
+    branch: id,
+    hasEnv: false,
+    outputs: [],
+    check: [],
+    fixAttempts: 2,
+    review: false,
+    allowEmpty: false,
     work: { kind: 'agent', prompt: id, choice },
     resolver: choice,
     timeoutMs: null,
@@ -31,7 +40,7 @@ export function agentTask(id: string, dependencies: string[] = [], more = {}): T
   };
 }
 
-export function planOf(tasks: TaskPlan[], maxConcurrency: number | null = null): Plan {
+function planOf(tasks: TaskPlan[], maxConcurrency: number | null = null): Plan {
   const ids = tasks.map(({ id }) => id);
   const integration = agentTask(INTEGRATION, ids, { work: { kind: 'merge' }, allowEmpty: true });
   return {

@@ -2,8 +2,7 @@ import type { Edge } from '../../src/workflow/edits/graph-edit';
 import { dependentsOf, downstreamOf, upstreamOf, type GraphNode } from '../../src/workflow/graph';
 import { edgeKey, type Selection } from './model';
 
-export type Mark =
-  'selected' | 'upstream' | 'downstream' | 'match' | 'target' | 'cycle' | 'unrelated';
+type Mark = 'selected' | 'upstream' | 'downstream' | 'match' | 'target' | 'cycle' | 'unrelated';
 
 /** What stands out on the canvas just now. */
 export interface Emphasis {

@@ -1,5 +1,6 @@
 import type { TaskProgress } from '../../src/protocol/graph-messages';
 import { chooseAgent } from '../../src/workflow/agent-choice';
+import { lastTasksOf } from '../../src/workflow/graph';
 import type { AgentName, Diagnostic } from '../../src/workflow/model';
 import { isFullAccess } from '../../src/workflow/modes';
 import type { Sketch, SketchTask } from '../../src/workflow/sketch';
@@ -98,11 +99,10 @@ function taskCard(
 
 /** It depends on every task, but edges from the last ones say as much. */
 function integrationCard({ tasks, fields }: Sketch): Card {
-  const followed = new Set(tasks.flatMap((task) => task.dependencies));
   return {
     id: INTEGRATION,
     title: 'Integration',
-    dependencies: tasks.map((task) => task.id).filter((id) => !followed.has(id)),
+    dependencies: lastTasksOf(tasks),
     worker: 'merge',
     review: fields.finalReview === true,
     checks: listOf(fields.finalCheck),

@@ -38,7 +38,12 @@ export function useFrame(tasks: ReadonlyMap<string, GraphNode>): Frame {
   };
   return {
     ...selecting,
-    ...{ canvas, mainField, current, inspecting, setInspecting, show },
+    canvas,
+    mainField,
+    current,
+    inspecting,
+    setInspecting,
+    show,
     visit(ids) {
       const next = ids[(ids.indexOf(current ?? '') + 1) % ids.length];
       show(next === undefined ? NOTHING : only(next));

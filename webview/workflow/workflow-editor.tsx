@@ -56,7 +56,12 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
 
   return (
     <EditorFrame
-      {...{ frame, setup, progress, diagnostics, nodes, editing }}
+      frame={frame}
+      setup={setup}
+      progress={progress}
+      diagnostics={diagnostics}
+      nodes={nodes}
+      editing={editing}
       run={props.run}
       onVisitProblems={() => {
         if (broken && diagnostics[0]) {

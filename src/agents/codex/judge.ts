@@ -11,7 +11,7 @@ export type Signal =
   | { kind: 'thread'; thread: string; at: number; event: ThreadEvent };
 
 /** The fields of an OSC 7501 report. Its state is that of the main thread only. */
-export interface TerminalStatus {
+interface TerminalStatus {
   /** `idle`, `working`, `blocked`, `done`, `error` or `clear`. */
   state: string;
   kind?: string;

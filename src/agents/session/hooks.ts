@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { forBatchFile, forSh } from '../../common/shell-quoting';
 import { JsonLines } from './json-lines';
 
 /** A program to give the agent as its hook. It appends each event to `log`. */
@@ -65,11 +66,10 @@ export function describeToolCall({ tool = 'A tool', subject }: ToolCall): string
 type Launcher = Omit<HookCommand, 'log'>;
 
 async function installShellScript(folder: string, words: string[]): Promise<Launcher> {
-  const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
   const script = join(folder, 'hook.sh');
-  const command = words.map(quote).join(' ');
+  const command = words.map(forSh).join(' ');
   await writeFile(script, `ELECTRON_RUN_AS_NODE=1 NODE_OPTIONS= exec ${command}\n`);
-  return { file: '/bin/sh', args: [script], line: `/bin/sh ${quote(script)}` };
+  return { file: '/bin/sh', args: [script], line: `/bin/sh ${forSh(script)}` };
 }
 
 async function installBatchFile(folder: string, words: string[]): Promise<Launcher> {
@@ -79,7 +79,7 @@ async function installBatchFile(folder: string, words: string[]): Promise<Launch
     'chcp 65001 >nul <nul',
     'set ELECTRON_RUN_AS_NODE=1',
     'set NODE_OPTIONS=',
-    words.map((word) => `"${word.replaceAll('%', '%%')}"`).join(' '),
+    words.map(forBatchFile).join(' '),
   ];
   await writeFile(script, `${lines.join('\r\n')}\r\n`);
   return { file: 'cmd.exe', args: ['/d', '/c', script], line: `cmd.exe /d /c "${script}"` };

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { explain } from '../../common/problem';
+import { describeExit } from '../../terminal/pty/pty';
 import type { TerminalProcess } from '../../terminal/terminal';
 import type { Adapter, Judgement, Launch, Watcher } from '../adapter';
 import type { Notice, Outcome, Progress, Session, SessionEnd, SessionRequest } from '../agent';
@@ -157,7 +158,7 @@ export class LiveSession<Signal> implements Session {
     void this.#process.end();
   }
 
-  #outcome({ code, signal, output }: Exit): Outcome {
+  #outcome({ output, ...exit }: Exit): Outcome {
     const { verdict } = this.#judgement;
     if (this.#ending?.ordered) return this.#ending.outcome;
     // An error, or a limit's reset time, may reach the agent's records only as it exits.
@@ -165,14 +166,14 @@ export class LiveSession<Signal> implements Session {
     if (this.#ending) return this.#ending.outcome;
     const resuming = this.#request.resume !== null && verdict.kind === 'starting';
     if (resuming && this.#adapter.unknownSession.test(output)) return { kind: 'unknown-session' };
-    const how = signal ? `was ended by signal ${signal}` : `exited with code ${code ?? 'unknown'}`;
+
     const lines = output.split('\n').filter((line) => /[\p{L}\p{N}]/u.test(line));
     const last = lines.slice(-LAST_OUTPUT_LINES).join('\n');
     const remedy =
       verdict.kind === 'starting'
         ? "Check the task's mode, and the program's version with `plait doctor`; then run again."
         : 'Run the task again to go on.';
-    const message = `${this.#adapter.label} ${how} before the task was finished. ${remedy}`;
+    const message = `${this.#adapter.label} ${describeExit(exit)} before the task was finished. ${remedy}`;
     return {
       kind: 'failed',
       reason: 'exit',

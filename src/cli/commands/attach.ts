@@ -1,7 +1,8 @@
+import { EXIT } from '../../common/exit-codes';
 import type { Attachment } from '../../protocol/client';
+import { taskIn } from '../../protocol/run-status';
 import { withRun } from '../context';
-import { answer, EXIT, type OutputOptions } from '../output';
-import { allTasks } from '../view/table';
+import { answer, type OutputOptions } from '../output';
 
 /** Ctrl+], as plain terminals, the kitty protocol and xterm's modifyOtherKeys send it. */
 const LEAVE_KEYS = ['\x1d', '\x1b[93;5u', '\x1b[27;5;93~'];
@@ -17,7 +18,7 @@ const RESTORE_TERMINAL = [
 export function attach(nameOrPath: string, task: string, options: OutputOptions): Promise<number> {
   return withRun(nameOrPath, async ({ client, workflow, caller }) => {
     const status = await client.request('status', { workflow });
-    const current = status && allTasks(status).find(({ id }) => id === task);
+    const current = status && taskIn(status, task);
     if (current?.state === 'review') await client.request('resume', { workflow, task, caller });
 
     const screen = options.json ? process.stderr : process.stdout;

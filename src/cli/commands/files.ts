@@ -1,13 +1,15 @@
 import { relative } from 'node:path';
+import { EXIT } from '../../common/exit-codes';
 import { Problem } from '../../common/problem';
+import { count } from '../../common/words';
 import { initProject } from '../../project/init';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import { findRepository } from '../../project/repository';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
-import { answer, EXIT, writeLines, type OutputOptions } from '../output';
+import { answer, writeLines, type OutputOptions } from '../output';
 import { diagnosticLines } from '../view/diagnostics';
-import { count, oneLine, shellWord } from '../view/text';
+import { oneLine, shellWord } from '../view/text';
 
 export async function init(options: OutputOptions): Promise<number> {
   const { checkout } = await findRepository(process.cwd());

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
+import { EXIT } from '../../common/exit-codes';
 import { withRun } from '../context';
-import { answer, EXIT, type OutputOptions } from '../output';
+import { answer, type OutputOptions } from '../output';
 import { printable } from '../view/text';
 
 interface InspectOptions extends OutputOptions {

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { boardOf, BoardStore } from '../../board/store';
+import { EXIT } from '../../common/exit-codes';
 import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import { findRepository, type Repository } from '../../project/repository';
@@ -10,14 +11,7 @@ import type { Params } from '../../protocol/requests';
 import { BOARD_WORKFLOW } from '../../workflow/model';
 import { withRun, withRunner, type Context } from '../context';
 import { follow } from '../follow';
-import {
-  answer,
-  EXIT,
-  exitCodeOf,
-  progressStream,
-  writeLines,
-  type OutputOptions,
-} from '../output';
+import { answer, exitCodeOf, progressStream, writeLines, type OutputOptions } from '../output';
 import { leftOnBoard } from '../view/board';
 import { diagnosticLines } from '../view/diagnostics';
 import { previewLines } from '../view/preview';

@@ -1,10 +1,11 @@
+import { EXIT } from '../../common/exit-codes';
 import { Problem } from '../../common/problem';
 import { findRepository, type Repository } from '../../project/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
 import { runName, withRunner } from '../context';
 import { follow } from '../follow';
-import { answer, EXIT, type OutputOptions } from '../output';
+import { answer, type OutputOptions } from '../output';
 import { showProgress } from '../view/progress';
 import { summary } from '../view/summary';
 import { headline } from '../view/table';

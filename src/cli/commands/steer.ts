@@ -1,8 +1,10 @@
+import { EXIT } from '../../common/exit-codes';
 import { Problem } from '../../common/problem';
 import type { RunStatus } from '../../protocol/replies';
+import { allTasksOf } from '../../protocol/run-status';
 import { withRun, type Context } from '../context';
-import { answer, EXIT, type OutputOptions } from '../output';
-import { allTasks, headline, taskRows } from '../view/table';
+import { answer, type OutputOptions } from '../output';
+import { headline, taskRows } from '../view/table';
 
 type TaskCommand<Options = object> = (
   nameOrPath: string,
@@ -82,7 +84,7 @@ function steer(
 ): Promise<number> {
   return withRun(nameOrPath, async (context) => {
     const status = await act(context);
-    const named = allTasks(status).filter(({ id }) => id === task);
+    const named = allTasksOf(status).filter(({ id }) => id === task);
     answer(options, status, () => [headline(status), ...taskRows(named)]);
     return EXIT.success;
   });

@@ -1,10 +1,12 @@
+import { EXIT } from '../../common/exit-codes';
+import { count } from '../../common/words';
 import { findRepository } from '../../project/repository';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
 import { withRunner } from '../context';
-import { answer, EXIT, type OutputOptions } from '../output';
+import { answer, type OutputOptions } from '../output';
 import { alignColumns } from '../view/columns';
-import { count, oneLine } from '../view/text';
+import { oneLine } from '../view/text';
 
 export async function clean(options: OutputOptions): Promise<number> {
   const removed = await withRunner(await findRepository(process.cwd()), ({ client, caller }) =>

@@ -1,6 +1,7 @@
+import { count } from '../../common/words';
 import type { Preview, TaskForecast } from '../../protocol/replies';
 import { alignColumns } from './columns';
-import { count, oneLine, paint, shellWord } from './text';
+import { oneLine, paint, shellWord } from './text';
 
 /** What `run` is about to do. In brief, it leaves out what goes without saying. */
 export function previewLines(preview: Preview, { brief }: { brief: boolean }): string[] {

@@ -1,8 +1,10 @@
 import { createLogUpdate } from 'log-update';
+import { count } from '../../common/words';
 import type { RunStatus, TaskStatus } from '../../protocol/replies';
+import { allTasksOf } from '../../protocol/run-status';
 import { writeLines } from '../output';
-import { allTasks, describeState, headline, taskRows } from './table';
-import { count, oneLine } from './text';
+import { describeState, headline, taskRows } from './table';
+import { oneLine } from './text';
 
 export interface Progress {
   show(status: RunStatus): void;
@@ -20,7 +22,7 @@ function changeLines(stream: NodeJS.WriteStream): Progress {
   let problem: string | undefined;
   return {
     show(status) {
-      const lines = allTasks(status).flatMap((task) => {
+      const lines = allTasksOf(status).flatMap((task) => {
         if (seen.has(task)) return [];
         seen.add(task);
         const key = `${status.workflow}/${task.id}`;
@@ -60,7 +62,7 @@ function liveTable(stream: NodeJS.WriteStream): Progress {
 
 /** Where the screen is too short, tasks that are at rest give way. */
 function fitted(status: RunStatus, room: number): string[] {
-  const tasks = allTasks(status);
+  const tasks = allTasksOf(status);
   const asks = tasks.flatMap(({ id, state, message }) =>
     (state === 'needs-input' || state === 'running') && message
       ? `  ${oneLine(id)}: ${oneLine(message)}`

@@ -1,10 +1,11 @@
 import type { RunStatus, TaskStatus } from '../../protocol/replies';
-import { allTasks, headline, taskRows } from './table';
+import { allTasksOf } from '../../protocol/run-status';
+import { headline, taskRows } from './table';
 import { oneLine, paint, printable, shellWord } from './text';
 
 /** Where a run stands, what each task said, and what can be done next. */
 export function summary(status: RunStatus): string[] {
-  const tasks = allTasks(status);
+  const tasks = allTasksOf(status);
   const details = tasks.flatMap((task) => detailsOf(status, task));
   return [headline(status), ...taskRows(tasks), ...details, ...nextStep(status)];
 }

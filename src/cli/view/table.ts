@@ -13,10 +13,6 @@ const MARKS: Record<TaskState, [string, Parameters<typeof paint>[0]]> = {
   skipped: ['-', 'dim'],
 };
 
-export function allTasks({ tasks, integration }: RunStatus): TaskStatus[] {
-  return [...tasks, integration];
-}
-
 export function headline({ workflow, runNumber, state, usage, problem }: RunStatus): string {
   const spent = describeUsage(usage);
   const heldUp = problem ? `. ${paint('red', oneLine(problem))}` : '';

@@ -1,4 +1,6 @@
 import { styleText } from 'node:util';
+import { forSh } from '../../common/shell-quoting';
+import { singleSpaced } from '../../common/words';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -8,20 +10,16 @@ export function printable(text: string): string {
 }
 
 export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, ' ').trim();
+  return singleSpaced(printable(text));
 }
 
 export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 /** An argument as it has to be typed in a shell. */
 export function shellWord(word: string): string {
   const text = oneLine(word);
   if (/^[\p{L}\p{N}_@./-]+$/u.test(text)) return text;
-  return process.platform === 'win32' ? `"${text}"` : `'${text.replaceAll("'", `'\\''`)}'`;
+  return process.platform === 'win32' ? `"${text}"` : forSh(text);
 }

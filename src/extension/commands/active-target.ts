@@ -1,9 +1,10 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
 import { z } from 'zod';
+import { taskIn } from '../../protocol/run-status';
 import { reviewOf, resultUnderReview } from '../review/review-uri';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { currentRunOf, taskIn, taskTargets, type Target } from './target';
+import { currentRunOf, taskTargets, type Target } from './target';
 
 const uri = z.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
 

@@ -1,13 +1,7 @@
 import * as vscode from 'vscode';
+import { isUnderWay } from '../../protocol/run-status';
 import { hasSource } from '../projects/project';
-import {
-  hasChanges,
-  isCurrent,
-  isUnderWay,
-  type RunTarget,
-  type Target,
-  type TaskTarget,
-} from './target';
+import { hasChanges, isCurrent, type RunTarget, type Target, type TaskTarget } from './target';
 
 /** The commands that depend on a state, without their `plait.` prefix. */
 export const STATE_COMMANDS = [

@@ -1,5 +1,6 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
+import { count } from '../../common/words';
 import type { Params } from '../../protocol/requests';
 import { answered, confirm, withProgress } from '../messages';
 import { closeReviewsOf } from '../review/changes';
@@ -7,7 +8,6 @@ import { completeMergeEditors } from '../review/conflicts';
 import type { ReviewComments } from '../review/review-comments';
 import { revisionMessage } from '../review/revision-message';
 import { saveDocuments } from '../save-documents';
-import { count } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import type { TaskTarget } from './target';
 import { TargetCommands } from './target-commands';

@@ -1,5 +1,5 @@
+import { count } from '../../common/words';
 import type { Preview, TaskForecast } from '../../protocol/replies';
-import { count } from '../wording';
 
 const VERBS: Record<TaskForecast['action'], string> = {
   run: 'runs',
@@ -20,4 +20,8 @@ export function movedBaseWords({ baseMoved, runNumber }: Preview): string | null
   if (!baseMoved) return null;
   const commits = count(baseMoved.commits, 'commit');
   return `${baseMoved.branch} has ${commits} that the tasks of run ${runNumber} do not see.`;
+}
+
+export function warningLines(warnings: Preview['warnings']): string[] {
+  return warnings.map(({ line, message }) => `Warning, line ${line}: ${message}`);
 }

@@ -1,13 +1,14 @@
 import * as vscode from 'vscode';
+import { count } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import { answered, confirm, does, notify } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';
 import type { TaskTerminals } from '../terminals/task-terminals';
 import { showText } from '../text-documents';
-import { count, literal } from '../wording';
+import { literal } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { activeTarget } from './active-target';
-import { forecastLines, movedBaseWords } from './forecast-words';
+import { forecastLines, movedBaseWords, warningLines } from './forecast-words';
 import type { RunChoice, RunStarter } from './run-starter';
 import { referenceSchema, referenceTo, type Target } from './target';
 import { command, TargetCommands } from './target-commands';
@@ -102,7 +103,7 @@ function previewText(preview: Preview): string {
     `Running "${workflow}" would ${fresh ? 'start' : 'go on with'} run ${runNumber}.`,
     movedBaseWords(preview),
     forecastLines(tasks).join('\n'),
-    warnings.map(({ line, message }) => `Warning, line ${line}: ${message}`).join('\n'),
+    warningLines(warnings).join('\n'),
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

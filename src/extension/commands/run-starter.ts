@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
+import { count } from '../../common/words';
 import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
@@ -11,7 +12,7 @@ import { AGENT_NAMES, TEMPLATE_TASK, type AgentFields, type Workflow } from '../
 import { confirm, withProgress } from '../messages';
 import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../save-documents';
-import { count, oneLine } from '../wording';
+import { oneLine } from '../wording';
 import { forecastLines, movedBaseWords } from './forecast-words';
 
 export interface RunChoice {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
+import { taskIn } from '../../protocol/run-status';
 import { answered, reportingFailure } from '../messages';
 import { requireTrust } from '../trust';
 import { dotted, literal, oneLine, runStateWords, standingWords } from '../wording';
@@ -9,7 +10,6 @@ import { commandsFor, type StateCommand } from './applicable';
 import {
   currentRunOf,
   referenceSchema,
-  taskIn,
   taskTargets,
   type Reference,
   type RunTarget,

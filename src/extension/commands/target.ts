@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import type { RunStatus, TaskStatus } from '../../protocol/replies';
+import { allTasksOf } from '../../protocol/run-status';
 import type { ProjectWorkflow } from '../projects/project';
+
+export { isUnderWay, taskIn } from '../../protocol/run-status';
 
 /** The argument of every command. Without `runNumber` it means the current run. */
 export const referenceSchema = z.object({
@@ -28,18 +31,6 @@ export function currentRunOf(workflow: ProjectWorkflow): RunStatus | undefined {
 
 export function isCurrent({ workflow, run }: Target): boolean {
   return run?.runNumber === currentRunOf(workflow)?.runNumber;
-}
-
-export function isUnderWay(run: RunStatus | undefined): boolean {
-  return run?.state === 'running' || run?.state === 'needs-input';
-}
-
-export function allTasksOf(run: RunStatus): TaskStatus[] {
-  return [...run.tasks, run.integration];
-}
-
-export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | undefined {
-  return run && allTasksOf(run).find((task) => task.id === id);
 }
 
 /** Every task of the current runs of these workflows. */

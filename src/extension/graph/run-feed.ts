@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import type { HostMessage, TaskProgress } from '../../protocol/graph-messages';
 import type { RunState, TaskForecast, TaskStatus } from '../../protocol/replies';
+import { allTasksOf } from '../../protocol/run-status';
 import { commandsFor } from '../commands/applicable';
-import { allTasksOf, type TaskTarget } from '../commands/target';
+import type { TaskTarget } from '../commands/target';
 import { runStateWords, standingWords } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 

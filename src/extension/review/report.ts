@@ -1,11 +1,13 @@
+import { elapsedWords } from '../../common/elapsed-words';
 import type { RunStatus, TaskStatus } from '../../protocol/replies';
-import { AGENT_LABELS, dotted, elapsedWords, standingWords, usageWords } from '../wording';
+import { allTasksOf } from '../../protocol/run-status';
+import { AGENT_LABELS, dotted, standingWords, usageWords } from '../wording';
 
 /** What to read before the diff: what was said, and what the check printed. Markdown source. */
 export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
   const sections = task
     ? sectionsOf(task)
-    : [...run.tasks, run.integration].flatMap((each) =>
+    : allTasksOf(run).flatMap((each) =>
         section(`${each.title} (${standingWords(each)})`, each.lastMessage ?? each.checkOutput),
       );
   const facts = task

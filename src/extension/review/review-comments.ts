@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { currentRunOf, taskIn, type TaskTarget } from '../commands/target';
+import { taskIn } from '../../protocol/run-status';
+import { currentRunOf, type TaskTarget } from '../commands/target';
 import { command } from '../commands/target-commands';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { isReviewOf, reviewOf } from './review-uri';

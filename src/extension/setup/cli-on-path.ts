@@ -2,10 +2,8 @@ import { mkdir } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import type * as vscode from 'vscode';
 import writeFileAtomic from 'write-file-atomic';
+import { forBatchFile, forSh } from '../../common/shell-quoting';
 import { cli } from '../cli';
-
-const forSh = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
-const forCmd = (text: string): string => `"${text.replaceAll('%', '%%')}"`;
 
 /** Puts `plait` on the PATH of integrated terminals. It needs no Node besides the editor's. */
 export async function putCliOnPath(context: vscode.ExtensionContext): Promise<void> {
@@ -36,9 +34,9 @@ export async function writeLauncher(context: vscode.ExtensionContext): Promise<s
   const cmd = [
     '@setlocal',
     '@set ELECTRON_RUN_AS_NODE=1',
-    `@set ${forCmd(`PLAIT_SCRIPT=${cli.script}`)}`,
-    `@if not exist "%PLAIT_SCRIPT%" for /d %%v in (${forCmd(`${anyVersion}*`)}) do @set "PLAIT_SCRIPT=%%v\\dist\\cli.js"`,
-    `@${forCmd(cli.node)} "%PLAIT_SCRIPT%" %*`,
+    `@set ${forBatchFile(`PLAIT_SCRIPT=${cli.script}`)}`,
+    `@if not exist "%PLAIT_SCRIPT%" for /d %%v in (${forBatchFile(`${anyVersion}*`)}) do @set "PLAIT_SCRIPT=%%v\\dist\\cli.js"`,
+    `@${forBatchFile(cli.node)} "%PLAIT_SCRIPT%" %*`,
   ];
   const launcher = join(folderOf(context), 'plait');
   await mkdir(folderOf(context), { recursive: true });

@@ -1,36 +1,30 @@
 import * as vscode from 'vscode';
-import { Problem } from '../../common/problem';
+import { count } from '../../common/words';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DoctorReport } from '../../protocol/replies';
 import { taskTargets } from '../commands/target';
 import { command } from '../commands/target-commands';
 import { log } from '../log';
-import { answered, confirm, notify, withProgress } from '../messages';
+import { confirm, notify, withProgress } from '../messages';
+import { pickProject } from '../projects/pick-project';
 import type { Project } from '../projects/project';
 import { showText } from '../text-documents';
-import { AGENT_LABELS, count, literal } from '../wording';
+import { AGENT_LABELS } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 
 /** The editor's `doctor`, `clean` and `shutdown`. */
 export function registerUpkeep(runs: WorkspaceRuns): vscode.Disposable {
   const onProject = (name: string, act: (project: Project) => Promise<void>): vscode.Disposable =>
-    command(name, async () => act(await pickProject(runs)));
+    command(name, async () => {
+      await runs.refresh();
+      await act(await pickProject(runs.projects));
+    });
   return vscode.Disposable.from(
     onProject('checkSetup', checkSetup),
     onProject('clean', clean),
     onProject('shutDown', shutDown),
     command('showLog', () => log.show()),
   );
-}
-
-async function pickProject(runs: WorkspaceRuns): Promise<Project> {
-  await runs.refresh();
-  const [first, ...others] = runs.projects;
-  if (!first) throw new Problem('no-folder', 'No folder is open.', 'Open a git repository.');
-  if (others.length === 0) return first;
-  const items = runs.projects.map((project) => ({ project, label: literal(project.name) }));
-  const placeHolder = 'Select a repository';
-  return (await answered(vscode.window.showQuickPick(items, { placeHolder }))).project;
 }
 
 async function checkSetup(project: Project): Promise<void> {

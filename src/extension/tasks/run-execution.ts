@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { z } from 'zod';
+import { EXIT, exitCodeOfError } from '../../common/exit-codes';
 import { explain, Problem } from '../../common/problem';
 import { cli } from '../cli';
-import { forecastLines } from '../commands/forecast-words';
+import { forecastLines, warningLines } from '../commands/forecast-words';
 import type { RunStarter } from '../commands/run-starter';
 import { reportingFailure } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';
@@ -77,7 +78,7 @@ export class RunExecution implements vscode.Pseudoterminal {
     } catch (error) {
       const cancelled = error instanceof vscode.CancellationError || this.#following.signal.aborted;
       this.#print(`${cancelled ? 'Cancelled.' : explain(error)}\n`);
-      return error instanceof Problem && error.kind === 'invalid' ? 2 : 1;
+      return exitCodeOfError(error);
     } finally {
       this.#following.abort();
     }
@@ -99,8 +100,8 @@ export class RunExecution implements vscode.Pseudoterminal {
     if (!workflow) throw new vscode.CancellationError();
     const choice = { tasks: parsed.data.task, fresh: parsed.data.fresh };
     const { tasks, warnings } = await starter.start(workflow, choice);
-    const warned = warnings.map(({ line, message }) => `Warning, line ${line}: ${message}`);
-    this.#print(`${[...warned, ...forecastLines(tasks)].join('\n')}\n\n`);
+
+    this.#print(`${[...warningLines(warnings), ...forecastLines(tasks)].join('\n')}\n\n`);
     return workflow;
   }
 
@@ -116,7 +117,7 @@ export class RunExecution implements vscode.Pseudoterminal {
       stream.setEncoding('utf8').on('data', (text: string) => this.#print(text));
     }
     await once(waiting, 'close');
-    return waiting.exitCode ?? 1;
+    return waiting.exitCode ?? EXIT.failure;
   }
 
   #print(text: string): void {

@@ -1,13 +1,7 @@
 import escape from 'escape-html';
+import { durationWords } from '../../common/elapsed-words';
 import type { RunStatus } from '../../protocol/replies';
-import {
-  dateWords,
-  dotted,
-  durationWords,
-  runStateWords,
-  standingWords,
-  usageWords,
-} from '../wording';
+import { dateWords, dotted, runStateWords, standingWords, usageWords } from '../wording';
 import { timeSpent, type Activity, type Lane, type Timeline } from './timeline';
 
 const ACTIVITIES: Record<Activity, string> = {

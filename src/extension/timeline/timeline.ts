@@ -1,4 +1,5 @@
 import type { RunStatus, Span, TaskStatus } from '../../protocol/replies';
+import { allTasksOf } from '../../protocol/run-status';
 
 export type Activity = 'work' | 'person' | 'limit';
 
@@ -25,7 +26,7 @@ export interface Timeline {
 export function layOutTimeline(run: RunStatus, spans: readonly Span[], now: number): Timeline {
   const start = spans.reduce((first, { from }) => Math.min(first, Date.parse(from)), now);
   const lanes = new Map(
-    [...run.tasks, run.integration].map((task): [string, Lane] => [
+    allTasksOf(run).map((task): [string, Lane] => [
       task.id,
       { task, stretches: [], critical: false },
     ]),

@@ -1,16 +1,10 @@
+import { elapsedWords } from '../../common/elapsed-words';
+import { shorten } from '../../common/words';
 import type { TaskStatus } from '../../protocol/replies';
 import { commandsFor } from '../commands/applicable';
 import { keyOf, referenceTo, type TaskTarget } from '../commands/target';
 import { commandToOpen } from '../waiting/waiting-tasks';
-import {
-  AGENT_LABELS,
-  dateWords,
-  dotted,
-  elapsedWords,
-  shorten,
-  standingWords,
-  usageWords,
-} from '../wording';
+import { AGENT_LABELS, dateWords, dotted, standingWords, usageWords } from '../wording';
 import { stateIcon } from './icons';
 import type { Look } from './row';
 

@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
+import { count } from '../../common/words';
 import type { Replies, RunStatus } from '../../protocol/replies';
+import { allTasksOf } from '../../protocol/run-status';
 import { commandsFor } from '../commands/applicable';
-import { allTasksOf, currentRunOf, keyOf, referenceTo } from '../commands/target';
+import { currentRunOf, keyOf, referenceTo } from '../commands/target';
 import { hasSource, type ProjectWorkflow } from '../projects/project';
-import { count, dateWords, dotted, runStateWords, usageWords } from '../wording';
+import { dateWords, dotted, runStateWords, usageWords } from '../wording';
 import { stateIcon } from './icons';
 import type { Look, Row } from './row';
 import { TaskRow, unrunTaskRow } from './task-rows';

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
+import { count } from '../../common/words';
 import { setContext } from '../commands/menu-context';
 import { keyOf, referenceTo, taskTargets, type TaskTarget } from '../commands/target';
 import { command } from '../commands/target-commands';
 import { taskItem } from '../tree/task-item';
 import { treeItemOf, type Row } from '../tree/row';
-import { count, dotted, oneLine, standingWords } from '../wording';
+import { dotted, oneLine, standingWords } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { commandToOpen, requestOf, waitingTasks } from './waiting-tasks';
 

@@ -6,16 +6,17 @@ import type { Origin } from '../../engine/events';
 import type { Plan, Settings, TaskPlan } from '../../engine/plan';
 import { createRun, type Run } from '../../engine/run';
 import type { Params } from '../../protocol/requests';
+import { lastTasksOf } from '../../workflow/graph';
 import { MAX_TASKS } from '../../workflow/limits';
-import type { Diagnostic } from '../../workflow/model';
+import { FILE_START, type Diagnostic } from '../../workflow/model';
 import type { Runs } from '../live/runs';
 import { branchOf } from '../names';
-import { fingerprintOf, lastTasksOf } from '../plan-of';
+import { fingerprintOf } from '../plan-of';
 import { EarlierResults } from './earlier-results';
 import { membersOf, type Member } from './members';
 import { stancesOf } from './stance';
 
-export type BoardSettings = NonNullable<Settings['board']>;
+type BoardSettings = NonNullable<Settings['board']>;
 
 /** How many tasks may join a run, unless `--max-tasks` says otherwise. */
 const ROOM_TO_GROW = 50;
@@ -63,7 +64,9 @@ export function boardPlan(members: Member[], parts: PlanParts): Plan {
     const inherits = earlier.unlanded(commits);
     return {
       ...template,
-      ...{ id, title, dependencies },
+      id,
+      title,
+      dependencies,
       ...(inherits.length > 0 && { inherits }),
       work: template.work.kind === 'agent' ? { ...template.work, prompt } : template.work,
       fingerprint: fingerprintOf('agent', prompt),
@@ -99,6 +102,6 @@ function missingResult(commit: string): Diagnostic {
     message:
       `A completed blocker's result, ${commit}, is not in this repository, so no task starts ` +
       'from it. Unless it has landed, fetch it and run again.',
-    ...{ line: 1, column: 1, endLine: 1, endColumn: 1 },
+    ...FILE_START,
   };
 }

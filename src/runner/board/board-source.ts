@@ -9,6 +9,7 @@ import { INTEGRATION } from '../../engine/plan';
 import type { Step } from '../../engine/records';
 import { planChanges } from '../../engine/replan';
 import { taskOf } from '../../engine/run';
+import { isUnderWay } from '../../protocol/run-status';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import type { TaskSource } from '../live/task-source';
@@ -167,7 +168,6 @@ export class BoardSource implements TaskSource {
   /** A task added after the run came to its end waits for `board run`: nobody expects a session. */
   #takesTasks(): boolean {
     const { status, currentSurroundings } = this.#live;
-    const live = status.state === 'running' || status.state === 'needs-input';
-    return live && currentSurroundings !== null && this.#isOpen();
+    return isUnderWay(status) && currentSurroundings !== null && this.#isOpen();
   }
 }

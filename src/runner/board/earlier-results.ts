@@ -1,6 +1,7 @@
 import type { Origin } from '../../engine/events';
 import type { Version } from '../../engine/records';
 import { listVersions } from '../../git/revisions';
+import { allTasksOf } from '../../protocol/run-status';
 import type { Runs } from '../live/runs';
 import type { Member } from './members';
 
@@ -31,7 +32,7 @@ export class EarlierResults {
     const landed = this.#runs
       .history(this.#origin.workflow)
       .filter(({ run }) => run.landed)
-      .flatMap(({ status }) => [status.integration, ...status.tasks])
+      .flatMap(({ status }) => allTasksOf(status))
       .flatMap(({ commit }) => commit ?? []);
     const excluded = [this.#origin.base.commit, ...landed].map((commit) => `^${commit}`);
     const present = await this.#list(['--no-walk'], commits);

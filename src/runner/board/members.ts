@@ -1,5 +1,6 @@
 import { isRunOwner, runOwner } from '../../board/session';
 import { compareIds, idInName, type BoardSnapshot, type BoardTask } from '../../board/task';
+import { singleSpaced } from '../../common/words';
 import { INTEGRATION, type TaskPlan } from '../../engine/plan';
 import type { Run, TaskRecord } from '../../engine/run';
 import { topologicalOrder } from '../../workflow/graph';
@@ -99,7 +100,7 @@ function willComplete(
 
 function wordsOf({ subject, description }: BoardTask): Pick<Member, 'title' | 'prompt'> {
   const prompt = description.trim() === '' ? subject : `${subject}\n\n${description}`;
-  return { title: subject.replace(/\s+/g, ' ').trim().slice(0, 200), prompt };
+  return { title: singleSpaced(subject).slice(0, 200), prompt };
 }
 
 function memberFrom({ id, title, work, dependencies, inherits = [] }: TaskPlan): Member {

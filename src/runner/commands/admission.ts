@@ -7,7 +7,6 @@ import { findRepository, type Repository } from '../../git/repository';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Caller } from '../../protocol/requests';
-import { nearest } from '../../workflow/nearest';
 import { TEMPLATE_TASK, type Workflow } from '../../workflow/model';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
@@ -53,16 +52,6 @@ export function refuseLanded({ landed, origin }: Run): void {
     'landed',
     `Run ${origin.runNumber} of ${origin.workflow} has landed.`,
     'Start a new one with `plait run`.',
-  );
-}
-
-export function unknownTask(workflow: string, ids: readonly string[], id: string): Problem {
-  const near = nearest(id, ids);
-  return new Problem(
-    'unknown-task',
-    `${workflow} has no task ${JSON.stringify(id)}.`,
-    near === null ? '`plait status` lists its tasks.' : `Did you mean ${JSON.stringify(near)}?`,
-    'invalid',
   );
 }
 

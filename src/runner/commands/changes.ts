@@ -5,9 +5,9 @@ import { usesCommits } from '../../engine/report';
 import { taskOf, type Run } from '../../engine/run';
 import { isAncestor } from '../../git/revisions';
 import type { Params } from '../../protocol/requests';
+import { statusOfTask } from '../find-task';
 import type { Runs } from '../live/runs';
 import { syncedBase } from './base-branch';
-import { statusOfTask } from './decide';
 
 /**
  * The two ends of a diff. For a task that still has its worktree, the second is what the worktree

@@ -1,15 +1,15 @@
 import { Problem } from '../../common/problem';
 import { decide, stopRun, type Decision } from '../../engine/decisions';
 import { closed } from '../../engine/outcomes';
-import { INTEGRATION } from '../../engine/plan';
 import type { OpenConflict } from '../../engine/records';
 import { conflictOf, taskOf } from '../../engine/run';
-import type { RunStatus, TaskAction, TaskStatus } from '../../engine/status';
+import type { RunStatus, TaskAction } from '../../engine/status';
 import type { Params } from '../../protocol/requests';
+import { statusOfTask } from '../find-task';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import { concludeMerge } from '../steps/isolated/join';
-import { admit, isInsideTask, refuseLanded, unknownTask } from './admission';
+import { admit, isInsideTask, refuseLanded } from './admission';
 
 const APPLIES_TO: Record<TaskAction, string> = {
   accept: 'a task in review, or one that failed by its check or outputs',
@@ -94,13 +94,6 @@ export async function finish(runs: Runs, request: Params<'finish'>): Promise<Run
   const sessionEnded = live.lane(task).finishSession({ whenIdle });
   if (!whenIdle) await sessionEnded;
   return live.status;
-}
-
-export function statusOfTask(status: RunStatus, id: string): TaskStatus {
-  const task =
-    id === INTEGRATION ? status.integration : status.tasks.find((each) => each.id === id);
-  if (task) return task;
-  throw unknownTask(status.workflow, [...status.tasks.map((each) => each.id), INTEGRATION], id);
 }
 
 async function finishConflict(live: LiveRun, conflict: OpenConflict): Promise<RunStatus> {

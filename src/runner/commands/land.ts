@@ -1,4 +1,5 @@
 import { Problem } from '../../common/problem';
+import { singleSpaced } from '../../common/words';
 import type { RunEvent } from '../../engine/events';
 import { outlookOf } from '../../engine/outlook';
 import { INTEGRATION } from '../../engine/plan';
@@ -109,6 +110,6 @@ function requireDone({ status }: LiveRun): string {
 function landingMessage({ workflow, runNumber, tasks }: RunStatus): string {
   const titles = tasks
     .filter(({ state }) => state === 'accepted')
-    .map(({ title }) => `- ${title.replace(/\s+/g, ' ')}`);
+    .map(({ title }) => `- ${singleSpaced(title)}`);
   return `Land ${workflow} (run ${runNumber})\n\n${titles.join('\n')}\n\nPlait-Workflow: ${workflow}\n`;
 }

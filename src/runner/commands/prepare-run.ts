@@ -17,14 +17,16 @@ import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
+import { isUnderWay } from '../../protocol/run-status';
 import { AGENT_NAMES, BOARD_WORKFLOW, type AgentName, type Workflow } from '../../workflow/model';
 import { planBoardRun } from '../board/board-plan';
+import { unknownTask } from '../find-task';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import { workflowBranchPrefix } from '../names';
 import { planOf } from '../plan-of';
 import { integrationEdit } from '../steps/isolated/branches';
-import { repositoryOf, unknownTask } from './admission';
+import { repositoryOf } from './admission';
 import { baseMovement, isContainedInBase } from './base-branch';
 
 /** All that `run` has to find out, with nothing changed yet. */
@@ -67,7 +69,7 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   const propose: PreparedRun['propose'] = () => {
     const before = live?.run ?? createRun(origin);
     const targets = request.tasks.length > 0 ? request.tasks : null;
-    const underWay = live?.status.state === 'running' || live?.status.state === 'needs-input';
+    const underWay = isUnderWay(live?.status);
     const events = [...editEvents(before, edit), ...replan(before, { plan, targets, underWay })];
     const preview = {
       workflow: origin.workflow,

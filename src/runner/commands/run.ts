@@ -1,5 +1,5 @@
 import { locateAgent } from '../../agents/locate';
-import { agents } from '../../agents/registry';
+import { agentNotFound, agents } from '../../agents/registry';
 import { Problem } from '../../common/problem';
 import { INTEGRATION } from '../../engine/plan';
 import { branchInTheWayOf, branchTip, isValidBranchName } from '../../git/refs';
@@ -11,7 +11,6 @@ import type { AgentName } from '../../workflow/model';
 import type { Runs } from '../live/runs';
 import { branchOf } from '../names';
 import { restoreIntegrationBranch } from '../steps/isolated/branches';
-import { agentNotFound } from '../steps/session';
 import { refuseInsideTask, refuseSecondSharedRun, taskEnvOf } from './admission';
 import { prepareRun, type PreparedRun } from './prepare-run';
 import { noticeLanding, retire } from './retire';

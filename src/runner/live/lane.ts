@@ -189,7 +189,13 @@ export class Lane {
       host.pump();
     };
     return {
-      ...{ id, step, signal, record, run: host.run, services: host.services, folder: host.folder },
+      id,
+      step,
+      signal,
+      record,
+      run: host.run,
+      services: host.services,
+      folder: host.folder,
       task: () => this.#task(),
       caller: () => host.surroundings().caller,
       terminal: () => this.terminal(),

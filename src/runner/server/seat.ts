@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import writeFileAtomically from 'write-file-atomic';
-import { Problem } from '../../common/problem';
+import { errorCode, Problem } from '../../common/problem';
 import { addressFile, processesFolder, type Address } from '../../protocol/address';
 import { isAlive, isFor, reachRunner, readAddress } from '../../protocol/reach';
 import { logError } from '../log';
@@ -75,7 +75,7 @@ export class Seat {
       return (JSON.parse(text) as Address).pid === process.pid;
     } catch (error) {
       // Running out of file descriptors, say, tells nothing of the seat.
-      return !['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
+      return !['ENOENT', 'ENOTDIR'].includes(errorCode(error));
     }
   }
 

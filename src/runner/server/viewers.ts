@@ -5,7 +5,7 @@ import type { Notices } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { readLogText } from '../../terminal/log-text';
 import type { Terminal } from '../../terminal/terminal';
-import { statusOfTask } from '../commands/decide';
+import { statusOfTask } from '../find-task';
 import { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 

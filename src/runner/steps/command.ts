@@ -1,3 +1,5 @@
+import { shorten, singleSpaced } from '../../common/words';
+import { describeExit } from '../../terminal/pty/pty';
 import { shellCommand } from '../../terminal/shell';
 import type { Job } from './job';
 
@@ -17,12 +19,11 @@ export async function runCommand(job: Job, command: string, cwd: string): Promis
   const child = terminal.spawn({ ...shellCommand(command, env), cwd, env });
   const end = (): void => void child.end();
   job.signal.addEventListener('abort', end);
-  const { code, signal, output } = await child.exited;
+  const { output, ...exit } = await child.exited;
   job.signal.removeEventListener('abort', end);
   job.signal.throwIfAborted();
 
-  if (signal) return { failure: `was ended by signal ${signal}`, output };
-  return { failure: code === 0 ? null : `exited with code ${code ?? 'unknown'}`, output };
+  return { failure: exit.code === 0 ? null : describeExit(exit), output };
 }
 
 /** One line for a status message: the command, how it failed, and its last words. */
@@ -34,6 +35,5 @@ export function describeFailure(command: string, failure: string, output: string
 const LONGEST_QUOTE = 160;
 
 function abridge(text: string): string {
-  const line = text.trim().replace(/\s+/g, ' ');
-  return line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
+  return shorten(singleSpaced(text), LONGEST_QUOTE);
 }

@@ -1,3 +1,5 @@
+import { shorten } from '../../common/words';
+
 const HEAD_LINES = 10;
 const TAIL_LINES = 60;
 const EARLIER_LINES = 40;
@@ -20,7 +22,7 @@ export function excerptOf(output: string): string {
   const isKept = (i: number): boolean => i < HEAD_LINES || i >= tailStart || kept.has(i);
   return lines
     .flatMap((line, i) => {
-      if (isKept(i)) return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
+      if (isKept(i)) return shorten(line, LONGEST_LINE);
       return isKept(i - 1) ? '[…]' : [];
     })
     .join('\n');

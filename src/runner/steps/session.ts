@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import type { SessionEnd, SessionUpdate } from '../../agents/agent';
 import { locateAgent } from '../../agents/locate';
-import { agents } from '../../agents/registry';
+import { agentNotFound, agents } from '../../agents/registry';
 import { NO_USAGE, usageSince } from '../../common/usage';
 import type { Outcome } from '../../engine/outcomes';
 import type { AgentChoice, AgentName } from '../../workflow/model';
@@ -35,7 +35,12 @@ export async function runSession(job: Job, launch: Launch): Promise<SessionEnd> 
   job.signal.throwIfAborted();
   const report = reporter(job, launch);
   const session = await agents[agent].start({
-    ...{ ...program, ...options, cwd, folder, prompt, resume },
+    ...program,
+    ...options,
+    cwd,
+    folder,
+    prompt,
+    resume,
     terminal: job.terminal(),
     toolServers: job.step === 'resolve' ? [] : job.toolServers(),
     onUpdate: report,
@@ -51,10 +56,6 @@ export async function runSession(job: Job, launch: Launch): Promise<SessionEnd> 
   job.record({ type: 'session-ended', task: job.id, limited: end.kind === 'limited' });
   job.show({ attention: null });
   return end;
-}
-
-export function agentNotFound(agent: AgentName, setting: string | undefined): string {
-  return `${agents[agent].label} (\`${setting ?? agent}\`) was not found.`;
 }
 
 /** Only `finished` is success. */

@@ -8,7 +8,7 @@ import type { Job } from './job';
 import { sharedWorkspace } from './shared-workspace';
 
 /** Where a task's processes run. */
-export interface Desk {
+interface Desk {
   readonly path: string;
   /** Runs checks, so that what they write does not count as the task's work. */
   check<T>(checks: () => Promise<T>): Promise<T>;

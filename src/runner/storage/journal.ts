@@ -15,7 +15,7 @@ import { evolve } from '../../engine/evolve';
 import { createRun, type Run } from '../../engine/run';
 
 /** Raised when an older Plait could misread a journal. Every earlier format must still open. */
-export const JOURNAL_FORMAT = 1;
+const JOURNAL_FORMAT = 1;
 
 /** One line. Its events became true together, so a crash never leaves half a decision. */
 const entrySchema = z.object({ at: z.number(), events: z.array(eventSchema) });

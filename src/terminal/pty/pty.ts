@@ -30,3 +30,8 @@ export interface Pty {
   /** Closes the terminal and kills the process itself. */
   kill(): void;
 }
+
+/** The end of a sentence that begins with the program. */
+export function describeExit({ code, signal }: Exit): string {
+  return signal ? `was ended by signal ${signal}` : `exited with code ${code ?? 'unknown'}`;
+}

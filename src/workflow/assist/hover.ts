@@ -1,3 +1,4 @@
+import { listed } from '../../common/words';
 import { INSTRUCTION_KEYS } from '../check-tasks';
 import { upstreamOf } from '../graph';
 import type { WrittenWorkflow } from '../parse';
@@ -49,13 +50,10 @@ function explainTask(
     title: scalarOf(reading, 'title')?.text ?? id,
     paragraphs: [
       ...instructions,
-      upstream.length > 0 ? `Starts from the results of ${some(upstream)}.` : 'Depends on no task.',
-      ...(outputs.length > 0 ? [`Outputs ${some(outputs)}.`] : []),
+      upstream.length > 0
+        ? `Starts from the results of ${listed(upstream, MOST_NAMED)}.`
+        : 'Depends on no task.',
+      ...(outputs.length > 0 ? [`Outputs ${listed(outputs, MOST_NAMED)}.`] : []),
     ],
   };
-}
-
-function some(names: string[]): string {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

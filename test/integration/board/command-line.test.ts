@@ -35,8 +35,12 @@ test('completing the API unlocks both the tests and the docs, from any worktree'
   expect(await complete('1')).toEqual([2, 3]);
   expect(await ready()).toEqual([2, 3]);
   expect(JSON.parse(project.read('.tasks/task_2.json'))).toEqual({
-    ...{ id: 2, subject: 'tests', description: '' },
-    ...{ status: 'pending', owner: null, blockedBy: [1] },
+    id: 2,
+    subject: 'tests',
+    description: '',
+    status: 'pending',
+    owner: null,
+    blockedBy: [1],
   });
 });
 

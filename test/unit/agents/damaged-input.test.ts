@@ -26,7 +26,10 @@ const STATUS = 'sessions/1.json';
 const ROLLOUT = 'sessions/2026/01/01/rollout-one.jsonl';
 
 const hooked = (transcript: string, event: string, fields = {}) => ({
-  ...{ event, sessionId: 'one', transcript: join(folder, transcript), subagent: false },
+  event,
+  sessionId: 'one',
+  transcript: join(folder, transcript),
+  subagent: false,
   ...fields,
 });
 const rolled = (payload: object) => ({ timestamp, ordinal: 1, type: 'event_msg', payload });
@@ -42,7 +45,9 @@ const SESSIONS = {
     [STATUS]: [{ sessionId: 'one', startedAt: 1, status: 'idle' }],
     [TRANSCRIPT]: [
       {
-        ...{ type: 'assistant', timestamp, isApiErrorMessage: error !== null },
+        type: 'assistant',
+        timestamp,
+        isApiErrorMessage: error !== null,
         message: { id: 'a', content: [{ text: 'Over.' }], usage: { input_tokens: 9 } },
       },
       { type: 'cost-state', totalCostUSD: 0.5 },
@@ -134,8 +139,11 @@ describe.each([claude, codex] as Adapter<unknown>[])('the records of $name', (ad
 
 test('the hook meets damaged input with one line at most, and never blocks the agent', async () => {
   const event = JSON.stringify({
-    ...{ hook_event_name: 'Stop', session_id: 'one', tool_input: { questions: 'none' } },
-    ...{ session_crons: null, background_tasks: null },
+    hook_event_name: 'Stop',
+    session_id: 'one',
+    tool_input: { questions: 'none' },
+    session_crons: null,
+    background_tasks: null,
   });
   await writeFile(hook.log, '');
   const inputs = fc.sample(damage, { seed: 1, numRuns: 12 }).map((harm) => damaged(event, harm));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { durationWords } from '../../../src/common/elapsed-words';
 import { revisionMessage } from '../../../src/extension/review/revision-message';
 import { fileMentions } from '../../../src/extension/terminals/file-mentions';
-import { durationWords } from '../../../src/extension/wording';
 
 test('a revision lists comments in file order, after the note', () => {
   const message = revisionMessage(' Nearly there. ', [

@@ -1,0 +1,21 @@
+import { Problem } from '../common/problem';
+import type { RunStatus, TaskStatus } from '../engine/status';
+import { allTasksOf, taskIn } from '../protocol/run-status';
+import { nearest } from '../workflow/nearest';
+
+export function statusOfTask(status: RunStatus, id: string): TaskStatus {
+  const task = taskIn(status, id);
+  if (task) return task;
+  const ids = allTasksOf(status).map((each) => each.id);
+  throw unknownTask(status.workflow, ids, id);
+}
+
+export function unknownTask(workflow: string, ids: readonly string[], id: string): Problem {
+  const near = nearest(id, ids);
+  return new Problem(
+    'unknown-task',
+    `${workflow} has no task ${JSON.stringify(id)}.`,
+    near === null ? '`plait status` lists its tasks.' : `Did you mean ${JSON.stringify(near)}?`,
+    'invalid',
+  );
+}
