@@ -1,3 +1,5 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { programCommand } from '../../agents/locate';
 import { sessionArguments } from '../../agents/mcp-setup';
@@ -36,6 +38,8 @@ export async function planWorkflow(runs: WorkspaceRuns): Promise<void> {
       validateInput: goalProblem,
     }),
   );
+  // VS Code's watcher can go blind to a folder that is made in one go with its parent.
+  await mkdir(dirname(join(project.root, WORKFLOW_FOLDER)), { recursive: true });
   const terminal = await openSession(agent, project, goal.trim());
   terminal.show();
   showNewWorkflows(runs, project, terminal);

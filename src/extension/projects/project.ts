@@ -1,10 +1,15 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, statSync, unwatchFile, watchFile } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { BOARD_FOLDER, boardOf, type BoardStore } from '../../board/store';
 import { explain } from '../../common/problem';
 import { findRepository, type Repository } from '../../project/repository';
-import { findWorkflow, listWorkflows, type WorkflowFile } from '../../project/workflow-files';
+import {
+  findWorkflow,
+  listWorkflows,
+  WORKFLOW_FOLDER,
+  type WorkflowFile,
+} from '../../project/workflow-files';
 import type { RunnerClient } from '../../protocol/client';
 import type { Replies, RunStatus } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
@@ -14,6 +19,8 @@ import { windowSetup } from '../settings';
 import { requireTrust } from '../trust';
 import { readOutline, type Outline } from './outline';
 import { RunnerLink } from './runner-link';
+
+const FOLDER_POLL_MS = 2000;
 
 /** A workflow of a project. It is the same object for as long as its file stays the same. */
 export interface ProjectWorkflow {
@@ -50,6 +57,7 @@ export class Project {
   readonly board: ProjectWorkflow;
   readonly #listener: ProjectListener;
   readonly #watcher: vscode.FileSystemWatcher;
+  readonly #onFolder = (): void => void this.refresh();
   readonly #statuses = new Map<string, RunStatus>();
   readonly #outlines = new Map<ProjectWorkflow, Promise<Outline>>();
   /** Files outside the workflow folders that the person has run from this window. */
@@ -77,6 +85,8 @@ export class Project {
     this.#watcher.onDidCreate(() => this.refresh());
     this.#watcher.onDidChange(() => this.refresh());
     this.#watcher.onDidDelete(() => this.refresh());
+    // The watcher can go blind to a folder that is made in one go with its parent.
+    watchFile(join(root, WORKFLOW_FOLDER), { interval: FOLDER_POLL_MS }, this.#onFolder);
   }
 
   get name(): string {
@@ -155,6 +165,7 @@ export class Project {
   dispose(): void {
     this.#disposed = true;
     this.#watcher.dispose();
+    unwatchFile(join(this.root, WORKFLOW_FOLDER), this.#onFolder);
     this.#link?.dispose();
   }
 
