@@ -48,12 +48,10 @@ export function dotted(...parts: (string | false | null | undefined)[]): string 
   return parts.filter(Boolean).join(' · ');
 }
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact' });
-
 export function usageWords({ inputTokens, outputTokens, costUsd }: Usage): string {
   const tokens = inputTokens + outputTokens;
   return dotted(
-    tokens > 0 && `${compact.format(tokens)} tokens`,
+    tokens > 0 && `${tokens.toLocaleString('en', { notation: 'compact' })} tokens`,
     costUsd !== null && costUsd > 0 && (costUsd < 0.01 ? '<$0.01' : `$${costUsd.toFixed(2)}`),
   );
 }

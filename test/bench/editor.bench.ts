@@ -8,7 +8,6 @@ import { openWorkbench, type Workbench } from '../support/workbench';
 import { median, reportLimit, timed } from './results';
 
 const ROUNDS = 3;
-const SIZES = [4, 200, 1000, 5000];
 
 /** Square, with one or two dependencies a task; one in eight reaches past a layer. */
 function layered(count: number) {
@@ -22,21 +21,22 @@ function layered(count: number) {
   return stringify({ maxConcurrency: 0, tasks });
 }
 
+let opened = 0;
 let workbench: Workbench;
 let graph: ReturnType<typeof graphView>;
 
 beforeAll(async () => {
   await prepareEditor();
-  const files = SIZES.map((size) => [`.plait/workflows/size-${size}.yaml`, layered(size)]);
-  workbench = await openWorkbench({ files: Object.fromEntries(files) });
+  workbench = await openWorkbench({ files: { '.plait/workflows/first.yaml': layered(4) } });
   graph = graphView(workbench);
 });
 afterAll(() => workbench.close());
 
 /** From the click on Open Graph until a task is drawn. */
-async function open(size: number) {
+async function open(size: number, name = `size-${size}-${opened++}`) {
   await workbench.command('View: Close All Editors');
-  await workbench.openFile(`size-${size}.yaml`);
+  await workbench.write(`.plait/workflows/${name}.yaml`, layered(size));
+  await workbench.openFile(`${name}.yaml`);
   await workbench.page.locator('.codelens-decoration a', { hasText: 'Open Graph' }).click();
   const anyTask = graph.frame.locator('.node').first();
   // Playwright's own waiting looks only every half second.
@@ -92,18 +92,18 @@ test('opening a graph', async () => {
 });
 
 test('a state change', async () => {
-  await open(200);
-  workbench.plait('run', 'size-200', '--detach');
+  await open(200, 'live');
+  workbench.plait('run', 'live', '--detach');
   const { folder } = workbench;
   const client = (await findRunner({ checkout: folder, commonDir: join(folder, '.git') }))!;
   const inView = graph.frame.locator('.card[data-state="running"]').first();
   const task = (await inView.getAttribute('data-task'))!;
   const times: number[] = [];
   for (let round = 0; round < 9; round++) {
-    workbench.plait('redo', 'size-200', task);
+    workbench.plait('redo', 'live', task);
     const card = graph.node(task).locator('.card[data-state="running"]');
     await expect
-      .poll(() => workbench.plait('logs', 'size-200', task).split('$ sleep').length)
+      .poll(() => workbench.plait('logs', 'live', task).split('$ sleep').length)
       .toBeGreaterThan(round + 1);
     const watch = await card.evaluateHandle((element) => ({
       drawnAt: new Promise<number>((resolve) => {
@@ -112,7 +112,7 @@ test('a state change', async () => {
       }),
     }));
     const askedAt = Date.now();
-    await client.request('stop', { workflow: 'size-200', task });
+    await client.request('stop', { workflow: 'live', task });
     times.push((await watch.evaluate(({ drawnAt }) => drawnAt)) - askedAt);
   }
   client.close();

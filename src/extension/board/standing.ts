@@ -70,10 +70,10 @@ export function idsOf(tasks: readonly BoardTask[]): Set<string> {
   return new Set(tasks.map(({ id }) => String(id)));
 }
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 export function leaseWords({ leaseExpiresAt: end }: BoardTask): string {
   if (end === null) return 'until released';
-  return `until ${Date.parse(end) - Date.now() < DAY_MS ? clock.format(Date.parse(end)) : dateWords(end)}`;
+  if (Date.parse(end) - Date.now() >= DAY_MS) return `until ${dateWords(end)}`;
+  return `until ${new Date(end).toLocaleTimeString(undefined, { timeStyle: 'short' })}`;
 }

@@ -3,8 +3,8 @@ import * as vscode from 'vscode';
 import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import type { Diagnostic } from '../../workflow/model';
-import { parseWorkflow } from '../../workflow/parse';
 import type { Sketch } from '../../workflow/sketch';
+import { parsedOf } from '../language/documents';
 import type { Problems } from '../language/problems';
 import { applyEdit } from './apply-edit';
 import type { GraphSource, SourceHost } from './graph-source';
@@ -37,6 +37,8 @@ export class DocumentFeed implements GraphSource {
       problems.onDidCheck(() => this.#adopt(problems.foundIn(document))),
     );
     this.#adopt(problems.foundIn(document));
+    // While the page is loading.
+    setImmediate(() => this.#read());
   }
 
   get sketch(): Sketch {
@@ -82,7 +84,7 @@ export class DocumentFeed implements GraphSource {
   #read(): GraphDocument {
     const { version } = this.#document;
     if (this.#parsed?.version === version) return this.#parsed;
-    const { sketch, diagnostics } = parseWorkflow(this.#document.getText());
+    const { sketch, diagnostics } = parsedOf(this.#document);
     const shown = sketch ?? this.#parsed?.sketch ?? { fields: {}, tasks: [] };
     this.#parsed = { version, sketch: shown, broken: sketch === null, diagnostics };
     return this.#parsed;

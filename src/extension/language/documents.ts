@@ -18,19 +18,21 @@ export const BOARD_SETTINGS: vscode.DocumentFilter = {
 
 export const ALL_FILES = [...WORKFLOW_FILES, BOARD_SETTINGS];
 
-const readings = new WeakMap<
-  vscode.TextDocument,
-  { version: number; written: WrittenWorkflow | null }
->();
+type Parsed = ReturnType<typeof parseWorkflow>;
+const readings = new WeakMap<vscode.TextDocument, { version: number; parsed: Parsed }>();
+
+/** Each version of a text is parsed once, for the graph and the text editor alike. */
+export function parsedOf(document: vscode.TextDocument): Parsed {
+  const { version } = document;
+  const known = readings.get(document);
+  const parsed = known?.version === version ? known.parsed : parseWorkflow(document.getText());
+  readings.set(document, { version, parsed });
+  return parsed;
+}
 
 /** Null while the text is broken. */
 export function writtenOf(document: vscode.TextDocument): WrittenWorkflow | null {
-  const { version } = document;
-  const known = readings.get(document);
-  const written =
-    known?.version === version ? known.written : parseWorkflow(document.getText()).written;
-  readings.set(document, { version, written });
-  return written;
+  return parsedOf(document).written;
 }
 
 export function isJson({ uri }: vscode.TextDocument): boolean {
