@@ -2,6 +2,7 @@ import '@vscode/codicons/dist/codicon.css';
 import '@xyflow/react/base.css';
 import './controls/controls.css';
 import './canvas/canvas.css';
+import './canvas/overlays.css';
 import './workflow/editor.css';
 import './workflow/task-card.css';
 import './workflow/inspector/inspector.css';

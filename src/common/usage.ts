@@ -22,3 +22,12 @@ export function usageSince(earlier: Usage, now: Usage): Usage {
     costUsd: now.costUsd === null ? null : now.costUsd - (earlier.costUsd ?? 0),
   };
 }
+
+/** The tokens and the cost for people, each only if there is any. */
+export function usageParts({ inputTokens, outputTokens, costUsd }: Usage): string[] {
+  const tokens = inputTokens + outputTokens;
+  const parts =
+    tokens > 0 ? [`${tokens.toLocaleString('en', { notation: 'compact' })} tokens`] : [];
+  if (costUsd) parts.push(costUsd < 0.01 ? '<$0.01' : `$${costUsd.toFixed(2)}`);
+  return parts;
+}

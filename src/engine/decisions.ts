@@ -1,8 +1,8 @@
 import { downstreamOf } from '../workflow/graph';
+import { INTEGRATION } from '../workflow/model';
 import { activityChanged, attemptChanged, IDLE, type RunEvent } from './events';
 import { outlookOf, stands } from './outlook';
 import { setRestoring } from './outcomes';
-import { INTEGRATION } from './plan';
 import type { Attempt, Progress } from './records';
 import { retry } from './replan';
 import { conflictOf, isSelected, plansOf, taskOf, type Run, type TaskRecord } from './run';

@@ -1,4 +1,5 @@
-import { checksOf, INTEGRATION } from './plan';
+import { INTEGRATION } from '../workflow/model';
+import { checksOf } from './plan';
 import type { Attempt, Version } from './records';
 import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
 

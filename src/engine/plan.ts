@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { AGENT_NAMES } from '../workflow/model';
 
-export const INTEGRATION = '@integration';
-
 export const agentChoiceSchema = z.object({
   agent: z.enum(AGENT_NAMES),
   mode: z.string().nullable(),

@@ -1,7 +1,7 @@
 import { addUsage, NO_USAGE } from '../common/usage';
+import { INTEGRATION } from '../workflow/model';
 import { actionsFor } from './decisions';
 import { outlookOf, type Outlook } from './outlook';
-import { INTEGRATION } from './plan';
 import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
 import type { World } from './schedule';
 import { standingOf, type Standing } from './standing';

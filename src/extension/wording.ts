@@ -1,3 +1,4 @@
+import { usageParts } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
 import type { RunState, TaskStanding, Usage } from '../protocol/replies';
 
@@ -33,7 +34,7 @@ const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
   crash: 'stopped by a crash',
 };
 
-export const AGENT_LABELS = { claude: 'Claude Code', codex: 'Codex' };
+export { AGENT_LABELS } from '../workflow/model';
 
 export function standingWords({ state, reason }: TaskStanding): string {
   return reason === null ? state : REASONS[reason];
@@ -48,12 +49,8 @@ export function dotted(...parts: (string | false | null | undefined)[]): string 
   return parts.filter(Boolean).join(' · ');
 }
 
-export function usageWords({ inputTokens, outputTokens, costUsd }: Usage): string {
-  const tokens = inputTokens + outputTokens;
-  return dotted(
-    tokens > 0 && `${tokens.toLocaleString('en', { notation: 'compact' })} tokens`,
-    costUsd !== null && costUsd > 0 && (costUsd < 0.01 ? '<$0.01' : `$${costUsd.toFixed(2)}`),
-  );
+export function usageWords(usage: Usage): string {
+  return dotted(...usageParts(usage));
 }
 
 export function dateWords(iso: string): string {

@@ -1,6 +1,6 @@
 import { safeName } from '../common/safe-name';
 import type { Origin } from '../engine/events';
-import { INTEGRATION } from '../engine/plan';
+import { INTEGRATION } from '../workflow/model';
 
 type RunName = Pick<Origin, 'workflow' | 'runNumber'>;
 

@@ -1,9 +1,16 @@
 import { createHash } from 'node:crypto';
 import type { Origin } from '../engine/events';
-import { INTEGRATION, type Plan, type TaskPlan } from '../engine/plan';
+import type { Plan, TaskPlan } from '../engine/plan';
 import { chooseAgent } from '../workflow/agent-choice';
 import { lastTasksOf } from '../workflow/graph';
-import type { AgentChoice, AgentFields, AgentName, Task, Workflow } from '../workflow/model';
+import {
+  INTEGRATION,
+  type AgentChoice,
+  type AgentFields,
+  type AgentName,
+  type Task,
+  type Workflow,
+} from '../workflow/model';
 import { branchOf } from './names';
 
 export interface PlanSource {

@@ -1,7 +1,8 @@
 import { durationMs } from './duration';
 import type { AgentFields, Instruction, Task, Workflow } from './model';
 import { cleanPattern, repositoryPath } from './paths';
-import type { TaskData, WorkflowData } from './schema';
+import type { TaskData } from './schema/task-schema';
+import type { WorkflowData } from './schema/workflow-schema';
 import type { WrittenTask } from './written-tasks';
 
 type Listed = Pick<WrittenTask, 'id' | 'dependencies'>;

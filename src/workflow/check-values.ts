@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { nearest } from './nearest';
 import type { Reading } from './reading';
 import type { Report } from './report';
-import { workflowSchema, type WorkflowData } from './schema';
+import { workflowSchema, type WorkflowData } from './schema/workflow-schema';
 import { quote } from './spelling';
 
 /** Holds what was read against the schema, and reports each fault where it was typed. */

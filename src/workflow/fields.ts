@@ -1,8 +1,10 @@
 import * as z from 'zod';
-import { fieldNotes, taskSchema, workflowSchema, type FieldNotes } from './schema';
+import { fieldNotes, type FieldNotes } from './schema/field';
+import { taskSchema } from './schema/task-schema';
+import { workflowSchema } from './schema/workflow-schema';
 import { fold } from './spelling';
 
-export type { Control } from './schema';
+export type { Control } from './schema/field';
 
 export interface Field extends FieldNotes {
   key: string;

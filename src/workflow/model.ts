@@ -1,6 +1,11 @@
 export const AGENT_NAMES = ['claude', 'codex'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 
+export const AGENT_LABELS: Record<AgentName, string> = { claude: 'Claude Code', codex: 'Codex' };
+
+/** The id of the last task of every run, which merges the results of the others. */
+export const INTEGRATION = '@integration';
+
 /** The name that the runs of the task board go by. No workflow file may have it. */
 export const BOARD_WORKFLOW = 'board';
 /** In the board's settings, the task that stands for all those of the board. */

@@ -4,12 +4,13 @@ import { evolve, suppose } from '../../src/engine/evolve';
 import { forecast } from '../../src/engine/forecast';
 import { conclude, type Outcome } from '../../src/engine/outcomes';
 import { joinInputs, outlookOf } from '../../src/engine/outlook';
-import { checksOf, INTEGRATION, type Plan, type TaskPlan } from '../../src/engine/plan';
+import { checksOf, type Plan, type TaskPlan } from '../../src/engine/plan';
 import type { Rejection } from '../../src/engine/records';
 import { replan } from '../../src/engine/replan';
 import { statusOf } from '../../src/engine/report';
 import { createRun, taskOf } from '../../src/engine/run';
 import { advance } from '../../src/engine/schedule';
+import { INTEGRATION } from '../../src/workflow/model';
 
 export const ORIGIN: Origin = {
   workflow: 'flow',

@@ -22,7 +22,7 @@ export const ZOOM = { details: 0.62, titles: 0.28, most: 2 };
 
 const MARGIN = 28;
 
-/** The corner at the bottom right that the minimap covers at most. See canvas.css. */
+/** The corner at the bottom right that the minimap covers at most. See overlays.css. */
 const MINIMAP_CORNER: Size = { width: 180, height: 134 };
 
 export function hasMinimap(layout: Layout): boolean {

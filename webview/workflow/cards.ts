@@ -1,13 +1,13 @@
 import type { TaskProgress } from '../../src/protocol/graph-messages';
 import { chooseAgent } from '../../src/workflow/agent-choice';
 import { lastTasksOf } from '../../src/workflow/graph';
-import type { AgentName, Diagnostic } from '../../src/workflow/model';
+import { INTEGRATION, type AgentName, type Diagnostic } from '../../src/workflow/model';
 import { isFullAccess } from '../../src/workflow/modes';
 import type { Sketch, SketchTask } from '../../src/workflow/sketch';
 import type { CanvasNode, Tone } from '../canvas/model';
 import { agentFieldsOf, listOf, textOf, valueAt } from './values';
 
-export const INTEGRATION = '@integration';
+export { INTEGRATION };
 
 /** What the file says about one node. */
 export interface Card {

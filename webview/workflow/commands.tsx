@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
+import { INTEGRATION } from '../../src/workflow/model';
 import { IconButton } from '../controls/icon';
 import { post } from '../host';
-import { INTEGRATION } from './cards';
 
 export function runCommand(command: string, task?: string): void {
   post({ type: 'command', command, task });

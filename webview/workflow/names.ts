@@ -1,4 +1,4 @@
-import { taskSchema } from '../../src/workflow/schema';
+import { taskSchema } from '../../src/workflow/schema/task-schema';
 
 /** The first of `task-1`, `task-2`, … that is free. */
 export function newName(taken: ReadonlySet<string>): string {

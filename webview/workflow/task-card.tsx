@@ -1,7 +1,8 @@
 import { memo, type ReactNode } from 'react';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
+import { INTEGRATION } from '../../src/workflow/model';
 import { Icon } from '../controls/icon';
-import { INTEGRATION, type Card } from './cards';
+import type { Card } from './cards';
 import { CommandButton, commandsOf, mainCommandOf } from './commands';
 import { Elapsed, StateIcon } from './standing';
 

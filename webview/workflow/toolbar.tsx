@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import type { GraphSetup, RunProgress, TaskProgress } from '../../src/protocol/graph-messages';
-import type { Diagnostic } from '../../src/workflow/model';
+import { INTEGRATION, type Diagnostic } from '../../src/workflow/model';
 import type { CanvasAction } from '../canvas/keys';
 import type { Direction } from '../canvas/layout/geometry';
 import { Icon, IconButton } from '../controls/icon';
 import { Button } from '../controls/toolkit';
-import { INTEGRATION, STATE_LOOKS } from './cards';
+import { STATE_LOOKS } from './cards';
 import { CommandButton, runCommand } from './commands';
 
 const RUN_COMMANDS = ['pause', 'stop', 'showChanges', 'land'];

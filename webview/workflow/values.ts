@@ -1,14 +1,11 @@
 /** Reads a sketch's fields, which hold whatever was typed, valid or not. */
+import { isRecord } from '../../src/workflow/edits/data';
 import { AGENT_NAMES, type AgentFields } from '../../src/workflow/model';
 
 export type Fields = Record<string, unknown>;
 
-export function isMapping(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function valueAt(fields: Fields, path: readonly string[]): unknown {
-  return path.reduce<unknown>((value, key) => (isMapping(value) ? value[key] : undefined), fields);
+  return path.reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), fields);
 }
 
 /** Empty for anything that is not a single value. */
@@ -21,7 +18,7 @@ export function listOf(value: unknown): string[] {
 }
 
 export function agentFieldsOf(fields: unknown): AgentFields {
-  const read = (key: string): string | null => (isMapping(fields) && textOf(fields[key])) || null;
+  const read = (key: string): string | null => (isRecord(fields) && textOf(fields[key])) || null;
   const agent = AGENT_NAMES.find((name) => name === read('agent')) ?? null;
   return { agent, mode: read('mode'), model: read('model'), effort: read('effort') };
 }

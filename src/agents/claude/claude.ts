@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AGENT_LABELS } from '../../workflow/model';
 import type { Adapter } from '../adapter';
 import { parseJson } from '../session/json-lines';
 import { commandLine } from './command-line';
@@ -7,7 +8,7 @@ import { ClaudeWatcher } from './watcher';
 
 export const claude: Adapter<Signal> = {
   name: 'claude',
-  label: 'Claude Code',
+  label: AGENT_LABELS.claude,
   testedVersion: '2.1.358',
   installRemedy:
     'Install it with "npm install -g @anthropic-ai/claude-code", or give its path in the settings.',

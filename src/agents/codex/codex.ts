@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../../common/environment';
+import { AGENT_LABELS } from '../../workflow/model';
 import type { Adapter } from '../adapter';
 import { commandLine } from './command-line';
 import { LOGIN_REMEDY } from './errors';
@@ -10,7 +11,7 @@ import { CodexWatcher } from './watcher';
 
 export const codex: Adapter<Signal> = {
   name: 'codex',
-  label: 'Codex',
+  label: AGENT_LABELS.codex,
   testedVersion: '0.177.3',
   installRemedy:
     'Install it with "npm install -g @openai/codex", or give its path in the settings.',

@@ -1,7 +1,8 @@
 import { elapsedWords } from '../../common/elapsed-words';
 import type { RunStatus, TaskStatus } from '../../protocol/replies';
 import { allTasksOf } from '../../protocol/run-status';
-import { AGENT_LABELS, dotted, standingWords, usageWords } from '../wording';
+import { AGENT_LABELS } from '../../workflow/model';
+import { dotted, standingWords, usageWords } from '../wording';
 
 /** What to read before the diff: what was said, and what the check printed. Markdown source. */
 export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { count } from '../../common/words';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DoctorReport } from '../../protocol/replies';
+import { AGENT_LABELS } from '../../workflow/model';
 import { taskTargets } from '../commands/target';
 import { command } from '../commands/target-commands';
 import { log } from '../log';
@@ -9,7 +10,6 @@ import { confirm, notify, withProgress } from '../messages';
 import { pickProject } from '../projects/pick-project';
 import type { Project } from '../projects/project';
 import { showText } from '../text-documents';
-import { AGENT_LABELS } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 
 /** The editor's `doctor`, `clean` and `shutdown`. */

@@ -1,10 +1,11 @@
 import { elapsedWords } from '../../common/elapsed-words';
 import { shorten } from '../../common/words';
 import type { TaskStatus } from '../../protocol/replies';
+import { AGENT_LABELS } from '../../workflow/model';
 import { commandsFor } from '../commands/applicable';
 import { keyOf, referenceTo, type TaskTarget } from '../commands/target';
 import { commandToOpen } from '../waiting/waiting-tasks';
-import { AGENT_LABELS, dateWords, dotted, standingWords, usageWords } from '../wording';
+import { dateWords, dotted, standingWords, usageWords } from '../wording';
 import { stateIcon } from './icons';
 import type { Look } from './row';
 

@@ -1,9 +1,10 @@
 import { isRunOwner, runOwner } from '../../board/session';
 import { compareIds, idInName, type BoardSnapshot, type BoardTask } from '../../board/task';
 import { singleSpaced } from '../../common/words';
-import { INTEGRATION, type TaskPlan } from '../../engine/plan';
+import type { TaskPlan } from '../../engine/plan';
 import type { Run, TaskRecord } from '../../engine/run';
 import { topologicalOrder } from '../../workflow/graph';
+import { INTEGRATION } from '../../workflow/model';
 import { hasWork, stancesOf, type Stance } from './stance';
 
 /** What a task of the board is in a run. */

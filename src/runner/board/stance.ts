@@ -1,7 +1,7 @@
 import { outlookOf } from '../../engine/outlook';
-import { INTEGRATION } from '../../engine/plan';
 import { usesCommits } from '../../engine/report';
 import { conflictOf, taskOf, type Run, type TaskRecord } from '../../engine/run';
+import { INTEGRATION } from '../../workflow/model';
 
 /** What a task's place in a run means for the board. A task that the run has no hold on has none. */
 export type Stance = { kind: 'started' } | { kind: 'accepted'; commit: string | null };

@@ -1,13 +1,12 @@
 import { resolve } from 'node:path';
 import { Problem } from '../../common/problem';
-import { INTEGRATION } from '../../engine/plan';
 import { usesCommits } from '../../engine/report';
 import { plansOf, type Run } from '../../engine/run';
 import { findRepository, type Repository } from '../../git/repository';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Caller } from '../../protocol/requests';
-import { TEMPLATE_TASK, type Workflow } from '../../workflow/model';
+import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../../workflow/model';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import type { Surroundings } from '../live/surroundings';

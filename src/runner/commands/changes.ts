@@ -1,10 +1,10 @@
 import { Problem } from '../../common/problem';
 import { outlookOf } from '../../engine/outlook';
-import { INTEGRATION } from '../../engine/plan';
 import { usesCommits } from '../../engine/report';
 import { taskOf, type Run } from '../../engine/run';
 import { isAncestor } from '../../git/revisions';
 import type { Params } from '../../protocol/requests';
+import { INTEGRATION } from '../../workflow/model';
 import { statusOfTask } from '../find-task';
 import type { Runs } from '../live/runs';
 import { syncedBase } from './base-branch';

@@ -5,7 +5,7 @@ import type { Origin, RunEvent } from '../../engine/events';
 import { suppose } from '../../engine/evolve';
 import { forecast } from '../../engine/forecast';
 import { takeEdit } from '../../engine/outcomes';
-import { INTEGRATION, type Plan } from '../../engine/plan';
+import type { Plan } from '../../engine/plan';
 import type { Extra } from '../../engine/records';
 import { replan } from '../../engine/replan';
 import { usesCommits } from '../../engine/report';
@@ -18,7 +18,13 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/run-status';
-import { AGENT_NAMES, BOARD_WORKFLOW, type AgentName, type Workflow } from '../../workflow/model';
+import {
+  AGENT_NAMES,
+  BOARD_WORKFLOW,
+  INTEGRATION,
+  type AgentName,
+  type Workflow,
+} from '../../workflow/model';
 import { planBoardRun } from '../board/board-plan';
 import { unknownTask } from '../find-task';
 import type { LiveRun } from '../live/live-run';

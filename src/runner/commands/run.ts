@@ -1,13 +1,12 @@
 import { locateAgent } from '../../agents/locate';
 import { agentNotFound, agents } from '../../agents/registry';
 import { Problem } from '../../common/problem';
-import { INTEGRATION } from '../../engine/plan';
 import { branchInTheWayOf, branchTip, isValidBranchName } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { clearOwnLocks } from '../../git/stale-locks';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
-import type { AgentName } from '../../workflow/model';
+import { INTEGRATION, type AgentName } from '../../workflow/model';
 import type { Runs } from '../live/runs';
 import { branchOf } from '../names';
 import { restoreIntegrationBranch } from '../steps/isolated/branches';

@@ -1,6 +1,6 @@
 import { describeCycle } from '../check-graph';
 import { findCycle } from '../graph';
-import { taskSchema } from '../schema';
+import { taskSchema } from '../schema/task-schema';
 import type { Sketch } from '../sketch';
 import { quote } from '../spelling';
 import type { Span } from '../syntax/tree';

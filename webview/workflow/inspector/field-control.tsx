@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { chooseAgent } from '../../../src/workflow/agent-choice';
 import type { Field } from '../../../src/workflow/fields';
-import { AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
+import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
 import { isFullAccess, modeChoices } from '../../../src/workflow/modes';
 import type { SketchTask } from '../../../src/workflow/sketch';
 import { Icon } from '../../controls/icon';
@@ -11,8 +11,7 @@ import { Row, TextBox, useField, type FieldProps } from './field-row';
 import { useInspection, type Inspection } from './inspection';
 
 const CHOICE_LABELS: Partial<Record<string, string>> = {
-  claude: 'Claude Code',
-  codex: 'Codex',
+  ...AGENT_LABELS,
   'isolated-branches': 'Isolated branches',
   'shared-workspace': 'Shared workspace',
 };

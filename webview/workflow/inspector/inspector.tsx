@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import type { TaskProgress } from '../../../src/protocol/graph-messages';
-import type { Diagnostic } from '../../../src/workflow/model';
+import { INTEGRATION, type Diagnostic } from '../../../src/workflow/model';
 import type { EditAction } from '../../canvas/keys';
 import type { Selection } from '../../canvas/model';
 import { Icon, IconButton } from '../../controls/icon';
-import { INTEGRATION } from '../cards';
 import { showText } from '../notices';
 import { InspectionContext, type Inspection } from './inspection';
 import { InspectorPane } from './pane';

@@ -1,5 +1,6 @@
+import { isRecord } from '../../../src/workflow/edits/data';
 import type { Control } from '../../../src/workflow/fields';
-import { isMapping, listOf, textOf } from '../values';
+import { listOf, textOf } from '../values';
 
 /** How a field's value is typed in a text box. */
 export interface Notation {
@@ -44,7 +45,7 @@ const NOTATIONS: Partial<Record<Control, Notation>> = {
   },
   map: {
     write(value = {}) {
-      if (!isMapping(value) || !Object.values(value).every(isLine)) return null;
+      if (!isRecord(value) || !Object.values(value).every(isLine)) return null;
       return Object.entries(value)
         .map(([name, text]) => `${name}=${textOf(text)}`)
         .join('\n');

@@ -1,10 +1,10 @@
-import { INTEGRATION } from '../../../engine/plan';
 import type { Extra } from '../../../engine/records';
 import { taskOf, type Run } from '../../../engine/run';
 import { keepCommit } from '../../../git/kept';
 import { branchTip, moveBranch } from '../../../git/refs';
 import type { Repository } from '../../../git/repository';
 import { isAncestor } from '../../../git/revisions';
+import { INTEGRATION } from '../../../workflow/model';
 import { runPrefix, taskPrefix } from '../../names';
 import type { Job } from '../job';
 

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
 import type { Outcome } from '../../../engine/outcomes';
 import { joinInputs } from '../../../engine/outlook';
-import { INTEGRATION } from '../../../engine/plan';
 import type { Extra, OpenConflict } from '../../../engine/records';
 import { commitTree } from '../../../git/commits';
 import { carryEdit, joinCommits, type Joined, type MergeMemory } from '../../../git/join';
 import { keepCommit } from '../../../git/kept';
 import type { Worktree } from '../../../git/worktree';
+import { INTEGRATION } from '../../../workflow/model';
 import { runPrefix } from '../../names';
 import { inputsOf } from '../facts';
 import type { Job } from '../job';

@@ -1,0 +1,182 @@
+/** The clean form of a task, and the fields that it shares with the workflow around it. */
+import * as z from 'zod';
+import { durationMs } from '../duration';
+import { AGENT_NAMES } from '../model';
+import { MODE_WORDS } from '../modes';
+import { repositoryPath } from '../paths';
+import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
+
+const branchName = line.refine(
+  (name) => !/^[-/]|^(HEAD|@)$|[ ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/.test(name),
+  'must be a name that git accepts for a branch, such as feature/search',
+);
+
+export function acceptance(...standsFor: string[]): z.ZodOptional<z.ZodType<string>> {
+  return field(oneOf(['none', 'always', 'done']), {
+    label: 'Accepted automatically',
+    description: `CodeDAG's way to say ${standsFor.join('.')}: none is true; always and done are false.`,
+    control: 'choice',
+    hidden: true,
+    standsFor,
+  });
+}
+
+export const excludeWorkspaces = field(z.unknown(), {
+  label: 'Excluded workspaces',
+  description: 'Accepted for files written for CodeDAG. It has no effect.',
+  control: 'data',
+  hidden: true,
+});
+
+export const description = field(text, {
+  label: 'Description',
+  description: 'A note for people. No session sees it.',
+  control: 'long-text',
+});
+
+export const agentFields = {
+  agent: field(oneOf(AGENT_NAMES), {
+    label: 'Agent',
+    description: 'The program that does the work: Claude Code or Codex.',
+    control: 'choice',
+    fallback: 'the setting, else the first one found on PATH',
+  }),
+  mode: field(line, {
+    label: 'Mode',
+    description: 'What the agent may do without asking.',
+    control: 'mode',
+    suggestions: MODE_WORDS,
+    fallback: "the agent's own setting",
+  }),
+  model: field(argument, {
+    label: 'Model',
+    description: 'The model, by any name that the agent knows.',
+    control: 'text',
+    fallback: "the agent's own setting",
+  }),
+  effort: field(argument, {
+    label: 'Effort',
+    description: 'How hard the model thinks.',
+    control: 'text',
+    suggestions: ['low', 'medium', 'high', 'xhigh', 'max'],
+    fallback: "the agent's own setting",
+  }),
+};
+
+export const inheritedFields = {
+  check: field(listOf(text), {
+    label: 'Checks',
+    description: 'A command, or a list of them, that must pass before the result is accepted.',
+    control: 'list',
+  }),
+  fixAttempts: field(integer.min(0, 'must be 0 or more'), {
+    label: 'Fix attempts',
+    description: 'How often a failed check or a missing output goes back to the same session.',
+    control: 'integer',
+    fallback: '2',
+  }),
+  review: field(boolean, {
+    label: 'Review',
+    description: 'Stop for your decision before the result goes downstream.',
+    control: 'boolean',
+    fallback: 'false',
+  }),
+  timeout: field(
+    z
+      .string('must be a duration such as 30m')
+      .refine(
+        (typed) => typed === 'none' || durationMs(typed) !== null,
+        'must be a duration with a unit, such as 90s, 30m or 2h (24d at most), or none',
+      ),
+    {
+      label: 'Timeout',
+      description:
+        'The longest the task may work, such as 30m. Waiting for you or for a rate limit does not count.',
+      control: 'text',
+      suggestions: ['10m', '30m', '2h', 'none'],
+      fallback: 'none',
+    },
+  ),
+  env: field(
+    z.record(z.string().regex(/^[^=\s\0]+$/), text, {
+      error: ({ code }) =>
+        code === 'invalid_key'
+          ? 'cannot name a variable with a space or "=" in it'
+          : 'must be a mapping such as NAME: value',
+    }),
+    {
+      label: 'Environment',
+      description: 'Extra variables for the agent and for commands.',
+      control: 'map',
+    },
+  ),
+};
+
+export const taskSchema = group({
+  id: field(line.regex(/^(?!@)/, 'cannot start with "@", which is reserved'), {
+    label: 'Id',
+    description: 'The unique name by which other tasks depend on this one.',
+    control: 'text',
+  }),
+  title: field(text, {
+    label: 'Title',
+    description: "Shown in the graph, and the subject of the task's commit. No session sees it.",
+    control: 'text',
+    fallback: 'the id',
+  }),
+  description,
+  dependencies: field(listOf(text), {
+    label: 'Dependencies',
+    description:
+      'The tasks whose results this one starts from. It sees nothing of any task outside its upstream.',
+    control: 'ids',
+    synonyms: ['dependsOn', 'needs'],
+  }),
+  ...agentFields,
+  prompt: field(text, {
+    label: 'Prompt',
+    description: "The session's first message, and all that it is told.",
+    control: 'long-text',
+    synonyms: ['details'],
+  }),
+  promptFile: field(line, {
+    label: 'Prompt file',
+    description: 'A file that holds the prompt, relative to the workflow file.',
+    control: 'text',
+  }),
+  run: field(text, {
+    label: 'Command',
+    description: 'A shell command, run in a terminal in place of an agent.',
+    control: 'command',
+  }),
+  outputs: field(
+    listOf(
+      line.refine(
+        (path) => repositoryPath(path) !== null,
+        'must be a path inside the repository, relative to its top',
+      ),
+    ),
+    {
+      label: 'Outputs',
+      description: 'Paths that must exist in the result. An ignored file does not count.',
+      control: 'list',
+    },
+  ),
+  ...inheritedFields,
+  allowEmpty: field(boolean, {
+    label: 'Allow no changes',
+    description: 'Accept a result that changes nothing.',
+    control: 'boolean',
+    fallback: 'false for an agent, true for a command',
+  }),
+  branchName: field(branchName, {
+    label: 'Branch name',
+    description: 'A fixed name for the branch. It is refused if you or another run have it.',
+    control: 'text',
+    fallback: 'plait/<workflow>/<run number>/task/<id>',
+  }),
+  autoAccepted: acceptance('review'),
+  excludeWorkspaces,
+});
+
+export type TaskData = z.infer<typeof taskSchema>;

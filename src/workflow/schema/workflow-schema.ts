@@ -1,0 +1,116 @@
+/**
+ * The clean form of a workflow file, and the one source of its fields. The reader, the inspector,
+ * completion, hovers and the JSON Schema all derive from it.
+ */
+import * as z from 'zod';
+import { EXECUTION_MODES } from '../model';
+import { patternStaysInside } from '../paths';
+import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
+import {
+  acceptance,
+  agentFields,
+  description,
+  excludeWorkspaces,
+  inheritedFields,
+  taskSchema,
+} from './task-schema';
+
+const patterns = listOf(line.refine(patternStaysInside, 'must stay inside the repository'));
+
+export const workflowSchema = group({
+  description,
+  executionMode: field(oneOf(EXECUTION_MODES), {
+    label: 'Execution mode',
+    description:
+      'Whether each task gets its own worktree and branch, or all work in your checkout as it is.',
+    control: 'choice',
+    fallback: 'isolated-branches',
+  }),
+  maxConcurrency: field(integer, {
+    label: 'Tasks at once',
+    description: 'How many tasks may be live at once. 0 or less is no limit.',
+    control: 'integer',
+    fallback: '4, or 1 in a shared workspace',
+  }),
+  baseRef: field(argument, {
+    label: 'Base',
+    description: 'The branch, tag or commit to start from. It is pinned when the run starts.',
+    control: 'text',
+    fallback: 'HEAD',
+  }),
+  defaults: field(group({ ...agentFields, ...inheritedFields }), {
+    label: 'Defaults',
+    description:
+      'Settings for every task that does not give its own. Mode, model and effort reach only tasks of the default agent.',
+    control: 'group',
+  }),
+  workspace: field(
+    group({
+      setup: field(text, {
+        label: 'Setup',
+        description: 'A command run in the worktree before each task and before the final check.',
+        control: 'command',
+      }),
+      copy: field(patterns, {
+        label: 'Copy',
+        description:
+          'Ignored files to copy in from your checkout, in gitignore syntax. .worktreeinclude adds to them.',
+        control: 'list',
+      }),
+      keep: field(patterns, {
+        label: 'Keep',
+        description: 'Ignored paths that may survive in a reused worktree, in gitignore syntax.',
+        control: 'list',
+      }),
+    }),
+    {
+      label: 'Workspace',
+      description: 'How each worktree is prepared.',
+      control: 'group',
+    },
+  ),
+  mergeConflictAgent: field(
+    z.union(
+      [group(agentFields), z.literal(false)],
+      'must be a mapping such as { agent: claude }, or false',
+    ),
+    {
+      label: 'Conflict agent',
+      description: 'The agent that resolves merge conflicts, or false to leave every one to you.',
+      control: 'group-or-false',
+      fallback: "the joining task's agent and mode",
+    },
+  ),
+  finalCheck: field(listOf(text), {
+    label: 'Final checks',
+    description: 'A command, or a list of them, that must pass on the integrated result.',
+    control: 'list',
+  }),
+  finalReview: field(boolean, {
+    label: 'Final review',
+    description: 'Stop for your decision on the integrated result.',
+    control: 'boolean',
+    fallback: 'false',
+  }),
+  metadata: field(z.unknown(), {
+    label: 'Metadata',
+    description: 'Anything, for people and other tools. So is every key that starts with x-.',
+    control: 'data',
+  }),
+  tasks: field(z.array(taskSchema, 'must be a list, with "- " before each task'), {
+    label: 'Tasks',
+    description: 'The tasks. Each runs in a fresh session, once its dependencies are accepted.',
+    control: 'tasks',
+  }),
+  $schema: field(text, {
+    label: 'Schema',
+    description: 'The JSON Schema of this file, for other tools.',
+    control: 'text',
+    hidden: true,
+  }),
+  taskAutoAccepted: acceptance('defaults', 'review'),
+  dagAutoAccepted: acceptance('finalReview'),
+  excludeWorkspaces,
+});
+
+export type WorkflowData = z.infer<typeof workflowSchema>;

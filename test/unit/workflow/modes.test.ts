@@ -1,0 +1,46 @@
+import { describe, expect, test } from 'vitest';
+import { claudePermissionMode, isFullAccess, parseCodexMode } from '../../../src/workflow/modes';
+import { problemsOf, tasks } from './parsing';
+
+describe('modes', () => {
+  test('of Claude Code are passed on by name', () => {
+    const modes = ['yolo', 'askForPermissions', 'Accept_Edits', 'someNewMode'];
+    expect(modes.map(claudePermissionMode)).toEqual([
+      'bypassPermissions',
+      'default',
+      'acceptEdits',
+      'someNewMode',
+    ]);
+  });
+
+  test('of Codex are a word or a list of settings', () => {
+    expect(['yolo', 'auto', 'approve-for-me'].map(parseCodexMode)).toEqual([
+      { kind: 'yolo' },
+      { kind: 'approve-for-me' },
+      { kind: 'approve-for-me' },
+    ]);
+    const all =
+      'sandbox=read-only, ask-for-approval=never,approvals_reviewer=user,network_access=yes,search=false';
+    expect(parseCodexMode(all)).toEqual({
+      kind: 'settings',
+      sandbox: 'read-only',
+      askForApproval: 'never',
+      approvalsReviewer: 'user',
+      networkAccess: true,
+      search: false,
+    });
+    expect(isFullAccess('codex', 'sandbox=danger-full-access')).toBe(true);
+    expect(isFullAccess('codex', all)).toBe(false);
+  });
+
+  test.each([
+    ['codex', 'acceptEdits'],
+    ['codex', 'sandbox=open'],
+    ['codex', 'colour=red'],
+    ['codex', 'search=yes,search=no'],
+    ['claude', 'sandbox=read-only'],
+  ])('%s refuses %s', (agent, mode) => {
+    const text = `defaults: { agent: ${agent} }\n${tasks(`id: a, prompt: x, mode: "${mode}"`)}`;
+    expect(problemsOf(text)).toEqual(['3:31 invalid-mode']);
+  });
+});
