@@ -2,7 +2,7 @@ import { addUsage, NO_USAGE } from '../common/usage';
 import { INTEGRATION } from '../workflow/model';
 import { actionsFor } from './decisions';
 import { outlookOf, type Outlook } from './outlook';
-import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
+import { conflictOf, taskOf, usesCommits, type Run, type TaskRecord } from './run';
 import type { World } from './schedule';
 import { standingOf, type Standing } from './standing';
 import type { RunState, RunStatus, TaskStatus } from './status';
@@ -30,10 +30,6 @@ export function statusOf(run: Run, world: World): RunStatus {
     integration,
     tasks,
   };
-}
-
-export function usesCommits(run: Run): boolean {
-  return run.origin.executionMode === 'isolated-branches';
 }
 
 function stateOf(run: Run, tasks: TaskStatus[]): RunState {

@@ -119,3 +119,7 @@ export function worktreesOf(run: Run): string[] {
     ({ worktree }) => worktree ?? [],
   );
 }
+
+export function usesCommits(run: Run): boolean {
+  return run.origin.executionMode === 'isolated-branches';
+}

@@ -1,8 +1,8 @@
 import { outlookOf } from './outlook';
+import type { Activity } from './records';
 import { conflictOf, isSelected, type Run, type TaskRecord } from './run';
 import { nextStep, obstacleTo, type World } from './schedule';
 import type { TaskStanding } from './status';
-import { busyStanding } from './timeline';
 
 export type Standing = TaskStanding & { message?: string; resumeAt?: number };
 
@@ -52,3 +52,9 @@ function idleStanding(run: Run, task: TaskRecord, world: World): Standing {
 }
 
 const SLOT = { reason: 'slot' } as const;
+
+export function busyStanding({ stage, attention }: Activity & { kind: 'busy' }): TaskStanding {
+  return attention
+    ? { state: 'needs-input', reason: attention.reason }
+    : { state: 'running', reason: stage };
+}

@@ -1,5 +1,5 @@
-import type { Activity } from './records';
 import { conflictOf, type Run, type TaskRecord } from './run';
+import { busyStanding } from './standing';
 import type { Span, TaskStanding } from './status';
 
 /** Every stretch of work, of waiting for a person and of waiting for a limit, by start. */
@@ -7,12 +7,6 @@ export function timelineOf(run: Run): Span[] {
   return [...run.tasks.values()]
     .flatMap((task) => task.spans)
     .sort((a, b) => a.from.localeCompare(b.from));
-}
-
-export function busyStanding({ stage, attention }: Activity & { kind: 'busy' }): TaskStanding {
-  return attention
-    ? { state: 'needs-input', reason: attention.reason }
-    : { state: 'running', reason: stage };
 }
 
 /** Ends the task's open span and begins the next, if what it is doing has changed. */

@@ -43,3 +43,7 @@ export function CommandButton({ setup, command, task, tabIndex }: CommandButtonP
     />
   );
 }
+
+export function showText({ line, column = 1 }: { line: number; column?: number }): void {
+  post({ type: 'show-text', line, column });
+}

@@ -2,11 +2,7 @@ import { useEffect, type ReactNode } from 'react';
 import type { Diagnostic } from '../../src/workflow/model';
 import { Icon, IconButton } from '../controls/icon';
 import { Button } from '../controls/toolkit';
-import { post } from '../host';
-
-export function showText({ line, column = 1 }: { line: number; column?: number }): void {
-  post({ type: 'show-text', line, column });
-}
+import { showText } from './commands';
 
 export function BrokenTextBanner({ diagnostics }: { diagnostics: Diagnostic[] }): ReactNode {
   const error = diagnostics.find(({ severity }) => severity === 'error');

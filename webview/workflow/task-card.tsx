@@ -1,10 +1,10 @@
 import { memo, type ReactNode } from 'react';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
-import { INTEGRATION } from '../../src/workflow/model';
 import { Icon } from '../controls/icon';
+import { CardFrame } from './card-frame';
 import type { Card } from './cards';
-import { CommandButton, commandsOf, mainCommandOf } from './commands';
-import { Elapsed, StateIcon } from './standing';
+import { commandsOf, mainCommandOf } from './commands';
+import { StateIcon } from './standing';
 
 const WORKERS: Record<Card['worker'], { icon: string; name: string }> = {
   claude: { icon: 'claude', name: 'Claude' },
@@ -25,7 +25,6 @@ interface TaskCardProps {
   outdated: string | undefined;
 }
 
-/** The inside of a node. Its buttons are not tab stops: the inspector and the menu have them too. */
 export const TaskCard = memo(function TaskCard({
   setup,
   card,
@@ -34,53 +33,34 @@ export const TaskCard = memo(function TaskCard({
 }: TaskCardProps): ReactNode {
   const { id, title } = card;
   const worker = WORKERS[card.worker === 'agent' ? (progress?.agent ?? 'agent') : card.worker];
-  const commands = commandsOf(id, progress);
-  const main = mainCommandOf(id, progress);
-  const quick = QUICK_COMMANDS.filter((command) => command !== main && commands.includes(command));
-  const standing = outdated === undefined ? progress?.words : 'outdated';
-  const tooltip = [
-    title === id ? id : `${title} (${id})`,
-    outdated && `Outdated: ${outdated}`,
-    progress?.message,
-  ];
-  const menuContext = {
-    webviewSection: id === INTEGRATION ? 'integration' : 'task',
-    uri: setup.uri,
-    task: id,
-    plaitCommands: commands.join(' '),
-  };
-  const button = (command: string): ReactNode => (
-    <CommandButton key={command} setup={setup} command={command} task={id} tabIndex={-1} />
-  );
-
+  const isOutdated = outdated !== undefined;
   return (
-    <div
-      className="card"
-      data-task={id}
-      data-state={progress?.state ?? 'none'}
-      data-outdated={outdated === undefined ? undefined : true}
-      data-vscode-context={JSON.stringify(menuContext)}
-      title={tooltip.filter(Boolean).join('\n')}
-    >
-      <span className="card-icon toned">
-        {progress ? (
-          <StateIcon progress={progress} outdated={outdated !== undefined} />
+    <CardFrame
+      setup={setup}
+      id={id}
+      title={title}
+      icon={
+        progress ? (
+          <StateIcon progress={progress} outdated={isOutdated} />
         ) : (
           <Icon name={worker.icon} />
-        )}
-      </span>
-      <span className="card-title" dir="auto">
-        {title}
-      </span>
-      <span className="card-main">{main && button(main)}</span>
-      <span className="card-details">
-        <span>{worker.name}</span>
-        <Marks card={card} />
-        <span className="card-standing toned">{standing}</span>
-        {progress && <Elapsed progress={progress} />}
-      </span>
-      {quick.length > 0 && <span className="card-actions floating">{quick.map(button)}</span>}
-    </div>
+        )
+      }
+      tooltip={[
+        title === id ? id : `${title} (${id})`,
+        outdated && `Outdated: ${outdated}`,
+        progress?.message,
+      ]}
+      standing={isOutdated ? 'outdated' : progress?.words}
+      progress={progress}
+      outdated={isOutdated}
+      commands={commandsOf(id, progress)}
+      main={mainCommandOf(id, progress)}
+      quick={QUICK_COMMANDS}
+    >
+      <span>{worker.name}</span>
+      <Marks card={card} />
+    </CardFrame>
   );
 });
 

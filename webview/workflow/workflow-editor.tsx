@@ -3,11 +3,12 @@ import type { GraphDocument, GraphSetup } from '../../src/protocol/graph-message
 import { foresee } from '../../src/workflow/edits/foresee';
 import { only } from '../canvas/model';
 import { cardsOf, nodeOf } from './cards';
+import { showText } from './commands';
 import { editingOf, type SendEdit } from './editing';
 import { EditorFrame } from './editor-frame';
 import type { EditorState } from './editor-state';
 import { Inspector } from './inspector/inspector';
-import { BrokenTextBanner, showText, Welcome } from './notices';
+import { BrokenTextBanner, Welcome } from './notices';
 import { TaskCard } from './task-card';
 import { useFrame } from './use-frame';
 

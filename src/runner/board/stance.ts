@@ -1,6 +1,5 @@
 import { outlookOf } from '../../engine/outlook';
-import { usesCommits } from '../../engine/report';
-import { conflictOf, taskOf, type Run, type TaskRecord } from '../../engine/run';
+import { conflictOf, taskOf, usesCommits, type Run, type TaskRecord } from '../../engine/run';
 import { INTEGRATION } from '../../workflow/model';
 
 /** What a task's place in a run means for the board. A task that the run has no hold on has none. */

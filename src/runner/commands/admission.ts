@@ -1,15 +1,13 @@
 import { resolve } from 'node:path';
 import { Problem } from '../../common/problem';
-import { usesCommits } from '../../engine/report';
-import { plansOf, type Run } from '../../engine/run';
+import { plansOf, usesCommits, type Run } from '../../engine/run';
 import { findRepository, type Repository } from '../../git/repository';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Caller } from '../../protocol/requests';
-import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../../workflow/model';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
-import type { Surroundings } from '../live/surroundings';
+import { taskEnvOf, type Surroundings } from '../live/surroundings';
 
 // What must hold before a client may move a run on.
 
@@ -52,11 +50,6 @@ export function refuseLanded({ landed, origin }: Run): void {
     `Run ${origin.runNumber} of ${origin.workflow} has landed.`,
     'Start a new one with `plait run`.',
   );
-}
-
-export function taskEnvOf({ tasks }: Workflow): Surroundings['taskEnv'] {
-  const own = new Map(tasks.map(({ id, env }) => [id, env]));
-  return { get: (id) => own.get(id) ?? (id === INTEGRATION ? undefined : own.get(TEMPLATE_TASK)) };
 }
 
 /** Checks that the caller may move the run on, and returns what its tasks would then start from. */

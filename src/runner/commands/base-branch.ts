@@ -1,5 +1,4 @@
-import { usesCommits } from '../../engine/report';
-import type { Run } from '../../engine/run';
+import { usesCommits, type Run } from '../../engine/run';
 import type { Repository } from '../../git/repository';
 import { countCommits, isAncestor, versionOf } from '../../git/revisions';
 import type { Preview } from '../../protocol/replies';

@@ -1,7 +1,6 @@
 import { Problem } from '../../common/problem';
 import { outlookOf } from '../../engine/outlook';
-import { usesCommits } from '../../engine/report';
-import { taskOf, type Run } from '../../engine/run';
+import { taskOf, usesCommits, type Run } from '../../engine/run';
 import { isAncestor } from '../../git/revisions';
 import type { Params } from '../../protocol/requests';
 import { INTEGRATION } from '../../workflow/model';

@@ -3,8 +3,7 @@ import { singleSpaced } from '../../common/words';
 import type { RunEvent } from '../../engine/events';
 import { outlookOf } from '../../engine/outlook';
 import { retry } from '../../engine/replan';
-import { usesCommits } from '../../engine/report';
-import { isSelected, taskOf, type Run } from '../../engine/run';
+import { isSelected, taskOf, usesCommits, type Run } from '../../engine/run';
 import type { RunStatus } from '../../engine/status';
 import { landCommit } from '../../git/land';
 import { keepCommit } from '../../git/kept';
@@ -14,10 +13,9 @@ import { INTEGRATION } from '../../workflow/model';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import { runPrefix } from '../names';
-import { integrationEdit } from '../steps/isolated/branches';
+import { editEvents, integrationEdit } from '../steps/isolated/branches';
 import { admit, refuseLanded, repositoryOf } from './admission';
 import { baseTip, syncedBase } from './base-branch';
-import { editEvents } from './prepare-run';
 import { markLanded, noticeLanding } from './retire';
 
 /** Merges the base branch's new commits into the integration. */

@@ -4,12 +4,9 @@ import { Problem } from '../../common/problem';
 import type { Origin, RunEvent } from '../../engine/events';
 import { suppose } from '../../engine/evolve';
 import { forecast } from '../../engine/forecast';
-import { takeEdit } from '../../engine/outcomes';
 import type { Plan } from '../../engine/plan';
-import type { Extra } from '../../engine/records';
 import { replan } from '../../engine/replan';
-import { usesCommits } from '../../engine/report';
-import { createRun, taskOf, type Run } from '../../engine/run';
+import { createRun, usesCommits, type Run } from '../../engine/run';
 import { listBranches } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
@@ -18,20 +15,14 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/run-status';
-import {
-  AGENT_NAMES,
-  BOARD_WORKFLOW,
-  INTEGRATION,
-  type AgentName,
-  type Workflow,
-} from '../../workflow/model';
+import { AGENT_NAMES, BOARD_WORKFLOW, type AgentName, type Workflow } from '../../workflow/model';
 import { planBoardRun } from '../board/board-plan';
 import { unknownTask } from '../find-task';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';
 import { workflowBranchPrefix } from '../names';
 import { planOf } from '../plan-of';
-import { integrationEdit } from '../steps/isolated/branches';
+import { editEvents, integrationEdit } from '../steps/isolated/branches';
 import { repositoryOf } from './admission';
 import { baseMovement, isContainedInBase } from './base-branch';
 
@@ -89,12 +80,6 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     return { events, preview };
   };
   return { live, origin, workflow, plan, propose };
-}
-
-/** Unless the integration's own step has taken the edit in meanwhile. */
-export function editEvents(run: Run, edit: Extra | null): RunEvent[] {
-  if (!edit || run.extras.some(({ to }) => to === edit.to)) return [];
-  return takeEdit(taskOf(run, INTEGRATION), edit);
 }
 
 async function runToContinue(runs: Runs, workflow: string): Promise<LiveRun | null> {

@@ -8,9 +8,10 @@ import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { INTEGRATION, type AgentName } from '../../workflow/model';
 import type { Runs } from '../live/runs';
+import { taskEnvOf } from '../live/surroundings';
 import { branchOf } from '../names';
 import { restoreIntegrationBranch } from '../steps/isolated/branches';
-import { refuseInsideTask, refuseSecondSharedRun, taskEnvOf } from './admission';
+import { refuseInsideTask, refuseSecondSharedRun } from './admission';
 import { prepareRun, type PreparedRun } from './prepare-run';
 import { noticeLanding, retire } from './retire';
 

@@ -1,5 +1,6 @@
 import { overlay, type Environment } from '../../common/environment';
 import type { Caller } from '../../protocol/requests';
+import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../../workflow/model';
 
 /** What a run's processes start from. It is held in memory only. */
 export interface Surroundings {
@@ -35,4 +36,9 @@ export function taskEnvironment(
     PLAIT_REPO: caller.checkout,
     PLAIT_PORT: String(place.port),
   });
+}
+
+export function taskEnvOf({ tasks }: Workflow): Surroundings['taskEnv'] {
+  const own = new Map(tasks.map(({ id, env }) => [id, env]));
+  return { get: (id) => own.get(id) ?? (id === INTEGRATION ? undefined : own.get(TEMPLATE_TASK)) };
 }

@@ -1,5 +1,5 @@
 import type { Outcome } from '../../engine/outcomes';
-import { usesCommits } from '../../engine/report';
+import { usesCommits } from '../../engine/run';
 import { snapshotCommit } from '../../git/snapshots';
 import { taskPrefix } from '../names';
 import { snapshotEvents } from './isolated/worktrees';

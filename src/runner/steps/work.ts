@@ -2,7 +2,7 @@ import type { SessionEnd } from '../../agents/agent';
 import { attemptChanged } from '../../engine/events';
 import type { Outcome } from '../../engine/outcomes';
 import type { FollowUp } from '../../engine/records';
-import { usesCommits } from '../../engine/report';
+import { usesCommits } from '../../engine/run';
 import type { AgentChoice } from '../../workflow/model';
 import { logError } from '../log';
 import { describeFailure, runCommand } from './command';

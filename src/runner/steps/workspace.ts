@@ -1,6 +1,6 @@
 import type { Outcome } from '../../engine/outcomes';
 import type { Result } from '../../engine/records';
-import { usesCommits } from '../../engine/report';
+import { usesCommits } from '../../engine/run';
 import { collectResult, missingFromResult, recommitResult } from './isolated/results';
 import { joinBaseline } from './isolated/join';
 import { openWorktree, snapshotWorktree } from './isolated/worktrees';

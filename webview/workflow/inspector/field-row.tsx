@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Field } from '../../../src/workflow/fields';
 import type { SketchTask } from '../../../src/workflow/sketch';
 import { TextField } from '../../controls/toolkit';
-import { showText } from '../notices';
+import { showText } from '../commands';
 import { valueAt } from '../values';
 import { useInspection } from './inspection';
 import { notationOf } from './notations';

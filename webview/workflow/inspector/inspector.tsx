@@ -3,15 +3,14 @@ import type { TaskProgress } from '../../../src/protocol/graph-messages';
 import { INTEGRATION, type Diagnostic } from '../../../src/workflow/model';
 import type { EditAction } from '../../canvas/keys';
 import type { Selection } from '../../canvas/model';
-import { Icon, IconButton } from '../../controls/icon';
-import { showText } from '../notices';
+import { IconButton } from '../../controls/icon';
+import { showText } from '../commands';
 import { InspectionContext, type Inspection } from './inspection';
 import { InspectorPane } from './pane';
+import { ProblemList } from './problem-list';
 import { RunSummary } from './run-summary';
 import { TaskFields } from './task-fields';
 import { IntegrationFields, WorkflowFields } from './workflow-fields';
-
-const MOST_PROBLEMS = 20;
 
 interface InspectorProps {
   inspection: Inspection;
@@ -76,21 +75,8 @@ export function Inspector(props: InspectorProps): ReactNode {
           )}
           <div inert={!editing}>{fields}</div>
         </div>
-        {problems.length > 0 && sketch.tasks.length > 0 && !several && (
-          <ul className="problems" aria-label="Problems">
-            {problems.slice(0, MOST_PROBLEMS).map((problem, index) => (
-              <li key={index}>
-                <button
-                  data-severity={problem.severity}
-                  title="Show in Text"
-                  onClick={() => showText(problem)}
-                >
-                  <Icon name={problem.severity} label={problem.severity} />
-                  {problem.message}
-                </button>
-              </li>
-            ))}
-          </ul>
+        {sketch.tasks.length > 0 && !several && (
+          <ProblemList problems={problems} action="Show in Text" onOpen={showText} />
         )}
       </InspectorPane>
     </InspectionContext>

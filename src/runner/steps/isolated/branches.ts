@@ -1,3 +1,5 @@
+import type { RunEvent } from '../../../engine/events';
+import { takeEdit } from '../../../engine/outcomes';
 import type { Extra } from '../../../engine/records';
 import { taskOf, type Run } from '../../../engine/run';
 import { keepCommit } from '../../../git/kept';
@@ -63,4 +65,10 @@ export async function integrationEdit(repository: Repository, run: Run): Promise
   if (ownMerge || ownResult || (await isAncestor(repository, tip, known.commit))) return null;
   await keepCommit(repository, runPrefix(run.origin), tip);
   return { kind: 'edit', from: known.commit, to: tip };
+}
+
+/** Unless the integration's own step has taken the edit in meanwhile. */
+export function editEvents(run: Run, edit: Extra | null): RunEvent[] {
+  if (!edit || run.extras.some(({ to }) => to === edit.to)) return [];
+  return takeEdit(taskOf(run, INTEGRATION), edit);
 }
