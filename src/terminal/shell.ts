@@ -11,7 +11,7 @@ export function shellCommand(
 ): { file: string; args: string[] } {
   if (platform !== 'win32') return { file: '/bin/sh', args: ['-c', script] };
   // cmd.exe would run the first line alone, and report its success as that of the whole.
-  if (script.trim().includes('\n')) {
+  if (hasSeveralLines(script)) {
     throw new Problem(
       'multi-line-command',
       'The Windows shell cannot run a command of several lines.',
@@ -20,6 +20,16 @@ export function shellCommand(
     );
   }
   return { file: env.ComSpec ?? env.COMSPEC ?? 'cmd.exe', args: [...CMD_FLAGS, script.trim()] };
+}
+
+/** A script of several lines would succeed if only its last did. This one ends at a failure. */
+export function failingFast(script: string): string {
+  // On the first line, so that the shell's errors keep their line numbers.
+  return hasSeveralLines(script) ? `set -e; ${script}` : script;
+}
+
+function hasSeveralLines(script: string): boolean {
+  return script.trim().includes('\n');
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { Outcome } from '../../engine/outcomes';
 import { checksOf } from '../../engine/plan';
 import type { Rejection } from '../../engine/records';
+import { failingFast } from '../../terminal/shell';
 import { describeFailure, runCommand } from './command';
 import { excerptOf } from './excerpt';
 import { resultOf } from './facts';
@@ -30,7 +31,7 @@ async function runChecks(job: Job, commands: string[]): Promise<Rejection | null
   job.show({ stage: 'check' });
   return desk.check(async () => {
     for (const command of commands) {
-      const end = await runCommand(job, command, desk.path);
+      const end = await runCommand(job, failingFast(command), desk.path);
       const output = excerptOf(end.output);
       job.record({ type: 'checked', task: job.id, output });
       if (end.failure === null) continue;

@@ -61,10 +61,16 @@ test('other fields start nothing, and a changed check only verifies again', asyn
   await project.run();
   expect(project.newNotes()).toEqual([]);
 
-  project.workflow(chain({ check: `${note('check')}; test -e a.txt` }));
+  project.workflow(chain({ check: `false; ${note('check')}; test -e a.txt\n` }));
   expect(await forecast(project)).toMatchObject({ a: 'verify', b: 'keep' });
   await project.run();
   expect(project.newNotes()).toEqual(['check']);
+
+  project.workflow(chain({ check: `# Each line counts.\ntest -e missing.txt\n${note('late')}\n` }));
+  expect(statesOf(await project.run(1))).toMatchObject({ a: 'failed/check-failed' });
+  project.workflow(chain({ check: 'test -e a.txt\ntrue' }));
+  await project.run();
+  expect(project.newNotes()).toEqual([]);
 
   project.workflow(chain({ outputs: ['missing.txt'] }));
   expect(statesOf(await project.run(1))).toMatchObject({
