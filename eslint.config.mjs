@@ -24,7 +24,7 @@ const layers = {
     'agents/locate.ts',
     'agents/mcp-setup.ts',
   ],
-  cli: ['protocol', 'project', 'workflow', 'board', 'mcp'],
+  cli: ['protocol', 'project', 'workflow', 'board', 'mcp', 'agents/locate.ts'],
   mcp: ['protocol', 'project', 'workflow', 'board'],
 };
 

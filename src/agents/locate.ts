@@ -4,7 +4,7 @@ import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import which from 'which';
 import type { Environment } from '../common/environment';
-import type { AgentName } from '../workflow/model';
+import { AGENT_NAMES, type AgentName } from '../workflow/model';
 
 /** Where installers put programs, below the home folder. */
 const HOME_FOLDERS = [
@@ -61,6 +61,20 @@ export async function locateAgent(
   if (!node) return { executable, env };
   const path = [dirname(node), env[pathVariable(env)] ?? []].flat().join(delimiter);
   return { executable, env: { ...env, [pathVariable(env)]: path } };
+}
+
+/** The agent of tasks that name none: the user's choice, else the first that is installed. */
+export async function preferredAgentOf(settings: {
+  env: Environment;
+  defaultAgent?: AgentName | undefined;
+  executables?: Partial<Record<AgentName, string>> | undefined;
+}): Promise<AgentName> {
+  const { env, defaultAgent, executables } = settings;
+  if (defaultAgent) return defaultAgent;
+  for (const agent of AGENT_NAMES) {
+    if (await locateAgent(agent, env, executables?.[agent])) return agent;
+  }
+  return AGENT_NAMES[0];
 }
 
 /**

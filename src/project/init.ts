@@ -1,15 +1,19 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { explain, Problem } from '../common/problem';
-import { EXAMPLE } from '../workflow/templates';
+import type { AgentName } from '../workflow/model';
+import { exampleFor } from '../workflow/templates';
 import { listWorkflows, WORKFLOW_FOLDER } from './workflow-files';
 
 /** Writes an example, unless the checkout has a workflow already. */
-export async function initProject(checkout: string): Promise<{ file: string; created: boolean }> {
+export async function initProject(
+  checkout: string,
+  agent: AgentName,
+): Promise<{ file: string; created: boolean }> {
   const [existing] = await listWorkflows(checkout);
   if (existing) return { file: existing.file, created: false };
   return {
-    file: await createWorkflow(checkout, 'example', EXAMPLE),
+    file: await createWorkflow(checkout, 'example', exampleFor(agent)),
     created: true,
   };
 }

@@ -1,10 +1,20 @@
+import type { AgentName } from './model';
+
+/** The least that lets each agent write files without asking. */
+const EDITING_MODES: Record<AgentName, string> = {
+  claude: 'acceptEdits',
+  codex: 'sandbox=workspace-write,ask-for-approval=on-request',
+};
+
 /** What `plait init` writes. It runs as it is in any repository, and only adds notes. */
-export const EXAMPLE = `# Each task runs in a fresh session, in its own git worktree.
+export const exampleFor = (
+  agent: AgentName,
+): string => `# Each task runs in a fresh session, in its own git worktree.
 # A task sees your last commit plus the results of the tasks it depends on, and nothing else.
 description: Write a newcomer's guide to this repository.
 defaults:
-  agent: claude
-  mode: acceptEdits
+  agent: ${agent}
+  mode: ${EDITING_MODES[agent]}
 tasks:
   - id: layout
     title: Describe the layout

@@ -1,7 +1,9 @@
 import { relative } from 'node:path';
+import { preferredAgentOf } from '../../agents/locate';
 import { EXIT } from '../../common/exit-codes';
 import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
+import { callerFromEnvironment } from '../../project/caller';
 import { initProject } from '../../project/init';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import { findRepository } from '../../project/repository';
@@ -13,7 +15,8 @@ import { oneLine, shellWord } from '../view/text';
 
 export async function init(options: OutputOptions): Promise<number> {
   const { checkout } = await findRepository(process.cwd());
-  const { file, created } = await initProject(checkout);
+  const agent = await preferredAgentOf(callerFromEnvironment(checkout));
+  const { file, created } = await initProject(checkout, agent);
   const { name } = workflowAt(checkout, file);
   const path = oneLine(relative(process.cwd(), file));
   answer(options, { workflow: name, file, created }, () => [

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { locateAgent } from '../../agents/locate';
+import { preferredAgentOf } from '../../agents/locate';
 import { Problem } from '../../common/problem';
 import type { Origin, RunEvent } from '../../engine/events';
 import { suppose } from '../../engine/evolve';
@@ -13,9 +13,9 @@ import { resolveBase } from '../../git/revisions';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
-import type { Caller, Params } from '../../protocol/requests';
+import type { Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/run-status';
-import { AGENT_NAMES, BOARD_WORKFLOW, type AgentName, type Workflow } from '../../workflow/model';
+import { BOARD_WORKFLOW, type Workflow } from '../../workflow/model';
 import { planBoardRun } from '../board/board-plan';
 import { unknownTask } from '../find-task';
 import type { LiveRun } from '../live/live-run';
@@ -122,12 +122,4 @@ async function newOrigin(
   const used = branches.map((branch) => parseInt(branch.name.slice(prefix.length)) || 0);
   const last = [...used, ...runs.runNumbers(name)].reduce((a, b) => Math.max(a, b), 0);
   return { workflow: name, runNumber: last + 1, executionMode, base, startedAt: Date.now() };
-}
-
-async function preferredAgentOf({ defaultAgent, env, executables }: Caller): Promise<AgentName> {
-  if (defaultAgent) return defaultAgent;
-  for (const agent of AGENT_NAMES) {
-    if (await locateAgent(agent, env, executables?.[agent])) return agent;
-  }
-  return AGENT_NAMES[0];
 }

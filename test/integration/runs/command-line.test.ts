@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { note, statesOf, useProject, waitFor, writer } from '../../support/project';
@@ -9,9 +9,11 @@ function expectUntouched(project) {
   expect(existsSync(project.env.PLAIT_HOME)).toBe(false);
 }
 
-test('init writes a valid example once', async () => {
+test('init writes a valid example once, for the agent that is installed', async () => {
   const project = useProject();
-  const { workflow } = await project.json<{ workflow: string }>(0, 'init');
+  project.env.PLAIT_CODEX_PATH = process.execPath;
+  const { workflow, file } = await project.json<{ workflow: string; file: string }>(0, 'init');
+  expect(readFileSync(file, 'utf8')).toContain('agent: codex');
   expect(await project.json(0, 'validate', workflow)).toMatchObject({ ok: true, diagnostics: [] });
   expect(await project.json(0, 'init')).toMatchObject({ created: false });
   expect(await project.json(0, 'status', workflow)).toMatchObject({ state: null, tasks: [] });

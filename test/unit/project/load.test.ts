@@ -26,7 +26,7 @@ test('workflows go by their path in either folder, and other files by their stem
   await expect(find('a')).rejects.toMatchObject({
     remedy: expect.stringContaining('plait init') as string,
   });
-  const { file } = await initProject(path);
+  const { file } = await initProject(path, 'claude');
   expect((await loadWorkflow(file, null)).diagnostics).toEqual([]);
 
   repository.write({
