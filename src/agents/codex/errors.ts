@@ -1,4 +1,6 @@
+import { z } from 'zod';
 import type { Halt } from '../adapter';
+import { parseJson } from '../session/json-lines';
 import { API_REMEDIES } from '../session/remedies';
 
 export const LOGIN_REMEDY = 'Log in with "codex login".';
@@ -12,9 +14,16 @@ export interface TurnError {
 
 const MINUTE_MS = 60_000;
 
+/** Codex passes on the body of an HTTP 400 as it came. */
+const errorBody = z.union([
+  z.object({ error: z.object({ message: z.string() }) }).transform(({ error }) => error.message),
+  z.object({ detail: z.string() }).transform(({ detail }) => detail),
+]);
+
 /** `resetsAt` is the latest reset of a limit that the service has called used up, if any. */
 export function haltOf(error: TurnError, at: number, resetsAt: number | null): Halt {
-  const { message, type, status } = error;
+  const { type, status } = error;
+  const message = parseJson(error.message, errorBody) ?? error.message;
   // An empty account is reported as a limit too, but waiting does not fill it.
   const unpaid = /billing details|out of credits/i.test(message);
   if (

@@ -109,6 +109,17 @@ test('an empty account is a failure, not a wait', () => {
   expect(haltOf(error, 0, null)).toMatchObject({ kind: 'failed', reason: 'api' });
 });
 
+test.each([
+  [
+    '{"error":{"message":"No \\"x\\".","code":"model_not_found"}}',
+    /: No "x"\.\nCorrect the task's/,
+  ],
+  ['{"detail":"Refused."}', /^Codex reported: Refused\.\n/],
+  ['{"other":1}', /^Codex reported: \{"other":1\}\n/],
+])('the words of the error %s', (text, words) => {
+  expect(haltOf({ message: text, type: null, status: null }, 0, null).message).toMatch(words);
+});
+
 test('a turn whose error has another shape is never taken for a success', () => {
   const read = (error: unknown) =>
     rolloutRow.parse({
