@@ -2,7 +2,7 @@ import { Problem } from '../../common/problem';
 import { decide, stopRun, type Decision } from '../../engine/decisions';
 import { closed } from '../../engine/outcomes';
 import type { OpenConflict } from '../../engine/records';
-import { conflictOf, taskOf } from '../../engine/run';
+import { conflictOf, taskOf, type TaskRecord } from '../../engine/run';
 import type { RunStatus, TaskAction } from '../../engine/status';
 import type { Params } from '../../protocol/requests';
 import { statusOfTask } from '../find-task';
@@ -92,8 +92,17 @@ export async function finish(runs: Runs, request: Params<'finish'>): Promise<Run
   const conflict = conflictOf(live.run, record);
   if (conflict && record.activity.kind !== 'busy') return finishConflict(live, conflict);
   const sessionEnded = live.lane(task).finishSession({ whenIdle });
-  if (!whenIdle) await sessionEnded;
+  if (whenIdle) return live.status;
+  await sessionEnded;
+  // A full disk must not hold up the answer.
+  await live.until(() => !isTakingResult(taskOf(live.run, task)) || 'problem' in live.status);
   return live.status;
+}
+
+/** This is quick, and would show as the agent still at work. Checks have a stage of their own. */
+function isTakingResult({ activity }: TaskRecord): boolean {
+  if (activity.kind !== 'busy') return false;
+  return activity.step === 'collect' || (activity.step === 'verify' && activity.stage === 'agent');
 }
 
 async function finishConflict(live: LiveRun, conflict: OpenConflict): Promise<RunStatus> {

@@ -72,7 +72,8 @@ test('both agents, found under nvm, work in one workflow with a person at hand',
     message: expect.stringContaining('finish the task'),
     lastMessage: 'Serving.',
   });
-  const done = await project.decide(0, 'finish', 'serve');
+  expect(taskIn(await project.json(0, 'finish', 'flow', 'serve'), 'serve').state).toBe('accepted');
+  const done = await project.json(0, 'wait', 'flow');
   expect(project.integrated(done)['copy.txt']).toBe('approved\n');
 });
 
