@@ -130,3 +130,10 @@ export function hasTerminal({ activity, plan }: TaskRecord): boolean {
       return plan.work.kind !== 'merge' || plan.check.length > 0;
   }
 }
+
+/** Commands act on the current run, so none applies to an earlier one. */
+export function superseded(status: RunStatus): RunStatus {
+  const inert = (task: TaskStatus): TaskStatus => ({ ...task, actions: [] });
+  const { tasks, integration } = status;
+  return { ...status, superseded: true, tasks: tasks.map(inert), integration: inert(integration) };
+}

@@ -8,6 +8,8 @@ export interface RunStatus {
   state: RunState;
   /** Why a running run cannot go on for now, such as a full disk. It keeps trying. */
   problem?: string;
+  /** Only on a run that a later one has replaced. */
+  superseded?: true;
   executionMode: ExecutionMode;
   /** The pinned commit; null in a shared workspace. */
   base: string | null;

@@ -18,7 +18,7 @@ function detailsOf(status: RunStatus, task: TaskStatus): string[] {
     ...(lastMessage === null ? [] : quote(lastMessage)),
     ...(needsPerson && worktree !== null ? [`Worktree: ${oneLine(worktree)}`] : []),
     ...snapshots.map((ref) => `Snapshot: ${ref}`),
-    ...(needsPerson ? advice(status, task) : []),
+    ...(needsPerson && !status.superseded ? advice(status, task) : []),
   ];
   if (lines.length === 0) return [];
   return ['', paint('bold', oneLine(task.id)), ...lines.map((line) => `  ${line}`)];
@@ -39,8 +39,9 @@ function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
   return [`Next: ${[...first, ...then].join(', then ')}`];
 }
 
-function nextStep({ state, workflow, integration }: RunStatus): string[] {
+function nextStep({ state, workflow, integration, superseded }: RunStatus): string[] {
   const name = shellWord(workflow);
+  if (superseded) return ['', `A later run has replaced this one: see \`plait status ${name}\`.`];
   switch (state) {
     case 'done':
       if (integration.branch === null) return [];

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Problem } from '../../common/problem';
 import { safeName } from '../../common/safe-name';
 import type { Origin, RunEvent } from '../../engine/events';
-import { statusOf } from '../../engine/report';
+import { statusOf, superseded } from '../../engine/report';
 import { worktreesOf, type Run } from '../../engine/run';
 import type { World } from '../../engine/schedule';
 import type { RunStatus } from '../../engine/status';
@@ -99,7 +99,7 @@ export class Runs implements RunListener {
     const live = this.findReadable(workflow);
     if (live?.run.origin.runNumber === runNumber) return live;
     const stored = new RunFolder(this.#workflowFolder(workflow), runNumber).open();
-    return stored && { ...stored, status: statusOf(stored.run, this.world()) };
+    return stored && { ...stored, status: superseded(statusOf(stored.run, this.world())) };
   }
 
   /** Newest first. */

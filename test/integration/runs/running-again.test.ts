@@ -145,7 +145,9 @@ test('a run keeps its base and says that the branch has moved; --fresh starts ov
 
   expect(await project.run(3, '--fresh')).toMatchObject({ runNumber: 2, base: moved });
   expect(project.notes()).toEqual(['a', 'a']);
-  const earlier = taskIn(await project.json(0, 'status', 'flow', '--run', '1'), 'a');
+  const replaced = await project.json(0, 'status', 'flow', '--run', '1');
+  expect(replaced).toMatchObject({ superseded: true, tasks: [{ state: 'review', actions: [] }] });
+  const earlier = taskIn(replaced, 'a');
   expect(project.filesAt(earlier.snapshots[0]!)['by-hand.txt']).toBe('mine\n');
 });
 
