@@ -15,7 +15,9 @@ export function unknownTask(workflow: string, ids: readonly string[], id: string
   return new Problem(
     'unknown-task',
     `${workflow} has no task ${JSON.stringify(id)}.`,
-    near === null ? '`plait status` lists its tasks.' : `Did you mean ${JSON.stringify(near)}?`,
+    near === null
+      ? '`plait status <workflow>` lists its tasks.'
+      : `Did you mean ${JSON.stringify(near)}?`,
     'invalid',
   );
 }

@@ -11,7 +11,7 @@ export const claude: Adapter<Signal> = {
   label: AGENT_LABELS.claude,
   testedVersion: '2.1.358',
   installRemedy:
-    'Install it with "npm install -g @anthropic-ai/claude-code", or give its path in the settings.',
+    'Install it with "npm install -g @anthropic-ai/claude-code", or give its path in the settings or PLAIT_CLAUDE_PATH.',
   loginRemedy: LOGIN_REMEDY,
   sessionVariables:
     /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR)|CLAUDE_CODE_((CHILD|SESSION|MESSAGING)_.*|ENTRYPOINT|EXECPATH|SIMPLE|SAFE_MODE|SSE_PORT))$/,

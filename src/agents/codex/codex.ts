@@ -14,7 +14,7 @@ export const codex: Adapter<Signal> = {
   label: AGENT_LABELS.codex,
   testedVersion: '0.177.3',
   installRemedy:
-    'Install it with "npm install -g @openai/codex", or give its path in the settings.',
+    'Install it with "npm install -g @openai/codex", or give its path in the settings or PLAIT_CODEX_PATH.',
   loginRemedy: LOGIN_REMEDY,
   sessionVariables: /^CODEX_(THREAD_ID|SESSION_ID|CI|VERSION|SANDBOX(_.*)?|MANAGED_.*)$/,
   // The second is for a session that is still in its index, but whose file is gone.

@@ -35,7 +35,13 @@ function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
   const look = task.live ? 'attach' : task.state === 'review' ? 'diff' : 'logs';
   const first = task.reason === 'conflict' ? [] : [`plait ${look} ${target}`];
   const actions = task.actions.filter((action) => action !== 'stop');
-  const then = actions.length > 0 ? [`plait ${actions.join('|')} ${target}`] : [];
+  // Unlike `redo`, `run` goes on in the session that has been paid for.
+  const resume = ['failed', 'stopped'].includes(task.state)
+    ? [`plait run ${shellWord(workflow)}`]
+    : [];
+  const decide = actions.length > 0 ? [`plait ${actions.join('|')} ${target}`] : [];
+  const ways = [...resume, ...decide];
+  const then = ways.length > 0 ? [ways.join(' or ')] : [];
   return [`Next: ${[...first, ...then].join(', then ')}`];
 }
 

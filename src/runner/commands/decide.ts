@@ -42,7 +42,12 @@ export function restore(runs: Runs, request: Params<'restore'>): Promise<RunStat
   );
   if (snapshot) return decideOn(runs, request, { kind: 'restore', snapshot: snapshot.ref });
   const cause = `${wanted} is not a snapshot of the work of ${task}.`;
-  throw new Problem('no-snapshot', cause, '`plait status` lists its snapshots.', 'invalid');
+  throw new Problem(
+    'no-snapshot',
+    cause,
+    '`plait status <workflow>` lists its snapshots.',
+    'invalid',
+  );
 }
 
 export function pause(runs: Runs, { workflow }: Params<'pause'>): Promise<RunStatus> {

@@ -101,7 +101,7 @@ function requireDone({ status }: LiveRun): string {
   throw new Problem(
     'not-done',
     `Only a run that is done can land, and the state of ${status.workflow} is ${status.state}.`,
-    '`plait status` shows what it waits for.',
+    '`plait status <workflow>` shows what it waits for.',
   );
 }
 

@@ -77,7 +77,9 @@ async function requireFreeBranches(runs: Runs, { plan, live, origin }: PreparedR
     );
     if (promised || (await branchTip(repository, branch)) !== null) {
       const cause = `The branch ${branch}, the branchName of ${id}, belongs to you or to another run.`;
-      throw new Problem('branch-taken', cause, 'Choose another name, or rename that branch.');
+      const remedy =
+        'Choose another name, or rename that branch. `plait clean` removes those of landed runs.';
+      throw new Problem('branch-taken', cause, remedy);
     }
     await requireRoomFor(repository, branch);
   }

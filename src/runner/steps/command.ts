@@ -29,7 +29,8 @@ export async function runCommand(job: Job, command: string, cwd: string): Promis
 /** One line for a status message: the command, how it failed, and its last words. */
 export function describeFailure(command: string, failure: string, output: string): string {
   const lastLine = output.trimEnd().split('\n').at(-1)?.trim();
-  return `\`${abridge(command)}\` ${failure}${lastLine ? `: ${abridge(lastLine)}` : '.'}`;
+  const inOneLine = command.trim().replaceAll('\n', '; ');
+  return `\`${abridge(inOneLine)}\` ${failure}${lastLine ? `: ${abridge(lastLine)}` : '.'}`;
 }
 
 const LONGEST_QUOTE = 160;

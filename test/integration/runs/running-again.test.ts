@@ -67,7 +67,10 @@ test('other fields start nothing, and a changed check only verifies again', asyn
   expect(project.newNotes()).toEqual(['check']);
 
   project.workflow(chain({ check: `# Each line counts.\ntest -e missing.txt\n${note('late')}\n` }));
-  expect(statesOf(await project.run(1))).toMatchObject({ a: 'failed/check-failed' });
+  expect(taskIn(await project.run(1), 'a')).toMatchObject({
+    reason: 'check-failed',
+    message: expect.stringContaining('missing.txt; '),
+  });
   project.workflow(chain({ check: 'test -e a.txt\ntrue' }));
   await project.run();
   expect(project.newNotes()).toEqual([]);
