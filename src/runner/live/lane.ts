@@ -94,7 +94,8 @@ export class Lane {
     if (!current) return;
     current.finish = options;
     current.session?.finish(options);
-    await this.#host.until(() => this.#current !== current || !current.finish);
+    const goesOn = (): boolean => current.session !== undefined || current.awaitsRoom === true;
+    await this.#host.until(() => this.#current !== current || (!current.finish && goesOn()));
   }
 
   terminal(): Terminal {
@@ -220,6 +221,7 @@ export class Lane {
         if (current.finish) session.finish(current.finish);
         // One `finish` ends one session, not also the next round of a conflict's resolution.
         void session.ended.then(() => (current.session = current.finish = undefined));
+        host.pump();
       },
     };
   }
