@@ -20,6 +20,7 @@ export function statusOf(run: Run, world: World): RunStatus {
   }
   return {
     workflow,
+    file: run.settings.file,
     runNumber,
     state: stateOf(run, [...tasks, integration]),
     executionMode,

@@ -4,6 +4,8 @@ import type { AgentName, ExecutionMode } from '../workflow/model';
 /** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
 export interface RunStatus {
   workflow: string;
+  /** The file that the last `run` read, relative to the checkout. */
+  file: string;
   runNumber: number;
   state: RunState;
   /** Why a running run cannot go on for now, such as a full disk. It keeps trying. */

@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
 import { boardOf, BoardStore } from '../../board/store';
 import { EXIT } from '../../common/exit-codes';
+import { Problem } from '../../common/problem';
 import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import { findRepository, type Repository } from '../../project/repository';
-import { findWorkflow } from '../../project/workflow-files';
+import { findWorkflow, type WorkflowFile } from '../../project/workflow-files';
+import { hasRuns } from '../../protocol/address';
 import { notRunYet } from '../../protocol/problems';
 import type { RunStatus } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
@@ -30,10 +32,26 @@ interface RunOptions extends OutputOptions {
 export async function run(nameOrPath: string, options: RunOptions): Promise<number> {
   if (nameOrPath === BOARD_WORKFLOW) return runBoard(options);
   const repository = await findRepository(process.cwd());
-  const { name, file } = await findWorkflow(repository.checkout, nameOrPath, process.cwd());
+  const { name, file } = await findWorkflowToRun(repository, nameOrPath);
   const loaded = await loadWorkflow(file, null);
   if (!loaded.workflow) return reportInvalid(file, loaded, options);
   return start(repository, { workflow: name, file }, options);
+}
+
+/** A file from outside the workflows folder goes by its name once it has run. */
+async function findWorkflowToRun(repository: Repository, asked: string): Promise<WorkflowFile> {
+  const { checkout, commonDir } = repository;
+  try {
+    return await findWorkflow(checkout, asked, process.cwd());
+  } catch (error) {
+    const unknown = error instanceof Problem && error.code === 'unknown-workflow';
+    if (!unknown || !hasRuns(commonDir, asked)) throw error;
+    const status = await withRunner(repository, ({ client }) =>
+      client.request('status', { workflow: asked }),
+    );
+    if (!status?.file) throw error;
+    return findWorkflow(checkout, resolve(checkout, status.file), checkout);
+  }
 }
 
 export async function runBoard(

@@ -20,6 +20,10 @@ export async function status(
   nameOrPath: string | undefined,
   options: StatusOptions,
 ): Promise<number> {
+  if (nameOrPath === undefined && options.run !== undefined) {
+    const remedy = 'Name it, as in `plait status <workflow> --run 1`.';
+    throw new Problem('usage', '`--run` applies to one workflow.', remedy, 'invalid');
+  }
   const repository = await findRepository(process.cwd());
   const workflow = nameOrPath === undefined ? null : await runName(repository, nameOrPath);
   if (options.watch) await watch(repository, workflow, options);

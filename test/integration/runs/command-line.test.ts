@@ -50,7 +50,11 @@ test('a file outside the workflows folder runs under its stem', async () => {
   const project = useProject();
   project.at(project.root).write({ 'side.json': JSON.stringify({ tasks: [writer('a')] }) });
   await project.json(0, 'run', '../side.json');
-  expect((await project.status('side')).state).toBe('done');
+  expect(await project.json(0, 'run', 'side')).toMatchObject({
+    state: 'done',
+    file: '../side.json',
+  });
+  expect((await project.refusal(2, 'status', '--run', '1')).code).toBe('usage');
   expect(await project.json(0, 'status')).toMatchObject([{ workflow: 'side' }]);
 });
 
