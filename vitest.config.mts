@@ -33,7 +33,7 @@ export default defineConfig({
       layer('unit', 0, 2),
       layer('integration', 1, 3),
       layer('agents', 2, 4),
-      layer('editor', 3, 1),
+      layer('editor', 3, 2),
     ],
   },
 });

@@ -13,10 +13,16 @@ const many = (count: number, run: string) =>
 
 /** Returns a function that types keys one by one, and gives the 99th percentile of their echo. */
 async function typist(project: Project, task: string) {
-  const client = (await findRunner({ checkout: project.path, commonDir: join(project.path, '.git') }))!;
+  const client = (await findRunner({
+    checkout: project.path,
+    commonDir: join(project.path, '.git'),
+  }))!;
   onTestFinished(() => client.close());
   let echoed: () => void = () => undefined;
-  const viewer = { write: (data: string) => (data.includes('x') ? echoed() : undefined), ended: () => undefined };
+  const viewer = {
+    write: (data: string) => (data.includes('x') ? echoed() : undefined),
+    ended: () => undefined,
+  };
   const terminal = await client.attach({ workflow: 'flow', task, columns: 100, rows: 30 }, viewer);
   const press = () =>
     new Promise<void>((resolve) => {
@@ -53,7 +59,9 @@ test('the runner’s memory after a gigabyte of output', async () => {
   await project.run(0, '--detach');
   const pid = String(await project.runnerPid());
   const megabytesAfter = async (round: number) => {
-    await expect.poll(() => project.notes().filter((it) => it === `${round}`)).toHaveLength(terminals);
+    await expect
+      .poll(() => project.notes().filter((it) => it === `${round}`))
+      .toHaveLength(terminals);
     return Number(execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' })) / 1024;
   };
 

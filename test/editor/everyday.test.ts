@@ -208,7 +208,11 @@ describe('a window of several folders', () => {
       '{"folders":[{"path":"project"},{"path":"bakery"}]}',
     );
     const workspace = join(folder, '..', 'both.code-workspace');
-    await page.goto(new URL(`/?${new URLSearchParams({ workspace })}`, page.url()).href);
+    // In a browser, VS Code at times opens a workspace for the first time without its folders.
+    await vi.waitFor(async () => {
+      await page.goto(new URL(`/?${new URLSearchParams({ workspace })}`, page.url()).href);
+      await plait.sidebar.getByText('bakery').first().waitFor({ timeout: 15_000 });
+    }, 90_000);
     await plait.open();
     await plait.row('project').click();
     await plait.press(plait.row('burn', '1 task'), 'Run Workflow');

@@ -98,12 +98,15 @@ export async function openWorkbench(options: WorkbenchOptions) {
       return (await rows.allTextContents()).join('\n').replaceAll('\u00a0', ' ');
     },
     async setTheme(theme: keyof typeof THEMES) {
-      await quickOpen(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
-      await page
-        .locator('.quick-input-widget input[placeholder^="Select Color Theme"]')
-        .fill(THEMES[theme].label);
-      await quickPickRow(page, THEMES[theme].label).click();
-      await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
+      const { label, className } = THEMES[theme];
+      const input = page.locator('.quick-input-widget input[placeholder^="Select Color Theme"]');
+      // An editor that finishes loading takes the focus, which closes the picker.
+      await vi.waitFor(async () => {
+        await quickOpen(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
+        await input.fill(label, { timeout: 5000 });
+        await quickPickRow(page, label).click({ timeout: 5000 });
+        await page.locator(`.monaco-workbench.${className}`).waitFor({ timeout: 10_000 });
+      }, 60_000);
     },
     screenshot,
     async reload() {
