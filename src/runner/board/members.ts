@@ -5,6 +5,7 @@ import type { TaskPlan } from '../../engine/plan';
 import type { Run, TaskRecord } from '../../engine/run';
 import { topologicalOrder } from '../../workflow/graph';
 import { INTEGRATION } from '../../workflow/model';
+import { isNamesake, promptOf } from './identity';
 import { hasWork, stancesOf, type Stance } from './stance';
 
 /** What a task of the board is in a run. */
@@ -31,7 +32,8 @@ export interface Admission {
 
 /**
  * The tasks that a run can do, in order of id: those that are open, that nobody else holds, and
- * whose blockers are completed or members too. An accepted result stays, whatever the board says.
+ * whose blockers are completed or members too. An accepted result stays, unless its id has come
+ * to name another task.
  */
 export function membersOf(board: BoardSnapshot, run: Run, admission: Admission): Member[] {
   const tasks = new Map(board.tasks.map((task) => [String(task.id), task]));
@@ -45,14 +47,16 @@ export function membersOf(board: BoardSnapshot, run: Run, admission: Admission):
     const [task, record] = [tasks.get(id), planned.has(id) ? run.tasks.get(id) : undefined];
     const open = task !== undefined && isOpenTo(run, task);
     const begun = record !== undefined && hasWork(record);
+    const namesake = open && isNamesake(run, task);
     const stays =
-      stances.get(id)?.kind === 'accepted' ||
+      (stances.get(id)?.kind === 'accepted' && !(namesake && admission.asked)) ||
       (!task && unreadable.has(id)) ||
       (open && begun && !admission.asked);
     const kept = record && stays ? memberFrom(record.plan) : undefined;
     const dependencies = kept?.dependencies ?? task?.blockedBy.map(String) ?? [];
     const hasSeat = record !== undefined && (begun || stays || !admission.asked);
-    return { id, dependencies, task, open, kept, hasSeat };
+    // The work that stays is not this task's, so it must not let those that it blocks begin.
+    return { id, dependencies, task, open: open && !(namesake && kept), kept, hasSeat };
   });
 
   let freeSeats = admission.maxTasks - nodes.filter(({ hasSeat }) => hasSeat).length;
@@ -99,9 +103,8 @@ function willComplete(
   return open || (stance?.kind === 'accepted' && task?.status === 'completed');
 }
 
-function wordsOf({ subject, description }: BoardTask): Pick<Member, 'title' | 'prompt'> {
-  const prompt = description.trim() === '' ? subject : `${subject}\n\n${description}`;
-  return { title: singleSpaced(subject).slice(0, 200), prompt };
+function wordsOf(task: BoardTask): Pick<Member, 'title' | 'prompt'> {
+  return { title: singleSpaced(task.subject).slice(0, 200), prompt: promptOf(task) };
 }
 
 function memberFrom({ id, title, work, dependencies, inherits = [] }: TaskPlan): Member {

@@ -3,6 +3,7 @@ import { recordResult, releaseTask, reopenTask, takeTask } from '../../board/cla
 import { isRunOwner, runOwner } from '../../board/session';
 import { DEFAULT_LEASE_MS, type StoredTask } from '../../board/task';
 import { taskOf, type Run } from '../../engine/run';
+import { isNamesake } from './identity';
 import { hasWork, type Stance } from './stance';
 
 /** A lease is renewed once it is this old. */
@@ -28,7 +29,7 @@ export function reconcile(board: Board, run: Run, stances: Map<string, Stance>):
   const held = new Set<string>();
   for (const [id, stance] of stances) {
     const task = board.find(id);
-    if (!task || isAnothers(board, task, owner)) continue;
+    if (!task || isAnothers(board, task, owner) || isNamesake(run, task)) continue;
     if (stance.kind === 'accepted') {
       const recorded = task.status === 'completed' && task.commit === stance.commit;
       if (!recorded) recordResult(board, id, owner, stance.commit);

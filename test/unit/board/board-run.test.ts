@@ -11,7 +11,7 @@ import { agentTask, EngineRig, ORIGIN } from '../../support/engine-rig';
 /** Task n is blocked by the nth list. */
 function boardOf(...blockers: number[][]) {
   const board = new Board([], [], 0);
-  for (const blockedBy of blockers) createTask(board, { subject: 'From the board', blockedBy }, 0);
+  blockers.forEach((blockedBy, i) => createTask(board, { subject: `${i + 1}`, blockedBy }, 0));
   return board;
 }
 
@@ -48,6 +48,21 @@ test('an accepted result stays in the run when its task is edited, broken or del
   expect(idsOf(members(boardOf(), rig.run))).toEqual(['1']);
   const broken = new Board([], [{ file: 'task_2.json', cause: 'half saved' }], 0);
   expect(idsOf(members(broken, rig.run))).toEqual(['1', '2']);
+});
+
+test('another task under the id of an accepted one is not completed, and runs when asked', () => {
+  const rig = new EngineRig([agentTask('1')]);
+  rig.finish('1');
+  const board = boardOf([], [1]);
+  updateTask(board, 1, { subject: 'Something else' });
+
+  expect(agree(board, rig)).toEqual([]);
+  expect(board.view(1)).toMatchObject({ status: 'pending', owner: null });
+  expect(members(board, rig.run)).toMatchObject([{ id: '1', prompt: '1' }]);
+  expect(members(board, rig.run, { asked: true })).toMatchObject([
+    { id: '1', prompt: 'Something else' },
+    { id: '2', dependencies: ['1'] },
+  ]);
 });
 
 test('a task that someone else took or completed leaves the run', () => {
