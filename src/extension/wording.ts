@@ -2,8 +2,6 @@ import { usageParts } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
 import type { RunState, TaskStanding, Usage } from '../protocol/replies';
 
-export { count, shorten } from '../common/words';
-
 const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
   upstream: 'waiting',
   slot: 'queued',
@@ -33,8 +31,6 @@ const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
   user: 'stopped',
   crash: 'stopped by a crash',
 };
-
-export { AGENT_LABELS } from '../workflow/model';
 
 export function standingWords({ state, reason }: TaskStanding): string {
   return reason === null ? state : REASONS[reason];

@@ -48,7 +48,11 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardPicture }
 
   return (
     <EditorFrame
-      {...{ frame, setup, progress, nodes, editing }}
+      frame={frame}
+      setup={setup}
+      progress={progress}
+      nodes={nodes}
+      editing={editing}
       run={props.run}
       runLabel="Run board"
       diagnostics={board.problems.map(() => ({ severity: 'warning' }))}
@@ -70,7 +74,12 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardPicture }
       }
       inspector={
         <BoardInspector
-          {...{ setup, board, cards, frame, editing, send }}
+          setup={setup}
+          board={board}
+          cards={cards}
+          frame={frame}
+          editing={editing}
+          send={send}
           settled={pending.length === 0}
         />
       }

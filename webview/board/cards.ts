@@ -1,7 +1,9 @@
 import type { BoardPicture, BoardStanding, TaskProgress } from '../../src/protocol/graph-messages';
+import { lastTasksOf } from '../../src/workflow/graph';
+import { INTEGRATION } from '../../src/workflow/model';
 import type { Sketch } from '../../src/workflow/sketch';
 import type { CanvasNode, Tone } from '../canvas/model';
-import { INTEGRATION, STATE_LOOKS } from '../workflow/cards';
+import { STATE_LOOKS } from '../workflow/cards';
 import { textOf } from '../workflow/values';
 
 /** One node of the board: a task, or the integration of a board run. */
@@ -45,7 +47,10 @@ export function boardCards(
     const details = group === 'blocked' ? words : [own.words, words].filter(Boolean).join(' · ');
     const brief = group === 'completed' ? own.words : words || own.words;
     return {
-      ...{ id, dependencies, details, progress },
+      id,
+      dependencies,
+      details,
+      progress,
       ...(progress ? STATE_LOOKS[progress.state] : { icon: own.icon, tone: own.tone }),
       title: textOf(fields.title),
       description: textOf(fields.description),
@@ -66,13 +71,20 @@ export function boardCards(
 
 /** It depends on every task of the run, but edges from the last ones say as much. */
 function integrationCard(members: BoardCard[], progress: TaskProgress): BoardCard {
-  const followed = new Set(members.flatMap(({ dependencies }) => dependencies));
   const { words, state } = progress;
   return {
     ...STATE_LOOKS[state],
-    ...{ id: INTEGRATION, title: 'Integration', description: '', implied: true, progress },
-    ...{ standing: words, details: words, spoken: words, commands: [], problems: [] },
-    dependencies: members.map(({ id }) => id).filter((id) => !followed.has(id)),
+    id: INTEGRATION,
+    title: 'Integration',
+    description: '',
+    implied: true,
+    progress,
+    standing: words,
+    details: words,
+    spoken: words,
+    commands: [],
+    problems: [],
+    dependencies: lastTasksOf(members),
     completed: state === 'accepted',
   };
 }

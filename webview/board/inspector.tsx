@@ -1,14 +1,13 @@
 import type { ReactNode } from 'react';
 import type { BoardPicture } from '../../src/protocol/graph-messages';
-import { Icon, IconButton } from '../controls/icon';
+import { IconButton } from '../controls/icon';
 import { post } from '../host';
 import { runCommand } from '../workflow/commands';
 import { InspectorPane } from '../workflow/inspector/pane';
+import { ProblemList } from '../workflow/inspector/problem-list';
 import { RunSummary } from '../workflow/inspector/run-summary';
 import type { BoardInspection } from './inspection';
 import { TaskFields } from './task-fields';
-
-const MOST_PROBLEMS = 20;
 
 /** The selected task, or the board as a whole while none is selected. */
 export function BoardInspector(inspection: BoardInspection): ReactNode {
@@ -59,22 +58,11 @@ export function BoardInspector(inspection: BoardInspection): ReactNode {
           </p>
         )}
       </div>
-      {problems.length > 0 && (
-        <ul className="problems" aria-label="Problems">
-          {problems.slice(0, MOST_PROBLEMS).map(({ file, message }, index) => (
-            <li key={index}>
-              <button
-                data-severity="warning"
-                title="Open File"
-                onClick={() => file !== null && post({ type: 'open-file', file })}
-              >
-                <Icon name="warning" label="warning" />
-                {message}
-              </button>
-            </li>
-          ))}
-        </ul>
-      )}
+      <ProblemList
+        problems={problems.map((problem) => ({ ...problem, severity: 'warning' as const }))}
+        action="Open File"
+        onOpen={({ file }) => file !== null && post({ type: 'open-file', file })}
+      />
     </InspectorPane>
   );
 }

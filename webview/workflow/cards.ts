@@ -7,8 +7,6 @@ import type { Sketch, SketchTask } from '../../src/workflow/sketch';
 import type { CanvasNode, Tone } from '../canvas/model';
 import { agentFieldsOf, listOf, textOf, valueAt } from './values';
 
-export { INTEGRATION };
-
 /** What the file says about one node. */
 export interface Card {
   id: string;

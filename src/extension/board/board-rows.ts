@@ -2,13 +2,15 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { isRunOwner } from '../../board/session';
 import type { BoardProblem, BoardTask } from '../../board/task';
+import { shorten } from '../../common/words';
+import { taskIn } from '../../protocol/run-status';
 import { commandsFor } from '../commands/applicable';
-import { currentRunOf, taskIn } from '../commands/target';
+import { currentRunOf } from '../commands/target';
 import type { Project } from '../projects/project';
 import { stateIcon } from '../tree/icons';
 import type { Row } from '../tree/row';
 import { commandToOpen } from '../waiting/waiting-tasks';
-import { dotted, oneLine, shorten, standingWords } from '../wording';
+import { dotted, oneLine, standingWords } from '../wording';
 import { commandsOn, detailsOf, groupOf, idsOf, ownName, type Group } from './standing';
 import type { BoardReading } from './watch-board';
 

@@ -4,8 +4,9 @@ import { isRunOwner } from '../../board/session';
 import type { BoardStore } from '../../board/store';
 import { listIds, type BoardTask } from '../../board/task';
 import { Problem } from '../../common/problem';
+import { count } from '../../common/words';
 import { confirm } from '../messages';
-import { count, oneLine } from '../wording';
+import { oneLine } from '../wording';
 import { remove, waitingFor } from './gestures';
 
 interface Loss {

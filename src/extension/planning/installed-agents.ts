@@ -2,9 +2,8 @@ import type * as vscode from 'vscode';
 import { locateAgent } from '../../agents/locate';
 import type { Environment } from '../../common/environment';
 import { Problem } from '../../common/problem';
-import { AGENT_NAMES, type AgentName } from '../../workflow/model';
+import { AGENT_LABELS, AGENT_NAMES, type AgentName } from '../../workflow/model';
 import { windowSetup } from '../settings';
-import { AGENT_LABELS } from '../wording';
 
 export interface InstalledAgent {
   name: AgentName;
