@@ -7,7 +7,7 @@ const setups = {
   editor: ['test/support/prepare-editor.ts'],
 };
 
-/** One project per test layer. They run one after another, cheapest first. */
+/** One project per test layer. Agents mostly wait, so they share their turn with the integration tests. */
 function layer(
   name: keyof typeof setups,
   groupOrder: number,
@@ -31,9 +31,9 @@ export default defineConfig({
   test: {
     projects: [
       layer('unit', 0, 2),
-      layer('integration', 1, 3),
-      layer('agents', 2, 4),
-      layer('editor', 3, 2),
+      layer('integration', 1, 5),
+      layer('agents', 1, 5),
+      layer('editor', 2, 2),
     ],
   },
 });
