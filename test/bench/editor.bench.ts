@@ -1,13 +1,16 @@
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { findRunner } from '../../src/protocol/connect';
 import { graphView } from '../editor/graph-view';
+import { plaitViews } from '../editor/plait-views';
 import prepareEditor from '../support/prepare-editor';
 import { openWorkbench, type Workbench } from '../support/workbench';
 import { median, reportLimit, timed } from './results';
 
 const ROUNDS = 3;
+const SETTLE_MS = 5000;
 
 /** Square, with one or two dependencies a task; one in eight reaches past a layer. */
 function layered(count: number) {
@@ -27,7 +30,7 @@ let graph: ReturnType<typeof graphView>;
 
 beforeAll(async () => {
   await prepareEditor();
-  workbench = await openWorkbench({ files: { '.plait/workflows/first.yaml': layered(4) } });
+  workbench = await openWorkbench({ files: { 'README.md': 'A project.\n' } });
   graph = graphView(workbench);
 });
 afterAll(() => workbench.close());
@@ -51,18 +54,32 @@ async function medianOpening(size: number) {
   return median(times);
 }
 
-test('activation', async () => {
+/** Loading the code and calling `activate`, as VS Code reports it after each reload. */
+async function medianActivation(wake: () => Promise<unknown>) {
+  const row = workbench.page.locator('.runtime-extensions-editor .extension', { hasText: 'Plait' });
   const times: number[] = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    await workbench.reload();
-    await workbench.command('Developer: Show Running Extensions');
-    const row = workbench.page.locator('.runtime-extensions-editor .extension', {
-      hasText: 'Plait',
-    });
-    times.push(Number(/\d+/.exec(await row.getByText(/Activation: \d/).innerText())));
+  for (let round = 0; round < 5; round++) {
+    await workbench.command('View: Show Explorer');
     await workbench.command('View: Close All Editors');
+    await workbench.reload();
+    await wake();
+    await workbench.command('Developer: Show Running Extensions');
+    times.push(Number(/\d+/.exec(await row.getByText(/Activation: \d/).innerText())));
   }
-  reportLimit({ what: 'Activation, as VS Code reports it', value: median(times) }, 100);
+  return median(times);
+}
+
+test('activation', async () => {
+  const plait = plaitViews(workbench);
+  const settled = await medianActivation(async () => {
+    await delay(SETTLE_MS);
+    await plait.open();
+    await plait.sidebar.getByText('New Workflow').waitFor();
+  });
+  await workbench.write('.plait/workflows/first.yaml', layered(4));
+  const starting = await medianActivation(() => delay(SETTLE_MS));
+  reportLimit({ what: 'Activation in a window that has started', value: settled }, 100);
+  reportLimit({ what: 'Activation while the window starts', value: starting }, 100);
 });
 
 test('opening a graph', async () => {

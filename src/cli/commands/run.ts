@@ -33,9 +33,19 @@ export async function run(nameOrPath: string, options: RunOptions): Promise<numb
   if (nameOrPath === BOARD_WORKFLOW) return runBoard(options);
   const repository = await findRepository(process.cwd());
   const { name, file } = await findWorkflowToRun(repository, nameOrPath);
-  const loaded = await loadWorkflow(file, null);
-  if (!loaded.workflow) return reportInvalid(file, loaded, options);
-  return start(repository, { workflow: name, file }, options);
+  const refuseIfInvalid = async (): Promise<number | null> => {
+    const loaded = await loadWorkflow(file, null);
+    return loaded.workflow ? null : reportInvalid(file, loaded, options);
+  };
+  // The runner reads the file anyway. Reading it first only keeps an invalid one from leaving records.
+  const refused = hasRuns(repository.commonDir, name) ? null : await refuseIfInvalid();
+  try {
+    return refused ?? (await start(repository, { workflow: name, file }, options));
+  } catch (error) {
+    const code = error instanceof Problem && error.code === 'invalid-workflow' && (await refuseIfInvalid());
+    if (code) return code;
+    throw error;
+  }
 }
 
 /** A file from outside the workflows folder goes by its name once it has run. */
