@@ -14,12 +14,15 @@ const nodePrograms: Record<string, string> = {
   runner: 'src/runner/main.ts',
 };
 
-/** Zod's translations would be a quarter of the command line, and parsed at every start. */
-const englishOnly: esbuild.Plugin = {
-  name: 'english-only',
+/** Each module that imports `vscode` would copy its hundreds of names. This way, one does for all. */
+const oneEditorApi: esbuild.Plugin = {
+  name: 'one-editor-api',
   setup(build) {
-    build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
-      contents: "export { default as en } from './en.js';",
+    build.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) =>
+      namespace === 'editor-api' ? { path, external: true } : { path, namespace: 'editor-api' },
+    );
+    build.onLoad({ filter: /./, namespace: 'editor-api' }, () => ({
+      contents: "export * from 'vscode';",
     }));
   },
 };
@@ -43,9 +46,9 @@ async function bundleNodePrograms(): Promise<string[]> {
     bundle: true,
     platform: 'node',
     target: 'node20',
-    external: ['vscode', 'node-pty'],
+    external: ['node-pty'],
     loader: { '.md': 'text' },
-    plugins: [englishOnly],
+    plugins: [oneEditorApi],
     // Its default entry is a UMD build, which cannot be bundled.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     define: {

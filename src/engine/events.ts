@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EXECUTION_MODES } from '../workflow/model';
 import { settingsSchema, taskPlanSchema } from './plan';
 import {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AGENT_NAMES } from '../workflow/model';
 import { agentChoiceSchema } from './plan';
 

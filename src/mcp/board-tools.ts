@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { claimTask, completeTask, releaseTask, type Completed } from '../board/claims';
 import { updateTask } from '../board/edits';
 import { isOwnTask, ownTaskIn, refuseOwnTask } from '../board/session';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const cursor = z.string().optional().describe('The next_cursor of the previous reply.');
 

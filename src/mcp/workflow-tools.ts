@@ -1,5 +1,5 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import reference from '../../docs/workflow-file.md';
 import writing from '../../docs/writing-workflows.md';
 import { callerFromEnvironment } from '../project/caller';

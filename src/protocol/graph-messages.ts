@@ -1,5 +1,5 @@
 /** What the graph editor's webview and the extension say to each other. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { TaskStatus } from '../engine/status';
 import type { GraphEdit, Placement } from '../workflow/edits/graph-edit';
 import type { AgentName, Diagnostic } from '../workflow/model';

@@ -11,7 +11,10 @@ test('a cold claim among 10,000 tasks', async () => {
   const project = useProject();
   for (let id = 1; id <= 10_000; id++) {
     const task = {
-      ...{ id, subject: `Task ${id}`, description: 'Do what the subject says.', owner: null },
+      id,
+      subject: `Task ${id}`,
+      description: 'Do what the subject says.',
+      owner: null,
       status: id <= 5000 ? 'completed' : 'pending',
       blockedBy: id > 100 ? [id - 100] : [],
     };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AGENT_LABELS } from '../../workflow/model';
 import type { Adapter } from '../adapter';
 import { parseJson } from '../session/json-lines';

@@ -1,5 +1,5 @@
 import { glob } from 'tinyglobby';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Usage } from '../../common/usage';
 import type { ToolCall } from '../session/hooks';
 import { JsonLines } from '../session/json-lines';

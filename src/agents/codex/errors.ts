@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Halt } from '../adapter';
 import { parseJson } from '../session/json-lines';
 import { API_REMEDIES } from '../session/remedies';

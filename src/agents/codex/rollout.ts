@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../session/json-lines';
 import type { TurnError } from './errors';
 

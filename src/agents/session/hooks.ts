@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { forBatchFile, forSh } from '../../common/shell-quoting';
 import { JsonLines } from './json-lines';
 

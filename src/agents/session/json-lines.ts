@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import type { z } from 'zod';
+import type * as z from 'zod';
 
 /** Follows a file to which another process appends one JSON value per line. */
 export class JsonLines<Row> {

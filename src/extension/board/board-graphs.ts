@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { GraphSource, SourceHost } from '../graph/graph-source';
 import type { Project } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readLastId } from '../../board/files';
 import { isRunOwner } from '../../board/session';
 import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';

@@ -1,6 +1,6 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { taskIn } from '../../protocol/run-status';
 import { reviewOf, resultUnderReview } from '../review/review-uri';
 import type { WorkspaceRuns } from '../workspace-runs';

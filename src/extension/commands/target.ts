@@ -1,9 +1,7 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RunStatus, TaskStatus } from '../../protocol/replies';
 import { allTasksOf } from '../../protocol/run-status';
 import type { ProjectWorkflow } from '../projects/project';
-
-export { isUnderWay, taskIn } from '../../protocol/run-status';
 
 /** The argument of every command. Without `runNumber` it means the current run. */
 export const referenceSchema = z.object({

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Problem } from '../../common/problem';
 import type { GraphSetup, MenuAction } from '../../protocol/graph-messages';
 import { BoardGraphs } from '../board/board-graphs';

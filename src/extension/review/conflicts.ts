@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Problem } from '../../common/problem';
 import { conflictSides, readBlob } from '../../project/review';
 import { mergeTabSchema } from '../commands/active-target';

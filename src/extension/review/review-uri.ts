@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { referenceSchema, referenceTo, type RunTarget } from '../commands/target';
 
 export const REVIEW_SCHEME = 'plait-review';

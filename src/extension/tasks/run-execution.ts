@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EXIT, exitCodeOfError } from '../../common/exit-codes';
 import { explain, Problem } from '../../common/problem';
 import { cli } from '../cli';

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { currentRunOf, isUnderWay, keyOf, taskTargets, type TaskTarget } from '../commands/target';
+import { isUnderWay } from '../../protocol/run-status';
+import { currentRunOf, keyOf, taskTargets, type TaskTarget } from '../commands/target';
 import type { ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { TaskScreen } from './task-screen';

@@ -1,4 +1,5 @@
 import { overlay, type Environment } from '../../common/environment';
+import { withoutInheritedGit } from '../../git/environment';
 import type { Caller } from '../../protocol/requests';
 import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../../workflow/model';
 
@@ -9,26 +10,13 @@ export interface Surroundings {
   taskEnv: { get(task: string): Environment | undefined };
 }
 
-/**
- * These describe the client's own situation. Passed on, one would make Electron apps start as Node,
- * and the others would aim a task's git at the user's checkout.
- */
-const NOT_INHERITED = new Set([
-  'ELECTRON_RUN_AS_NODE',
-  'GIT_DIR',
-  'GIT_COMMON_DIR',
-  'GIT_WORK_TREE',
-  'GIT_INDEX_FILE',
-  'GIT_PREFIX',
-  'OLDPWD',
-]);
-
 export function taskEnvironment(
   { caller, taskEnv }: Surroundings,
   place: { workflow: string; task: string; port: number; cwd: string },
 ): Environment {
-  const inherited = Object.entries(caller.env).filter(([name]) => !NOT_INHERITED.has(name));
-  return overlay(Object.fromEntries(inherited), {
+  // These describe the client's own situation. One would make Electron apps start as Node.
+  const { ELECTRON_RUN_AS_NODE, OLDPWD, ...inherited } = withoutInheritedGit(caller.env);
+  return overlay(inherited, {
     ...taskEnv.get(place.task),
     PWD: place.cwd,
     PLAIT_WORKFLOW: place.workflow,

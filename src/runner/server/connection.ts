@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { z } from 'zod';
+import * as z from 'zod';
 import { asExpected, explain, Problem } from '../../common/problem';
 import { VERSION } from '../../common/version';
 import type { RunStatus } from '../../protocol/replies';

@@ -8,7 +8,7 @@ import {
 } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { sync as writeFileAtomically } from 'write-file-atomic';
-import { z } from 'zod';
+import * as z from 'zod';
 import { explain, Problem } from '../../common/problem';
 import { eventSchema, originSchema, type Origin, type RunEvent } from '../../engine/events';
 import { evolve } from '../../engine/evolve';

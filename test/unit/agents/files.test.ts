@@ -3,7 +3,7 @@ import { appendFile, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/pro
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { locateAgent, programCommand } from '../../../src/agents/locate';
 import { followHooks, installHook } from '../../../src/agents/session/hooks';
 import { JsonLines } from '../../../src/agents/session/json-lines';
