@@ -42,7 +42,8 @@ export async function run(nameOrPath: string, options: RunOptions): Promise<numb
   try {
     return refused ?? (await start(repository, { workflow: name, file }, options));
   } catch (error) {
-    const code = error instanceof Problem && error.code === 'invalid-workflow' && (await refuseIfInvalid());
+    const code =
+      error instanceof Problem && error.code === 'invalid-workflow' && (await refuseIfInvalid());
     if (code) return code;
     throw error;
   }
