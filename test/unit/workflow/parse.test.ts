@@ -1,26 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { chooseAgent } from '../../../src/workflow/agent-choice';
-import { problemsOf, tasks, workflowOf } from './parsing';
-
-const CLEAN = `maxConcurrency: 2
-executionMode: isolated-branches
-defaults: { agent: claude, mode: acceptEdits }
-finalReview: false
-tasks:
-  - id: plan
-    prompt: |
-      Design it.
-      Write it down.
-    review: true
-  - id: server
-    dependencies: [plan]
-    prompt: Build it.
-    check: [npm test]
-  - id: format
-    dependencies: [plan, server]
-    run: make format
-`;
+import { CLEAN, problemsOf, tasks, workflowOf } from './parsing';
 
 describe('a clean file', () => {
   test('gets the documented defaults', () => {

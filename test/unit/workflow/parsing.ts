@@ -1,6 +1,25 @@
 import { expect } from 'vitest';
 import { parseWorkflow } from '../../../src/workflow/parse';
 
+export const CLEAN = `maxConcurrency: 2
+executionMode: isolated-branches
+defaults: { agent: claude, mode: acceptEdits }
+finalReview: false
+tasks:
+  - id: plan
+    prompt: |
+      Design it.
+      Write it down.
+    review: true
+  - id: server
+    dependencies: [plan]
+    prompt: Build it.
+    check: [npm test]
+  - id: format
+    dependencies: [plan, server]
+    run: make format
+`;
+
 /** The workflow of a text that must have no problem at all. */
 export function workflowOf(text: string) {
   const { workflow, diagnostics } = parseWorkflow(text);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseWorkflow } from '../../../src/workflow/parse';
-import { onlyProblemOf, problemsOf, tasks } from './parsing';
+import { CLEAN, onlyProblemOf, problemsOf, tasks } from './parsing';
 
 describe('problems', () => {
   test('are all reported at once, in file order, with line and column', () => {
