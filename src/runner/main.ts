@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import envPaths from 'env-paths';
 import { explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
@@ -61,6 +62,8 @@ function report(message: StartReport): Promise<void> {
 }
 
 async function main(): Promise<void> {
+  // A flood of output is mostly garbage, and V8 would let that grow to four times what is alive.
+  setFlagsFromString('--heap-growing-percent=50');
   // Tasks may have been at work for hours; one fault must not end them all.
   process.on('uncaughtException', logError);
   process.stderr.on('error', () => undefined);

@@ -1,6 +1,7 @@
 import { Audience, type Attachment } from './audience';
 import { Launch } from './launch';
-import { Backlog } from './log/cap';
+import { Backlog } from './log/backlog';
+import { OUTPUT_CAP } from './log/cap';
 import type { Follower } from './log/text-feed';
 import { TextLog } from './log/text-log';
 import type { ProcessLedger } from './process-ledger';
@@ -13,7 +14,7 @@ export interface TerminalProcess {
   readonly pid: number;
   /**
    * Resolves once it has exited, its last output is in, and every process it started has been
-   * ended too. `output` is its own output as plain text, capped like a log.
+   * ended too. `output` is its own output as plain text; a flood loses its middle.
    */
   readonly exited: Promise<Exit & { output: string }>;
   /** Ends it politely, then by force. */
@@ -85,7 +86,7 @@ export class Terminal {
       },
       onWarning: (message) => this.print(message),
     });
-    const running = (this.#running = { launch, listeners, output: new Backlog() });
+    const running = (this.#running = { launch, listeners, output: new Backlog(OUTPUT_CAP) });
     const exited = launch.ended.then((exit) => ({ ...exit, output: this.#finish(running) }));
     return (this.#lastProcess = {
       get pid() {
@@ -144,6 +145,6 @@ export class Terminal {
     this.#show(this.#screen.freshRow());
     this.#finishText();
     this.#running = null;
-    return running.output.take().toString();
+    return running.output.take();
   }
 }

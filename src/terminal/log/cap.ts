@@ -1,17 +1,27 @@
-const KEPT_START = 512 * 1024;
-const KEPT_END = 1536 * 1024;
-/** Well above what is kept, so that a flood causes a cut only now and then. */
-export const MAX_LOG_BYTES = 4 * 1024 * 1024;
+/** In bytes. The limit is well above what is kept, so that a flood causes a cut only now and then. */
+export interface Cap {
+  limit: number;
+  keptStart: number;
+  keptEnd: number;
+}
+
+const KIB = 1024;
+export const LOG_CAP: Cap = { limit: 4096 * KIB, keptStart: 512 * KIB, keptEnd: 1536 * KIB };
+/** For the output of one process, which every live terminal holds in memory. */
+export const OUTPUT_CAP: Cap = { limit: 1024 * KIB, keptStart: 512 * KIB, keptEnd: 256 * KIB };
 
 const GAP = Buffer.from('\n[… Plait left out the middle of this output …]\n\n');
 /** A cut moves this far at most to fall between two lines. */
 const LINE_SEARCH = 4096;
 
-/** The start and the end of UTF-8 text that is past the limit, with a note between them. */
-export function cutMiddle(text: Buffer): Buffer {
-  const earlierGap = text.subarray(0, KEPT_START + LINE_SEARCH + GAP.length).indexOf(GAP);
-  const start = text.subarray(0, earlierGap === -1 ? boundary(text, KEPT_START) : earlierGap);
-  return Buffer.concat([start, GAP, text.subarray(boundary(text, text.length - KEPT_END))]);
+/** UTF-8 text under the cap. Past the limit its start and its end are left, in its own memory. */
+export function cutMiddle(text: Buffer, { limit, keptStart, keptEnd }: Cap): Buffer {
+  if (text.length <= limit) return text;
+  const earlierGap = text.subarray(0, keptStart + LINE_SEARCH + GAP.length).indexOf(GAP);
+  let length = earlierGap === -1 ? boundary(text, keptStart) : earlierGap;
+  length += GAP.copy(text, length);
+  length += text.copy(text, length, boundary(text, text.length - keptEnd));
+  return text.subarray(0, length);
 }
 
 function boundary(text: Buffer, from: number): number {
@@ -19,36 +29,4 @@ function boundary(text: Buffer, from: number): number {
   const lineEnd = ahead.indexOf('\n');
   if (lineEnd !== -1) return from + lineEnd + 1;
   return from + ahead.findIndex((byte) => (byte & 0xc0) !== 0x80);
-}
-
-/** Text that waits for a slow disk or reader, under the same cap as a log. */
-export class Backlog {
-  #pieces: Buffer[] = [];
-  #bytes = 0;
-
-  get bytes(): number {
-    return this.#bytes;
-  }
-
-  add(piece: Buffer): void {
-    this.#pieces.push(piece);
-    this.#bytes += piece.length;
-    if (this.#bytes > MAX_LOG_BYTES) this.add(cutMiddle(this.take()));
-  }
-
-  /** Returns to the front what was taken but could not be delivered. */
-  putBack(piece: Buffer): void {
-    this.add(Buffer.concat([piece, this.take()]));
-  }
-
-  peek(): Buffer {
-    return Buffer.concat(this.#pieces);
-  }
-
-  take(): Buffer {
-    const all = this.peek();
-    this.#pieces = [];
-    this.#bytes = 0;
-    return all;
-  }
 }

@@ -3,11 +3,16 @@ import { mkdir, open, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import pLimit from 'p-limit';
 import writeFileAtomic from 'write-file-atomic';
-import { Backlog, cutMiddle, MAX_LOG_BYTES } from './cap';
+import { Backlog } from './backlog';
+import { cutMiddle, LOG_CAP } from './cap';
 
 /** Output may hold secrets. */
 const OWNER_ONLY = 0o600;
 const NOTHING = Buffer.alloc(0);
+
+/** All logs are cut in one buffer, in turn, so that many floods take no more memory than one. */
+const cutInTurn = pLimit(1);
+let cuttingRoom: Buffer | undefined;
 
 /**
  * A plain text file: the final text, followed by a draft that each save overwrites. The draft is
@@ -16,7 +21,7 @@ const NOTHING = Buffer.alloc(0);
 export class LogFile {
   readonly #path: string;
   readonly #inTurn = pLimit(1);
-  readonly #unsaved = new Backlog();
+  readonly #unsaved = new Backlog(LOG_CAP);
   /** The length of the final text in the file, once known. What an earlier launch left is final. */
   #finalBytes: number | undefined;
   #isFailing = false;
@@ -30,7 +35,7 @@ export class LogFile {
     return this.#isFailing || this.#inTurn.pendingCount > 0 ? 0 : this.#unsaved.bytes;
   }
 
-  append(text: Buffer): void {
+  append(text: string): void {
     this.#unsaved.add(text);
   }
 
@@ -39,7 +44,7 @@ export class LogFile {
     return this.#inTurn(async () => {
       const text = this.#unsaved.take();
       try {
-        await this.#write(text, Buffer.from(draft()));
+        await this.#write(Buffer.from(text), Buffer.from(draft()));
         this.#isFailing = false;
       } catch {
         this.#unsaved.putBack(text);
@@ -49,10 +54,10 @@ export class LogFile {
   }
 
   /** Calls `use` with all final text, at a moment when nothing can be appended in between. */
-  read<T>(use: (text: Buffer) => T): Promise<T> {
+  read<T>(use: (text: string) => T): Promise<T> {
     return this.#inTurn(async () => {
       const saved = await this.#readFinal().catch(() => NOTHING);
-      return use(Buffer.concat([saved, this.#unsaved.peek()]));
+      return use(saved.toString() + this.#unsaved.peek());
     });
   }
 
@@ -66,14 +71,24 @@ export class LogFile {
     if (size === 0) await mkdir(dirname(this.#path)).catch(() => undefined);
     // The file may have been deleted or cut meanwhile.
     const position = (this.#finalBytes = Math.min(this.#finalBytes ?? size, size));
-    if (position + text.length <= MAX_LOG_BYTES) {
+    if (position + text.length <= LOG_CAP.limit) {
       await this.#writeAt(position, Buffer.concat([text, draft]));
       this.#finalBytes += text.length;
       return;
     }
-    const kept = cutMiddle(Buffer.concat([await this.#readFinal(), text]));
-    await writeFileAtomic(this.#path, Buffer.concat([kept, draft]), { fsync: false });
-    this.#finalBytes = kept.length;
+    await cutInTurn(() => this.#rewriteCut(position, text, draft));
+  }
+
+  async #rewriteCut(position: number, text: Buffer, draft: Buffer): Promise<void> {
+    const needed = position + text.length + draft.length;
+    if (!cuttingRoom || cuttingRoom.length < needed) cuttingRoom = Buffer.allocUnsafe(needed * 2);
+    const file = await open(this.#path, constants.O_RDONLY | constants.O_CREAT, OWNER_ONLY);
+    const { bytesRead } = await file.read(cuttingRoom, 0, position).finally(() => file.close());
+    const whole = cuttingRoom.subarray(0, bytesRead + text.copy(cuttingRoom, bytesRead));
+    const { length } = cutMiddle(whole, LOG_CAP);
+    const content = cuttingRoom.subarray(0, length + draft.copy(cuttingRoom, length));
+    await writeFileAtomic(this.#path, content, { fsync: false });
+    this.#finalBytes = length;
   }
 
   async #writeAt(position: number, data: Buffer): Promise<void> {

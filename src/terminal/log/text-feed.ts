@@ -1,4 +1,5 @@
-import { Backlog } from './cap';
+import { Backlog } from './backlog';
+import { LOG_CAP } from './cap';
 
 export interface Follower {
   /** Resolves when the follower has taken the text. */
@@ -9,7 +10,7 @@ export interface Follower {
 /** Sends one follower a log's text, without ever making the writer wait. */
 export class TextFeed {
   readonly #follower: Follower;
-  readonly #backlog = new Backlog();
+  readonly #backlog = new Backlog(LOG_CAP);
   /** What was sent of the draft, so that it is not sent again when it becomes final. */
   #ahead = '';
   #state: 'open' | 'ending' | 'gone' = 'open';
@@ -43,7 +44,7 @@ export class TextFeed {
 
   #push(text: string): void {
     if (text === '' || this.#state !== 'open') return;
-    this.#backlog.add(Buffer.from(text));
+    this.#backlog.add(text);
     void this.#send();
   }
 
@@ -52,7 +53,7 @@ export class TextFeed {
     this.#isSending = true;
     try {
       while (this.#backlog.bytes > 0 && this.#state !== 'gone') {
-        await this.#follower.write(this.#backlog.take().toString());
+        await this.#follower.write(this.#backlog.take());
       }
     } catch {
       this.detach(); // Its connection has gone.

@@ -4,18 +4,18 @@ import { TextFeed, type Follower } from './text-feed';
 
 /** A crash loses the output of about this long. */
 const SAVE_MS = 200;
-const EARLY_SAVE_BYTES = 256 * 1024;
+const EARLY_SAVE_BYTES = 64 * 1024;
 
 /** Carries a screen's transcript to its log file and to those who follow it. */
 export class TextLog {
   readonly #file: LogFile;
   readonly #transcript: Transcript;
-  readonly #onFinal: (text: Buffer) => void;
+  readonly #onFinal: (text: string) => void;
   readonly #feeds = new Set<TextFeed>();
   #timer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(path: string, transcript: Transcript, onFinal: (text: Buffer) => void) {
+  constructor(path: string, transcript: Transcript, onFinal: (text: string) => void) {
     this.#file = new LogFile(path);
     this.#transcript = transcript;
     this.#onFinal = onFinal;
@@ -25,9 +25,8 @@ export class TextLog {
   update(): void {
     const text = this.#transcript.take();
     if (text !== '') {
-      const bytes = Buffer.from(text);
-      this.#file.append(bytes);
-      this.#onFinal(bytes);
+      this.#file.append(text);
+      this.#onFinal(text);
       for (const feed of this.#feeds) feed.pushFinal(text);
     }
     if (this.#file.savableBytes > EARLY_SAVE_BYTES) void this.#save();
@@ -39,7 +38,7 @@ export class TextLog {
   }
 
   text(): Promise<string> {
-    return this.#file.read((text) => text.toString() + this.#draft());
+    return this.#file.read((text) => text + this.#draft());
   }
 
   follow(follower: Follower): { detach(): void } {
@@ -47,7 +46,7 @@ export class TextLog {
     let isWanted = true;
     void this.#file.read((text) => {
       if (!isWanted) return;
-      feed.pushFinal(text.toString());
+      feed.pushFinal(text);
       if (this.#isClosed) {
         feed.end();
         return;

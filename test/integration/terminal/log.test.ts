@@ -2,7 +2,7 @@ import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readLogText } from '../../../src/terminal/log-text';
-import { MAX_LOG_BYTES } from '../../../src/terminal/log/cap';
+import { LOG_CAP } from '../../../src/terminal/log/cap';
 import type { Terminal } from '../../../src/terminal/terminal';
 import { eventually, openTerminal, view } from './rig';
 
@@ -106,13 +106,13 @@ test('a follower gets earlier launches, then each line once and before it scroll
 
 test('the cap keeps the start and the end across launches, and cuts no character', async () => {
   const { folder, logFile } = openTerminal();
-  writeFileSync(join(folder, 'flood'), 'あ'.repeat(MAX_LOG_BYTES / 3));
+  writeFileSync(join(folder, 'flood'), 'あ'.repeat(LOG_CAP.limit / 3));
   for (const launch of ['first', 'second']) {
     const { terminal, run } = openTerminal(folder);
     await run(`echo ${launch} start; cat flood; echo; echo ${launch} end`);
     await terminal.close();
   }
-  expect(statSync(logFile).size).toBeLessThanOrEqual(MAX_LOG_BYTES);
+  expect(statSync(logFile).size).toBeLessThanOrEqual(LOG_CAP.limit);
   expect((await readLogText(logFile)).replace(/あ+/g, 'あ')).toBe(
     'first start\nあ\n[… Plait left out the middle of this output …]\n\nあ\nsecond end\n',
   );
