@@ -13,11 +13,12 @@ import { treeChanges } from './trees';
 const AUTOSTASH_FILES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash'];
 const MOST_MESSAGES = 100;
 
-const notKnown = (lease: Lease): string[] =>
-  [lease.start.commit, ...lease.results].map((commit) => `^${commit}`);
+const known = (lease: Lease): string[] => [lease.start.commit, ...lease.results];
+const notKnown = (lease: Lease): string[] => known(lease).map((commit) => `^${commit}`);
 
 /** The messages of the commits that the task made, oldest first. */
 export async function ownMessages(site: Site, lease: Lease): Promise<string[]> {
+  if (await isPlainlyUnmoved(site, lease)) return lease.messages;
   const text = await git(site, [
     'rev-list',
     '--ignore-missing',
@@ -39,6 +40,7 @@ export async function ownMessages(site: Site, lease: Lease): Promise<string[]> {
 /** The last commits of HEAD, the branch and an autostash, where they hold the task's commits. */
 export async function ownTips(site: Site, lease: Lease): Promise<Version[]> {
   const stashes = await Promise.all(AUTOSTASH_FILES.map((file) => textOf(join(site.gitDir, file))));
+  if (stashes.every((stash) => stash === null) && (await isPlainlyUnmoved(site, lease))) return [];
   const names = ['HEAD', lease.branch && `refs/heads/${lease.branch}`, ...stashes];
   const revisions = names.filter((name) => name !== null);
   const args = [
@@ -67,6 +69,15 @@ export async function tipsBeyond(site: Site, lease: Lease, tree: string): Promis
     if (lost.some(({ path }) => made.has(path))) beyond.push(tip);
   }
   return beyond;
+}
+
+/** Whether the files of HEAD and the branch show that the task made no commit, which spares a call. */
+async function isPlainlyUnmoved({ gitDir, repository }: Site, lease: Lease): Promise<boolean> {
+  const head = await textOf(join(gitDir, 'HEAD'));
+  if (lease.branch === null) return known(lease).includes(head ?? '');
+  const ref = `refs/heads/${lease.branch}`;
+  const tip = await textOf(join(repository.commonDir, ref));
+  return head === `ref: ${ref}` && known(lease).includes(tip ?? '');
 }
 
 /** History that ever held a private file or one of setup's is flattened into one commit without. */

@@ -16,9 +16,12 @@ export interface OwnWork {
   tree: string;
 }
 
+/** A worktree is read for its result and again before its reuse, mostly with the same outcome. */
+const lastCompared = new WeakMap<Site, { from: string; to: string; changes: TreeChange[] }>();
+
 /** Reads what the task has made. Refuses if some of it cannot be held by a commit. */
-export async function readOwnWork(site: Site, lease: Lease): Promise<OwnWork> {
-  const scan = await scanFiles(site, lease);
+export async function readOwnWork(site: Site, lease: Lease, known?: Scan | null): Promise<OwnWork> {
+  const scan = known ?? (await scanFiles(site, lease));
   // While setup or a check is under way, the task's own files are those from before it.
   const { tree, changes } = await withoutForeignFiles(site, lease, lease.undoTo ?? scan.tree);
   await refuseNestedRepositories(site, lease, scan, changes);
@@ -32,7 +35,7 @@ export async function withoutForeignFiles(
   lease: Lease,
   tree: string,
 ): Promise<{ tree: string; changes: TreeChange[] }> {
-  const all = await treeChanges(site, lease.start.tree, tree);
+  const all = await changesBetween(site, lease.start.tree, tree);
   const added = all.filter(({ before }) => isAbsent(before)).map(({ path }) => path);
   const hidden = await privatePaths(site.repository, lease, added);
   const setup = new Map(lease.setupWrites.map((write) => [write.path, write]));
@@ -47,6 +50,14 @@ export async function withoutForeignFiles(
     tree: reverts.size === 0 ? tree : await editTree(site.repository, tree, [...reverts]),
     changes: all.filter(({ path }) => !reverts.has(path)),
   };
+}
+
+async function changesBetween(site: Site, from: string, to: string): Promise<TreeChange[]> {
+  const last = lastCompared.get(site);
+  if (last?.from === from && last.to === to) return last.changes;
+  const changes = await treeChanges(site, from, to);
+  lastCompared.set(site, { from, to, changes });
+  return changes;
 }
 
 async function refuseNestedRepositories(

@@ -78,7 +78,7 @@ async function reset(site: Site, start: Version, keep: string[], { scan }: OwnWo
   if (rewritesAll) await remove(join(site.gitDir, 'index'));
   if (rewritesAll || changes.length > 0) {
     await git(site, ['read-tree', '--reset', '-u', start.tree]);
-  }
+  } else if (scan.isSpotless) return;
 
   await git(site, ['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
   // Of what `keep` matches, only ignored files may stay.

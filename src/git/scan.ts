@@ -17,6 +17,8 @@ export interface Scan {
   nested: string[];
   gitlinks: string[];
   unmerged: string[];
+  /** Known to hold nothing besides the tree: no ignored file, not even an empty folder. */
+  isSpotless: boolean;
 }
 
 /** Reads the worktree into a copy of its index, whose stat data spares reading unchanged files. */
@@ -39,9 +41,24 @@ export async function scanFiles(site: Site, lease: Lease): Promise<Scan> {
     nested: untracked.filter((name) => name.endsWith('/')).map((name) => decode(name.slice(0, -1))),
     gitlinks: namesWith(index, /\0. 160000 [^\t]+\t([^\0]+)/g).map(decode),
     unmerged: namesWith(index, /\0[Mm] [^\t]+\t([^\0]+)/g).map(decode),
+    isSpotless: false,
   };
   if (!hasHiddenFiles) offerDraft(site, { tree: scan.tree, isPlain: scan.gitlinks.length === 0 });
   return scan;
+}
+
+/** The scan of a worktree that is spotless and as Plait left it, which needs no cleaning. */
+export async function scanIfSpotless(site: Site, lease: Lease): Promise<Scan | null> {
+  if (lease.keep.length + lease.copied.length > 0) return null;
+  const { draft, plainTree: tree } = await draftIndex(site, lease);
+  if (tree === null) return null;
+  const [{ edited, deleted }, others] = await Promise.all([
+    changedFiles(draft),
+    rawOutput(draft, ['ls-files', '--others', '--directory']),
+  ]);
+  if (edited.length + deleted.length > 0 || others !== '') return null;
+  offerDraft(site, { tree, isPlain: true });
+  return { tree, nested: [], gitlinks: [], unmerged: [], isSpotless: true };
 }
 
 /** Returns the files to an earlier scan's tree. Ignored and private files stay as they are. */

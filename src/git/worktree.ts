@@ -11,7 +11,7 @@ import { ownMessages, ownTips, tipsBeyond } from './own-commits';
 import { readOwnWork, type OwnWork } from './own-work';
 import type { Version } from './revisions';
 import { git } from './run-git';
-import { restoreFiles, scanFiles, type Scan } from './scan';
+import { restoreFiles, scanFiles, scanIfSpotless, type Scan } from './scan';
 import { clearLocks, clearOperations, detach, pointHead, relink, type Site } from './site';
 import { snapshotTree } from './snapshots';
 import { discardSubmoduleChanges, submoduleChanges } from './submodules';
@@ -173,7 +173,8 @@ export class Worktree {
   /** For the pool: snapshots whatever is kept nowhere else, before a reset or removal. */
   saveLeftovers(): Promise<OwnWork> {
     return this.#inTurn(async () => {
-      const work = await readOwnWork(this.#site, this.#lease);
+      const spotless = await scanIfSpotless(this.#site, this.#lease);
+      const work = await readOwnWork(this.#site, this.#lease, spotless);
       const { start, savedTrees } = this.#lease;
       const isSaved =
         [start.tree, ...savedTrees].includes(work.tree) &&

@@ -45,13 +45,18 @@ export async function timed(work: () => unknown) {
   return performance.now() - start;
 }
 
-/** The median time of each piece of work. They take turns, so that noise falls on all alike. */
-export async function compare(rounds: number, ...works: (() => unknown)[]) {
-  const times = works.map((): number[] => []);
+/** The median of each measurement. They take turns, so that noise falls on all alike. */
+export async function takeTurns(rounds: number, ...measures: (() => number | Promise<number>)[]) {
+  const values = measures.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [i, work] of works.entries()) times[i]!.push(await timed(work));
+    for (const [i, measure] of measures.entries()) values[i]!.push(await measure());
   }
-  return times.map(median);
+  return values.map(median);
+}
+
+/** The median time of each piece of work. */
+export function compare(rounds: number, ...works: (() => unknown)[]) {
+  return takeTurns(rounds, ...works.map((work) => () => timed(work)));
 }
 
 export default function printTableAtTheEnd() {

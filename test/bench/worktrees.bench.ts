@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useProject, type Project } from '../support/project';
-import { median, reportRatio } from './results';
+import { median, reportRatio, takeTurns } from './results';
 
 const FILES = 20_000;
 const TASKS = 20;
@@ -15,10 +15,21 @@ function pace(project: Project) {
   return median(starts.slice(1).map((start, i) => (start - starts[i]!) * 1000));
 }
 
-function paceOfScript(project: Project, prepare: string, step: string) {
-  const script = `set -e; tip=HEAD; ${prepare}; for i in $(seq ${TASKS}); do ${step}; done`;
+const forEachTask = (step: string) => `for i in $(seq ${TASKS}); do ${step}; done`;
+
+// Each starts with `sync`, so that it does not wait for the disk to take what the one before wrote.
+
+function paceOfScript(project: Project, script: string) {
   const env = { ...project.env, TREE: join(project.root, 'worktree') };
-  execFileSync('sh', ['-c', script], { cwd: project.path, env });
+  const args = ['-ec', `sync; tip=HEAD; home=$PWD; ${script}`];
+  execFileSync('sh', args, { cwd: project.path, env });
+  return pace(project);
+}
+
+async function paceOfPlait(project: Project) {
+  execFileSync('sync');
+  await project.run(0, '--fresh');
+  await project.json(0, 'clean');
   return pace(project);
 }
 
@@ -40,20 +51,17 @@ test('a chain of trivial commands in a large repository', async () => {
 
   const task = `${STAMP}; echo $i > t$i.txt; git add -A; git commit -qm $i; tip=$(git rev-parse HEAD)`;
   const add = 'git worktree add -q --detach "$TREE" $tip';
-  const fresh = paceOfScript(
-    project,
-    'home=$PWD',
-    `${add}; cd "$TREE"; ${task}; cd "$home"; git worktree remove --force "$TREE"`,
+  const remove = 'cd "$home"; git worktree remove --force "$TREE"';
+  const reset = 'git checkout -q --force --detach $tip; git clean -ffdxq';
+  const [fresh, reused, plait] = await takeTurns(
+    3,
+    () => paceOfScript(project, forEachTask(`${add}; cd "$TREE"; ${task}; ${remove}`)),
+    () =>
+      paceOfScript(project, `${add}; cd "$TREE"; ${forEachTask(`${reset}; ${task}`)}; ${remove}`),
+    () => paceOfPlait(project),
   );
-  const reused = paceOfScript(
-    project,
-    `${add}; cd "$TREE"`,
-    `git checkout -q --force --detach $tip; git clean -ffdxq; ${task}`,
-  );
-  await project.run();
 
-  const what = 'From one task’s start to the next, 20,000 files';
-  const plait = { what, value: pace(project) };
-  reportRatio(plait, { what: 'a fresh worktree per task', value: fresh }, 0.2);
-  reportRatio(plait, { what: 'one worktree, reused by a script', value: reused }, 1.5);
+  const figure = { what: 'From one task’s start to the next, 20,000 files', value: plait! };
+  reportRatio(figure, { what: 'a fresh worktree per task', value: fresh! }, 0.2);
+  reportRatio(figure, { what: 'one worktree, reused by a script', value: reused! }, 1.5);
 });

@@ -21,6 +21,8 @@ const deeds = fc.array(
     'rm -rf src; echo $N > src',
     'rm -rf src; mkdir src; echo $N > src/b.txt',
     'echo $N > ignored.log',
+    'mkdir -p empty/$N',
+    'rm -rf src; mkdir -p src/b.txt; echo $N > src/b.txt/inside',
     'git add --all',
     'git add --intent-to-add .',
     'git commit --quiet --all --allow-empty --message $N',
@@ -69,6 +71,7 @@ test('a reused worktree holds exactly its baseline, and what it held is kept', a
     const worktree = await pool.lease({ ...lease, start });
     expect(filesOnDisk(worktree.path)).toEqual(repo.filesAt(start.commit));
     expect(repo.at(worktree.path).git('status', '--porcelain', '--ignored')).toBe('');
+    expect(repo.at(worktree.path).git('clean', '-dx', '--dry-run')).toBe('');
     const kept = repo.git('log', '--format=%T', '--glob=refs/plait/*', 'HEAD').split('\n');
     expect(kept).toContain(leftBehind);
 
