@@ -54,32 +54,38 @@ async function medianOpening(size: number) {
   return median(times);
 }
 
-/** Loading the code and calling `activate`, as VS Code reports it after each reload. */
-async function medianActivation(wake: () => Promise<unknown>) {
-  const row = workbench.page.locator('.runtime-extensions-editor .extension', { hasText: 'Plait' });
-  const times: number[] = [];
+/** Loading an extension's code and calling `activate`, as VS Code reports it. */
+async function activationOf(name: string) {
+  const row = workbench.page
+    .locator('.runtime-extensions-editor .extension')
+    .filter({ has: workbench.page.getByText(name, { exact: true }) });
+  return Number(/\d+/.exec(await row.getByText(/Activation: \d/).innerText()));
+}
+
+async function reportActivation(what: string, wake: () => Promise<unknown>) {
+  const [plait, git]: [number[], number[]] = [[], []];
   for (let round = 0; round < 5; round++) {
     await workbench.command('View: Show Explorer');
     await workbench.command('View: Close All Editors');
     await workbench.reload();
     await wake();
     await workbench.command('Developer: Show Running Extensions');
-    times.push(Number(/\d+/.exec(await row.getByText(/Activation: \d/).innerText())));
+    plait.push(await activationOf('Plait'));
+    git.push(await activationOf('Git'));
   }
-  return median(times);
+  const baseline = { what: 'VS Code’s Git extension, at the start', value: median(git) };
+  reportLimit({ what, value: median(plait) }, 100, baseline);
 }
 
 test('activation', async () => {
   const plait = plaitViews(workbench);
-  const settled = await medianActivation(async () => {
+  await reportActivation('Activation in a window that has started', async () => {
     await delay(SETTLE_MS);
     await plait.open();
     await plait.sidebar.getByText('New Workflow').waitFor();
   });
   await workbench.write('.plait/workflows/first.yaml', layered(4));
-  const starting = await medianActivation(() => delay(SETTLE_MS));
-  reportLimit({ what: 'Activation in a window that has started', value: settled }, 100);
-  reportLimit({ what: 'Activation while the window starts', value: starting }, 100);
+  await reportActivation('Activation while the window starts', () => delay(SETTLE_MS));
 });
 
 test('opening a graph', async () => {

@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
 import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
-import { loadWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { chooseAgent } from '../../workflow/agent-choice';
@@ -82,6 +81,7 @@ async function saveAndLoad(file: string, owner: ProjectWorkflow): Promise<Workfl
   const isOneOf = (files: string[]) => (path: string) =>
     files.some((other) => vscode.Uri.file(other).fsPath === path);
   await saveDocuments(isOneOf([file]));
+  const { loadWorkflow } = await import('../../project/load');
   const { workflow, diagnostics } = await (isBoard(owner)
     ? loadBoardSettings(file)
     : loadWorkflow(file, null));

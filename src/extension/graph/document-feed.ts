@@ -4,7 +4,7 @@ import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/g
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import type { Diagnostic } from '../../workflow/model';
 import type { Sketch } from '../../workflow/sketch';
-import { parsedOf } from '../language/documents';
+import { parsedOf } from '../language/parsed';
 import type { Problems } from '../language/problems';
 import { applyEdit } from './apply-edit';
 import type { GraphSource, SourceHost } from './graph-source';

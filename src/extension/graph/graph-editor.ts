@@ -14,7 +14,6 @@ import { hasSource, type Project } from '../projects/project';
 import { windowSetup } from '../settings';
 import { literal } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { DocumentFeed } from './document-feed';
 import { GraphPanel } from './graph-panel';
 import type { GraphSource, SourceHost } from './graph-source';
 import { loadPage } from './page';
@@ -68,8 +67,10 @@ export function registerGraphEditor(
     loadPage(tab.webview, vscode.Uri.joinPath(context.extensionUri, 'dist', 'webview'));
   };
   const provider: vscode.CustomTextEditorProvider = {
-    resolveCustomTextEditor: (document, tab) =>
-      fill(tab, document.uri, (host) => new DocumentFeed(document, problems, host)),
+    resolveCustomTextEditor: async (document, tab) => {
+      const { DocumentFeed } = await import('./document-feed');
+      fill(tab, document.uri, (host) => new DocumentFeed(document, problems, host));
+    },
   };
   const boards = new BoardGraphs(VIEW_TYPE, runs, fill);
   const projectWithBoard = (uri: vscode.Uri): Project | undefined =>

@@ -1,7 +1,6 @@
 /** Between VS Code's documents and the workflow layer's texts and offsets. */
 import * as vscode from 'vscode';
 import type { Splice } from '../../workflow/edits/splices';
-import { parseWorkflow, type WrittenWorkflow } from '../../workflow/parse';
 import type { Span } from '../../workflow/syntax/tree';
 
 /** By place, not by language, so that the files keep the colours of YAML and JSON. */
@@ -17,23 +16,6 @@ export const BOARD_SETTINGS: vscode.DocumentFilter = {
 };
 
 export const ALL_FILES = [...WORKFLOW_FILES, BOARD_SETTINGS];
-
-type Parsed = ReturnType<typeof parseWorkflow>;
-const readings = new WeakMap<vscode.TextDocument, { version: number; parsed: Parsed }>();
-
-/** Each version of a text is parsed once, for the graph and the text editor alike. */
-export function parsedOf(document: vscode.TextDocument): Parsed {
-  const { version } = document;
-  const known = readings.get(document);
-  const parsed = known?.version === version ? known.parsed : parseWorkflow(document.getText());
-  readings.set(document, { version, parsed });
-  return parsed;
-}
-
-/** Null while the text is broken. */
-export function writtenOf(document: vscode.TextDocument): WrittenWorkflow | null {
-  return parsedOf(document).written;
-}
 
 export function isJson({ uri }: vscode.TextDocument): boolean {
   return /\.json$/i.test(uri.path);

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import type { Span } from '../../workflow/syntax/tree';
 import type { Reference } from '../commands/target';
-import { rangeOf, writtenOf } from './documents';
+import { rangeOf } from './documents';
+import { writtenOf } from './parsed';
 
 /** Each lens takes a line of its own, and thousands make the editor slow. */
 const MOST_TASK_LENSES = 500;

@@ -3,7 +3,8 @@ import * as vscode from 'vscode';
 import { idAt, referencesTo } from '../../workflow/assist/ids';
 import { outlineOf, type Heading } from '../../workflow/assist/outline';
 import { planEdit } from '../../workflow/edits/plan-edit';
-import { editOf, isJson, rangeOf, writtenOf } from './documents';
+import { editOf, isJson, rangeOf } from './documents';
+import { writtenOf } from './parsed';
 
 type Named = NonNullable<ReturnType<typeof idAt>>;
 
@@ -35,20 +36,26 @@ export function provideReferences(
   return spans.map((span) => new vscode.Location(document.uri, rangeOf(document, span)));
 }
 
-/** VS Code shows what these throw beside the cursor. */
-export const renaming: vscode.RenameProvider = {
-  prepareRename(document, position) {
-    const { task, span } = requireNamedAt(document, position);
-    return { range: rangeOf(document, span), placeholder: task.id };
-  },
-  provideRenameEdits(document, position, typed) {
-    const from = requireNamedAt(document, position).task.id;
-    const edit = { kind: 'rename', from, to: typed.trim() } as const;
-    const plan = planEdit(document.getText(), edit, isJson(document) ? 'json' : 'yaml');
-    if ('refusal' in plan) throw new Error(plan.refusal);
-    return editOf(document, plan.splices);
-  },
-};
+export function prepareRename(
+  document: vscode.TextDocument,
+  position: vscode.Position,
+): { range: vscode.Range; placeholder: string } {
+  const { task, span } = requireNamedAt(document, position);
+  return { range: rangeOf(document, span), placeholder: task.id };
+}
+
+/** VS Code shows what this throws beside the cursor. */
+export function provideRenameEdits(
+  document: vscode.TextDocument,
+  position: vscode.Position,
+  typed: string,
+): vscode.WorkspaceEdit {
+  const from = requireNamedAt(document, position).task.id;
+  const edit = { kind: 'rename', from, to: typed.trim() } as const;
+  const plan = planEdit(document.getText(), edit, isJson(document) ? 'json' : 'yaml');
+  if ('refusal' in plan) throw new Error(plan.refusal);
+  return editOf(document, plan.splices);
+}
 
 export function provideDocumentSymbols(document: vscode.TextDocument): vscode.DocumentSymbol[] {
   const symbolOf = (heading: Heading, kind: vscode.SymbolKind): vscode.DocumentSymbol => {

@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
-import { loadWorkflow } from '../../project/load';
 import type { Repository } from '../../project/repository';
-import { quickFixFor } from '../../workflow/assist/quick-fix';
 import type { Diagnostic } from '../../workflow/model';
 import { log } from '../log';
 import type { WorkspaceRuns } from '../workspace-runs';
@@ -61,6 +59,7 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     selection: vscode.Range,
     { triggerKind }: vscode.CodeActionContext,
   ): Promise<vscode.CodeAction[]> {
+    const { quickFixFor } = await import('../../workflow/assist/quick-fix');
     let found = this.foundIn(document);
     // Someone who asks for a fix does not wait for typing to pause.
     if (!found && triggerKind === vscode.CodeActionTriggerKind.Invoke) {
@@ -108,6 +107,7 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
 
   /** Null for a file that is neither open nor one of the window's workflows. */
   async #check(file: string): Promise<Findings | null> {
+    const { loadWorkflow } = await import('../../project/load');
     const uri = vscode.Uri.file(file);
     const document = vscode.workspace.textDocuments.find(
       (open) => open.uri.toString() === uri.toString(),

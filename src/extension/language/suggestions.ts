@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { completionsAt } from '../../workflow/assist/completion';
 import { explainAt } from '../../workflow/assist/hover';
-import { isJson, rangeOf, writtenOf } from './documents';
+import { isJson, rangeOf } from './documents';
+import { writtenOf } from './parsed';
 
 const KINDS = {
   key: vscode.CompletionItemKind.Property,

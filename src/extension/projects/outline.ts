@@ -1,5 +1,3 @@
-import { loadWorkflow } from '../../project/load';
-
 export interface OutlinedTask {
   id: string;
   title: string;
@@ -13,6 +11,7 @@ export interface Outline {
 
 export async function readOutline(file: string | null): Promise<Outline> {
   if (!file) return { tasks: [], errors: 0 };
+  const { loadWorkflow } = await import('../../project/load');
   try {
     const { workflow, diagnostics } = await loadWorkflow(file, null);
     const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
