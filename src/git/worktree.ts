@@ -153,10 +153,7 @@ export class Worktree {
     return this.#inTurn(async () => {
       await clearLocks(this.#site);
       const { undoTo } = this.#lease;
-      if (undoTo === null) return;
-      // A person may have edited it since, so what is undone stays in the reflog.
-      await holdTree(this.#site.repository, (await scanFiles(this.#site, this.#lease)).tree);
-      await this.#undo(undoTo);
+      if (undoTo !== null) await this.#undo(undoTo);
     });
   }
 
@@ -201,7 +198,12 @@ export class Worktree {
   }
 
   async #undo(tree: string): Promise<void> {
-    await restoreFiles(this.#site, this.#lease, tree);
+    const now = await scanFiles(this.#site, this.#lease);
+    if (now.tree !== tree) {
+      // A person's edits cannot be told from the command's, so what is undone stays in the reflog.
+      await holdTree(this.#site.repository, now.tree);
+      await restoreFiles(this.#site, this.#lease, tree);
+    }
     await this.#update({ undoTo: null });
   }
 

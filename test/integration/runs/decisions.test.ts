@@ -59,6 +59,20 @@ test('a failed check fails the task; what the check wrote is not part of the wor
   expect(project.notes()).toEqual(['a']);
 });
 
+test('an edit made while a check runs is undone with the check’s, and stays in the reflog', async () => {
+  const check = `${note('checking')}; ${waitFor('edited')}`;
+  const project = useProject({ tasks: [writer('a', [], { check })] });
+  await project.run(0, '--detach');
+  await project.noted('checking');
+  project.at(taskIn(await project.status(), 'a').worktree!).write({ 'idea.txt': 'mine\n' });
+  project.open('edited');
+
+  const files = project.integrated(await project.json(0, 'wait', 'flow'));
+  expect(Object.keys(files)).toEqual(['README.md', 'a.txt']);
+  const held = project.git('reflog', '--format=%H', 'refs/plait/recent').split('\n');
+  expect(held.map((commit) => project.filesAt(commit)['idea.txt'])).toContain('mine\n');
+});
+
 test('an output that git ignores does not count', async () => {
   const project = useProject(
     {
