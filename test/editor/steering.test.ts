@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { statesOf } from '../support/project';
+import type { Workbench } from '../support/workbench';
+import { graphView } from './graph-view';
+import { plaitViews } from './plait-views';
+import { story } from './story';
+
+const FILE = '.plait/workflows/tea.json';
+const tasks = [
+  { id: 'boil', run: 'until [ -e "$HOME/hot" ]; do sleep 0.1; done; echo hot > water.txt' },
+  { id: 'steep', dependencies: ['boil'], run: 'echo green > tea.txt' },
+  { id: 'milk', dependencies: ['boil'], run: 'echo sour; exit 1' },
+];
+const text = `${JSON.stringify({ tasks }, null, 2)}\n`;
+
+let workbench: Workbench;
+let plait: ReturnType<typeof plaitViews>;
+let graph: ReturnType<typeof graphView>;
+
+const status = () => JSON.parse(workbench.plait('status', 'tea', '--json'));
+const lens = (title: string) => plait.editor.locator('.codelens-decoration a', { hasText: title });
+const line = (words: RegExp) => plait.editor.locator('.view-line', { hasText: words }).first();
+
+story({ files: { [FILE]: text }, settings: { 'plait.notifications': false } }, async (opened) => {
+  workbench = opened;
+  plait = plaitViews(workbench);
+  graph = graphView(workbench);
+  await plait.open();
+  await plait.row('boil').waitFor();
+});
+
+test('a JSON workflow runs from its lens, and Pause lets only what has started finish', async () => {
+  await workbench.openFile('tea.json');
+  await lens('Run Workflow').click();
+  await plait.row('boil', 'running').waitFor();
+  await plait.choose(plait.row('tea'), 'Pause');
+  await plait.notification('starts nothing new').waitFor();
+  workbench.run('sh', ['-c', 'touch "$HOME/hot"']);
+  await expect.poll(() => status().tasks[0].state).toBe('accepted');
+  expect(status()).toMatchObject({ state: 'paused', tasks: [{}, { commit: null }, {}] });
+});
+
+test('Skip lets the run end without a task that failed', async () => {
+  await plait.press(plait.row('tea'), 'Run Workflow');
+  await plait.choose(plait.row('milk', 'failed'), 'Skip');
+  await plait.row('tea', 'done').waitFor();
+  expect(statesOf(status())).toEqual({ boil: 'accepted', steep: 'accepted', milk: 'skipped' });
+});
+
+test('an edit in the graph changes one value, and marks and explains what it outdates', async () => {
+  await lens('Show in Graph').nth(1).click();
+  await graph.field('Command').fill('echo black > tea.txt');
+  await workbench.page.keyboard.press('ControlOrMeta+S');
+  await expect.poll(() => workbench.read(FILE)).toBe(text.replace('green', 'black'));
+  await graph.node('steep').getByText('outdated').waitFor();
+  await workbench.screenshot('outdated');
+
+  await plait.choose(plait.row('tea'), 'Preview Run');
+  await line(/boil.is.kept/).waitFor();
+  await line(/steep.runs:.*command/).waitFor();
+  await plait.press(plait.row('tea'), 'Run Workflow');
+  await expect
+    .poll(() => workbench.git('show', `${status().integration.branch}:tea.txt`))
+    .toBe('black');
+});
+
+test('Sync takes in a new commit, and Squash lands the run as one', async () => {
+  workbench.git('config', 'user.name', 'Plait tests');
+  workbench.git('config', 'user.email', 'tests@example.invalid');
+  workbench.git('commit', '--all', '--message=Prefer black');
+  await plait.choose(plait.row('tea', 'done'), 'Sync with Base Branch');
+  await expect
+    .poll(() => workbench.git('log', status().integration.branch))
+    .toContain('Prefer black');
+
+  await plait.choose(plait.row('tea', 'done'), 'Land');
+  await workbench.pick('Squash');
+  await plait.row('tea', 'landed').waitFor();
+  expect(workbench.git('log', '--format=%s', '--max-count=1', 'HEAD^@')).toBe('Prefer black');
+  expect(workbench.git('show', '--format=', '--name-only')).toBe('tea.txt\nwater.txt');
+});
+
+test('what is left can be removed, and the runner shut down', async () => {
+  await workbench.command('Plait: Remove Idle Worktrees and Landed Branches');
+  await plait.notification(/Removed \d idle worktree/).waitFor();
+  expect(workbench.git('worktree', 'list').split('\n')).toHaveLength(1);
+
+  await workbench.command('Plait: Shut Down Runner');
+  await plait.notification('The runner has shut down').waitFor();
+  expect(existsSync(join(workbench.folder, '.git', 'plait', 'runner.json'))).toBe(false);
+});
