@@ -41,7 +41,7 @@ export class Audience {
         if (!size) return;
         const typed = typedPart(data);
         if (typed !== '') this.#lead(feed, size);
-        this.#controls.input(data, typed);
+        this.#controls.input(this.#screen.withoutLateReports(data), typed);
       },
       resize: (columns, rows) => {
         if (!this.#feeds.has(feed)) return;

@@ -4,7 +4,7 @@ import type { Size } from '../pty/pty';
 import { internalsOf } from './internals';
 import { Modes, RESET_MODES } from './modes';
 import { LEAVE_ALTERNATE, moveTo, paint } from './paint';
-import { CSI, ESC } from './sequences';
+import { CSI, ESC, FOCUS_REPORT, MOUSE_REPORT } from './sequences';
 import { Transcript, usedRows } from './transcript';
 
 const SCROLLBACK = 1000;
@@ -49,6 +49,13 @@ export class Screen {
   /** Takes effect at once, so the screen is never behind what viewers were sent. */
   write(data: string): void {
     if (data !== '') internalsOf(this.#xterm).writeSync(data);
+  }
+
+  /** A viewer goes on reporting for a moment after it was told to stop, and that would be echoed. */
+  withoutLateReports(input: string): string {
+    const { mouseTrackingMode, sendFocusMode } = this.#xterm.modes;
+    const rest = mouseTrackingMode === 'none' ? input.replace(MOUSE_REPORT, '') : input;
+    return sendFocusMode ? rest : rest.replace(FOCUS_REPORT, '');
   }
 
   resize({ columns, rows }: Size): void {

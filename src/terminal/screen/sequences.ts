@@ -43,11 +43,13 @@ export function withoutQueries(output: string): string {
   return output.replace(QUERY, '');
 }
 
-const REPORT = /\x1b\[(?:[IO]|<[\d;]+[Mm]|M[^]{3}|\?997;\dn|48;[\d;:]+t)/g;
+export const FOCUS_REPORT = /\x1b\[[IO]/g;
+export const MOUSE_REPORT = /\x1b\[(?:<[\d;]+[Mm]|M[^]{3})/g;
+const OTHER_REPORT = /\x1b\[(?:\?997;\dn|48;[\d;:]+t)/g;
 
 /** Input without what a terminal reports by itself: focus, the mouse, its theme and its size. */
 export function typedPart(input: string): string {
-  return input.replace(REPORT, '');
+  return input.replace(MOUSE_REPORT, '').replace(FOCUS_REPORT, '').replace(OTHER_REPORT, '');
 }
 
 const OSC = /\x1b\](\d+)(?:;([^\x07\x1b]*))?(?:\x07|\x1b\\)/g;

@@ -57,7 +57,7 @@ test.each([0, 1, 3])('a query gets one answer with %i viewers', async (count) =>
   const viewers = Array.from({ length: count }, () => view(terminal));
   const typed: string[] = [];
   const { exited } = start(
-    String.raw`stty raw -echo; printf '\033[c\033[6n\033[?2004$p\033[?u\033[>qasked'; sed -n '1{p;q;}' >input`,
+    String.raw`stty raw -echo; printf '\033[?1000;1004h\033[c\033[6n\033[?2004$p\033[?u\033[>qasked'; sed -n '1{p;q;}' >input`,
     { onInput: (data) => typed.push(data) },
   );
   await shows('asked');
@@ -69,6 +69,15 @@ test.each([0, 1, 3])('a query gets one answer with %i viewers', async (count) =>
     '\x1b[?1;2c\x1b[1;1R\x1b[?2004;2$y\x1b[?0u\x1bP>|Plait\x1b\\\x1b[I\x1b[<0;3;4M\x1b[1;2R\n',
   );
   expect(typed).toEqual(['\x1b[1;2R\n']);
+});
+
+test('reports that a program no longer asks for do not reach it', async () => {
+  const { terminal, start } = openTerminal();
+  const { attachment, text } = view(terminal);
+  const { exited } = start(String.raw`printf '\033[?1000;1004h\033[?1000;1004lname: '; read name`);
+  await eventually(text).toContain('name:');
+  attachment.input('\x1b[O\x1b[<0;3;4Mtea\r');
+  expect((await exited).output).toBe('name: tea\n');
 });
 
 test('the viewer that last attached, typed or resized sets the size', async () => {
