@@ -1,4 +1,5 @@
-import { relative } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { relative, resolve } from 'node:path';
 import { preferredAgentOf } from '../../agents/locate';
 import { Problem } from '../../common/problem';
 import type { Origin, RunEvent } from '../../engine/events';
@@ -47,6 +48,7 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     ? await loadBoardSettings(file)
     : await loadWorkflow(file, repository, { base: pinned });
   const workflow = requireValid(loaded, file);
+  if (live) await requireSameFile(live.run, request);
   if (live) requireSameMode(live.run, workflow);
 
   const origin =
@@ -95,6 +97,18 @@ function requireValid({ workflow, diagnostics }: LoadedWorkflow, file: string): 
   );
   const more = errors.length > 1 ? `Mend this and ${errors.length - 1} more` : 'Mend it';
   throw new Problem('invalid-workflow', first ?? file, `${more}, and run again.`, 'invalid');
+}
+
+/** A namesake would take over the run and set its work aside. A file that has moved is none. */
+async function requireSameFile({ origin, settings }: Run, request: Params<'run'>): Promise<void> {
+  const earlier = await realpath(resolve(request.caller.checkout, settings.file)).catch(() => null);
+  if (!settings.file || earlier === null || earlier === (await realpath(request.file))) return;
+  throw new Problem(
+    'ambiguous-workflow',
+    `Run ${origin.runNumber} of ${origin.workflow} comes from another file of that name: ${earlier}.`,
+    'Rename one of them, or start a new run with `--fresh`.',
+    'invalid',
+  );
 }
 
 function requireSameMode({ origin }: Run, { executionMode }: Workflow): void {

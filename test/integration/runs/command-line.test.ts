@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { note, statesOf, useProject, waitFor, writer } from '../../support/project';
@@ -56,6 +56,19 @@ test('a file outside the workflows folder runs under its stem', async () => {
   });
   expect((await project.refusal(2, 'status', '--run', '1')).code).toBe('usage');
   expect(await project.json(0, 'status')).toMatchObject([{ workflow: 'side' }]);
+});
+
+test('a namesake does not take over a run, but a file that has moved goes on with it', async () => {
+  const project = useProject();
+  const outside = project.at(project.root);
+  outside.write({ 'one/side.json': JSON.stringify({ tasks: [writer('a')] }) });
+  outside.write({ 'two/side.json': JSON.stringify({ tasks: [writer('b')] }) });
+  await project.json(0, 'run', '../one/side.json');
+  expect((await project.refusal(2, 'run', '../two/side.json')).code).toBe('ambiguous-workflow');
+
+  renameSync(join(project.root, 'one'), join(project.root, 'moved'));
+  expect(await project.json(0, 'run', '../moved/side.json')).toMatchObject({ runNumber: 1 });
+  expect(project.notes()).toEqual(['a']);
 });
 
 test('an invalid file, name or flag exits 2 with its cause, and changes nothing', async () => {
