@@ -1,4 +1,4 @@
-import { Composer, Lexer, Parser, type CST, type Document, type ErrorCode } from 'yaml';
+import { Composer, CST, Lexer, Parser, type Document, type ErrorCode } from 'yaml';
 import { LIMIT_MESSAGES, MAX_DEPTH, MAX_TASKS, MAX_VALUES } from '../limits';
 import { fold } from '../spelling';
 import { LimitExceeded, MAX_FAULTS, type SyntaxFault } from './tree';
@@ -39,6 +39,9 @@ export function readYamlDocuments(text: string): {
   return { documents, faults };
 }
 
+/** Parsing costs several times what counting does, so a text that has this many is counted first. */
+const MANY_LEXEMES = 400_000;
+
 function* boundedTokens(text: string): Generator<CST.Token> {
   const parser = new Parser();
   let topLevelTokens = 0;
@@ -49,8 +52,9 @@ function* boundedTokens(text: string): Generator<CST.Token> {
       if (token.type === 'error' || token.type === 'document') topLevelTokens++;
       if (topLevelTokens > MAX_FAULTS) return;
     }
-    const exceeded = exceededLimit(parser.stack, ++lexemes);
+    const exceeded = exceededLimit(parser.stack);
     if (exceeded) throw new LimitExceeded(exceeded, parser.offset);
+    if (++lexemes === MANY_LEXEMES) refuseTooManyValues(text);
   }
   yield* parser.end();
 }
@@ -58,10 +62,27 @@ function* boundedTokens(text: string): Generator<CST.Token> {
 /** A value comes with a marker, a separator and some space. */
 const LEXEMES_PER_VALUE = 5;
 
-function exceededLimit(stack: CST.Token[], lexemes: number): string | null {
+const BEGINS_VALUE = /^["'*[{]/;
+const MARKERS = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
+
+/** Counts too few rather than too many; the exact count is checked later. */
+function refuseTooManyValues(text: string): void {
+  let [lexemes, values, offset] = [0, 0, 0];
+  let previous = '';
+  for (const lexeme of new Lexer().lex(text)) {
+    // The text of a scalar follows its marker.
+    if (previous === CST.SCALAR || BEGINS_VALUE.test(lexeme)) values++;
+    if (values > MAX_VALUES || ++lexemes > MAX_VALUES * LEXEMES_PER_VALUE) {
+      throw new LimitExceeded(LIMIT_MESSAGES.values, offset);
+    }
+    if (!MARKERS.includes(lexeme)) offset += lexeme.length;
+    previous = lexeme;
+  }
+}
+
+function exceededLimit(stack: CST.Token[]): string | null {
   // The document and a scalar are on the stack too.
   if (stack.length > MAX_DEPTH + 2) return LIMIT_MESSAGES.depth;
-  if (lexemes > MAX_VALUES * LEXEMES_PER_VALUE) return LIMIT_MESSAGES.values;
   const [, top, list] = stack;
   // A trailing comment or comma counts as one more item here; the exact count is checked later.
   if (!list || !('items' in list) || list.items.length <= MAX_TASKS + 1) return null;

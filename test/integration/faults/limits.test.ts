@@ -29,6 +29,7 @@ test('past a limit, the refusal names it and no run begins', async () => {
     'A prompt may have at most 1 MiB': tasks(1, () => 'promptFile: more.md'),
     'at most 64 MiB together': tasks(1000, () => 'promptFile: most.md'),
     'Aliases may expand': `x-0: &a0 x\n${aliases}${tasks(1, () => 'run: x')}`,
+    'at most 1,000,000 keys and values': `metadata: [${'{},1,'.repeat(MIB)}]`,
     'at most 100 levels': `tasks: ${'['.repeat(MIB)}`,
   };
   for (const [limit, text] of Object.entries(refusals)) {
