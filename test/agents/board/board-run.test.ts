@@ -1,10 +1,18 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { mcpTool, say, shell, writeFile } from '../../../scripts/tools/replies';
+import {
+  mcpTool,
+  rateLimit,
+  say,
+  shell,
+  shellNeedingApproval,
+  writeFile,
+} from '../../../scripts/tools/replies';
 import { BoardStore } from '../../../src/board/store';
 import { useAgentProject } from '../../support/agent-project';
 import { CLI, statesOf, taskIn, type Project } from '../../support/project';
+import { ENTER } from '../rig';
 
 const MODES = {
   claude: 'acceptEdits',
@@ -153,4 +161,39 @@ test('a board run keeps its claims and results through decisions, a crash and la
     'newer.txt',
   ]);
   expect(sessions()).toHaveLength(5);
+});
+
+test('a board task is completed only after its conflict, its limit and its approval', async () => {
+  let resetsAt: number | undefined;
+  const { project } = await useAgentProject(null, ({ prompt, latest, turn }) => {
+    if (prompt !== 'Paint') return turn === 0 ? writeFile('colour.txt', prompt) : say('Done.');
+    resetsAt ??= Date.now() + 8000;
+    if (Date.now() < resetsAt) return rateLimit(resetsAt);
+    return latest.includes('Go on') ? shellNeedingApproval('cp colour.txt wall.txt') : say('Done.');
+  });
+  const defaults = { agent: 'codex', mode: MODES.codex };
+  project.write({ '.plait/board.yaml': stringify({ defaults, mergeConflictAgent: false }) });
+  const board = new BoardStore(join(project.path, '.tasks'));
+  for (const [subject, blockedBy] of [['Red'], ['Blue'], ['Paint', [1, 2]]] as const) {
+    await board.create({ subject, blockedBy });
+  }
+  const held = { status: 'in_progress', owner: 'plait board run 1' };
+
+  const conflicted = taskIn(await project.json(3, 'board', 'run'), '3');
+  expect(conflicted).toMatchObject({ reason: 'conflict', conflicts: ['colour.txt'] });
+  expect(await board.get(3)).toMatchObject(held);
+
+  project.at(conflicted.worktree!).write({ 'colour.txt': 'Purple\n' });
+  await project.json(0, 'finish', 'board', '3');
+  await project.untilTask('3', 'needs-input/permission', 'board');
+  expect(await board.get(3)).toMatchObject(held);
+
+  const terminal = project.inTerminal('attach', 'board', '3');
+  await expect.poll(terminal.text).toMatch(/Yes,\s*proceed/);
+  terminal.pty.write(ENTER);
+  const done = await project.until(({ state }) => state === 'done', 'board');
+  expect(project.integrated(done)['wall.txt']).toBe('Purple\n');
+  await expect
+    .poll(() => board.get(3))
+    .toMatchObject({ status: 'completed', commit: taskIn(done, '3').commit });
 });
