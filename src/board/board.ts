@@ -153,7 +153,10 @@ export class Board {
 
   add(task: StoredTask): void {
     this.#tasks.set(String(task.id), task);
-    this.changes.push({ kind: 'create', task });
+    // There is no file to edit yet, so later edits go into its first text.
+    const own = { ...task };
+    this.#edits.set(task.file, own);
+    this.changes.push({ kind: 'create', task: own });
   }
 
   /** Edits of one task become one write, so that they happen together or not at all. */

@@ -58,7 +58,12 @@ export function parseTask(file: string, text: string): StoredTask {
 
 export function newTaskText(task: TaskFields): string {
   const { id, subject, description, status, owner, blockedBy } = task;
-  return `${JSON.stringify({ id, subject, description, status, owner, blockedBy }, null, 2)}\n`;
+  const ifSet = {
+    leaseExpiresAt: task.leaseExpiresAt ?? undefined,
+    commit: task.commit ?? undefined,
+  };
+  const fields = { id, subject, description, status, owner, blockedBy, ...ifSet };
+  return `${JSON.stringify(fields, null, 2)}\n`;
 }
 
 /** Changes only these values. Layout, spelling and unknown fields stay as they are. */

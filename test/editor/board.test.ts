@@ -185,6 +185,25 @@ test('the graph edits the board, and follows it', async () => {
   await workbench.screenshot('board-light');
 });
 
+test('a task is put on an edge of the board, and duplicated with its blockers', async () => {
+  await graph.button('Fit to View').click();
+  const middle = await graph.pointOf(graph.edge('1', '2'));
+  await workbench.page.mouse.click(middle.x, middle.y);
+  await graph.button('Insert Task').click();
+  await graph.hasFocus(graph.frame.locator('.name-box input'));
+  await keyboard().type('Plan the tests');
+  await keyboard().press('Enter');
+  await graph.shows('1>8', '8>2', '1>3', '2>7', '3>7');
+
+  await graph.inspector.getByRole('button', { name: 'Duplicate' }).click();
+  await graph.shows('1>8', '1>9', '8>2', '1>3', '2>7', '3>7');
+  expect(await store.get(9)).toMatchObject({ subject: 'Plan the tests', blockedBy: [1] });
+
+  await store.update(2, { blockedBy: [1] });
+  for (const id of [8, 9]) await store.delete(id);
+  await graph.shows('1>2', '1>3', '2>7', '3>7');
+});
+
 test('a board run shows wherever a workflow’s does, also after a reload', async () => {
   await graph.button('Run board').click();
   await plait.waitingRow('Publish it', 'needs approval').waitFor();

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { projectRoot } from '../../../scripts/tools/paths';
 import { claimTask } from '../../../src/board/claims';
+import { createTask, updateTask } from '../../../src/board/edits';
 import type { BoardSnapshot } from '../../../src/board/task';
 import { Problem } from '../../../src/common/problem';
 import { Leases } from '../../../src/mcp/leases';
@@ -25,6 +26,21 @@ test('a board stored by the first version opens, and takes new tasks', async () 
     ],
   });
   expect((await store.create({ subject: 'Task 6 was deleted' })).id).toBe(7);
+});
+
+test('a task can be created, edited and claimed in one change', async () => {
+  const { store } = useBoard();
+  await store.change((board) => {
+    const { id } = createTask(board, { subject: 'Draft' }, 0);
+    const next = createTask(board, { subject: 'Next' }, 0);
+    updateTask(board, next.id, { blockedBy: [id] });
+    claimTask(board, { id, owner: 'me' });
+  });
+
+  expect((await store.read()).tasks).toMatchObject([
+    { id: 1, status: 'in_progress', owner: 'me', leaseExpiresAt: expect.any(String) },
+    { id: 2, blockedBy: [1] },
+  ]);
 });
 
 test('an id is never used twice', async () => {
