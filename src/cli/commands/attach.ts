@@ -26,6 +26,8 @@ export function attach(nameOrPath: string, task: string, options: OutputOptions)
     const taskEnded = new Promise<false>((resolve) => (ended = () => resolve(false)));
     const write = (data: string): Promise<void> =>
       new Promise((done) => screen.write(data, () => done()));
+    // Before anything is drawn, or a quick Enter would arrive as a line feed. Node undoes it on exit.
+    if (process.stdin.isTTY) process.stdin.setRawMode(true);
     const attachment = await client.attach({ workflow, task, ...sizeOf(screen) }, { write, ended });
     const left = await Promise.race([forwardKeys(attachment, screen), taskEnded]);
 
@@ -46,7 +48,6 @@ function forwardKeys(attachment: Attachment, screen: NodeJS.WriteStream): Promis
     const { columns, rows } = sizeOf(screen);
     attachment.resize(columns, rows);
   });
-  if (process.stdin.isTTY) process.stdin.setRawMode(true);
   return new Promise((resolve) => {
     process.stdin.setEncoding('utf8').on('data', (data: string) => {
       const leave = LEAVE_KEYS.find((key) => data.includes(key));

@@ -138,6 +138,22 @@ test('on a terminal, run shows a live table', async () => {
   expect(terminal.text()).not.toContain('flow/a:');
 });
 
+test('an Enter that is pressed as soon as attach draws arrives as Enter', async () => {
+  const run = `stty raw; echo Proceed?; ${note()}; head -c 1 > key`;
+  const project = useProject({ tasks: [{ id: 'a', run }] });
+  await project.run(0, '--detach');
+  await project.noted('a');
+
+  const { pty, exited } = project.inTerminal('attach', 'flow', 'a');
+  const drawn = pty.onData(() => {
+    pty.write('\r');
+    drawn.dispose();
+  });
+
+  await exited;
+  expect(project.integrated(await project.json(0, 'wait', 'flow')).key).toBe('\r');
+});
+
 test('attach shows the screen and takes keys; Ctrl+] leaves the task at work', async () => {
   const run = `printf 'Your %s? ' name; ${note()}; read name; echo "Hello, $name" | tee hello.txt; ${waitFor('go')}`;
   const project = useProject({ tasks: [{ id: 'a', run }] });
