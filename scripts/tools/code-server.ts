@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { contributes } from '../../package.json';
 import type { Environment } from '../../src/common/environment';
 import { installCodeServer } from './install-code-server';
 
@@ -27,6 +28,7 @@ export interface EditorOptions {
 export async function startCodeServer(options: EditorOptions): Promise<CodeServer> {
   const { node, entry } = await installCodeServer();
   await writeSettings(options.profile, options.settings);
+  await writeSettings(options.profile, machineSettingsIn(options.settings), 'Machine');
   // As when started by `code`: otherwise a login shell is asked for PATH, and may replace ours.
   const env = { ...options.env, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1' };
   const program = [
@@ -88,8 +90,20 @@ export function profileArguments(profile: string): string[] {
   ];
 }
 
-export async function writeSettings(profile: string, settings: object): Promise<void> {
-  const file = join(profile, 'data', 'User', 'settings.json');
+/** A remote window, as this one is, drops these from the user's file once it knows their scope. */
+function machineSettingsIn(settings: object): object {
+  const keys = Object.entries(contributes.configuration.properties)
+    .filter(([, setting]) => 'scope' in setting && setting.scope.startsWith('machine'))
+    .map(([key]) => key);
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => keys.includes(key)));
+}
+
+export async function writeSettings(
+  profile: string,
+  settings: object,
+  level: 'User' | 'Machine' = 'User',
+): Promise<void> {
+  const file = join(profile, 'data', level, 'settings.json');
   await mkdir(dirname(file), { recursive: true });
   await writeFile(file, JSON.stringify(settings, null, 2));
 }
