@@ -138,10 +138,14 @@ function quickPickRow(page: Page, label: string) {
 /** Tries again, because a starting window can close the palette or not yet list a command. */
 async function quickOpen(page: Page, query: string, label: string) {
   const timeout = 5000;
+  const input = page.locator('.quick-input-widget input.input');
+  let tries = 0;
   await vi.waitFor(
     async () => {
+      // An open palette keeps the commands that it began with.
+      if (tries++ > 0 && (await input.isVisible())) await input.press('Escape', { timeout });
       await page.keyboard.press('F1');
-      await page.locator('.quick-input-widget input.input').fill(query, { timeout });
+      await input.fill(query, { timeout });
       await quickPickRow(page, label).click({ timeout });
     },
     { timeout: 60_000 },
