@@ -12,12 +12,7 @@ import {
 import { BoardStore } from '../../../src/board/store';
 import { useAgentProject } from '../../support/agent-project';
 import { CLI, statesOf, taskIn, type Project } from '../../support/project';
-import { ENTER } from '../rig';
-
-const MODES = {
-  claude: 'acceptEdits',
-  codex: 'sandbox=workspace-write,ask-for-approval=on-request',
-};
+import { ENTER, MODES } from '../rig';
 
 /** Registers `plait mcp` in the scratch home as a person would, for a board of its own, under two names. */
 function addOwnServer(project: Project, agent: string, folder: string) {
