@@ -19,7 +19,7 @@ let workbench: Workbench;
 let plait: ReturnType<typeof plaitViews>;
 let graph: ReturnType<typeof graphView>;
 
-const status = () => JSON.parse(workbench.plait('status', 'tea', '--json'));
+const status = (workflow = 'tea') => JSON.parse(workbench.plait('status', workflow, '--json'));
 const lens = (title: string) => plait.editor.locator('.codelens-decoration a', { hasText: title });
 const line = (words: RegExp) => plait.editor.locator('.view-line', { hasText: words }).first();
 
@@ -90,4 +90,23 @@ test('what is left can be removed, and the runner shut down', async () => {
   await workbench.command('Plait: Shut Down Runner');
   await plait.notification('The runner has shut down').waitFor();
   expect(existsSync(join(workbench.folder, '.git', 'plait', 'runner.json'))).toBe(false);
+});
+
+test('a click on a row that has just gone decides nothing about the task in the editor', async () => {
+  const cups = ['black', 'white'].map((id) => ({ id, run: `echo tea > ${id}.txt`, review: true }));
+  await workbench.write('.plait/workflows/cups.json', JSON.stringify({ tasks: cups }));
+  workbench.plait('run', 'cups', '--detach');
+  const black = plait.waitingRow('black', 'needs review');
+  await black.waitFor();
+  await plait.waitingRow('white', 'needs review').waitFor();
+  await plait.choose(plait.row('white', 'needs review'), 'Show Changes');
+  await plait.titleButton('Accept').waitFor();
+
+  await plait.pointAt(black, 'Accept');
+  workbench.plait('accept', 'cups', 'black');
+  await black.waitFor({ state: 'hidden' });
+  await workbench.page.keyboard.press('Enter');
+  await plait.missedClick.waitFor();
+  await workbench.screenshot('missed-click');
+  expect(statesOf(status('cups'))).toEqual({ black: 'accepted', white: 'review/requested' });
 });

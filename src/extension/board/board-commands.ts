@@ -3,8 +3,8 @@ import { releaseTask } from '../../board/claims';
 import type { BoardStore } from '../../board/store';
 import { DEFAULT_LEASE_MS, listIds, type BoardTask } from '../../board/task';
 import { Problem } from '../../common/problem';
+import { command, rowCommand } from '../commands/register';
 import { referenceSchema, referenceTo } from '../commands/target';
-import { command } from '../commands/target-commands';
 import { answered, confirm, notify } from '../messages';
 import { pickProject } from '../projects/pick-project';
 import type { Project } from '../projects/project';
@@ -38,7 +38,7 @@ export function registerBoardCommands(runs: WorkspaceRuns): vscode.Disposable {
   const onBoard = (name: string, act: (project: Project) => unknown): vscode.Disposable =>
     command(`board.${name}`, async (argument) => act(await projectOf(argument)));
   const onTask = (name: TaskCommand, act: (chosen: Chosen) => unknown): vscode.Disposable =>
-    command(name, async (argument) => {
+    rowCommand(name, async (argument) => {
       const project = await projectOf(argument);
       const store = await project.boardStore();
       const id = referenceSchema.safeParse(argument).data?.task;

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { RunStatus } from '../../protocol/replies';
 import { setContext } from '../commands/menu-context';
+import { command } from '../commands/register';
 import { currentRunOf } from '../commands/target';
-import { command } from '../commands/target-commands';
 import type { Project } from '../projects/project';
 import { projectRow } from '../tree/project-row';
 import { treeItemOf, type Row } from '../tree/row';

@@ -9,9 +9,10 @@ import { literal } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { activeTarget } from './active-target';
 import { forecastLines, movedBaseWords, warningLines } from './forecast-words';
+import { rowCommand } from './register';
 import type { RunChoice, RunStarter } from './run-starter';
 import { referenceSchema, referenceTo, type Target } from './target';
-import { command, TargetCommands } from './target-commands';
+import { TargetCommands } from './target-commands';
 
 /** Starting, pausing and stopping. */
 export function registerRunCommands(
@@ -34,7 +35,7 @@ export function registerRunCommands(
       await run(target.workflow, { tasks: [], fresh: true });
     }),
     // Its task need not be in a run yet, nor even in the saved file.
-    command('runTask', async (argument) => {
+    rowCommand('runTask', async (argument) => {
       const reference = referenceSchema.safeParse(argument).data;
       const named = reference && (await runs.requireWorkflow(vscode.Uri.parse(reference.uri)));
       const near = named ?? activeTarget(runs)?.workflow;

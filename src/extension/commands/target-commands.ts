@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
 import { taskIn } from '../../protocol/run-status';
-import { answered, reportingFailure } from '../messages';
+import { answered } from '../messages';
 import { requireTrust } from '../trust';
 import { dotted, literal, oneLine, runStateWords, standingWords } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { activeTarget } from './active-target';
 import { commandsFor, type StateCommand } from './applicable';
+import { rowCommand } from './register';
 import {
   currentRunOf,
   referenceSchema,
@@ -16,13 +17,6 @@ import {
   type Target,
   type TaskTarget,
 } from './target';
-
-/** Registers `plait.<name>`, and shows what it throws. */
-export function command(name: string, handler: (argument: unknown) => unknown): vscode.Disposable {
-  return vscode.commands.registerCommand(`plait.${name}`, (argument: unknown) =>
-    reportingFailure(() => handler(argument)),
-  );
-}
 
 /**
  * Registers commands that act on a target. It comes from the argument, else from the active
@@ -36,7 +30,7 @@ export class TargetCommands {
   }
 
   onWorkflow(name: StateCommand, handler: (target: Target) => unknown): vscode.Disposable {
-    return command(name, async (argument) => handler(await this.#targetOf(name, argument)));
+    return rowCommand(name, async (argument) => handler(await this.#targetOf(name, argument)));
   }
 
   /** For a whole run, or also for one of its tasks. */

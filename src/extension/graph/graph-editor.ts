@@ -6,8 +6,8 @@ import type { GraphSetup, MenuAction } from '../../protocol/graph-messages';
 import { BoardGraphs } from '../board/board-graphs';
 import { openBoardSettings } from '../board/open-file';
 import { resourceOf } from '../commands/active-target';
+import { command, rowCommand } from '../commands/register';
 import { referenceSchema } from '../commands/target';
-import { command } from '../commands/target-commands';
 import type { Problems } from '../language/problems';
 import { answered } from '../messages';
 import { hasSource, type Project } from '../projects/project';
@@ -79,7 +79,7 @@ export function registerGraphEditor(
   return vscode.Disposable.from(
     vscode.window.registerCustomEditorProvider(VIEW_TYPE, provider),
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, boards),
-    command('openGraph', async (argument) => {
+    rowCommand('openGraph', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
       const project = projectWithBoard(uri);
       const column = columnShowing(uri, vscode.TabInputCustom);
@@ -90,7 +90,7 @@ export function registerGraphEditor(
         if (task && shown.toString() === uri.toString()) panel.tell({ type: 'select', task });
       }
     }),
-    command('openText', async (argument) => {
+    rowCommand('openText', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
       const project = projectWithBoard(uri);
       if (project) return openBoardSettings(project);

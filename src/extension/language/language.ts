@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { command } from '../commands/target-commands';
+import { command } from '../commands/register';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { ALL_FILES, WORKFLOW_FILES } from './documents';
 import type { Problems } from './problems';

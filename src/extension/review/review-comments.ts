@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { taskIn } from '../../protocol/run-status';
+import { command } from '../commands/register';
 import { currentRunOf, type TaskTarget } from '../commands/target';
-import { command } from '../commands/target-commands';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { isReviewOf, reviewOf } from './review-uri';
 import type { Remark } from './revision-message';

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { locateAgent } from '../../agents/locate';
 import { AGENT_NAMES } from '../../workflow/model';
 import { setContext } from '../commands/menu-context';
-import { command } from '../commands/target-commands';
+import { command } from '../commands/register';
 import { reportingFailure } from '../messages';
 import { windowSetup } from '../settings';
 

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import { setContext } from '../commands/menu-context';
+import { command } from '../commands/register';
 import { currentRunOf } from '../commands/target';
-import { command } from '../commands/target-commands';
 import { checkoutAround, type ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { projectRow } from './project-row';
