@@ -154,6 +154,16 @@ describe('a live task', () => {
     await plait.editor.locator('.view-line', { hasText: /in.the.worktree/ }).waitFor();
   });
 
+  test('opens on a click that crosses a redraw of its elapsed time', async () => {
+    await expect.poll(plait.terminalHasFocus).toBe(false);
+    await plait.row('stock', /running · \d/).evaluate((row: HTMLElement) => {
+      // A window that is this busy still shows the row of two ticks ago.
+      for (const end = Date.now() + 2500; Date.now() < end;);
+      row.click();
+    });
+    await expect.poll(plait.terminalHasFocus).toBe(true);
+  });
+
   test('is shown as stopped when its runner dies, and a shutdown is respected', async () => {
     process.kill(runnerPid(), 'SIGKILL');
     await plait.waitingRow('stock', 'stopped by a crash').waitFor();

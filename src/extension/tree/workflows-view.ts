@@ -5,9 +5,11 @@ import { command } from '../commands/register';
 import { currentRunOf } from '../commands/target';
 import { checkoutAround, type ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
+import { LastingClicks } from './lasting-clicks';
 import { projectRow } from './project-row';
 import { treeItemOf, type Row } from './row';
 import { taskDescription } from './task-item';
+import { TaskRow } from './task-rows';
 import { WorkflowRow } from './workflow-row';
 
 /** The Workflows view. With several checkouts in the window, each gets a row of its own. */
@@ -17,6 +19,7 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
   readonly #rows = new WeakMap<ProjectWorkflow, WorkflowRow>();
   /** What each row last showed, so that one is drawn again only if that has changed. */
   readonly #drawn = new WeakMap<Row, unknown>();
+  readonly #clicks = new LastingClicks();
   readonly #view: vscode.TreeView<Row>;
   readonly #clock = setInterval(() => this.#tick(), 1000);
   readonly #subscriptions: vscode.Disposable;
@@ -29,14 +32,17 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
     this.#subscriptions = vscode.Disposable.from(
       this.#view,
       this.#changed,
+      this.#clicks,
       runs.onDidChangeWorkflows(() => this.#redrawAll()),
       runs.onDidChangeAnything(() => this.#redrawRuns()),
       command('refresh', () => runs.refresh()),
     );
   }
 
-  getTreeItem(row: Row): Promise<vscode.TreeItem> {
-    return treeItemOf(row);
+  async getTreeItem(row: Row): Promise<vscode.TreeItem> {
+    const item = await treeItemOf(row);
+    if (item.command && isRedrawnAlone(row)) item.command = this.#clicks.standIn(item.command);
+    return item;
   }
 
   async getChildren(row?: Row): Promise<Row[]> {
@@ -96,6 +102,11 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
     this.#drawn.set(row, shows);
     this.#changed.fire(row);
   }
+}
+
+/** The others are redrawn with their parent, and VS Code then keeps their commands for a while. */
+function isRedrawnAlone(row: Row): boolean {
+  return row instanceof WorkflowRow || (row instanceof TaskRow && !!row.target.task.workingSince);
 }
 
 function obstacleToRunning(inRepository: boolean): string | undefined {
