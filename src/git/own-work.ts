@@ -7,7 +7,8 @@ import { privatePaths } from './private-paths';
 import { scanFiles, type Scan } from './scan';
 import { editTree } from './scratch';
 import type { Site } from './site';
-import { hasOwnCommits, submoduleChanges } from './submodules';
+import { SubmoduleCommits } from './submodule-commits';
+import { submoduleChanges } from './submodules';
 import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
 
 export interface OwnWork {
@@ -84,13 +85,14 @@ async function refuseNestedRepositories(
 }
 
 async function refuseDirtySubmodules(site: Site, lease: Lease, scan: Scan): Promise<void> {
+  const ownCommits = new SubmoduleCommits(site, lease.start.tree);
   for (const path of new Set([...scan.gitlinks, ...Object.keys(lease.setupRepositories)])) {
     const folder = join(site.folder, path);
     const bySetup = lease.setupRepositories[path];
     const changes = await submoduleChanges(folder);
     const isDirty =
       (changes !== '' && changes !== bySetup) ||
-      (!scan.nested.includes(path) && (await hasOwnCommits(folder, join(lease.checkout, path))));
+      (!scan.nested.includes(path) && (await ownCommits.areIn(folder, join(lease.checkout, path))));
     if (!isDirty) continue;
     throw new Problem(
       'dirty-submodule',
@@ -98,4 +100,11 @@ async function refuseDirtySubmodules(site: Site, lease: Lease, scan: Scan): Prom
       'Undo them, or commit them and push them to your copy of the submodule; then run again.',
     );
   }
+  const gitDir = await ownCommits.leftBehind();
+  if (gitDir === null) return;
+  throw new Problem(
+    'dirty-submodule',
+    `A removed submodule has left commits of its own in ${gitDir}, which a result cannot hold.`,
+    'Fetch any that you want into your copy of the submodule, delete that folder, then run again.',
+  );
 }

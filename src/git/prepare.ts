@@ -7,7 +7,7 @@ import { copyFiles, copyPatterns, filesToCopy } from './private-paths';
 import type { Version } from './revisions';
 import { git } from './run-git';
 import { clearLocks, clearOperations, pointHead, type Site } from './site';
-import { emptySubmodule, fillSubmodules } from './submodules';
+import { emptySubmodule, fillSubmodules, submoduleStore } from './submodules';
 import { treeChanges } from './trees';
 
 export interface LeaseRequest {
@@ -68,6 +68,7 @@ async function reset(site: Site, start: Version, keep: string[], { scan }: OwnWo
     clearLocks(site),
     clearOperations(site),
     remove(join(site.gitDir, 'info', 'sparse-checkout')),
+    remove(submoduleStore(site)),
     ...scan.gitlinks.map((path) => emptySubmodule(join(site.folder, path))),
   ]);
   const changes = await treeChanges(site, scan.tree, start.tree);

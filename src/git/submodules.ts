@@ -4,6 +4,7 @@ import { Problem } from '../common/problem';
 import { namesIn, remove, statOf } from './files';
 import { versionIn } from './revisions';
 import { git, type Place } from './run-git';
+import type { Site } from './site';
 import { isGitlink, objectOf, treeEntries } from './trees';
 
 /**
@@ -49,31 +50,23 @@ export async function submoduleChanges(folder: string): Promise<string> {
   return digest(changed + (await git(within(folder), ['diff-index', '--patch', 'HEAD', '--'])));
 }
 
-/** Whether a submodule holds commits that neither its remote nor the user's copy of it has. */
-export async function hasOwnCommits(folder: string, source: string): Promise<boolean> {
-  if (!(await statOf(folder))?.isDirectory() || !(await isRepository(folder))) return false;
-  const args = ['rev-list', '--max-count=1', '--date-order', '--all', '--not', '--remotes'];
-  const known: string[] = [];
-  for (;;) {
-    const commit = await git(within(folder), [...args, ...known]);
-    if (commit === '') return false;
-    if (!(await isRepository(source)) || !(await versionIn(source, commit))) return true;
-    known.push(commit);
-  }
-}
-
 export async function discardSubmoduleChanges(folder: string): Promise<void> {
   if (!(await isRepository(folder))) return emptySubmodule(folder);
   await git(within(folder), ['reset', '--quiet', '--hard']);
   await git(within(folder), ['clean', '--quiet', '-fd']);
 }
 
-async function isRepository(folder: string): Promise<boolean> {
+/** Where git keeps the repositories of a worktree's submodules, also after they are removed. */
+export function submoduleStore(site: Site): string {
+  return join(site.gitDir, 'modules');
+}
+
+export async function isRepository(folder: string): Promise<boolean> {
   return (await statOf(join(folder, '.git'))) !== null;
 }
 
 /** Names the git directory, so that a broken one is an error, not the repository above it. */
-function within(folder: string): Place {
+export function within(folder: string): Place {
   return { folder, env: { GIT_DIR: join(folder, '.git') } };
 }
 

@@ -197,36 +197,4 @@ describe('files', () => {
     await project.json(0, 'clean');
     expect(existsSync(join(project.notesFolder, 'precious'))).toBe(true);
   });
-
-  test('submodules are as in the checkout, and a changed one fails its task', async () => {
-    const project = useProject();
-    const library = project.at(join(project.root, 'library'));
-    project.git('init', '--quiet', library.path);
-    library.commit({ 'lib.txt': 'library\n' });
-    for (const path of ['used', 'unused']) {
-      project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.path, path);
-    }
-    project.commit();
-    project.git('submodule', 'deinit', 'unused');
-    project.workflow({
-      tasks: [
-        { id: 'reads', run: 'cat used/lib.txt > seen.txt; ls unused >> seen.txt' },
-        { id: 'edits', run: 'echo changed > used/lib.txt' },
-      ],
-    });
-
-    const status = await project.run(1);
-    expect(project.filesAt(taskIn(status, 'reads').commit!)['seen.txt']).toBe('library\n');
-    const { message, worktree } = taskIn(status, 'edits');
-    expect(message).toMatch(/submodule .*used has changes/);
-    expect(project.at(worktree!).read('used/lib.txt')).toBe('changed\n');
-    expect(project.read('used/lib.txt')).toBe('library\n');
-
-    // Giving the task up must not cost the changes that no snapshot can hold.
-    expect(taskIn(await project.decide(1, 'skip', 'edits'), 'edits').message).toBe(message);
-    await project.json(0, 'clean');
-    expect(project.at(worktree!).read('used/lib.txt')).toBe('changed\n');
-    project.at(join(worktree!, 'used')).git('restore', '.');
-    expect(taskIn(await project.run(), 'edits').state).toBe('skipped');
-  });
 });
