@@ -53,7 +53,7 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
     .waitFor();
   await plait.notification('Write the library: needs approval').waitFor();
   await plait.statusItem.getByText('1 waiting, 1 running').waitFor();
-  expect(await plait.badge.textContent()).toBe('1');
+  await expect.poll(() => plait.badge.textContent()).toBe('1');
   expect(await plait.terminalHasFocus()).toBe(false);
 
   await workbench.reload();

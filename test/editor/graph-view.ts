@@ -1,5 +1,5 @@
 import type { Locator } from 'playwright-core';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import type { Workbench } from '../support/workbench';
 
 type Point = { x: number; y: number };
@@ -13,7 +13,21 @@ export function graphView(workbench: Workbench) {
   const nameBox = frame.locator('.name-box input');
   const node = (id: string) => frame.locator(`.node:has([data-task=${JSON.stringify(id)}])`);
   const field = (name: string) => inspector.getByRole('textbox', { name, exact: true });
-  const hasFocus = (locator: Locator) => locator.and(frame.locator(':focus')).waitFor();
+
+  async function hasFocus(locator: Locator) {
+    let tries = 0;
+    await vi.waitFor(async () => {
+      if (tries++ > 0) await passFocusInwards();
+      await locator.and(frame.locator(':focus')).waitFor({ timeout: 5000 });
+    }, 60_000);
+  }
+
+  /** When the focus returns faster than a person could, VS Code leaves it in the outer frame. */
+  function passFocusInwards() {
+    return frame.owner().evaluate((inner: HTMLIFrameElement) => {
+      if (document.hasFocus() && document.activeElement !== inner) inner.contentWindow?.focus();
+    });
+  }
 
   /** A point of an element, by its share of the width and the height. */
   async function pointOf(locator: Locator, across = 0.5, down = 0.5): Promise<Point> {
