@@ -5,7 +5,8 @@ import { command } from '../commands/register';
 import { currentRunOf } from '../commands/target';
 import type { Project } from '../projects/project';
 import { projectRow } from '../tree/project-row';
-import { treeItemOf, type Row } from '../tree/row';
+import type { Row } from '../tree/row';
+import { RowTree } from '../tree/row-tree';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { BoardRows } from './board-rows';
 import { watchBoard, type BoardReading } from './watch-board';
@@ -19,23 +20,18 @@ interface Followed {
 }
 
 /** The Board view. It reads and watches a board only while it is in sight. */
-export class BoardView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+export class BoardView implements vscode.Disposable {
   readonly #runs: WorkspaceRuns;
-  readonly #changed = new vscode.EventEmitter<undefined>();
   readonly #followed = new Map<Project, Followed>();
   readonly #pages = new Map<string, number>();
-  readonly #view: vscode.TreeView<Row>;
+  readonly #tree = new RowTree('plait.board', { getChildren: (row) => this.#childrenOf(row) });
   readonly #subscriptions: vscode.Disposable;
-
-  readonly onDidChangeTreeData = this.#changed.event;
 
   constructor(runs: WorkspaceRuns) {
     this.#runs = runs;
-    this.#view = vscode.window.createTreeView('plait.board', { treeDataProvider: this });
     this.#subscriptions = vscode.Disposable.from(
-      this.#view,
-      this.#changed,
-      this.#view.onDidChangeVisibility(({ visible }) => visible || this.#startOver()),
+      this.#tree,
+      this.#tree.view.onDidChangeVisibility(({ visible }) => visible || this.#startOver()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.#startOver()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.#startOver()),
       runs.onDidChangeWorkflows(() =>
@@ -48,16 +44,17 @@ export class BoardView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
       command('board.showMore', (argument) => {
         const group = String(argument);
         this.#pages.set(group, (this.#pages.get(group) ?? 1) + 1);
-        this.#changed.fire(undefined);
+        this.#tree.redrawAll();
       }),
     );
   }
 
-  getTreeItem(row: Row): vscode.TreeItem | Promise<vscode.TreeItem> {
-    return treeItemOf(row);
+  dispose(): void {
+    this.#stopFollowing();
+    this.#subscriptions.dispose();
   }
 
-  async getChildren(row?: Row): Promise<Row[]> {
+  async #childrenOf(row?: Row): Promise<Row[]> {
     if (row) return (await row.children?.()) ?? [];
     const boards = await Promise.all(
       this.#runs.projects.map(async (project) => {
@@ -74,11 +71,6 @@ export class BoardView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
       .map(({ project, rows }) => projectRow(project, () => rows));
   }
 
-  dispose(): void {
-    this.#stopFollowing();
-    this.#subscriptions.dispose();
-  }
-
   #follow(project: Project): Followed {
     const known = this.#followed.get(project);
     if (known) return known;
@@ -88,7 +80,7 @@ export class BoardView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
       watch: watchBoard(project, (reading) => {
         followed.reading = Promise.resolve(reading);
         if (first) first(reading);
-        else this.#changed.fire(undefined);
+        else this.#tree.redrawAll();
         first = undefined;
       }),
       // The tree asks for nothing more until it has had its answer.
@@ -109,13 +101,13 @@ export class BoardView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
   /** A hidden tree asks for its rows only when it next shows. */
   #startOver(): void {
     this.#stopFollowing();
-    this.#changed.fire(undefined);
+    this.#tree.redrawAll();
   }
 
   #redrawRuns(): void {
     for (const [{ board }, followed] of this.#followed) {
       const run = currentRunOf(board);
-      if (run !== followed.drawnRun) this.#changed.fire(undefined);
+      if (run !== followed.drawnRun) this.#tree.redrawAll();
       followed.drawnRun = run;
     }
   }

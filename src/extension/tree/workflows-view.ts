@@ -8,30 +8,29 @@ import type { WorkspaceRuns } from '../workspace-runs';
 import { LastingClicks } from './lasting-clicks';
 import { projectRow } from './project-row';
 import { treeItemOf, type Row } from './row';
+import { RowTree } from './row-tree';
 import { taskDescription } from './task-item';
 import { TaskRow } from './task-rows';
 import { WorkflowRow } from './workflow-row';
 
 /** The Workflows view. With several checkouts in the window, each gets a row of its own. */
-export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+export class WorkflowsView implements vscode.Disposable {
   readonly #runs: WorkspaceRuns;
-  readonly #changed = new vscode.EventEmitter<Row | undefined>();
   readonly #rows = new WeakMap<ProjectWorkflow, WorkflowRow>();
   /** What each row last showed, so that one is drawn again only if that has changed. */
   readonly #drawn = new WeakMap<Row, unknown>();
   readonly #clicks = new LastingClicks();
-  readonly #view: vscode.TreeView<Row>;
+  readonly #tree = new RowTree('plait.workflows', {
+    getChildren: (row) => this.#childrenOf(row),
+    getTreeItem: (row) => this.#itemOf(row),
+  });
   readonly #clock = setInterval(() => this.#tick(), 1000);
   readonly #subscriptions: vscode.Disposable;
 
-  readonly onDidChangeTreeData = this.#changed.event;
-
   constructor(runs: WorkspaceRuns) {
     this.#runs = runs;
-    this.#view = vscode.window.createTreeView('plait.workflows', { treeDataProvider: this });
     this.#subscriptions = vscode.Disposable.from(
-      this.#view,
-      this.#changed,
+      this.#tree,
       this.#clicks,
       runs.onDidChangeWorkflows(() => this.#redrawAll()),
       runs.onDidChangeAnything(() => this.#redrawRuns()),
@@ -39,13 +38,18 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
     );
   }
 
-  async getTreeItem(row: Row): Promise<vscode.TreeItem> {
+  dispose(): void {
+    clearInterval(this.#clock);
+    this.#subscriptions.dispose();
+  }
+
+  async #itemOf(row: Row): Promise<vscode.TreeItem> {
     const item = await treeItemOf(row);
     if (item.command && isRedrawnAlone(row)) item.command = this.#clicks.standIn(item.command);
     return item;
   }
 
-  async getChildren(row?: Row): Promise<Row[]> {
+  async #childrenOf(row?: Row): Promise<Row[]> {
     if (row) {
       try {
         return (await row.children?.()) ?? [];
@@ -64,11 +68,6 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
       );
   }
 
-  dispose(): void {
-    clearInterval(this.#clock);
-    this.#subscriptions.dispose();
-  }
-
   #rowOf(workflow: ProjectWorkflow): WorkflowRow {
     const row = this.#rows.get(workflow) ?? new WorkflowRow(workflow);
     this.#rows.set(workflow, row);
@@ -80,8 +79,8 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
     const inRepository = projects.some(({ root }) => checkoutAround(root));
     setContext('folder', inRepository ? 'repository' : 'plain');
     setContext('hasWorkflows', workflows.length > 0);
-    this.#view.message = workflows.length > 0 ? obstacleToRunning(inRepository) : undefined;
-    this.#changed.fire(undefined);
+    this.#tree.view.message = workflows.length > 0 ? obstacleToRunning(inRepository) : undefined;
+    this.#tree.redrawAll();
   }
 
   #redrawRuns(): void {
@@ -91,7 +90,7 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
   }
 
   #tick(): void {
-    if (!this.#view.visible) return;
+    if (!this.#tree.view.visible) return;
     for (const row of this.#runs.workflows.flatMap((workflow) => this.#rowOf(workflow).working)) {
       this.#redrawIfChanged(row, taskDescription(row.target.task));
     }
@@ -100,7 +99,7 @@ export class WorkflowsView implements vscode.TreeDataProvider<Row>, vscode.Dispo
   #redrawIfChanged(row: Row, shows: unknown): void {
     if (this.#drawn.get(row) === shows) return;
     this.#drawn.set(row, shows);
-    this.#changed.fire(row);
+    this.#tree.redraw(row);
   }
 }
 

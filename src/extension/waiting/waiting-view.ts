@@ -5,21 +5,17 @@ import { setContext } from '../commands/menu-context';
 import { command } from '../commands/register';
 import { keyOf, referenceTo, taskTargets, type TaskTarget } from '../commands/target';
 import { taskItem } from '../tree/task-item';
-import { treeItemOf, type Row } from '../tree/row';
+import type { Row } from '../tree/row';
+import { RowTree } from '../tree/row-tree';
 import { dotted, oneLine, standingWords } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { commandToOpen, requestOf, waitingTasks } from './waiting-tasks';
 
 /** Who needs the person: as a list, a badge, a status bar item, and a command that goes there. */
 export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
-  const changed = new vscode.EventEmitter<void>();
-  const view = vscode.window.createTreeView<Row>('plait.waiting', {
-    treeDataProvider: {
-      onDidChangeTreeData: changed.event,
-      getTreeItem: treeItemOf,
-      getChildren: (row) =>
-        row ? row.children?.() : waitingTasks(runs).map((target) => waitingRow(target, runs)),
-    },
+  const tree = new RowTree('plait.waiting', {
+    getChildren: (row) =>
+      row ? row.children?.() : waitingTasks(runs).map((target) => waitingRow(target, runs)),
   });
   const statusItem = vscode.window.createStatusBarItem('plait', vscode.StatusBarAlignment.Left);
   statusItem.name = 'Plait';
@@ -30,18 +26,17 @@ export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
     const waiting = tasks.length;
     const running = taskTargets(runs.workflows).filter(({ task }) => task.state === 'running');
     const tooltip = `${count(waiting, 'task')} waiting for you`;
-    view.badge = { value: waiting, tooltip };
+    tree.view.badge = { value: waiting, tooltip };
     setContext('someoneWaits', waiting > 0);
     showStatus(statusItem, waiting, running.length);
     // Drawing the list again would swallow a click on it, so other tasks' progress does not.
     const shows = [runs.workflows.length, ...tasks];
-    if (!isDeepStrictEqual(shows, shown)) changed.fire();
+    if (!isDeepStrictEqual(shows, shown)) tree.redrawAll();
     shown = shows;
   };
 
   return vscode.Disposable.from(
-    view,
-    changed,
+    tree,
     statusItem,
     runs.onDidChangeAnything(update),
     command('goToNextWaitingTask', goingRound(runs)),
