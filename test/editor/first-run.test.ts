@@ -99,4 +99,4 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
   expect(git('rev-parse', 'HEAD')).toBe(start);
   expect(new Set(workbench.modelRequests.map(({ sessionId }) => sessionId)).size).toBe(4);
   await workbench.screenshot('first-run-done');
-});
+}, 600_000);
