@@ -1,0 +1,36 @@
+import type { Page } from 'playwright-core';
+
+declare const window: Window & { WebSocket: typeof WebSocket; backlogs?: Map<WebSocket, Blob[]> };
+
+/**
+ * Holds back what the server sends, then delivers it in one piece, as a busy window can get it.
+ * It works from the next load on. Playwright's `routeWebSocket` can reorder binary messages.
+ */
+export async function stallingConnection(page: Page) {
+  await page.addInitScript(() => {
+    window.WebSocket = class extends WebSocket {
+      constructor(url: string | URL, protocols?: string | string[]) {
+        super(url, protocols);
+        this.addEventListener('message', (event: MessageEvent<Blob>) => {
+          if (!window.backlogs) return;
+          event.stopImmediatePropagation();
+          window.backlogs.set(this, [...(window.backlogs.get(this) ?? []), event.data]);
+        });
+      }
+    };
+  });
+  return {
+    stall: () =>
+      page.evaluate(() => {
+        window.backlogs = new Map();
+      }),
+    held: () => page.evaluate(() => new Blob([...window.backlogs!.values()].flat()).text()),
+    resume: () =>
+      page.evaluate(() => {
+        const backlogs = window.backlogs!;
+        delete window.backlogs;
+        for (const [socket, parts] of backlogs)
+          socket.dispatchEvent(new MessageEvent('message', { data: new Blob(parts) }));
+      }),
+  };
+}
