@@ -224,8 +224,12 @@ describe('a window of several folders', () => {
       await plait.sidebar.getByText('bakery').first().waitFor({ timeout: 15_000 });
     }, 90_000);
     await plait.open();
+    // Until its run is read, the first repository's workflow looks like the second's.
+    await plait.row('burn', 'failed').waitFor();
     await plait.row('project').click();
+    await plait.row('burn', 'failed').waitFor({ state: 'hidden' });
     await plait.press(plait.row('burn', '1 task'), 'Run Workflow');
+    await plait.row('burn', 'failed').waitFor();
     // A list draws only the rows that fit, so make room.
     await plait.sidebar.locator('.pane-header .title', { hasText: 'Workflows' }).click();
     await plait.waitingRow('toast', 'bakery').waitFor();

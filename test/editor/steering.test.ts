@@ -44,7 +44,9 @@ test('a JSON workflow runs from its lens, and Pause lets only what has started f
 
 test('Skip lets the run end without a task that failed', async () => {
   await plait.press(plait.row('tea'), 'Run Workflow');
-  await plait.choose(plait.row('milk', 'failed'), 'Skip');
+  const failed = plait.row('milk', 'failed');
+  await failed.waitFor();
+  await plait.choose(failed, 'Skip');
   await plait.row('tea', 'done').waitFor();
   expect(statesOf(status())).toEqual({ boil: 'accepted', steep: 'accepted', milk: 'skipped' });
 });
