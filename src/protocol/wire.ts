@@ -24,7 +24,10 @@ export function openSocket(path: string): Promise<Socket | null> {
 }
 
 export function speakOver(socket: Socket): MessageConnection {
-  return createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const reader = new SocketMessageReader(socket);
+  // After a close in the middle of a message, this timer would keep the process alive for good.
+  reader.partialMessageTimeout = 0;
+  return createMessageConnection(reader, new SocketMessageWriter(socket));
 }
 
 export function problemData({ code, message, remedy, kind }: Problem): ProblemData {

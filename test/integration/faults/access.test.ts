@@ -100,6 +100,23 @@ test('a client says nothing to whoever has taken a dead runner’s socket name',
   expect(callers).toEqual([]);
 });
 
+test('a command ends although its connection broke off in the middle of a message', async () => {
+  const project = useProject();
+  await project.runnerPid();
+  const path = await socketOf(project);
+  await project.killRunner();
+  rmSync(path);
+  const dying = createServer((socket) => {
+    socket.resume().end('Content-Length: 100\r\n\r\n{');
+    dying.close();
+  });
+  const wasCalled = once(dying, 'connection');
+  await once(dying.listen(path), 'listening');
+
+  expect(await project.runnerPid()).toBeGreaterThan(0);
+  await wasCalled;
+});
+
 test('a runner goes on when its whole temporary folder is removed', async () => {
   const project = useProject({ tasks: ['a', 'b'].map((id) => ({ id, run: `touch ${id}` })) });
   mkdirSync((project.env.TMPDIR = join(project.root, 'tmp')));
