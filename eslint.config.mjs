@@ -4,28 +4,29 @@ import { importX } from 'eslint-plugin-import-x';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
+const client = ['protocol', 'project', 'workflow', 'board', 'git/repository.ts', 'git/inspect.ts'];
+
 /** What each folder of `src` may import besides itself and `common`; see docs/architecture.md. */
 const layers = {
   common: [],
   workflow: [],
-  engine: ['workflow'],
+  protocol: ['workflow'],
+  plan: ['workflow'],
+  engine: ['workflow', 'plan', 'protocol/status.ts'],
+  journal: ['plan', 'engine'],
   git: [],
   project: ['workflow', 'git'],
   terminal: [],
   agents: ['terminal', 'workflow'],
   board: ['workflow'],
-  protocol: ['workflow', 'engine'],
-  runner: ['workflow', 'engine', 'git', 'project', 'terminal', 'agents', 'board', 'protocol'],
-  extension: [
-    'protocol',
-    'project',
-    'workflow',
-    'board',
-    'agents/locate.ts',
-    'agents/mcp-setup.ts',
+  executor: ['workflow', 'git', 'terminal', 'agents'],
+  runner: [
+    ...['workflow', 'protocol', 'plan', 'engine', 'journal', 'git', 'project'],
+    ...['terminal', 'agents', 'board', 'executor'],
   ],
-  cli: ['protocol', 'project', 'workflow', 'board', 'mcp', 'agents/locate.ts'],
-  mcp: ['protocol', 'project', 'workflow', 'board'],
+  extension: [...client, 'agents/locate.ts', 'agents/mcp-setup.ts'],
+  cli: [...client, 'mcp', 'agents/locate.ts'],
+  mcp: client,
 };
 
 const zone = (target, allowed) => ({
@@ -81,8 +82,7 @@ export default defineConfig(
     },
   },
   restrict(['src/!(extension)/**/*.ts'], editorApi),
-  restrict(['src/{workflow,engine}/**/*.ts'], editorApi, nodeApi),
-  restrict(['src/protocol/**/*.ts'], editorApi, typesOnly('engine'), typesOnly('workflow')),
+  restrict(['src/{workflow,plan,engine}/**/*.ts'], editorApi, nodeApi),
   restrict(['webview/**/*.{ts,tsx}'], editorApi, nodeApi, typesOnly('protocol')),
   {
     // Tests carry no annotations, so the rules about `any` would only see noise.

@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { format, resolveConfig } from 'prettier';
 import { VERSION } from '../src/common/version';
 import type { Origin, RunEvent } from '../src/engine/events';
-import type { RunStatus } from '../src/engine/status';
+import type { RunStatus } from '../src/protocol/status';
 import { Journal } from '../src/runner/storage/journal';
 import { build } from './tools/bundles';
 import { commitAsNewRepository, writeFiles } from './tools/new-repository';

@@ -1,11 +1,11 @@
+import { findRepository, type Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
-import { findRepository, type Repository } from '../project/repository';
 import { findRunName } from '../project/run-name';
 import { hasRuns } from '../protocol/address';
 import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
-import { notRunYet } from '../protocol/problems';
 import type { Caller } from '../protocol/requests';
+import { notRunYet } from '../protocol/status';
 
 export interface Context {
   repository: Repository;

@@ -1,5 +1,5 @@
 import { connectToRunner } from '../protocol/connect';
-import type { RunStatus } from '../protocol/replies';
+import type { RunStatus } from '../protocol/status';
 import type { Context } from './context';
 
 /**

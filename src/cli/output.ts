@@ -1,6 +1,6 @@
 import { EXIT, exitCodeOfError } from '../common/exit-codes';
 import { asExpected, explain, Problem } from '../common/problem';
-import type { RunState } from '../protocol/replies';
+import type { RunState } from '../protocol/status';
 import { printable } from './view/text';
 
 export interface OutputOptions {

@@ -1,13 +1,13 @@
+import type { StopReason, TaskAction, TaskStateView } from '../protocol/status';
 import { downstreamOf } from '../workflow/graph';
 import { INTEGRATION } from '../workflow/model';
 import { activityChanged, attemptChanged, IDLE, type RunEvent } from './events';
-import { outlookOf, stands } from './outlook';
 import { setRestoring } from './outcomes';
+import { outlookOf, stands } from './outlook';
 import type { Attempt, Progress } from './records';
 import { retry } from './replan';
 import { conflictOf, isSelected, plansOf, taskOf, type Run, type TaskRecord } from './run';
 import { busy } from './schedule';
-import type { StopReason, TaskAction, TaskStanding } from './status';
 
 export type Decision =
   | { kind: 'accept' | 'redo' | 'skip' | 'stop' | 'resume' }
@@ -15,7 +15,7 @@ export type Decision =
   | { kind: 'restore'; snapshot: string };
 
 /** The commands that apply to a task. `decide` takes no other. */
-export function actionsFor(run: Run, task: TaskRecord, standing: TaskStanding): TaskAction[] {
+export function actionsFor(run: Run, task: TaskRecord, standing: TaskStateView): TaskAction[] {
   if (run.landed) return [];
   const { activity, attempt, plan } = task;
   const restorable = plan.id !== INTEGRATION && task.snapshots.some(({ inherited }) => inherited);

@@ -1,8 +1,8 @@
+import type { TaskForecast } from '../protocol/status';
 import { outlookOf } from './outlook';
 import { checksOf } from './plan';
 import type { Attempt } from './records';
 import { isSelected, taskOf, type Run, type TaskRecord } from './run';
-import type { TaskForecast } from './status';
 
 type Fate = Pick<TaskForecast, 'action' | 'why'>;
 

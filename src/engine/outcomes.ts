@@ -1,14 +1,14 @@
+import type { FailureReason } from '../protocol/status';
 import type { AgentName } from '../workflow/model';
 import { activityChanged, attemptChanged, IDLE, type RunEvent } from './events';
 import { checksOf } from './plan';
-import type { Attempt, Extra, OpenConflict, Progress, Rejection, Result, Version } from './records';
+import type { Attempt, Extra, OpenConflict, Progress, Rejection, Result, Rev } from './records';
 import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
 import { busy } from './schedule';
-import type { FailureReason } from './status';
 
 /** How a step ended. */
 export type Outcome =
-  | { kind: 'joined'; inputs: string[]; baseline: Version }
+  | { kind: 'joined'; inputs: string[]; baseline: Rev }
   | {
       kind: 'conflicted';
       inputs: string[];

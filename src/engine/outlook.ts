@@ -1,6 +1,6 @@
 import { INTEGRATION } from '../workflow/model';
 import { checksOf } from './plan';
-import type { Attempt, Version } from './records';
+import type { Attempt, Rev } from './records';
 import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
 
 /** What stands between a task and acceptance. */
@@ -21,10 +21,10 @@ type Need =
 export interface Outlook {
   need: Need;
   /** The upstream results to merge; null while one of them is yet to be made. */
-  inputs: readonly Version[] | null;
-  baseline: Version | null;
+  inputs: readonly Rev[] | null;
+  baseline: Rev | null;
   /** What goes downstream. It is known before `need` is `nothing` if only a check is pending. */
-  offer: readonly Version[] | null;
+  offer: readonly Rev[] | null;
 }
 
 interface Memo extends Pick<Run, 'graph' | 'extras' | 'revision'> {
@@ -52,13 +52,13 @@ export function outlookOf(run: Run, id: string): Outlook {
 }
 
 /** Names what a join is made of, to tell later whether it is still the one needed. */
-export function joinInputs(run: Run, id: string, inputs: readonly Version[]): string[] {
+export function joinInputs(run: Run, id: string, inputs: readonly Rev[]): string[] {
   const extras = id === INTEGRATION ? run.extras : [];
   return [...inputs.map(({ commit }) => commit), ...extras.map(({ to }) => to)];
 }
 
 /** Whether the attempt was made for this instruction and this inherited tree. */
-export function stands(task: TaskRecord, attempt: Attempt, baseline: Version): boolean {
+export function stands(task: TaskRecord, attempt: Attempt, baseline: Rev): boolean {
   return (
     !attempt.abandoned &&
     attempt.fingerprint === task.plan.fingerprint &&
@@ -87,7 +87,7 @@ function refresh(run: Run, memo: Memo): void {
 
 function assess(run: Run, task: TaskRecord, known: ReadonlyMap<string, Outlook>): Outlook {
   let upstreamSettled = true;
-  const offers: (readonly Version[])[] = [];
+  const offers: (readonly Rev[])[] = [];
   for (const id of task.plan.dependencies) {
     const upstream = known.get(id);
     if (!upstream?.offer) return UNKNOWN;
@@ -99,12 +99,12 @@ function assess(run: Run, task: TaskRecord, known: ReadonlyMap<string, Outlook>)
   return upstreamSettled ? outlook : { ...outlook, need: 'upstream' };
 }
 
-function distinct(offers: (readonly Version[])[], base: Version): readonly Version[] {
+function distinct(offers: (readonly Rev[])[], base: Rev): readonly Rev[] {
   if (offers.length <= 1) return offers[0] ?? [base];
   return [...new Map(offers.flat().map((version) => [version.commit, version])).values()];
 }
 
-function assessOwn(run: Run, task: TaskRecord, inputs: readonly Version[]): Outlook {
+function assessOwn(run: Run, task: TaskRecord, inputs: readonly Rev[]): Outlook {
   if (task.skipped) return { need: 'nothing', inputs, baseline: null, offer: inputs };
   const baseline = baselineOf(run, task, inputs);
   if (typeof baseline === 'string') return { need: baseline, inputs, baseline: null, offer: null };
@@ -118,8 +118,8 @@ function assessOwn(run: Run, task: TaskRecord, inputs: readonly Version[]): Outl
 function baselineOf(
   run: Run,
   task: TaskRecord,
-  inputs: readonly Version[],
-): Version | 'join' | 'resolution' {
+  inputs: readonly Rev[],
+): Rev | 'join' | 'resolution' {
   const wanted = joinInputs(run, task.plan.id, inputs);
   if (wanted.length === 1 && inputs[0]) return inputs[0];
   const { join } = task;
@@ -130,7 +130,7 @@ function baselineOf(
   return conflictOf(run, task) ? 'resolution' : 'join';
 }
 
-function needOn(task: TaskRecord, baseline: Version): Need {
+function needOn(task: TaskRecord, baseline: Rev): Need {
   const { attempt, plan } = task;
   if (!attempt) return 'start';
   if (!stands(task, attempt, baseline)) return 'restart';

@@ -4,7 +4,7 @@ import { agentChoiceSchema } from './plan';
 
 /** A state of the repository. The engine only ever compares these. */
 export const versionSchema = z.object({ commit: z.string(), tree: z.string() });
-export type Version = z.infer<typeof versionSchema>;
+export type Rev = z.infer<typeof versionSchema>;
 
 /** What a task made: one commit on the commit `baseline`. */
 const resultSchema = versionSchema.extend({ baseline: z.string() });

@@ -1,11 +1,11 @@
 import { addUsage, NO_USAGE } from '../common/usage';
+import type { RunState, RunStatus, TaskStatus } from '../protocol/status';
 import { INTEGRATION } from '../workflow/model';
 import { actionsFor } from './decisions';
 import { outlookOf, type Outlook } from './outlook';
 import { conflictOf, taskOf, usesCommits, type Run, type TaskRecord } from './run';
 import type { World } from './schedule';
 import { standingOf, type Standing } from './standing';
-import type { RunState, RunStatus, TaskStatus } from './status';
 
 /** The run as clients see it. A task that has not changed since the last call is the same object. */
 export function statusOf(run: Run, world: World): RunStatus {

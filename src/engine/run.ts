@@ -1,7 +1,8 @@
+import type { Usage } from '../common/usage';
+import type { Span } from '../protocol/status';
 import type { Origin } from './events';
 import type { Settings, TaskPlan } from './plan';
-import type { Activity, Attempt, Extra, Join, OpenConflict, Version } from './records';
-import type { Span, Usage } from './status';
+import type { Activity, Attempt, Extra, Join, OpenConflict, Rev } from './records';
 
 /** The state of one run: its origin with every event applied. Only `evolve` changes it. */
 export interface Run {
@@ -17,7 +18,7 @@ export interface Run {
   /** The targets and their upstream. */
   selection: ReadonlySet<string> | null;
   hold: 'paused' | 'stopped' | null;
-  merges: Map<string, Version>;
+  merges: Map<string, Rev>;
   conflicts: Map<string, OpenConflict>;
   resolvedTrees: Map<string, string>;
   extras: readonly Extra[];

@@ -1,7 +1,7 @@
 import type { AgentName } from '../workflow/model';
 import { activityChanged, attemptChanged, IDLE, type RunEvent } from './events';
 import { outlookOf, outlooksOf, stands, type Outlook } from './outlook';
-import type { Step, Version } from './records';
+import type { Step, Rev } from './records';
 import { conflictOf, isSelected, taskOf, type Run, type TaskRecord } from './run';
 
 /** What the engine is told about everything outside the run. */
@@ -159,7 +159,7 @@ function agentFor({ plan, attempt, restoring }: TaskRecord, step: Step): AgentNa
   return (attempt?.choice ?? plan.work.choice).agent;
 }
 
-function firstAttempt({ plan }: TaskRecord, baseline: Version): RunEvent {
+function firstAttempt({ plan }: TaskRecord, baseline: Rev): RunEvent {
   return {
     type: 'attempt-changed',
     task: plan.id,

@@ -1,10 +1,10 @@
+import type { TaskStateView } from '../protocol/status';
 import { outlookOf } from './outlook';
 import type { Activity } from './records';
 import { conflictOf, isSelected, type Run, type TaskRecord } from './run';
 import { nextStep, obstacleTo, type World } from './schedule';
-import type { TaskStanding } from './status';
 
-export type Standing = TaskStanding & { message?: string; resumeAt?: number };
+export type Standing = TaskStateView & { message?: string; resumeAt?: number };
 
 /** A task's public state, with its reason. */
 export function standingOf(run: Run, task: TaskRecord, world: World): Standing {
@@ -53,7 +53,7 @@ function idleStanding(run: Run, task: TaskRecord, world: World): Standing {
 
 const SLOT = { reason: 'slot' } as const;
 
-export function busyStanding({ stage, attention }: Activity & { kind: 'busy' }): TaskStanding {
+export function busyStanding({ stage, attention }: Activity & { kind: 'busy' }): TaskStateView {
   return attention
     ? { state: 'needs-input', reason: attention.reason }
     : { state: 'running', reason: stage };

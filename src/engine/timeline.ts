@@ -1,6 +1,6 @@
+import type { Span, TaskStateView } from '../protocol/status';
 import { conflictOf, type Run, type TaskRecord } from './run';
 import { busyStanding } from './standing';
-import type { Span, TaskStanding } from './status';
 
 /** Every stretch of work, of waiting for a person and of waiting for a limit, by start. */
 export function timelineOf(run: Run): Span[] {
@@ -23,7 +23,7 @@ export function withSpans(run: Run, task: TaskRecord, at: number): TaskRecord {
   return { ...task, spans, workedMs: task.workedMs + worked };
 }
 
-function spanStanding(run: Run, task: TaskRecord): TaskStanding | null {
+function spanStanding(run: Run, task: TaskRecord): TaskStateView | null {
   const { activity, attempt } = task;
   if (activity.kind === 'busy') return activity.step === 'discard' ? null : busyStanding(activity);
   if (activity.kind === 'resting') return { state: 'waiting', reason: 'rate-limit' };

@@ -1,8 +1,8 @@
-import { usageParts } from '../common/usage';
+import { usageParts, type Usage } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
-import type { RunState, TaskStanding, Usage } from '../protocol/replies';
+import type { RunState, TaskStateView } from '../protocol/status';
 
-const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
+const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   upstream: 'waiting',
   slot: 'queued',
   paused: 'paused',
@@ -32,7 +32,7 @@ const REASONS: Record<NonNullable<TaskStanding['reason']>, string> = {
   crash: 'stopped by a crash',
 };
 
-export function standingWords({ state, reason }: TaskStanding): string {
+export function standingWords({ state, reason }: TaskStateView): string {
   return reason === null ? state : REASONS[reason];
 }
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { explain, Problem } from '../common/problem';
-import type { Preview, RunStatus } from '../protocol/replies';
+import type { Preview } from '../protocol/replies';
+import type { RunStatus } from '../protocol/status';
 import { log } from './log';
 import { checkoutAround, Project, type ProjectWorkflow } from './projects/project';
 

@@ -1,7 +1,6 @@
 import type { Environment } from '../common/environment';
-import { keepCommit } from './kept';
 import type { Repository } from './repository';
-import type { Version } from './revisions';
+import type { Rev } from './revisions';
 import { git } from './run-git';
 
 interface NewCommit {
@@ -26,7 +25,7 @@ export async function commitTree(
   repository: Repository,
   commit: NewCommit,
   keepUnder?: string,
-): Promise<Version> {
+): Promise<Rev> {
   const id = await writeCommit(repository, commit, {}).catch(() =>
     writeCommit(repository, commit, PLAIT_IDENTITY),
   );
@@ -64,4 +63,30 @@ function writeCommit(repository: Repository, commit: NewCommit, env: Environment
 /** A reflog entry protects a commit that has no ref yet, and git expires it by itself. */
 async function hold(repository: Repository, commit: string): Promise<void> {
   await git(repository.checkout, ['update-ref', '--create-reflog', 'refs/plait/recent', commit]);
+}
+
+/** Protects a commit from `git gc` until its prefix is dropped. */
+export async function keepCommit(
+  repository: Repository,
+  prefix: string,
+  commit: string,
+): Promise<void> {
+  await git(repository.checkout, ['update-ref', `refs/plait/kept/${prefix}/${commit}`, commit]);
+}
+
+/** Only those that the commit `tip` contains: of any other, the ref may be the only copy. */
+export async function dropKeptCommits(
+  repository: Repository,
+  prefix: string,
+  tip: string,
+): Promise<void> {
+  const args = [
+    'for-each-ref',
+    '--format=delete %(refname)',
+    `--merged=${tip}`,
+    `refs/plait/kept/${prefix}`,
+  ];
+  const deletions = await git(repository.checkout, args);
+  if (deletions === '') return;
+  await git(repository.checkout, ['update-ref', '--stdin'], { input: `${deletions}\n` });
 }

@@ -1,5 +1,5 @@
 import type { Repository } from './repository';
-import { versionOf } from './revisions';
+import { revOf } from './revisions';
 import { git, gitList, runGit } from './run-git';
 
 // What an editor shows a person who takes over from a task.
@@ -57,7 +57,7 @@ export async function describeSnapshots(
 /** Returns the branch's name. One that was made earlier stays as the person has left it. */
 export async function branchFromSnapshot(repository: Repository, ref: string): Promise<string> {
   const branch = ref.replace(/^refs\/plait\/snapshots\//, 'restored/');
-  if (!(await versionOf(repository, `refs/heads/${branch}`))) {
+  if (!(await revOf(repository, `refs/heads/${branch}`))) {
     await git(repository.checkout, ['update-ref', `refs/heads/${branch}`, ref, '']);
   }
   return branch;

@@ -1,17 +1,18 @@
+import { createHash } from 'node:crypto';
 import { commitTree, helperCommit } from './commits';
-import { attemptMerge, conflictOf, narrow, type Attempt, type Conflict } from './conflict';
+import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
-import { isAncestor, listVersions, type Version } from './revisions';
+import { isAncestor, listRevs, type Rev } from './revisions';
 import { git, gitAgrees } from './run-git';
 
 /** What a run knows of the merges made so far. */
 export interface MergeMemory {
-  merge(key: string): Version | undefined;
-  rememberMerge(key: string, merge: Version): Promise<void>;
+  merge(key: string): Rev | undefined;
+  rememberMerge(key: string, merge: Rev): Promise<void>;
   resolvedTree(conflictKey: string): string | undefined;
 }
 
-export type Joined = { merged: Version } | { conflict: Conflict };
+export type Joined = { merged: Rev } | { conflict: Conflict };
 
 /**
  * Merges commits, given by their full ids, in their order, leaving out those that others contain.
@@ -40,7 +41,7 @@ export async function joinCommits(
  */
 export async function carryEdit(
   repository: Repository,
-  onto: Version,
+  onto: Rev,
   edit: { from: string; to: string },
   memory: MergeMemory,
 ): Promise<Joined> {
@@ -54,26 +55,26 @@ export async function carryEdit(
   }
 
   // Git 2.38 cannot be told a merge base, so both sides are put on `from` as their only parent.
-  const onFrom = async (tree: string, message: string): Promise<Version> => ({
+  const onFrom = async (tree: string, message: string): Promise<Rev> => ({
     commit: await helperCommit(repository, { tree, parents: [edit.from], message }),
     tree,
   });
-  const attempt = await attemptMerge(
+  const trial = await tryMerge(
     repository,
     await onFrom(onto.tree, 'The new results of the tasks'),
     await onFrom(editTree, 'The edits made on the integration branch'),
   );
-  return new Merger(repository, memory).conclude(attempt, key, [onto.commit, edit.to]);
+  return new Merger(repository, memory).conclude(trial, key, [onto.commit, edit.to]);
 }
 
-async function withoutAncestors(repository: Repository, commits: string[]): Promise<Version[]> {
+async function withoutAncestors(repository: Repository, commits: string[]): Promise<Rev[]> {
   const ancestors = commits.map((commit) => `^${commit}^@`);
-  const found = await listVersions(repository, [], [...commits, ...ancestors]);
+  const found = await listRevs(repository, [], [...commits, ...ancestors]);
   const versions = new Map(found.map((version) => [version.commit, version]));
   return commits.flatMap((commit) => versions.get(commit) ?? []);
 }
 
-const pairKey = (a: Version, b: Version): string => [a.commit, b.commit].sort().join('+');
+const pairKey = (a: Rev, b: Rev): string => [a.commit, b.commit].sort().join('+');
 
 /** Merges pairs of commits, each pair once. */
 class Merger {
@@ -85,13 +86,13 @@ class Merger {
     this.#memory = memory;
   }
 
-  async mergeNarrowing(left: Version, right: Version): Promise<Joined> {
+  async mergeNarrowing(left: Rev, right: Rev): Promise<Joined> {
     const known = this.#memory.merge(pairKey(left, right));
     if (known) return { merged: known };
-    const attempt = await attemptMerge(this.#repository, left, right);
-    if (attempt.merge.clean) return this.conclude(attempt);
+    const trial = await tryMerge(this.#repository, left, right);
+    if (trial.merge.clean) return this.conclude(trial);
 
-    const core = await narrow(this.#repository, attempt);
+    const core = await narrow(this.#repository, trial);
     let joined = await this.#merge(core.left, core.right);
     if ('merged' in joined && core.left.commit !== left.commit) {
       joined = await this.#merge(left, joined.merged);
@@ -103,15 +104,15 @@ class Merger {
     return this.#remember(pairKey(left, right), joined.merged);
   }
 
-  /** Commits an attempt that is clean or has been resolved. */
+  /** Commits a trial that is clean or has been resolved. */
   async conclude(
-    attempt: Attempt,
-    key = pairKey(attempt.left, attempt.right),
-    parents = [attempt.left.commit, attempt.right.commit],
+    trial: MergeTrial,
+    key = pairKey(trial.left, trial.right),
+    parents = [trial.left.commit, trial.right.commit],
   ): Promise<Joined> {
-    let { tree } = attempt.merge;
-    if (!attempt.merge.clean) {
-      const conflict = conflictOf(attempt);
+    let { tree } = trial.merge;
+    if (!trial.merge.clean) {
+      const conflict = conflictOf(trial);
       const resolved = this.#memory.resolvedTree(conflict.key);
       if (!resolved || !(await this.#exists(resolved))) return { conflict };
       tree = resolved;
@@ -120,14 +121,14 @@ class Merger {
     return this.#remember(key, await commitTree(this.#repository, { tree, parents, message }));
   }
 
-  async #merge(left: Version, right: Version): Promise<Joined> {
+  async #merge(left: Rev, right: Rev): Promise<Joined> {
     const known = this.#memory.merge(pairKey(left, right));
     if (known) return { merged: known };
-    return this.conclude(await attemptMerge(this.#repository, left, right));
+    return this.conclude(await tryMerge(this.#repository, left, right));
   }
 
   /** Another join may have made the same merge meanwhile. The first one counts. */
-  async #remember(key: string, merged: Version): Promise<Joined> {
+  async #remember(key: string, merged: Rev): Promise<Joined> {
     const known = this.#memory.merge(key);
     if (!known) await this.#memory.rememberMerge(key, merged);
     return { merged: known ?? merged };
@@ -136,4 +137,74 @@ class Merger {
   #exists(object: string): Promise<boolean> {
     return gitAgrees(this.#repository.checkout, ['cat-file', '-e', object]);
   }
+}
+
+export interface Conflict {
+  /** Depends on the sides' trees and the conflict's stages, so it survives committing them again. */
+  key: string;
+  left: string;
+  right: string;
+  files: string[];
+}
+
+/** Two commits and what git made of merging them. */
+export interface MergeTrial {
+  left: Rev;
+  right: Rev;
+  merge: TreeMerge;
+}
+
+/** Each trial is one merge. Past this many, a conflict is taken as it stands. */
+const NARROWING_TRIALS = 100;
+
+async function tryMerge(repository: Repository, left: Rev, right: Rev): Promise<MergeTrial> {
+  return { left, right, merge: await mergeTree(repository, left.commit, right.commit) };
+}
+
+export function conflictOf(trial: MergeTrial): Conflict {
+  const { left, right, merge } = trial;
+  const sides = [
+    [left.tree, ...stagesOf(trial, 2)].join('\0'),
+    [right.tree, ...stagesOf(trial, 3)].join('\0'),
+  ];
+  const key = createHash('sha256')
+    .update(JSON.stringify([stagesOf(trial, 1), sides.sort()]))
+    .digest('hex');
+  return { key, left: left.commit, right: right.commit, files: conflictedPaths(merge) };
+}
+
+/**
+ * Steps down to the oldest commits that have the very same conflict. Joins that meet it by
+ * different routes then share one resolution; two resolutions of it would conflict again.
+ */
+export async function narrow(repository: Repository, trial: MergeTrial): Promise<MergeTrial> {
+  const wanted = signatureOf(trial);
+  let trials = NARROWING_TRIALS;
+
+  const stepDown = async (from: MergeTrial, side: 'left' | 'right'): Promise<MergeTrial> => {
+    const parents = await listRevs(repository, ['--no-walk'], [`${from[side].commit}^@`]);
+    for (const parent of parents) {
+      if (trials-- <= 0) break;
+      const [left, right] = side === 'left' ? [parent, from.right] : [from.left, parent];
+      // A parent from an unrelated history cannot be merged at all.
+      const trial = await tryMerge(repository, left, right).catch(() => null);
+      if (trial && !trial.merge.clean && signatureOf(trial) === wanted) {
+        return stepDown(trial, side);
+      }
+    }
+    return from;
+  };
+  return stepDown(await stepDown(trial, 'left'), 'right');
+}
+
+function signatureOf(trial: MergeTrial): string {
+  return JSON.stringify([1, 2, 3].map((stage) => stagesOf(trial, stage)));
+}
+
+function stagesOf({ left, right, merge }: MergeTrial, wanted: number): string[] {
+  // A file that a folder displaces is renamed to `<path>~<commit>`.
+  const sideName = new RegExp(`~(${left.commit}|${right.commit})`);
+  return merge.stages
+    .filter(({ stage }) => stage === wanted)
+    .map(({ entry, path }) => `${entry} ${path.replace(sideName, '~')}`);
 }

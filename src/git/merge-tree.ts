@@ -1,5 +1,5 @@
 import type { Repository } from './repository';
-import { gitFailed, runGit, type Place } from './run-git';
+import { gitFailed, runGit, type GitDirectory } from './run-git';
 import { checkOutRules, withScratch } from './scratch';
 
 /** One version of a conflicted path: 1 is the common ancestor's, 2 the left's, 3 the right's. */
@@ -30,7 +30,7 @@ export function conflictedPaths(merge: TreeMerge): string[] {
   return [...new Set(merge.stages.map(({ path }) => path))];
 }
 
-async function mergeIn(place: Place, left: string, right: string): Promise<TreeMerge> {
+async function mergeIn(place: GitDirectory, left: string, right: string): Promise<TreeMerge> {
   const args = ['merge-tree', '--write-tree', '--no-messages', '-z', left, right];
   const { code, stdout, stderr } = await runGit(place, args, { answers: [1] });
   const [tree = '', ...records] = stdout.toString().split('\0').filter(Boolean);

@@ -1,8 +1,7 @@
 import { simpleGit } from 'simple-git';
 import { currentEnvironment, type Environment } from '../common/environment';
 import { explain } from '../common/problem';
-import { withoutInheritedGit } from './environment';
-import { gitFailed } from './run-git';
+import { gitFailed, withoutInheritedGit } from './run-git';
 
 /** Runs git as the user would in `folder`: with their configuration, hooks and signer. */
 export async function porcelain(

@@ -1,6 +1,9 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { glob } from 'tinyglobby';
 import { checkoutsOn, refuseIfUserIsOn } from './checkouts';
+import { remove, statOf } from './files';
 import type { Repository } from './repository';
-import { isAncestor, versionOf } from './revisions';
+import { isAncestor, revOf } from './revisions';
 import { git, gitAgrees, gitList, runGit } from './run-git';
 import { snapshotCommit } from './snapshots';
 
@@ -13,7 +16,7 @@ interface BranchMove {
 }
 
 export async function branchTip(repository: Repository, branch: string): Promise<string | null> {
-  return (await versionOf(repository, `refs/heads/${branch}`))?.commit ?? null;
+  return (await revOf(repository, `refs/heads/${branch}`))?.commit ?? null;
 }
 
 /** The branches under a prefix of whole path segments, such as `plait/search`. */
@@ -56,7 +59,7 @@ export async function isValidBranchName(repository: Repository, name: string): P
 export async function moveBranch(repository: Repository, move: BranchMove): Promise<string | null> {
   const { branch, to } = move;
   if (move.expected === null && (await createBranch(repository, branch, to))) return null;
-  const tip = await versionOf(repository, `refs/heads/${branch}`);
+  const tip = await revOf(repository, `refs/heads/${branch}`);
   if (tip?.commit === to) return null;
   await refuseIfUserIsOn(repository, branch);
   const isSafe =
@@ -85,4 +88,20 @@ export async function deleteBranch(
   if (tip !== expected || (await checkoutsOn(repository, branch)).length > 0) return false;
   await git(repository.checkout, ['update-ref', '-d', `refs/heads/${branch}`, expected]);
   return true;
+}
+
+/** Git holds a ref's lock for milliseconds, so one that lasts this long has lost its process. */
+const PATIENCE_MS = 1000;
+
+/** Removes what a killed git left on Plait's own refs. The user's locks are never touched. */
+export async function clearOwnLocks({ commonDir }: Repository): Promise<void> {
+  const patterns = ['refs/plait/**/*.lock', 'refs/heads/plait/**/*.lock'];
+  const locks = await glob(patterns, { cwd: commonDir, absolute: true });
+  await Promise.all(
+    locks.map(async (lock) => {
+      const before = await statOf(lock);
+      await delay(PATIENCE_MS);
+      if (before && before.ctimeMs === (await statOf(lock))?.ctimeMs) await remove(lock);
+    }),
+  );
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
 import { Problem } from '../common/problem';
-import { hasLease, leasedFor } from './lease-file';
 import { git, gitList, runGit } from './run-git';
 
 /** Absolute real paths. */
@@ -74,4 +74,23 @@ function noRepository(folder: string, why: string): Problem {
     'Open a checkout, or make one with `git init` and a first commit.',
     'invalid',
   );
+}
+
+// Apart from lease-record.ts, whose schema library takes longer to load than most commands to run.
+
+export const leaseFile = (gitDir: string): string => join(gitDir, 'plait-lease.json');
+
+export function hasLease(gitDir: string): boolean {
+  return existsSync(leaseFile(gitDir));
+}
+
+/** The user's checkout that a pooled worktree was leased for. Null for any other worktree. */
+async function leasedFor(gitDir: string): Promise<string | null> {
+  try {
+    const text = await readFile(leaseFile(gitDir), 'utf8');
+    const { checkout } = JSON.parse(text) as { checkout?: unknown };
+    return typeof checkout === 'string' ? checkout : null;
+  } catch {
+    return null;
+  }
 }

@@ -2,11 +2,11 @@ import { join, posix } from 'node:path';
 import { Problem } from '../common/problem';
 import { statOf } from './files';
 import type { Repository } from './repository';
-import { git, gitAgrees, gitList, type Place } from './run-git';
+import { git, gitAgrees, gitList, type GitDirectory } from './run-git';
 import { setEntries, withScratch } from './scratch';
 import { foldersOf, treeEntries } from './trees';
 
-export interface Version {
+export interface Rev {
   commit: string;
   tree: string;
 }
@@ -15,19 +15,19 @@ export interface Version {
 export async function resolveBase(
   repository: Repository,
   ref: string,
-): Promise<Version & { branch: string | null }> {
-  const version = await versionOf(repository, ref);
+): Promise<Rev & { branch: string | null }> {
+  const version = await revOf(repository, ref);
   if (!version) throw ref === 'HEAD' ? noCommit(repository) : unknownRef(ref);
   const args = ['rev-parse', '--verify', '--symbolic-full-name', '--end-of-options', ref];
   const name = await git(repository.checkout, args);
   return { ...version, branch: /^refs\/(?:heads|remotes)\/(.+)/.exec(name)?.[1] ?? null };
 }
 
-export function versionOf(repository: Repository, revision: string): Promise<Version | null> {
-  return versionIn(repository.checkout, revision);
+export function revOf(repository: Repository, revision: string): Promise<Rev | null> {
+  return revIn(repository.checkout, revision);
 }
 
-export async function versionIn(place: Place, revision: string): Promise<Version | null> {
+export async function revIn(place: GitDirectory, revision: string): Promise<Rev | null> {
   if (/[\n\0]/.test(revision)) return null;
   // One process answers with the commit's id and its text, whose first line names the tree.
   const answer = await git(place, ['cat-file', '--batch=%(objectname)'], {
@@ -39,11 +39,11 @@ export async function versionIn(place: Place, revision: string): Promise<Version
 }
 
 /** What `git rev-list` gives for any number of revisions. */
-export async function listVersions(
+export async function listRevs(
   repository: Repository,
   options: string[],
   revisions: string[],
-): Promise<Version[]> {
+): Promise<Rev[]> {
   const args = ['rev-list', ...options, '--no-commit-header', '--format=%H %T', '--stdin'];
   const lines = await gitList(repository.checkout, args, { input: `${revisions.join('\n')}\n` });
   return lines.map((line) => {

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Repository } from './repository';
-import { git, nulTerminated, type Place } from './run-git';
+import { git, nulTerminated, type GitDirectory } from './run-git';
 import { isRegularFile, treeEntries } from './trees';
 
 interface Scratch {
@@ -31,7 +31,7 @@ export async function withScratch<T>(
 }
 
 /** Sets index entries, given as path and `<mode> <object id>`. Mode 0 removes the path. */
-export async function setEntries(place: Place, entries: [string, string][]): Promise<void> {
+export async function setEntries(place: GitDirectory, entries: [string, string][]): Promise<void> {
   if (entries.length === 0) return;
   const input = nulTerminated(entries.map(([path, entry]) => `${entry}\t${path}`));
   await git(place, ['update-index', '-z', '--index-info'], { input });
@@ -39,7 +39,7 @@ export async function setEntries(place: Place, entries: [string, string][]): Pro
 
 /** Git reads its rule files from disk only, so this writes out a tree's. False if it has none. */
 export async function checkOutRules(
-  scratch: Place,
+  scratch: GitDirectory,
   tree: string,
   name: '.gitattributes' | '.gitignore',
 ): Promise<boolean> {

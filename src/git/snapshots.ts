@@ -3,17 +3,17 @@ import { listed } from '../common/words';
 import { commitTree, helperCommit } from './commits';
 import { conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
-import { versionOf, type Version } from './revisions';
+import { revOf, type Rev } from './revisions';
 import { git } from './run-git';
 
 /** Saves a commit with its history. The same content gives the same ref. */
 export async function snapshotCommit(
   repository: Repository,
   prefix: string,
-  version: Version,
+  version: Rev,
 ): Promise<string> {
   const ref = snapshotRef(prefix, version.tree);
-  if (await versionOf(repository, ref)) {
+  if (await revOf(repository, ref)) {
     return snapshotTree(repository, prefix, version.tree, [version.commit]);
   }
   await git(repository.checkout, ['update-ref', ref, version.commit, '']);
@@ -28,7 +28,7 @@ export async function snapshotTree(
   parents: string[],
 ): Promise<string> {
   const ref = snapshotRef(prefix, tree);
-  const earlier = (await versionOf(repository, ref))?.commit;
+  const earlier = (await revOf(repository, ref))?.commit;
   if (earlier) {
     const args = ['rev-list', '--max-count=1', ...parents, `^${earlier}`, '--'];
     if ((await git(repository.checkout, args)) === '') return ref;
@@ -48,7 +48,7 @@ export async function replaySnapshot(
   { ref, inherited }: { ref: string; inherited: string },
   onto: string,
 ): Promise<string> {
-  const saved = await versionOf(repository, ref);
+  const saved = await revOf(repository, ref);
   if (!saved) {
     throw new Problem(
       'no-snapshot',

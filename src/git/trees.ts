@@ -1,4 +1,4 @@
-import { git, gitList, type Place } from './run-git';
+import { git, gitList, type GitDirectory } from './run-git';
 
 /** Entries are written `<mode> <object id>`, as `git update-index --index-info` reads them. */
 export interface TreeChange {
@@ -13,7 +13,7 @@ export const isRegularFile = (entry: string): boolean => entry.startsWith('100')
 export const objectOf = (entry: string): string => entry.slice('100644 '.length);
 
 /** Every file, link and submodule of a tree, by path. */
-export async function treeEntries(place: Place, tree: string): Promise<Map<string, string>> {
+export async function treeEntries(place: GitDirectory, tree: string): Promise<Map<string, string>> {
   const records = await gitList(place, ['ls-tree', '-r', '-z', '--full-tree', tree]);
   return new Map(
     records.map((record) => {
@@ -23,7 +23,11 @@ export async function treeEntries(place: Place, tree: string): Promise<Map<strin
   );
 }
 
-export async function treeChanges(place: Place, from: string, to: string): Promise<TreeChange[]> {
+export async function treeChanges(
+  place: GitDirectory,
+  from: string,
+  to: string,
+): Promise<TreeChange[]> {
   if (from === to) return [];
   const options = ['-r', '-z', '--no-renames', '--ignore-submodules=none'];
   const records = await gitList(place, ['diff-tree', ...options, from, to, '--']);
@@ -38,7 +42,7 @@ export async function treeChanges(place: Place, from: string, to: string): Promi
 
 /** In how many files each of `others` differs from `tree`. One that git has lost is left out. */
 export async function distancesTo(
-  place: Place,
+  place: GitDirectory,
   tree: string,
   others: string[],
 ): Promise<Map<string, number>> {

@@ -4,7 +4,7 @@ import { ownTaskIn } from '../board/session';
 import { boardOf, BoardStore } from '../board/store';
 import { currentEnvironment } from '../common/environment';
 import { VERSION } from '../common/version';
-import { findRepository, isTaskWorktree, type Repository } from '../project/repository';
+import { findRepository, isTaskWorktree, type Repository } from '../git/repository';
 import { addBoardTools } from './board-tools';
 import { addWorkflowTools } from './workflow-tools';
 

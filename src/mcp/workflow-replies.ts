@@ -1,8 +1,8 @@
 import { cutAt, shorten } from '../common/words';
 import type { LoadedWorkflow } from '../project/load';
 import type { WorkflowFile } from '../project/workflow-files';
-import type { Preview, RunState, RunStatus, TaskStatus } from '../protocol/replies';
-import { allTasksOf } from '../protocol/run-status';
+import type { Preview } from '../protocol/replies';
+import { allTasksOf, type RunState, type RunStatus, type TaskStatus } from '../protocol/status';
 import type { Diagnostic } from '../workflow/model';
 import { fitting, offsetOf, PAGE_LENGTH, pageOfItems } from './replies';
 

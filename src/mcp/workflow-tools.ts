@@ -2,15 +2,15 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import * as z from 'zod';
 import reference from '../../docs/workflow-file.md';
 import writing from '../../docs/writing-workflows.md';
+import type { Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
 import { loadWorkflow } from '../project/load';
-import type { Repository } from '../project/repository';
 import { findRunName } from '../project/run-name';
 import { findWorkflow, listWorkflows } from '../project/workflow-files';
 import { hasRuns } from '../protocol/address';
 import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
-import { notRunYet } from '../protocol/problems';
+import { notRunYet } from '../protocol/status';
 import { pageOfText, reply } from './replies';
 import { cursor, READS, WRITES } from './tool-parts';
 import {

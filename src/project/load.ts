@@ -6,7 +6,7 @@ import { parseWorkflow } from '../workflow/parse';
 import { Report } from '../workflow/report';
 import { readPromptFiles } from './prompt-files';
 import { readText } from './read-text';
-import type { Repository } from './repository';
+import type { Repository } from '../git/repository';
 import { warnOfUncommittedInputs } from './uncommitted-inputs';
 
 export interface LoadedWorkflow {

@@ -9,7 +9,7 @@ import { MentionFinder, type PathTree } from '../workflow/mentions';
 import { cleanPattern } from '../workflow/paths';
 import type { Reading } from '../workflow/reading';
 import { scalarOf, scalarsOf } from '../workflow/written-tasks';
-import type { Repository } from './repository';
+import type { Repository } from '../git/repository';
 
 /** Warns of the files that prompts name, but that a worktree would lack or have otherwise. */
 export async function warnOfUncommittedInputs(

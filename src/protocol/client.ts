@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import type { MessageConnection } from 'vscode-jsonrpc';
 import { explain, Problem } from '../common/problem';
-import type { Notices, Replies, RunChange, RunStatus } from './replies';
+import type { Notices, Replies, RunChange } from './replies';
 import type { Method, Params } from './requests';
+import type { RunStatus } from './status';
 import { decodeProblem, speakOver } from './wire';
 
 export interface Viewer {

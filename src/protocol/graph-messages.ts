@@ -1,9 +1,9 @@
 /** What the graph editor's webview and the extension say to each other. */
 import * as z from 'zod';
-import type { TaskStatus } from '../engine/status';
 import type { GraphEdit, Placement } from '../workflow/edits/graph-edit';
 import type { AgentName, Diagnostic } from '../workflow/model';
-import type { Sketch } from '../workflow/sketch';
+import type { PartialWorkflow } from '../workflow/partial-workflow';
+import type { TaskStatus } from './status';
 
 const id = z.string().min(1);
 const edge = { from: id, to: id };
@@ -104,7 +104,7 @@ export interface GraphSetup {
 
 export interface GraphDocument {
   /** While the text is `broken`, the last one that could be read. */
-  sketch: Sketch;
+  partial: PartialWorkflow;
   broken: boolean;
   diagnostics: Diagnostic[];
   /** Set for the task board, whose tasks have the fields `title` (the subject) and `description`. */
@@ -112,12 +112,12 @@ export interface GraphDocument {
 }
 
 export interface BoardPicture {
-  standings: BoardStanding[];
+  taskViews: BoardTaskView[];
   /** `file` is null if the whole board cannot be read. */
   problems: { file: string | null; task?: string; message: string }[];
 }
 
-export interface BoardStanding {
+export interface BoardTaskView {
   id: string;
   group: 'ready' | 'in-progress' | 'blocked' | 'completed';
   /** Its owner and lease, or what blocks it. */

@@ -1,7 +1,5 @@
-import type { RunState, RunStatus, Span, TaskForecast, TaskStatus } from '../engine/status';
 import type { AgentName, Diagnostic } from '../workflow/model';
-
-export type * from '../engine/status';
+import type { RunState, RunStatus, Span, TaskForecast, TaskStatus } from './status';
 
 /** What the runner answers to each request. An expected failure arrives as a thrown `Problem`. */
 export interface Replies {

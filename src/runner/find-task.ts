@@ -1,6 +1,5 @@
 import { Problem } from '../common/problem';
-import type { RunStatus, TaskStatus } from '../engine/status';
-import { allTasksOf, taskIn } from '../protocol/run-status';
+import { allTasksOf, taskIn, type RunStatus, type TaskStatus } from '../protocol/status';
 import { nearest } from '../workflow/nearest';
 
 export function statusOfTask(status: RunStatus, id: string): TaskStatus {

@@ -4,7 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import envPaths from 'env-paths';
 import { explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
-import { WorktreePool } from '../git/pool';
+import { WorktreePool } from '../executor/worktree/pool';
 import { findRepository } from '../git/repository';
 import { processesFolder, recordsFolder, runnerLogFile } from '../protocol/address';
 import { problemData, type StartReport } from '../protocol/wire';

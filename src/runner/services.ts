@@ -1,4 +1,4 @@
-import type { WorktreePool } from '../git/pool';
+import type { WorktreePool } from '../executor/worktree/pool';
 import type { Repository } from '../git/repository';
 import type { ProcessLedger } from '../terminal/process-ledger';
 import type { PortBlocks } from './live/ports';

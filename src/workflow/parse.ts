@@ -6,9 +6,9 @@ import { adoptAcceptance } from './codedag';
 import { HandOffs, inlinePrompts } from './hand-offs';
 import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
 import { TEMPLATE_TASK, type Diagnostic, type Workflow } from './model';
+import { partialWorkflowOf, type PartialWorkflow } from './partial-workflow';
 import { readWorkflow, type Reading } from './reading';
 import { Report } from './report';
-import { sketchOf, type Sketch } from './sketch';
 import { LineIndex } from './syntax/line-index';
 import { withPastingAdvice } from './syntax/pasted-text';
 import { readTree } from './syntax/read-tree';
@@ -21,7 +21,7 @@ export interface ParsedWorkflow {
   /** In file order. Those that need other files come from `loadWorkflow`. */
   diagnostics: Diagnostic[];
   /** Null when the text cannot be read as a mapping with a list of tasks. */
-  sketch: Sketch | null;
+  partial: PartialWorkflow | null;
   /** Null when the text cannot be read as a mapping. */
   written: WrittenWorkflow | null;
 }
@@ -88,7 +88,7 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
   return {
     workflow: data && !report.hasErrors ? buildWorkflow(data, listed) : null,
     diagnostics: report.diagnostics(),
-    sketch: list && !list.items ? null : sketchOf(reading, tasks, lines),
+    partial: list && !list.items ? null : partialWorkflowOf(reading, tasks, lines),
     written: { text, lines, root, reading, tasks },
   };
 }
@@ -105,7 +105,7 @@ function unreadable(faults: SyntaxFault[], lines: LineIndex): ParsedWorkflow {
   return {
     workflow: null,
     diagnostics: report.diagnostics(),
-    sketch: null,
+    partial: null,
     written: null,
   };
 }

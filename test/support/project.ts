@@ -7,7 +7,7 @@ import { expect, onTestFinished } from 'vitest';
 import which from 'which';
 import { stringify } from 'yaml';
 import { distFolder } from '../../scripts/tools/paths';
-import type { RunStatus, TaskStatus } from '../../src/protocol/replies';
+import type { RunStatus, TaskStatus } from '../../src/protocol/status';
 import { GitRepository, type Files } from './git-repository';
 
 export const CLI = join(distFolder, 'cli.js');

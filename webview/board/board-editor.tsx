@@ -25,8 +25,8 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardPicture }
   const cards = useMemo(() => {
     // The others wait for the board: it gives out the ids, and asks before it deletes.
     const foreseen = pending.filter(({ edit }) => ['connect', 'set-fields'].includes(edit.kind));
-    const sketch = foreseen.reduce((shown, { edit }) => foresee(shown, edit), document.sketch);
-    return new Map(boardCards(sketch, board, progress).map((card) => [card.id, card]));
+    const partial = foreseen.reduce((shown, { edit }) => foresee(shown, edit), document.partial);
+    return new Map(boardCards(partial, board, progress).map((card) => [card.id, card]));
   }, [document, board, pending, progress]);
   const open = useMemo(() => [...cards.values()].filter(({ completed }) => !completed), [cards]);
   const completed = cards.size - open.length;

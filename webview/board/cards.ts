@@ -1,7 +1,7 @@
-import type { BoardPicture, BoardStanding, TaskProgress } from '../../src/protocol/graph-messages';
+import type { BoardPicture, BoardTaskView, TaskProgress } from '../../src/protocol/graph-messages';
 import { lastTasksOf } from '../../src/workflow/graph';
 import { INTEGRATION } from '../../src/workflow/model';
-import type { Sketch } from '../../src/workflow/sketch';
+import type { PartialWorkflow } from '../../src/workflow/partial-workflow';
 import type { CanvasNode, Tone } from '../canvas/model';
 import { STATE_LOOKS } from '../workflow/cards';
 import { textOf } from '../workflow/values';
@@ -20,7 +20,7 @@ export interface BoardCard extends CanvasNode {
   problems: string[];
 }
 
-const GROUP_LOOKS: Record<BoardStanding['group'], { icon: string; tone: Tone; words: string }> = {
+const GROUP_LOOKS: Record<BoardTaskView['group'], { icon: string; tone: Tone; words: string }> = {
   ready: { icon: 'circle-large-outline', tone: 'idle', words: 'ready' },
   'in-progress': { icon: 'account', tone: 'busy', words: 'in progress' },
   blocked: { icon: 'circle-slash', tone: 'muted', words: 'blocked' },
@@ -28,17 +28,17 @@ const GROUP_LOOKS: Record<BoardStanding['group'], { icon: string; tone: Tone; wo
 };
 
 export function boardCards(
-  sketch: Sketch,
+  partial: PartialWorkflow,
   board: BoardPicture,
   run: ReadonlyMap<string, TaskProgress>,
 ): BoardCard[] {
-  const standings = new Map(board.standings.map((standing) => [standing.id, standing]));
+  const taskViews = new Map(board.taskViews.map((standing) => [standing.id, standing]));
   const problems = new Map<string | undefined, string[]>();
   for (const { task, message } of board.problems)
     problems.set(task, [...(problems.get(task) ?? []), message]);
 
-  const cards = sketch.tasks.flatMap(({ id, dependencies, fields }): BoardCard | [] => {
-    const standing = standings.get(id);
+  const cards = partial.tasks.flatMap(({ id, dependencies, fields }): BoardCard | [] => {
+    const standing = taskViews.get(id);
     if (!standing) return [];
     const { group, words, inRun } = standing;
     const skipped = run.get(id)?.state === 'skipped' && ['ready', 'blocked'].includes(group);

@@ -69,7 +69,7 @@ export function BoardInspector(inspection: BoardInspection): ReactNode {
 
 function Overview({ board }: { board: BoardPicture }): ReactNode {
   const counts = ['ready', 'in-progress', 'blocked', 'completed'].map((name) => {
-    const { length } = board.standings.filter(({ group }) => group === name);
+    const { length } = board.taskViews.filter(({ group }) => group === name);
     return `${length.toLocaleString()} ${name.replace('-', ' ')}`;
   });
   return (

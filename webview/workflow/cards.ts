@@ -3,7 +3,7 @@ import { chooseAgent } from '../../src/workflow/agent-choice';
 import { lastTasksOf } from '../../src/workflow/graph';
 import { INTEGRATION, type AgentName, type Diagnostic } from '../../src/workflow/model';
 import { isFullAccess } from '../../src/workflow/modes';
-import type { Sketch, SketchTask } from '../../src/workflow/sketch';
+import type { PartialWorkflow, PartialTask } from '../../src/workflow/partial-workflow';
 import type { CanvasNode, Tone } from '../canvas/model';
 import { agentFieldsOf, listOf, textOf, valueAt } from './values';
 
@@ -33,7 +33,7 @@ export const STATE_LOOKS: Record<TaskProgress['state'], { icon: string; tone: To
 
 /** The tasks in file order, and then the integration if there is anything to integrate. */
 export function cardsOf(
-  sketch: Sketch,
+  partial: PartialWorkflow,
   diagnostics: Diagnostic[],
   preferred: AgentName | null,
 ): Card[] {
@@ -41,10 +41,10 @@ export function cardsOf(
   for (const problem of diagnostics) {
     problems.set(problem.task, [...(problems.get(problem.task) ?? []), problem]);
   }
-  const cards = sketch.tasks.map((task) =>
-    taskCard(sketch, task, preferred, problems.get(task.id) ?? []),
+  const cards = partial.tasks.map((task) =>
+    taskCard(partial, task, preferred, problems.get(task.id) ?? []),
   );
-  return cards.length > 0 ? [...cards, integrationCard(sketch)] : [];
+  return cards.length > 0 ? [...cards, integrationCard(partial)] : [];
 }
 
 export function nodeOf(
@@ -72,15 +72,15 @@ export function nodeOf(
 }
 
 function taskCard(
-  sketch: Sketch,
-  task: SketchTask,
+  partial: PartialWorkflow,
+  task: PartialTask,
   preferred: AgentName | null,
   problems: Diagnostic[],
 ): Card {
   const { id, dependencies, fields } = task;
   const setting = (key: string): unknown =>
-    fields[key] ?? valueAt(sketch.fields, ['defaults', key]);
-  const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(sketch.fields.defaults)];
+    fields[key] ?? valueAt(partial.fields, ['defaults', key]);
+  const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(partial.fields.defaults)];
   const { agent, mode } = chooseAgent(own, defaults, preferred ?? 'claude');
   const isCommand = fields.run !== undefined;
   return {
@@ -96,7 +96,7 @@ function taskCard(
 }
 
 /** It depends on every task, but edges from the last ones say as much. */
-function integrationCard({ tasks, fields }: Sketch): Card {
+function integrationCard({ tasks, fields }: PartialWorkflow): Card {
   return {
     id: INTEGRATION,
     title: 'Integration',

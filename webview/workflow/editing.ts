@@ -1,5 +1,5 @@
 import type { GraphEdit } from '../../src/workflow/edits/graph-edit';
-import type { Sketch } from '../../src/workflow/sketch';
+import type { PartialWorkflow } from '../../src/workflow/partial-workflow';
 import { NOTHING, type Editing, type Selection } from '../canvas/model';
 import { post } from '../host';
 import { copyNames, newName, refuseName } from './names';
@@ -15,8 +15,8 @@ interface FollowUps {
 }
 
 /** The canvas's gestures, as edits of a workflow file. */
-export function editingOf(sketch: Sketch, send: SendEdit, then: FollowUps): Editing {
-  const taken = new Set(sketch.tasks.map((task) => task.id));
+export function editingOf(partial: PartialWorkflow, send: SendEdit, then: FollowUps): Editing {
+  const taken = new Set(partial.tasks.map((task) => task.id));
   return {
     nameIs: 'id',
     nameOf: (id) => id,

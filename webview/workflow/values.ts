@@ -1,4 +1,4 @@
-/** Reads a sketch's fields, which hold whatever was typed, valid or not. */
+/** Reads a workflow’s fields, which hold whatever was typed, valid or not. */
 import { isRecord } from '../../src/workflow/edits/data';
 import { AGENT_NAMES, type AgentFields } from '../../src/workflow/model';
 

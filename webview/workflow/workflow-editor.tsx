@@ -23,14 +23,14 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
   const { setup, document, pending, progress, send } = props;
   const { diagnostics, broken } = document;
 
-  const sketch = useMemo(
-    () => pending.reduce((shown, { edit }) => foresee(shown, edit), document.sketch),
+  const partial = useMemo(
+    () => pending.reduce((shown, { edit }) => foresee(shown, edit), document.partial),
     [document, pending],
   );
   const cards = useMemo(
     () =>
-      new Map(cardsOf(sketch, diagnostics, setup.preferredAgent).map((card) => [card.id, card])),
-    [sketch, diagnostics, setup],
+      new Map(cardsOf(partial, diagnostics, setup.preferredAgent).map((card) => [card.id, card])),
+    [partial, diagnostics, setup],
   );
   const outdatedOf = (id: string): string | undefined =>
     progress.get(id)?.state === 'accepted' ? props.outdated.get(id) : undefined;
@@ -46,7 +46,7 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
   const { canvas, mainField, selection, subject, current, show, renamed, inspect } = frame;
   const editing = broken
     ? null
-    : editingOf(sketch, send, {
+    : editingOf(partial, send, {
         select: show,
         renamed,
         added(id) {
@@ -94,7 +94,7 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
           diagnostics={diagnostics}
           inspection={{
             setup,
-            sketch,
+            partial,
             cards,
             editing,
             send,

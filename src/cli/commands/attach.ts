@@ -1,6 +1,6 @@
 import { EXIT } from '../../common/exit-codes';
 import type { Attachment } from '../../protocol/client';
-import { taskIn } from '../../protocol/run-status';
+import { taskIn } from '../../protocol/status';
 import { withRun } from '../context';
 import { answer, type OutputOptions } from '../output';
 

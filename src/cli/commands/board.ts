@@ -4,7 +4,7 @@ import { boardOf, BoardStore } from '../../board/store';
 import { listIds, type BoardSnapshot, type BoardTask, type Status } from '../../board/task';
 import { currentEnvironment } from '../../common/environment';
 import { Problem } from '../../common/problem';
-import { findRepository } from '../../project/repository';
+import { findRepository } from '../../git/repository';
 import { durationMs } from '../../workflow/duration';
 import { answer, writeLines, type OutputOptions } from '../output';
 import { boardDrawing, problemLines, taskDetails, taskLine } from '../view/board';

@@ -6,7 +6,7 @@ import { count } from '../../common/words';
 import { callerFromEnvironment } from '../../project/caller';
 import { initProject } from '../../project/init';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
-import { findRepository } from '../../project/repository';
+import { findRepository } from '../../git/repository';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
 import { answer, writeLines, type OutputOptions } from '../output';

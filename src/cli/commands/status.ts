@@ -1,6 +1,6 @@
 import { EXIT } from '../../common/exit-codes';
 import { Problem } from '../../common/problem';
-import { findRepository, type Repository } from '../../project/repository';
+import { findRepository, type Repository } from '../../git/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
 import { runName, withRunner } from '../context';

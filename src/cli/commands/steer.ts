@@ -1,7 +1,6 @@
 import { EXIT } from '../../common/exit-codes';
 import { Problem } from '../../common/problem';
-import type { RunStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import { allTasksOf, type RunStatus } from '../../protocol/status';
 import { withRun, type Context } from '../context';
 import { answer, type OutputOptions } from '../output';
 import { headline, taskRows } from '../view/table';

@@ -1,6 +1,6 @@
 import { EXIT } from '../../common/exit-codes';
 import { count } from '../../common/words';
-import { findRepository } from '../../project/repository';
+import { findRepository } from '../../git/repository';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
 import { withRunner } from '../context';

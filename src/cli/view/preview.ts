@@ -1,5 +1,6 @@
 import { count } from '../../common/words';
-import type { Preview, TaskForecast } from '../../protocol/replies';
+import type { Preview } from '../../protocol/replies';
+import type { TaskForecast } from '../../protocol/status';
 import { alignColumns } from './columns';
 import { oneLine, paint, shellWord } from './text';
 

@@ -1,7 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import { count } from '../../common/words';
-import type { RunStatus, TaskStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { writeLines } from '../output';
 import { describeState, headline, taskRows } from './table';
 import { oneLine } from './text';

@@ -1,5 +1,4 @@
-import type { RunStatus, TaskStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { headline, taskRows } from './table';
 import { oneLine, paint, printable, shellWord } from './text';
 

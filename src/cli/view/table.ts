@@ -1,6 +1,6 @@
 import { elapsedWords } from '../../common/elapsed-words';
 import { usageParts } from '../../common/usage';
-import type { RunStatus, TaskState, TaskStatus } from '../../protocol/replies';
+import type { RunStatus, TaskState, TaskStatus } from '../../protocol/status';
 import { alignColumns } from './columns';
 import { oneLine, paint } from './text';
 

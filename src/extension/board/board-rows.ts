@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { isRunOwner } from '../../board/session';
 import type { BoardProblem, BoardTask } from '../../board/task';
 import { shorten } from '../../common/words';
-import { taskIn } from '../../protocol/run-status';
+import { taskIn } from '../../protocol/status';
 import { commandsFor } from '../commands/applicable';
 import { currentRunOf } from '../commands/target';
 import type { Project } from '../projects/project';

@@ -4,7 +4,7 @@ import { readLastId } from '../../board/files';
 import { isRunOwner } from '../../board/session';
 import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
-import type { Sketch } from '../../workflow/sketch';
+import type { PartialWorkflow } from '../../workflow/partial-workflow';
 import type { GraphSource } from '../graph/graph-source';
 import type { Project } from '../projects/project';
 import { deleteTasks } from './delete-tasks';
@@ -32,8 +32,8 @@ export class BoardSource implements GraphSource {
     this.#watch = watchBoard(project, () => void this.send());
   }
 
-  get sketch(): Sketch {
-    return this.#document?.sketch ?? { fields: {}, tasks: [] };
+  get partial(): PartialWorkflow {
+    return this.#document?.partial ?? { fields: {}, tasks: [] };
   }
 
   send(handled?: number): Promise<void> {
@@ -99,7 +99,7 @@ function documentOf({ tasks, problems, failure }: BoardReading): GraphDocument {
   return {
     broken: failure !== undefined,
     diagnostics: [],
-    sketch: {
+    partial: {
       fields: {},
       tasks: tasks.map(({ id, blockedBy, subject, description }) => ({
         id: String(id),
@@ -109,7 +109,7 @@ function documentOf({ tasks, problems, failure }: BoardReading): GraphDocument {
       })),
     },
     board: {
-      standings: tasks.map((task) => ({
+      taskViews: tasks.map((task) => ({
         id: String(task.id),
         group: groupOf(task),
         words: detailsOf(task, known),

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunStatus } from '../../protocol/replies';
+import type { RunStatus } from '../../protocol/status';
 import { setContext } from '../commands/menu-context';
 import { command } from '../commands/register';
 import { currentRunOf } from '../commands/target';

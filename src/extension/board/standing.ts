@@ -2,10 +2,10 @@ import { userInfo } from 'node:os';
 import * as vscode from 'vscode';
 import { isRunOwner } from '../../board/session';
 import { listIds, type BoardTask } from '../../board/task';
-import type { BoardStanding } from '../../protocol/graph-messages';
+import type { BoardTaskView } from '../../protocol/graph-messages';
 import { dateWords, dotted } from '../wording';
 
-export type Group = BoardStanding['group'];
+export type Group = BoardTaskView['group'];
 
 /** The commands on one task of the board, without their `plait.` prefix. */
 export const TASK_COMMANDS = [

@@ -1,8 +1,8 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { taskIn } from '../../protocol/run-status';
-import { reviewOf, resultUnderReview } from '../review/review-uri';
+import { taskIn } from '../../protocol/status';
+import { resultUnderReview, reviewOf } from '../review/review-uri';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { currentRunOf, taskTargets, type Target } from './target';
 

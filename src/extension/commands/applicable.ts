@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isUnderWay } from '../../protocol/run-status';
+import { isUnderWay } from '../../protocol/status';
 import { hasSource } from '../projects/project';
 import { hasChanges, isCurrent, type RunTarget, type Target, type TaskTarget } from './target';
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { listRemotes } from '../../project/review';
+import { listRemotes } from '../../git/inspect';
 import { answered, notify, withProgress } from '../messages';
 import { literal } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
-import { taskIn } from '../../protocol/run-status';
+import { taskIn } from '../../protocol/status';
 import { answered } from '../messages';
 import { requireTrust } from '../trust';
 import { dotted, literal, oneLine, runStateWords, standingWords } from '../wording';

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { RunStatus, TaskStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import type { ProjectWorkflow } from '../projects/project';
 
 /** The argument of every command. Without `runNumber` it means the current run. */

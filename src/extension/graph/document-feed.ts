@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import type { Diagnostic } from '../../workflow/model';
-import type { Sketch } from '../../workflow/sketch';
+import type { PartialWorkflow } from '../../workflow/partial-workflow';
 import { parsedOf } from '../language/parsed';
 import type { Problems } from '../language/problems';
 import { applyEdit } from './apply-edit';
@@ -41,16 +41,16 @@ export class DocumentFeed implements GraphSource {
     setImmediate(() => this.#read());
   }
 
-  get sketch(): Sketch {
-    return this.#read().sketch;
+  get partial(): PartialWorkflow {
+    return this.#read().partial;
   }
 
   send(handled = this.#handled): void {
     clearTimeout(this.#timer);
     this.#handled = handled;
-    const { sketch, broken, diagnostics: ofText } = this.#read();
+    const { partial, broken, diagnostics: ofText } = this.#read();
     const diagnostics = broken ? ofText : [...ofText, ...this.#beyondText];
-    this.#post({ type: 'document', document: { sketch, broken, diagnostics }, handled });
+    this.#post({ type: 'document', document: { partial, broken, diagnostics }, handled });
   }
 
   apply(edit: GraphEdit): Promise<string | null> {
@@ -84,9 +84,9 @@ export class DocumentFeed implements GraphSource {
   #read(): GraphDocument {
     const { version } = this.#document;
     if (this.#parsed?.version === version) return this.#parsed;
-    const { sketch, diagnostics } = parsedOf(this.#document);
-    const shown = sketch ?? this.#parsed?.sketch ?? { fields: {}, tasks: [] };
-    this.#parsed = { version, sketch: shown, broken: sketch === null, diagnostics };
+    const { partial, diagnostics } = parsedOf(this.#document);
+    const shown = partial ?? this.#parsed?.partial ?? { fields: {}, tasks: [] };
+    this.#parsed = { version, partial: shown, broken: partial === null, diagnostics };
     return this.#parsed;
   }
 }

@@ -97,7 +97,7 @@ export class GraphPanel implements vscode.Disposable {
       case 'ready':
         return this.#greet();
       case 'pick-connection': {
-        const picking = pickConnection(this.#source.sketch, message.task, message.side);
+        const picking = pickConnection(this.#source.partial, message.task, message.side);
         // A closing picker does not give the focus back to a webview.
         const edge = await picking.finally(() => this.active && this.#panel.reveal());
         return this.#apply({ kind: 'connect', ...edge });

@@ -1,10 +1,10 @@
 import type { HostMessage, SourceMessage } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
-import type { Sketch } from '../../workflow/sketch';
+import type { PartialWorkflow } from '../../workflow/partial-workflow';
 
 /** Where a graph editor's tasks come from and its edits go: a workflow's document, or the board. */
 export interface GraphSource {
-  readonly sketch: Sketch;
+  readonly partial: PartialWorkflow;
   /** Those that its graph may run besides a run's, without their `plait.` prefix. */
   readonly commands?: readonly string[];
   /** Posts the tasks. `handled` is the number of the webview's last edit that has been dealt with. */

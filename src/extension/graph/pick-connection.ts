@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import type { Edge } from '../../workflow/edits/graph-edit';
 import { dependentsOf, downstreamOf, upstreamOf } from '../../workflow/graph';
-import type { Sketch } from '../../workflow/sketch';
+import type { PartialWorkflow } from '../../workflow/partial-workflow';
 import { answered } from '../messages';
 import { literal } from '../wording';
 
 /** Offers the tasks that `id` can be connected to without closing a cycle. */
 export async function pickConnection(
-  { tasks }: Sketch,
+  { tasks }: PartialWorkflow,
   id: string,
   side: 'upstream' | 'downstream',
 ): Promise<Edge> {

@@ -1,7 +1,11 @@
 import * as vscode from 'vscode';
 import type { HostMessage, TaskProgress } from '../../protocol/graph-messages';
-import type { RunState, TaskForecast, TaskStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import {
+  allTasksOf,
+  type RunState,
+  type TaskForecast,
+  type TaskStatus,
+} from '../../protocol/status';
 import { commandsFor } from '../commands/applicable';
 import type { TaskTarget } from '../commands/target';
 import { runStateWords, standingWords } from '../wording';

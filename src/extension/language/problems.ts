@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
-import type { Repository } from '../../project/repository';
+import type { Repository } from '../../git/repository';
 import type { Diagnostic } from '../../workflow/model';
 import { log } from '../log';
 import type { WorkspaceRuns } from '../workspace-runs';

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { BOARD_FOLDER, boardOf, type BoardStore } from '../../board/store';
 import { explain } from '../../common/problem';
-import { findRepository, type Repository } from '../../project/repository';
+import { findRepository, type Repository } from '../../git/repository';
 import {
   findWorkflow,
   listWorkflows,
@@ -11,8 +11,9 @@ import {
   type WorkflowFile,
 } from '../../project/workflow-files';
 import type { RunnerClient } from '../../protocol/client';
-import type { Replies, RunStatus } from '../../protocol/replies';
+import type { Replies } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
+import type { RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
 import { log } from '../log';
 import { windowSetup } from '../settings';

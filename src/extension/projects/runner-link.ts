@@ -1,10 +1,10 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { explain } from '../../common/problem';
-import type { Repository } from '../../project/repository';
+import type { Repository } from '../../git/repository';
 import { addressFile, hasRuns } from '../../protocol/address';
 import type { RunnerClient } from '../../protocol/client';
 import { connectToRunner, findRunner } from '../../protocol/connect';
-import type { RunStatus } from '../../protocol/replies';
+import type { RunStatus } from '../../protocol/status';
 import { log } from '../log';
 
 const ADDRESS_POLL_MS = 500;

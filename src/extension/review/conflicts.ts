@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Problem } from '../../common/problem';
-import { conflictSides, readBlob } from '../../project/review';
+import { conflictSides, readBlob } from '../../git/inspect';
 import { mergeTabSchema } from '../commands/active-target';
 import { referenceTo, type TaskTarget } from '../commands/target';
 import { answered, confirm, does, notify } from '../messages';

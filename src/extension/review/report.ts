@@ -1,6 +1,5 @@
 import { elapsedWords } from '../../common/elapsed-words';
-import type { RunStatus, TaskStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';
 import { dotted, standingWords, usageWords } from '../wording';
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { taskIn } from '../../protocol/run-status';
+import { taskIn } from '../../protocol/status';
 import { command } from '../commands/register';
 import { currentRunOf, type TaskTarget } from '../commands/target';
 import type { WorkspaceRuns } from '../workspace-runs';

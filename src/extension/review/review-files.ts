@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { readBlob } from '../../project/review';
+import { readBlob } from '../../git/inspect';
 import { TargetCommands } from '../commands/target-commands';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { reportOn } from './report';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { branchFromSnapshot, describeSnapshots } from '../../project/review';
+import { branchFromSnapshot, describeSnapshots } from '../../git/inspect';
 import { decisionAbout } from '../commands/decisions';
 import type { TaskTarget } from '../commands/target';
 import { answered, notify, withProgress } from '../messages';

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import type { Attachment } from '../../protocol/client';
-import type { TaskState } from '../../protocol/replies';
+import type { TaskState } from '../../protocol/status';
 import type { TaskTarget } from '../commands/target';
 import { log } from '../log';
 import { literal, oneLine, standingWords } from '../wording';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isUnderWay } from '../../protocol/run-status';
+import { isUnderWay } from '../../protocol/status';
 import { currentRunOf, keyOf, taskTargets, type TaskTarget } from '../commands/target';
 import type { ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';

@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
+import { taskIn } from '../../protocol/status';
 import { decisionAbout } from '../commands/decisions';
-import { taskIn } from '../../protocol/run-status';
 import type { TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { showOutput } from '../review/review-commands';

@@ -1,6 +1,6 @@
 import escape from 'escape-html';
 import { durationWords } from '../../common/elapsed-words';
-import type { RunStatus } from '../../protocol/replies';
+import type { RunStatus } from '../../protocol/status';
 import { dateWords, dotted, runStateWords, standingWords, usageWords } from '../wording';
 import { timeSpent, type Activity, type Lane, type Timeline } from './timeline';
 

@@ -1,5 +1,4 @@
-import type { RunStatus, Span, TaskStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import { allTasksOf, type RunStatus, type Span, type TaskStatus } from '../../protocol/status';
 
 export type Activity = 'work' | 'person' | 'limit';
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunState, TaskState } from '../../protocol/replies';
+import type { RunState, TaskState } from '../../protocol/status';
 
 const ICONS: Record<TaskState | RunState, [icon: string, color?: string]> = {
   waiting: ['circle-large-outline', 'descriptionForeground'],

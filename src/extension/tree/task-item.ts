@@ -1,6 +1,6 @@
 import { elapsedWords } from '../../common/elapsed-words';
 import { shorten } from '../../common/words';
-import type { TaskStatus } from '../../protocol/replies';
+import type { TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';
 import { commandsFor } from '../commands/applicable';
 import { keyOf, referenceTo, type TaskTarget } from '../commands/target';

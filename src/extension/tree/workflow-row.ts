@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { count } from '../../common/words';
-import type { Replies, RunStatus } from '../../protocol/replies';
-import { allTasksOf } from '../../protocol/run-status';
+import type { Replies } from '../../protocol/replies';
+import { allTasksOf, type RunStatus } from '../../protocol/status';
 import { commandsFor } from '../commands/applicable';
 import { currentRunOf, keyOf, referenceTo } from '../commands/target';
 import { hasSource, type ProjectWorkflow } from '../projects/project';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { RunStatus } from '../../protocol/replies';
+import type { RunStatus } from '../../protocol/status';
 import { currentRunOf, keyOf, referenceTo, type TaskTarget } from '../commands/target';
 import { does, notify } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';

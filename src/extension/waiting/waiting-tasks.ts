@@ -1,4 +1,4 @@
-import type { TaskStatus } from '../../protocol/replies';
+import type { TaskStatus } from '../../protocol/status';
 import { taskTargets, type TaskTarget } from '../commands/target';
 import type { WorkspaceRuns } from '../workspace-runs';
 

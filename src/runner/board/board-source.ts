@@ -8,7 +8,7 @@ import { Problem } from '../../common/problem';
 import type { Step } from '../../engine/records';
 import { planChanges } from '../../engine/replan';
 import { taskOf } from '../../engine/run';
-import { isUnderWay } from '../../protocol/run-status';
+import { isUnderWay } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import type { LiveRun } from '../live/live-run';
 import type { Runs } from '../live/runs';

@@ -1,7 +1,7 @@
 import type { Origin } from '../../engine/events';
-import type { Version } from '../../engine/records';
-import { listVersions } from '../../git/revisions';
-import { allTasksOf } from '../../protocol/run-status';
+import type { Rev } from '../../engine/records';
+import { listRevs } from '../../git/revisions';
+import { allTasksOf } from '../../protocol/status';
 import type { Runs } from '../live/runs';
 import type { Member } from './members';
 
@@ -9,7 +9,7 @@ import type { Member } from './members';
 export class EarlierResults {
   /** Commits that the repository does not have, and that are not known to have landed. */
   readonly missing: string[] = [];
-  readonly #known = new Map<string, Version | null>();
+  readonly #known = new Map<string, Rev | null>();
   readonly #runs: Runs;
   readonly #origin: Origin;
 
@@ -18,7 +18,7 @@ export class EarlierResults {
     this.#origin = origin;
   }
 
-  unlanded(commits: string[]): Version[] {
+  unlanded(commits: string[]): Rev[] {
     return commits.flatMap((commit) => this.#known.get(commit) ?? []);
   }
 
@@ -44,9 +44,9 @@ export class EarlierResults {
     return true;
   }
 
-  async #list(options: string[], revisions: string[]): Promise<Map<string, Version>> {
+  async #list(options: string[], revisions: string[]): Promise<Map<string, Rev>> {
     const { repository } = this.#runs.services;
-    const versions = await listVersions(repository, ['--ignore-missing', ...options], revisions);
+    const versions = await listRevs(repository, ['--ignore-missing', ...options], revisions);
     return new Map(versions.map((version) => [version.commit, version]));
   }
 }

@@ -1,6 +1,6 @@
 import { usesCommits, type Run } from '../../engine/run';
 import type { Repository } from '../../git/repository';
-import { countCommits, isAncestor, versionOf } from '../../git/revisions';
+import { countCommits, isAncestor, revOf } from '../../git/revisions';
 import type { Preview } from '../../protocol/replies';
 import type { LiveRun } from '../live/live-run';
 
@@ -11,8 +11,8 @@ export async function baseTip(repository: Repository, { origin }: Run): Promise<
   const { branch } = origin.base;
   if (branch === null) return null;
   const tip =
-    (await versionOf(repository, `refs/heads/${branch}`)) ??
-    (await versionOf(repository, `refs/remotes/${branch}`));
+    (await revOf(repository, `refs/heads/${branch}`)) ??
+    (await revOf(repository, `refs/remotes/${branch}`));
   return tip?.commit ?? null;
 }
 

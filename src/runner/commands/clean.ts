@@ -1,5 +1,5 @@
 import type { Run } from '../../engine/run';
-import { dropKeptCommits } from '../../git/kept';
+import { dropKeptCommits } from '../../git/commits';
 import { deleteBranch } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import type { Replies } from '../../protocol/replies';

@@ -15,7 +15,7 @@ import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
-import { isUnderWay } from '../../protocol/run-status';
+import { isUnderWay } from '../../protocol/status';
 import { BOARD_WORKFLOW, type Workflow } from '../../workflow/model';
 import { planBoardRun } from '../board/board-plan';
 import { unknownTask } from '../find-task';

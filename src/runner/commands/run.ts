@@ -1,9 +1,8 @@
 import { locateAgent } from '../../agents/locate';
 import { agentNotFound, agents } from '../../agents/registry';
 import { Problem } from '../../common/problem';
-import { branchInTheWayOf, branchTip, isValidBranchName } from '../../git/refs';
+import { branchInTheWayOf, branchTip, clearOwnLocks, isValidBranchName } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { clearOwnLocks } from '../../git/stale-locks';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { INTEGRATION, type AgentName } from '../../workflow/model';

@@ -1,6 +1,6 @@
 import type { RunEvent } from '../../engine/events';
 import type { Run } from '../../engine/run';
-import type { WorktreePool } from '../../git/pool';
+import type { WorktreePool } from '../../executor/worktree/pool';
 import { runPrefix, taskPrefix } from '../names';
 
 /**

@@ -5,7 +5,7 @@ import { evolve } from '../../engine/evolve';
 import { statusOf } from '../../engine/report';
 import type { Run } from '../../engine/run';
 import { advance, type World } from '../../engine/schedule';
-import type { RunStatus, StopReason } from '../../engine/status';
+import type { RunStatus, StopReason } from '../../protocol/status';
 import type { Terminal } from '../../terminal/terminal';
 import { logError } from '../log';
 import type { Services } from '../services';

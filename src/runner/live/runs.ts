@@ -5,12 +5,11 @@ import type { Origin, RunEvent } from '../../engine/events';
 import { statusOf, superseded } from '../../engine/report';
 import { worktreesOf, type Run } from '../../engine/run';
 import type { World } from '../../engine/schedule';
-import type { RunStatus } from '../../engine/status';
 import { runsFolder } from '../../protocol/address';
-import { notRunYet } from '../../protocol/problems';
+import { notRunYet, type RunStatus } from '../../protocol/status';
 import type { AgentName } from '../../workflow/model';
-import { logError } from '../log';
 import { BoardSource } from '../board/board-source';
+import { logError } from '../log';
 import type { Services } from '../services';
 import {
   dropOldLogs,

@@ -1,5 +1,5 @@
 import { overlay, type Environment } from '../../common/environment';
-import { withoutInheritedGit } from '../../git/environment';
+import { withoutInheritedGit } from '../../git/run-git';
 import type { Caller } from '../../protocol/requests';
 import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../../workflow/model';
 

@@ -1,4 +1,5 @@
-import type { RunChange, RunStatus } from '../../protocol/replies';
+import type { RunChange } from '../../protocol/replies';
+import type { RunStatus } from '../../protocol/status';
 
 /** What a client that knows `before` needs to know `after`. Null if that is nothing. */
 export function changeBetween(before: RunStatus | undefined, after: RunStatus): RunChange | null {

@@ -1,15 +1,15 @@
 import { outlookOf } from '../../engine/outlook';
-import type { Attempt, OpenConflict, Result, Version } from '../../engine/records';
+import type { Attempt, OpenConflict, Result, Rev } from '../../engine/records';
 import { conflictOf } from '../../engine/run';
 import type { Job } from './job';
 
 // The engine starts a step only when these hold, and aborts it when they no longer do.
 
-export function inputsOf(job: Job): readonly Version[] {
+export function inputsOf(job: Job): readonly Rev[] {
   return known(outlookOf(job.run, job.id).inputs, 'inputs');
 }
 
-export function baselineOf(job: Job): Version {
+export function baselineOf(job: Job): Rev {
   return known(outlookOf(job.run, job.id).baseline, 'baseline');
 }
 

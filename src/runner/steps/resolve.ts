@@ -1,8 +1,8 @@
 import type { Outcome } from '../../engine/outcomes';
 import type { TaskPlan } from '../../engine/plan';
 import type { OpenConflict } from '../../engine/records';
+import type { Worktree } from '../../executor/worktree/worktree';
 import { commitsTouching, resolveBase } from '../../git/revisions';
-import type { Worktree } from '../../git/worktree';
 import type { AgentChoice } from '../../workflow/model';
 import { taskPrefix } from '../names';
 import { conflictAwaitedBy } from './facts';

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Version } from '../../engine/records';
+import type { Rev } from '../../engine/records';
 import { baselineOf, inputsOf } from './facts';
 import type { Workspace } from './workspace';
 
@@ -37,6 +37,6 @@ export const sharedWorkspace: Workspace = {
   preserve: () => Promise.resolve(),
 };
 
-function versionOf(token: string): Version {
+function versionOf(token: string): Rev {
   return { commit: token, tree: token };
 }

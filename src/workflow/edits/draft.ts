@@ -1,5 +1,5 @@
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
-import type { Sketch } from '../sketch';
+import type { PartialWorkflow } from '../partial-workflow';
 import { quote } from '../spelling';
 import type { Mapping } from '../syntax/tree';
 import type { WrittenTask } from '../written-tasks';
@@ -30,7 +30,7 @@ const MAX_STEPS = 12;
 
 interface Reading {
   written: WrittenWorkflow;
-  sketch: Sketch;
+  partial: PartialWorkflow;
   tasks: Map<string, WrittenTask>;
 }
 
@@ -62,8 +62,8 @@ export class Draft {
     return this.#reading.written;
   }
 
-  get sketch(): Sketch {
-    return this.#reading.sketch;
+  get partial(): PartialWorkflow {
+    return this.#reading.partial;
   }
 
   get page(): Page {
@@ -123,7 +123,7 @@ export class Draft {
 }
 
 function read(text: string): Reading | null {
-  const { written, sketch } = parseWorkflow(text);
-  if (!written || !sketch) return null;
-  return { written, sketch, tasks: new Map(written.tasks.map((task) => [task.id, task])) };
+  const { written, partial } = parseWorkflow(text);
+  if (!written || !partial) return null;
+  return { written, partial, tasks: new Map(written.tasks.map((task) => [task.id, task])) };
 }

@@ -1,21 +1,21 @@
-import type { Edge, FieldChange, GraphEdit } from './graph-edit';
-import type { Sketch, SketchTask } from '../sketch';
+import type { PartialWorkflow, PartialTask } from '../partial-workflow';
 import { isRecord } from './data';
+import type { Edge, FieldChange, GraphEdit } from './graph-edit';
 
-type Fields = Sketch['fields'];
+type Fields = PartialWorkflow['fields'];
 
 /**
- * The sketch as it will be once the text has taken `edit`. Showing it at once lets the next gesture
+ * The workflow as it will be once the text has taken `edit`. Showing it at once lets the next gesture
  * build on this one, however far away the extension host is. The text has the last word.
  */
-export function foresee(sketch: Sketch, edit: GraphEdit): Sketch {
+export function foresee(partial: PartialWorkflow, edit: GraphEdit): PartialWorkflow {
   if (edit.kind === 'set-fields' && edit.task === null) {
-    return { ...sketch, fields: edit.changes.reduce(changed, sketch.fields) };
+    return { ...partial, fields: edit.changes.reduce(changed, partial.fields) };
   }
-  return { ...sketch, tasks: tasksAfter(sketch.tasks, edit) };
+  return { ...partial, tasks: tasksAfter(partial.tasks, edit) };
 }
 
-function tasksAfter(tasks: SketchTask[], edit: GraphEdit): SketchTask[] {
+function tasksAfter(tasks: PartialTask[], edit: GraphEdit): PartialTask[] {
   switch (edit.kind) {
     case 'add-task': {
       const edges = edit.dependents.map((to) => ({ from: edit.id, to }));
@@ -61,7 +61,7 @@ function tasksAfter(tasks: SketchTask[], edit: GraphEdit): SketchTask[] {
   }
 }
 
-function added(tasks: SketchTask[], id: string, dependencies: string[]): SketchTask[] {
+function added(tasks: PartialTask[], id: string, dependencies: string[]): PartialTask[] {
   if (tasks.some((task) => task.id === id)) return tasks;
   return [
     ...tasks,
@@ -70,21 +70,21 @@ function added(tasks: SketchTask[], id: string, dependencies: string[]): SketchT
 }
 
 function updated(
-  tasks: SketchTask[],
+  tasks: PartialTask[],
   id: string | null,
-  update: (task: SketchTask) => SketchTask,
-): SketchTask[] {
+  update: (task: PartialTask) => PartialTask,
+): PartialTask[] {
   return tasks.map((task) => (task.id === id ? update(task) : task));
 }
 
-function connected(tasks: SketchTask[], { from, to }: Edge): SketchTask[] {
+function connected(tasks: PartialTask[], { from, to }: Edge): PartialTask[] {
   return updated(tasks, to, (task) => ({
     ...task,
     dependencies: [...new Set([...task.dependencies, from])],
   }));
 }
 
-function redirected(task: SketchTask, from: string, to: string): SketchTask {
+function redirected(task: PartialTask, from: string, to: string): PartialTask {
   const dependencies = task.dependencies.map((id) => (id === from ? to : id));
   return { ...task, dependencies: [...new Set(dependencies)] };
 }

@@ -1,7 +1,7 @@
 import { describeCycle } from '../check-graph';
 import { findCycle } from '../graph';
+import type { PartialWorkflow } from '../partial-workflow';
 import { taskSchema } from '../schema/task-schema';
-import type { Sketch } from '../sketch';
 import { quote } from '../spelling';
 import type { Span } from '../syntax/tree';
 import { handOverAnchors } from './anchors';
@@ -31,11 +31,11 @@ export function planEdit(text: string, edit: GraphEdit, format: Format): EditPla
   const mark = Number(text.startsWith('\uFEFF'));
   const attempt = (prepare?: (draft: Draft) => void): Splice[] => {
     const draft = new Draft(text.slice(mark), format);
-    const expected = foresee(draft.sketch, edit);
+    const expected = foresee(draft.partial, edit);
     checkEdit(draft, edit, expected);
     prepare?.(draft);
     carryOut(draft, edit, expected);
-    if (essence(draft.sketch, edit) !== essence(expected, edit)) throw new Misfire();
+    if (essence(draft.partial, edit) !== essence(expected, edit)) throw new Misfire();
     return draft.splices.map((at) => ({ ...at, start: at.start + mark, end: at.end + mark }));
   };
   try {
@@ -51,7 +51,7 @@ export function planEdit(text: string, edit: GraphEdit, format: Format): EditPla
   }
 }
 
-function checkEdit(draft: Draft, edit: GraphEdit, expected: Sketch): void {
+function checkEdit(draft: Draft, edit: GraphEdit, expected: PartialWorkflow): void {
   const { known, added } = idsIn(edit);
   for (const id of known) draft.task(id);
   for (const [index, id] of added.entries()) {
@@ -62,7 +62,7 @@ function checkEdit(draft: Draft, edit: GraphEdit, expected: Sketch): void {
       draft.refuse(`Another task already has the id ${quote(id)}.`);
     }
   }
-  const cycle = findCycle(draft.sketch.tasks) ? null : findCycle(expected.tasks);
+  const cycle = findCycle(draft.partial.tasks) ? null : findCycle(expected.tasks);
   if (cycle) draft.refuse(`That would close a cycle: ${describeCycle(cycle)}.`);
 }
 
@@ -86,7 +86,7 @@ function idsIn(edit: GraphEdit): { known: string[]; added: string[] } {
   }
 }
 
-function carryOut(draft: Draft, edit: GraphEdit, expected: Sketch): void {
+function carryOut(draft: Draft, edit: GraphEdit, expected: PartialWorkflow): void {
   if (edit.kind === 'set-fields') setFields(draft, edit.task, edit.changes);
   if (edit.kind === 'add-task' || edit.kind === 'insert-on-edge') appendTask(draft, edit.id);
   if (edit.kind === 'remove') removeTasks(draft, edit.tasks);
@@ -97,32 +97,32 @@ function carryOut(draft: Draft, edit: GraphEdit, expected: Sketch): void {
 
 /** The tasks or workflow fields whose text the edit changes. */
 function changingParts(draft: Draft, edit: GraphEdit): Span[] {
-  const { sketch, written } = draft;
+  const { partial, written } = draft;
   if (edit.kind === 'set-fields' && edit.task === null) {
     const nodes = edit.changes.map(({ path }) => written.reading.fields?.get(path[0] ?? '')?.node);
     return (written.root ? membersIn(written.root) : []).filter(({ value }) =>
       nodes.some((node) => node === value),
     );
   }
-  const after = new Map(foresee(sketch, edit).tasks.map((task) => [task.id, fingerprint(task)]));
-  return sketch.tasks
+  const after = new Map(foresee(partial, edit).tasks.map((task) => [task.id, fingerprint(task)]));
+  return partial.tasks
     .filter((task) => after.get(task.id) !== fingerprint(task))
     .map(({ id }) => draft.task(id).node);
 }
 
 /**
- * What a sketch says, without where. A field that the edit sets is left out: the reader may tidy its
+ * What a workflow says, without where. A field that the edit sets is left out: the reader may tidy its
  * value, and the draft has already seen that it is written as given.
  */
-function essence(sketch: Sketch, edit: GraphEdit): string {
+function essence(partial: PartialWorkflow, edit: GraphEdit): string {
   const { fields, tasks } =
     edit.kind === 'set-fields'
-      ? foresee(sketch, {
+      ? foresee(partial, {
           ...edit,
           changes: edit.changes.map(({ path }) => ({ path, value: null })),
         })
-      : sketch;
-  const filled = (values: Sketch['fields']): object =>
+      : partial;
+  const filled = (values: PartialWorkflow['fields']): object =>
     Object.fromEntries(
       Object.entries(values).filter(
         ([, value]) => !isRecord(value) || Object.keys(value).length > 0,

@@ -7,7 +7,7 @@ import { expect } from 'vitest';
 import { distFolder } from '../../../scripts/tools/paths';
 import type { RunnerClient } from '../../../src/protocol/client';
 import { findRunner } from '../../../src/protocol/connect';
-import type { RunStatus } from '../../../src/protocol/replies';
+import type { RunStatus } from '../../../src/protocol/status';
 import { openLatestRun } from '../../../src/runner/storage/run-folder';
 import { isAlive, note, Project, stateOf, taskIn } from '../../support/project';
 import type { Fuse } from './fuse';

@@ -3,10 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { WorktreePool } from '../../../src/executor/worktree/pool';
 import { commitTree } from '../../../src/git/commits';
-import { WorktreePool } from '../../../src/git/pool';
 import { findRepository } from '../../../src/git/repository';
-import { versionOf } from '../../../src/git/revisions';
+import { revOf } from '../../../src/git/revisions';
 import { useGitRepository } from '../../support/git-repository';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_261_225);
@@ -50,7 +50,7 @@ test('a reused worktree holds exactly its baseline, and what it held is kept', a
   });
   const repository = await findRepository(repo.path);
   const pool = new WorktreePool(repository, join(repo.root, 'data'));
-  const versions = [(await versionOf(repository, 'HEAD'))!];
+  const versions = [(await revOf(repository, 'HEAD'))!];
   const lease = { branch: null, checkout: repo.path, copy: [], keep: [], snapshotPrefix: 'task' };
   let counter = 1000;
   let leftBehind = versions[0]!.tree;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { RunStatus } from '../../../src/protocol/replies';
+import type { RunStatus } from '../../../src/protocol/status';
 import { note, Project, taskIn } from '../../support/project';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_261_225);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { layOutTimeline, timeSpent } from '../../../src/extension/timeline/timeline';
 import { timelinePage } from '../../../src/extension/timeline/timeline-page';
-import type { RunStatus, Span } from '../../../src/protocol/replies';
+import type { RunStatus, Span } from '../../../src/protocol/status';
 
 const usage = { inputTokens: 1500, outputTokens: 500, costUsd: 0.25 };
 const task = (id: string, ...dependencies: string[]) => ({ id, title: id, dependencies, usage });

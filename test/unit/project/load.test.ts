@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { initProject } from '../../../src/project/init';
 import { loadWorkflow } from '../../../src/project/load';
-import { findRepository } from '../../../src/project/repository';
+import { findRepository } from '../../../src/git/repository';
 import { findWorkflow, listWorkflows, newNameProblem } from '../../../src/project/workflow-files';
 import { useGitRepository, type GitRepository } from '../../support/git-repository';
 import { tasks } from '../workflow/parsing';

@@ -161,7 +161,7 @@ function set(fields: Record<string, unknown>, { path: [key = '', ...rest], value
 }
 
 function modelOf(file: string): Model {
-  const { fields, tasks } = parseWorkflow(file).sketch ?? expect.fail(`Unreadable:\n${file}`);
+  const { fields, tasks } = parseWorkflow(file).partial ?? expect.fail(`Unreadable:\n${file}`);
   return {
     fields,
     tasks: tasks.map(({ id, dependencies, fields }) => ({ id, dependencies, fields })),
@@ -170,8 +170,8 @@ function modelOf(file: string): Model {
 
 /** The lines that hold neither a value that changes, nor an empty one, an anchor or a brace. */
 function untouchedLines(file: string, after: Model): string[] {
-  const { written, sketch } = parseWorkflow(file);
-  if (!written || !sketch) return [];
+  const { written, partial } = parseWorkflow(file);
+  if (!written || !partial) return [];
   const differs = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
   const lines = file.replace('\uFEFF', '').split('\n');
   const touched = new Set<number>();
@@ -192,7 +192,7 @@ function untouchedLines(file: string, after: Model): string[] {
     for (const [key, { key: typed, node, value }] of reading.fields ?? []) {
       const changed =
         key === 'dependencies'
-          ? differs(sketch.tasks[index]?.dependencies, now?.dependencies)
+          ? differs(partial.tasks[index]?.dependencies, now?.dependencies)
           : key !== 'id' && differs(value, now?.fields[key]);
       // The key after the dash may be removed, and then the next one moves up.
       if (changed) touch(typed?.start ?? 0, typed === first ? reading.node.end : node.end);

@@ -127,7 +127,7 @@ test('damaged input gives a workflow or a located error', () => {
         const start = at % (typed.length + 1);
         return typed.slice(0, start) + junk + typed.slice(start + cut);
       }, clean);
-      const { workflow, diagnostics, sketch } = parseWorkflow(text);
+      const { workflow, diagnostics, partial } = parseWorkflow(text);
       expect(workflow === null).toBe(diagnostics.some(({ severity }) => severity === 'error'));
       // Nor does the editor stumble over it.
       const cursor = damages[0]!.at % (text.length + 1);
@@ -136,11 +136,11 @@ test('damaged input gives a workflow or a located error', () => {
       }
       const plan = planEdit(
         text,
-        EDITS[cursor % EDITS.length]!(sketch?.tasks[0]?.id ?? 'a'),
+        EDITS[cursor % EDITS.length]!(partial?.tasks[0]?.id ?? 'a'),
         'yaml',
       );
       if ('splices' in plan)
-        expect(parseWorkflow(applySplices(text, plan.splices)).sketch).not.toBeNull();
+        expect(parseWorkflow(applySplices(text, plan.splices)).partial).not.toBeNull();
       const lines = text.split(/\r\n?|\n/);
       for (const { line, column, message } of diagnostics) {
         expect(column).toBeGreaterThan(0);

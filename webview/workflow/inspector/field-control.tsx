@@ -3,7 +3,7 @@ import { chooseAgent } from '../../../src/workflow/agent-choice';
 import type { Field } from '../../../src/workflow/fields';
 import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
 import { isFullAccess, modeChoices } from '../../../src/workflow/modes';
-import type { SketchTask } from '../../../src/workflow/sketch';
+import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { Icon } from '../../controls/icon';
 import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
 import { agentFieldsOf, listOf, textOf, valueAt } from '../values';
@@ -23,7 +23,7 @@ export function FieldList({
   task,
   fields,
 }: {
-  task: SketchTask | null;
+  task: PartialTask | null;
   fields: Field[];
 }): ReactNode {
   return fields.map((field) => <FieldControl key={field.key} task={task} field={field} />);
@@ -77,7 +77,7 @@ function FieldControl(props: FieldProps): ReactNode {
 }
 
 function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {
-  const { send, sketch } = useInspection();
+  const { send, partial } = useInspection();
   const [value] = useField(props);
   const { field, task } = props;
   const labelOf = (choice: string): string => CHOICE_LABELS[choice] ?? choice;
@@ -93,7 +93,7 @@ function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string
     // A mode that only the other agent has would leave the task unable to start.
     const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
     const modePath = [...field.path.slice(0, -1), 'mode'];
-    const mode = valueAt((task ?? sketch).fields, modePath);
+    const mode = valueAt((task ?? partial).fields, modePath);
     const owners = AGENT_NAMES.filter((name) =>
       modeChoices(name).some((known) => known.value === mode),
     );
@@ -155,10 +155,10 @@ function ModeControl({ inherited, ...props }: FieldProps & { inherited: string }
 }
 
 /** The agent that a field belongs to, with what the defaults hand it. */
-function agentAround({ sketch, setup }: Inspection, { task, field }: FieldProps): AgentChoice {
-  const { agent } = agentFieldsOf(valueAt((task ?? sketch).fields, field.path.slice(0, -1)));
+function agentAround({ partial, setup }: Inspection, { task, field }: FieldProps): AgentChoice {
+  const { agent } = agentFieldsOf(valueAt((task ?? partial).fields, field.path.slice(0, -1)));
   const own = { agent, mode: null, model: null, effort: null };
-  return chooseAgent(own, agentFieldsOf(sketch.fields.defaults), setup.preferredAgent ?? 'claude');
+  return chooseAgent(own, agentFieldsOf(partial.fields.defaults), setup.preferredAgent ?? 'claude');
 }
 
 /** What holds for a task that leaves the field out, where that depends on the rest of the file. */
@@ -171,6 +171,6 @@ function inheritedValue(inspection: Inspection, props: FieldProps): unknown {
   if (key === 'mode' || key === 'model' || key === 'effort')
     return agentAround(inspection, props)[key];
   if (key === 'allowEmpty') return task.fields.run !== undefined;
-  const fromDefaults = valueAt(inspection.sketch.fields, ['defaults', key]);
+  const fromDefaults = valueAt(inspection.partial.fields, ['defaults', key]);
   return key === 'agent' ? (fromDefaults ?? inspection.setup.preferredAgent) : fromDefaults;
 }

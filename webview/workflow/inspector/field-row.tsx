@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Field } from '../../../src/workflow/fields';
-import type { SketchTask } from '../../../src/workflow/sketch';
+import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { TextField } from '../../controls/toolkit';
 import { showText } from '../commands';
 import { valueAt } from '../values';
@@ -10,7 +10,7 @@ import { useDraft } from './use-draft';
 
 export interface FieldProps {
   /** Null for a field of the workflow. */
-  task: SketchTask | null;
+  task: PartialTask | null;
   field: Field;
 }
 
@@ -19,10 +19,10 @@ export function useField({
   task,
   field: { path },
 }: FieldProps): [unknown, (value: unknown, typed?: 'typed') => void] {
-  const { sketch, send } = useInspection();
+  const { partial, send } = useInspection();
   const id = task?.id ?? null;
   return [
-    valueAt((task ?? sketch).fields, path),
+    valueAt((task ?? partial).fields, path),
     (value, typed) =>
       send(
         { kind: 'set-fields', task: id, changes: [{ path, value }] },

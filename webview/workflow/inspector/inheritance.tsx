@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { topologicalOrder, upstreamOf } from '../../../src/workflow/graph';
-import type { SketchTask } from '../../../src/workflow/sketch';
+import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { Icon, IconButton } from '../../controls/icon';
 import { listOf, textOf } from '../values';
 import { useInspection } from './inspection';
@@ -8,16 +8,16 @@ import { useInspection } from './inspection';
 const MOST_LISTED = 12;
 
 /** What a task starts from: its dependencies, which can be edited here, and all behind them. */
-export function Inheritance({ task }: { task: SketchTask }): ReactNode {
-  const { sketch, cards, editing, canvas, goTo } = useInspection();
-  const upstream = upstreamOf(sketch.tasks, [task.id]);
+export function Inheritance({ task }: { task: PartialTask }): ReactNode {
+  const { partial, cards, editing, canvas, goTo } = useInspection();
+  const upstream = upstreamOf(partial.tasks, [task.id]);
   const direct = new Set(task.dependencies);
-  const indirect = topologicalOrder(sketch.tasks)
+  const indirect = topologicalOrder(partial.tasks)
     .filter(({ id }) => upstream.has(id) && !direct.has(id))
     .reverse();
-  const unseen = sketch.tasks.filter(({ id }) => id !== task.id && !upstream.has(id)).length;
-  const base = textOf(sketch.fields.baseRef) || 'HEAD';
-  const outputs = new Map(sketch.tasks.map(({ id, fields }) => [id, fields.outputs]));
+  const unseen = partial.tasks.filter(({ id }) => id !== task.id && !upstream.has(id)).length;
+  const base = textOf(partial.fields.baseRef) || 'HEAD';
+  const outputs = new Map(partial.tasks.map(({ id, fields }) => [id, fields.outputs]));
 
   const entry = (id: string): ReactNode => (
     <li key={id}>
@@ -55,7 +55,7 @@ export function Inheritance({ task }: { task: SketchTask }): ReactNode {
   return (
     <>
       <p className="row-note">
-        {sketch.fields.executionMode === 'shared-workspace'
+        {partial.fields.executionMode === 'shared-workspace'
           ? `Works in your checkout as it is${upstream.size > 0 ? ', after these tasks:' : '.'}`
           : `Starts from ${base}${upstream.size > 0 ? ' with the results of these tasks' : ''}${unseen > 0 ? ', and sees nothing of any other task' : ''}.`}
       </p>

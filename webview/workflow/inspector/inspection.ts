@@ -1,6 +1,6 @@
 import { createContext, use, type RefObject } from 'react';
 import type { GraphSetup } from '../../../src/protocol/graph-messages';
-import type { Sketch } from '../../../src/workflow/sketch';
+import type { PartialWorkflow } from '../../../src/workflow/partial-workflow';
 import type { CanvasHandle } from '../../canvas/canvas';
 import type { Editing } from '../../canvas/model';
 import type { Card } from '../cards';
@@ -9,7 +9,7 @@ import type { SendEdit } from '../editing';
 /** What every part of the inspector reads and calls. */
 export interface Inspection {
   setup: GraphSetup;
-  sketch: Sketch;
+  partial: PartialWorkflow;
   cards: ReadonlyMap<string, Card>;
   /** Null while the text is broken. */
   editing: Editing | null;

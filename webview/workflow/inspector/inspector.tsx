@@ -26,10 +26,10 @@ interface InspectorProps {
 /** The fields of the selected task, or of the workflow while none is selected. */
 export function Inspector(props: InspectorProps): ReactNode {
   const { inspection, selection, progress } = props;
-  const { sketch, cards, setup, editing, canvas } = inspection;
+  const { partial, cards, setup, editing, canvas } = inspection;
   const id = selection.nodes.at(-1);
   const several = selection.nodes.length > 1;
-  const task = sketch.tasks.find((other) => other.id === id);
+  const task = partial.tasks.find((other) => other.id === id);
   const problems = props.diagnostics.filter((problem) => problem.task === id);
 
   let title = id === undefined ? setup.name : cards.get(id)?.title;
@@ -75,7 +75,7 @@ export function Inspector(props: InspectorProps): ReactNode {
           )}
           <div inert={!editing}>{fields}</div>
         </div>
-        {sketch.tasks.length > 0 && !several && (
+        {partial.tasks.length > 0 && !several && (
           <ProblemList problems={problems} action="Show in Text" onOpen={showText} />
         )}
       </InspectorPane>

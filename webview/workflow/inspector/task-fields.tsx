@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { TASK_FIELDS, type Field } from '../../../src/workflow/fields';
-import type { SketchTask } from '../../../src/workflow/sketch';
+import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { consume } from '../../canvas/keys';
 import { Dropdown, TextField } from '../../controls/toolkit';
 import { FieldList } from './field-control';
@@ -20,7 +20,7 @@ const PLACED = [...NAMING, ...INSTRUCTIONS, ...AGENT, ...ACCEPTANCE];
 /** So that a field added to the schema appears without a change here. */
 const REST = TASK_FIELDS.offered.filter((field) => !PLACED.includes(field));
 
-export function TaskFields({ task }: { task: SketchTask }): ReactNode {
+export function TaskFields({ task }: { task: PartialTask }): ReactNode {
   const has = ({ key }: Field): boolean => task.fields[key] !== undefined;
   return (
     <>
@@ -89,7 +89,7 @@ function IdRow({ id }: { id: string }): ReactNode {
 }
 
 /** One of a prompt, a prompt file and a command. A file that wrongly has several shows them all. */
-function Instruction({ task, given }: { task: SketchTask; given: Field[] }): ReactNode {
+function Instruction({ task, given }: { task: PartialTask; given: Field[] }): ReactNode {
   const { send } = useInspection();
   const [first, ...surplus] = given;
   const [chosen, setChosen] = useState(first ?? INSTRUCTIONS[0]);

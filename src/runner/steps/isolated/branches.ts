@@ -2,7 +2,7 @@ import type { RunEvent } from '../../../engine/events';
 import { takeEdit } from '../../../engine/outcomes';
 import type { Extra } from '../../../engine/records';
 import { taskOf, type Run } from '../../../engine/run';
-import { keepCommit } from '../../../git/kept';
+import { keepCommit } from '../../../git/commits';
 import { branchTip, moveBranch } from '../../../git/refs';
 import type { Repository } from '../../../git/repository';
 import { isAncestor } from '../../../git/revisions';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Outcome } from '../../../engine/outcomes';
-import type { Result, Version } from '../../../engine/records';
+import type { Result, Rev } from '../../../engine/records';
+import type { Worktree } from '../../../executor/worktree/worktree';
 import { commitTree, messageOf } from '../../../git/commits';
 import { missingPaths } from '../../../git/revisions';
-import type { Worktree } from '../../../git/worktree';
 import { runPrefix } from '../../names';
 import { attemptOf, baselineOf, resultOf } from '../facts';
 import type { Job } from '../job';
@@ -66,7 +66,7 @@ async function collectIntegration(job: Job): Promise<Outcome> {
   return (await publishIntegration(job, result)) ?? { kind: 'collected', result, edit };
 }
 
-function mergeAsResult({ commit, tree }: Version): Result {
+function mergeAsResult({ commit, tree }: Rev): Result {
   return { commit, tree, baseline: commit };
 }
 

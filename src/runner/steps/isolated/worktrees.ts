@@ -1,7 +1,7 @@
 import { Problem } from '../../../common/problem';
 import type { RunEvent } from '../../../engine/events';
-import { versionOf, type Version } from '../../../git/revisions';
-import type { Worktree } from '../../../git/worktree';
+import type { Worktree } from '../../../executor/worktree/worktree';
+import { revOf, type Rev } from '../../../git/revisions';
 import { taskPrefix } from '../../names';
 import type { Services } from '../../services';
 import { describeFailure, runCommand } from '../command';
@@ -68,10 +68,9 @@ export async function snapshotEvents(
   return ref ? [{ type: 'snapshot-saved', task, ref, ofWorktree }] : [];
 }
 
-async function startingPoint(job: Job): Promise<Version> {
+async function startingPoint(job: Job): Promise<Rev> {
   const { lastSnapshot, attempt } = job.task();
-  const saved =
-    lastSnapshot === null ? null : await versionOf(job.services.repository, lastSnapshot);
+  const saved = lastSnapshot === null ? null : await revOf(job.services.repository, lastSnapshot);
   const { commit, tree } = saved ?? attempt?.progress.result ?? baselineOf(job);
   return { commit, tree };
 }

@@ -1,12 +1,12 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import ignore from 'ignore';
-import { remove, statOf, textOf } from './files';
-import type { Lease } from './lease-record';
-import type { Repository } from './repository';
-import { gitList, nulTerminated, type Place } from './run-git';
-import { checkOutRules, withScratch } from './scratch';
-import { foldersOf, treeEntries } from './trees';
+import { remove, statOf, textOf } from '../../git/files';
+import type { Repository } from '../../git/repository';
+import { gitList, nulTerminated, type GitDirectory } from '../../git/run-git';
+import { checkOutRules, withScratch } from '../../git/scratch';
+import { foldersOf, treeEntries } from '../../git/trees';
+import type { Lease } from './lease';
 
 /**
  * Those of these new paths that belong to `copy` or `keep`, and so in no commit. What is ignored
@@ -82,7 +82,7 @@ export async function copyFiles(from: string, to: string, paths: string[]): Prom
   }
 }
 
-async function ignoredPaths(place: Place, paths: string[]): Promise<string[]> {
+async function ignoredPaths(place: GitDirectory, paths: string[]): Promise<string[]> {
   // `check-ignore` rejects literal pathspecs; the `./` keeps a leading colon from being magic.
   const ignored = await gitList(place, ['check-ignore', '--no-index', '--stdin', '-z'], {
     input: nulTerminated(paths.map((path) => `./${path}`)),

@@ -3,14 +3,14 @@ import type { LineIndex } from './syntax/line-index';
 import type { WrittenTask } from './written-tasks';
 
 /** The file as written, even while it has errors. Plain JSON data, without defaults. */
-export interface Sketch {
+export interface PartialWorkflow {
   /** By canonical key, without `tasks`. */
   fields: Record<string, unknown>;
   /** In file order. A task without a usable id, or with an earlier task's, is left out. */
-  tasks: SketchTask[];
+  tasks: PartialTask[];
 }
 
-export interface SketchTask {
+export interface PartialTask {
   id: string;
   /** May name tasks that do not exist, and may form a cycle. */
   dependencies: string[];
@@ -19,7 +19,11 @@ export interface SketchTask {
   line: number;
 }
 
-export function sketchOf(workflow: Reading, tasks: WrittenTask[], lines: LineIndex): Sketch {
+export function partialWorkflowOf(
+  workflow: Reading,
+  tasks: WrittenTask[],
+  lines: LineIndex,
+): PartialWorkflow {
   return {
     fields: valuesExcept(workflow, 'tasks'),
     tasks: tasks.map(({ id, idNode, dependencies, reading }) => ({

@@ -1,3 +1,4 @@
+import { Problem } from '../common/problem';
 import type { Usage } from '../common/usage';
 import type { AgentName, ExecutionMode } from '../workflow/model';
 
@@ -41,7 +42,7 @@ export type FailureReason =
   | 'workspace';
 export type StopReason = 'user' | 'crash';
 
-export type TaskStanding =
+export type TaskStateView =
   | { state: 'waiting'; reason: WaitingReason }
   | { state: 'running'; reason: RunningReason }
   | { state: 'needs-input'; reason: InputReason }
@@ -50,11 +51,11 @@ export type TaskStanding =
   | { state: 'stopped'; reason: StopReason }
   | { state: 'accepted' | 'skipped'; reason: null };
 
-export type TaskState = TaskStanding['state'];
+export type TaskState = TaskStateView['state'];
 
 export type TaskAction = 'stop' | 'finish' | 'accept' | 'revise' | 'redo' | 'skip' | 'restore';
 
-export type TaskStatus = TaskStanding & {
+export type TaskStatus = TaskStateView & {
   id: string;
   title: string;
   dependencies: string[];
@@ -62,6 +63,8 @@ export type TaskStatus = TaskStanding & {
   agent: AgentName | null;
   /** What is being asked, or what went wrong. */
   message: string | null;
+  /** Only on a task that a person accepted although a check failed or did not run. */
+  overridden?: true;
   /** When a rate limit is expected to end. */
   resumeAt: string | null;
   /** The commands that apply in this state. */
@@ -85,8 +88,6 @@ export type TaskStatus = TaskStanding & {
   workingSince: string | null;
 };
 
-export type { Usage };
-
 /** What `run` will do with one task, and why. */
 export interface TaskForecast {
   id: string;
@@ -99,4 +100,20 @@ export interface TaskForecast {
 }
 
 /** A stretch of time that a task spent in one state. */
-export type Span = TaskStanding & { task: string; from: string; to: string | null };
+export type Span = TaskStateView & { task: string; from: string; to: string | null };
+
+export function isUnderWay(run: RunStatus | undefined): boolean {
+  return run?.state === 'running' || run?.state === 'needs-input';
+}
+
+export function allTasksOf(run: RunStatus): TaskStatus[] {
+  return [...run.tasks, run.integration];
+}
+
+export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | undefined {
+  return run && allTasksOf(run).find((task) => task.id === id);
+}
+
+export function notRunYet(workflow: string): Problem {
+  return new Problem('no-run', `${workflow} has not run yet.`, 'Start it with `plait run`.');
+}

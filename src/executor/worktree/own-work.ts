@@ -1,15 +1,14 @@
 import { join } from 'node:path';
-import { Problem } from '../common/problem';
-import { listed } from '../common/words';
-import { statOf } from './files';
-import type { Lease } from './lease-record';
+import { Problem } from '../../common/problem';
+import { listed } from '../../common/words';
+import { statOf } from '../../git/files';
+import { editTree } from '../../git/scratch';
+import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from '../../git/trees';
+import type { Lease } from './lease';
+import type { WorktreeLocation } from './location';
 import { privatePaths } from './private-paths';
 import { scanFiles, type Scan } from './scan';
-import { editTree } from './scratch';
-import type { Site } from './site';
-import { SubmoduleCommits } from './submodule-commits';
-import { submoduleChanges } from './submodules';
-import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
+import { submoduleChanges, SubmoduleCommits } from './submodules';
 
 export interface OwnWork {
   scan: Scan;
@@ -18,27 +17,34 @@ export interface OwnWork {
 }
 
 /** A worktree is read for its result and again before its reuse, mostly with the same outcome. */
-const lastCompared = new WeakMap<Site, { from: string; to: string; changes: TreeChange[] }>();
+const lastCompared = new WeakMap<
+  WorktreeLocation,
+  { from: string; to: string; changes: TreeChange[] }
+>();
 
 /** Reads what the task has made. Refuses if some of it cannot be held by a commit. */
-export async function readOwnWork(site: Site, lease: Lease, known?: Scan | null): Promise<OwnWork> {
-  const scan = known ?? (await scanFiles(site, lease));
+export async function readOwnWork(
+  location: WorktreeLocation,
+  lease: Lease,
+  known?: Scan | null,
+): Promise<OwnWork> {
+  const scan = known ?? (await scanFiles(location, lease));
   // While setup or a check is under way, the task's own files are those from before it.
-  const { tree, changes } = await withoutForeignFiles(site, lease, lease.undoTo ?? scan.tree);
-  await refuseNestedRepositories(site, lease, scan, changes);
-  await refuseDirtySubmodules(site, lease, scan);
+  const { tree, changes } = await withoutForeignFiles(location, lease, lease.undoTo ?? scan.tree);
+  await refuseNestedRepositories(location, lease, scan, changes);
+  await refuseDirtySubmodules(location, lease, scan);
   return { scan, tree };
 }
 
 /** `tree` without what `copy`, `keep` and setup put there, and how that differs from the start. */
 export async function withoutForeignFiles(
-  site: Site,
+  location: WorktreeLocation,
   lease: Lease,
   tree: string,
 ): Promise<{ tree: string; changes: TreeChange[] }> {
-  const all = await changesBetween(site, lease.start.tree, tree);
+  const all = await changesBetween(location, lease.start.tree, tree);
   const added = all.filter(({ before }) => isAbsent(before)).map(({ path }) => path);
-  const hidden = await privatePaths(site.repository, lease, added);
+  const hidden = await privatePaths(location.repository, lease, added);
   const setup = new Map(lease.setupWrites.map((write) => [write.path, write]));
 
   const reverts = new Map<string, string>();
@@ -48,21 +54,25 @@ export async function withoutForeignFiles(
     else if (write?.after === after) reverts.set(path, write.before);
   }
   return {
-    tree: reverts.size === 0 ? tree : await editTree(site.repository, tree, [...reverts]),
+    tree: reverts.size === 0 ? tree : await editTree(location.repository, tree, [...reverts]),
     changes: all.filter(({ path }) => !reverts.has(path)),
   };
 }
 
-async function changesBetween(site: Site, from: string, to: string): Promise<TreeChange[]> {
-  const last = lastCompared.get(site);
+async function changesBetween(
+  location: WorktreeLocation,
+  from: string,
+  to: string,
+): Promise<TreeChange[]> {
+  const last = lastCompared.get(location);
   if (last?.from === from && last.to === to) return last.changes;
-  const changes = await treeChanges(site, from, to);
-  lastCompared.set(site, { from, to, changes });
+  const changes = await treeChanges(location, from, to);
+  lastCompared.set(location, { from, to, changes });
   return changes;
 }
 
 async function refuseNestedRepositories(
-  site: Site,
+  location: WorktreeLocation,
   lease: Lease,
   scan: Scan,
   changes: TreeChange[],
@@ -73,21 +83,27 @@ async function refuseNestedRepositories(
     ...foldersOf(changes.map(({ path }) => path)),
     ...changes.filter((it) => isGitlink(it.after) && !isGitlink(it.before)).map((it) => it.path),
   ];
-  const stats = await Promise.all(suspects.map((path) => statOf(join(site.folder, path, '.git'))));
+  const stats = await Promise.all(
+    suspects.map((path) => statOf(join(location.folder, path, '.git'))),
+  );
   nested.push(...suspects.filter((_, at) => stats[at]));
-  if ((await statOf(join(site.folder, '.git')))?.isDirectory()) nested.push('.');
+  if ((await statOf(join(location.folder, '.git')))?.isDirectory()) nested.push('.');
   if (nested.length === 0) return;
   throw new Problem(
     'nested-repository',
-    `The worktree ${site.folder} holds a git repository of its own, which cannot be committed: ${listed(nested)}.`,
+    `The worktree ${location.folder} holds a git repository of its own, which cannot be committed: ${listed(nested)}.`,
     'Remove its `.git` folder to keep its files, or move it out of the worktree; then run again.',
   );
 }
 
-async function refuseDirtySubmodules(site: Site, lease: Lease, scan: Scan): Promise<void> {
-  const ownCommits = new SubmoduleCommits(site, lease.start.tree);
+async function refuseDirtySubmodules(
+  location: WorktreeLocation,
+  lease: Lease,
+  scan: Scan,
+): Promise<void> {
+  const ownCommits = new SubmoduleCommits(location, lease.start.tree);
   for (const path of new Set([...scan.gitlinks, ...Object.keys(lease.setupRepositories)])) {
-    const folder = join(site.folder, path);
+    const folder = join(location.folder, path);
     const bySetup = lease.setupRepositories[path];
     const changes = await submoduleChanges(folder);
     const isDirty =

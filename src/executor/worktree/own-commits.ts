@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { helperCommit } from './commits';
-import { textOf } from './files';
-import type { Lease } from './lease-record';
+import { helperCommit } from '../../git/commits';
+import { textOf } from '../../git/files';
+import { revIn, type Rev } from '../../git/revisions';
+import { git, gitList } from '../../git/run-git';
+import { treeChanges } from '../../git/trees';
+import type { Lease } from './lease';
+import type { WorktreeLocation } from './location';
 import { withoutForeignFiles } from './own-work';
 import { privatePaths } from './private-paths';
-import { versionIn, type Version } from './revisions';
-import { git, gitList } from './run-git';
-import type { Site } from './site';
-import { treeChanges } from './trees';
 
 /** Where an unfinished merge or rebase notes the local changes that it put aside. */
 const AUTOSTASH_FILES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash'];
@@ -17,9 +17,9 @@ const known = (lease: Lease): string[] => [lease.start.commit, ...lease.results]
 const notKnown = (lease: Lease): string[] => known(lease).map((commit) => `^${commit}`);
 
 /** The messages of the commits that the task made, oldest first. */
-export async function ownMessages(site: Site, lease: Lease): Promise<string[]> {
-  if (await isPlainlyUnmoved(site, lease)) return lease.messages;
-  const text = await git(site, [
+export async function ownMessages(location: WorktreeLocation, lease: Lease): Promise<string[]> {
+  if (await isPlainlyUnmoved(location, lease)) return lease.messages;
+  const text = await git(location, [
     'rev-list',
     '--ignore-missing',
     '--first-parent',
@@ -38,9 +38,12 @@ export async function ownMessages(site: Site, lease: Lease): Promise<string[]> {
 }
 
 /** The last commits of HEAD, the branch and an autostash, where they hold the task's commits. */
-export async function ownTips(site: Site, lease: Lease): Promise<Version[]> {
-  const stashes = await Promise.all(AUTOSTASH_FILES.map((file) => textOf(join(site.gitDir, file))));
-  if (stashes.every((stash) => stash === null) && (await isPlainlyUnmoved(site, lease))) return [];
+export async function ownTips(location: WorktreeLocation, lease: Lease): Promise<Rev[]> {
+  const stashes = await Promise.all(
+    AUTOSTASH_FILES.map((file) => textOf(join(location.gitDir, file))),
+  );
+  if (stashes.every((stash) => stash === null) && (await isPlainlyUnmoved(location, lease)))
+    return [];
   const names = ['HEAD', lease.branch && `refs/heads/${lease.branch}`, ...stashes];
   const revisions = names.filter((name) => name !== null);
   const args = [
@@ -51,28 +54,35 @@ export async function ownTips(site: Site, lease: Lease): Promise<Version[]> {
     ...notKnown(lease),
     '--',
   ];
-  const commits = (await gitList(site, args)).map((line) => line.split(' '));
+  const commits = (await gitList(location, args)).map((line) => line.split(' '));
   const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
   const tips = commits.flatMap(([id = '']) => (parents.has(id) ? [] : [id]));
-  const versions = await Promise.all(tips.map((tip) => versionIn(site, tip)));
-  return Promise.all(versions.flatMap((tip) => (tip ? [fitToSave(site, lease, tip)] : [])));
+  const versions = await Promise.all(tips.map((tip) => revIn(location, tip)));
+  return Promise.all(versions.flatMap((tip) => (tip ? [fitToSave(location, lease, tip)] : [])));
 }
 
 /** The tips that changed a file in a way that `tree` does not have. */
-export async function tipsBeyond(site: Site, lease: Lease, tree: string): Promise<Version[]> {
-  const beyond: Version[] = [];
-  for (const tip of await ownTips(site, lease)) {
+export async function tipsBeyond(
+  location: WorktreeLocation,
+  lease: Lease,
+  tree: string,
+): Promise<Rev[]> {
+  const beyond: Rev[] = [];
+  for (const tip of await ownTips(location, lease)) {
     const made = new Set(
-      (await treeChanges(site, lease.start.tree, tip.tree)).map((it) => it.path),
+      (await treeChanges(location, lease.start.tree, tip.tree)).map((it) => it.path),
     );
-    const lost = await treeChanges(site, tip.tree, tree);
+    const lost = await treeChanges(location, tip.tree, tree);
     if (lost.some(({ path }) => made.has(path))) beyond.push(tip);
   }
   return beyond;
 }
 
 /** Whether the files of HEAD and the branch show that the task made no commit, which spares a call. */
-async function isPlainlyUnmoved({ gitDir, repository }: Site, lease: Lease): Promise<boolean> {
+async function isPlainlyUnmoved(
+  { gitDir, repository }: WorktreeLocation,
+  lease: Lease,
+): Promise<boolean> {
   const head = await textOf(join(gitDir, 'HEAD'));
   if (lease.branch === null) return known(lease).includes(head ?? '');
   const ref = `refs/heads/${lease.branch}`;
@@ -81,8 +91,8 @@ async function isPlainlyUnmoved({ gitDir, repository }: Site, lease: Lease): Pro
 }
 
 /** History that ever held a private file or one of setup's is flattened into one commit without. */
-async function fitToSave(site: Site, lease: Lease, tip: Version): Promise<Version> {
-  const commits = await git(site, ['rev-list', tip.commit, ...notKnown(lease), '--']);
+async function fitToSave(location: WorktreeLocation, lease: Lease, tip: Rev): Promise<Rev> {
+  const commits = await git(location, ['rev-list', tip.commit, ...notKnown(lease), '--']);
   const args = [
     'diff-tree',
     '--stdin',
@@ -93,13 +103,13 @@ async function fitToSave(site: Site, lease: Lease, tip: Version): Promise<Versio
     '--name-only',
     '-z',
   ];
-  const paths = new Set(await gitList(site, args, { input: `${commits}\n` }));
+  const paths = new Set(await gitList(location, args, { input: `${commits}\n` }));
   const hasForeignFiles =
     lease.setupWrites.some(({ path }) => paths.has(path)) ||
-    (await privatePaths(site.repository, lease, [...paths])).size > 0;
+    (await privatePaths(location.repository, lease, [...paths])).size > 0;
   if (!hasForeignFiles) return tip;
 
-  const { tree } = await withoutForeignFiles(site, lease, tip.tree);
+  const { tree } = await withoutForeignFiles(location, lease, tip.tree);
   const flattened = { tree, parents: [lease.start.commit], message: 'The commits of a task' };
-  return { commit: await helperCommit(site.repository, flattened), tree };
+  return { commit: await helperCommit(location.repository, flattened), tree };
 }

@@ -1,6 +1,6 @@
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import * as z from 'zod';
-import { leaseFile } from './lease-file';
+import { leaseFile } from '../../git/repository';
 
 const leaseSchema = z.object({
   /** The user's checkout that the worktree was leased for. */

@@ -1,24 +1,28 @@
 import { createHash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
-import { explain, Problem } from '../common/problem';
-import { safeName } from '../common/safe-name';
-import { refuseIfUserIsOn } from './checkouts';
-import { hasLease } from './lease-file';
-import { readLease } from './lease-record';
+import { explain, Problem } from '../../common/problem';
+import { safeName } from '../../common/safe-name';
+import { refuseIfUserIsOn } from '../../git/checkouts';
+import { hasLease, type Repository } from '../../git/repository';
+import type { Rev } from '../../git/revisions';
+import { distancesTo } from '../../git/trees';
+import { readLease } from './lease';
+import {
+  createPooled,
+  findPooled,
+  isUsable,
+  removePooled,
+  type WorktreeLocation,
+} from './location';
 import type { OwnWork } from './own-work';
-import { createSite, findSites, isUsable, removeSite } from './pool-sites';
 import { prepare, type LeaseRequest } from './prepare';
-import type { Repository } from './repository';
-import type { Version } from './revisions';
-import type { Site } from './site';
-import { distancesTo } from './trees';
 import { Worktree } from './worktree';
 
 const MOST_IDLE = 8;
 
 interface Slot {
-  site: Site;
+  location: WorktreeLocation;
   worktree: Worktree;
 }
 
@@ -46,9 +50,9 @@ export class WorktreePool {
   /** Takes over from an earlier runner. Every worktree that runs do not still hold is free. */
   async open(held: Iterable<string>): Promise<void> {
     for (const path of held) this.#everHeld.add(path);
-    for (const site of await findSites(this.#repository)) {
+    for (const location of await findPooled(this.#repository)) {
       // One that is past repair stays as it is, and keeps no other from being used.
-      await this.#adopt(site, this.#everHeld.has(site.folder)).catch(() => undefined);
+      await this.#adopt(location, this.#everHeld.has(location.folder)).catch(() => undefined);
     }
   }
 
@@ -60,14 +64,15 @@ export class WorktreePool {
     for (let slot; (slot = await this.#takeIdle(start, request.prefer));) {
       const previous = await this.#vacate(slot);
       // What resists a reset, such as a read-only folder, does not stand in a new worktree's way.
-      const reused = previous && (await this.#fill(slot.site, request, previous).catch(() => null));
+      const reused =
+        previous && (await this.#fill(slot.location, request, previous).catch(() => null));
       if (reused) return reused;
     }
     try {
-      const site = await this.#inTurn(() =>
-        createSite(this.#repository, this.folder, start.commit, this.#everHeld),
+      const location = await this.#inTurn(() =>
+        createPooled(this.#repository, this.folder, start.commit, this.#everHeld),
       );
-      return await this.#fill(site, request, null);
+      return await this.#fill(location, request, null);
     } catch (error) {
       if (error instanceof Problem) throw error;
       throw new Problem(
@@ -82,12 +87,12 @@ export class WorktreePool {
   async held(path: string): Promise<Worktree | null> {
     const slot = this.#held.get(path);
     if (!slot) return null;
-    if (await isUsable(slot.site)) {
+    if (await isUsable(slot.location)) {
       if (slot.worktree.needsRecovery) await slot.worktree.recover();
       return slot.worktree;
     }
     this.#held.delete(path);
-    await this.#remove(slot.site);
+    await this.#remove(slot.location);
     return null;
   }
 
@@ -97,11 +102,11 @@ export class WorktreePool {
     if (!slot) return;
     this.#held.delete(path);
     try {
-      if (await isUsable(slot.site)) {
+      if (await isUsable(slot.location)) {
         await slot.worktree.retire();
         this.#idle.push(slot);
       } else {
-        await this.#remove(slot.site);
+        await this.#remove(slot.location);
       }
     } catch (error) {
       this.#setAside.push(slot);
@@ -116,12 +121,12 @@ export class WorktreePool {
     return this.#removeIdleBeyond(0);
   }
 
-  async #adopt(site: Site, isHeld: boolean): Promise<void> {
-    if (!hasLease(site.gitDir) || !(await isUsable(site))) return this.#remove(site);
-    const lease = await readLease(site.gitDir);
+  async #adopt(location: WorktreeLocation, isHeld: boolean): Promise<void> {
+    if (!hasLease(location.gitDir) || !(await isUsable(location))) return this.#remove(location);
+    const lease = await readLease(location.gitDir);
     if (!lease) return;
-    const slot = { site, worktree: new Worktree(site, lease) };
-    if (isHeld) this.#held.set(site.folder, slot);
+    const slot = { location, worktree: new Worktree(location, lease) };
+    if (isHeld) this.#held.set(location.folder, slot);
     await slot.worktree.recover();
     if (isHeld) return;
     await slot.worktree.retire();
@@ -129,10 +134,10 @@ export class WorktreePool {
   }
 
   /** Takes the preferred worktree, or else the one in which the fewest files have to change. */
-  async #takeIdle(start: Version, prefer: string | undefined): Promise<Slot | undefined> {
+  async #takeIdle(start: Rev, prefer: string | undefined): Promise<Slot | undefined> {
     const candidates = this.#idle.toReversed();
     const ready =
-      candidates.find(({ site }) => site.folder === prefer) ??
+      candidates.find(({ location }) => location.folder === prefer) ??
       candidates.find(({ worktree }) => worktree.lastTree === start.tree);
     if (!ready && candidates.length > 1) {
       const trees = candidates.map(({ worktree }) => worktree.lastTree);
@@ -150,22 +155,26 @@ export class WorktreePool {
   /** Saves what a free worktree holds. Null if it is gone, or has to be left as it is. */
   async #vacate(slot: Slot): Promise<OwnWork | null> {
     try {
-      if (await isUsable(slot.site)) return await slot.worktree.saveLeftovers();
-      await this.#remove(slot.site);
+      if (await isUsable(slot.location)) return await slot.worktree.saveLeftovers();
+      await this.#remove(slot.location);
     } catch {
       this.#setAside.push(slot);
     }
     return null;
   }
 
-  async #fill(site: Site, request: LeaseRequest, previous: OwnWork | null): Promise<Worktree> {
+  async #fill(
+    location: WorktreeLocation,
+    request: LeaseRequest,
+    previous: OwnWork | null,
+  ): Promise<Worktree> {
     try {
-      const worktree = new Worktree(site, await prepare(site, request, previous));
-      this.#held.set(site.folder, { site, worktree });
-      this.#everHeld.add(site.folder);
+      const worktree = new Worktree(location, await prepare(location, request, previous));
+      this.#held.set(location.folder, { location, worktree });
+      this.#everHeld.add(location.folder);
       return worktree;
     } catch (error) {
-      await this.#remove(site).catch(() => undefined);
+      await this.#remove(location).catch(() => undefined);
       throw error;
     }
   }
@@ -174,8 +183,8 @@ export class WorktreePool {
     const removed: string[] = [];
     for (const slot of this.#idle.splice(0, this.#idle.length - limit)) {
       if (!(await this.#vacate(slot))) continue;
-      await this.#remove(slot.site).then(
-        () => removed.push(slot.site.folder),
+      await this.#remove(slot.location).then(
+        () => removed.push(slot.location.folder),
         // The next runner tries again.
         () => undefined,
       );
@@ -183,7 +192,7 @@ export class WorktreePool {
     return removed;
   }
 
-  #remove(site: Site): Promise<void> {
-    return this.#inTurn(() => removeSite(site));
+  #remove(location: WorktreeLocation): Promise<void> {
+    return this.#inTurn(() => removePooled(location));
   }
 }

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
-import { adoptDraft } from './draft-index';
-import { remove } from './files';
-import { dropLease, writeLease, type Lease } from './lease-record';
+import { remove } from '../../git/files';
+import type { Rev } from '../../git/revisions';
+import { git } from '../../git/run-git';
+import { treeChanges } from '../../git/trees';
+import { dropLease, writeLease, type Lease } from './lease';
+import { clearLocks, clearOperations, pointHead, type WorktreeLocation } from './location';
 import type { OwnWork } from './own-work';
 import { copyFiles, copyPatterns, filesToCopy } from './private-paths';
-import type { Version } from './revisions';
-import { git } from './run-git';
-import { clearLocks, clearOperations, pointHead, type Site } from './site';
+import { adoptDraft } from './scan';
 import { emptySubmodule, fillSubmodules, submoduleStore } from './submodules';
-import { treeChanges } from './trees';
 
 export interface LeaseRequest {
-  start: Version;
+  start: Rev;
   /** A branch that is already at `start`, or null for a detached worktree. */
   branch: string | null;
   /** The user's checkout, from which `copy` and submodules come. */
@@ -28,7 +28,7 @@ export interface LeaseRequest {
  * which must have been saved, or null if it is new.
  */
 export async function prepare(
-  site: Site,
+  location: WorktreeLocation,
   request: LeaseRequest,
   previous: OwnWork | null,
 ): Promise<Lease> {
@@ -37,12 +37,12 @@ export async function prepare(
   const copied = await filesToCopy(checkout, copy, start.commit);
 
   // Without a lease it counts as holding nothing, should this be cut short.
-  await dropLease(site.gitDir);
-  if (previous) await reset(site, start, keep, previous);
-  else await git(site, ['read-tree', '--reset', '-u', start.tree]);
-  await pointHead(site, branch, start.commit);
-  await fillSubmodules(checkout, site.folder, start.commit);
-  await copyFiles(checkout, site.folder, copied);
+  await dropLease(location.gitDir);
+  if (previous) await reset(location, start, keep, previous);
+  else await git(location, ['read-tree', '--reset', '-u', start.tree]);
+  await pointHead(location, branch, start.commit);
+  await fillSubmodules(checkout, location.folder, start.commit);
+  await copyFiles(checkout, location.folder, copied);
 
   const lease: Lease = {
     checkout,
@@ -59,29 +59,34 @@ export async function prepare(
     messages: [],
     savedTrees: [],
   };
-  await writeLease(site.gitDir, lease);
+  await writeLease(location.gitDir, lease);
   return lease;
 }
 
-async function reset(site: Site, start: Version, keep: string[], { scan }: OwnWork): Promise<void> {
+async function reset(
+  location: WorktreeLocation,
+  start: Rev,
+  keep: string[],
+  { scan }: OwnWork,
+): Promise<void> {
   await Promise.all([
-    clearLocks(site),
-    clearOperations(site),
-    remove(join(site.gitDir, 'info', 'sparse-checkout')),
-    remove(submoduleStore(site)),
-    ...scan.gitlinks.map((path) => emptySubmodule(join(site.folder, path))),
+    clearLocks(location),
+    clearOperations(location),
+    remove(join(location.gitDir, 'info', 'sparse-checkout')),
+    remove(submoduleStore(location)),
+    ...scan.gitlinks.map((path) => emptySubmodule(join(location.folder, path))),
   ]);
-  const changes = await treeChanges(site, scan.tree, start.tree);
+  const changes = await treeChanges(location, scan.tree, start.tree);
   // Without an index git writes every file anew, as other line endings or filters require.
   const rewritesAll =
     changes.some(({ path }) => path.endsWith('.gitattributes')) ||
-    !(await adoptDraft(site, scan.tree));
-  if (rewritesAll) await remove(join(site.gitDir, 'index'));
+    !(await adoptDraft(location, scan.tree));
+  if (rewritesAll) await remove(join(location.gitDir, 'index'));
   if (rewritesAll || changes.length > 0) {
-    await git(site, ['read-tree', '--reset', '-u', start.tree]);
+    await git(location, ['read-tree', '--reset', '-u', start.tree]);
   } else if (scan.isSpotless) return;
 
-  await git(site, ['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
+  await git(location, ['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
   // Of what `keep` matches, only ignored files may stay.
-  if (keep.length > 0) await git(site, ['clean', '-ffdq']);
+  if (keep.length > 0) await git(location, ['clean', '-ffdq']);
 }

@@ -1,26 +1,32 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { Problem } from '../common/problem';
-import { refuseIfUserIsOn } from './checkouts';
-import { holdTree } from './commits';
-import type { Conflict } from './conflict';
-import { adoptDraft } from './draft-index';
-import { writeLease, type Lease } from './lease-record';
+import { Problem } from '../../common/problem';
+import { refuseIfUserIsOn } from '../../git/checkouts';
+import { holdTree } from '../../git/commits';
+import type { Conflict } from '../../git/join';
+import type { Rev } from '../../git/revisions';
+import { git } from '../../git/run-git';
+import { snapshotTree } from '../../git/snapshots';
+import { treeChanges } from '../../git/trees';
+import { writeLease, type Lease } from './lease';
+import {
+  clearLocks,
+  clearOperations,
+  detach,
+  pointHead,
+  relink,
+  type WorktreeLocation,
+} from './location';
 import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
 import { ownMessages, ownTips, tipsBeyond } from './own-commits';
 import { readOwnWork, type OwnWork } from './own-work';
-import type { Version } from './revisions';
-import { git } from './run-git';
-import { restoreFiles, scanFiles, scanIfSpotless, type Scan } from './scan';
-import { clearLocks, clearOperations, detach, pointHead, relink, type Site } from './site';
-import { snapshotTree } from './snapshots';
+import { adoptDraft, restoreFiles, scanFiles, scanIfSpotless, type Scan } from './scan';
 import { discardSubmoduleChanges, submoduleChanges } from './submodules';
-import { treeChanges } from './trees';
 
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
   readonly path: string;
-  readonly #site: Site;
+  readonly #location: WorktreeLocation;
   #lease: Lease;
   /** Its operations share one draft index. */
   readonly #inTurn = pLimit(1);
@@ -28,9 +34,9 @@ export class Worktree {
   #isBorrowed = false;
   #captured: { tree: string; messages: string[] } | null = null;
 
-  constructor(site: Site, lease: Lease) {
-    this.path = site.folder;
-    this.#site = site;
+  constructor(location: WorktreeLocation, lease: Lease) {
+    this.path = location.folder;
+    this.#location = location;
     this.#lease = lease;
   }
 
@@ -79,8 +85,8 @@ export class Worktree {
   capture(): Promise<{ tree: string; messages: string[] }> {
     return this.#inTurn(async () => {
       const [{ scan, tree }, messages] = await Promise.all([
-        readOwnWork(this.#site, this.#lease),
-        ownMessages(this.#site, this.#lease),
+        readOwnWork(this.#location, this.#lease),
+        ownMessages(this.#location, this.#lease),
       ]);
       await this.#refuseOpenConflicts(scan);
       return (this.#captured = { tree, messages });
@@ -89,18 +95,18 @@ export class Worktree {
 
   /** What `capture` would take, just to look at: it does not count as kept. */
   peek(): Promise<string> {
-    return this.#inTurn(async () => (await readOwnWork(this.#site, this.#lease)).tree);
+    return this.#inTurn(async () => (await readOwnWork(this.#location, this.#lease)).tree);
   }
 
   /**
    * Points its branch, HEAD and index at `result`, leaving the files. Commits that this orphans and
    * that hold anything else are snapshotted: returns that ref.
    */
-  settle(result: Version): Promise<string | null> {
+  settle(result: Rev): Promise<string | null> {
     return this.#inTurn(async () => {
-      const [site, { branch, results, savedTrees, messages }] = [this.#site, this.#lease];
-      if (branch) await refuseIfUserIsOn(site.repository, branch);
-      const tips = await tipsBeyond(site, this.#lease, result.tree);
+      const [location, { branch, results, savedTrees, messages }] = [this.#location, this.#lease];
+      if (branch) await refuseIfUserIsOn(location.repository, branch);
+      const tips = await tipsBeyond(location, this.#lease, result.tree);
       const snapshot = tips[0] ? await this.#save(tips[0].tree, tips) : null;
       await this.#update({
         results: [...results, result.commit],
@@ -108,11 +114,11 @@ export class Worktree {
         messages: this.#captured?.messages ?? messages,
       });
 
-      await Promise.all([clearLocks(site), clearOperations(site), relink(site)]);
-      if (branch) await git(site, ['update-ref', `refs/heads/${branch}`, result.commit]);
-      await pointHead(site, branch, result.commit);
-      if (!(await adoptDraft(site, result.tree)))
-        await git(site, ['read-tree', '--reset', '-i', result.tree]);
+      await Promise.all([clearLocks(location), clearOperations(location), relink(location)]);
+      if (branch) await git(location, ['update-ref', `refs/heads/${branch}`, result.commit]);
+      await pointHead(location, branch, result.commit);
+      if (!(await adoptDraft(location, result.tree)))
+        await git(location, ['read-tree', '--reset', '-i', result.tree]);
       return snapshot;
     });
   }
@@ -120,8 +126,8 @@ export class Worktree {
   /** Saves its files and commits without touching them. Null if it holds nothing of its own. */
   snapshot(): Promise<string | null> {
     return this.#inTurn(async () => {
-      const { tree } = await readOwnWork(this.#site, this.#lease);
-      const tips = await ownTips(this.#site, this.#lease);
+      const { tree } = await readOwnWork(this.#location, this.#lease);
+      const tips = await ownTips(this.#location, this.#lease);
       if (tree === this.#lease.start.tree && tips.length === 0) return null;
       return this.#save(tree, tips);
     });
@@ -129,7 +135,7 @@ export class Worktree {
 
   /** In a worktree leased at `conflict.left`: puts markers, stages and MERGE_HEAD in place. */
   openMerge(conflict: Conflict): Promise<void> {
-    return this.#inTurn(async () => this.#markSaved(await startMerge(this.#site, conflict)));
+    return this.#inTurn(async () => this.#markSaved(await startMerge(this.#location, conflict)));
   }
 
   /** The outcome, or why it is none. A person may leave a conflict without markers as it is. */
@@ -138,11 +144,11 @@ export class Worktree {
     options: { byPerson: boolean },
   ): Promise<{ tree: string } | { unresolved: Unresolved[] }> {
     return this.#inTurn(async () => {
-      const { scan, tree } = await readOwnWork(this.#site, this.#lease);
+      const { scan, tree } = await readOwnWork(this.#location, this.#lease);
       const outcome = { tree, unmerged: scan.unmerged, ...options };
-      const unresolved = await findUnresolved(this.#site, conflict, outcome);
+      const unresolved = await findUnresolved(this.#location, conflict, outcome);
       if (unresolved.length > 0) return { unresolved };
-      await holdTree(this.#site.repository, tree);
+      await holdTree(this.#location.repository, tree);
       this.#captured = { tree, messages: [] };
       return { tree };
     });
@@ -151,7 +157,7 @@ export class Worktree {
   /** For the pool: undoes a setup or check that a full disk or the death of a runner cut short. */
   recover(): Promise<void> {
     return this.#inTurn(async () => {
-      await clearLocks(this.#site);
+      await clearLocks(this.#location);
       const { undoTo } = this.#lease;
       if (undoTo !== null) await this.#undo(undoTo);
     });
@@ -160,8 +166,8 @@ export class Worktree {
   /** For the pool: frees its branch. What was last captured is now the caller's to keep. */
   retire(): Promise<void> {
     return this.#inTurn(async () => {
-      await clearLocks(this.#site);
-      await detach(this.#site, this.#lease.start.commit);
+      await clearLocks(this.#location);
+      await detach(this.#location, this.#lease.start.commit);
       this.#lease = { ...this.#lease, branch: null };
       await this.#markSaved(this.#captured?.tree ?? this.lastTree);
     });
@@ -170,13 +176,13 @@ export class Worktree {
   /** For the pool: snapshots whatever is kept nowhere else, before a reset or removal. */
   saveLeftovers(): Promise<OwnWork> {
     return this.#inTurn(async () => {
-      const spotless = await scanIfSpotless(this.#site, this.#lease);
-      const work = await readOwnWork(this.#site, this.#lease, spotless);
+      const spotless = await scanIfSpotless(this.#location, this.#lease);
+      const work = await readOwnWork(this.#location, this.#lease, spotless);
       const { start, savedTrees } = this.#lease;
       const isSaved =
         [start.tree, ...savedTrees].includes(work.tree) &&
-        (await tipsBeyond(this.#site, this.#lease, work.tree)).length === 0;
-      if (!isSaved) await this.#save(work.tree, await ownTips(this.#site, this.#lease));
+        (await tipsBeyond(this.#location, this.#lease, work.tree)).length === 0;
+      if (!isSaved) await this.#save(work.tree, await ownTips(this.#location, this.#lease));
       return work;
     });
   }
@@ -191,26 +197,26 @@ export class Worktree {
   }
 
   async #markUndoPoint(): Promise<Scan> {
-    const scan = await scanFiles(this.#site, this.#lease);
-    if (scan.tree !== this.#lease.start.tree) await holdTree(this.#site.repository, scan.tree);
+    const scan = await scanFiles(this.#location, this.#lease);
+    if (scan.tree !== this.#lease.start.tree) await holdTree(this.#location.repository, scan.tree);
     await this.#update({ undoTo: scan.tree });
     return scan;
   }
 
   async #undo(tree: string): Promise<void> {
-    const now = await scanFiles(this.#site, this.#lease);
+    const now = await scanFiles(this.#location, this.#lease);
     if (now.tree !== tree) {
       // A person's edits cannot be told from the command's, so what is undone stays in the reflog.
-      await holdTree(this.#site.repository, now.tree);
-      await restoreFiles(this.#site, this.#lease, tree);
+      await holdTree(this.#location.repository, now.tree);
+      await restoreFiles(this.#location, this.#lease, tree);
     }
     await this.#update({ undoTo: null });
   }
 
   async #noteSetup(before: Scan): Promise<void> {
-    const after = await scanFiles(this.#site, this.#lease);
+    const after = await scanFiles(this.#location, this.#lease);
     const writes = new Map(this.#lease.setupWrites.map((write) => [write.path, write]));
-    for (const change of await treeChanges(this.#site, before.tree, after.tree)) {
+    for (const change of await treeChanges(this.#location, before.tree, after.tree)) {
       const earlier = writes.get(change.path);
       const rewritten = earlier?.after === change.before;
       writes.set(change.path, rewritten ? { ...change, before: earlier.before } : change);
@@ -235,7 +241,8 @@ export class Worktree {
 
   async #refuseOpenConflicts(scan: Scan): Promise<void> {
     for (const path of scan.unmerged) {
-      if (!(await hasNewMarkers(this.#site, path, scan.tree, [this.#lease.start.tree]))) continue;
+      if (!(await hasNewMarkers(this.#location, path, scan.tree, [this.#lease.start.tree])))
+        continue;
       throw new Problem(
         'unfinished-merge',
         `A merge or rebase was left open in ${this.path}, with conflict markers in ${path}.`,
@@ -244,10 +251,10 @@ export class Worktree {
     }
   }
 
-  #save(tree: string, tips: Version[]): Promise<string> {
+  #save(tree: string, tips: Rev[]): Promise<string> {
     const { start, snapshotPrefix } = this.#lease;
     const parents = new Set([start.commit, ...tips.map(({ commit }) => commit)]);
-    return snapshotTree(this.#site.repository, snapshotPrefix, tree, [...parents]);
+    return snapshotTree(this.#location.repository, snapshotPrefix, tree, [...parents]);
   }
 
   #markSaved(tree: string): Promise<void> {
@@ -256,7 +263,7 @@ export class Worktree {
 
   async #update(changes: Partial<Lease>): Promise<void> {
     const lease = { ...this.#lease, ...changes };
-    await writeLease(this.#site.gitDir, lease);
+    await writeLease(this.#location.gitDir, lease);
     this.#lease = lease;
   }
 }

@@ -1,0 +1,200 @@
+import type { Stats } from 'node:fs';
+import { copyFile, rename, utimes } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import { remove, statOf } from '../../git/files';
+import { git, nulTerminated, runGit, type GitDirectory } from '../../git/run-git';
+import type { Lease } from './lease';
+import type { WorktreeLocation } from './location';
+import { privatePaths } from './private-paths';
+
+// A file's name need not be valid UTF-8, so names that go back to git are kept here as one
+// character per byte.
+const decode = (name: string): string => Buffer.from(name, 'latin1').toString();
+
+export interface Scan {
+  /** Every file that is tracked, or neither ignored nor private, as it is on disk. */
+  tree: string;
+  /** Untracked folders that are repositories of their own. The tree lacks them. */
+  nested: string[];
+  gitlinks: string[];
+  unmerged: string[];
+  /** Known to hold nothing besides the tree: no ignored file, not even an empty folder. */
+  isSpotless: boolean;
+}
+
+/** Reads the worktree into a copy of its index, whose stat data spares reading unchanged files. */
+export async function scanFiles(location: WorktreeLocation, lease: Lease): Promise<Scan> {
+  const { draft, plainTree } = await draftIndex(location, lease);
+  const [index, firstChanges, untracked] = await Promise.all([
+    plainTree ? '' : listIndex(draft),
+    changedFiles(draft),
+    untrackedFiles(location, draft, lease),
+  ]);
+  const hasHiddenFiles = await revealHidden(location, draft, index);
+  const { edited, deleted } = hasHiddenFiles ? await changedFiles(draft) : firstChanges;
+
+  await feed(draft, ['update-index', '--force-remove'], deleted);
+  const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
+  await feed(draft, ['update-index', '--add', '--remove', '--replace'], written);
+  const unchanged = deleted.length + written.length === 0;
+  const scan = {
+    tree: plainTree && unchanged ? plainTree : await git(draft, ['write-tree']),
+    nested: untracked.filter((name) => name.endsWith('/')).map((name) => decode(name.slice(0, -1))),
+    gitlinks: namesWith(index, /\0. 160000 [^\t]+\t([^\0]+)/g).map(decode),
+    unmerged: namesWith(index, /\0[Mm] [^\t]+\t([^\0]+)/g).map(decode),
+    isSpotless: false,
+  };
+  if (!hasHiddenFiles)
+    offerDraft(location, { tree: scan.tree, isPlain: scan.gitlinks.length === 0 });
+  return scan;
+}
+
+/** The scan of a worktree that is spotless and as Plait left it, which needs no cleaning. */
+export async function scanIfSpotless(
+  location: WorktreeLocation,
+  lease: Lease,
+): Promise<Scan | null> {
+  if (lease.keep.length + lease.copied.length > 0) return null;
+  const { draft, plainTree: tree } = await draftIndex(location, lease);
+  if (tree === null) return null;
+  const [{ edited, deleted }, others] = await Promise.all([
+    changedFiles(draft),
+    rawOutput(draft, ['ls-files', '--others', '--directory']),
+  ]);
+  if (edited.length + deleted.length > 0 || others !== '') return null;
+  offerDraft(location, { tree, isPlain: true });
+  return { tree, nested: [], gitlinks: [], unmerged: [], isSpotless: true };
+}
+
+/** Returns the files to an earlier scan's tree. Ignored and private files stay as they are. */
+export async function restoreFiles(
+  location: WorktreeLocation,
+  lease: Lease,
+  tree: string,
+): Promise<void> {
+  const { draft } = await draftIndex(location, lease);
+  await revealHidden(location, draft, await listIndex(draft));
+  await git(draft, ['read-tree', '--reset', tree]);
+  await git(draft, ['update-index', '-q', '--refresh']);
+  const { edited, deleted } = await changedFiles(draft);
+  await feed(draft, ['checkout-index', '--force'], [...edited, ...deleted]);
+
+  // Removing a new `.gitignore` may uncover more.
+  for (let uncovers = true; uncovers;) {
+    const added = (await untrackedFiles(location, draft, lease)).filter(
+      (name) => !name.endsWith('/'),
+    );
+    for (const name of added) await remove(onDisk(location, name));
+    uncovers = added.some((name) => name.endsWith('.gitignore'));
+  }
+}
+
+async function listIndex(draft: GitDirectory): Promise<string> {
+  return `\0${await rawOutput(draft, ['ls-files', '-v', '--stage', '-z'])}`;
+}
+
+/** Makes git look at files it was told to overlook. Those that a sparse checkout removed stay. */
+async function revealHidden(
+  location: WorktreeLocation,
+  draft: GitDirectory,
+  index: string,
+): Promise<boolean> {
+  const assumed = namesWith(index, /\0[hs] [^\t]+\t([^\0]+)/g);
+  const skipped = namesWith(index, /\0[Ss] [^\t]+\t([^\0]+)/g);
+  const stats = await Promise.all(skipped.map((name) => statOf(onDisk(location, name))));
+  const present = skipped.filter((_, at) => stats[at]);
+  await feed(draft, ['update-index', '--no-assume-unchanged'], assumed);
+  await feed(draft, ['update-index', '--no-skip-worktree'], present);
+  return assumed.length + skipped.length > 0;
+}
+
+async function changedFiles(draft: GitDirectory): Promise<{ edited: string[]; deleted: string[] }> {
+  const args = ['diff-files', '--name-status', '--ignore-submodules=dirty', '-z'];
+  const changes = Array.from((await rawOutput(draft, args)).matchAll(/(\w)\0([^\0]+)\0/g));
+  const names = (isDeleted: boolean): string[] =>
+    changes.flatMap(([, status, name = '']) => ((status === 'D') === isDeleted ? [name] : []));
+  return { edited: names(false), deleted: names(true) };
+}
+
+async function untrackedFiles(
+  location: WorktreeLocation,
+  draft: GitDirectory,
+  lease: Lease,
+): Promise<string[]> {
+  const output = await rawOutput(draft, ['ls-files', '--others', '--exclude-standard', '-z']);
+  const names = output.split('\0').filter(Boolean);
+  const hidden = await privatePaths(location.repository, lease, names.map(decode));
+  return names.filter((name) => !hidden.has(decode(name)));
+}
+
+async function rawOutput(place: GitDirectory, args: string[]): Promise<string> {
+  return (await runGit(place, args)).stdout.toString('latin1');
+}
+
+async function feed(place: GitDirectory, args: string[], names: string[]): Promise<void> {
+  if (names.length === 0) return;
+  const input = Buffer.from(nulTerminated(names), 'latin1');
+  await git(place, [...args, '-z', '--stdin'], { input });
+}
+
+function namesWith(index: string, pattern: RegExp): string[] {
+  return [...new Set(Array.from(index.matchAll(pattern), ([, name = '']) => name))];
+}
+
+function onDisk(location: WorktreeLocation, name: string): Buffer {
+  return Buffer.concat([Buffer.from(location.folder + sep), Buffer.from(name, 'latin1')]);
+}
+
+// Plait reads a worktree into a copy of its index, so that the task's own staging stays as it is.
+
+interface Contents {
+  tree: string;
+  /** Whether it holds nothing but ordinary files, so that there is no need to list it. */
+  isPlain: boolean;
+}
+
+const drafts = new WeakMap<WorktreeLocation, Contents>();
+/** What the real index held when Plait put it in place, and how to tell that it still does. */
+const adopted = new WeakMap<WorktreeLocation, Contents & { stamp: string }>();
+
+const realFile = (location: WorktreeLocation): string => join(location.gitDir, 'index');
+const draftFile = (location: WorktreeLocation): string => join(location.gitDir, 'plait-index');
+const stampOf = (stat: Stats): string => [stat.ino, stat.size, stat.mtimeMs, stat.ctimeMs].join();
+
+/** A new copy of the index. `plainTree` is what it holds, where that is known without asking git. */
+async function draftIndex(
+  location: WorktreeLocation,
+  lease: Lease,
+): Promise<{ draft: GitDirectory; plainTree: string | null }> {
+  drafts.delete(location);
+  const [real, file] = [realFile(location), draftFile(location)];
+  const draft = { folder: location.folder, env: { ...location.env, GIT_INDEX_FILE: file } };
+  const [stat] = await Promise.all([statOf(real), remove(file), remove(`${file}.lock`)]);
+  if (!stat) {
+    await git(draft, ['read-tree', lease.start.tree]);
+    return { draft, plainTree: null };
+  }
+  await copyFile(real, file);
+  // Git rereads files that are as new as the index. A newer copy would hide edits to those.
+  const seconds = Math.floor(stat.mtimeMs / 1000);
+  const [afterwards] = await Promise.all([statOf(real), utimes(file, seconds, seconds)]);
+  const known = adopted.get(location);
+  const isKnown = known?.isPlain && afterwards && known.stamp === stampOf(afterwards);
+  return { draft, plainTree: isKnown ? known.tree : null };
+}
+
+/** Notes that the draft matches the files, and is fit to become the real index. */
+function offerDraft(location: WorktreeLocation, contents: Contents): void {
+  drafts.set(location, contents);
+}
+
+/** Makes the draft the real index, if it is fit and holds `tree`. That spares git a rereading. */
+export async function adoptDraft(location: WorktreeLocation, tree: string): Promise<boolean> {
+  const contents = drafts.get(location);
+  if (contents?.tree !== tree) return false;
+  drafts.delete(location);
+  await rename(draftFile(location), realFile(location));
+  const stat = await statOf(realFile(location));
+  if (stat) adopted.set(location, { ...contents, stamp: stampOf(stat) });
+  return true;
+}

@@ -1,1 +1,0 @@
-export { findRepository, isTaskWorktree, type Repository } from '../git/repository';

@@ -1,7 +1,0 @@
-export {
-  branchFromSnapshot,
-  conflictSides,
-  describeSnapshots,
-  listRemotes,
-  readBlob,
-} from '../git/inspect';
