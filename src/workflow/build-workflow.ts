@@ -26,6 +26,8 @@ export function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
     },
     mergeConflictAgent: mergeConflictAgent && agentFields(mergeConflictAgent),
     finalCheck: data.finalCheck ?? [],
+    finalEnv: defaults.env ?? {},
+    finalTimeoutMs: defaults.timeout === undefined ? null : durationMs(defaults.timeout),
     finalReview: data.finalReview ?? false,
     tasks: written.map((task, index) => buildTask(task, data.tasks?.[index] ?? {}, defaults)),
   };

@@ -27,6 +27,9 @@ export interface Workflow {
   /** Null when the file does not say; false leaves every conflict to a person. */
   mergeConflictAgent: AgentFields | false | null;
   finalCheck: string[];
+  /** `defaults.env` and `defaults.timeout`, which apply to `finalCheck` too. */
+  finalEnv: Record<string, string>;
+  finalTimeoutMs: number | null;
   finalReview: boolean;
   /** In file order. */
   tasks: Task[];

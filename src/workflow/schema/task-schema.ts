@@ -91,7 +91,7 @@ export const inheritedFields = {
     {
       label: 'Timeout',
       description:
-        'The longest the task may work, such as 30m. Waiting for you or for a rate limit does not count.',
+        'The longest the task may work, such as 30m. Waiting for you or for a rate limit does not count. Under defaults, it also limits the final checks.',
       control: 'text',
       suggestions: ['10m', '30m', '2h', 'none'],
       fallback: 'none',
@@ -106,7 +106,8 @@ export const inheritedFields = {
     }),
     {
       label: 'Environment',
-      description: 'Extra variables for the agent and for commands.',
+      description:
+        'Extra variables for the agent and for commands. Under defaults, the final checks get them too.',
       control: 'map',
     },
   ),

@@ -41,7 +41,7 @@ export const workflowSchema = group({
   defaults: field(group({ ...agentFields, ...inheritedFields }), {
     label: 'Defaults',
     description:
-      'Settings for every task that does not give its own. Mode, model and effort reach only tasks of the default agent.',
+      'Settings for every task that does not give its own. Mode, model and effort reach only tasks of the default agent. The timeout and the environment also apply to the final checks.',
     control: 'group',
   }),
   workspace: field(
@@ -83,7 +83,8 @@ export const workflowSchema = group({
   ),
   finalCheck: field(listOf(text), {
     label: 'Final checks',
-    description: 'A command, or a list of them, that must pass on the integrated result.',
+    description:
+      'A command, or a list of them, that must pass on the integrated result. It gets the default timeout and environment.',
     control: 'list',
   }),
   finalReview: field(boolean, {

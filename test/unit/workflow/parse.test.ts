@@ -16,6 +16,8 @@ describe('a clean file', () => {
       workspace: { setup: null, copy: [], keep: [] },
       mergeConflictAgent: null,
       finalCheck: [],
+      finalEnv: {},
+      finalTimeoutMs: null,
       finalReview: false,
     });
     expect(read[0]).toEqual({
@@ -44,6 +46,8 @@ describe('a clean file', () => {
     ['mergeConflictAgent: no', { mergeConflictAgent: false }],
     ['mergeConflictAgent: { agent: codex }', { mergeConflictAgent: { agent: 'codex' } }],
     ['finalCheck: npm test', { finalCheck: ['npm test'] }],
+    ['defaults: { timeout: 2m, env: { A: 1 } }', { finalTimeoutMs: 120_000, finalEnv: { A: '1' } }],
+    ['defaults: { timeout: none }', { finalTimeoutMs: null }],
     [
       'workspace: { copy: ./.env, keep: [/build] }',
       { workspace: { copy: ['/.env'], keep: ['/build'] } },
