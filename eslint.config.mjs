@@ -9,7 +9,7 @@ const client = ['protocol', 'project', 'workflow', 'board', 'git/repository.ts',
 /** What each folder of `src` may import besides itself and `common`; see docs/architecture.md. */
 const layers = {
   common: [],
-  workflow: [],
+  workflow: ['agents/catalogue.ts', 'agents/descriptor.ts'],
   protocol: ['workflow'],
   plan: ['workflow'],
   engine: ['workflow', 'plan', 'protocol/status.ts'],
@@ -82,7 +82,11 @@ export default defineConfig(
     },
   },
   restrict(['src/!(extension)/**/*.ts'], editorApi),
-  restrict(['src/{workflow,plan,engine}/**/*.ts'], editorApi, nodeApi),
+  restrict(
+    ['src/{workflow,plan,engine}/**/*.ts', 'src/agents/**/{catalogue,descriptor}.ts'],
+    editorApi,
+    nodeApi,
+  ),
   restrict(['webview/**/*.{ts,tsx}'], editorApi, nodeApi, typesOnly('protocol')),
   {
     // Tests carry no annotations, so the rules about `any` would only see noise.

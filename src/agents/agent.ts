@@ -1,21 +1,18 @@
 import type { Environment } from '../common/environment';
 import type { Usage } from '../common/usage';
 import type { Terminal } from '../terminal/terminal';
-import type { AgentName } from '../workflow/model';
+import type { AgentDescriptor, ToolServer } from './descriptor';
+
+export type { ToolServer };
 
 /** A coding agent's interactive program, as the runner sees it. */
-export interface Agent {
-  name: AgentName;
-  label: string;
-  testedVersion: string;
-  installRemedy: string;
-  loginRemedy: string;
+export interface Agent extends AgentDescriptor {
   /** Null stands for what the program would not tell. */
-  inspect(executable: string, env: Environment): Promise<Inspection>;
+  inspect(executable: string, env: Environment): Promise<ProgramInfo>;
   start(request: SessionRequest): Promise<Session>;
 }
 
-export interface Inspection {
+export interface ProgramInfo {
   version: string | null;
   loggedIn: boolean | null;
 }
@@ -27,48 +24,39 @@ export interface SessionRequest {
   env: Environment;
   /** Private scratch outside the worktree, the same for every launch of one session. */
   folder: string;
-  /** Null, with `resume`, opens the session for the person: then only `finish` ends it. */
+  /** Null, with `resume`, opens the session for the user: then only `finish` ends it. */
   prompt: string | null;
   /** The id of the session to go on in. */
   resume: string | null;
   mode: string | null;
   model: string | null;
   effort: string | null;
-  /** Added to the person's own MCP servers for this launch. */
+  /** Added to the user's own MCP servers for this launch. */
   toolServers?: readonly ToolServer[];
   onUpdate(update: SessionUpdate): void;
 }
 
-/** A stdio MCP server of Plait's own. Its tools need no approval, so none may execute anything. */
-export interface ToolServer {
-  /** Letters only. */
-  name: string;
-  command: string;
-  args: string[];
-  env: Environment;
-}
-
 export type SessionUpdate =
-  /** Sent once the session can be resumed, and again when the person clears or restarts it. */
+  /** Sent once the session can be resumed, and again when the user clears or restarts it. */
   | { kind: 'session'; id: string }
   /** Sent only on change. */
-  | ({ kind: 'notice' } & Notice)
+  | ({ kind: 'notice' } & SessionNotice)
   /** Sent now and then, so that a long launch shows its cost and a crash loses little of it. */
-  | ({ kind: 'progress' } & Progress);
+  | ({ kind: 'progress' } & SessionProgress);
 
-export interface Notice {
-  attention: Attention | null;
+export interface SessionNotice {
+  attention: SessionAttention | null;
   /** Why a task that needs nobody is not finished, where its terminal would not show it. */
   note?: string;
 }
 
-export interface Progress {
+export interface SessionProgress {
   lastMessage: string | null;
   /** Spent so far in this launch, subagents included. */
   usage: Usage;
 }
 
-export interface Attention {
+export interface SessionAttention {
   reason: 'permission' | 'question' | 'startup' | 'your-turn';
   message: string;
 }
@@ -82,9 +70,9 @@ export interface Session {
   stop(): void;
 }
 
-export type SessionEnd = Outcome & Progress;
+export type SessionEnd = SessionOutcome & SessionProgress;
 
-export type Outcome =
+export type SessionOutcome =
   | { kind: 'finished' }
   | { kind: 'stopped' }
   /** The agent no longer has the session that was to be resumed. */

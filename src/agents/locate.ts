@@ -4,12 +4,11 @@ import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import which from 'which';
 import type { Environment } from '../common/environment';
-import { AGENT_NAMES, type AgentName } from '../workflow/model';
+import { AGENT_NAMES, descriptorOf, type AgentName } from '../workflow/model';
 
 /** Where installers put programs, below the home folder. */
 const HOME_FOLDERS = [
   '.local/bin',
-  '.claude/local',
   '.npm-global/bin',
   '.volta/bin',
   '.bun/bin',
@@ -48,9 +47,13 @@ export async function locateAgent(
   setting = '',
 ): Promise<{ executable: string; env: Environment } | null> {
   const home = env.HOME ?? env.USERPROFILE ?? homedir();
-  const wanted = setting.trim().replace(/^~(?=[\\/])/, () => home) || name;
+  const agent = descriptorOf(name);
+  const wanted = setting.trim().replace(/^~(?=[\\/])/, () => home) || agent.executable;
   const onPath = pathFolders(env);
-  const elsewhere = await usualFolders(home, env);
+  const elsewhere = [
+    ...agent.installFolders.map((folder) => join(home, folder)),
+    ...(await usualFolders(home, env)),
+  ];
   const executable = await find(wanted, [...onPath, ...elsewhere]);
   if (!executable) return null;
 

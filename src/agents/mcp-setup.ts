@@ -1,10 +1,9 @@
-/** How Plait's MCP server gets into sessions that are the person's own, rather than a task's. */
+/** How Plait's MCP server gets into sessions that are the user's own, rather than a task's. */
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
-import type { AgentName } from '../workflow/model';
-import type { ToolServer } from './agent';
-import { askProgram } from './ask';
-import { serverArgument } from './codex/command-line';
+import { descriptorOf, type AgentName } from '../workflow/model';
+import type { ToolServer, ToolSession } from './descriptor';
+import { askProgram } from './program';
 
 type Server = Omit<ToolServer, 'env'>;
 
@@ -13,12 +12,6 @@ interface Program {
   env: Environment;
 }
 
-/** `mcp add` fails in Claude Code if the name is taken, and overwrites in Codex. */
-const REGISTRIES: Record<AgentName, { scope: string[]; overwrites: boolean }> = {
-  claude: { scope: ['--scope', 'user'], overwrites: false },
-  codex: { scope: [], overwrites: true },
-};
-
 export interface Registration {
   /** The arguments of each command to run, in order. None if the agent has this server already. */
   commands: string[][];
@@ -26,13 +19,13 @@ export interface Registration {
   replaces: boolean;
 }
 
-/** Changes nothing. Adding a server again would drop what the person has since set for it. */
+/** Changes nothing. Adding a server again would drop what the user has since set for it. */
 export async function planRegistration(
   agent: AgentName,
   { executable, env }: Program,
   { name, command, args }: Server,
 ): Promise<Registration> {
-  const { scope, overwrites } = REGISTRIES[agent];
+  const { scope, overwrites } = descriptorOf(agent).mcp;
   const { code, output } = await askProgram(executable, ['mcp', 'get', name], env);
   const replaces = code === 0;
   const lines = output
@@ -59,25 +52,12 @@ export async function register(
     throw new Problem(
       'not-connected',
       `"${args.slice(0, 2).join(' ')}" failed: ${output.trim() || 'the program gave no answer.'}`,
-      'Put that right, then connect the agents again.',
+      'Fix that, then connect the agents again.',
     );
   }
 }
 
-/**
- * The arguments of an interactive session that has `server` for this launch only, and needs no
- * approval for the tools in `approved`. The prompt must begin with ordinary words.
- */
-export function sessionArguments(
-  agent: AgentName,
-  { server, approved, prompt }: { server: ToolServer; approved: string[]; prompt: string },
-): string[] {
-  if (agent === 'codex') return ['--no-daemon', serverArgument(server, approved), '--', prompt];
-  const { name, ...definition } = server;
-  return [
-    `--mcp-config=${JSON.stringify({ mcpServers: { [name]: definition } })}`,
-    `--allowedTools=${approved.map((tool) => `mcp__${name}__${tool}`).join(',')}`,
-    '--',
-    prompt,
-  ];
+/** The arguments of an interactive session that has Plait's tools for this launch only. */
+export function sessionArguments(agent: AgentName, session: ToolSession): string[] {
+  return descriptorOf(agent).mcp.sessionArguments(session);
 }

@@ -1,42 +1,41 @@
 import type { Environment } from '../common/environment';
-import type { AgentName } from '../workflow/model';
-import type { Adapter } from './adapter';
+import { byAgent, type AgentName } from '../workflow/model';
 import type { Agent } from './agent';
-import { claude } from './claude/claude';
-import { codex } from './codex/codex';
-import { inspect } from './inspect';
+import { CATALOGUE } from './catalogue';
+import type { AgentDescriptor } from './descriptor';
+import type { Driver } from './driver';
+import { inspect } from './program';
 import { startSession } from './session/start';
 
 /** The runner's own, and those with which an agent would attach itself to an editor window. */
 const EDITOR_VARIABLES = /^(ELECTRON_RUN_AS_NODE|TERM_PROGRAM(_VERSION)?)$/;
-const inherited = [EDITOR_VARIABLES];
+const INHERITED = [EDITOR_VARIABLES, ...CATALOGUE.map((agent) => agent.sessionVariables)];
 
-export const agents: Record<AgentName, Agent> = {
-  claude: register(claude),
-  codex: register(codex),
-};
+export const agents: Record<AgentName, Agent> = byAgent((descriptor) => ({
+  ...descriptor,
+  inspect: async (executable, env) =>
+    inspect(await driverOf(descriptor), executable, withoutInherited(env)),
+  start: async (request) =>
+    startSession(await driverOf(descriptor), { ...request, env: withoutInherited(request.env) }),
+}));
 
 export function agentNotFound(agent: AgentName, setting: string | undefined): string {
-  return `${agents[agent].label} (\`${setting ?? agent}\`) was not found.`;
+  const { label, executable } = agents[agent];
+  return `${label} (\`${setting ?? executable}\`) was not found.`;
 }
 
-function register<Signal>(adapter: Adapter<Signal>): Agent {
-  const { name, label, testedVersion, installRemedy, loginRemedy } = adapter;
-  inherited.push(adapter.sessionVariables);
-  return {
-    name,
-    label,
-    testedVersion,
-    installRemedy,
-    loginRemedy,
-    inspect: (executable, env) => inspect(adapter, executable, withoutInherited(env)),
-    start: (request) => startSession(adapter, { ...request, env: withoutInherited(request.env) }),
-  };
+/**
+ * A driver is found by its folder, so the catalogue stays the only list of agents. esbuild bundles
+ * every file that fits the pattern.
+ */
+export async function driverOf({ id }: AgentDescriptor): Promise<Driver<unknown>> {
+  const { driver } = (await import(`./${id}/driver.ts`)) as { driver: Driver<unknown> };
+  return driver;
 }
 
 /** Plait may itself have been started from an editor, or from a session of any agent. */
 function withoutInherited(env: Environment): Environment {
   return Object.fromEntries(
-    Object.entries(env).filter(([name]) => !inherited.some((pattern) => pattern.test(name))),
+    Object.entries(env).filter(([name]) => !INHERITED.some((pattern) => pattern.test(name))),
   );
 }

@@ -1,7 +1,6 @@
 /** The rules that involve more than one field. */
 import { exceedsBytes, LIMIT_MESSAGES, MAX_PROMPT_BYTES } from './limits';
-import { AGENT_NAMES } from './model';
-import { modeProblem } from './modes';
+import { AGENT_NAMES, descriptorOf } from './model';
 import type { Reading } from './reading';
 import type { Report } from './report';
 import { quote } from './spelling';
@@ -54,7 +53,7 @@ function checkMode(
   const mode = scalarOf(group, 'mode');
   const named = (group?.fields?.get('agent') ?? defaults?.fields?.get('agent'))?.value;
   const agent = AGENT_NAMES.find((name) => name === named);
-  const problem = mode && agent && modeProblem(agent, mode.text.trim());
+  const problem = mode && agent && descriptorOf(agent).modes.problem(mode.text.trim());
   if (problem) report.error(mode, 'invalid-mode', problem, { task });
 }
 

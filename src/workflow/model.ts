@@ -1,7 +1,26 @@
-export const AGENT_NAMES = ['claude', 'codex'] as const;
-export type AgentName = (typeof AGENT_NAMES)[number];
+import { CATALOGUE } from '../agents/catalogue';
+import type { AgentDescriptor } from '../agents/descriptor';
 
-export const AGENT_LABELS: Record<AgentName, string> = { claude: 'Claude Code', codex: 'Codex' };
+/** A value of the `agent` field. */
+export type AgentName = (typeof CATALOGUE)[number]['id'];
+
+export const AGENT_NAMES = CATALOGUE.map(({ id }) => id) as [AgentName, ...AgentName[]];
+
+const DESCRIPTORS = byAgent((agent) => agent);
+
+export function descriptorOf(agent: AgentName): AgentDescriptor {
+  return DESCRIPTORS[agent];
+}
+
+/** A table with one entry for each agent in the catalogue. */
+export function byAgent<Value>(
+  valueOf: (agent: AgentDescriptor) => Value,
+): Record<AgentName, Value> {
+  const entries = CATALOGUE.map((agent) => [agent.id, valueOf(agent)]);
+  return Object.fromEntries(entries) as Record<AgentName, Value>;
+}
+
+export const AGENT_LABELS = byAgent(({ label }) => label);
 
 /** The id of the last task of every run, which merges the results of the others. */
 export const INTEGRATION = '@integration';

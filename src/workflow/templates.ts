@@ -1,10 +1,7 @@
-import type { AgentName } from './model';
+import { CATALOGUE } from '../agents/catalogue';
+import { descriptorOf, type AgentName } from './model';
 
-/** The least that lets each agent write files without asking. */
-const EDITING_MODES: Record<AgentName, string> = {
-  claude: 'acceptEdits',
-  codex: 'sandbox=workspace-write,ask-for-approval=on-request',
-};
+const [FIRST_AGENT, SECOND_AGENT] = CATALOGUE;
 
 /** What `plait init` writes. It runs as it is in any repository, and only adds notes. */
 export const exampleFor = (
@@ -14,7 +11,7 @@ export const exampleFor = (
 description: Write a newcomer's guide to this repository.
 defaults:
   agent: ${agent}
-  mode: ${EDITING_MODES[agent]}
+  mode: ${descriptorOf(agent).modes.editing}
 tasks:
   - id: layout
     title: Describe the layout
@@ -52,7 +49,7 @@ const HEADER = `# Each task runs in a fresh session that is told its prompt and 
 
 const SETTINGS = `
 # Without a mode, the agent asks before it acts, as it does in your terminal.
-# defaults: { agent: claude, mode: acceptEdits }
+# defaults: { agent: ${FIRST_AGENT.id}, mode: ${FIRST_AGENT.modes.editing} }
 # workspace: { setup: npm install }
 # finalCheck: npm test
 
@@ -94,18 +91,18 @@ export const TEMPLATES: Template[] = [
     dependencies: [part-1, part-2]
     prompt: |
       Both parts of ${folder}/plan.md have just been merged for the first time. Run the tests, try
-      the result against the plan's goal, and mend what does not fit. End by saying what you
+      the result against the plan's goal, and fix what does not fit. End by saying what you
       checked and what still fails.
     allowEmpty: true
 `,
   },
   {
     label: 'One agent builds, the other reviews',
-    detail: 'Claude Code builds, Codex reviews, and a fresh session acts on the findings.',
+    detail: `${FIRST_AGENT.label} builds, ${SECOND_AGENT.label} reviews, and a fresh session acts on the findings.`,
     write: (goal, folder) => `${HEADER}${SETTINGS}tasks:
   - id: build
     title: Build it
-    agent: claude
+    agent: ${FIRST_AGENT.id}
     prompt: |
       Goal: ${goal}
 
@@ -116,7 +113,7 @@ export const TEMPLATES: Template[] = [
   - id: review
     title: Review it
     dependencies: [build]
-    agent: codex
+    agent: ${SECOND_AGENT.id}
     prompt: |
       Review the work that ${folder}/changes.md describes. Read the code, and do not take the
       description on trust. Write each fault to ${folder}/review.md, the worst first, with its
@@ -126,10 +123,10 @@ export const TEMPLATES: Template[] = [
   - id: fix
     title: Act on the review
     dependencies: [review]
-    agent: claude
+    agent: ${FIRST_AGENT.id}
     prompt: |
       ${folder}/review.md reviews the work that ${folder}/changes.md describes. Check each
-      finding. Mend those that are right, each with a test, and say why the others are wrong.
+      finding. Fix those that are right, each with a test, and say why the others are wrong.
     allowEmpty: true
     review: true
 `,
@@ -168,7 +165,7 @@ export const TEMPLATES: Template[] = [
     dependencies: [tests, code]
     prompt: |
       The tests and the code for ${folder}/contract.md were written apart. Run the tests. Where one
-      fails, the contract decides which side is wrong: mend that side. Never weaken a test that
+      fails, the contract decides which side is wrong: fix that side. Never weaken a test that
       the contract supports.
     allowEmpty: true
 `,

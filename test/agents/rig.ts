@@ -12,7 +12,7 @@ import {
   type ModelRequest,
   type Script,
 } from '../../scripts/tools/scripted-agents';
-import type { Attention, Progress, SessionRequest } from '../../src/agents/agent';
+import type { SessionAttention, SessionProgress, SessionRequest } from '../../src/agents/agent';
 import { locateAgent } from '../../src/agents/locate';
 import { agents } from '../../src/agents/registry';
 import { ProcessLedger } from '../../src/terminal/process-ledger';
@@ -75,8 +75,8 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
     });
     const ids: string[] = [];
     const notes: string[] = [];
-    const progress: Progress[] = [];
-    const attentions: (Attention | null)[] = [];
+    const progress: SessionProgress[] = [];
+    const attentions: (SessionAttention | null)[] = [];
     const person = attachPerson(terminal);
     onTestFailed(() => console.error(attentions, `\n${lastText}`));
     const session = await agents[name].start({
@@ -98,7 +98,7 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
       },
       ...request,
     });
-    const needs = (reason: Attention['reason'], text = '') =>
+    const needs = (reason: SessionAttention['reason'], text = '') =>
       expect
         .poll(() => attentions.at(-1))
         .toEqual({ reason, message: expect.stringContaining(text) });

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Usage } from '../../common/usage';
 import type { ToolCall } from '../session/hooks';
 import { JsonLines } from '../session/json-lines';
-import type { ApiError } from './judge';
+import type { ApiError } from './state';
 
 const tokens = z.int().nonnegative().nullish();
 const text = z.string().optional().catch(undefined);
@@ -39,7 +39,7 @@ const transcriptRow = z.discriminatedUnion('type', [replyRow, resultsRow, costRo
 type ReplyRow = z.infer<typeof replyRow>;
 
 /** What one launch adds to the transcript of one session. */
-export class Transcript {
+export class ClaudeTranscript {
   readonly #rows: JsonLines<z.infer<typeof transcriptRow>>;
   readonly #subagents = new Map<string, JsonLines<ReplyRow>>();
   readonly #launchedAt: number;

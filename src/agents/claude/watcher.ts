@@ -1,28 +1,29 @@
+import { readdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
 import { addUsage, NO_USAGE, type Usage } from '../../common/usage';
-import type { Launch, Watcher } from '../adapter';
+import type { AgentLaunch, Watcher } from '../driver';
 import { followHooks, type HookEvent, type ToolCall } from '../session/hooks';
-import type { JsonLines } from '../session/json-lines';
-import type { ApiError, Signal, Status } from './judge';
-import { StatusFile } from './status-file';
-import { Transcript } from './transcript';
+import { parseJson, type JsonLines } from '../session/json-lines';
+import type { ApiError, ClaudeSignal, ClaudeStatus } from './state';
+import { ClaudeTranscript } from './transcript';
 
 /** Turns Claude Code's hooks, status file and transcript into signals. */
-export class ClaudeWatcher implements Watcher<Signal> {
+export class ClaudeWatcher implements Watcher<ClaudeSignal> {
   readonly #launchedAt: number;
   readonly #hooks: JsonLines<HookEvent>;
   readonly #statusFile: StatusFile;
-  readonly #transcripts = new Map<string, Transcript>();
-  #transcript: Transcript | null = null;
+  readonly #transcripts = new Map<string, ClaudeTranscript>();
+  #transcript: ClaudeTranscript | null = null;
   #configFolder: string;
   #sessionId: string;
-  #status: Status | null = null;
+  #status: ClaudeStatus | null = null;
   #call: ToolCall | null = null;
   #error: ApiError | null = null;
 
-  constructor({ startedAt, hook, env, resume, id }: Launch) {
+  constructor({ startedAt, hook, env, resume, id }: AgentLaunch) {
     this.#launchedAt = startedAt;
     this.#hooks = followHooks(hook);
     this.#statusFile = new StatusFile(startedAt);
@@ -30,9 +31,9 @@ export class ClaudeWatcher implements Watcher<Signal> {
     this.#sessionId = resume ?? id;
   }
 
-  async collect(): Promise<Signal[]> {
-    const signals: Signal[] = [];
-    // The status comes first, so that an idle one is never judged without the hooks before it.
+  async collect(): Promise<ClaudeSignal[]> {
+    const signals: ClaudeSignal[] = [];
+    // The status comes first, so that an idle one is never read without the hooks before it.
     const status = await this.#statusFile.read(this.#configFolder, this.#sessionId);
     if (!isDeepStrictEqual(status, this.#status)) {
       this.#status = status;
@@ -55,7 +56,7 @@ export class ClaudeWatcher implements Watcher<Signal> {
     return signals;
   }
 
-  readInput(data: string): Signal | null {
+  readInput(data: string): ClaudeSignal | null {
     return data.includes('\r') ? { kind: 'enter' } : null;
   }
 
@@ -74,7 +75,45 @@ export class ClaudeWatcher implements Watcher<Signal> {
     if (!file) return;
     // `<config>/projects/<project>/<id>.jsonl`, even where a wrapper script chose the folder.
     this.#configFolder = resolve(file, '..', '..', '..');
-    this.#transcript = this.#transcripts.get(file) ?? new Transcript(file, this.#launchedAt);
+    this.#transcript = this.#transcripts.get(file) ?? new ClaudeTranscript(file, this.#launchedAt);
     this.#transcripts.set(file, this.#transcript);
+  }
+}
+
+const statusRecord = z.object({
+  sessionId: z.string(),
+  startedAt: z.number(),
+  status: z.enum(['busy', 'waiting', 'shell', 'idle']),
+  waitingFor: z.string().optional(),
+});
+
+/**
+ * Follows `sessions/<pid>.json` in Claude Code's configuration folder. The file is found by its
+ * content, because behind a wrapper script the process that Plait started has another pid.
+ */
+class StatusFile {
+  readonly #launchedAt: number;
+  #file: string | null = null;
+
+  constructor(launchedAt: number) {
+    this.#launchedAt = launchedAt;
+  }
+
+  async read(configFolder: string, sessionId: string): Promise<ClaudeStatus | null> {
+    const folder = join(configFolder, 'sessions');
+    const candidates = this.#file
+      ? [this.#file]
+      : (await readdir(folder).catch(() => []))
+          .filter((name) => name.endsWith('.json'))
+          .map((name) => join(folder, name));
+    for (const file of candidates) {
+      const record = parseJson(await readFile(file, 'utf8').catch(() => ''), statusRecord);
+      // A killed process leaves its file behind.
+      if (!record || record.startedAt < this.#launchedAt) continue;
+      if (file !== this.#file && record.sessionId !== sessionId) continue;
+      this.#file = file;
+      return { sessionId: record.sessionId, status: record.status, waitingFor: record.waitingFor };
+    }
+    return null;
   }
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { parseJson } from '../session/json-lines';
-import type { TurnError } from './errors';
+import type { TurnError } from './state';
 
 /** What a row of a thread's rollout file tells Plait. */
 export type ThreadEvent =

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { escapePath, glob } from 'tinyglobby';
 import { NO_USAGE, type Usage } from '../../common/usage';
-import type { Launch, Watcher } from '../adapter';
+import type { AgentLaunch, Watcher } from '../driver';
 import { followHooks, type HookEvent } from '../session/hooks';
 import { JsonLines } from '../session/json-lines';
-import type { Signal } from './judge';
 import { rolloutRow, type RolloutRow } from './rollout';
+import type { CodexSignal } from './state';
 
 const STATUS_OSC = 7501;
 
@@ -16,7 +16,7 @@ interface Thread {
 }
 
 /** Turns Codex's hooks, its terminal status and the rollouts of all its threads into signals. */
-export class CodexWatcher implements Watcher<Signal> {
+export class CodexWatcher implements Watcher<CodexSignal> {
   readonly #launchedAt: number;
   readonly #hooks: JsonLines<HookEvent>;
   readonly #threads = new Map<string, Thread>();
@@ -24,13 +24,13 @@ export class CodexWatcher implements Watcher<Signal> {
   /** Holds `<year>/<month>/<day>/rollout-<time>-<thread id>.jsonl`. */
   #sessionsFolder = '';
 
-  constructor({ startedAt, hook }: Launch) {
+  constructor({ startedAt, hook }: AgentLaunch) {
     this.#launchedAt = startedAt;
     this.#hooks = followHooks(hook);
   }
 
-  async collect(): Promise<Signal[]> {
-    const signals: Signal[] = [];
+  async collect(): Promise<CodexSignal[]> {
+    const signals: CodexSignal[] = [];
     for (const hook of await this.#hooks.read()) {
       signals.push({ kind: 'hook', hook });
       if (hook.subagent || !hook.transcript) continue;
@@ -42,7 +42,7 @@ export class CodexWatcher implements Watcher<Signal> {
     return signals;
   }
 
-  readOsc(code: number, payload: string): Signal | null {
+  readOsc(code: number, payload: string): CodexSignal | null {
     if (code !== STATUS_OSC) return null;
     const fields = new URLSearchParams(payload.replaceAll(':', '&'));
     const { state, kind, id } = Object.fromEntries(fields);
@@ -61,9 +61,9 @@ export class CodexWatcher implements Watcher<Signal> {
     });
   }
 
-  async #read(id: string, thread: Thread): Promise<Signal[]> {
+  async #read(id: string, thread: Thread): Promise<CodexSignal[]> {
     thread.rows ??= await this.#find(id);
-    const signals: Signal[] = [];
+    const signals: CodexSignal[] = [];
     for (const { at, ordinal, event } of (await thread.rows?.read()) ?? []) {
       if (event?.kind === 'created') thread.firstOrdinal ??= event.firstOrdinal;
       // A turn of an earlier launch may have no end, if that launch was killed.

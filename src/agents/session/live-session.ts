@@ -1,56 +1,62 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { explain } from '../../common/problem';
+import { NO_USAGE } from '../../common/usage';
 import { describeExit } from '../../terminal/pty/pty';
 import type { TerminalProcess } from '../../terminal/terminal';
-import type { Adapter, Judgement, Launch, Watcher } from '../adapter';
-import type { Notice, Outcome, Progress, Session, SessionEnd, SessionRequest } from '../agent';
-import { inspect } from '../inspect';
-import { NO_USAGE } from '../../common/usage';
-import { decide } from './decide';
-import { Stopwatch } from './stopwatch';
+import type {
+  SessionNotice,
+  SessionOutcome,
+  SessionProgress,
+  Session,
+  SessionEnd,
+  SessionRequest,
+} from '../agent';
+import type { Driver, Observation, AgentLaunch, Watcher } from '../driver';
+import { inspect } from '../program';
+import { decide, Stopwatch } from './decide';
 
 const POLL_MS = 150;
 const PROGRESS_MS = 15_000;
 const LAST_OUTPUT_LINES = 15;
 
-type Exit = Awaited<TerminalProcess['exited']>;
+type ProgramEnd = Awaited<TerminalProcess['exited']>;
 
-/** Runs an agent's program, has its signals judged, and acts on the verdict. */
+/** Runs an agent's program, reads its state from its signals, and acts on that state. */
 export class LiveSession<Signal> implements Session {
   readonly ended: Promise<SessionEnd>;
-  readonly #adapter: Adapter<Signal>;
+  readonly #driver: Driver<Signal>;
   readonly #request: SessionRequest;
   readonly #watcher: Watcher<Signal>;
   readonly #process: TerminalProcess;
   readonly #steeredBefore: boolean;
   readonly #stopwatch = new Stopwatch();
   readonly #signals: Signal[] = [];
-  #signalsJudged = 0;
-  #judgement: Judgement;
-  #notice: Notice = { attention: null };
-  #progress: Progress = { lastMessage: null, usage: NO_USAGE };
+  #signalsRead = 0;
+  #observation: Observation;
+  #notice: SessionNotice = { attention: null };
+  #progress: SessionProgress = { lastMessage: null, usage: NO_USAGE };
   readonly #startedAt = performance.now();
   #progressReadAt = this.#startedAt;
   #touched = false;
   #finishWhenIdle = false;
-  #exit: Exit | null = null;
-  /** Why Plait ended the program. What the person `ordered` stands whatever turns up later. */
-  #ending: { outcome: Outcome; ordered: boolean } | null = null;
+  #exit: ProgramEnd | null = null;
+  /** Why Plait ended the program. An end that the user asked for is final. */
+  #ending: { outcome: SessionOutcome; byUser: boolean } | null = null;
 
   constructor(options: {
-    adapter: Adapter<Signal>;
+    driver: Driver<Signal>;
     request: SessionRequest;
-    launch: Launch;
+    launch: AgentLaunch;
     command: { file: string; args: string[] };
     steered: boolean;
   }) {
-    const { adapter, request, launch, command } = options;
-    this.#adapter = adapter;
+    const { driver, request, launch, command } = options;
+    this.#driver = driver;
     this.#request = request;
     this.#steeredBefore = options.steered;
-    this.#watcher = adapter.watch(launch);
-    this.#judgement = adapter.judge([], request.prompt !== null);
+    this.#watcher = driver.watch(launch);
+    this.#observation = driver.readState([], request.prompt !== null);
     this.#process = request.terminal.spawn(
       { ...command, cwd: launch.cwd, env: launch.env },
       {
@@ -67,7 +73,7 @@ export class LiveSession<Signal> implements Session {
   }
 
   get steered(): boolean {
-    return this.#steeredBefore || this.#judgement.steered;
+    return this.#steeredBefore || this.#observation.steered;
   }
 
   finish({ whenIdle }: { whenIdle: boolean }): void {
@@ -98,25 +104,25 @@ export class LiveSession<Signal> implements Session {
 
   async #observe(): Promise<void> {
     for (const signal of await this.#watcher.collect()) this.#add(signal);
-    if (this.#signals.length === this.#signalsJudged) return;
-    this.#signalsJudged = this.#signals.length;
+    if (this.#signals.length === this.#signalsRead) return;
+    this.#signalsRead = this.#signals.length;
     this.#stopwatch.restart();
-    const known = this.#judgement.sessionId;
-    this.#judgement = this.#adapter.judge(this.#signals, this.#request.prompt !== null);
-    const id = this.#judgement.sessionId;
+    const known = this.#observation.sessionId;
+    this.#observation = this.#driver.readState(this.#signals, this.#request.prompt !== null);
+    const id = this.#observation.sessionId;
     if (id !== null && id !== known) this.#request.onUpdate({ kind: 'session', id });
   }
 
-  async #readProgress(): Promise<Progress> {
+  async #readProgress(): Promise<SessionProgress> {
     this.#progressReadAt = performance.now();
-    return { lastMessage: this.#judgement.lastMessage, usage: await this.#watcher.usage() };
+    return { lastMessage: this.#observation.lastMessage, usage: await this.#watcher.usage() };
   }
 
   async #reportProgress(): Promise<void> {
     // Often at first, so that a new session soon shows that it is at work.
     const age = this.#progressReadAt - this.#startedAt;
     const due = performance.now() - this.#progressReadAt >= Math.min(age / 2, PROGRESS_MS);
-    if (!due && this.#judgement.lastMessage === this.#progress.lastMessage) return;
+    if (!due && this.#observation.lastMessage === this.#progress.lastMessage) return;
     const progress = await this.#readProgress();
     if (isDeepStrictEqual(progress, this.#progress)) return;
     this.#progress = progress;
@@ -125,8 +131,8 @@ export class LiveSession<Signal> implements Session {
 
   async #act(): Promise<void> {
     const decision = decide({
-      label: this.#adapter.label,
-      verdict: this.#judgement.verdict,
+      label: this.#driver.descriptor.label,
+      state: this.#observation.state,
       ...this.#stopwatch.read(),
       person: this.#request.prompt === null ? 'opened' : this.steered ? 'steered' : 'absent',
       finishWhenIdle: this.#finishWhenIdle,
@@ -135,7 +141,7 @@ export class LiveSession<Signal> implements Session {
     if ('end' in decision) {
       this.#end(decision.end, false);
     } else if (decision.attention && (await this.#isAtLogin())) {
-      const { label, loginRemedy } = this.#adapter;
+      const { label, loginRemedy } = this.#driver.descriptor;
       const message = `${label} is not logged in.\n${loginRemedy}`;
       this.#end({ kind: 'failed', reason: 'auth', message }, false);
     } else {
@@ -146,34 +152,34 @@ export class LiveSession<Signal> implements Session {
 
   /** Asked only of a program that is stuck, as some that call themselves logged out work well. */
   async #isAtLogin(): Promise<boolean> {
-    if (!this.#adapter.waitsAtLogin || this.#judgement.verdict.kind !== 'starting') return false;
-    const { loggedIn } = await inspect(this.#adapter, this.#request.executable, this.#request.env);
+    if (!this.#driver.waitsAtLogin || this.#observation.state.kind !== 'starting') return false;
+    const { loggedIn } = await inspect(this.#driver, this.#request.executable, this.#request.env);
     // Whoever is logging in there is left to it.
     return loggedIn === false && !this.#touched;
   }
 
-  #end(outcome: Outcome, ordered: boolean): void {
+  #end(outcome: SessionOutcome, byUser: boolean): void {
     if (this.#ending || this.#exit) return;
-    this.#ending = { outcome, ordered };
+    this.#ending = { outcome, byUser };
     void this.#process.end();
   }
 
-  #outcome({ output, ...exit }: Exit): Outcome {
-    const { verdict } = this.#judgement;
-    if (this.#ending?.ordered) return this.#ending.outcome;
+  #outcome({ output, ...exit }: ProgramEnd): SessionOutcome {
+    const { state } = this.#observation;
+    if (this.#ending?.byUser) return this.#ending.outcome;
     // An error, or a limit's reset time, may reach the agent's records only as it exits.
-    if (verdict.kind === 'halted' && this.#request.prompt !== null) return verdict.outcome;
+    if (state.kind === 'halted' && this.#request.prompt !== null) return state.outcome;
     if (this.#ending) return this.#ending.outcome;
-    const resuming = this.#request.resume !== null && verdict.kind === 'starting';
-    if (resuming && this.#adapter.unknownSession.test(output)) return { kind: 'unknown-session' };
+    const resuming = this.#request.resume !== null && state.kind === 'starting';
+    if (resuming && this.#driver.unknownSession.test(output)) return { kind: 'unknown-session' };
 
     const lines = output.split('\n').filter((line) => /[\p{L}\p{N}]/u.test(line));
     const last = lines.slice(-LAST_OUTPUT_LINES).join('\n');
     const remedy =
-      verdict.kind === 'starting'
+      state.kind === 'starting'
         ? "Check the task's mode, and the program's version with `plait doctor`; then run again."
         : 'Run the task again to go on.';
-    const message = `${this.#adapter.label} ${describeExit(exit)} before the task was finished. ${remedy}`;
+    const message = `${this.#driver.descriptor.label} ${describeExit(exit)} before the task was finished. ${remedy}`;
     return {
       kind: 'failed',
       reason: 'exit',
@@ -187,7 +193,7 @@ export class LiveSession<Signal> implements Session {
     return {
       kind: 'failed',
       reason: 'exit',
-      message: `Plait lost track of ${this.#adapter.label}: ${explain(error)}. Run the task again to go on.`,
+      message: `Plait lost track of ${this.#driver.descriptor.label}: ${explain(error)}. Run the task again to go on.`,
       ...this.#progress,
     };
   }

@@ -1,5 +1,5 @@
 import { TASK_FIELDS, WORKFLOW_FIELDS } from '../fields';
-import { AGENT_NAMES } from '../model';
+import { AGENT_NAMES, byAgent, descriptorOf, type AgentName } from '../model';
 import { modeChoices } from '../modes';
 import { spelledAs } from '../spelling';
 import type { Mapping } from '../syntax/tree';
@@ -11,8 +11,7 @@ export interface Choice {
 }
 
 const MEANINGS: Partial<Record<string, string>> = {
-  claude: 'Claude Code.',
-  codex: 'Codex.',
+  ...byAgent(({ label }) => `${label}.`),
   'isolated-branches': 'Each task works in a worktree of its own, and the results are merged.',
   'shared-workspace': 'Every task works in your checkout as it is, with no branches or commits.',
 };
@@ -20,16 +19,21 @@ const MEANINGS: Partial<Record<string, string>> = {
 /** The values worth offering for a field, other than ids. */
 export function choicesAt(root: Mapping, { field, group }: Place): Choice[] {
   if (field?.control === 'boolean') return [{ value: true }, { value: false }];
-  if (field?.control === 'mode') return modesFor(root, group);
+  if (field?.control === 'mode') return modesFor(agentOf(root, group));
+  const agent = field?.key === 'effort' ? agentOf(root, group) : undefined;
+  if (agent) return descriptorOf(agent).efforts.map((value) => ({ value }));
   const words = field?.suggestions ?? field?.choices ?? [];
   return words.map((value) => ({ value, meaning: MEANINGS[value] }));
 }
 
-/** Where the file names no agent, it may be either. */
-function modesFor(root: Mapping, group: Mapping): Choice[] {
+function agentOf(root: Mapping, group: Mapping): AgentName | undefined {
   const defaults = valueIn(root, WORKFLOW_FIELDS, 'defaults');
   const named = valueIn(group, TASK_FIELDS, 'agent') ?? valueIn(defaults, TASK_FIELDS, 'agent');
-  const agent = named?.kind === 'scalar' ? spelledAs(named.text, AGENT_NAMES) : undefined;
+  return named?.kind === 'scalar' ? spelledAs(named.text, AGENT_NAMES) : undefined;
+}
+
+/** Where the file names no agent, it may be any. */
+function modesFor(agent: AgentName | undefined): Choice[] {
   const meanings = new Map<string, string[]>();
   for (const name of agent ? [agent] : AGENT_NAMES) {
     for (const { value, allows } of modeChoices(name)) {

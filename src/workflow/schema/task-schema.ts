@@ -1,9 +1,10 @@
 /** The clean form of a task, and the fields that it shares with the workflow around it. */
 import * as z from 'zod';
+import { CATALOGUE } from '../../agents/catalogue';
 import { durationMs } from '../duration';
 import { AGENT_NAMES } from '../model';
-import { MODE_WORDS } from '../modes';
 import { repositoryPath } from '../paths';
+import { alternatives } from '../spelling';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
 
 const branchName = line.refine(
@@ -37,7 +38,7 @@ export const description = field(text, {
 export const agentFields = {
   agent: field(oneOf(AGENT_NAMES), {
     label: 'Agent',
-    description: 'The program that does the work: Claude Code or Codex.',
+    description: `The program that does the work: ${alternatives(CATALOGUE.map(({ label }) => label))}.`,
     control: 'choice',
     fallback: 'the setting, else the first one found on PATH',
   }),
@@ -45,7 +46,7 @@ export const agentFields = {
     label: 'Mode',
     description: 'What the agent may do without asking.',
     control: 'mode',
-    suggestions: MODE_WORDS,
+    suggestions: [...new Set(CATALOGUE.flatMap(({ modes }) => modes.words))],
     fallback: "the agent's own setting",
   }),
   model: field(argument, {
@@ -58,7 +59,7 @@ export const agentFields = {
     label: 'Effort',
     description: 'How hard the model thinks.',
     control: 'text',
-    suggestions: ['low', 'medium', 'high', 'xhigh', 'max'],
+    suggestions: [...new Set(CATALOGUE.flatMap(({ efforts }) => efforts))],
     fallback: "the agent's own setting",
   }),
 };

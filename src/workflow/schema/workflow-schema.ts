@@ -3,7 +3,7 @@
  * completion, hovers and the JSON Schema all derive from it.
  */
 import * as z from 'zod';
-import { EXECUTION_MODES } from '../model';
+import { AGENT_NAMES, EXECUTION_MODES } from '../model';
 import { patternStaysInside } from '../paths';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
 import {
@@ -72,7 +72,7 @@ export const workflowSchema = group({
   mergeConflictAgent: field(
     z.union(
       [group(agentFields), z.literal(false)],
-      'must be a mapping such as { agent: claude }, or false',
+      `must be a mapping such as { agent: ${AGENT_NAMES[0]} }, or false`,
     ),
     {
       label: 'Conflict agent',

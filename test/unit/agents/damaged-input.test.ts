@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { Adapter, Launch } from '../../../src/agents/adapter';
-import { claude } from '../../../src/agents/claude/claude';
-import { codex } from '../../../src/agents/codex/codex';
+import { driver as claude } from '../../../src/agents/claude/driver';
+import { driver as codex } from '../../../src/agents/codex/driver';
+import type { Driver, AgentLaunch } from '../../../src/agents/driver';
 import { followHooks, installHook, type HookCommand } from '../../../src/agents/session/hooks';
 
 let folder: string;
@@ -85,7 +85,7 @@ function damaged(text: string, { at, manner, bytes, value }: Damage): Buffer {
   return Buffer.from(text.slice(0, index) + value + text.slice(index + old.length));
 }
 
-async function judged(adapter: Adapter<unknown>, records: Records, shown: string, harm?: Damage) {
+async function observed(driver: Driver<unknown>, records: Records, shown: string, harm?: Damage) {
   const files = Object.entries(records);
   for (const [index, [path, rows]] of files.entries()) {
     const text = rows.map((row) => `${JSON.stringify(row)}\n`).join('');
@@ -100,21 +100,24 @@ async function judged(adapter: Adapter<unknown>, records: Records, shown: string
     env: { CLAUDE_CONFIG_DIR: folder },
     hook,
   };
-  const watcher = adapter.watch(launch as unknown as Launch);
+  const watcher = driver.watch(launch as unknown as AgentLaunch);
   const signals = [watcher.readOsc?.(7501, shown) ?? [], await watcher.collect()].flat();
-  return { ...adapter.judge(signals, true), usage: await watcher.usage() };
+  return { ...driver.readState(signals, true), usage: await watcher.usage() };
 }
 
-describe.each([claude, codex] as Adapter<unknown>[])('the records of $name', (adapter) => {
-  const session = SESSIONS[adapter.name];
+describe.each([
+  ['claude', claude],
+  ['codex', codex],
+] as const)('the records of %s', (name, driver) => {
+  const session = SESSIONS[name];
 
   test('when damaged, they make no failed turn a success and no count absurd', async () => {
-    expect((await judged(adapter, session(null), 'state=done')).verdict.kind).toBe('complete');
-    expect((await judged(adapter, session('Down.'), 'state=error')).verdict.kind).toBe('halted');
+    expect((await observed(driver, session(null), 'state=done')).state.kind).toBe('complete');
+    expect((await observed(driver, session('Down.'), 'state=error')).state.kind).toBe('halted');
     await fc.assert(
       fc.asyncProperty(damage, async (harm) => {
-        const { verdict, usage } = await judged(adapter, session('Down.'), 'state=error', harm);
-        expect(verdict.kind).not.toBe('complete');
+        const { state, usage } = await observed(driver, session('Down.'), 'state=error', harm);
+        expect(state.kind).not.toBe('complete');
         for (const amount of [usage.inputTokens, usage.outputTokens, usage.costUsd ?? 0]) {
           expect(amount >= 0 && Number.isFinite(amount)).toBe(true);
         }
@@ -128,12 +131,12 @@ describe.each([claude, codex] as Adapter<unknown>[])('the records of $name', (ad
     const [start, ...rest] = records['hooks.jsonl']!;
     const own = [start!, ...rest.slice(0, -1)];
     const foreign = [start, ...rest].map((row) => ({ ...row, sessionId: 'two', transcript: null }));
-    const { verdict } = await judged(
-      adapter,
+    const { state } = await observed(
+      driver,
       { ...records, 'hooks.jsonl': [...own, ...foreign] },
       'state=done',
     );
-    expect(verdict.kind).toBe('unreadable');
+    expect(state.kind).toBe('unreadable');
   });
 });
 

@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { locateAgent, programCommand } from '../../../src/agents/locate';
 import { followHooks, installHook } from '../../../src/agents/session/hooks';
 import { JsonLines } from '../../../src/agents/session/json-lines';
-import { fitPrompt } from '../../../src/agents/session/prompt';
+import { fitPrompt } from '../../../src/agents/session/start';
 
 let home: string;
 beforeEach(async () => {

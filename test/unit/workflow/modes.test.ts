@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { claudePermissionMode, isFullAccess, parseCodexMode } from '../../../src/workflow/modes';
+import { claudePermissionMode } from '../../../src/agents/claude/descriptor';
+import { parseCodexMode } from '../../../src/agents/codex/descriptor';
+import { isFullAccess } from '../../../src/workflow/modes';
 import { problemsOf, tasks } from './parsing';
 
 describe('modes', () => {

@@ -1,9 +1,7 @@
-import type { Halt, Judgement, Verdict } from '../adapter';
-import type { Attention } from '../agent';
+import type { SessionAttention } from '../agent';
+import { API_REMEDIES, type Halt, type Observation, type AgentState } from '../driver';
 import { describeToolCall, type HookEvent, type ToolCall } from '../session/hooks';
-import { API_REMEDIES } from '../session/remedies';
-
-export const LOGIN_REMEDY = 'Log in with "claude auth login".';
+import { claude } from './descriptor';
 
 const REMEDIES = new Map([
   ['model_not_found', API_REMEDIES.model],
@@ -12,18 +10,18 @@ const REMEDIES = new Map([
 ]);
 
 /** Hooks tell what happened, and the status file what is true now. Neither is enough alone. */
-export type Signal =
+export type ClaudeSignal =
   | { kind: 'hook'; hook: HookEvent }
   /** Null once the status file has gone, or says something unknown. */
-  | { kind: 'status'; status: Status | null }
+  | { kind: 'status'; status: ClaudeStatus | null }
   /** The transcript's latest reply has become an error, or has ceased to be one. */
   | { kind: 'reply'; error: ApiError | null }
   /** The transcript's oldest tool call without a result. Some approvals raise no hook. */
   | { kind: 'call'; call: ToolCall | null }
-  /** The person pressed Enter. */
+  /** The user pressed Enter. */
   | { kind: 'enter' };
 
-export interface Status {
+export interface ClaudeStatus {
   sessionId: string;
   /** `shell`: the turn is over and a background command runs. A subagent counts as `busy`. */
   status: 'busy' | 'waiting' | 'shell' | 'idle';
@@ -36,7 +34,7 @@ export interface ApiError {
   resetsAt: number | null;
 }
 
-interface State {
+interface ClaudeFacts {
   /** The session that the hooks speak of; null while none has run. */
   current: string | null;
   resumable: string | null;
@@ -45,7 +43,7 @@ interface State {
   wakeUps: string[];
   request: HookEvent | null;
   call: ToolCall | null;
-  status: Status | null;
+  status: ClaudeStatus | null;
   error: ApiError | null;
   promptPending: boolean;
   steered: boolean;
@@ -53,11 +51,11 @@ interface State {
   enterSincePrompt: boolean;
   enterSinceChange: boolean;
   /** Whether the open dialog came up with nobody asking for it. */
-  unbidden: boolean;
+  unprompted: boolean;
 }
 
-export function judge(signals: readonly Signal[], prompted: boolean): Judgement {
-  const state: State = {
+export function readState(signals: readonly ClaudeSignal[], prompted: boolean): Observation {
+  const facts: ClaudeFacts = {
     current: null,
     resumable: null,
     turn: null,
@@ -71,92 +69,92 @@ export function judge(signals: readonly Signal[], prompted: boolean): Judgement 
     lastMessage: null,
     enterSincePrompt: false,
     enterSinceChange: false,
-    unbidden: false,
+    unprompted: false,
   };
   for (const signal of signals) {
-    if (signal.kind === 'hook') applyHook(state, signal.hook);
-    else if (signal.kind === 'status') applyStatus(state, signal.status);
-    else if (signal.kind === 'reply') state.error = signal.error;
-    else if (signal.kind === 'call') state.call = signal.call;
-    else state.enterSincePrompt = state.enterSinceChange = true;
+    if (signal.kind === 'hook') applyHook(facts, signal.hook);
+    else if (signal.kind === 'status') applyStatus(facts, signal.status);
+    else if (signal.kind === 'reply') facts.error = signal.error;
+    else if (signal.kind === 'call') facts.call = signal.call;
+    else facts.enterSincePrompt = facts.enterSinceChange = true;
   }
-  const { resumable, steered, lastMessage } = state;
-  return { verdict: verdictOf(state), sessionId: resumable, steered, lastMessage };
+  const { resumable, steered, lastMessage } = facts;
+  return { state: stateOf(facts), sessionId: resumable, steered, lastMessage };
 }
 
-function applyHook(state: State, hook: HookEvent): void {
-  if (hook.event === 'PermissionRequest') state.request = hook;
+function applyHook(facts: ClaudeFacts, hook: HookEvent): void {
+  if (hook.event === 'PermissionRequest') facts.request = hook;
   if (hook.event === 'PermissionRequest' || hook.subagent) return;
   if (hook.event === 'SessionStart') {
     // Compaction starts the same session again; `/clear` and `/resume` start another.
-    if (state.current !== null && state.current !== hook.sessionId) {
-      Object.assign(state, { turn: null, error: null, promptPending: false, steered: true });
+    if (facts.current !== null && facts.current !== hook.sessionId) {
+      Object.assign(facts, { turn: null, error: null, promptPending: false, steered: true });
     }
-    state.current = hook.sessionId;
+    facts.current = hook.sessionId;
     return;
   }
-  state.current = state.resumable = hook.sessionId;
-  state.turn = hook;
-  if (hook.event === 'UserPromptSubmit') applyPrompt(state, hook.prompt ?? '');
-  if (hook.event === 'Interrupt') state.steered = true;
+  facts.current = facts.resumable = hook.sessionId;
+  facts.turn = hook;
+  if (hook.event === 'UserPromptSubmit') applyPrompt(facts, hook.prompt ?? '');
+  if (hook.event === 'Interrupt') facts.steered = true;
   if (hook.event === 'Stop') {
-    state.wakeUps = hook.wakeUps ?? [];
-    state.lastMessage = hook.message ?? state.lastMessage;
-    state.enterSinceChange = false;
+    facts.wakeUps = hook.wakeUps ?? [];
+    facts.lastMessage = hook.message ?? facts.lastMessage;
+    facts.enterSinceChange = false;
   }
 }
 
-function applyPrompt(state: State, prompt: string): void {
-  if (prompt.startsWith('<task-notification>') || state.wakeUps.includes(prompt)) return;
-  if (state.promptPending) state.promptPending = false;
-  else if (state.enterSincePrompt) state.steered = true;
-  state.enterSincePrompt = false;
+function applyPrompt(facts: ClaudeFacts, prompt: string): void {
+  if (prompt.startsWith('<task-notification>') || facts.wakeUps.includes(prompt)) return;
+  if (facts.promptPending) facts.promptPending = false;
+  else if (facts.enterSincePrompt) facts.steered = true;
+  facts.enterSincePrompt = false;
 }
 
-function applyStatus(state: State, status: Status | null): void {
-  if (state.status?.status === 'waiting' && status?.status !== 'waiting') state.request = null;
-  if (state.current === null && status?.status === 'busy') state.resumable = status.sessionId;
-  state.status = status;
-  state.unbidden = !state.enterSinceChange;
-  state.enterSinceChange = false;
+function applyStatus(facts: ClaudeFacts, status: ClaudeStatus | null): void {
+  if (facts.status?.status === 'waiting' && status?.status !== 'waiting') facts.request = null;
+  if (facts.current === null && status?.status === 'busy') facts.resumable = status.sessionId;
+  facts.status = status;
+  facts.unprompted = !facts.enterSinceChange;
+  facts.enterSinceChange = false;
 }
 
-function verdictOf(state: State): Verdict {
-  const { turn, status } = state;
-  if (status?.status === 'waiting' && !isOfferAfterTurn(state)) {
-    return { kind: 'asking', attention: attentionOf(state) };
+function stateOf(facts: ClaudeFacts): AgentState {
+  const { turn, status } = facts;
+  if (status?.status === 'waiting' && !isOfferAfterTurn(facts)) {
+    return { kind: 'asking', attention: attentionOf(facts) };
   }
   if (status?.status === 'busy') return { kind: 'working' };
-  if (state.current === null) {
+  if (facts.current === null) {
     return status
       ? { kind: 'unreadable', cause: 'its hooks do not run' }
       : { kind: 'starting', reported: false };
   }
-  if (!turn) return state.promptPending ? { kind: 'starting', reported: true } : { kind: 'idle' };
+  if (!turn) return facts.promptPending ? { kind: 'starting', reported: true } : { kind: 'idle' };
   if (turn.event === 'Interrupt') return { kind: 'idle' };
   if (turn.event === 'StopFailure') {
     const reported = { type: turn.error ?? '', message: turn.message ?? '', resetsAt: null };
-    return { kind: 'halted', outcome: haltOf(state.error ?? reported) };
+    return { kind: 'halted', outcome: haltOf(facts.error ?? reported) };
   }
-  // The person's own Stop hook can prolong a turn into an error, whose hook may be slow to come.
-  if (state.error && turn.event === 'Stop') return { kind: 'halted', outcome: haltOf(state.error) };
+  // The user's own Stop hook can prolong a turn into an error, whose hook may be slow to come.
+  if (facts.error && turn.event === 'Stop') return { kind: 'halted', outcome: haltOf(facts.error) };
   if (!status) return { kind: 'unreadable', cause: 'its status file is missing or unreadable' };
   if (turn.event !== 'Stop') return { kind: 'unreadable', cause: 'it is idle in mid-turn' };
   // An offer hides whether a command runs; the list at Stop may name one that was killed since.
   const command =
     status.status === 'waiting' ? turn.backgroundTasks?.length : status.status === 'shell';
-  return { kind: command || state.wakeUps.length > 0 ? 'held' : 'complete' };
+  return { kind: command || facts.wakeUps.length > 0 ? 'background' : 'complete' };
 }
 
 /** An idle screen may show an offer, such as of another default mode, which needs no answer. */
-function isOfferAfterTurn({ status, unbidden, turn, call }: State): boolean {
+function isOfferAfterTurn({ status, unprompted, turn, call }: ClaudeFacts): boolean {
   const over = turn?.event === 'StopFailure' || turn?.event === 'Stop';
   // With work under way, the dialog may be what holds it up.
   const atWork = call !== null || turn?.backgroundTasks?.includes('subagent') === true;
-  return over && !atWork && unbidden && status?.waitingFor === 'dialog open';
+  return over && !atWork && unprompted && status?.waitingFor === 'dialog open';
 }
 
-function attentionOf({ status, request, call, promptPending }: State): Attention {
+function attentionOf({ status, request, call, promptPending }: ClaudeFacts): SessionAttention {
   if (status?.waitingFor === 'permission prompt') {
     const about = request ?? call;
     const message = about ? describeToolCall(about) : 'Claude Code asks for permission.';
@@ -173,7 +171,7 @@ function haltOf({ type, message, resetsAt }: ApiError): Halt {
   if (type === 'rate_limit') return { kind: 'limited', resumeAt: resetsAt, message };
   const cause = `Claude Code reported: ${message || type}\n`;
   if (type === 'authentication_failed') {
-    return { kind: 'failed', reason: 'auth', message: cause + LOGIN_REMEDY };
+    return { kind: 'failed', reason: 'auth', message: cause + claude.loginRemedy };
   }
   const remedy = REMEDIES.get(type) ?? API_REMEDIES.service;
   return { kind: 'failed', reason: 'api', message: cause + remedy };

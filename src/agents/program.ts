@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import type { Environment } from '../common/environment';
-import type { Answer } from './adapter';
+import type { ProgramInfo } from './agent';
+import type { Driver, ProgramReply } from './driver';
 import { programCommand } from './locate';
 
 const TIMEOUT_MS = 30_000;
@@ -11,7 +12,7 @@ export async function askProgram(
   executable: string,
   args: string[],
   env: Environment,
-): Promise<Answer> {
+): Promise<ProgramReply> {
   const command = await programCommand(executable, args, env);
   if (!command) return { code: null, output: '' };
   return new Promise((resolve) => {
@@ -21,4 +22,15 @@ export async function askProgram(
     );
     child.stdin?.end();
   });
+}
+
+export async function inspect(
+  driver: Pick<Driver<unknown>, 'loggedIn'>,
+  executable: string,
+  env: Environment,
+): Promise<ProgramInfo> {
+  const ask = (args: string[]): Promise<ProgramReply> => askProgram(executable, args, env);
+  const [about, loggedIn] = await Promise.all([ask(['--version']), driver.loggedIn(ask, env)]);
+  const version = about.code === 0 ? /\d+\.\d+\.\d+\S*/.exec(about.output)?.[0] : null;
+  return { version: version ?? null, loggedIn };
 }

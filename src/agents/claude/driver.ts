@@ -1,8 +1,25 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { claudePermissionMode } from '../../workflow/modes';
-import type { Launch } from '../adapter';
+import * as z from 'zod';
 import type { ToolServer } from '../agent';
+import type { Driver, AgentLaunch } from '../driver';
+import { parseJson } from '../session/json-lines';
+import { claude, claudePermissionMode } from './descriptor';
+import { readState, type ClaudeSignal } from './state';
+import { ClaudeWatcher } from './watcher';
+
+export const driver: Driver<ClaudeSignal> = {
+  descriptor: claude,
+  unknownSession: /No conversation found/,
+  waitsAtLogin: false,
+  async loggedIn(ask) {
+    const { output } = await ask(['auth', 'status']);
+    return parseJson(output, z.object({ loggedIn: z.boolean() }))?.loggedIn ?? null;
+  },
+  commandLine,
+  watch: (launch) => new ClaudeWatcher(launch),
+  readState,
+};
 
 const HOOK_EVENTS = [
   'SessionStart',
@@ -13,8 +30,8 @@ const HOOK_EVENTS = [
   'Interrupt',
 ];
 
-/** What `--settings` holds is added to the person's own settings; their hooks still run. */
-export async function commandLine(launch: Launch): Promise<string[]> {
+/** What `--settings` holds is added to the user's own settings; their hooks still run. */
+async function commandLine(launch: AgentLaunch): Promise<string[]> {
   const { folder, hook, prompt, promptFolder, resume, mode, model, effort } = launch;
   const hooks = [{ hooks: [{ type: 'command', command: hook.file, args: hook.args }] }];
   const { toolServers = [] } = launch;

@@ -1,17 +1,17 @@
 import { expect, test } from 'vitest';
-import { judge, type Signal, type Status } from '../../../src/agents/claude/judge';
+import { readState, type ClaudeSignal, type ClaudeStatus } from '../../../src/agents/claude/state';
 import type { HookEvent } from '../../../src/agents/session/hooks';
 
-const hook = (event: string, fields: Partial<HookEvent> = {}): Signal => ({
+const hook = (event: string, fields: Partial<HookEvent> = {}): ClaudeSignal => ({
   kind: 'hook',
   hook: { event, sessionId: 'one', subagent: false, ...fields },
 });
-const status = (value: Status['status'], waitingFor?: string): Signal => ({
+const status = (value: ClaudeStatus['status'], waitingFor?: string): ClaudeSignal => ({
   kind: 'status',
   status: { sessionId: 'one', status: value, waitingFor },
 });
 const prompt = (text: string) => hook('UserPromptSubmit', { prompt: text });
-const enter: Signal = { kind: 'enter' };
+const enter: ClaudeSignal = { kind: 'enter' };
 const [start, stop, idle, busy] = [
   hook('SessionStart'),
   hook('Stop'),
@@ -20,12 +20,12 @@ const [start, stop, idle, busy] = [
 ];
 const dialog = status('waiting', 'dialog open');
 const begun = [start, idle, prompt('Task.'), busy];
-const limit: Signal = {
+const limit: ClaudeSignal = {
   kind: 'reply',
   error: { type: 'rate_limit', message: 'Later.', resetsAt: 7000 },
 };
 
-test.each<[string, Signal[], string]>([
+test.each<[string, ClaudeSignal[], string]>([
   ['nothing yet', [], 'starting'],
   ['idle before the prompt', [start, idle], 'starting'],
   ['a plain turn', [...begun, stop, idle], 'complete'],
@@ -35,13 +35,13 @@ test.each<[string, Signal[], string]>([
     [...begun, stop, idle, prompt('<task-notification>')],
     'unreadable',
   ],
-  ['a background command', [...begun, stop, status('shell')], 'held'],
+  ['a background command', [...begun, stop, status('shell')], 'background'],
   [
-    'a command that the person killed',
+    'a command that the user killed',
     [...begun, hook('Stop', { backgroundTasks: ['shell'] }), idle],
     'complete',
   ],
-  ['a scheduled wake-up', [...begun, hook('Stop', { wakeUps: ['Wake.'] }), idle], 'held'],
+  ['a scheduled wake-up', [...begun, hook('Stop', { wakeUps: ['Wake.'] }), idle], 'background'],
   ['an interruption', [...begun, hook('Interrupt'), idle], 'idle'],
   [
     "a subagent's failure",
@@ -70,10 +70,10 @@ test.each<[string, Signal[], string]>([
   [
     'an offer while a command runs',
     [...begun, hook('Stop', { backgroundTasks: ['shell'] }), dialog],
-    'held',
+    'background',
   ],
   ['a menu after a limit', [...begun, hook('StopFailure'), dialog], 'halted'],
-  ['a dialog that the person opened', [...begun, enter, dialog, stop], 'asking'],
+  ['a dialog that the user opened', [...begun, enter, dialog, stop], 'asking'],
   ['a dialog in mid-turn', [...begun, dialog], 'asking'],
   ["a subagent's approval", [...begun, stop, status('waiting', 'permission prompt')], 'asking'],
   ['no hooks', [busy, idle], 'unreadable'],
@@ -85,11 +85,11 @@ test.each<[string, Signal[], string]>([
   ],
   ['a prompt that a hook refused', [...begun, idle], 'unreadable'],
   ['a cleared session', [...begun, stop, idle, hook('SessionStart', { sessionId: 'two' })], 'idle'],
-])('%s', (_, signals, verdict) => {
-  expect(judge(signals, true).verdict.kind).toBe(verdict);
+])('%s', (_, signals, state) => {
+  expect(readState(signals, true).state.kind).toBe(state);
 });
 
-test.each<[string, Signal[], boolean]>([
+test.each<[string, ClaudeSignal[], boolean]>([
   ["Plait's prompt after a start-up dialog", [enter, ...begun], false],
   [
     "a notification before Plait's prompt",
@@ -107,20 +107,20 @@ test.each<[string, Signal[], boolean]>([
   ['a typed message', [...begun, enter, prompt('Also this.')], true],
   ['an interruption', [...begun, hook('Interrupt')], true],
 ])('steering: %s', (_, signals, steered) => {
-  expect(judge(signals, true).steered).toBe(steered);
+  expect(readState(signals, true).steered).toBe(steered);
 });
 
 test('a session can be resumed once it has taken a prompt, even with no hooks', () => {
-  const ids = [[start, idle], begun, [busy]].map((signals) => judge(signals, true).sessionId);
+  const ids = [[start, idle], begun, [busy]].map((signals) => readState(signals, true).sessionId);
   expect(ids).toEqual([null, 'one', 'one']);
 });
 
 test("the transcript adds a limit's reset time", () => {
   const signals = [...begun, hook('StopFailure', { error: 'rate_limit' }), idle];
-  expect(judge(signals, true).verdict).toMatchObject({
+  expect(readState(signals, true).state).toMatchObject({
     outcome: { kind: 'limited', resumeAt: null },
   });
-  expect(judge([...signals, limit], true).verdict).toMatchObject({ outcome: { resumeAt: 7000 } });
+  expect(readState([...signals, limit], true).state).toMatchObject({ outcome: { resumeAt: 7000 } });
 });
 
 test('an answered request does not describe the next dialog', () => {
@@ -130,10 +130,10 @@ test('an answered request does not describe the next dialog', () => {
     hook('PermissionRequest', { tool: 'Bash', subject: 'make\nall' }),
     waiting,
   ];
-  expect(judge(signals, true).verdict).toMatchObject({
+  expect(readState(signals, true).state).toMatchObject({
     attention: { message: 'Bash: make all' },
   });
-  expect(judge([...signals, busy, waiting], true).verdict).toMatchObject({
+  expect(readState([...signals, busy, waiting], true).state).toMatchObject({
     attention: { message: 'Claude Code asks for permission.' },
   });
 });

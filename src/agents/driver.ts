@@ -1,32 +1,38 @@
 import type { Environment } from '../common/environment';
 import type { Usage } from '../common/usage';
-import type { Agent, Attention, Outcome, SessionRequest } from './agent';
+import type { SessionAttention, SessionOutcome, SessionRequest } from './agent';
+import type { AgentDescriptor } from './descriptor';
 import type { HookCommand } from './session/hooks';
 
-/** All that is particular to one agent. `Signal` is whatever it gives away about its state. */
-export interface Adapter<Signal> extends Omit<Agent, 'inspect' | 'start'> {
-  /** The variables that a session sets for its commands, which must not reach another session. */
-  sessionVariables: RegExp;
+/**
+ * How to start one agent and read its state. Each agent's folder exports one as `driver`, from
+ * `driver.ts`. A `Signal` is one thing that the agent has recorded or reported.
+ */
+export interface Driver<Signal> {
+  descriptor: AgentDescriptor;
   /** What the program prints before it exits when asked to resume a session it does not have. */
   unknownSession: RegExp;
   /** Whether, when logged out, it waits at a login screen instead of reporting an error. */
   waitsAtLogin: boolean;
-  loggedIn(ask: (args: string[]) => Promise<Answer>, env: Environment): Promise<boolean | null>;
+  loggedIn(
+    ask: (args: string[]) => Promise<ProgramReply>,
+    env: Environment,
+  ): Promise<boolean | null>;
   /** The program's arguments. It may write files into the launch's folder. */
-  commandLine(launch: Launch): Promise<string[]> | string[];
-  watch(launch: Launch): Watcher<Signal>;
+  commandLine(launch: AgentLaunch): Promise<string[]> | string[];
+  watch(launch: AgentLaunch): Watcher<Signal>;
   /** Pure. `prompted` tells whether Plait gave this launch a prompt. */
-  judge(signals: readonly Signal[], prompted: boolean): Judgement;
+  readState(signals: readonly Signal[], prompted: boolean): Observation;
 }
 
 /** The outcome of a short command. The code is null if it could not run or did not end. */
-export interface Answer {
+export interface ProgramReply {
   code: number | null;
   output: string;
 }
 
 /** A request, made ready: its prompt fits a command line and its environment is clean. */
-export interface Launch extends Omit<SessionRequest, 'terminal' | 'executable' | 'onUpdate'> {
+export interface AgentLaunch extends Omit<SessionRequest, 'terminal' | 'executable' | 'onUpdate'> {
   /** A fresh UUID, for an agent that lets its caller name a new session. */
   id: string;
   /** Epoch milliseconds. Records from before belong to an earlier launch. */
@@ -45,28 +51,36 @@ export interface Watcher<Signal> {
   readInput?(data: string): Signal | null;
 }
 
-export interface Judgement {
-  verdict: Verdict;
+export interface Observation {
+  state: AgentState;
   /** Null until the session can be resumed. */
   sessionId: string | null;
-  /** Whether the person has interrupted the agent or sent a message of their own. */
+  /** Whether the user has interrupted the agent or sent a message of their own. */
   steered: boolean;
   lastMessage: string | null;
 }
 
-export type Verdict =
+export type AgentState =
   /** The prompt has not been taken. Once it has `reported` in, stillness suggests no dialog. */
   | { kind: 'starting'; reported: boolean }
   /** The agent or one of its subagents is in a turn. */
   | { kind: 'working' }
-  | { kind: 'asking'; attention: Attention }
+  | { kind: 'asking'; attention: SessionAttention }
   /** It waits for a message: it was interrupted, or has been given none. */
   | { kind: 'idle' }
   /** Its turn is over, but a command or a wake-up that it left behind is not. */
-  | { kind: 'held' }
+  | { kind: 'background' }
   | { kind: 'complete' }
   | { kind: 'halted'; outcome: Halt }
   /** An expected signal is missing. The cause is a clause, such as "its hooks do not run". */
   | { kind: 'unreadable'; cause: string };
 
-export type Halt = Extract<Outcome, { kind: 'limited' | 'failed' }>;
+export type Halt = Extract<SessionOutcome, { kind: 'limited' | 'failed' }>;
+
+/** What to do about an error from any agent's service, by what was at fault. */
+export const API_REMEDIES = {
+  model: "Correct the task's model, then run it again.",
+  credit: "Check the account's credit, then run the task again.",
+  request: 'Revise the task, or redo it in a fresh session.',
+  service: 'Check the connection and the service, then run the task again.',
+};

@@ -1,8 +1,38 @@
 import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../../common/environment';
 import { Problem } from '../../common/problem';
-import { parseCodexMode } from '../../workflow/modes';
-import type { Launch } from '../adapter';
-import type { ToolServer } from '../agent';
+import type { Driver, AgentLaunch } from '../driver';
+import { codex, parseCodexMode, serverArgument, toml } from './descriptor';
+import { readState, type CodexSignal } from './state';
+import { CodexWatcher } from './watcher';
+
+export const driver: Driver<CodexSignal> = {
+  descriptor: codex,
+  // The second is for a session that is still in its index, but whose file is gone.
+  unknownSession: /No saved session found|no rollout found for thread/,
+  waitsAtLogin: true,
+  async loggedIn(ask, env) {
+    const { code, output } = await ask(['login', 'status']);
+    if (code === 0) return true;
+    return output.includes('Not logged in') && !(await hasOwnProvider(env)) ? false : null;
+  },
+  commandLine,
+  watch: (launch) => new CodexWatcher(launch),
+  readState,
+};
+
+/** Codex calls itself logged out even where its model provider needs no login. */
+async function hasOwnProvider(env: Environment): Promise<boolean> {
+  const folder = env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex');
+  const config = await readFile(join(folder, 'config.toml'), 'utf8').catch(() => '');
+  return (
+    /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(config) &&
+    !/^\s*requires_openai_auth\s*=\s*true/m.test(config)
+  );
+}
 
 /** Each event, with the spelling that Codex's trust records use. */
 const HOOK_EVENTS = { SessionStart: 'session_start', PermissionRequest: 'permission_request' };
@@ -10,7 +40,7 @@ const HOOK_TIMEOUT_SECONDS = 60;
 /** What Codex calls the source of hooks that come from its command line. */
 const HOOK_SOURCE = `${process.platform === 'win32' ? 'C:\\<session-flags>\\' : '/<session-flags>/'}config.toml`;
 
-export function commandLine(launch: Launch): string[] {
+function commandLine(launch: AgentLaunch): string[] {
   const { cwd, hook, prompt, resume, mode, model, effort } = launch;
   return [
     ...(resume === null ? [] : ['resume']),
@@ -48,7 +78,7 @@ function modeArguments(mode: string): string[] {
   ];
 }
 
-/** Adds Plait's hooks to the person's own, and vouches for these alone, for this launch alone. */
+/** Adds Plait's hooks to the user's own, and vouches for these alone, for this launch alone. */
 function hookArguments(command: string): string[] {
   const handler = `{type="command",command=${toml(command)},timeout=${HOOK_TIMEOUT_SECONDS}}`;
   const trusted = Object.values(HOOK_EVENTS).map((event) => {
@@ -63,35 +93,10 @@ function hookArguments(command: string): string[] {
   ];
 }
 
-/** `approved` names the tools that need no approval. */
-export function serverArgument(
-  { name, command, args, env }: ToolServer,
-  approved: string[] | 'all',
-): string {
-  const variables = Object.entries(env).map(([key, value]) => `${toml(key)}=${toml(value)}`);
-  const fields = [
-    `command=${toml(command)}`,
-    `args=[${args.map(toml).join(',')}]`,
-    `env={${variables.join(',')}}`,
-    // Codex then waits for the server before the first turn, which a busy machine makes slow.
-    'required=true',
-    'startup_timeout_sec=120',
-    approved === 'all'
-      ? 'default_tools_approval_mode="approve"'
-      : `tools={${approved.map((tool) => `${tool}={approval_mode="approve"}`).join(',')}}`,
-  ];
-  return `--config=mcp_servers.${name}={${fields.join(',')}}`;
-}
-
 function option(name: string, value: string | null = null): string[] {
   return value === null ? [] : [`${name}=${value}`];
 }
 
 function override(key: string, value: string | boolean | null = null): string[] {
   return value === null ? [] : [`--config=${key}=${toml(value)}`];
-}
-
-/** JSON's strings and booleans are TOML too. */
-function toml(value: string | boolean): string {
-  return JSON.stringify(value);
 }

@@ -1,17 +1,16 @@
 import { expect, test } from 'vitest';
-import { haltOf } from '../../../src/agents/codex/errors';
-import { judge, type Signal } from '../../../src/agents/codex/judge';
 import { rolloutRow, type ThreadEvent } from '../../../src/agents/codex/rollout';
+import { haltOf, readState, type CodexSignal } from '../../../src/agents/codex/state';
 
-const session = (sessionId: string): Signal => ({
+const session = (sessionId: string): CodexSignal => ({
   kind: 'hook',
   hook: { event: 'SessionStart', sessionId, subagent: false },
 });
-const status = (state: string, fields = {}): Signal => ({
+const status = (state: string, fields = {}): CodexSignal => ({
   kind: 'status',
   status: { state, ...fields },
 });
-const on = (thread: string, event: ThreadEvent, at = 10): Signal => ({
+const on = (thread: string, event: ThreadEvent, at = 10): CodexSignal => ({
   kind: 'thread',
   thread,
   at,
@@ -35,7 +34,7 @@ const begun = [status('working'), session('root'), started('root'), message];
 const over = [ended('root'), status('done')];
 const withChild = [...begun, spawn('root', 'child'), started('child')];
 
-test.each<[string, Signal[], string]>([
+test.each<[string, CodexSignal[], string]>([
   ['idle before the prompt', [status('idle')], 'starting'],
   ['the trust dialog', [status('blocked', { id: 'startup/trust' })], 'asking'],
   ['a plain turn', [...begun, ...over], 'complete'],
@@ -55,7 +54,7 @@ test.each<[string, Signal[], string]>([
   ],
   ["a subagent's failure in the turn", [...withChild, failed('child', 5), ...over], 'complete'],
   ["a subagent's failure after the turn", [...withChild, ...over, failed('child', 15)], 'halted'],
-  ['a background command', [...begun, server, ...over], 'held'],
+  ['a background command', [...begun, server, ...over], 'background'],
   ['a command whose end is recorded first', [...begun, serverEnded, server, ...over], 'complete'],
   ['an open question', [...begun, question, ...over], 'asking'],
   ['an answered question', [...begun, question, message, ...over], 'complete'],
@@ -65,11 +64,11 @@ test.each<[string, Signal[], string]>([
   ['no end in the rollout', [...begun, status('done')], 'unreadable'],
   ['no error in the rollout', [...begun, ended('root'), status('error')], 'unreadable'],
   ["no subagent's rollout", [...begun, spawn('root', 'child'), ...over], 'unreadable'],
-])('%s', (_, signals, verdict) => {
-  expect(judge(signals, true).verdict.kind).toBe(verdict);
+])('%s', (_, signals, state) => {
+  expect(readState(signals, true).state.kind).toBe(state);
 });
 
-test.each<[string, Signal[], boolean]>([
+test.each<[string, CodexSignal[], boolean]>([
   ["Plait's prompt", begun, false],
   ['an answer', [...begun, question, message], false],
   ['a message to a subagent', [...withChild, on('child', { kind: 'user-message' })], false],
@@ -86,11 +85,11 @@ test.each<[string, Signal[], boolean]>([
   ['a second message', [...begun, message], true],
   ['a new conversation', [...begun, ...over, session('other')], true],
 ])('steering: %s', (_, signals, steered) => {
-  expect(judge(signals, true).steered).toBe(steered);
+  expect(readState(signals, true).steered).toBe(steered);
 });
 
 test("the last message is the main thread's", () => {
-  expect(judge([...withChild, ...over, ended('child')], true).lastMessage).toBe('root');
+  expect(readState([...withChild, ...over, ended('child')], true).lastMessage).toBe('root');
 });
 
 test.each([

@@ -1,0 +1,59 @@
+import { alternatives, quote, spelledAs } from '../../workflow/spelling';
+import type { AgentDescriptor, ToolSession } from '../descriptor';
+
+const MODE_CHOICES = {
+  askForPermissions: 'Reads freely; asks before it edits a file or runs a command.',
+  acceptEdits: 'Edits files in its worktree; asks before most commands.',
+  auto: 'Acts on its own while a classifier blocks risky actions.',
+  plan: 'Reads and plans; changes nothing until you approve the plan.',
+  dontAsk: 'Does only what your settings already allow, and never asks.',
+  yolo: 'Does anything you can do on this machine, without asking.',
+};
+const MODE_WORDS = [...Object.keys(MODE_CHOICES), 'bypassPermissions', 'default', 'manual'];
+
+export const claude = {
+  id: 'claude' as const,
+  label: 'Claude Code',
+  shortLabel: 'Claude',
+  icon: 'claude',
+  executable: 'claude',
+  installFolders: ['.local/bin', '.claude/local'],
+  testedVersion: '2.1.358',
+  installRemedy:
+    'Install it with "npm install -g @anthropic-ai/claude-code", or give its path in the settings or PLAIT_CLAUDE_PATH.',
+  loginRemedy: 'Log in with "claude auth login".',
+  sessionVariables:
+    /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR)|CLAUDE_CODE_((CHILD|SESSION|MESSAGING)_.*|ENTRYPOINT|EXECPATH|SIMPLE|SAFE_MODE|SSE_PORT))$/,
+  modes: {
+    choices: MODE_CHOICES,
+    words: MODE_WORDS,
+    editing: 'acceptEdits',
+    problem: modeProblem,
+    isFullAccess: (mode) => claudePermissionMode(mode) === 'bypassPermissions',
+  },
+  efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
+  mcp: { scope: ['--scope', 'user'], overwrites: false, sessionArguments },
+} satisfies AgentDescriptor;
+
+/** The value for `--permission-mode`. */
+export function claudePermissionMode(mode: string): string {
+  const word = spelledAs(mode, MODE_WORDS) ?? mode;
+  if (word === 'yolo') return 'bypassPermissions';
+  return word === 'askForPermissions' ? 'default' : word;
+}
+
+/** Claude Code gains modes over time, so any name is passed on. */
+function modeProblem(mode: string): string | null {
+  if (/^\w[\w-]*$/.test(mode)) return null;
+  return `A Claude Code mode is one word, and ${quote(mode)} is not. Use ${alternatives(Object.keys(MODE_CHOICES))}.`;
+}
+
+function sessionArguments({ server, approved, prompt }: ToolSession): string[] {
+  const { name, ...definition } = server;
+  return [
+    `--mcp-config=${JSON.stringify({ mcpServers: { [name]: definition } })}`,
+    `--allowedTools=${approved.map((tool) => `mcp__${name}__${tool}`).join(',')}`,
+    '--',
+    prompt,
+  ];
+}
