@@ -1,24 +1,27 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
+import { currentEnvironment } from '../common/environment';
 import { EXIT } from '../common/exit-codes';
-import { Problem } from '../common/problem';
-import { reportFailure } from './output';
-import { createProgram } from './program';
+import { runCli } from './program';
 
-async function main(): Promise<void> {
-  // A reader such as `head` may leave early.
-  process.stdout.on('error', () => process.exit(process.exitCode));
-  try {
-    await createProgram().parseAsync();
-  } catch (error) {
-    const json = process.argv.includes('--json');
-    if (!(error instanceof CommanderError)) {
-      process.exitCode = reportFailure(error, json);
-    } else if (error.exitCode !== 0) {
-      const usage = new Problem('usage', error.message, 'See `plait --help`.', 'invalid');
-      process.exitCode = json ? reportFailure(usage, json) : EXIT.invalid;
-    }
-  }
-}
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => process.exit(process.exitCode));
 
-void main();
+void runCli(process.argv.slice(2), {
+  // Read on demand: this fails in a deleted folder, where `--help` should still work.
+  get cwd() {
+    return process.cwd();
+  },
+  env: currentEnvironment(),
+  get stdin() {
+    return process.stdin;
+  },
+  stdout: process.stdout,
+  stderr: process.stderr,
+  connect: async (repository) => (await import('../protocol/connect')).connectToRunner(repository),
+  beforeInterrupt(listener) {
+    process.once('SIGINT', () => {
+      listener();
+      process.exit(EXIT.interrupted);
+    });
+  },
+}).then((code) => (process.exitCode = code));

@@ -1,6 +1,12 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { STATUSES } from '../board/task';
+import { EXIT, exitCodeOfError } from '../common/exit-codes';
+import { asExpected, explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
-import { addBoardCommands } from './board-program';
+import { answer, writeLines, type Invocation } from './invocation';
+import { printable } from './view/text';
 
 /** Each command's code is loaded only when it runs, which keeps every one of them quick to start. */
 const load = {
@@ -8,29 +14,57 @@ const load = {
   run: () => import('./commands/run'),
   status: () => import('./commands/status'),
   inspect: () => import('./commands/inspect'),
-  attach: () => import('./commands/attach'),
+  board: () => import('./commands/board'),
   steer: () => import('./commands/steer'),
   upkeep: () => import('./commands/upkeep'),
 };
 
-export function createProgram(): Command {
+/** Runs `plait <args>`, and resolves with its exit code. */
+export async function runCli(args: string[], cli: Invocation): Promise<number> {
+  let exitCode: number = EXIT.success;
+  try {
+    await createProgram(cli, (code) => (exitCode = code)).parseAsync(args, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    const json = args.includes('--json');
+    if (!(error instanceof CommanderError)) return reportFailure(cli, error, json);
+    if (error.exitCode === 0) return EXIT.success;
+    const usage = new Problem('usage', error.message, 'See `plait --help`.', 'invalid');
+    return json ? reportFailure(cli, usage, json) : EXIT.invalid;
+  }
+}
+
+/** Returns the exit code. */
+function reportFailure(cli: Invocation, error: unknown, json: boolean): number {
+  const problem = asExpected(error) ?? new Problem('internal', explain(error), '');
+  const { code, message, remedy } = problem;
+  writeLines(cli.stderr, [`plait: ${message}`, remedy].filter(Boolean).map(printable));
+  if (json) answer(cli, { json }, { ok: false, error: { code, message, remedy } }, () => []);
+  return exitCodeOfError(problem);
+}
+
+function createProgram(cli: Invocation, setExitCode: (code: number) => void): Command {
   const program = new Command('plait')
     .description('Run a graph of coding tasks, each in a fresh agent session in its own worktree.')
     .version(VERSION)
+    .configureOutput({
+      writeOut: (text) => cli.stdout.write(text),
+      writeErr: (text) => cli.stderr.write(text),
+    })
     .exitOverride();
 
-  /** `action` gets the arguments, then the options, and returns the exit code. */
+  /** `action` gets the invocation, the arguments and the options, and returns the exit code. */
   const command = (
     usage: string,
     description: string,
-    action: () => Promise<(...args: never[]) => Promise<number>>,
+    action: () => Promise<(cli: Invocation, ...args: never[]) => Promise<number>>,
   ): Command =>
     program
       .command(usage)
       .description(description)
       .option('--json', 'print one JSON document; progress goes to standard error')
       .action(async (...args: unknown[]) => {
-        process.exitCode = await (await action())(...(args as never[]));
+        setExitCode(await (await action())(cli, ...(args as never[])));
       });
 
   program.commandsGroup('Workflow files:');
@@ -61,7 +95,7 @@ export function createProgram(): Command {
   );
 
   program.commandsGroup('Looking:');
-  command('status [workflow]', 'show where runs stand', async () => (await load.status()).status)
+  command('status [workflow]', 'show the state of runs', async () => (await load.status()).status)
     .option('--watch', 'keep showing changes until interrupted')
     .addOption(earlierRun().conflicts('watch'));
   command(
@@ -74,7 +108,7 @@ export function createProgram(): Command {
   command(
     'attach <workflow> <task>',
     "a task's live terminal (Ctrl+] leaves)",
-    async () => (await load.attach()).attach,
+    async () => (await load.inspect()).attach,
   );
   command(
     'diff <workflow> [task]',
@@ -110,18 +144,22 @@ export function createProgram(): Command {
 
   program.commandsGroup('The task board:');
   const board = program.command('board').description('a shared task graph that grows as you work');
-  addBoardCommands(board);
+  addBoardCommands(cli, board);
   withRunFlags(board.command('run').description('do each ready task in a fresh session'))
     .option('--max-tasks <n>', 'the most tasks to do (default: 50 more than now)', wholeNumber)
     .option('--json', 'print one JSON document; progress goes to standard error')
     .action(async (_options, self: Command) => {
-      process.exitCode = await (await load.run()).runBoard(self.optsWithGlobals());
+      setExitCode(await (await load.run()).runBoard(cli, self.optsWithGlobals()));
     });
   program
     .command('mcp')
     .description('serve the board and workflow tools to an agent, on standard input and output')
     .option('--dir <folder>', 'the board, if not .tasks/ in the main checkout')
-    .action(async (options: { dir?: string }) => (await import('./commands/mcp')).mcp(options));
+    .action(({ dir }: { dir?: string }) => {
+      // A bundle of its own: merely parsing the SDK would slow down every other command.
+      const { serve } = createRequire(__filename)('./mcp.js') as typeof import('../mcp/server');
+      return serve(dir === undefined ? undefined : resolve(cli.cwd, dir));
+    });
 
   program.commandsGroup('Upkeep:');
   command(
@@ -132,6 +170,54 @@ export function createProgram(): Command {
   command('doctor', 'show tools and versions', async () => (await load.upkeep()).doctor);
   command('shutdown', 'stop the runner and its tasks', async () => (await load.upkeep()).shutdown);
   return program;
+}
+
+/** `plait board …`, except `run`, which takes the flags of `plait run`. */
+function addBoardCommands(cli: Invocation, board: Command): void {
+  const command = (
+    usage: string,
+    description: string,
+    name: keyof typeof import('./commands/board'),
+  ): Command =>
+    board
+      .command(usage)
+      .description(description)
+      .option('--json', 'print one JSON document')
+      .action(async (...args: unknown[]) => {
+        const action: (cli: Invocation, ...args: never[]) => Promise<void> = (await load.board())[
+          name
+        ];
+        const self = args.at(-1) as Command;
+        await action(
+          cli,
+          ...([...(self.processedArgs as unknown[]), self.optsWithGlobals()] as never[]),
+        );
+      });
+
+  board.option('--dir <folder>', 'the board, if not .tasks/ in the main checkout');
+  board.configureHelp({ showGlobalOptions: true });
+
+  command('create <subject>', 'add a task', 'create')
+    .option('--description <text>', 'all that someone new to it needs to know')
+    .option('--blocked-by <id...>', 'tasks that have to be completed first');
+  command('list', 'list the tasks', 'list')
+    .addOption(new Option('--status <status>').choices(STATUSES))
+    .option('--ready', 'only those that can be claimed now');
+  command('get <id>', 'show a task', 'get');
+  command('update <id>', 'change a task', 'update')
+    .option('--subject <text>')
+    .option('--description <text>')
+    .option('--blocked-by [id...]', 'the whole list of blockers; no id clears it');
+  command('claim [id]', 'take a task, by default the next ready one', 'claim')
+    .requiredOption('--owner <name>', 'who takes it')
+    .option('--lease <duration>', 'how long the claim lasts (default: 30m)');
+  command('complete <id>', 'mark a task as completed', 'complete').option(
+    '--owner <name>',
+    'refuse if someone else holds it',
+  );
+  command('release <id>', 'give up a claim', 'release');
+  command('delete <id>', 'remove a task', 'remove');
+  command('render', 'draw the board as text', 'render');
 }
 
 function withRunFlags(command: Command): Command {

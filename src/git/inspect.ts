@@ -1,10 +1,13 @@
+import { spawn } from 'node:child_process';
+import { text } from 'node:stream/consumers';
+import type { Environment } from '../common/environment';
 import type { Repository } from './repository';
 import { revOf } from './revisions';
-import { git, gitList, runGit } from './run-git';
+import { git, gitFailed, gitList, runGit, withoutInheritedGit } from './run-git';
 
-// What an editor shows a person who takes over from a task.
+// What clients read from git themselves, without the runner.
 
-interface Side {
+interface ConflictSide {
   blob: string;
   /** Of the commit that this side comes from. */
   subject: string;
@@ -14,7 +17,7 @@ interface Side {
 export async function conflictSides(
   worktree: string,
   path: string,
-): Promise<{ base: string | null; ours: Side; theirs: Side } | null> {
+): Promise<{ base: string | null; ours: ConflictSide; theirs: ConflictSide } | null> {
   const entries = await gitList(worktree, ['ls-files', '--unmerged', '-z', '--', path]);
   const files = entries.map((entry) => /^100\d{3} (\w+) (\d)\t/.exec(entry));
   const stage = (number: string): string | undefined =>
@@ -34,6 +37,41 @@ export async function conflictSides(
 
 export async function readBlob({ checkout }: Repository, blob: string): Promise<Buffer> {
   return (await runGit(checkout, ['cat-file', 'blob', blob])).stdout;
+}
+
+/** The patch between two commits or trees. Git writes it only as fast as it is read. */
+export async function* streamPatch(
+  { checkout, commonDir }: Repository,
+  { from, to }: { from: string; to: string },
+  env: Environment,
+): AsyncGenerator<Buffer> {
+  // Unlike `git diff`, `diff-tree` ignores the settings for colours, prefixes and external tools.
+  const args = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none', '--patch'];
+  const child = spawn(
+    'git',
+    ['-C', checkout, '-c', 'core.quotePath=false', ...args, '--end-of-options', from, to, '--'],
+    {
+      // Windows looks for the program here first, and a task may have put a `git.exe` in the checkout.
+      cwd: commonDir,
+      env: { ...withoutInheritedGit(env), GIT_TERMINAL_PROMPT: '0' },
+      stdio: ['ignore', 'pipe', 'pipe'],
+      windowsHide: true,
+    },
+  );
+  const stderr = text(child.stderr).catch(() => '');
+  const failure = new Promise<string | null>((resolve) => {
+    child.on('error', ({ message }) => resolve(message));
+    child.on('close', (code, signal) =>
+      resolve(code === 0 ? null : `it ended with ${code ?? String(signal)}.`),
+    );
+  });
+  try {
+    yield* child.stdout as AsyncIterable<Buffer>;
+    const reason = await failure;
+    if (reason !== null) throw gitFailed(args, (await stderr).trim() || reason);
+  } finally {
+    child.kill();
+  }
 }
 
 export function listRemotes({ checkout }: Repository): Promise<string[]> {

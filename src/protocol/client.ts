@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import type { MessageConnection } from 'vscode-jsonrpc';
 import { explain, Problem } from '../common/problem';
+import { unlessSuspended } from './reach';
 import type { Notices, Replies, RunChange } from './replies';
 import type { Method, Params } from './requests';
 import type { RunStatus } from './status';
@@ -24,6 +25,7 @@ export class RunnerClient {
   readonly closed: Promise<{ onPurpose: boolean }>;
 
   readonly #socket: Socket;
+  readonly #pid: number;
   readonly #connection: MessageConnection;
   readonly #statuses = new Map<string, RunStatus>();
   readonly #watchers = new Set<(status: RunStatus) => void>();
@@ -32,7 +34,8 @@ export class RunnerClient {
   #nextViewer = 0;
   #closingOnPurpose = false;
 
-  constructor(socket: Socket) {
+  constructor(socket: Socket, pid: number) {
+    this.#pid = pid;
     this.#socket = socket;
     const connection = (this.#connection = speakOver(socket));
     connection.onNotification('changed', (change: RunChange) => this.#applyChange(change));
@@ -55,10 +58,15 @@ export class RunnerClient {
 
   async request<M extends Method>(method: M, params: Params<M>): Promise<Replies[M]> {
     try {
-      return await this.#connection.sendRequest<Replies[M]>(method, params);
+      return await this.waitFor(this.#connection.sendRequest<Replies[M]>(method, params));
     } catch (error) {
-      throw decodeProblem(error) ?? this.#lost(error);
+      throw error instanceof Problem ? error : (decodeProblem(error) ?? this.#lost(error));
     }
+  }
+
+  /** Waits for something that the runner sends. Fails if the runner is suspended meanwhile. */
+  waitFor<T>(awaited: Promise<T>): Promise<T> {
+    return unlessSuspended(this.#pid, awaited);
   }
 
   /** Reports each current run before it resolves, then every change. */

@@ -2,15 +2,16 @@ import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { currentEnvironment, type Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import { VERSION } from '../common/version';
 import { PROTOCOL_VERSION, recordsFolder, runnerLogFile } from './address';
 import { RunnerClient } from './client';
-import { reachRunner } from './reach';
+import { reachRunner, refuseSuspendedRunner, unlessSuspended } from './reach';
 import type { Replies } from './replies';
 import { problemFrom, type StartReport } from './wire';
 
-interface Place {
+interface RepositoryPaths {
   commonDir: string;
   checkout: string;
 }
@@ -20,44 +21,56 @@ interface Greeted {
   runner: Replies['hello'];
 }
 
-const HELLO_TIMEOUT_MS = 30_000;
+/** Long, because a runner answers only once it has opened its runs, and not while it reads a file. */
+const HELLO_TIMEOUT_MS = 60_000;
 /** A runner that was found alive can exit before it is greeted. */
 const START_ATTEMPTS = 3;
 
 /** Connects to the repository's one runner, and starts it if need be. */
-export async function connectToRunner(place: Place): Promise<RunnerClient> {
+export async function connectToRunner(
+  repository: RepositoryPaths,
+  start: (repository: RepositoryPaths) => Promise<unknown> = spawnRunner,
+): Promise<RunnerClient> {
   for (let attempt = 0; ; attempt++) {
-    const greeted = await greetRunner(place);
+    const greeted = await greetRunner(repository);
     if (greeted && !(await retireIfOutdated(greeted))) return requireSameProtocol(greeted);
-    if (attempt === START_ATTEMPTS) throw startFailure(place);
-    await startRunner(place);
+    if (attempt === START_ATTEMPTS) throw startFailure(repository.commonDir);
+    await start(repository);
   }
 }
 
 /** Connects to a runner that is already there. */
-export async function findRunner(place: Place): Promise<RunnerClient | null> {
-  const greeted = await greetRunner(place);
+export async function findRunner(repository: RepositoryPaths): Promise<RunnerClient | null> {
+  const greeted = await greetRunner(repository);
   return greeted && requireSameProtocol(greeted);
 }
 
 /** Stops the runner, of whatever version, and waits until it is gone. False if there was none. */
-export async function shutDownRunner(place: Place): Promise<boolean> {
-  const greeted = await greetRunner(place);
+export async function shutDownRunner(repository: RepositoryPaths): Promise<boolean> {
+  const greeted = await greetRunner(repository);
   return greeted !== null && (await shutDown(greeted.client, false));
 }
 
-async function greetRunner({ commonDir }: Place): Promise<Greeted | null> {
-  const socket = await reachRunner(commonDir);
-  if (!socket) return null;
-  const client = new RunnerClient(socket);
-  const patience = setTimeout(() => client.close(), HELLO_TIMEOUT_MS);
-  try {
-    return { client, runner: await client.request('hello', {}) };
-  } catch {
-    client.close();
+/** Null only if no runner is alive. */
+async function greetRunner({ commonDir }: RepositoryPaths): Promise<Greeted | null> {
+  const reached = await reachRunner(commonDir);
+  if (!reached) {
+    await refuseSuspendedRunner(commonDir);
     return null;
+  }
+  const client = new RunnerClient(reached.socket, reached.pid);
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(noAnswer(commonDir, reached.pid)), HELLO_TIMEOUT_MS);
+  });
+  try {
+    return { client, runner: await Promise.race([client.request('hello', {}), timeout]) };
+  } catch (error) {
+    client.close();
+    if (error instanceof Problem && error.code === 'runner-lost') return null;
+    throw error;
   } finally {
-    clearTimeout(patience);
+    clearTimeout(timer);
   }
 }
 
@@ -68,9 +81,14 @@ async function retireIfOutdated({ client, runner }: Greeted): Promise<boolean> {
 }
 
 async function shutDown(client: RunnerClient, onlyIfIdle: boolean): Promise<boolean> {
-  const { exiting } = await client.request('shutdown', { onlyIfIdle });
-  if (exiting) await client.closed;
-  return exiting;
+  try {
+    const { exiting } = await client.request('shutdown', { onlyIfIdle });
+    if (exiting) await client.waitFor(client.closed);
+    return exiting;
+  } catch (error) {
+    client.close();
+    throw error;
+  }
 }
 
 function requireSameProtocol({ client, runner }: Greeted): RunnerClient {
@@ -85,34 +103,52 @@ function requireSameProtocol({ client, runner }: Greeted): RunnerClient {
   );
 }
 
-function startRunner(place: Place): Promise<void> {
-  mkdirSync(recordsFolder(place.commonDir), { recursive: true });
-  const log = openSync(runnerLogFile(place.commonDir), 'a', 0o600);
-  const { PLAIT_HOME } = process.env;
-  const args = [place.checkout, ...(PLAIT_HOME ? [resolve(PLAIT_HOME)] : [])];
-  const runner = spawn(process.execPath, [join(__dirname, 'runner.js'), ...args], {
+/** Starts a runner in a process of its own, which outlives this one. Resolves once it is ready. */
+export async function spawnRunner(
+  { checkout, commonDir }: RepositoryPaths,
+  env: Environment = currentEnvironment(),
+  program = join(__dirname, 'runner.js'),
+): Promise<void> {
+  mkdirSync(recordsFolder(commonDir), { recursive: true });
+  const log = openSync(runnerLogFile(commonDir), 'a', 0o600);
+  const args = [checkout, ...(env.PLAIT_HOME ? [resolve(env.PLAIT_HOME)] : [])];
+  const runner = spawn(process.execPath, [program, ...args], {
     cwd: tmpdir(),
     detached: true,
     windowsHide: true,
     stdio: ['ignore', log, log, 'ipc'],
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
   });
   closeSync(log);
   runner.unref();
-  return new Promise((started, reject) => {
+  const ready = new Promise<void>((started, reject) => {
     runner.once('message', (report: StartReport) => {
       if ('problem' in report) reject(problemFrom(report.problem));
       else started();
     });
     runner.once('error', reject);
-    runner.once('disconnect', () => setImmediate(() => reject(startFailure(place))));
+    runner.once('disconnect', () => setImmediate(() => reject(startFailure(commonDir))));
   });
+  try {
+    await (runner.pid === undefined ? ready : unlessSuspended(runner.pid, ready));
+  } finally {
+    // The channel to a suspended runner would keep this process alive.
+    runner.channel?.unref();
+  }
 }
 
-function startFailure({ commonDir }: Place): Problem {
+function startFailure(commonDir: string): Problem {
   return new Problem(
     'runner-start',
-    "Plait's runner did not start, or does not answer.",
+    "Plait's runner did not start.",
     `Its log says more: ${runnerLogFile(commonDir)}`,
+  );
+}
+
+function noAnswer(commonDir: string, pid: number): Problem {
+  return new Problem(
+    'runner-start',
+    `Plait's runner (pid ${pid}) has not answered for a minute.`,
+    `It may be busy, so try again. If it never answers, end that process: no work is lost. Its log is ${runnerLogFile(commonDir)}`,
   );
 }

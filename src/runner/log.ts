@@ -5,19 +5,22 @@ const MAX_LOG_BYTES = 1024 * 1024;
 const KEPT_LOG_BYTES = 256 * 1024;
 
 let logFile: string | undefined;
+let append = (line: string): unknown => process.stderr.write(line);
 let lastMessage = '';
 
-/** Names the file that standard error is appended to, so that it can be kept small. */
-export function capLog(file: string): void {
+/** From now on, lines go to `appendToFile`, and `file` is kept small. */
+export function logTo(file: string, appendToFile: (line: string) => void): void {
   logFile = file;
+  append = appendToFile;
+  lastMessage = '';
 }
 
-/** The runner's standard error is its log file. A retry that fails the same way is said once. */
+/** A retry that fails the same way is logged once. */
 export function log(message: string): void {
   if (message === lastMessage) return;
   lastMessage = message;
   if (logFile) dropOldLines(logFile);
-  process.stderr.write(`${new Date().toISOString()} [${process.pid}] ${message}\n`);
+  append(`${new Date().toISOString()} [${process.pid}] ${message}\n`);
 }
 
 export function logError(error: unknown): void {

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { test } from 'vitest';
-import { useProject } from '../support/project';
+import { useBuiltProject } from '../support/project';
 import { compare, reportRatio } from './results';
 
 const READ_ALL = `for (const name of fs.readdirSync('.tasks')) {
@@ -8,7 +8,7 @@ const READ_ALL = `for (const name of fs.readdirSync('.tasks')) {
 }`;
 
 test('a cold claim among 10,000 tasks', async () => {
-  const project = useProject();
+  const project = useBuiltProject();
   for (let id = 1; id <= 10_000; id++) {
     const task = {
       id,

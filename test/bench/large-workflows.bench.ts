@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { useProject } from '../support/project';
+import { useBuiltProject } from '../support/project';
 import { compare, reportRatio, timed } from './results';
 
 const idsUpTo = (count: number) => Array.from({ length: count }, (_, i) => `t${i}`);
@@ -20,7 +20,7 @@ function braid(count: number) {
 }
 
 test('a run of 1,000 tasks, and running it again', async () => {
-  const [small, large] = [useProject(braid(100)), useProject(braid(1000))];
+  const [small, large] = [useBuiltProject(braid(100)), useBuiltProject(braid(1000))];
   const perTask = async (project: typeof small, count: number) => {
     await project.runnerPid();
     return (await timed(() => project.run())) / count;
@@ -37,7 +37,7 @@ test('a run of 1,000 tasks, and running it again', async () => {
 });
 
 test.each(Object.entries(SHAPES))('validating a %s', async (shape, dependenciesOf) => {
-  const project = useProject();
+  const project = useBuiltProject();
   const validations = [1000, 10_000].map((count) => {
     const ids = idsUpTo(count);
     const tasks = ids.map((id, i) => ({

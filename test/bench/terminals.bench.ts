@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { findRunner } from '../../src/protocol/connect';
-import { note, useProject, waitFor, type Project } from '../support/project';
+import { note, useBuiltProject, waitFor, type Project } from '../support/project';
 import { percentile, reportLimit, timed } from './results';
 
 const FLOOD = String.raw`yes "$(printf '\033[32mcompiled\033[0m src/some/module.ts, and then a few more words')"`;
@@ -39,7 +39,7 @@ async function typist(project: Project, task: string) {
 test('key echo while other tasks flood their terminals', async () => {
   const floods = many(8, `${waitFor('go')}; ${note('flooding')}; ${FLOOD}`);
   const keys = { id: 'keys', run: `stty raw -echo; ${note()}; cat` };
-  const project = useProject({ maxConcurrency: 0, tasks: [keys, ...floods] });
+  const project = useBuiltProject({ maxConcurrency: 0, tasks: [keys, ...floods] });
   await project.run(0, '--detach');
   await project.noted('keys');
   const type = await typist(project, 'keys');
@@ -55,7 +55,7 @@ test('the runner’s memory after a gigabyte of output', async () => {
   const [terminals, rounds] = [16, 4];
   const round = `${FLOOD} | head -c ${2 ** 30 / terminals / rounds}; ${note('$round')}`;
   const run = `for round in $(seq ${rounds}); do ${round}; done; sleep 3600`;
-  const project = useProject({ maxConcurrency: 0, tasks: many(terminals, run) });
+  const project = useBuiltProject({ maxConcurrency: 0, tasks: many(terminals, run) });
   await project.run(0, '--detach');
   const pid = String(await project.runnerPid());
   const megabytesAfter = async (round: number) => {

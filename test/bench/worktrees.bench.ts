@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { useProject, type Project } from '../support/project';
+import { useBuiltProject, type Project } from '../support/project';
 import { median, reportRatio, takeTurns } from './results';
 
 const FILES = 20_000;
@@ -43,7 +43,7 @@ test('a chain of trivial commands in a large repository', async () => {
     dependencies: i === 0 ? [] : [`t${i - 1}`],
     run: `${STAMP}; echo ${i} > t${i}.txt`,
   }));
-  const project = useProject();
+  const project = useBuiltProject();
   project.git('config', 'gc.auto', '0');
   project.commit(Object.fromEntries(files));
   project.git('gc', '--quiet');

@@ -7,7 +7,7 @@ import { listFiles, PackageManager } from '@vscode/vsce';
 import { expect, test } from 'vitest';
 import { distFolder, projectRoot } from '../../scripts/tools/paths';
 import { writeVsix } from '../../scripts/tools/vsix';
-import { useProject, writer, type Project } from '../support/project';
+import { useBuiltProject, writer, type Project } from '../support/project';
 
 const exec = promisify(execFile);
 const NOT_SOURCE = /^(\.git|\.vscode-test|node_modules|dist|test|.*\.(vsix|tgz))$/;
@@ -35,7 +35,7 @@ async function installAndRun(project: Project, source: string) {
 }
 
 test('the command line installs from a packed tarball, and runs a workflow', async () => {
-  const project = useProject({ tasks: [writer('a')] });
+  const project = useBuiltProject({ tasks: [writer('a')] });
   const clone = freshClone(project);
   symlinkSync(join(projectRoot, 'node_modules'), join(clone, 'node_modules'));
   await exec('npm', ['pack'], { cwd: clone });
@@ -49,12 +49,12 @@ test('the command line installs from a packed tarball, and runs a workflow', asy
 });
 
 test('the command line installs from a git URL, and runs a workflow', async () => {
-  const project = useProject({ tasks: [writer('a')] });
+  const project = useBuiltProject({ tasks: [writer('a')] });
   await installAndRun(project, `git+${pathToFileURL(freshClone(project)).href}`);
 }, 600_000);
 
 test('one small .vsix serves Linux, macOS and Windows, and credits what it bundles', async () => {
-  const vsix = join(useProject().root, 'plait.vsix');
+  const vsix = join(useBuiltProject().root, 'plait.vsix');
   await writeVsix(vsix);
   expect(statSync(vsix).size).toBeLessThan(5_000_000);
 

@@ -9,6 +9,7 @@ import { stringify } from 'yaml';
 import { distFolder } from '../../scripts/tools/paths';
 import type { RunStatus, TaskStatus } from '../../src/protocol/status';
 import { GitRepository, type Files } from './git-repository';
+import { InProcessPlait, type CliProcess } from './in-process';
 
 export const CLI = join(distFolder, 'cli.js');
 
@@ -49,9 +50,10 @@ export function isAlive(pid: number) {
   }
 }
 
-/** A repository driven through the built CLI. Its workflow is called `flow`. */
+/** A repository driven through the CLI, by default the built one. Its workflow is called `flow`. */
 export class Project extends GitRepository {
   readonly notesFolder = join(this.root, 'notes');
+  #inProcess: InProcessPlait | undefined;
 
   constructor(files?: Files | null, folderName?: string) {
     super(files, folderName);
@@ -67,12 +69,27 @@ export class Project extends GitRepository {
     this.write({ [`.plait/workflows/${name}.yaml`]: stringify(definition) });
   }
 
-  /** Starts the CLI; `done` resolves when it exits. */
-  start(args: string[], options: { cwd?: string; env?: Record<string, string> } = {}) {
-    const child = spawn(process.execPath, [CLI, ...args], {
-      cwd: options.cwd ?? this.path,
-      env: { ...this.env, ...options.env },
-    });
+  /** Calls the CLI and its runner in this process, which saves the start of a process for each. */
+  inThisProcess() {
+    this.#inProcess = new InProcessPlait(this.env);
+    return this;
+  }
+
+  /** For a test that kills the runner or needs its pid. Call it before the first command. */
+  withRunnerProcess() {
+    if (this.#inProcess) this.#inProcess.spawnsRunner = true;
+    return this;
+  }
+
+  /** Starts the CLI; `done` resolves when it exits. With an `env`, it is always the built one. */
+  start(
+    args: string[],
+    { cwd = this.path, env }: { cwd?: string; env?: Record<string, string> } = {},
+  ) {
+    const child: CliProcess =
+      this.#inProcess && !env
+        ? this.#inProcess.start(args, cwd)
+        : spawn(process.execPath, [CLI, ...args], { cwd, env: { ...this.env, ...env } });
     const output = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text: string) => (output.stderr += text));
@@ -173,7 +190,10 @@ export class Project extends GitRepository {
   }
 
   async runnerPid() {
-    return (await this.json<{ runner: { pid: number } }>(0, 'doctor')).runner.pid;
+    const { pid } = (await this.json<{ runner: { pid: number } }>(0, 'doctor')).runner;
+    if (pid === process.pid)
+      throw new Error('This test needs `useProject(…).withRunnerProcess()`.');
+    return pid;
   }
 
   async killRunner() {
@@ -185,6 +205,7 @@ export class Project extends GitRepository {
   /** Stops the runner, and fails if it logged a fault. */
   async close() {
     await this.plait('shutdown');
+    await this.#inProcess?.close();
     const logFile = join(this.path, '.git', 'plait', 'runner.log');
     const log = existsSync(logFile) ? readFileSync(logFile, 'utf8') : '';
     this.remove();
@@ -192,9 +213,15 @@ export class Project extends GitRepository {
   }
 }
 
-export function useProject(definition?: object, files?: Files | null, folderName?: string) {
+/** For tests of the built CLI's output, signals and life cycle, and for benchmarks. */
+export function useBuiltProject(definition?: object, files?: Files | null, folderName?: string) {
   const project = new Project(files, folderName);
   onTestFinished(() => project.close());
   if (definition) project.workflow(definition);
   return project;
+}
+
+/** A project for the current test. The CLI and the runner run in this process. */
+export function useProject(...options: Parameters<typeof useBuiltProject>) {
+  return useBuiltProject(...options).inThisProcess();
 }

@@ -9,59 +9,69 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import { findRepository } from '../../git/repository';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
-import { answer, writeLines, type OutputOptions } from '../output';
-import { diagnosticLines } from '../view/diagnostics';
-import { oneLine, shellWord } from '../view/text';
+import { answer, paintOf, writeLines, type Invocation, type OutputOptions } from '../invocation';
+import { diagnosticLines, oneLine, shellWord } from '../view/text';
 
-export async function init(options: OutputOptions): Promise<number> {
-  const { checkout } = await findRepository(process.cwd());
+export async function init(cli: Invocation, options: OutputOptions): Promise<number> {
+  const { checkout } = await findRepository(cli.cwd);
   const agent = await preferredAgentOf(callerFromEnvironment(checkout));
   const { file, created } = await initProject(checkout, agent);
   const { name } = workflowAt(checkout, file);
-  const path = oneLine(relative(process.cwd(), file));
-  answer(options, { workflow: name, file, created }, () => [
+  const path = oneLine(relative(cli.cwd, file));
+  answer(cli, options, { workflow: name, file, created }, () => [
     created ? `Wrote ${path}.` : `There is a workflow already: ${path}.`,
     `Edit it, then start it with \`plait run ${shellWord(name)}\`.`,
   ]);
   return EXIT.success;
 }
 
-export async function validate(nameOrPath: string, options: OutputOptions): Promise<number> {
-  const { name, file, loaded } = await read(nameOrPath);
-  if (!loaded.workflow) return reportInvalid(file, loaded, options);
+export async function validate(
+  cli: Invocation,
+  nameOrPath: string,
+  options: OutputOptions,
+): Promise<number> {
+  const { name, file, loaded } = await read(cli, nameOrPath);
+  if (!loaded.workflow) return reportInvalid(cli, file, loaded, options);
   const tasks = count(loaded.workflow.tasks.length, 'task');
-  answer(options, validation(loaded), () => [
-    ...diagnosticLines(file, loaded.diagnostics),
+  answer(cli, options, validation(loaded), (paint) => [
+    ...diagnosticLines(file, loaded.diagnostics, cli.cwd, paint),
     `${oneLine(name)} is valid: ${tasks}.`,
   ]);
   return EXIT.success;
 }
 
 export async function graph(
+  cli: Invocation,
   nameOrPath: string,
   options: OutputOptions & { format: 'text' | 'mermaid' | 'dot' },
 ): Promise<number> {
-  const { file, loaded } = await read(nameOrPath);
-  if (!loaded.workflow) return reportInvalid(file, loaded, options);
+  const { file, loaded } = await read(cli, nameOrPath);
+  if (!loaded.workflow) return reportInvalid(cli, file, loaded, options);
   const { format } = options;
   const drawing = drawGraph(loaded.workflow, format);
-  answer(options, { ...validation(loaded), format, graph: drawing }, () => [drawing.trimEnd()]);
+  answer(cli, options, { ...validation(loaded), format, graph: drawing }, () => [
+    drawing.trimEnd(),
+  ]);
   return EXIT.success;
 }
 
 export function reportInvalid(
+  cli: Invocation,
   file: string,
   loaded: LoadedWorkflow,
   options: OutputOptions,
 ): number {
-  writeLines(process.stderr, diagnosticLines(file, loaded.diagnostics));
-  answer(options, validation(loaded), () => []);
+  writeLines(cli.stderr, diagnosticLines(file, loaded.diagnostics, cli.cwd, paintOf(cli)));
+  answer(cli, options, validation(loaded), () => []);
   return EXIT.invalid;
 }
 
 /** A file can be checked outside any repository; only one kind of warning needs one. */
-async function read(nameOrPath: string): Promise<WorkflowFile & { loaded: LoadedWorkflow }> {
-  const cwd = process.cwd();
+async function read(
+  cli: Invocation,
+  nameOrPath: string,
+): Promise<WorkflowFile & { loaded: LoadedWorkflow }> {
+  const { cwd } = cli;
   const repository = await findRepository(cwd).catch((error: unknown) => {
     if (error instanceof Problem && error.code === 'no-repository') return null;
     throw error;

@@ -8,17 +8,21 @@ import { loadWorkflow } from '../../project/load';
 import { findWorkflow, type WorkflowFile } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
 import type { Params } from '../../protocol/requests';
-import { notRunYet, type RunStatus } from '../../protocol/status';
+import { notRunYet, type RunState, type RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
-import { withRun, withRunner, type Context } from '../context';
-import { follow } from '../follow';
-import { answer, exitCodeOf, progressStream, writeLines, type OutputOptions } from '../output';
+import {
+  answer,
+  paintOf,
+  progressStream,
+  writeLines,
+  type Invocation,
+  type OutputOptions,
+} from '../invocation';
+import { follow, withRun, withRunner, type RunnerSession } from '../runner-session';
 import { leftOnBoard } from '../view/board';
-import { diagnosticLines } from '../view/diagnostics';
-import { previewLines } from '../view/preview';
 import { showProgress } from '../view/progress';
-import { summary } from '../view/summary';
-import { shellWord } from '../view/text';
+import { previewLines, summary } from '../view/run';
+import { diagnosticLines, shellWord } from '../view/text';
 import { reportInvalid } from './files';
 
 interface RunOptions extends OutputOptions {
@@ -28,18 +32,22 @@ interface RunOptions extends OutputOptions {
   detach?: boolean;
 }
 
-export async function run(nameOrPath: string, options: RunOptions): Promise<number> {
-  if (nameOrPath === BOARD_WORKFLOW) return runBoard(options);
-  const repository = await findRepository(process.cwd());
-  const { name, file } = await findWorkflowToRun(repository, nameOrPath);
+export async function run(
+  cli: Invocation,
+  nameOrPath: string,
+  options: RunOptions,
+): Promise<number> {
+  if (nameOrPath === BOARD_WORKFLOW) return runBoard(cli, options);
+  const repository = await findRepository(cli.cwd);
+  const { name, file } = await findWorkflowToRun(cli, repository, nameOrPath);
   const refuseIfInvalid = async (): Promise<number | null> => {
     const loaded = await loadWorkflow(file, null);
-    return loaded.workflow ? null : reportInvalid(file, loaded, options);
+    return loaded.workflow ? null : reportInvalid(cli, file, loaded, options);
   };
   // The runner reads the file anyway. Reading it first only keeps an invalid one from leaving records.
   const refused = hasRuns(repository.commonDir, name) ? null : await refuseIfInvalid();
   try {
-    return refused ?? (await start(repository, { workflow: name, file }, options));
+    return refused ?? (await start(cli, repository, { workflow: name, file }, options));
   } catch (error) {
     const code =
       error instanceof Problem && error.code === 'invalid-workflow' && (await refuseIfInvalid());
@@ -49,14 +57,18 @@ export async function run(nameOrPath: string, options: RunOptions): Promise<numb
 }
 
 /** A file from outside the workflows folder goes by its name once it has run. */
-async function findWorkflowToRun(repository: Repository, asked: string): Promise<WorkflowFile> {
+async function findWorkflowToRun(
+  cli: Invocation,
+  repository: Repository,
+  asked: string,
+): Promise<WorkflowFile> {
   const { checkout, commonDir } = repository;
   try {
-    return await findWorkflow(checkout, asked, process.cwd());
+    return await findWorkflow(checkout, asked, cli.cwd);
   } catch (error) {
     const unknown = error instanceof Problem && error.code === 'unknown-workflow';
     if (!unknown || !hasRuns(commonDir, asked)) throw error;
-    const status = await withRunner(repository, ({ client }) =>
+    const status = await withRunner(cli, repository, ({ client }) =>
       client.request('status', { workflow: asked }),
     );
     if (!status?.file) throw error;
@@ -65,87 +77,99 @@ async function findWorkflowToRun(repository: Repository, asked: string): Promise
 }
 
 export async function runBoard(
+  cli: Invocation,
   options: RunOptions & { dir?: string; maxTasks?: number },
 ): Promise<number> {
-  const repository = await findRepository(process.cwd());
+  const repository = await findRepository(cli.cwd);
   const file = boardSettingsFile(repository.checkout);
   const loaded = await loadBoardSettings(file);
-  if (!loaded.workflow) return reportInvalid(file, loaded, options);
+  if (!loaded.workflow) return reportInvalid(cli, file, loaded, options);
   const { dir, maxTasks } = options;
-  const board = { folder: dir && resolve(dir), maxTasks };
-  const code = await start(repository, { workflow: BOARD_WORKFLOW, file, board }, options);
+  const board = { folder: dir && resolve(cli.cwd, dir), maxTasks };
+  const code = await start(cli, repository, { workflow: BOARD_WORKFLOW, file, board }, options);
   if (code === EXIT.success && !options.detach && !options.dryRun)
-    await tellWhatIsLeft(repository, dir);
+    await tellWhatIsLeft(cli, repository, dir);
   return code;
 }
 
 /** A run that is done may have left out what others hold, or what was past its limit. */
-async function tellWhatIsLeft(repository: Repository, dir: string | undefined): Promise<void> {
-  const store = dir ? new BoardStore(resolve(dir)) : boardOf(repository);
-  writeLines(process.stderr, leftOnBoard(await store.read()));
+async function tellWhatIsLeft(
+  cli: Invocation,
+  repository: Repository,
+  dir: string | undefined,
+): Promise<void> {
+  const store = dir ? new BoardStore(resolve(cli.cwd, dir)) : boardOf(repository);
+  writeLines(cli.stderr, leftOnBoard(await store.read()));
 }
 
 function start(
+  cli: Invocation,
   repository: Repository,
   target: Pick<Params<'run'>, 'workflow' | 'file' | 'board'>,
   options: RunOptions,
 ): Promise<number> {
   const { workflow: name, file } = target;
-  return withRunner(repository, async (context) => {
-    const { client, caller } = context;
+  return withRunner(cli, repository, async (session) => {
+    const { client, caller } = session;
     const { task: tasks = [], fresh = false } = options;
+    const paint = paintOf(cli);
     const request = { ...target, caller, tasks, fresh };
     if (options.dryRun) {
       const preview = await client.request('preview', request);
-      writeLines(process.stderr, diagnosticLines(file, preview.warnings));
-      answer(options, preview, () => previewLines(preview, { brief: false }));
+      writeLines(cli.stderr, diagnosticLines(file, preview.warnings, cli.cwd, paint));
+      answer(cli, options, preview, () => previewLines(preview, { brief: false }, paint));
       return EXIT.success;
     }
 
     const { preview, status } = await client.request('run', request);
-    writeLines(process.stderr, diagnosticLines(file, preview.warnings));
-    writeLines(progressStream(options), previewLines(preview, { brief: true }));
-    if (!options.detach) return followToRest(context, status, options);
-    answer(options, status, () => [`Follow it with \`plait wait ${shellWord(name)}\`.`]);
+    writeLines(cli.stderr, diagnosticLines(file, preview.warnings, cli.cwd, paint));
+    writeLines(progressStream(cli, options), previewLines(preview, { brief: true }, paint));
+    if (!options.detach) return followUntilIdle(cli, session, status, options);
+    answer(cli, options, status, () => [`Follow it with \`plait wait ${shellWord(name)}\`.`]);
     return EXIT.success;
   });
 }
 
-export function wait(nameOrPath: string, options: OutputOptions): Promise<number> {
-  return withRun(nameOrPath, async (context) => {
-    const { client, workflow } = context;
+export function wait(cli: Invocation, nameOrPath: string, options: OutputOptions): Promise<number> {
+  return withRun(cli, nameOrPath, async (session) => {
+    const { client, workflow } = session;
     const status = await client.request('status', { workflow });
     if (!status) throw notRunYet(workflow);
-    return followToRest(context, status, options);
+    return followUntilIdle(cli, session, status, options);
   });
 }
 
-export function sync(nameOrPath: string, options: OutputOptions): Promise<number> {
-  return withRun(nameOrPath, async (context) => {
-    const { client, workflow, caller } = context;
-    return followToRest(context, await client.request('sync', { workflow, caller }), options);
+export function sync(cli: Invocation, nameOrPath: string, options: OutputOptions): Promise<number> {
+  return withRun(cli, nameOrPath, async (session) => {
+    const { client, workflow, caller } = session;
+    return followUntilIdle(
+      cli,
+      session,
+      await client.request('sync', { workflow, caller }),
+      options,
+    );
   });
 }
 
 /** Follows a run until nothing can advance without a person. */
-async function followToRest(
-  context: Context,
+async function followUntilIdle(
+  cli: Invocation,
+  session: RunnerSession,
   first: RunStatus,
   options: OutputOptions,
 ): Promise<number> {
-  const progress = showProgress(progressStream(options));
-  process.once('SIGINT', () => {
+  const progress = showProgress(progressStream(cli, options), paintOf(cli));
+  cli.beforeInterrupt(() => {
     progress.close();
     const name = shellWord(first.workflow);
     const hint = `The run goes on. \`plait wait ${name}\` follows it; \`plait stop ${name}\` stops it.`;
-    writeLines(process.stderr, ['', hint]);
-    process.exit(EXIT.interrupted);
+    writeLines(cli.stderr, ['', hint]);
   });
 
   let last = first;
   progress.show(first);
   try {
-    await follow(context, (status) => {
+    await follow(cli, session, (status) => {
       if (status.workflow !== first.workflow) return false;
       progress.show((last = status));
       return status.state !== 'running';
@@ -153,6 +177,12 @@ async function followToRest(
   } finally {
     progress.close();
   }
-  answer(options, last, () => summary(last));
-  return last.state === 'running' ? EXIT.failure : exitCodeOf(last.state);
+  answer(cli, options, last, (paint) => summary(last, paint));
+  return exitCodeOf(last.state);
+}
+
+/** A run is left `running` only when the runner was shut down under the command. */
+function exitCodeOf(state: RunState): number {
+  if (state === 'failed' || state === 'stopped' || state === 'running') return EXIT.failure;
+  return state === 'needs-input' || state === 'paused' ? EXIT.waiting : EXIT.success;
 }

@@ -3,12 +3,10 @@ import { Problem } from '../../common/problem';
 import { findRepository, type Repository } from '../../git/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
-import { runName, withRunner } from '../context';
-import { follow } from '../follow';
-import { answer, type OutputOptions } from '../output';
+import { follow, runName, withRunner } from '../runner-session';
+import { answer, paintOf, type Invocation, type OutputOptions } from '../invocation';
 import { showProgress } from '../view/progress';
-import { summary } from '../view/summary';
-import { headline } from '../view/table';
+import { headline, summary } from '../view/run';
 import { oneLine, shellWord } from '../view/text';
 
 interface StatusOptions extends OutputOptions {
@@ -17,6 +15,7 @@ interface StatusOptions extends OutputOptions {
 }
 
 export async function status(
+  cli: Invocation,
   nameOrPath: string | undefined,
   options: StatusOptions,
 ): Promise<number> {
@@ -24,22 +23,23 @@ export async function status(
     const remedy = 'Name it, as in `plait status <workflow> --run 1`.';
     throw new Problem('usage', '`--run` applies to one workflow.', remedy, 'invalid');
   }
-  const repository = await findRepository(process.cwd());
-  const workflow = nameOrPath === undefined ? null : await runName(repository, nameOrPath);
-  if (options.watch) await watch(repository, workflow, options);
-  else if (workflow === null) await showAll(repository, options);
-  else await showOne(repository, workflow, options);
+  const repository = await findRepository(cli.cwd);
+  const workflow = nameOrPath === undefined ? null : await runName(cli, repository, nameOrPath);
+  if (options.watch) await watch(cli, repository, workflow, options);
+  else if (workflow === null) await showAll(cli, repository, options);
+  else await showOne(cli, repository, workflow, options);
   return EXIT.success;
 }
 
 async function showOne(
+  cli: Invocation,
   repository: Repository,
   workflow: string,
   options: StatusOptions,
 ): Promise<void> {
   const { run: runNumber } = options;
   const found = hasRuns(repository.commonDir, workflow)
-    ? await withRunner(repository, ({ client }) =>
+    ? await withRunner(cli, repository, ({ client }) =>
         client.request('status', { workflow, runNumber }),
       )
     : null;
@@ -55,39 +55,46 @@ async function showOne(
     integration: null,
     tasks: [],
   };
-  answer(options, found ?? never, () => (found ? summary(found) : [notRunLine(workflow)]));
+  answer(cli, options, found ?? never, (paint) =>
+    found ? summary(found, paint) : [notRunLine(workflow)],
+  );
 }
 
-async function showAll(repository: Repository, options: StatusOptions): Promise<void> {
+async function showAll(
+  cli: Invocation,
+  repository: Repository,
+  options: StatusOptions,
+): Promise<void> {
   const statuses = hasRuns(repository.commonDir)
-    ? await withRunner(repository, ({ client }) => client.request('statuses', {}))
+    ? await withRunner(cli, repository, ({ client }) => client.request('statuses', {}))
     : [];
   const names = (await listWorkflows(repository.checkout)).map(({ name }) => name);
   const withoutStatus = names.filter((name) => !statuses.some(({ workflow }) => workflow === name));
   const lines = [
-    ...statuses.map(headline),
+    ...statuses.map((status) => headline(status, paintOf(cli))),
     ...withoutStatus.map((name) =>
       hasRuns(repository.commonDir, name) ? unreadableLine(name) : notRunLine(name),
     ),
   ];
-  answer(options, statuses, () =>
+  answer(cli, options, statuses, () =>
     lines.length > 0 ? lines : ['There is no workflow yet. `plait init` writes one.'],
   );
 }
 
 /** With `--json`, each change is one line that holds the whole status. */
 function watch(
+  cli: Invocation,
   repository: Repository,
   workflow: string | null,
   { json }: StatusOptions,
 ): Promise<void> {
-  return withRunner(repository, async (context) => {
-    const progress = json ? null : showProgress(process.stdout);
+  return withRunner(cli, repository, async (session) => {
+    const progress = json ? null : showProgress(cli.stdout, paintOf(cli));
     try {
-      await follow(context, (status) => {
+      await follow(cli, session, (status) => {
         if (workflow !== null && status.workflow !== workflow) return false;
         if (progress) progress.show(status);
-        else process.stdout.write(`${JSON.stringify(status)}\n`);
+        else cli.stdout.write(`${JSON.stringify(status)}\n`);
         return false;
       });
     } finally {

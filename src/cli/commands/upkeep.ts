@@ -3,33 +3,37 @@ import { count } from '../../common/words';
 import { findRepository } from '../../git/repository';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
-import { withRunner } from '../context';
-import { answer, type OutputOptions } from '../output';
-import { alignColumns } from '../view/columns';
+import { withRunner } from '../runner-session';
+import { answer, type Invocation, type OutputOptions } from '../invocation';
+import { alignColumns } from '../view/run';
 import { oneLine } from '../view/text';
 
-export async function clean(options: OutputOptions): Promise<number> {
-  const removed = await withRunner(await findRepository(process.cwd()), ({ client, caller }) =>
+export async function clean(cli: Invocation, options: OutputOptions): Promise<number> {
+  const removed = await withRunner(cli, await findRepository(cli.cwd), ({ client, caller }) =>
     client.request('clean', { caller }),
   );
-  answer(options, removed, () => [
+  answer(cli, options, removed, () => [
     `Removed ${count(removed.worktrees.length, 'idle worktree')}, and ${removed.branches.length} of the branches of landed runs.`,
   ]);
   return EXIT.success;
 }
 
 /** Exits 0 whatever it finds: a workflow of commands needs no agent. */
-export async function doctor(options: OutputOptions): Promise<number> {
-  const report = await withRunner(await findRepository(process.cwd()), ({ client, caller }) =>
+export async function doctor(cli: Invocation, options: OutputOptions): Promise<number> {
+  const report = await withRunner(cli, await findRepository(cli.cwd), ({ client, caller }) =>
     client.request('doctor', { caller }),
   );
-  answer(options, report, () => alignColumns(doctorRows(report).map((row) => row.map(oneLine))));
+  answer(cli, options, report, () =>
+    alignColumns(doctorRows(report).map((row) => row.map(oneLine))),
+  );
   return EXIT.success;
 }
 
-export async function shutdown(options: OutputOptions): Promise<number> {
-  const stopped = await shutDownRunner(await findRepository(process.cwd()));
-  answer(options, { stopped }, () => [stopped ? 'The runner has stopped.' : 'No runner is alive.']);
+export async function shutdown(cli: Invocation, options: OutputOptions): Promise<number> {
+  const stopped = await shutDownRunner(await findRepository(cli.cwd));
+  answer(cli, options, { stopped }, () => [
+    stopped ? 'The runner has stopped.' : 'No runner is alive.',
+  ]);
   return EXIT.success;
 }
 

@@ -1,17 +1,17 @@
 import { standingOf } from '../../board/wording';
 import { listIds, type BoardSnapshot, type BoardTask } from '../../board/task';
 import { stagesOf } from '../../workflow/graph';
-import { oneLine, paint, printable } from './text';
+import { oneLine, printable, type Paint } from './text';
 
-export function taskLine(task: BoardTask): string {
+export function taskLine(task: BoardTask, paint: Paint): string {
   const standing = paint('dim', oneLine(`[${standingOf(task)}]`));
-  return `${markOf(task)} ${oneLine(`${task.id}: ${task.subject}`)}  ${standing}`;
+  return `${markOf(task, paint)} ${oneLine(`${task.id}: ${task.subject}`)}  ${standing}`;
 }
 
-export function taskDetails(task: BoardTask): string[] {
+export function taskDetails(task: BoardTask, paint: Paint): string[] {
   const { blockedBy, leaseExpiresAt, commit, description } = task;
   return [
-    taskLine(task),
+    taskLine(task, paint),
     blockedBy.length > 0 && oneLine(`Blockers: ${blockedBy.join(', ')}`),
     leaseExpiresAt && `Lease: until ${leaseExpiresAt}`,
     commit && `Commit: ${commit}`,
@@ -19,7 +19,7 @@ export function taskDetails(task: BoardTask): string[] {
   ].filter((line): line is string => Boolean(line));
 }
 
-export function boardDrawing(tasks: BoardTask[]): string[] {
+export function boardDrawing(tasks: BoardTask[], paint: Paint): string[] {
   const nodes = tasks.map((task) => ({
     id: String(task.id),
     dependencies: task.blockedBy.map(String),
@@ -29,7 +29,7 @@ export function boardDrawing(tasks: BoardTask[]): string[] {
     `Stage ${index + 1}`,
     ...stage.map(({ task, dependencies }) => {
       const edges = dependencies.length > 0 ? `  ← ${oneLine(listIds(dependencies))}` : '';
-      return `  ${taskLine(task)}${edges}`;
+      return `  ${taskLine(task, paint)}${edges}`;
     }),
   ]);
 }
@@ -48,7 +48,7 @@ export function leftOnBoard(board: BoardSnapshot): string[] {
   ];
 }
 
-function markOf({ status, ready }: BoardTask): string {
+function markOf({ status, ready }: BoardTask, paint: Paint): string {
   if (status === 'completed') return paint('green', '✓');
   if (status === 'in_progress') return paint('cyan', '▸');
   return ready ? '○' : paint('dim', '·');

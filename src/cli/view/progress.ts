@@ -1,21 +1,21 @@
 import { createLogUpdate } from 'log-update';
 import { count } from '../../common/words';
 import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
-import { writeLines } from '../output';
-import { describeState, headline, taskRows } from './table';
-import { oneLine } from './text';
+import { writeLines, type OutputStream } from '../invocation';
+import { describeWithMessage, headline, taskRows } from './run';
+import { oneLine, type Paint } from './text';
 
-export interface Progress {
+export interface ProgressView {
   show(status: RunStatus): void;
   close(): void;
 }
 
 /** A live table on a terminal; a line for each change anywhere else. */
-export function showProgress(stream: NodeJS.WriteStream): Progress {
-  return stream.isTTY ? liveTable(stream) : changeLines(stream);
+export function showProgress(stream: OutputStream, paint: Paint): ProgressView {
+  return stream.isTTY ? liveTable(stream, paint) : changeLines(stream, paint);
 }
 
-function changeLines(stream: NodeJS.WriteStream): Progress {
+function changeLines(stream: OutputStream, paint: Paint): ProgressView {
   const seen = new WeakSet<TaskStatus>();
   const said = new Map<string, string>();
   let problem: string | undefined;
@@ -25,14 +25,14 @@ function changeLines(stream: NodeJS.WriteStream): Progress {
         if (seen.has(task)) return [];
         seen.add(task);
         const key = `${status.workflow}/${task.id}`;
-        const line = `${oneLine(key)}: ${describeState(task)}${task.message ? `: ${oneLine(task.message)}` : ''}`;
+        const line = `${oneLine(key)}: ${describeWithMessage(task)}`;
         const before = said.get(key);
         said.set(key, line);
         // That a task has yet to start, or was accepted long ago, is no change.
         const atRest = task.state === 'waiting' || task.state === 'accepted';
         return line === before || (before === undefined && atRest) ? [] : line;
       });
-      if (status.problem && status.problem !== problem) lines.push(headline(status));
+      if (status.problem && status.problem !== problem) lines.push(headline(status, paint));
       ({ problem } = status);
       writeLines(stream, lines);
     },
@@ -42,12 +42,12 @@ function changeLines(stream: NodeJS.WriteStream): Progress {
 
 const REDRAW_MS = 200;
 
-function liveTable(stream: NodeJS.WriteStream): Progress {
+function liveTable(stream: OutputStream, paint: Paint): ProgressView {
   const draw = createLogUpdate(stream, { showCursor: true });
   const statuses = new Map<string, RunStatus>();
   const redraw = (): void => {
-    const room = Math.floor((stream.rows - 1) / Math.max(1, statuses.size));
-    draw([...statuses.values()].flatMap((status) => fitted(status, room)).join('\n'));
+    const room = Math.floor(((stream.rows ?? 0) - 1) / Math.max(1, statuses.size));
+    draw([...statuses.values()].flatMap((status) => fitted(status, room, paint)).join('\n'));
   };
   const timer = setInterval(redraw, REDRAW_MS);
   return {
@@ -60,7 +60,7 @@ function liveTable(stream: NodeJS.WriteStream): Progress {
 }
 
 /** Where the screen is too short, tasks that are at rest give way. */
-function fitted(status: RunStatus, room: number): string[] {
+function fitted(status: RunStatus, room: number, paint: Paint): string[] {
   const tasks = allTasksOf(status);
   const asks = tasks.flatMap(({ id, state, message }) =>
     (state === 'needs-input' || state === 'running') && message
@@ -68,11 +68,11 @@ function fitted(status: RunStatus, room: number): string[] {
       : [],
   );
   const rows = room - 1 - asks.length;
-  if (tasks.length <= rows) return [headline(status), ...taskRows(tasks), ...asks];
+  if (tasks.length <= rows) return [headline(status, paint), ...taskRows(tasks, paint), ...asks];
   const shown = tasks
     .filter(({ state }) => !['waiting', 'accepted', 'skipped'].includes(state))
     .slice(0, Math.max(1, rows - 1));
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
   const rest = `  and ${count(tasks.length - shown.length, 'more task')}, ${accepted} accepted`;
-  return [headline(status), ...taskRows(shown), rest, ...asks];
+  return [headline(status, paint), ...taskRows(shown, paint), rest, ...asks];
 }

@@ -1,8 +1,13 @@
-import { styleText } from 'node:util';
+import { relative } from 'node:path';
+import type { styleText } from 'node:util';
 import { forSh } from '../../common/shell-quoting';
 import { singleSpaced } from '../../common/words';
+import type { Diagnostic } from '../../workflow/model';
 
-type Style = Parameters<typeof styleText>[0];
+export type TextStyle = Parameters<typeof styleText>[0];
+
+/** Adds a colour or style, where the output can show it. */
+export type Paint = (style: TextStyle, text: string) => string;
 
 /** Text from files and agents must not steer the terminal. Line breaks and tabs stay. */
 export function printable(text: string): string {
@@ -13,13 +18,23 @@ export function oneLine(text: string): string {
   return singleSpaced(printable(text));
 }
 
-export function paint(style: Style, text: string): string {
-  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
-}
-
 /** An argument as it has to be typed in a shell. */
 export function shellWord(word: string): string {
   const text = oneLine(word);
   if (/^[\p{L}\p{N}_@./-]+$/u.test(text)) return text;
   return process.platform === 'win32' ? `"${text}"` : forSh(text);
+}
+
+/** In the form that editors and terminals turn into links. */
+export function diagnosticLines(
+  file: string,
+  diagnostics: Diagnostic[],
+  cwd: string,
+  paint: Paint,
+): string[] {
+  const path = oneLine(relative(cwd, file));
+  return diagnostics.map(({ line, column, severity, message, code }) => {
+    const label = paint(severity === 'error' ? 'red' : 'yellow', severity);
+    return `${path}:${line}:${column}: ${label}: ${oneLine(message)} [${code}]`;
+  });
 }

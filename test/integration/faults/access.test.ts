@@ -15,7 +15,13 @@ import { expect, onTestFinished, test } from 'vitest';
 import { readAddress } from '../../../src/protocol/reach';
 import { requestSchemas } from '../../../src/protocol/requests';
 import { decodeProblem, speakOver } from '../../../src/protocol/wire';
-import { statesOf, useProject, waitFor, type Project } from '../../support/project';
+import {
+  statesOf,
+  useBuiltProject,
+  useProject,
+  waitFor,
+  type Project,
+} from '../../support/project';
 
 const socketOf = async ({ path }: Project) => (await readAddress(join(path, '.git')))!.socket;
 
@@ -34,7 +40,7 @@ function networkSockets(pid: number) {
 }
 
 test('the runner opens no port, keeps its records private, and shrugs off malformed messages', async () => {
-  const project = useProject({ tasks: [{ id: 'a', run: waitFor('go') }] });
+  const project = useProject({ tasks: [{ id: 'a', run: waitFor('go') }] }).withRunnerProcess();
   await project.run(0, '--detach');
   const pid = await project.runnerPid();
   await project.untilTask('a', 'running/command');
@@ -83,8 +89,8 @@ test('the runner opens no port, keeps its records private, and shrugs off malfor
 });
 
 test('a client says nothing to whoever has taken a dead runner’s socket name', async () => {
-  const project = useProject();
-  await project.runnerPid();
+  const project = useProject().withRunnerProcess();
+  const killed = await project.runnerPid();
   const path = await socketOf(project);
   await project.killRunner();
   rmSync(dirname(path), { recursive: true });
@@ -96,13 +102,14 @@ test('a client says nothing to whoever has taken a dead runner’s socket name',
   onTestFinished(() => void impostor.close());
   await once(impostor.listen(path), 'listening');
 
-  expect(await project.runnerPid()).toBeGreaterThan(0);
+  expect(await project.runnerPid()).not.toBe(killed);
+  expect(await socketOf(project)).not.toBe(path);
   expect(callers).toEqual([]);
 });
 
 test('a command ends although its connection broke off in the middle of a message', async () => {
-  const project = useProject();
-  await project.runnerPid();
+  const project = useBuiltProject();
+  const killed = await project.runnerPid();
   const path = await socketOf(project);
   await project.killRunner();
   rmSync(path);
@@ -113,12 +120,13 @@ test('a command ends although its connection broke off in the middle of a messag
   const wasCalled = once(dying, 'connection');
   await once(dying.listen(path), 'listening');
 
-  expect(await project.runnerPid()).toBeGreaterThan(0);
+  expect(await project.runnerPid()).not.toBe(killed);
+  expect(await socketOf(project)).not.toBe(path);
   await wasCalled;
 });
 
 test('a runner goes on when its whole temporary folder is removed', async () => {
-  const project = useProject({ tasks: ['a', 'b'].map((id) => ({ id, run: `touch ${id}` })) });
+  const project = useBuiltProject({ tasks: ['a', 'b'].map((id) => ({ id, run: `touch ${id}` })) });
   mkdirSync((project.env.TMPDIR = join(project.root, 'tmp')));
   const pid = await project.runnerPid();
   rmSync(project.env.TMPDIR, { recursive: true });

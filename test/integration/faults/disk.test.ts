@@ -20,7 +20,7 @@ test('on a full disk a run waits and says why, a stop still works, and nothing r
       { id: 'b', run: `${note('$$')}; ${waitFor('never')}` },
       writer('c', [], { review: true }),
     ],
-  });
+  }).withRunnerProcess();
   await project.run(0, '--detach');
   await project.untilTask('c', 'review/requested');
   await expect.poll(() => project.notes()).toHaveLength(3);

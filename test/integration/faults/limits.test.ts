@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { statesOf, useProject, type Project } from '../../support/project';
+import { statesOf, useBuiltProject, type Project } from '../../support/project';
 
 const MIB = 1024 * 1024;
 const lines = (count: number, line: (i: number) => string) =>
@@ -17,7 +17,7 @@ function capped(project: Project, ...args: string[]) {
 }
 
 test('past a limit, the refusal names it and no run begins', async () => {
-  const project = useProject();
+  const project = useBuiltProject();
   project.write({
     '.plait/workflows/most.md': 'x '.repeat(MIB / 2),
     '.plait/workflows/more.md': 'x'.repeat(MIB + 1),
@@ -44,7 +44,7 @@ test('past a limit, the refusal names it and no run begins', async () => {
 });
 
 test('a workflow at the limits runs, and a flood of output is capped', async () => {
-  const project = useProject();
+  const project = useBuiltProject();
   const flood = `echo first; head -c ${12 * MIB} /dev/zero | tr '\\0' x | fold; echo; echo last`;
   const run = (i: number) => JSON.stringify(i === 0 ? flood : `true ${'x'.repeat(770)}`);
   const text = tasks(10_000, (i) => `run: ${run(i)}${i > 0 ? `, needs: t${i - 1}` : ''}`);
@@ -64,7 +64,7 @@ test('a workflow at the limits runs, and a flood of output is capped', async () 
 });
 
 test('a board refuses a task over 1 MiB, and such a file hides no other', async () => {
-  const project = useProject();
+  const project = useBuiltProject();
   const task = (id: number, description: string) =>
     JSON.stringify({ id, subject: `Task ${id}`, description, status: 'pending', blockedBy: [] });
   project.write({

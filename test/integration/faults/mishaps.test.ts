@@ -39,7 +39,7 @@ test('a deleted data folder costs no committed work, and gives no task anotherâ€
   const check = `${note('check')}; ${waitFor('go')}`;
   const project = useProject({
     tasks: [writer('a', [], { review: true }), writer('b', [], { check })],
-  });
+  }).withRunnerProcess();
   project.workflow({ tasks: ['c', 'd'].map((id) => writer(id, [], { review: true })) }, 'other');
   await project.run(0, '--detach');
   await project.untilTask('a', 'review/requested');
@@ -114,7 +114,7 @@ test('deleted branches, a pruning gc and stale locks lose nothing', async () => 
 });
 
 test('a copy of a live repository leaves the original alone, and a moved one goes on', async () => {
-  const project = useProject({ tasks: [writer('a'), gated('b', ['a'])] });
+  const project = useProject({ tasks: [writer('a'), gated('b', ['a'])] }).withRunnerProcess();
   await project.run(0, '--detach');
   await expect.poll(() => project.notes()).toHaveLength(2);
   const [runner, task] = [await project.runnerPid(), Number(project.notes()[1])];
@@ -146,7 +146,7 @@ test('a copy of a live repository leaves the original alone, and a moved one goe
 });
 
 test('a runner outlives the checkout that started it, but not its records', async () => {
-  const project = useProject({ tasks: [writer('a'), gated('b', ['a'])] });
+  const project = useProject({ tasks: [writer('a'), gated('b', ['a'])] }).withRunnerProcess();
   const linked = join(project.root, 'linked');
   project.git('worktree', 'add', '--quiet', linked);
   await project.start(['doctor'], { cwd: linked }).done;
@@ -182,7 +182,7 @@ test('after a check that could not be undone, later work still counts and the ch
 });
 
 test('a kill in the middle of landing lands the run once', async () => {
-  const project = useProject({ tasks: [writer('a')] });
+  const project = useProject({ tasks: [writer('a')] }).withRunnerProcess();
   await project.run();
   const hook = `#!/bin/sh\n${note('hook')}; ${waitFor('go')}\n`;
   writeFileSync(join(project.path, '.git/hooks/pre-commit'), hook, { mode: 0o755 });

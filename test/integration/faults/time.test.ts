@@ -9,7 +9,15 @@ import { PROTOCOL_VERSION } from '../../../src/protocol/address';
 import type { DoctorReport } from '../../../src/protocol/replies';
 import { speakOver } from '../../../src/protocol/wire';
 import { OLDER_VERSION, startOlderRunner } from '../../support/older-plait';
-import { note, taskIn, useProject, waitFor, writer } from '../../support/project';
+import {
+  note,
+  statesOf,
+  taskIn,
+  useBuiltProject,
+  useProject,
+  waitFor,
+  writer,
+} from '../../support/project';
 
 const YEAR_MS = 365 * 86_400_000;
 const SHIFTED_DATE = `
@@ -18,18 +26,21 @@ const SHIFTED_DATE = `
 `;
 
 test('a clock that jumps either way fails no task', async () => {
-  const gated = (id: string) => `${note()}; ${waitFor(id)}; touch ${id}.txt`;
+  // The sleep lets the runner check the timeout at least once after the jump.
+  const gated = (id: string) => `${note()}; ${waitFor(id)}; sleep 0.3; touch ${id}.txt`;
   const project = useProject({
     defaults: { timeout: '1h' },
     tasks: [
       { id: 'a', run: gated('a') },
       { id: 'b', run: gated('b'), dependencies: ['a'] },
     ],
-  });
+  }).withRunnerProcess();
   const clock = project.at(project.root);
   clock.write({ 'clock.cjs': SHIFTED_DATE, shift: '0' });
   const env = { NODE_OPTIONS: `--require ${JSON.stringify(join(project.root, 'clock.cjs'))}` };
+  const began = Date.now();
   await project.start(['run', 'flow', '--detach'], { env }).done;
+  const startedInYear = {};
 
   for (const [id, shift] of [
     ['a', YEAR_MS],
@@ -37,12 +48,16 @@ test('a clock that jumps either way fails no task', async () => {
   ] as const) {
     await project.noted(id);
     clock.write({ shift: String(shift) });
-    await project.untilTask(id, 'running/command');
+    const { workingSince } = taskIn(await project.untilTask(id, 'running/command'), id);
+    startedInYear[id] = Math.round((Date.parse(workingSince!) - began) / YEAR_MS);
     project.open(id);
   }
 
   const status = await project.json(0, 'wait', 'flow');
-  expect(taskIn(status, 'b').workedMs).toBeGreaterThanOrEqual(0);
+  expect(startedInYear).toEqual({ a: 0, b: 1 });
+  expect(statesOf(status)).toEqual({ a: 'accepted', b: 'accepted' });
+  // By the date, b ended two years before it began.
+  expect(taskIn(status, 'b').workedMs).toSatisfy((ms) => ms >= 0 && ms <= Date.now() - began);
   await project.killRunner();
   expect(Object.keys(project.integrated(await project.run()))).toEqual([
     'README.md',
@@ -65,7 +80,7 @@ test('after an update the old runner finishes its work, and then makes way', asy
 });
 
 test('a runner that speaks a newer protocol is named, and sent nothing but the greeting', async () => {
-  const project = useProject({ tasks: [writer('a')] });
+  const project = useBuiltProject({ tasks: [writer('a')] });
   const socket = join(mkdtempSync(join(project.root, 's')), 'sock');
   const heard: string[] = [];
   const newer = createServer((client) => {
@@ -90,7 +105,7 @@ test('a runner that speaks a newer protocol is named, and sent nothing but the g
 });
 
 test('of a thousand runs, a runner opens only the latest', async () => {
-  const project = useProject({ tasks: [writer('a')] });
+  const project = useProject({ tasks: [writer('a')] }).withRunnerProcess();
   const runs = join(project.path, '.git/plait/runs/flow');
   // To open a named pipe that nobody writes to is to wait forever.
   const journals = Array.from({ length: 999 }, (_, i) => join(runs, `${i + 1}`, 'journal.jsonl'));

@@ -1,7 +1,14 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { note, statesOf, useProject, waitFor, writer } from '../../support/project';
+import {
+  note,
+  statesOf,
+  useBuiltProject,
+  useProject,
+  waitFor,
+  writer,
+} from '../../support/project';
 
 function expectUntouched(project) {
   expect(existsSync(join(project.path, '.git/plait/runs'))).toBe(false);
@@ -72,7 +79,7 @@ test('a namesake does not take over a run, but a file that has moved goes on wit
 });
 
 test('an invalid file, name or flag exits 2 with its cause, and changes nothing', async () => {
-  const project = useProject({ tasks: [{ ...writer('a'), dependancies: ['b'] }] });
+  const project = useBuiltProject({ tasks: [{ ...writer('a'), dependancies: ['b'] }] });
   expect(await project.plait('run', 'flow')).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/flow\.yaml:\d+:\d+: error: .*dependancies.*dependencies/),
@@ -114,7 +121,7 @@ test('no repository, no commit, an old git and a missing agent each name their r
 });
 
 test('in a pipe, run prints a line for each change and no escape codes', async () => {
-  const project = useProject({
+  const project = useBuiltProject({
     tasks: [{ id: 'a', title: '\x1b[2Jtitle', run: waitFor('go') }, writer('b', ['a'])],
   });
   const { output, done } = project.start(['run', 'flow']);
@@ -127,7 +134,7 @@ test('in a pipe, run prints a line for each change and no escape codes', async (
 });
 
 test('on a terminal, run shows a live table', async () => {
-  const project = useProject({ tasks: [{ id: 'a', run: waitFor('go') }, writer('b', ['a'])] });
+  const project = useBuiltProject({ tasks: [{ id: 'a', run: waitFor('go') }, writer('b', ['a'])] });
   const terminal = project.inTerminal('run', 'flow');
   await expect.poll(terminal.text).toMatch(/a +running \(command\)/);
   expect(terminal.text()).toMatch(/b +waiting \(upstream\)/);
@@ -140,7 +147,7 @@ test('on a terminal, run shows a live table', async () => {
 
 test('an Enter that is pressed as soon as attach draws arrives as Enter', async () => {
   const run = `stty raw; echo Proceed?; ${note()}; head -c 1 > key`;
-  const project = useProject({ tasks: [{ id: 'a', run }] });
+  const project = useBuiltProject({ tasks: [{ id: 'a', run }] });
   await project.run(0, '--detach');
   await project.noted('a');
 
@@ -156,7 +163,7 @@ test('an Enter that is pressed as soon as attach draws arrives as Enter', async 
 
 test('attach shows the screen and takes keys; Ctrl+] leaves the task at work', async () => {
   const run = `printf 'Your %s? ' name; ${note()}; read name; echo "Hello, $name" | tee hello.txt; ${waitFor('go')}`;
-  const project = useProject({ tasks: [{ id: 'a', run }] });
+  const project = useBuiltProject({ tasks: [{ id: 'a', run }] });
   await project.run(0, '--detach');
   await project.noted('a');
   const logs = project.start(['logs', 'flow', 'a', '-f']);

@@ -34,7 +34,7 @@ test.each([
 });
 
 test('with no agent at hand a person gets the conflict, and markers are refused', async () => {
-  const project = useProject({ tasks: [sets('a'), sets('b')] }, files);
+  const project = useProject({ tasks: [sets('a'), sets('b')] }, files).withRunnerProcess();
   const { integration } = await project.run(3);
   expect(stateOf(integration)).toBe('needs-input/conflict');
   expect(integration.message).toMatch(/f\.txt.*not found/);

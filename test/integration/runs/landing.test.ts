@@ -37,7 +37,9 @@ test('land --squash makes one commit, and clean keeps the only copy of the tasks
 
   expect(project.git('rev-parse', 'HEAD^@')).toBe(base);
   expect(project.filesAt('HEAD')).toEqual(project.filesAt(integration.commit!));
-  expect(project.git('for-each-ref', '--contains', integration.commit!)).not.toBe('');
+  expect(
+    project.git('for-each-ref', '--format=%(refname)', '--contains', integration.commit!),
+  ).toMatch(/^refs\/(heads\/)?plait\//);
 });
 
 test('a run also lands by --mark, or by a merge of the user’s own', async () => {

@@ -10,6 +10,7 @@ import {
   note,
   statesOf,
   taskIn,
+  useBuiltProject,
   useProject,
   waitFor,
   writer,
@@ -33,7 +34,7 @@ async function startInterrupted(project) {
 }
 
 test('clients that start at once share one runner, also in place of a killed one', async () => {
-  const project = useProject();
+  const project = useBuiltProject();
   const race = async () =>
     new Set(await Promise.all(Array.from({ length: 4 }, () => project.runnerPid())));
   expect((await race()).size).toBe(1);
@@ -42,7 +43,7 @@ test('clients that start at once share one runner, also in place of a killed one
 });
 
 test('a run outlives the command that started it', async () => {
-  const project = useProject(interrupted);
+  const project = useBuiltProject(interrupted);
   const { following } = await startInterrupted(project);
   following.child.kill('SIGINT');
   expect(await following.done).toMatchObject({
@@ -55,7 +56,7 @@ test('a run outlives the command that started it', async () => {
 });
 
 test('after a kill the next runner ends the leftovers, and nothing accepted runs twice', async () => {
-  const project = useProject(interrupted);
+  const project = useProject(interrupted).withRunnerProcess();
   const { following, pid } = await startInterrupted(project);
   await project.killRunner();
 
@@ -73,7 +74,7 @@ test('after a kill the next runner ends the leftovers, and nothing accepted runs
 
 test('a crash during a check costs only the check', async () => {
   const check = `echo junk > junk.txt; ${note('check')}; ${waitFor('go')}`;
-  const project = useProject({ tasks: [writer('a', [], { check })] });
+  const project = useProject({ tasks: [writer('a', [], { check })] }).withRunnerProcess();
   await project.run(0, '--detach');
   await project.noted('check');
   await project.killRunner();
@@ -85,7 +86,7 @@ test('a crash during a check costs only the check', async () => {
 });
 
 test('shutdown stops the tasks and the runner', async () => {
-  const project = useProject(interrupted);
+  const project = useBuiltProject(interrupted);
   const { following, pid } = await startInterrupted(project);
   const runner = await project.runnerPid();
 
@@ -98,7 +99,7 @@ test('shutdown stops the tasks and the runner', async () => {
 });
 
 test('the runner exits by itself once it has no client and no process', async () => {
-  const project = useProject(interrupted);
+  const project = useProject(interrupted).withRunnerProcess();
   project.env.PLAIT_IDLE_SECONDS = '1';
   const { following } = await startInterrupted(project);
   const runner = await project.runnerPid();
@@ -108,7 +109,7 @@ test('the runner exits by itself once it has no client and no process', async ()
 });
 
 test('the socket is private, refuses malformed messages, and comes back if it is deleted', async () => {
-  const project = useProject();
+  const project = useProject().withRunnerProcess();
   const pid = await project.runnerPid();
   const { socket } = (await readAddress(join(project.path, '.git')))!;
   expect(statSync(dirname(socket)).mode & 0o077).toBe(0);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
+import { createServer, type Server, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -9,7 +9,13 @@ import { lock } from 'proper-lockfile';
 import writeFileAtomically from 'write-file-atomic';
 import { errorCode, Problem } from '../../common/problem';
 import { addressFile, processesFolder, type Address } from '../../protocol/address';
-import { isAlive, isFor, reachRunner, readAddress } from '../../protocol/reach';
+import {
+  isAlive,
+  isFor,
+  reachRunner,
+  readAddress,
+  refuseSuspendedRunner,
+} from '../../protocol/reach';
 import { logError } from '../log';
 
 const ON_WINDOWS = process.platform === 'win32';
@@ -18,10 +24,12 @@ const CHECK_MS = 1000;
 const LONGEST_SOCKET_FOLDER = 70;
 
 /** The right to be a repository's one runner. Whoever answers at the recorded address has it. */
-export class Seat {
+export class RunnerLock {
   readonly #commonDir: string;
   readonly #onClient: (socket: Socket) => void;
+  readonly #servers: Server[] = [];
   #socket = '';
+  #released = false;
 
   private constructor(commonDir: string, onClient: (socket: Socket) => void) {
     this.#commonDir = commonDir;
@@ -29,7 +37,10 @@ export class Seat {
   }
 
   /** Null if another runner has it. */
-  static async take(commonDir: string, onClient: (socket: Socket) => void): Promise<Seat | null> {
+  static async take(
+    commonDir: string,
+    onClient: (socket: Socket) => void,
+  ): Promise<RunnerLock | null> {
     const unlock = await lock(addressFile(commonDir), {
       realpath: false,
       stale: 5000,
@@ -38,15 +49,15 @@ export class Seat {
     });
     try {
       if (await isTaken(commonDir)) return null;
-      const seat = new Seat(commonDir, onClient);
-      await seat.#listen();
-      return seat;
+      const taken = new RunnerLock(commonDir, onClient);
+      await taken.#listen();
+      return taken;
     } finally {
       await unlock();
     }
   }
 
-  /** Resolves once the seat is lost. Until then, it replaces a socket that a cleaner has taken. */
+  /** Resolves once the lock is lost or released. Until then, it replaces a deleted socket. */
   async keep(): Promise<void> {
     while (this.#isHeld()) {
       if (!ON_WINDOWS && !existsSync(this.#socket)) await this.#listen().catch(logError);
@@ -64,17 +75,25 @@ export class Seat {
     );
   }
 
-  leave(): void {
-    if (this.#isHeld()) rmSync(addressFile(this.#commonDir), { force: true });
+  release(): void {
+    try {
+      if (this.#isHeld()) rmSync(addressFile(this.#commonDir), { force: true });
+    } catch (error) {
+      // The next runner replaces an address at which nobody answers.
+      logError(error);
+    }
+    this.#released = true;
+    for (const server of this.#servers) server.close();
     removeSocket(this.#socket);
   }
 
   #isHeld(): boolean {
+    if (this.#released) return false;
     try {
       const text = readFileSync(addressFile(this.#commonDir), 'utf8');
       return (JSON.parse(text) as Address).pid === process.pid;
     } catch (error) {
-      // Running out of file descriptors, say, tells nothing of the seat.
+      // Running out of file descriptors, say, says nothing about the lock.
       return !['ENOENT', 'ENOTDIR'].includes(errorCode(error));
     }
   }
@@ -93,15 +112,17 @@ export class Seat {
       removeSocket(socket);
       throw error;
     }
+    this.#servers.push(server);
     this.#socket = socket;
   }
 }
 
 async function isTaken(commonDir: string): Promise<boolean> {
+  await refuseSuspendedRunner(commonDir);
   for (let waited = 0; waited < 4 * CHECK_MS; waited += 100) {
-    const socket = await reachRunner(commonDir);
-    socket?.destroy();
-    if (socket) return true;
+    const reached = await reachRunner(commonDir);
+    reached?.socket.destroy();
+    if (reached) return true;
     const address = await readAddress(commonDir);
     if (!address) return false;
     if (!(await isFor(address, commonDir))) {

@@ -1,0 +1,179 @@
+import stringWidth from 'string-width';
+import { elapsedWords } from '../../common/elapsed-words';
+import { usageParts } from '../../common/usage';
+import { count } from '../../common/words';
+import type { Preview } from '../../protocol/replies';
+import {
+  allTasksOf,
+  type RunStatus,
+  type TaskForecast,
+  type TaskState,
+  type TaskStatus,
+} from '../../protocol/status';
+import { oneLine, printable, shellWord, type Paint, type TextStyle } from './text';
+
+const MARKS: Record<TaskState, [string, TextStyle]> = {
+  waiting: ['·', 'dim'],
+  running: ['▸', 'cyan'],
+  'needs-input': ['?', 'yellow'],
+  review: ['?', 'yellow'],
+  accepted: ['✓', 'green'],
+  failed: ['✗', 'red'],
+  stopped: ['■', 'red'],
+  skipped: ['-', 'dim'],
+};
+
+export function headline(
+  { workflow, runNumber, state, usage, problem }: RunStatus,
+  paint: Paint,
+): string {
+  const spent = usageParts(usage).join(', ');
+  const heldUp = problem ? `. ${paint('red', oneLine(problem))}` : '';
+  return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${spent && ` (${spent})`}${heldUp}`;
+}
+
+function describeState({ state, reason, resumeAt, overridden }: TaskStatus): string {
+  if (overridden && state === 'accepted') return 'accepted (overridden)';
+  const until = resumeAt === null ? '' : ` until ${new Date(resumeAt).toLocaleTimeString()}`;
+  return reason === null ? state : `${state} (${reason}${until})`;
+}
+
+export function describeWithMessage(task: TaskStatus): string {
+  return `${describeState(task)}${task.message ? `: ${oneLine(task.message)}` : ''}`;
+}
+
+export function taskRows(tasks: TaskStatus[], paint: Paint): string[] {
+  return alignColumns(
+    tasks.map((task) => {
+      const [mark, usualStyle] = MARKS[task.state];
+      const style = task.overridden ? 'yellow' : usualStyle;
+      return [
+        `  ${paint(style, mark)} ${oneLine(task.id)}`,
+        paint(style, describeState(task)),
+        elapsedWords(task) ?? '',
+        usageParts(task.usage).join(', '),
+        task.title === task.id || task.id.startsWith('@') ? '' : oneLine(task.title),
+      ];
+    }),
+  );
+}
+
+/** The state of a run, what each task said, and what can be done next. */
+export function summary(status: RunStatus, paint: Paint): string[] {
+  const tasks = allTasksOf(status);
+  const details = tasks.flatMap((task) => detailsOf(status, task, paint));
+  return [headline(status, paint), ...taskRows(tasks, paint), ...details, ...nextStep(status)];
+}
+
+function detailsOf(status: RunStatus, task: TaskStatus, paint: Paint): string[] {
+  const { message, lastMessage, snapshots, worktree, state } = task;
+  const needsPerson = ['needs-input', 'review', 'failed', 'stopped'].includes(state);
+  const lines = [
+    ...(message === null ? [] : printable(message).split('\n')),
+    ...(lastMessage === null ? [] : quote(lastMessage, paint)),
+    ...(needsPerson && worktree !== null ? [`Worktree: ${oneLine(worktree)}`] : []),
+    ...snapshots.map((ref) => `Snapshot: ${ref}`),
+    ...(needsPerson && !status.superseded ? advice(status, task) : []),
+  ];
+  if (lines.length === 0) return [];
+  return ['', paint('bold', oneLine(task.id)), ...lines.map((line) => `  ${line}`)];
+}
+
+/** The results that a person accepted without a passed check, each with the check that it lacks. */
+export function overrideLines(status: RunStatus, paint: Paint): string[] {
+  return allTasksOf(status)
+    .filter(({ overridden }) => overridden)
+    .map((task) => `  ${paint('yellow', `${oneLine(task.id)}: ${describeWithMessage(task)}`)}`);
+}
+
+function quote(text: string, paint: Paint): string[] {
+  return printable(text.trim())
+    .split('\n')
+    .map((line) => `${paint('dim', '│')} ${line}`);
+}
+
+function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
+  const target = `${shellWord(workflow)} ${shellWord(task.id)}`;
+  const look = task.live ? 'attach' : task.state === 'review' ? 'diff' : 'logs';
+  const first = task.reason === 'conflict' ? [] : [`plait ${look} ${target}`];
+  const actions = task.actions.filter((action) => action !== 'stop');
+  // Unlike `redo`, `run` goes on in the session that has been paid for.
+  const resume = ['failed', 'stopped'].includes(task.state)
+    ? [`plait run ${shellWord(workflow)}`]
+    : [];
+  const decide = actions.length > 0 ? [`plait ${actions.join('|')} ${target}`] : [];
+  const ways = [...resume, ...decide];
+  const then = ways.length > 0 ? [ways.join(' or ')] : [];
+  return [`Next: ${[...first, ...then].join(', then ')}`];
+}
+
+function nextStep({ state, workflow, integration, superseded }: RunStatus): string[] {
+  const name = shellWord(workflow);
+  if (superseded) return ['', `A later run has replaced this one: see \`plait status ${name}\`.`];
+  switch (state) {
+    case 'done':
+      if (integration.branch === null) return [];
+      return [
+        '',
+        `The result is on ${integration.branch}.`,
+        `See it with \`plait diff ${name}\`, and merge it with \`plait land ${name}\`.`,
+      ];
+    case 'failed':
+    case 'stopped':
+    case 'paused':
+    case 'partial':
+      return ['', `\`plait run ${name}\` goes on from here.`];
+    case 'needs-input':
+      return ['', `The run is alive and waits for you. \`plait wait ${name}\` follows it again.`];
+    default:
+      return [];
+  }
+}
+
+/** What `run` is about to do. In brief, it leaves out what goes without saying. */
+export function previewLines(
+  preview: Preview,
+  { brief }: { brief: boolean },
+  paint: Paint,
+): string[] {
+  const { workflow, runNumber, fresh, base, baseMoved } = preview;
+  const from = base === null ? 'in your checkout' : `from ${base.slice(0, 10)}`;
+  const tasks = preview.tasks.filter((task) => !brief || isNews(task, fresh));
+  const kept = preview.tasks.filter(({ id, action }) => action === 'keep' && !id.startsWith('@'));
+  const lines = [
+    `${paint('bold', oneLine(workflow))}: ${fresh ? 'new run' : 'run'} ${runNumber}, ${from}`,
+    ...alignColumns(tasks.map(({ id, action, why }) => [`  ${action}`, oneLine(id), oneLine(why)])),
+  ];
+  if (brief && kept.length > 0) lines.push(`  ${count(kept.length, 'result')} kept`);
+  if (baseMoved) {
+    const name = shellWord(workflow);
+    lines.push(
+      paint(
+        'yellow',
+        `${baseMoved.branch} has moved on by ${count(baseMoved.commits, 'commit')}.`,
+      ) +
+        ` This run keeps its base: \`plait sync ${name}\` merges them in, and \`plait run ${name} --fresh\` starts over.`,
+    );
+  }
+  return lines;
+}
+
+function isNews({ id, action }: TaskForecast, fresh: boolean): boolean {
+  if (fresh || (id.startsWith('@') && action !== 'verify')) return false;
+  return action !== 'keep' && action !== 'wait';
+}
+
+/** Pads each column to its widest cell. `string-width` loads slowly, so this is not in text.ts. */
+export function alignColumns(rows: string[][]): string[] {
+  const widths: number[] = [];
+  const measured = rows.map((row) => row.map((cell) => ({ cell, width: stringWidth(cell) })));
+  for (const row of measured) {
+    row.forEach(({ width }, i) => (widths[i] = Math.max(widths[i] ?? 0, width)));
+  }
+  return measured.map((row) =>
+    row
+      .map(({ cell, width }, i) => cell + ' '.repeat((widths[i] ?? 0) - width))
+      .join('  ')
+      .trimEnd(),
+  );
+}
