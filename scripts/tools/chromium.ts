@@ -13,7 +13,8 @@ const USUAL_NAMES = [
 /** The browser that `PLAIT_CHROMIUM` names, else one that is installed, else Debian's. */
 export function installChromium(): string {
   const setting = process.env.PLAIT_CHROMIUM;
-  if (!setting && !find(USUAL_NAMES)) installFromDebian('chromium');
+  if (!setting && !find(USUAL_NAMES))
+    installFromDebian('chromium', 'The editor tests need Chromium.');
   const browser = find(setting ? [setting] : USUAL_NAMES);
   if (browser) return browser;
   throw new Problem(
