@@ -11,7 +11,7 @@ const setups = {
 function layer(
   name: keyof typeof setups,
   groupOrder: number,
-  maxWorkers: number,
+  maxWorkers?: number,
 ): TestProjectConfiguration {
   return {
     test: {
@@ -29,10 +29,12 @@ function layer(
 
 export default defineConfig({
   test: {
+    // Set here, because a project's own number would win over `--maxWorkers`.
+    maxWorkers: 5,
     projects: [
-      layer('unit', 0, 2),
-      layer('integration', 1, 5),
-      layer('agents', 1, 5),
+      layer('unit', 0),
+      layer('integration', 1),
+      layer('agents', 1),
       layer('editor', 2, 2),
     ],
   },
