@@ -42,7 +42,7 @@ export class Board {
     readonly now: number,
   ) {
     this.#broken = [...broken];
-    for (const task of tasks) this.#admit(task);
+    for (const task of tasks) this.#addStored(task);
   }
 
   get fileCount(): number {
@@ -106,7 +106,7 @@ export class Board {
     }));
   }
 
-  /** The highest number that anything on the board, or just removed, goes by or points at. */
+  /** The highest number in any id, file name or blocker, including those of removed tasks. */
   highestNumber(): number {
     const tasks = [...this.all(), ...this.#removed];
     const ids = [
@@ -119,13 +119,13 @@ export class Board {
   view(id: TaskId): BoardTask {
     const task = this.get(id);
     const held = this.isHeld(task);
-    const lapsed = task.status === 'in_progress' && !held;
+    const expired = task.status === 'in_progress' && !held;
     return {
       id: task.id,
       subject: task.subject,
       description: task.description,
-      status: lapsed ? 'pending' : task.status,
-      owner: lapsed ? null : task.owner,
+      status: expired ? 'pending' : task.status,
+      owner: expired ? null : task.owner,
       blockedBy: this.blockersOf(task),
       openBlockers: this.openBlockersOf(task),
       ready: this.isReady(task),
@@ -180,12 +180,12 @@ export class Board {
   }
 
   /** Of two files with one id, the one that is named after it is the task. */
-  #admit(task: StoredTask): void {
+  #addStored(task: StoredTask): void {
     const key = String(task.id);
-    const rival = this.#tasks.get(key);
-    if (!rival) return void this.#tasks.set(key, task);
-    const wins = idInName(task.file) === key && idInName(rival.file) !== key;
-    const [kept, dropped] = wins ? [task, rival] : [rival, task];
+    const other = this.#tasks.get(key);
+    if (!other) return void this.#tasks.set(key, task);
+    const wins = idInName(task.file) === key && idInName(other.file) !== key;
+    const [kept, dropped] = wins ? [task, other] : [other, task];
     this.#tasks.set(key, kept);
     this.#broken.push({ file: dropped.file, cause: `${kept.file} has the same id, ${key}` });
   }
@@ -194,8 +194,8 @@ export class Board {
     const missing = openBlockers.filter((blocker) => !this.find(blocker));
     if (missing.length === 0) return [];
     const message =
-      `Task ${id} is blocked by what is missing or unreadable: ${listIds(missing)}. ` +
-      'Bring that back, or change its blockers.';
+      `Task ${id} has blockers that are missing or unreadable: ${listIds(missing)}. ` +
+      'Restore their files, or change its blockers.';
     return [{ code: 'missing-blocker', file, message }];
   }
 

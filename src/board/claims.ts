@@ -1,25 +1,25 @@
 import { Problem } from '../common/problem';
 import type { Board } from './board';
-import { MAX_NAME_LENGTH } from './limits';
 import { isRunOwner } from './session';
 import {
   compareIds,
   DEFAULT_LEASE_MS,
   listIds,
+  MAX_NAME_LENGTH,
   type BoardTask,
   type StoredTask,
   type TaskId,
 } from './task';
 
-export interface Claim {
+export interface ClaimRequest {
   /** Without it, the ready task with the lowest id. */
   id?: TaskId;
   owner: string;
   leaseMs?: number;
 }
 
-export interface Completion {
-  /** Who claims to hold the task. Without it, the task is completed whoever holds it. */
+export interface CompleteOptions {
+  /** The owner that the caller expects. Without it, the task is completed whoever holds it. */
   owner?: string;
 }
 
@@ -30,7 +30,7 @@ export interface Completed {
 }
 
 /** Claiming again renews the lease. */
-export function claimTask(board: Board, claim: Claim): BoardTask {
+export function claimTask(board: Board, claim: ClaimRequest): BoardTask {
   const owner = checkedOwner(claim.owner);
   const task = claim.id === undefined ? nextReady(board) : board.get(claim.id);
   refuseCompleted(task);
@@ -48,13 +48,13 @@ export function renewLease(board: Board, id: TaskId, owner: string, leaseMs: num
   return true;
 }
 
-export function completeTask(board: Board, id: TaskId, completion: Completion = {}): Completed {
+export function completeTask(board: Board, id: TaskId, options: CompleteOptions = {}): Completed {
   const task = board.get(id);
-  const owner = completion.owner === undefined ? undefined : checkedOwner(completion.owner);
+  const owner = options.owner === undefined ? undefined : checkedOwner(options.owner);
   refuseCompleted(task);
   if (owner !== undefined) refuseOtherOwner(board, task, owner);
   refuseBlocked(board, task);
-  // A board run would take back a completion in its name for which it has no result.
+  // A board run reopens any task that is completed in its name but has no result.
   const finisher = owner ?? (isRunOwner(task.owner) ? null : task.owner);
   board.edit(id, {
     status: 'completed',
@@ -117,7 +117,7 @@ function checkedOwner(owner: string): string {
 function refuseCompleted({ id, status }: StoredTask): void {
   if (status !== 'completed') return;
   const remedy = 'Create a new task for what is left to do.';
-  throw new Problem('already-completed', `Task ${id} is completed already.`, remedy);
+  throw new Problem('already-completed', `Task ${id} is already completed.`, remedy);
 }
 
 function refuseOtherOwner(board: Board, task: StoredTask, owner: string): void {

@@ -1,8 +1,15 @@
 import { Problem } from '../common/problem';
 import { downstreamOf, findCycle } from '../workflow/graph';
 import type { Board } from './board';
-import { MAX_TASKS, tooManyTasks } from './limits';
-import { listIds, type BoardTask, type StoredTask, type TaskFields, type TaskId } from './task';
+import {
+  listIds,
+  MAX_TASKS,
+  tooManyTasks,
+  type BoardTask,
+  type StoredTask,
+  type TaskFields,
+  type TaskId,
+} from './task';
 
 // The rules for what a board holds. Those for who works on it are in claims.ts.
 
@@ -42,7 +49,7 @@ export function updateTask(board: Board, id: TaskId, edit: TaskEdit): BoardTask 
   const fields: Partial<TaskFields> = {};
   if (edit.subject !== undefined) fields.subject = checkedSubject(edit.subject);
   if (edit.description !== undefined) fields.description = edit.description;
-  if (edit.blockedBy) fields.blockedBy = rewire(board, task, edit.blockedBy);
+  if (edit.blockedBy) fields.blockedBy = replaceBlockers(board, task, edit.blockedBy);
   if (Object.keys(fields).length > 0) board.edit(id, fields);
   return board.view(id);
 }
@@ -56,7 +63,7 @@ export function deleteTask(board: Board, id: TaskId): BoardTask {
     throw new Problem(
       'has-dependents',
       `Task ${task.id} is a blocker of ${listIds(waiting.map(({ id }) => id))}.`,
-      'Take it out of their blockers first, or delete those first.',
+      'First remove it from their blockers, or delete those tasks.',
     );
   }
   board.remove(id);
@@ -68,7 +75,7 @@ function checkedSubject(subject: string): string {
   throw new Problem('usage', 'The subject is empty.', 'Say what is to be done.', 'invalid');
 }
 
-/** Each once, typed as its task stores it. One that had gone missing before may stay. */
+/** Without duplicates, and typed as each task stores its id. A blocker that was already missing may stay. */
 function knownBlockers(board: Board, ids: readonly TaskId[], present: readonly TaskId[]): TaskId[] {
   const kept = new Map(present.map((id) => [String(id), id]));
   return [...new Set(ids.map(String))].map((id) => {
@@ -76,13 +83,13 @@ function knownBlockers(board: Board, ids: readonly TaskId[], present: readonly T
     if (known !== undefined) return known;
     throw new Problem(
       'unknown-blocker',
-      `The board has no readable task ${id} to be a blocker.`,
+      `The board has no readable task ${id}, so it cannot be a blocker.`,
       'Create that task first, or correct the id.',
     );
   });
 }
 
-function rewire(board: Board, task: StoredTask, ids: readonly TaskId[]): TaskId[] {
+function replaceBlockers(board: Board, task: StoredTask, ids: readonly TaskId[]): TaskId[] {
   const key = String(task.id);
   const present = board.blockersOf(task);
   const blockers = knownBlockers(board, ids, present);
@@ -98,17 +105,17 @@ function rewire(board: Board, task: StoredTask, ids: readonly TaskId[]): TaskId[
   return blockers;
 }
 
-/** Only new edges count, so that a cycle made by hand can be mended one edit at a time. */
+/** Only new edges count, so that a cycle made by hand can be fixed one edit at a time. */
 function refuseCycle(board: Board, id: string, added: string[]): void {
   const graph = board.graph();
-  const behind = downstreamOf(graph, [id]).add(id);
-  const closing = added.find((blocker) => behind.has(blocker));
+  const downstream = downstreamOf(graph, [id]).add(id);
+  const closing = added.find((blocker) => downstream.has(blocker));
   if (closing === undefined) return;
-  const others = graph.filter((node) => node.id !== id && behind.has(node.id));
+  const others = graph.filter((node) => node.id !== id && downstream.has(node.id));
   const path = findCycle([{ id, dependencies: [closing] }, ...others]) ?? [];
   throw new Problem(
     'cycle',
     `That would make a cycle, in which each task waits for the next: ${listIds(path, ' → ')}.`,
-    'Leave out that blocker, or remove another edge of the cycle first.',
+    'Leave out that blocker, or first remove another blocker in the cycle.',
   );
 }

@@ -1,10 +1,18 @@
 import * as fs from 'node:fs';
 import { join, sep } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { errorCode, explain, Problem } from '../common/problem';
 import { Board, brokenFile, type BrokenFile, type FileChange } from './board';
-import { BOOKKEEPING_BYTES, MAX_TASK_BYTES, MAX_TASKS, taskTooLarge, tooManyTasks } from './limits';
-import { numberOf, type StoredTask, type TaskFields } from './task';
+import {
+  RESERVED_BYTES,
+  MAX_TASK_BYTES,
+  MAX_TASKS,
+  numberOf,
+  taskTooLarge,
+  tooManyTasks,
+  type StoredTask,
+  type TaskFields,
+} from './task';
 import { editTaskText, newTaskText, parseTask } from './task-text';
 
 // Every path here is the folder plus a name that was listed in it or made from a number: never an id.
@@ -30,7 +38,7 @@ export async function readBoard(folder: string): Promise<Board> {
   const broken: BrokenFile[] = [];
   let count = 0;
   for (const entry of files) {
-    if (++count % BATCH === 0) await breathe();
+    if (++count % BATCH === 0) await yieldToEventLoop();
     try {
       if (!entry.isFile()) throw new Error('it is a link or a folder, not a plain file');
       tasks.push(parseTask(entry.name, readText(folder + sep + entry.name)));
@@ -75,7 +83,7 @@ function textAfter(folder: string, change: FileChange): string | undefined {
   const text =
     change.kind === 'create' ? newTaskText(change.task) : edited(folder, change.file, fields);
   const isContent = 'subject' in fields || 'description' in fields || 'blockedBy' in fields;
-  const room = MAX_TASK_BYTES - (isContent ? BOOKKEEPING_BYTES : 0);
+  const room = MAX_TASK_BYTES - (isContent ? RESERVED_BYTES : 0);
   if (Buffer.byteLength(text) > room) throw taskTooLarge();
   return text;
 }

@@ -16,8 +16,8 @@ import { errorCode, Problem } from '../common/problem';
 
 const HEARTBEAT_MS = 1000;
 /** For a holder whose process cannot be asked: on another machine, in a sandbox, or suspended. */
-const SILENCE_MS = 15_000;
-const PATIENCE_MS = 120_000;
+const STALE_AFTER_MS = 15_000;
+const ACQUIRE_TIMEOUT_MS = 120_000;
 const LONGEST_PAUSE_MS = 100;
 
 /** `use` gets the holder's own folder. */
@@ -33,7 +33,7 @@ export async function withLock<T>(folder: string, use: (own: string) => Promise<
     if (existsSync(own)) throw error;
     throw new Problem(
       'board-busy',
-      'Another writer took over the board while this one was held up.',
+      'Another writer took over the lock on the board, because this one was too slow.',
       'Try again.',
     );
   } finally {
@@ -43,36 +43,36 @@ export async function withLock<T>(folder: string, use: (own: string) => Promise<
 }
 
 async function acquire(lock: string): Promise<string> {
-  const space = processSpace();
-  const name = `${process.pid}.${space}.${Math.random().toString(36).slice(2)}`;
+  const namespace = pidNamespace();
+  const name = `${process.pid}.${namespace}.${Math.random().toString(36).slice(2)}`;
   const own = join(lock, name);
-  const hasRival = (): boolean =>
-    readdirSync(lock).some((other) => other !== name && !clearIfDead(lock, other, space));
+  const hasOtherWriter = (): boolean =>
+    readdirSync(lock).some((other) => other !== name && !clearIfDead(lock, other, namespace));
 
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + ACQUIRE_TIMEOUT_MS;
   for (let pause = 4; performance.now() < deadline; pause *= 1.5) {
     mkdirSync(lock, { recursive: true });
-    if (!hasRival()) {
+    if (!hasOtherWriter()) {
       mkdirSync(own);
-      if (!hasRival()) return own;
+      if (!hasOtherWriter()) return own;
       remove(own);
     }
     await delay(Math.random() * Math.min(pause, LONGEST_PAUSE_MS));
   }
   throw new Problem(
     'board-busy',
-    'Other writers have kept the board busy for two minutes.',
-    'Try again when fewer are at work.',
+    'Other processes have kept the board locked for two minutes.',
+    'Try again when fewer processes are writing to it.',
   );
 }
 
-function clearIfDead(lock: string, name: string, ownSpace: string): boolean {
+function clearIfDead(lock: string, name: string, ownNamespace: string): boolean {
   const path = join(lock, name);
   const touched = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   if (touched === undefined) return true;
-  const [pid, space] = name.split('.');
-  const silent = Math.abs(Date.now() - touched) > SILENCE_MS;
-  if (!silent && (space !== ownSpace || isAlive(Number(pid)))) return false;
+  const [pid, namespace] = name.split('.');
+  const stale = Math.abs(Date.now() - touched) > STALE_AFTER_MS;
+  if (!stale && (namespace !== ownNamespace || isAlive(Number(pid)))) return false;
   remove(path);
   return true;
 }
@@ -90,8 +90,8 @@ function isAlive(pid: number): boolean {
 }
 
 /** Names the processes whose ids mean the same as ours. A sandbox may have ids of its own. */
-function processSpace(): string {
-  const namespace = '/proc/self/ns/pid';
-  const place = hostname() + (existsSync(namespace) ? readlinkSync(namespace) : '');
+function pidNamespace(): string {
+  const link = '/proc/self/ns/pid';
+  const place = hostname() + (existsSync(link) ? readlinkSync(link) : '');
   return place.replace(/\W/g, '-').slice(-100);
 }

@@ -22,12 +22,12 @@ export function isOwnTask(env: Environment, task: Pick<TaskFields, 'id' | 'owner
   return ownTaskIn(env) === String(task.id) && isRunOwner(task.owner);
 }
 
-/** A session of a board run leaves the fate of its own task to the run. */
+/** Only the board run may change the task that it started this session for. */
 export function refuseOwnTask(env: Environment, task: Pick<TaskFields, 'id' | 'owner'>): void {
   if (!isOwnTask(env, task)) return;
   throw new Problem(
     'own-task',
-    `Task ${task.id} is this session's own. The board run holds it, and completes it once its result is accepted.`,
-    'Finish the work and end your turn. File whatever is left as a new task.',
+    `Task ${task.id} is this session's own task. The board run completes it when its result is accepted.`,
+    'Finish the work and end your turn. Create a new task for any work that is left.',
   );
 }

@@ -6,9 +6,9 @@ import {
   claimTask,
   completeTask,
   releaseTask,
-  type Claim,
+  type ClaimRequest,
   type Completed,
-  type Completion,
+  type CompleteOptions,
 } from './claims';
 import { createTask, deleteTask, updateTask, type NewTask, type TaskEdit } from './edits';
 import { readBoard, readLastId, writeChanges, writeLastId } from './files';
@@ -32,11 +32,11 @@ export class BoardStore {
 
   /** A folder that does not exist is an empty board. */
   read(): Promise<BoardSnapshot> {
-    return this.#explained(async () => (await readBoard(this.folder)).snapshot());
+    return this.#withProblems(async () => (await readBoard(this.folder)).snapshot());
   }
 
   get(id: TaskId): Promise<BoardTask> {
-    return this.#explained(async () => (await readBoard(this.folder)).view(id));
+    return this.#withProblems(async () => (await readBoard(this.folder)).view(id));
   }
 
   create(input: NewTask): Promise<BoardTask> {
@@ -47,12 +47,12 @@ export class BoardStore {
     return this.change((board) => updateTask(board, id, edit));
   }
 
-  claim(claim: Claim): Promise<BoardTask> {
+  claim(claim: ClaimRequest): Promise<BoardTask> {
     return this.change((board) => claimTask(board, claim));
   }
 
-  complete(id: TaskId, completion?: Completion): Promise<Completed> {
-    return this.change((board) => completeTask(board, id, completion));
+  complete(id: TaskId, options?: CompleteOptions): Promise<Completed> {
+    return this.change((board) => completeTask(board, id, options));
   }
 
   release(id: TaskId): Promise<BoardTask> {
@@ -68,7 +68,7 @@ export class BoardStore {
    * nothing is written. It may be called twice, so it must act on nothing but its board.
    */
   change<T>(rule: (board: Board) => T): Promise<T> {
-    return this.#explained(async () => {
+    return this.#withProblems(async () => {
       if (!existsSync(this.folder)) {
         // Only a first task makes the folder.
         const empty = new Board([], [], Date.now());
@@ -97,7 +97,7 @@ export class BoardStore {
     const report = (snapshot: BoardSnapshot): void => {
       if (state === 'disposed') return;
       clearTimeout(leaseTimer);
-      leaseTimer = setTimeout(refresh, untilALeaseEnds(snapshot)).unref();
+      leaseTimer = setTimeout(refresh, msUntilNextExpiry(snapshot)).unref();
       listener(snapshot);
     };
     const finish = (): void => {
@@ -123,7 +123,7 @@ export class BoardStore {
     };
   }
 
-  async #explained<T>(act: () => Promise<T>): Promise<T> {
+  async #withProblems<T>(act: () => Promise<T>): Promise<T> {
     try {
       return await act();
     } catch (error) {
@@ -137,7 +137,7 @@ export class BoardStore {
   }
 }
 
-function untilALeaseEnds({ tasks }: BoardSnapshot): number {
+function msUntilNextExpiry({ tasks }: BoardSnapshot): number {
   const now = Date.now();
   return tasks.reduce(
     (soonest, { leaseExpiresAt: end }) =>

@@ -1,13 +1,19 @@
 import { applyEdits, modify } from 'jsonc-parser';
 import { fold } from '../workflow/spelling';
-import { MAX_NAME_LENGTH } from './limits';
-import { idInName, type Status, type StoredTask, type TaskFields, type TaskId } from './task';
+import {
+  idInName,
+  MAX_NAME_LENGTH,
+  type BoardTaskStatus,
+  type StoredTask,
+  type TaskFields,
+  type TaskId,
+} from './task';
 
 // Checked by hand: loading a schema library would take longer than reading thousands of tasks.
 
-type Field = keyof TaskFields;
+type TaskFieldName = keyof TaskFields;
 
-const FIELDS: Field[] = [
+const FIELDS: TaskFieldName[] = [
   'id',
   'subject',
   'description',
@@ -18,10 +24,10 @@ const FIELDS: Field[] = [
   'leaseExpiresAt',
   'commit',
 ];
-const FIELD_BY_KEY = new Map<string, Field>(
+const FIELD_BY_KEY = new Map<string, TaskFieldName>(
   FIELDS.flatMap((field) => [[field, field] as const, [fold(field), field] as const]),
 );
-const STATUS_BY_WORD = new Map<string, Status>([
+const STATUS_BY_WORD = new Map<string, BoardTaskStatus>([
   ['', 'pending'],
   ['pending', 'pending'],
   ['inprogress', 'in_progress'],
@@ -31,12 +37,12 @@ const STATUS_BY_WORD = new Map<string, Status>([
 
 /** Throws an error that says what is wrong with the text. */
 export function parseTask(file: string, text: string): StoredTask {
-  const values: Partial<Record<Field, unknown>> = {};
+  const values: Partial<Record<TaskFieldName, unknown>> = {};
   const document = parseObject(text);
   for (const key in document) {
     const field = fieldOf(key);
     if (!field) continue;
-    if (field in values) throw new Error(`"${field}" is there twice, in different spellings`);
+    if (field in values) throw new Error(`"${field}" appears twice, in different spellings`);
     values[field] = document[key];
   }
   if (values.subject === undefined) throw new Error('it has no "subject"');
@@ -80,7 +86,7 @@ export function editTaskText(text: string, changes: Partial<TaskFields>): string
     const options = text.trim().includes('\n') ? { formattingOptions } : {};
     edited = applyEdits(edited, modify(edited, [path], value, options));
     if (JSON.stringify(parseObject(edited)[path]) !== JSON.stringify(value)) {
-      throw new Error(`"${path}" is there twice`);
+      throw new Error(`"${path}" appears twice`);
     }
   }
   return edited;
@@ -95,34 +101,34 @@ function parseObject(text: string): Record<string, unknown> {
 }
 
 /** Any spelling counts, because an ignored `blocked_by` would run tasks in the wrong order. */
-function fieldOf(key: string): Field | undefined {
+function fieldOf(key: string): TaskFieldName | undefined {
   return FIELD_BY_KEY.get(key) ?? FIELD_BY_KEY.get(fold(key));
 }
 
-function textFrom(value: unknown, field: Field): string {
+function textFrom(value: unknown, field: TaskFieldName): string {
   if (typeof value === 'string') return value;
   if (typeof value === 'number') return String(value);
   if (value === null || value === undefined) return '';
   throw new Error(`"${field}" is not text`);
 }
 
-function statusFrom(value: unknown): Status {
+function statusFrom(value: unknown): BoardTaskStatus {
   const word = textFrom(value, 'status');
   const status = STATUS_BY_WORD.get(word) ?? STATUS_BY_WORD.get(fold(word));
   if (status) return status;
   throw new Error('"status" is not pending, in_progress or completed');
 }
 
-function idFrom(value: unknown, field: Field): TaskId {
+function idFrom(value: unknown, field: TaskFieldName): TaskId {
   if (typeof value === 'number' && Number.isSafeInteger(value)) return value;
   const text = typeof value === 'string' ? value.trim() : '';
   if (text !== '' && text.length <= MAX_NAME_LENGTH) return text;
   throw new Error(
-    `"${field}" holds no id: a whole number, or text of at most ${MAX_NAME_LENGTH} characters`,
+    `"${field}" is not a valid id: use a whole number, or text of at most ${MAX_NAME_LENGTH} characters`,
   );
 }
 
-function idsFrom(value: unknown, field: Field): TaskId[] {
+function idsFrom(value: unknown, field: TaskFieldName): TaskId[] {
   if (value === undefined || value === null || value === '') return [];
   return Array.isArray(value) ? value.map((id) => idFrom(id, field)) : [idFrom(value, field)];
 }

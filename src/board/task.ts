@@ -1,7 +1,8 @@
+import { Problem } from '../common/problem';
 import { listed } from '../common/words';
 
 export const STATUSES = ['pending', 'in_progress', 'completed'] as const;
-export type Status = (typeof STATUSES)[number];
+export type BoardTaskStatus = (typeof STATUSES)[number];
 
 /** An id keeps the type it is stored with, but `4` and `"4"` name the same task. */
 export type TaskId = number | string;
@@ -11,7 +12,7 @@ export interface TaskFields {
   id: TaskId;
   subject: string;
   description: string;
-  status: Status;
+  status: BoardTaskStatus;
   owner: string | null;
   blockedBy: TaskId[];
   /** The same edges from their other end, as some tools store them. */
@@ -27,7 +28,7 @@ export interface StoredTask extends TaskFields {
   file: string;
 }
 
-/** A task as it stands at one moment. One whose lease has ended is pending and has no owner. */
+/** A task at one moment. One whose lease has ended is pending and has no owner. */
 export interface BoardTask extends Omit<StoredTask, 'blocks'> {
   ready: boolean;
   /** The blockers that are not completed, missing and unreadable ones included. */
@@ -72,4 +73,29 @@ const LISTED_IDS = 20;
 /** Ids for a sentence, which stays short however many there are. */
 export function listIds(ids: readonly TaskId[], separator = ', '): string {
   return listed(ids, LISTED_IDS, separator);
+}
+
+export const MAX_TASKS = 100_000;
+export const MAX_TASK_BYTES = 1024 * 1024;
+/** For ids and owners, which appear in every list and message. */
+export const MAX_NAME_LENGTH = 200;
+/** What a task's text has to leave free, so that a claim and a result still fit in its file. */
+export const RESERVED_BYTES = 2048;
+
+export function tooManyTasks(): Problem {
+  return new Problem(
+    'limit',
+    'A board may have at most 100,000 tasks.',
+    'Move the files of completed tasks out of its folder.',
+    'invalid',
+  );
+}
+
+export function taskTooLarge(): Problem {
+  return new Problem(
+    'limit',
+    'A task may have at most 1 MiB.',
+    'Commit the long text as a file, and name that file in the description.',
+    'invalid',
+  );
 }

@@ -6,26 +6,26 @@ export interface Watch {
   dispose(): void;
 }
 
-const SETTLE_MS = 50;
+const DEBOUNCE_MS = 50;
 
 /** Calls `changed` soon after a task file changes, or the folder comes or goes. */
 export function watchFolder(folder: string, changed: () => void): Watch {
   let timer: NodeJS.Timeout | undefined;
   let inner: FSWatcher | undefined;
 
-  const notice = (): void => {
+  const schedule = (): void => {
     timer ??= setTimeout(() => {
       timer = undefined;
       changed();
-    }, SETTLE_MS);
+    }, DEBOUNCE_MS);
   };
-  const follow = (): void => {
+  const rewatch = (): void => {
     inner?.close();
-    inner = watchNames(folder, isTaskFile, notice);
-    notice();
+    inner = watchNames(folder, isTaskFile, schedule);
+    schedule();
   };
-  const outer = watchNames(dirname(folder), (name) => name === basename(folder), follow);
-  follow();
+  const outer = watchNames(dirname(folder), (name) => name === basename(folder), rewatch);
+  rewatch();
   return {
     dispose() {
       clearTimeout(timer);

@@ -7,7 +7,7 @@ export class Problem extends Error {
     message: string,
     /** What the person can do about it, as a sentence. */
     readonly remedy: string,
-    /** `invalid` is bad input or usage; `refused` is a sound request that cannot be met now. */
+    /** `invalid` is bad input or usage; `refused` is a valid request that cannot be met now. */
     readonly kind: 'invalid' | 'refused' = 'refused',
   ) {
     super(message);
@@ -25,7 +25,7 @@ export function asExpected(error: unknown): Problem | null {
   if (error instanceof Problem) return error;
   if (!(error instanceof Error && 'syscall' in error && 'code' in error)) return null;
   const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(String(error.code));
-  const remedy = `${isFull ? 'Free some disk space' : 'Mend that'}, then try again.`;
+  const remedy = `${isFull ? 'Free some disk space' : 'Fix that'}, then try again.`;
   return new Problem('system', `The system refused: ${error.message}.`, remedy);
 }
 

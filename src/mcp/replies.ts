@@ -1,4 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
 import { explain, Problem } from '../common/problem';
 import { cutAt, shorten } from '../common/words';
 
@@ -17,7 +18,7 @@ export async function reply(act: () => Promise<object | string> | string): Promi
 }
 
 /** As many of the first items as fit one reply, and at least one. */
-export function fitting<T, Shown>(items: readonly T[], show: (item: T) => Shown): Shown[] {
+export function firstPage<T, Shown>(items: readonly T[], show: (item: T) => Shown): Shown[] {
   const page: Shown[] = [];
   let length = 0;
   for (const item of items) {
@@ -35,7 +36,7 @@ export function pageOfItems<T, Shown>(
   show: (item: T) => Shown,
 ): { page: Shown[]; next?: string } {
   const start = offsetOf(cursor, items.length);
-  const page = fitting(items.slice(start), show);
+  const page = firstPage(items.slice(start), show);
   const end = start + page.length;
   return end < items.length ? { page, next: String(end) } : { page };
 }
@@ -55,5 +56,15 @@ export function pageOfText(
 export function offsetOf(cursor: string | undefined, length: number): number {
   if (!cursor) return 0;
   if (/^\d+$/.test(cursor) && Number(cursor) <= length) return Number(cursor);
-  throw new Problem('usage', 'That cursor leads nowhere.', 'Start again without one.', 'invalid');
+  throw new Problem(
+    'usage',
+    'That cursor is not valid.',
+    'Call again without a cursor.',
+    'invalid',
+  );
 }
+
+export const cursor = z.string().optional().describe('The next_cursor of the previous reply.');
+
+export const READS = { readOnlyHint: true, openWorldHint: false };
+export const WRITES = { readOnlyHint: false, destructiveHint: false, openWorldHint: false };

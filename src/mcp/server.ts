@@ -31,12 +31,12 @@ function instructionsFor(ownTask: string | null, inTask: boolean): string {
   if (ownTask !== null) {
     return (
       `This session does task ${ownTask} of a shared task board, which is completed for you once ` +
-      'your work is accepted. If you find work that is not part of it, file that with task_create.'
+      'your work is accepted. If you find work that is not part of it, add it with task_create.'
     );
   }
   const board =
-    "The task_ tools keep this repository's task board, which people and agents share and which " +
-    'outlasts this session. Claim a task before you work on it, and complete it afterwards.';
+    "The task_ tools keep this repository's task board, which people and agents share. It " +
+    'remains after this session ends. Claim a task before you work on it, and complete it afterwards.';
   const workflows =
     'The workflow_ tools check and run graphs of tasks, each in a fresh session. ' +
     'Read workflow_guide before you write one.';

@@ -2,24 +2,35 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import * as z from 'zod';
 import reference from '../../docs/workflow-file.md';
 import writing from '../../docs/writing-workflows.md';
+import { cutAt, shorten } from '../common/words';
 import type { Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
-import { loadWorkflow } from '../project/load';
+import { loadWorkflow, type LoadedWorkflow } from '../project/load';
 import { findRunName } from '../project/run-name';
-import { findWorkflow, listWorkflows } from '../project/workflow-files';
+import { findWorkflow, listWorkflows, type WorkflowFile } from '../project/workflow-files';
 import { hasRuns } from '../protocol/address';
 import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
-import { notRunYet } from '../protocol/status';
-import { pageOfText, reply } from './replies';
-import { cursor, READS, WRITES } from './tool-parts';
+import type { Preview } from '../protocol/replies';
 import {
-  logPage,
-  overviewPage,
-  previewReply,
-  statusPage,
-  validationPage,
-} from './workflow-replies';
+  allTasksOf,
+  notRunYet,
+  type RunState,
+  type RunStatus,
+  type TaskStatus,
+} from '../protocol/status';
+import type { Diagnostic } from '../workflow/model';
+import {
+  cursor,
+  firstPage,
+  offsetOf,
+  PAGE_LENGTH,
+  pageOfItems,
+  pageOfText,
+  READS,
+  reply,
+  WRITES,
+} from './replies';
 
 const workflow = z.string().describe('Its name under .plait/workflows/, or the path of its file.');
 
@@ -40,8 +51,8 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
     'workflow_guide',
     {
       description:
-        'Read this before writing a workflow: how to size tasks, write prompts that stand alone ' +
-        'and hand work on through files, and then every field of a workflow file.',
+        'Read this before writing a workflow: how to size tasks, write self-contained prompts ' +
+        'and pass results on in files, and then every field of a workflow file.',
       inputSchema: z.strictObject({ cursor }),
       annotations: READS,
     },
@@ -76,8 +87,8 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
       inputSchema: z.strictObject({
         workflow,
         tasks: z.array(z.string()).optional().describe('Only these and their upstream.'),
-        fresh: z.boolean().optional().describe('Start a new run, giving up accepted results.'),
-        dry_run: z.boolean().optional().describe('Only tell what would run, and why.'),
+        fresh: z.boolean().optional().describe('Start a new run, without the accepted results.'),
+        dry_run: z.boolean().optional().describe('Only show what would run, and why.'),
       }),
       annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     },
@@ -98,7 +109,7 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
   server.registerTool(
     'workflow_status',
     {
-      description: "Where a workflow's run and its tasks stand. Without a name, lists workflows.",
+      description: "The state of a workflow's run and its tasks. Without a name, lists workflows.",
       inputSchema: z.strictObject({ workflow: workflow.optional(), cursor }),
       annotations: READS,
     },
@@ -121,7 +132,7 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
   server.registerTool(
     'workflow_logs',
     {
-      description: "The end of a task's terminal, as text. The cursor leads to what came before.",
+      description: "The end of a task's terminal, as text. Use the cursor for earlier output.",
       inputSchema: z.strictObject({ workflow, task: z.string(), cursor }),
       annotations: READS,
     },
@@ -136,7 +147,7 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
   server.registerTool(
     'workflow_stop',
     {
-      description: 'Interrupt a run, or one task of it. Its work is kept; workflow_run goes on.',
+      description: 'Interrupt a run, or one task of it. Its work is kept; workflow_run resumes it.',
       inputSchema: z.strictObject({ workflow, task: z.string().optional() }),
       annotations: WRITES,
     },
@@ -146,4 +157,81 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
         return statusPage(await withRunner((client) => client.request('stop', { workflow, task })));
       }),
   );
+}
+
+const MESSAGE_LENGTH = 500;
+const WARNINGS_SHOWN = 3;
+
+function validationPage(
+  { name, file }: WorkflowFile,
+  { workflow, diagnostics }: LoadedWorkflow,
+  cursor: string | undefined,
+): object {
+  const { page, next } = pageOfItems(diagnostics, cursor, briefDiagnostic);
+  const taskCount = workflow?.tasks.length;
+  return { ok: !!workflow, workflow: name, file, taskCount, diagnostics: page, next_cursor: next };
+}
+
+/** `state` is null for a dry run. */
+function previewReply(preview: Preview, state: RunState | null): object {
+  const { workflow, runNumber, fresh, baseMoved, warnings } = preview;
+  const affected = preview.tasks.filter(({ action }) => action !== 'keep');
+  return {
+    workflow,
+    runNumber,
+    fresh,
+    state,
+    baseMoved,
+    kept: preview.tasks.length - affected.length,
+    affected: affected.length,
+    tasks: firstPage(affected, ({ id, action, why }) => ({ id, action, why })),
+    warnings: warnings.slice(0, WARNINGS_SHOWN).map(briefDiagnostic),
+  };
+}
+
+function overviewPage(
+  files: WorkflowFile[],
+  runs: RunStatus[],
+  cursor: string | undefined,
+): object {
+  const states = new Map<string, RunState | null>(files.map(({ name }) => [name, null]));
+  for (const { workflow, state } of runs) states.set(workflow, state);
+  const { page, next } = pageOfItems([...states], cursor, ([workflow, state]) => ({
+    workflow,
+    state,
+  }));
+  return { workflows: page, next_cursor: next };
+}
+
+function statusPage(status: RunStatus, cursor?: string): object {
+  const { workflow, runNumber, state, tasks, integration } = status;
+  const counts: Record<string, number> = {};
+  for (const task of tasks) counts[task.state] = (counts[task.state] ?? 0) + 1;
+  const { page, next } = pageOfItems(allTasksOf(status), cursor, briefTask);
+  const { branch } = integration;
+  return { workflow, runNumber, state, branch, counts, tasks: page, next_cursor: next };
+}
+
+/** The first page is the end of the log, which has the newest output. */
+function logPage(log: string, cursor: string | undefined): string {
+  const end = cursor ? offsetOf(cursor, log.length) : log.length;
+  if (end <= PAGE_LENGTH) return log.slice(0, end) || '[No output yet.]';
+  const start = cutAt(log, end - PAGE_LENGTH);
+  return `[For earlier output, call again with the cursor "${start}".]\n${log.slice(start, end)}`;
+}
+
+function briefTask(task: TaskStatus): object {
+  const { id, state, reason, overridden, message, lastMessage } = task;
+  return {
+    id,
+    state,
+    ...(reason !== null && { reason }),
+    ...(overridden && { overridden }),
+    ...(message !== null && { message: shorten(message, MESSAGE_LENGTH) }),
+    ...(lastMessage !== null && { lastMessage: shorten(lastMessage, MESSAGE_LENGTH) }),
+  };
+}
+
+function briefDiagnostic({ severity, code, message, line, column }: Diagnostic): object {
+  return { severity, code, message: shorten(message, MESSAGE_LENGTH), line, column };
 }

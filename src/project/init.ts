@@ -32,7 +32,7 @@ export async function createWorkflow(
     throw new Problem(
       'cannot-write',
       `${file} could not be created (${explain(error)}).`,
-      'Check that nothing is in its way, and that you may write there.',
+      'Check that the name is free, and that you may write to that folder.',
     );
   }
   return file;

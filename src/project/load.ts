@@ -1,12 +1,12 @@
 import { basename, sep } from 'node:path';
+import type { Repository } from '../git/repository';
 import { HandOffs, inlinePrompts } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
 import { FILE_START, type Diagnostic, type Workflow } from '../workflow/model';
 import { parseWorkflow } from '../workflow/parse';
 import { Report } from '../workflow/report';
+import { readText } from './files';
 import { readPromptFiles } from './prompt-files';
-import { readText } from './read-text';
-import type { Repository } from '../git/repository';
 import { warnOfUncommittedInputs } from './uncommitted-inputs';
 
 export interface LoadedWorkflow {
@@ -75,7 +75,7 @@ export async function loadWorkflow(
   };
 }
 
-/** Where git cannot be asked, the folder that holds the workflow folder stands for the checkout. */
+/** Where git cannot be asked, the folder above the workflow folder counts as the checkout. */
 function projectFolderOf(file: string): string | null {
   const at = file.replaceAll(sep, '/').search(/\/(\.plait\/workflows|\.codedag\/dags)\//);
   return at < 0 ? null : file.slice(0, at + 1);

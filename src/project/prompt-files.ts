@@ -5,8 +5,7 @@ import { LIMIT_MESSAGES, MAX_PROMPT_BYTES, MAX_PROMPT_FILES_LENGTH } from '../wo
 import type { Report } from '../workflow/report';
 import { quote } from '../workflow/spelling';
 import { scalarOf, type WrittenTask } from '../workflow/written-tasks';
-import { pathInside } from './inside';
-import { readText, type TextRead } from './read-text';
+import { pathInside, readText, type TextRead } from './files';
 
 const LIMIT = { bytes: MAX_PROMPT_BYTES, message: LIMIT_MESSAGES.prompt };
 
@@ -43,7 +42,7 @@ async function readPromptFile(typed: string, folder: string, boundary: string): 
   const file = await realOrSame(resolve(folder, typed.replaceAll('\\', '/')));
   const inside = pathInside(boundary, file);
   if (inside === null || inside.toLowerCase().split(sep).includes('.git')) {
-    const message = `${name} leads outside the files of ${boundary}. Move it among them.`;
+    const message = `${name} is outside ${boundary}, or inside .git. Move it into that folder.`;
     return { code: 'outside-path', message };
   }
   const read = await readText(file, name, LIMIT);
@@ -55,7 +54,7 @@ async function readPromptFile(typed: string, folder: string, boundary: string): 
     };
   }
   if (read.text.includes('\0')) {
-    const message = `${name} holds a NUL character, which no prompt can. Save it as UTF-8 text.`;
+    const message = `${name} contains a NUL character, which a prompt cannot have. Save it as UTF-8 text.`;
     return { code: 'invalid-value', message };
   }
   // A checkout with other line ends must not count as a changed prompt.

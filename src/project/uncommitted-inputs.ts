@@ -11,7 +11,7 @@ import type { Reading } from '../workflow/reading';
 import { scalarOf, scalarsOf } from '../workflow/written-tasks';
 import type { Repository } from '../git/repository';
 
-/** Warns of the files that prompts name, but that a worktree would lack or have otherwise. */
+/** Warns of files that prompts name, but that would be missing or different in a worktree. */
 export async function warnOfUncommittedInputs(
   repository: Repository,
   workflow: { reading: Reading; prompts: Prompt[]; handOffs: HandOffs },

@@ -6,7 +6,7 @@ import { Problem } from '../common/problem';
 import { BOARD_WORKFLOW } from '../workflow/model';
 import { nearest } from '../workflow/nearest';
 import { quote } from '../workflow/spelling';
-import { pathInside } from './inside';
+import { pathInside } from './files';
 
 export interface WorkflowFile {
   name: string;
@@ -34,7 +34,7 @@ export async function listWorkflows(folder: string): Promise<WorkflowFile[]> {
   return lists.flat().sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
 }
 
-/** A file in a workflow folder goes by its path there; any other by its stem. */
+/** A file in a workflow folder is named by its path there, and any other by its base name. */
 export function workflowAt(checkout: string, file: string): WorkflowFile {
   const absolute = resolve(checkout, file);
   for (const folder of FOLDERS) {
@@ -57,7 +57,7 @@ export async function findWorkflow(
   const workflows = await listWorkflows(checkout);
   const path = resolve(cwd, nameOrPath);
   const named = workflows.find(({ name }) => name === nameOf(nameOrPath));
-  // A bare name is a workflow's before it is that of a file, such as a script called `build`.
+  // A workflow wins over a file of the same name, such as a script called `build`.
   const isPath = (!named || EXTENSION.test(nameOrPath)) && (await isFile(path));
   const found = isPath ? workflowAt(checkout, path) : named;
   if (!found) throw unknownWorkflow(nameOrPath, workflows);

@@ -1,7 +1,12 @@
 import { resolve } from 'node:path';
 import { ownTaskIn, refuseOwnTask } from '../../board/session';
 import { boardOf, BoardStore } from '../../board/store';
-import { listIds, type BoardSnapshot, type BoardTask, type Status } from '../../board/task';
+import {
+  listIds,
+  type BoardSnapshot,
+  type BoardTask,
+  type BoardTaskStatus,
+} from '../../board/task';
 import { Problem } from '../../common/problem';
 import { findRepository } from '../../git/repository';
 import { durationMs } from '../../workflow/duration';
@@ -32,7 +37,7 @@ export async function create(
 
 export async function list(
   cli: Invocation,
-  options: BoardOptions & { status?: Status; ready?: boolean },
+  options: BoardOptions & { status?: BoardTaskStatus; ready?: boolean },
 ): Promise<void> {
   const tasks = (await read(cli, options)).tasks.filter(
     ({ status, ready }) => status === (options.status ?? status) && (ready || !options.ready),

@@ -40,8 +40,8 @@ test('a claim is exclusive until its lease ends, and then the old owner is shut 
   expect(renewLease(board, 1, 'first', 100)).toBe(false);
   expect(() => completeTask(board, 1, { owner: 'first' })).toThrow('claimed by second');
   expect(completeTask(board, 1, { owner: 'second' }).task.status).toBe('completed');
-  expect(() => completeTask(board, 1)).toThrow('completed already');
-  expect(() => releaseTask(board, 1)).toThrow('completed already');
+  expect(() => completeTask(board, 1)).toThrow('already completed');
+  expect(() => releaseTask(board, 1)).toThrow('already completed');
 });
 
 test('a renewal does not take back a released task', () => {

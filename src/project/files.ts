@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { isAbsolute, relative, sep } from 'node:path';
 import { errorCode, explain } from '../common/problem';
 
 export type TextRead = { text: string } | { code: string; message: string };
@@ -35,4 +36,10 @@ export async function readText(
       message: `${name} is not UTF-8 text. Save it again as UTF-8.`,
     };
   }
+}
+
+/** The path from `folder` to `path`, or null if that would leave the folder. Links are not read. */
+export function pathInside(folder: string, path: string): string | null {
+  const inside = relative(folder, path);
+  return isAbsolute(inside) || inside.split(sep)[0] === '..' ? null : inside;
 }
