@@ -6,8 +6,14 @@ import { projectRoot } from './paths';
 
 const programs = join(projectRoot, 'test', 'agents', 'programs');
 
+let installed: Promise<string> | undefined;
+
 /** Installs the pinned agent programs unless they are there, and returns their `bin` folder. */
-export async function installPinnedAgents(): Promise<string> {
+export function installPinnedAgents(): Promise<string> {
+  return (installed ??= install());
+}
+
+async function install(): Promise<string> {
   const release = await lock(programs, {
     lockfilePath: join(projectRoot, 'node_modules', '.pinned-agents.lock'),
     stale: 60_000,

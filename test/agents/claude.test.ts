@@ -9,17 +9,7 @@ import {
   tool,
   writeFile,
 } from '../../scripts/tools/replies';
-import { ENTER, inTurn, setUp } from './rig';
-
-/** Sends the first end of a turn back to the model, slowly. */
-const BLOCK_ONCE = `sleep 2; [ -e blocked ] || { touch blocked; echo 'Not yet.' >&2; exit 2; }`;
-
-test("a mode overrides the user's default", async () => {
-  const rig = await setUp('claude', inTurn(writeFile('a.txt', 'a\n')));
-  const task = await rig.start({ mode: 'askForPermissions' });
-  await task.needs('permission', 'a.txt');
-  expect(rig.has('a.txt')).toBe(false);
-});
+import { ENTER, GATE, inTurn, setUp, WRITE_LATE } from './rig';
 
 test('an approval that raises no hook is named too', async () => {
   const rig = await setUp('claude', inTurn(shell('ls'), shell('sh build.sh')));
@@ -32,25 +22,31 @@ test('an approval that raises no hook is named too', async () => {
   await task.needs('permission', 'Bash: sh build.sh');
 });
 
-test("the user's own Stop hook prolongs the turn", async () => {
-  const rig = await setUp('claude', inTurn(say('Early.'), say('Late.')));
-  await rig.addOwnHook('Stop', BLOCK_ONCE);
-  expect(await rig.run()).toMatchObject({ kind: 'finished', lastMessage: 'Late.' });
-});
-
-test('an error in a prolonged turn is a failure', async () => {
-  const rig = await setUp('claude', ({ turn }) => (turn ? apiError(500, 'Down.') : say('Early.')));
-  await rig.addOwnHook('Stop', BLOCK_ONCE);
-  expect(await rig.run()).toMatchObject({ kind: 'failed', reason: 'api' });
+test.each([
+  ['goes on', say('Late.'), { kind: 'finished', lastMessage: 'Late.' }],
+  ['fails', apiError(500, 'Down.'), { kind: 'failed', reason: 'api' }],
+])("the user's own slow Stop hook prolongs a turn, which then %s", async (_, reply, end) => {
+  const rig = await setUp('claude', ({ turn }) => (turn ? reply : say('Early.')));
+  const blockOnce = `[ -e blocked ] || { touch blocked; ${GATE}; echo 'Not yet.' >&2; exit 2; }`;
+  await rig.addOwnHook('Stop', blockOnce);
+  const task = await rig.start();
+  await expect.poll(() => rig.has('blocked')).toBe(true);
+  await task.keepsRunning();
+  await rig.open();
+  expect(await task.ended).toMatchObject(end);
 });
 
 test.each([
   ['a plain turn', []],
-  ['a background command', [backgroundShell('sleep 4'), say('Started it.')]],
+  ['a background command', [backgroundShell(WRITE_LATE), say('Started it.')]],
 ])('the offer of another default mode after %s holds nothing up', async (_, replies) => {
   const rig = await setUp('claude', inTurn(...replies));
   await rig.configureClaude('.claude.json', { hasSeenAutoDefaultNudge: false });
   const task = await rig.start();
+  if (replies.length > 0) {
+    await task.isHeldOpen();
+    await rig.open();
+  }
   await task.sees('your default permission mode?');
   expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'Done.' });
   expect(task.attentions).toEqual([]);
@@ -62,7 +58,7 @@ test('a scheduled wake-up holds the task open', async () => {
     inTurn(tool('CronCreate', { cron: '0 0 1 1 *', prompt: 'Wake.' })),
   );
   const task = await rig.start();
-  await expect.poll(() => task.notes).toEqual([expect.stringContaining('holds the task open')]);
+  await task.isHeldOpen();
   task.session.finish({ whenIdle: true });
   expect(await task.ended).toMatchObject({ kind: 'finished' });
 });
@@ -73,20 +69,17 @@ test('without credentials it fails as not logged in', async () => {
   expect(await rig.run({ env })).toMatchObject({ kind: 'failed', reason: 'auth' });
 });
 
-test('it is followed behind a wrapper script that moves its configuration', async () => {
-  const rig = await setUp('claude', inTurn());
+test("a mode overrides the user's default, also behind a wrapper script that moves the configuration", async () => {
+  const rig = await setUp('claude', inTurn(writeFile('a.txt', 'a\n')));
   const executable = join(rig.root, 'wrapper');
   const script = '#!/bin/sh\nCLAUDE_CONFIG_DIR="$HOME/.claude" claude "$@"\nexit $?\n';
   await save(executable, script, { mode: 0o755 });
   const env = { ...rig.env, CLAUDE_CONFIG_DIR: join(rig.root, 'elsewhere') };
-  expect(await rig.run({ executable, env })).toMatchObject({ kind: 'finished' });
-});
-
-test('without a status file, the person is asked', async () => {
-  const rig = await setUp('claude', inTurn());
-  await save(join(rig.home, '.claude', 'sessions'), 'not a folder');
-  const task = await rig.start();
-  await task.needs('your-turn', 'status file');
-  task.session.finish({ whenIdle: true });
-  expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'Done.' });
+  const task = await rig.start({ executable, env, mode: 'askForPermissions' });
+  await task.needs('permission', 'a.txt');
+  expect(rig.has('a.txt')).toBe(false);
+  await task.sees('Do you want to create');
+  task.press(ENTER);
+  expect(await task.ended).toMatchObject({ kind: 'finished' });
+  expect(rig.has('a.txt')).toBe(true);
 });

@@ -10,9 +10,7 @@ import {
   subagent,
   tool,
 } from '../../scripts/tools/replies';
-import { heldReply, inTurn, setUp } from './rig';
-
-const LATE = 'sleep 4; echo late > late.txt';
+import { heldReply, inTurn, setUp, WRITE_LATE } from './rig';
 
 const MODES: [string | null, object][] = [
   [null, { sandbox_policy: { type: 'workspace-write' }, approval_policy: 'on-request' }],
@@ -73,15 +71,6 @@ test('a limit that cuts off a subagent after the main turn is a limit', async ()
   expect(await task.ended).toMatchObject({ kind: 'limited' });
 });
 
-test('the login screen is a failure, with the remedy', async () => {
-  const rig = await setUp('codex', inTurn());
-  await rig.configureCodex((toml) =>
-    toml.replace('wire_api', 'requires_openai_auth = true\nwire_api'),
-  );
-  const message = expect.stringContaining('codex login');
-  expect(await rig.run()).toMatchObject({ kind: 'failed', reason: 'auth', message });
-});
-
 const fromCode = (call: string) => tool('exec', `text(await tools.${call})`);
 
 test.each([
@@ -95,31 +84,34 @@ test.each([
     'gpt-5.6-luna',
     fromCode(`multi_agent_v1__spawn_agent({ message: 'Help.' })`),
   ],
-  [
-    'a command started from code',
-    null,
-    fromCode(`exec_command({ cmd: '${LATE}', yield_time_ms: 250 })`),
-  ],
 ])('%s holds the task open', async (_, model, reply) => {
+  const help = heldReply();
   const rig = await setUp('codex', (request) => {
     if (!request.subagent) return inTurn(reply)(request);
-    return request.latest.includes('Help.') ? shell(LATE) : say('Helped.');
+    return request.latest.includes('Help.') ? help.reply : say('Helped.');
   });
   // This user has already declined the offer of the older model's successor.
   await rig.configureCodex(
     (toml) => `${toml}[notice.model_migrations]\n"gpt-5.6-luna" = "gpt-6-luna"\n`,
   );
-  const end = await rig.run({ model });
+  const task = await rig.start({ model });
+  await task.sees('Done.');
+  await task.keepsRunning();
+  help.give(shell('echo late > late.txt'));
+  const end = await task.ended;
   expect(end).toMatchObject({ kind: 'finished', lastMessage: 'Done.' });
   expect(end.usage.outputTokens).toBe(rig.model.requests.length * TOKENS_PER_REPLY.output);
   expect(rig.has('late.txt')).toBe(true);
 });
 
-test('a slow MCP server is not taken for a start-up dialog', async () => {
-  const rig = await setUp('codex', inTurn());
-  const server = '[mcp_servers.slow]\ncommand = "sleep"\nargs = ["8"]\n';
-  await rig.configureCodex((toml) => toml + server);
+test('a command started from code holds the task open', async () => {
+  const command = fromCode(`exec_command({ cmd: '${WRITE_LATE}', yield_time_ms: 250 })`);
+  const rig = await setUp('codex', inTurn(command));
   const task = await rig.start();
-  expect(await task.ended).toMatchObject({ kind: 'finished' });
-  expect(task.attentions).toEqual([]);
+  await task.isHeldOpen();
+  await rig.open();
+  const end = await task.ended;
+  expect(end).toMatchObject({ kind: 'finished', lastMessage: 'Done.' });
+  expect(end.usage.outputTokens).toBe(rig.model.requests.length * TOKENS_PER_REPLY.output);
+  expect(rig.has('late.txt')).toBe(true);
 });

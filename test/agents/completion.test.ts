@@ -11,7 +11,7 @@ import {
   writeFile,
 } from '../../scripts/tools/replies';
 import { AGENT_NAMES } from '../../src/workflow/model';
-import { ENTER, heldReply, inTurn, setUp } from './rig';
+import { ENTER, heldReply, inTurn, setUp, WRITE_LATE } from './rig';
 
 const tokensOf = (replies: number) => ({
   inputTokens: replies * TOKENS_PER_REPLY.input,
@@ -44,9 +44,15 @@ describe.each(AGENT_NAMES)('%s', (name) => {
 
   test('waits for a subagent that outlives the turn and for what it leaves running, and counts its tokens', async () => {
     const main = inTurn(subagent('Help.'), say('Handed over.'));
-    const helper = inTurn(shell('sleep 2'), backgroundShell('sleep 3; echo late > late.txt'));
+    const first = heldReply();
+    const helper = inTurn(first.reply, backgroundShell(WRITE_LATE));
     const rig = await setUp(name, (request) => (request.subagent ? helper : main)(request));
     const task = await rig.start();
+    await task.sees('Handed over.');
+    await task.keepsRunning();
+    first.give(shell('true'));
+    await task.isHeldOpen();
+    await rig.open();
     const end = await task.ended;
     expect(end).toMatchObject({ kind: 'finished', usage: tokensOf(rig.model.requests.length) });
     expect(rig.has('late.txt')).toBe(true);
@@ -55,8 +61,10 @@ describe.each(AGENT_NAMES)('%s', (name) => {
   });
 
   test('waits for a background command', async () => {
-    const rig = await setUp(name, inTurn(backgroundShell('sleep 4; echo late > late.txt')));
+    const rig = await setUp(name, inTurn(backgroundShell(WRITE_LATE)));
     const task = await rig.start();
+    await task.isHeldOpen();
+    await rig.open();
     expect(await task.ended).toMatchObject({ kind: 'finished' });
     expect(rig.has('late.txt')).toBe(true);
     expect(task.attentions).toEqual([]);

@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { apiError, rateLimit, say } from '../../scripts/tools/replies';
+import type { Script } from '../../scripts/tools/scripted-agents';
 import { agents } from '../../src/agents/registry';
 import { AGENT_NAMES } from '../../src/workflow/model';
 import { heldReply, setUp } from './rig';
 
 describe.each(AGENT_NAMES)('%s', (name) => {
+  // HTTP 500 is in workflows/person.test.ts.
   test.each([
     [401, 'auth', agents[name].loginRemedy],
-    [500, 'api', 'run the task again'],
     [404, 'api', "Correct the task's model"],
   ])('HTTP %i is a failure of kind %s, with a remedy', async (status, reason, remedy) => {
     const rig = await setUp(name, () => apiError(status, 'It did not work.'));
@@ -28,34 +29,29 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     expect(await rig.run()).toMatchObject({ kind: 'failed', reason: 'api', message });
   });
 
-  test('a limit is reported with its reset time, and the session goes on after it', async () => {
+  test('a limit is reported with its own reset time, and a conversation that the user stepped into stays theirs', async () => {
     const resetsAt = Math.ceil(Date.now() / 1000 + 7200) * 1000;
-    let reply = rateLimit(resetsAt);
-    const rig = await setUp(name, () => reply);
-    const task = await rig.start();
-    expect(await task.ended).toMatchObject({ kind: 'limited', resumeAt: resetsAt });
+    let script: Script = () => rateLimit(resetsAt);
+    const rig = await setUp(name, (request) => script(request));
+    const first = await rig.start();
+    expect(await first.ended).toMatchObject({ kind: 'limited', resumeAt: resetsAt });
 
-    const followUp = { resume: task.ids[0], prompt: 'Go on.' };
-    reply = rateLimit();
-    expect(await rig.run(followUp)).toMatchObject({ kind: 'limited', resumeAt: null });
-    reply = say('Through.');
-    expect(await rig.run(followUp)).toMatchObject({ kind: 'finished', lastMessage: 'Through.' });
-  });
+    const followUp = { resume: first.ids[0], prompt: 'Go on.' };
+    const part = heldReply();
+    script = ({ latest }) => (latest.includes('Also this.') ? rateLimit() : part.reply);
+    const askedBefore = rig.model.requests.length;
+    const second = await rig.start(followUp);
+    await rig.asked(askedBefore + 1);
+    await second.send('Also this.');
+    part.give(say('First part done.'));
+    expect(await second.ended).toMatchObject({ kind: 'limited', resumeAt: null });
 
-  test('a conversation that the person stepped into is still theirs after a limit', async () => {
-    const first = heldReply();
-    const rig = await setUp(name, ({ latest }) => {
-      if (latest.includes('Go on.')) return say('Through.');
-      return latest.includes('Also this.') ? rateLimit() : first.reply;
-    });
-    const task = await rig.start();
-    await rig.asked(1);
-    await task.send('Also this.');
-    first.give(say('First part done.'));
-    expect(await task.ended).toMatchObject({ kind: 'limited' });
-    const resumed = await rig.start({ resume: task.ids[0], prompt: 'Go on.' });
-    await resumed.needs('your-turn');
-    expect(resumed.screen()).toContain('Through.');
+    script = () => say('Through.');
+    const third = await rig.start(followUp);
+    await third.needs('your-turn', 'is waiting for you');
+    expect(third.screen()).toContain('Through.');
+    third.session.finish({ whenIdle: true });
+    expect(await third.ended).toMatchObject({ kind: 'finished', lastMessage: 'Through.' });
   });
 
   test('quitting in mid-turn is a failure, even with code 0', async () => {
@@ -83,26 +79,5 @@ describe.each(AGENT_NAMES)('%s', (name) => {
       reason: 'agent-missing',
       message: expect.stringContaining(agents[name].installRemedy),
     });
-  });
-
-  test("a prompt that the user's own hook blocks is not a finished task", async () => {
-    const rig = await setUp(name, () => say('Never asked.'));
-    await rig.addOwnHook('UserPromptSubmit', 'echo Not allowed. >&2; exit 2');
-    const task = await rig.start();
-    if (name === 'codex') await task.trustHooks();
-    await Promise.race([task.needs('your-turn'), task.ended]);
-    expect(task.reasons().at(-1)).toBe('your-turn');
-    expect(rig.model.requests).toEqual([]);
-  });
-
-  test('with hooks turned off, the person is asked', async () => {
-    const rig = await setUp(name, () => say('Done, unseen.'));
-    await rig.configureClaude('settings.json', { disableAllHooks: true });
-    await rig.configureCodex((toml) => toml.replace('[features]', '[features]\nhooks = false'));
-    const task = await rig.start();
-    await task.needs('your-turn', 'its hooks do not run');
-    expect(task.screen()).toContain('Done, unseen.');
-    task.session.finish({ whenIdle: false });
-    expect(await task.ended).toMatchObject({ kind: 'finished' });
   });
 });

@@ -1,40 +1,22 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { say, shell } from '../../scripts/tools/replies';
+import type { ModelRequest } from '../../scripts/tools/scripted-agents';
 import { agents } from '../../src/agents/registry';
 import { AGENT_NAMES } from '../../src/workflow/model';
 import { inTurn, readLastLine, setUp } from './rig';
 
 const MODELS = { claude: 'claude-sonnet-4-6', codex: 'gpt-6-luna' };
 
-/** A server that completes the handshake, and leaves a file once it is asked for its tools. */
-const MCP_SERVER = `
-require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
-  const { id, method, params } = JSON.parse(line);
-  if (method === 'tools/list') require('fs').writeFileSync(process.argv[2], '');
-  const result = {
-    initialize: {
-      protocolVersion: params?.protocolVersion,
-      capabilities: { tools: {} },
-      serverInfo: { name: 'own', version: '1' },
-    },
-    'tools/list': { tools: [] },
-  }[method];
-  const reply = result ? { result } : { error: { code: -32601, message: 'No such method' } };
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
-});`;
+/** Without what Plait puts before a prompt that the agent would take for a command. */
+const promptOf = (request?: ModelRequest) => request?.prompt.replace(/^( |Task:\n)/, '');
 
 describe.each(AGENT_NAMES)('%s', (name) => {
-  test.each([
-    '--help "quoted" $HOME `id` \\n\n\n\t計画 🧵',
-    'doctor',
-    '/status of the build',
-    '!touch ran.txt',
-  ])('the prompt %j arrives as text', async (prompt) => {
+  test.each(['doctor', '!touch ran.txt'])('the prompt %j arrives as text', async (prompt) => {
     const rig = await setUp(name, inTurn());
     expect(await rig.run({ prompt })).toMatchObject({ kind: 'finished' });
-    expect(rig.model.requests[0]?.prompt.replace(/^( |Task:\n)/, '')).toBe(prompt);
+    expect(promptOf(rig.model.requests[0])).toBe(prompt);
     expect(rig.has('ran.txt')).toBe(false);
   });
 
@@ -51,13 +33,14 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     expect(file.startsWith(rig.cwd)).toBe(false);
   });
 
-  test("the model, the effort and the task's variables arrive, an outer session's do not", async () => {
+  test("a prompt like a flag, the model, the effort and the task's variables arrive; an outer session's do not", async () => {
     const rig = await setUp(name, inTurn(shell('env > env.txt')));
     const outer = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_PID', 'CODEX_THREAD_ID', 'ELECTRON_RUN_AS_NODE'];
     const env = { ...rig.env, ...Object.fromEntries(outer.map((key) => [key, 'outer'])), OWN: 'x' };
     const choice = {
       model: MODELS[name],
       effort: 'high',
+      prompt: '--help "quoted" $HOME `id` \\n\n\n\t計画 🧵',
     };
     expect(await rig.run({ env, ...choice })).toMatchObject({ kind: 'finished' });
     expect(rig.model.requests[0]).toMatchObject(choice);
@@ -65,11 +48,9 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     expect(await rig.read('env.txt')).not.toMatch(/=outer$|ELECTRON/m);
   });
 
-  test("the user's hooks, settings and MCP servers stay in force, and their file as it was", async () => {
+  test("the user's hooks, settings and MCP servers stay in force, and a slash command arrives as text", async () => {
     const rig = await setUp(name, inTurn(shell('while [ ! -e served ]; do sleep 0.1; done')));
-    const server = join(rig.root, 'server.cjs');
-    await writeFile(server, MCP_SERVER);
-    const mcp = { command: process.execPath, args: [server, join(rig.cwd, 'served')] };
+    const mcp = { command: process.execPath, args: await rig.mcpServer() };
     const file = join(rig.home, name === 'claude' ? '.claude/settings.json' : '.codex/config.toml');
     await rig.addOwnHook('SessionStart', 'touch hooked');
     if (name === 'claude') {
@@ -85,11 +66,12 @@ describe.each(AGENT_NAMES)('%s', (name) => {
       await review.ended;
     }
     const before = await readFile(file, 'utf8');
-    const task = await rig.start({ prompt: 'Again.' });
+    const task = await rig.start({ prompt: '/status of the build' });
     expect(await task.ended).toMatchObject({ kind: 'finished' });
     expect(task.attentions).toEqual([]);
     expect([rig.has('hooked'), rig.has('served')]).toEqual([true, true]);
     expect(rig.model.requests.at(-1)?.model).toBe(MODELS[name]);
+    expect(promptOf(rig.model.requests.at(-1))).toBe('/status of the build');
     expect(await readFile(file, 'utf8')).toBe(before);
   });
 

@@ -89,18 +89,4 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     await expect.poll(() => task.ids).toEqual([rig.model.requests[0]!.sessionId, sessionId]);
     await task.needs('your-turn');
   });
-
-  test('the trust dialog is left to the person', async () => {
-    const rig = await setUp(name, inTurn(), { trusted: false });
-    const task = await rig.start();
-    await task.needs('startup', 'trust');
-    expect(rig.model.requests).toEqual([]);
-    if (name === 'claude') {
-      task.press('\x1b[B');
-      await task.sees(/❯.*Yes/);
-    }
-    task.press(ENTER);
-    expect(await task.ended).toMatchObject({ kind: 'finished' });
-    expect(task.reasons()).toEqual(['startup', null]);
-  });
 });

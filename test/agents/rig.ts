@@ -4,29 +4,49 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Terminal as Screen } from '@xterm/headless';
-import { expect, onTestFailed, onTestFinished } from 'vitest';
+import * as vitest from 'vitest';
 import { say, shell, tool, type Reply } from '../../scripts/tools/replies';
 import {
   startScriptedAgents,
   type ModelRequest,
   type Script,
 } from '../../scripts/tools/scripted-agents';
-import type { SessionAttention, SessionProgress, SessionRequest } from '../../src/agents/agent';
+import type { SessionAttention, SessionRequest } from '../../src/agents/agent';
 import { locateAgent } from '../../src/agents/locate';
 import { agents } from '../../src/agents/registry';
+import { SETTLED_MS, Stopwatch } from '../../src/agents/session/decide';
 import { ProcessLedger } from '../../src/terminal/process-ledger';
 import { Terminal } from '../../src/terminal/terminal';
-import type { AgentName } from '../../src/workflow/model';
+import { byAgent, type AgentName } from '../../src/workflow/model';
 
 export const ENTER = '\r';
 export const ESCAPE = '\x1b';
 
 /** The modes in which each agent edits freely and asks for the rest. */
-export const MODES = {
-  claude: 'acceptEdits',
-  codex: 'sandbox=workspace-write,ask-for-approval=on-request',
-};
+export const MODES = byAgent(({ modes }) => modes.editing);
+
+/** Shell that waits for `rig.open()`. */
+export const GATE = 'until [ -e open ]; do sleep 0.1; done';
+export const WRITE_LATE = `${GATE}; echo late > late.txt`;
+
+/** A server that completes the handshake, and leaves a file once it is asked for its tools. */
+const MCP_SERVER = `
+require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (method === 'tools/list') require('fs').writeFileSync(process.argv[2], '');
+  const result = {
+    initialize: {
+      protocolVersion: params?.protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name: 'own', version: '1' },
+    },
+    'tools/list': { tools: [] },
+  }[method];
+  const reply = result ? { result } : { error: { code: -32601, message: 'No such method' } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
+});`;
 
 export const sessionsOf = (requests: ModelRequest[]) =>
   new Set(requests.map(({ sessionId }) => sessionId)).size;
@@ -50,8 +70,24 @@ export function heldReply() {
   return { reply, give };
 }
 
-/** A repository, a scratch home and a scripted model for one real agent, gone after the test. */
-export async function setUp(name: AgentName, script: Script, { trusted = true } = {}) {
+/** Waits on the clock that sessions use, which runs slow while the machine is overloaded. */
+export async function sessionTime(ms: number) {
+  const stopwatch = new Stopwatch();
+  while (stopwatch.read().unchangedMs < ms) await sleep(50);
+}
+
+type TestApi = Pick<vitest.TestContext, 'expect' | 'onTestFailed' | 'onTestFinished'>;
+
+/**
+ * A repository, a scratch home and a scripted model for one real agent, gone after the test.
+ * A concurrent test must pass its `context`.
+ */
+export async function setUp(
+  name: AgentName,
+  script: Script,
+  { trusted = true, context = vitest as TestApi } = {},
+) {
+  const { expect, onTestFailed, onTestFinished } = context;
   const root = await realpath(await mkdtemp(join(tmpdir(), 'plait-agents-')));
   const cwd = join(root, "the user's repo");
   const home = join(root, 'home');
@@ -75,9 +111,8 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
     });
     const ids: string[] = [];
     const notes: string[] = [];
-    const progress: SessionProgress[] = [];
     const attentions: (SessionAttention | null)[] = [];
-    const person = attachPerson(terminal);
+    const person = attachPerson(terminal, context);
     onTestFailed(() => console.error(attentions, `\n${lastText}`));
     const session = await agents[name].start({
       terminal,
@@ -92,12 +127,14 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
       effort: null,
       onUpdate(update) {
         if (update.kind === 'session') ids.push(update.id);
-        else if (update.kind === 'progress') progress.push(update);
-        else if (update.note) notes.push(update.note);
+        if (update.kind !== 'notice') return;
+        if (update.note) notes.push(update.note);
         else if (update.attention || attentions.at(-1)) attentions.push(update.attention);
       },
       ...request,
     });
+    let isOver = false;
+    void session.ended.then(() => (isOver = true));
     const needs = (reason: SessionAttention['reason'], text = '') =>
       expect
         .poll(() => attentions.at(-1))
@@ -107,11 +144,19 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
       session,
       ended: session.ended,
       ids,
-      notes,
-      progress,
       attentions,
       reasons: () => attentions.map((attention) => attention?.reason ?? null),
       needs,
+      /** Waits for Plait to say that background work holds the task open, in place of ending it. */
+      async isHeldOpen() {
+        await expect.poll(() => isOver || notes.length > 0).toBe(true);
+        expect(notes).toEqual([expect.stringContaining('holds the task open')]);
+      },
+      /** Waits past the time at which Plait would end the task if it took the turn to be over. */
+      async keepsRunning() {
+        await sessionTime(1.5 * SETTLED_MS);
+        expect({ isOver, notes }).toEqual({ isOver: false, notes: [] });
+      },
       /** Codex has the user review a new hook of theirs; Plait vouches only for its own. */
       async trustHooks() {
         await needs('startup', 'hooks');
@@ -156,12 +201,19 @@ export async function setUp(name: AgentName, script: Script, { trusted = true } 
     /** Waits until the model has been asked this many times. */
     asked: (count: number) =>
       expect.poll(() => model.requests.length).toBeGreaterThanOrEqual(count),
+    /** Writes an MCP server that creates `served`, and returns the arguments for Node. */
+    async mcpServer() {
+      const server = join(root, 'server.cjs');
+      await writeFile(server, MCP_SERVER);
+      return [server, join(cwd, 'served')];
+    },
+    open: () => writeFile(join(cwd, 'open'), ''),
     has: (path: string) => existsSync(join(cwd, path)),
     read: (path: string) => readFile(join(cwd, path), 'utf8'),
   };
 }
 
-function attachPerson(terminal: Terminal) {
+function attachPerson(terminal: Terminal, { expect }: TestApi) {
   const view = new Screen({ cols: 120, rows: 40, allowProposedApi: true });
   const keyboard = terminal.attach({
     columns: view.cols,

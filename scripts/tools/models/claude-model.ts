@@ -63,9 +63,11 @@ export const claudeModel: ScriptedModel = {
     };
     // The scripted model refuses to be a proxy, so nothing reaches a real service.
     const env = { HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' };
+    // Otherwise it registers a URL handler in each new home, which takes some ten processes.
+    const settings = { permissions, env, disableDeepLinkRegistration: 'disable' };
     await mkdir(folder, { recursive: true });
     await writeFile(join(folder, '.claude.json'), JSON.stringify(state));
-    await writeFile(join(folder, 'settings.json'), JSON.stringify({ permissions, env }));
+    await writeFile(join(folder, 'settings.json'), JSON.stringify(settings));
     return {
       CLAUDE_CONFIG_DIR: folder,
       ANTHROPIC_BASE_URL: url,

@@ -63,6 +63,8 @@ export const codexModel: ScriptedModel = {
       'check_for_update_on_startup = false',
       'analytics.enabled = false',
       'feedback.enabled = false',
+      // Otherwise it unpacks its sample skills into each new home.
+      'skills.bundled.enabled = false',
       '[features]',
       'plugins = false',
       'apps = false',

@@ -21,9 +21,9 @@ export type SessionAction = SessionNotice | { end: SessionOutcome } | null;
 /** A dialog that a hook answers, or whose hook is yet to name it, is not worth a notification. */
 const ASKING_MS = 400;
 /** Both agents look idle for some 50 ms between one turn and the next that starts by itself. */
-const SETTLED_MS = 1000;
+export const SETTLED_MS = 1000;
 /** An agent at work animates its screen, so this much stillness means that it waits. */
-const QUIET_MS = 5000;
+export const QUIET_MS = 5000;
 /** For a program that waits without ever drawing, without ever ceasing to, or for an MCP server. */
 const LONGEST_WAIT_MS = 60_000;
 

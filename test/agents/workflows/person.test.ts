@@ -88,7 +88,9 @@ test.each(AGENT_NAMES)(
         return latest.includes('Use blue') ? writeFile('blue.txt', 'blue\n') : say('Which colour?');
       },
     );
-    expect(statesOf(await project.run(1))).toEqual({ a: 'failed/api' });
+    const failed = await project.run(1);
+    expect(statesOf(failed)).toEqual({ a: 'failed/api' });
+    expect(taskIn(failed, 'a').message).toContain('Check the connection and the service');
     broken = false;
     const { stdout } = await project.plait('run', 'flow');
     expect(stdout).toMatch(/review \(no-changes\)[^]*Which colour\?/);
