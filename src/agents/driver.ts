@@ -61,7 +61,7 @@ export interface Observation {
 }
 
 export type AgentState =
-  /** The prompt has not been taken. Once it has `reported` in, stillness suggests no dialog. */
+  /** It has not started on the prompt. If it has `reported` that it runs, it is still loading. */
   | { kind: 'starting'; reported: boolean }
   /** The agent or one of its subagents is in a turn. */
   | { kind: 'working' }

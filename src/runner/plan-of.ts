@@ -8,7 +8,7 @@ import {
   type AgentChoice,
   type AgentFields,
   type AgentName,
-  type Task,
+  type WorkflowTask,
   type Workflow,
 } from '../workflow/model';
 import { branchOf } from './names';
@@ -38,7 +38,7 @@ export function fingerprintOf(kind: TaskPlan['work']['kind'], text: string): str
   return createHash('sha256').update(`${kind}\0${text}`).digest('hex');
 }
 
-function planTask(task: Task, source: PlanSource, origin: Origin): TaskPlan {
+function planTask(task: WorkflowTask, source: PlanSource, origin: Origin): TaskPlan {
   const { id, title, dependencies, outputs, check, fixAttempts, review, timeoutMs } = task;
   const text = source.texts.get(id) ?? '';
   const shared = origin.executionMode === 'shared-workspace';

@@ -4,10 +4,9 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../common/environment';
 import { psTable, windowsTable } from './processes/command-tables';
-import { Family, type Origin } from './processes/family';
 import { LinuxTable } from './processes/linux-table';
-import type { ProcessTable } from './processes/process-table';
-import { withTag } from './processes/tags';
+import { withTag, type ProcessTable } from './processes/process-table';
+import { ProcessTree, type ProcessOrigin } from './processes/process-tree';
 
 /** A record is named after its tag, and has a line from before the launch and one from after. */
 const RECORD_NAME = /^[0-9a-f-]{36}$/;
@@ -18,7 +17,7 @@ export interface LedgerEntry {
   /** What to start the process with. */
   readonly env: Environment;
   started(pid: number): void;
-  /** Ends the process and all it started, and strikes the entry. */
+  /** Ends the process and all it started, and removes the entry. */
   end(interrupt?: () => void): Promise<void>;
 }
 
@@ -36,7 +35,7 @@ export class ProcessLedger {
   /** Call it just before starting a process, so that no moment of its life goes unrecorded. */
   enter(env: Environment): LedgerEntry {
     // One tick early, because systems round a process's start time in different ways.
-    const origin: Origin = { tag: randomUUID(), from: this.#table.now() - 1, root: null };
+    const origin: ProcessOrigin = { tag: randomUUID(), from: this.#table.now() - 1, root: null };
     this.#liveTags.add(origin.tag);
     this.#record(origin.tag, `${this.#table.clock} ${origin.from}`);
     return {
@@ -46,8 +45,8 @@ export class ProcessLedger {
         this.#record(origin.tag, `${pid} ${origin.root.to}`);
       },
       end: async (interrupt) => {
-        await new Family(this.#table, origin, { isOurChild: true }).end(interrupt);
-        await this.#strike(origin.tag);
+        await new ProcessTree(this.#table, origin, { isOurChild: true }).end(interrupt);
+        await this.#remove(origin.tag);
         this.#liveTags.delete(origin.tag);
       },
     };
@@ -59,14 +58,14 @@ export class ProcessLedger {
     const tags = names.filter((name) => RECORD_NAME.test(name) && !this.#liveTags.has(name));
     await Promise.all(
       tags.map(async (tag) => {
-        await new Family(this.#table, await this.#read(tag), { isOurChild: false }).end();
-        await this.#strike(tag);
+        await new ProcessTree(this.#table, await this.#read(tag), { isOurChild: false }).end();
+        await this.#remove(tag);
       }),
     );
   }
 
   /** Of a record that is cut short, or is from before a reboot, only the tag can be trusted. */
-  async #read(tag: string): Promise<Origin> {
+  async #read(tag: string): Promise<ProcessOrigin> {
     const text = await readFile(join(this.#folder, tag), 'utf8').catch(() => '');
     const { clock, from, pid, to } = RECORD.exec(text)?.groups ?? {};
     if (clock !== this.#table.clock) return { tag, from: 0, root: null };
@@ -83,7 +82,7 @@ export class ProcessLedger {
   }
 
   /** A record that stays behind is harmless: it matches no process. */
-  async #strike(tag: string): Promise<void> {
+  async #remove(tag: string): Promise<void> {
     await rm(join(this.#folder, tag)).catch(() => undefined);
   }
 }

@@ -1,14 +1,12 @@
-import { Audience, type Attachment } from './audience';
-import { Launch } from './launch';
-import { Backlog } from './log/backlog';
-import { OUTPUT_CAP } from './log/cap';
-import type { Follower } from './log/text-feed';
-import { TextLog } from './log/text-log';
-import type { ProcessLedger } from './process-ledger';
-import type { Command, Exit } from './pty/pty';
+import { explain } from '../common/problem';
+import { Backlog, OUTPUT_CAP } from './log/backlog';
+import { TextLog, type TextFollower } from './log/text-log';
+import type { LedgerEntry, ProcessLedger } from './process-ledger';
+import { openPty } from './pty/open-pty';
+import type { PtyCommand, ProcessExit, Pty, TerminalSize } from './pty/pty';
 import { Screen } from './screen/screen';
-import { asLines, oscCommands } from './screen/sequences';
-import type { Viewer } from './viewer-feed';
+import { asLines, oscCommands, WholeSequences } from './screen/sequences';
+import { ViewerSet, type ViewerHandle, type TerminalViewer } from './viewers';
 
 export interface TerminalProcess {
   readonly pid: number;
@@ -16,8 +14,8 @@ export interface TerminalProcess {
    * Resolves once it has exited, its last output is in, and every process it started has been
    * ended too. `output` is its own output as plain text; a flood loses its middle.
    */
-  readonly exited: Promise<Exit & { output: string }>;
-  /** Ends it politely, then by force. */
+  readonly exited: Promise<ProcessExit & { output: string }>;
+  /** Asks it to end, then kills it. */
   end(): Promise<void>;
 }
 
@@ -30,8 +28,8 @@ export interface ProcessListeners {
   onInput?(data: string): void;
 }
 
-interface Running {
-  launch: Launch;
+interface RunningProcess {
+  launch: PtyLaunch;
   listeners: ProcessListeners;
   output: Backlog;
 }
@@ -41,7 +39,7 @@ export class Terminal {
   readonly #ledger: ProcessLedger;
   readonly #log: TextLog;
   readonly #screen = new Screen((reply) => this.#running?.launch.pty.write(reply));
-  readonly #audience = new Audience(this.#screen, {
+  readonly #viewers = new ViewerSet(this.#screen, {
     input: (data, typed) => {
       this.#running?.launch.pty.write(data);
       if (typed !== '') this.#running?.listeners.onInput?.(typed);
@@ -53,7 +51,7 @@ export class Terminal {
       this.#log.update();
     },
   });
-  #running: Running | null = null;
+  #running: RunningProcess | null = null;
   #lastProcess: TerminalProcess | null = null;
   #closing: Promise<void> | undefined;
   #isClosed = false;
@@ -72,10 +70,10 @@ export class Terminal {
   }
 
   /** Throws a `Problem` if the program or the folder is missing. */
-  spawn(command: Command, listeners: ProcessListeners = {}): TerminalProcess {
+  spawn(command: PtyCommand, listeners: ProcessListeners = {}): TerminalProcess {
     if (this.#running || this.#closing) throw new Error('The terminal is busy or closed.');
     this.#finishText();
-    const launch = new Launch(command, {
+    const launch = new PtyLaunch(command, {
       ledger: this.#ledger,
       size: this.#screen.size,
       onOutput: (data) => {
@@ -100,14 +98,14 @@ export class Terminal {
   }
 
   /** The viewer gets the exact screen, then what follows. It never slows the process. */
-  attach(viewer: Viewer): Attachment {
-    const attachment = this.#audience.add(viewer);
-    if (this.#isClosed) this.#audience.end();
+  attach(viewer: TerminalViewer): ViewerHandle {
+    const attachment = this.#viewers.add(viewer);
+    if (this.#isClosed) this.#viewers.end();
     return attachment;
   }
 
   /** The follower gets all plain text so far, then the rest line by line. */
-  followText(follower: Follower): { detach(): void } {
+  followText(follower: TextFollower): { detach(): void } {
     return this.#log.follow(follower);
   }
 
@@ -125,12 +123,12 @@ export class Terminal {
     await this.#lastProcess?.end();
     this.#isClosed = true;
     await this.#log.close();
-    this.#audience.end();
+    this.#viewers.end();
   }
 
   #show(data: string): void {
     this.#screen.write(data);
-    this.#audience.push(data);
+    this.#viewers.push(data);
     this.#log.update();
   }
 
@@ -140,11 +138,76 @@ export class Terminal {
   }
 
   /** Readies the screen for the next process, and returns this one's output. */
-  #finish(running: Running): string {
+  #finish(running: RunningProcess): string {
     this.#show(this.#screen.resetModes());
     this.#show(this.#screen.freshRow());
     this.#finishText();
     this.#running = null;
     return running.output.take();
+  }
+}
+
+const CTRL_C = '\x03';
+/** These would make a program disregard the real size of its terminal. */
+const SIZE_VARIABLES = ['COLUMNS', 'LINES'];
+
+interface PtyLaunchOptions {
+  ledger: ProcessLedger;
+  size: TerminalSize;
+  /** Gets no escape sequence in parts. */
+  onOutput(data: string): void;
+  onWarning(message: string): void;
+}
+
+/** One process on a pseudo-terminal, from its start until all that it started has ended. */
+export class PtyLaunch {
+  readonly pty: Pty;
+  readonly ended: Promise<ProcessExit>;
+  readonly #entry: LedgerEntry;
+  readonly #options: PtyLaunchOptions;
+  #recordedPid = 0;
+  #ending: Promise<void> | undefined;
+
+  constructor(command: PtyCommand, options: PtyLaunchOptions) {
+    const variables = Object.entries(command.env).filter(
+      ([name]) => !SIZE_VARIABLES.includes(name),
+    );
+    const sequences = new WholeSequences();
+    this.#options = options;
+    this.#entry = options.ledger.enter(Object.fromEntries(variables));
+    try {
+      this.pty = openPty({ ...command, env: this.#entry.env }, options.size, (data) => {
+        this.#recordPid();
+        options.onOutput(sequences.next(data));
+      });
+    } catch (error) {
+      void this.#endProcessTree();
+      throw error;
+    }
+    this.#recordPid();
+    this.ended = this.pty.exited.finally(() => (this.#ending ??= this.#endProcessTree()));
+  }
+
+  async end(): Promise<void> {
+    await (this.#ending ??= this.#endProcessTree(() => this.pty.write(CTRL_C)));
+    // The process is gone by now, unless it could not be listed or signalled.
+    const lastResort = setTimeout(() => this.pty.kill(), 1000);
+    await this.ended;
+    clearTimeout(lastResort);
+  }
+
+  /** On Windows the pid is known only once the console has drawn something. */
+  #recordPid(): void {
+    if (this.pty.pid === this.#recordedPid) return;
+    this.#recordedPid = this.pty.pid;
+    this.#entry.started(this.pty.pid);
+  }
+
+  async #endProcessTree(interrupt?: () => void): Promise<void> {
+    try {
+      await this.#entry.end(interrupt);
+    } catch (error) {
+      this.#options.onWarning(`Plait could not look for processes left running: ${explain(error)}`);
+    }
   }
 }

@@ -1,5 +1,5 @@
 import { stagesOf } from './graph';
-import type { Task, Workflow } from './model';
+import type { WorkflowTask, Workflow } from './model';
 import { oneLine } from './spelling';
 
 export function drawGraph(workflow: Workflow, format: 'text' | 'mermaid' | 'dot'): string {
@@ -7,7 +7,7 @@ export function drawGraph(workflow: Workflow, format: 'text' | 'mermaid' | 'dot'
   return `${draw(workflow.tasks).join('\n')}\n`;
 }
 
-function asText(tasks: Task[]): string[] {
+function asText(tasks: WorkflowTask[]): string[] {
   return stagesOf(tasks).flatMap((stage, index) => [
     `Stage ${index + 1}`,
     ...stage.map((task) => {
@@ -18,7 +18,7 @@ function asText(tasks: Task[]): string[] {
 }
 
 /** Nodes are numbered, since Mermaid allows few characters in an id and reserves words. */
-function asMermaid(tasks: Task[]): string[] {
+function asMermaid(tasks: WorkflowTask[]): string[] {
   const numbers = new Map(tasks.map(({ id }, index) => [id, index + 1]));
   const node = (id: string): string => `t${numbers.get(id) ?? 0}`;
   const escape = (text: string): string =>
@@ -30,7 +30,7 @@ function asMermaid(tasks: Task[]): string[] {
   ];
 }
 
-function asDot(tasks: Task[]): string[] {
+function asDot(tasks: WorkflowTask[]): string[] {
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&')}"`;
   return [
     'digraph workflow {',
@@ -46,6 +46,6 @@ function asDot(tasks: Task[]): string[] {
   ];
 }
 
-function label({ id, title }: Task): string {
+function label({ id, title }: WorkflowTask): string {
   return oneLine(title === id ? id : `${id} (${title})`);
 }

@@ -1,5 +1,5 @@
+import { INSTRUCTION_KEYS } from './checks';
 import { WORKFLOW_FIELDS, type Field, type FieldSet } from './fields';
-import { INSTRUCTION_KEYS } from './check-tasks';
 import { MAX_TASKS } from './limits';
 
 type Schema = Record<string, unknown>;

@@ -51,7 +51,7 @@ export interface Workflow {
   finalTimeoutMs: number | null;
   finalReview: boolean;
   /** In file order. */
-  tasks: Task[];
+  tasks: WorkflowTask[];
 }
 
 /** As written. Which defaults apply depends on the agent at hand, so see `chooseAgent`. */
@@ -71,7 +71,7 @@ export type Instruction =
   | { kind: 'promptFile'; path: string }
   | { kind: 'run'; text: string };
 
-export interface Task extends AgentFields {
+export interface WorkflowTask extends AgentFields {
   id: string;
   title: string;
   description: string;

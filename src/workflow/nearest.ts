@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 /** Longer words are not names that somebody mistyped, and comparing them is slow. */
 const LONGEST_WORD = 200;
 
-/** The candidate that `word` is most likely a slip for, or null if none is close. */
+/** The candidate that `word` is most likely a typo of, or null if none is close. */
 export function nearest(word: string, candidates: Iterable<string>): string | null {
   if (word.length > LONGEST_WORD) return null;
   const typed = plain(word);

@@ -1,21 +1,35 @@
-import { buildWorkflow } from './build-workflow';
-import { checkGraph } from './check-graph';
-import { checkTasks } from './check-tasks';
-import { checkValues } from './check-values';
-import { adoptAcceptance } from './codedag';
+import { checkGraph, checkTasks, checkValues } from './checks';
+import { durationMs } from './duration';
 import { HandOffs, inlinePrompts } from './hand-offs';
-import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
-import { TEMPLATE_TASK, type Diagnostic, type Workflow } from './model';
+import { exceedsBytes, LIMIT_MESSAGES, MAX_FILE_BYTES, MAX_TASKS } from './limits';
+import {
+  TEMPLATE_TASK,
+  type AgentFields,
+  type Diagnostic,
+  type Instruction,
+  type WorkflowTask,
+  type Workflow,
+} from './model';
 import { partialWorkflowOf, type PartialWorkflow } from './partial-workflow';
-import { readWorkflow, type Reading } from './reading';
+import { cleanPattern, repositoryPath } from './paths';
+import { adoptAcceptance, readWorkflow, type Reading } from './reading';
 import { Report } from './report';
-import { LineIndex } from './syntax/line-index';
+import type { TaskData } from './schema/task-schema';
+import type { WorkflowData } from './schema/workflow-schema';
+import { readJsonTree } from './syntax/json-tree';
 import { withPastingAdvice } from './syntax/pasted-text';
-import { readTree } from './syntax/read-tree';
-import { MAX_FAULTS, type Mapping, type SyntaxFault } from './syntax/tree';
-import { collectTasks, type Source, type WrittenTask } from './written-tasks';
+import {
+  LimitExceeded,
+  LineIndex,
+  MAX_FAULTS,
+  type Mapping,
+  type SyntaxFault,
+  type SyntaxResult,
+} from './syntax/tree';
+import { readYamlTree } from './syntax/yaml-tree';
+import { collectTasks, type WorkflowText, type WrittenTask } from './written-tasks';
 
-export interface ParsedWorkflow {
+interface ParsedWorkflow {
   /** Null if and only if there is an error. */
   workflow: Workflow | null;
   /** In file order. Those that need other files come from `loadWorkflow`. */
@@ -27,7 +41,7 @@ export interface ParsedWorkflow {
 }
 
 /** Where everything is. Offsets are into `text`, which has no byte order mark. */
-export interface WrittenWorkflow extends Source {
+export interface WrittenWorkflow extends WorkflowText {
   /** Null for a file that holds only comments and space. */
   root: Mapping | null;
   reading: Reading;
@@ -97,7 +111,7 @@ function unreadable(faults: SyntaxFault[], lines: LineIndex): ParsedWorkflow {
   const report = new Report(lines);
   let lastLine = 0;
   for (const fault of faults.toSorted((a, b) => a.start - b.start)) {
-    // One slip often trips the parser several times on its line.
+    // One typo often causes several errors on its line.
     const { line } = lines.positionOf(fault.start);
     if (line > lastLine) report.error(fault, fault.code, fault.message);
     lastLine = line;
@@ -107,5 +121,90 @@ function unreadable(faults: SyntaxFault[], lines: LineIndex): ParsedWorkflow {
     diagnostics: report.diagnostics(),
     partial: null,
     written: null,
+  };
+}
+
+const STARTS_LIKE_JSON = /^\s*(?:\{|\/[/*])/;
+const NUL = 'This is a NUL character, so the file is not UTF-8 text. Save it again as UTF-8.';
+
+/** The tree of a YAML or JSON text, or why there is none. */
+function readTree(text: string): SyntaxResult {
+  try {
+    if (exceedsBytes(text, MAX_FILE_BYTES)) throw new LimitExceeded(LIMIT_MESSAGES.file, 0);
+    const nul = text.indexOf('\0');
+    if (nul >= 0) return { faults: [{ code: 'not-utf8', message: NUL, start: nul, end: nul + 1 }] };
+    if (!STARTS_LIKE_JSON.test(text)) return readYamlTree(text);
+    const json = readJsonTree(text);
+    if ('root' in json) return json;
+    // A YAML file may be one mapping in braces too.
+    const yaml = readYamlTree(text);
+    return 'root' in yaml && yaml.root?.kind === 'mapping' && yaml.root.flow ? yaml : json;
+  } catch (error) {
+    if (!(error instanceof LimitExceeded)) throw error;
+    const { message, offset } = error;
+    return { faults: [{ code: 'limit', message, start: offset, end: offset }] };
+  }
+}
+
+type Listed = Pick<WrittenTask, 'id' | 'dependencies'>;
+type Defaults = NonNullable<WorkflowData['defaults']>;
+
+/** Fills in the defaults. The file has no errors, so `written` matches `data.tasks` one to one. */
+function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
+  const { defaults = {}, workspace = {}, mergeConflictAgent = null } = data;
+  const executionMode = data.executionMode ?? 'isolated-branches';
+  const maxConcurrency = data.maxConcurrency ?? (executionMode === 'shared-workspace' ? 1 : 4);
+  return {
+    description: data.description ?? '',
+    executionMode,
+    maxConcurrency: maxConcurrency > 0 ? maxConcurrency : null,
+    baseRef: data.baseRef ?? 'HEAD',
+    defaults: agentFields(defaults),
+    workspace: {
+      setup: workspace.setup ?? null,
+      copy: (workspace.copy ?? []).map(cleanPattern),
+      keep: (workspace.keep ?? []).map(cleanPattern),
+    },
+    mergeConflictAgent: mergeConflictAgent && agentFields(mergeConflictAgent),
+    finalCheck: data.finalCheck ?? [],
+    finalEnv: defaults.env ?? {},
+    finalTimeoutMs: defaults.timeout === undefined ? null : durationMs(defaults.timeout),
+    finalReview: data.finalReview ?? false,
+    tasks: written.map((task, index) => buildTask(task, data.tasks?.[index] ?? {}, defaults)),
+  };
+}
+
+function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defaults): WorkflowTask {
+  const instruction = instructionOf(data);
+  const timeout = data.timeout ?? defaults.timeout;
+  return {
+    id,
+    title: data.title?.trim() ?? id,
+    description: data.description ?? '',
+    instruction,
+    dependencies,
+    ...agentFields(data),
+    outputs: [...new Set(data.outputs?.flatMap((path) => repositoryPath(path) ?? []))],
+    check: data.check ?? defaults.check ?? [],
+    fixAttempts: data.fixAttempts ?? defaults.fixAttempts ?? 2,
+    review: data.review ?? defaults.review ?? false,
+    allowEmpty: data.allowEmpty ?? instruction.kind === 'run',
+    timeoutMs: timeout === undefined ? null : durationMs(timeout),
+    env: data.env ? { ...defaults.env, ...data.env } : (defaults.env ?? {}),
+    branchName: data.branchName ?? null,
+  };
+}
+
+function instructionOf({ prompt = '', promptFile, run }: TaskData): Instruction {
+  if (promptFile !== undefined) return { kind: 'promptFile', path: promptFile };
+  return run === undefined ? { kind: 'prompt', text: prompt } : { kind: 'run', text: run };
+}
+
+function agentFields({ agent, mode, model, effort }: Partial<AgentFields>): AgentFields {
+  return {
+    agent: agent ?? null,
+    mode: mode ?? null,
+    model: model ?? null,
+    effort: effort ?? null,
   };
 }

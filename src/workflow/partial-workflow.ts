@@ -1,5 +1,5 @@
 import type { Reading } from './reading';
-import type { LineIndex } from './syntax/line-index';
+import type { LineIndex } from './syntax/tree';
 import type { WrittenTask } from './written-tasks';
 
 /** The file as written, even while it has errors. Plain JSON data, without defaults. */

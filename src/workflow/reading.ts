@@ -1,5 +1,5 @@
 /** From a file as a person typed it to the clean file's data, remembering where each part is. */
-import { WORKFLOW_FIELDS, type Field, type FieldSet } from './fields';
+import { TASK_FIELDS, WORKFLOW_FIELDS, type Field, type FieldSet } from './fields';
 import { nearest } from './nearest';
 import type { Report } from './report';
 import { alternatives, quote, readBoolean, spelledAs } from './spelling';
@@ -26,7 +26,7 @@ export interface Reading {
   items?: Reading[];
 }
 
-interface Context {
+interface ReadContext {
   report: Report;
   /** The id of the task being read. */
   task?: string;
@@ -46,7 +46,7 @@ export function entriesOf(mapping: Mapping): (Entry & { owner: Mapping })[] {
   ];
 }
 
-function readGroup(node: Mapping, known: FieldSet, context: Context): Reading {
+function readGroup(node: Mapping, known: FieldSet, context: ReadContext): Reading {
   const fields = new Map<string, Reading>();
   const nameOf = (key: Scalar): string | undefined => {
     const field = known.find(key.text);
@@ -65,7 +65,7 @@ function readGroup(node: Mapping, known: FieldSet, context: Context): Reading {
 function distinctEntries(
   node: Mapping,
   nameOf: (key: Scalar) => string | undefined,
-  { report, task }: Context,
+  { report, task }: ReadContext,
 ): Map<string, Entry> {
   const entries = new Map<string, Entry & { owner: Mapping }>();
   for (const entry of entriesOf(node)) {
@@ -82,7 +82,7 @@ function distinctEntries(
   return entries;
 }
 
-function readField(node: ValueNode, field: Field, context: Context): Reading {
+function readField(node: ValueNode, field: Field, context: ReadContext): Reading {
   switch (field.control) {
     case 'list':
     case 'ids':
@@ -132,7 +132,7 @@ function readList(node: ValueNode, readItem: (item: ValueNode) => Reading): Read
   return { value: items.map(({ value }) => value), node, items };
 }
 
-function readMap(node: Mapping, context: Context): Reading {
+function readMap(node: Mapping, context: ReadContext): Reading {
   const fields = new Map<string, Reading>();
   for (const [name, { key, value }] of distinctEntries(node, ({ text }) => text, context)) {
     const written = resolve(value);
@@ -141,7 +141,7 @@ function readMap(node: Mapping, context: Context): Reading {
   return fromFields(node, fields);
 }
 
-export function fromFields(node: ValueNode, fields: Map<string, Reading>): Reading {
+function fromFields(node: ValueNode, fields: Map<string, Reading>): Reading {
   const value = Object.fromEntries(Array.from(fields, ([key, field]) => [key, field.value]));
   return { value, node, fields };
 }
@@ -165,7 +165,7 @@ export function isBlank(node: ValueNode): boolean {
   return isNull(node) || (node.kind === 'scalar' && node.text.trim() === '');
 }
 
-function reportUnknownKey(key: Scalar, known: FieldSet, { report, task }: Context): void {
+function reportUnknownKey(key: Scalar, known: FieldSet, { report, task }: ReadContext): void {
   const keys = known.offered.map((field) => field.key);
   const spellings = known.all.flatMap((field) => [field.key, ...(field.synonyms ?? [])]);
   const elsewhere = misplaced(key.text);
@@ -184,4 +184,43 @@ function misplaced(key: string): string | undefined {
     .filter((home) => WORKFLOW_FIELDS.at([home, key]))
     .map((home) => (home === 'tasks' ? 'in a task' : `under ${home}`));
   return homes.length > 0 ? `It belongs ${alternatives(homes)}.` : undefined;
+}
+
+/** Turns CodeDAG's acceptance fields into the review fields that they stand for, in place. */
+export function adoptAcceptance(workflow: Reading, report: Report): void {
+  const tasks = workflow.fields?.get('tasks');
+  if (tasks?.items) {
+    for (const task of tasks.items) adopt(task, TASK_FIELDS, report);
+    tasks.value = tasks.items.map(({ value }) => value);
+  }
+  adopt(workflow, WORKFLOW_FIELDS, report);
+}
+
+function adopt(group: Reading, known: FieldSet, report: Report): void {
+  for (const [name, reading] of [...(group.fields ?? [])]) {
+    const field = known.find(name);
+    if (!field?.standsFor || !field.choices.some((word) => word === reading.value)) continue;
+    group.fields?.delete(name);
+    if (
+      !place(group, field.standsFor, {
+        ...reading,
+        value: reading.value === 'none',
+      })
+    ) {
+      const message = `${quote(name)} and "${field.standsFor.join('.')}" decide the same thing. Keep one of them.`;
+      report.error(reading.key ?? reading.node, 'duplicate-key', message);
+    }
+  }
+}
+
+/** False if the path has a value already. */
+function place(group: Reading, [key, ...rest]: readonly string[], reading: Reading): boolean {
+  const { fields } = group;
+  if (key === undefined || !fields) return true;
+  if (rest.length === 0 && fields.has(key)) return false;
+  const part =
+    rest.length === 0 ? reading : (fields.get(key) ?? fromFields(reading.node, new Map()));
+  const placed = rest.length === 0 || place(part, rest, reading);
+  group.value = fromFields(group.node, fields.set(key, part)).value;
+  return placed;
 }

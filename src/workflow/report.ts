@@ -1,6 +1,5 @@
 import type { Diagnostic } from './model';
-import type { LineIndex } from './syntax/line-index';
-import type { Span } from './syntax/tree';
+import type { LineIndex, Span } from './syntax/tree';
 
 type Details = Pick<Diagnostic, 'task' | 'fix'>;
 

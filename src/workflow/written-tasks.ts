@@ -1,8 +1,7 @@
 import type { Reading } from './reading';
 import type { Report } from './report';
 import { quote } from './spelling';
-import type { LineIndex } from './syntax/line-index';
-import type { Scalar, Span } from './syntax/tree';
+import type { LineIndex, Scalar, Span } from './syntax/tree';
 
 /** A task with a usable id, whatever else is wrong with it. */
 export interface WrittenTask {
@@ -10,22 +9,26 @@ export interface WrittenTask {
   idNode: Scalar;
   /** Without repeats. They may name no task. */
   dependencies: string[];
-  references: Reference[];
+  references: DependencyReference[];
   reading: Reading;
 }
 
 /** One id among a task's dependencies. Its span is less than `node` in `needs: a, b`. */
-interface Reference extends Span {
+interface DependencyReference extends Span {
   id: string;
   node: Scalar;
 }
 
-export interface Source {
+export interface WorkflowText {
   text: string;
   lines: LineIndex;
 }
 
-export function collectTasks(workflow: Reading, source: Source, report: Report): WrittenTask[] {
+export function collectTasks(
+  workflow: Reading,
+  source: WorkflowText,
+  report: Report,
+): WrittenTask[] {
   const byId = new Map<string, { idNode: Scalar; reading: Reading }>();
   for (const reading of workflow.fields?.get('tasks')?.items ?? []) {
     if (!reading.fields) continue;
@@ -77,11 +80,11 @@ function headOf({ node }: Reading): Span {
   return (node.kind === 'mapping' ? node.entries[0]?.key : null) ?? node;
 }
 
-function whole(node: Scalar): Reference {
+function whole(node: Scalar): DependencyReference {
   return { id: node.text, node, start: node.start, end: node.end };
 }
 
-function splitAtCommas(node: Scalar, text: string): Reference[] {
+function splitAtCommas(node: Scalar, text: string): DependencyReference[] {
   if (!/[,，、]/.test(node.text)) return [whole(node)];
   return Array.from(node.text.matchAll(/[^,，、\s][^,，、]*/g), ({ 0: piece, index }) => {
     const id = piece.trimEnd();

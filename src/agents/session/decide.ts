@@ -11,25 +11,25 @@ export interface SessionSituation {
   /** The longest that the program has left its screen alone; zero until it has drawn. */
   quietMs: number;
   /** `opened`: the session was opened for the user. `steered`: they stepped into Plait's. */
-  person: 'absent' | 'steered' | 'opened';
+  user: 'absent' | 'steered' | 'opened';
   finishWhenIdle: boolean;
 }
 
 /** Null leaves things as they are, because it is too soon to tell. */
 export type SessionAction = SessionNotice | { end: SessionOutcome } | null;
 
-/** A dialog that a hook answers, or whose hook is yet to name it, is not worth a notification. */
+/** Gives a hook time to answer the dialog, or to say what it is about. */
 const ASKING_MS = 400;
 /** Both agents look idle for some 50 ms between one turn and the next that starts by itself. */
 export const SETTLED_MS = 1000;
-/** An agent at work animates its screen, so this much stillness means that it waits. */
+/** An agent at work animates its screen, so a screen that is still this long means that it waits. */
 export const QUIET_MS = 5000;
-/** For a program that waits without ever drawing, without ever ceasing to, or for an MCP server. */
+/** For a program that never draws, never stops drawing, or is loading an MCP server. */
 const LONGEST_WAIT_MS = 60_000;
 
 const FINISHED: SessionAction = { end: { kind: 'finished' } };
 
-/** What to do about a state. It is the same for every agent. */
+/** What to do about the agent's state. It is the same for every agent. */
 export function decide(situation: SessionSituation): SessionAction {
   const { label, state, unchangedMs, quietMs, finishWhenIdle } = situation;
   const loading = state.kind === 'starting' && state.reported;
@@ -53,18 +53,18 @@ export function decide(situation: SessionSituation): SessionAction {
   }
 }
 
-function afterTurn({ label, state, person, finishWhenIdle }: SessionSituation): SessionAction {
+function afterTurn({ label, state, user, finishWhenIdle }: SessionSituation): SessionAction {
   if (state.kind === 'halted') {
     const { outcome } = state;
-    // Whoever is talking to the agent can log in or try again, but need not sit out a limit.
-    const leftToPerson = person === 'opened' || (person === 'steered' && outcome.kind === 'failed');
-    if (!leftToPerson || finishWhenIdle) return { end: outcome };
+    // A user at the terminal can log in or try again. Plait waits for a limit itself.
+    const leftToUser = user === 'opened' || (user === 'steered' && outcome.kind === 'failed');
+    if (!leftToUser || finishWhenIdle) return { end: outcome };
     return { attention: { reason: 'your-turn', message: outcome.message } };
   }
   if (finishWhenIdle) return FINISHED;
-  if (person !== 'absent' || state.kind === 'idle') return yourTurn(`${label} is waiting for you.`);
+  if (user !== 'absent' || state.kind === 'idle') return yourTurn(`${label} is waiting for you.`);
   if (state.kind === 'complete') return FINISHED;
-  const note = `${label} has ended its turn, but a background command or a wake-up holds the task open. If that is meant to go on for ever, finish the task.`;
+  const note = `${label} has ended its turn, but a background command or a scheduled wake-up holds the task open. If you do not want to wait for it, finish the task.`;
   return { attention: null, note };
 }
 

@@ -134,7 +134,7 @@ export class LiveSession<Signal> implements Session {
       label: this.#driver.descriptor.label,
       state: this.#observation.state,
       ...this.#stopwatch.read(),
-      person: this.#request.prompt === null ? 'opened' : this.steered ? 'steered' : 'absent',
+      user: this.#request.prompt === null ? 'opened' : this.steered ? 'steered' : 'absent',
       finishWhenIdle: this.#finishWhenIdle,
     });
     if (!decision || isDeepStrictEqual(decision, this.#notice)) return;
@@ -150,11 +150,11 @@ export class LiveSession<Signal> implements Session {
     }
   }
 
-  /** Asked only of a program that is stuck, as some that call themselves logged out work well. */
+  /** Only for a program that is stuck: some say that they are logged out, and still work. */
   async #isAtLogin(): Promise<boolean> {
     if (!this.#driver.waitsAtLogin || this.#observation.state.kind !== 'starting') return false;
     const { loggedIn } = await inspect(this.#driver, this.#request.executable, this.#request.env);
-    // Whoever is logging in there is left to it.
+    // A user who has typed there may be logging in.
     return loggedIn === false && !this.#touched;
   }
 
@@ -178,7 +178,7 @@ export class LiveSession<Signal> implements Session {
     const remedy =
       state.kind === 'starting'
         ? "Check the task's mode, and the program's version with `plait doctor`; then run again."
-        : 'Run the task again to go on.';
+        : 'Run the task again to resume it.';
     const message = `${this.#driver.descriptor.label} ${describeExit(exit)} before the task was finished. ${remedy}`;
     return {
       kind: 'failed',
@@ -193,7 +193,7 @@ export class LiveSession<Signal> implements Session {
     return {
       kind: 'failed',
       reason: 'exit',
-      message: `Plait lost track of ${this.#driver.descriptor.label}: ${explain(error)}. Run the task again to go on.`,
+      message: `Plait lost track of ${this.#driver.descriptor.label}: ${explain(error)}. Run the task again to resume it.`,
       ...this.#progress,
     };
   }

@@ -3,8 +3,7 @@ import { mkdir, open, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import pLimit from 'p-limit';
 import writeFileAtomic from 'write-file-atomic';
-import { Backlog } from './backlog';
-import { cutMiddle, LOG_CAP } from './cap';
+import { Backlog, cutMiddle, LOG_CAP } from './backlog';
 
 /** Output may hold secrets. */
 const OWNER_ONLY = 0o600;

@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { ProcessInfo, ProcessTable } from './process-table';
-import { tagsIn } from './tags';
+import { tagsIn, type ProcessInfo, type ProcessTable } from './process-table';
 
 const run = promisify(execFile);
 const LIMITS = { maxBuffer: 256 * 1024 * 1024, timeout: 30_000 };

@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProcessInfo, ProcessTable } from './process-table';
-import { tagsIn } from './tags';
+import { tagsIn, type ProcessInfo, type ProcessTable } from './process-table';
 
 const TICKS_PER_SECOND = 100;
 const MAX_PASSES = 4;

@@ -1,3 +1,5 @@
+import type { Environment } from '../../common/environment';
+
 export interface ProcessInfo {
   pid: number;
   parent: number;
@@ -15,4 +17,30 @@ export interface ProcessTable {
   now(): number;
   /** At least all that started at `since` or later, which is just before `firstPid` did. */
   list(since: number, firstPid: number | null): Promise<ProcessInfo[]>;
+}
+
+/** Marks every descendant of a process, however it detaches, unless it clears its environment. */
+const VARIABLE = 'PLAIT_PROCESS_TAGS';
+const ASSIGNMENT = new RegExp(`(?:^|[\\0 ])${VARIABLE}=([\\w,-]*)`);
+
+/** Adds to the tags already there, so that a Plait inside a task hides nothing from the outer one. */
+export function withTag(env: Environment, tag: string): Environment {
+  const tags = [process.env[VARIABLE], env[VARIABLE], tag].flatMap(
+    (list) => list?.split(',') ?? [],
+  );
+  return { ...env, [VARIABLE]: [...new Set(tags)].join(',') };
+}
+
+/** The tags in a listing of variables that are separated by NUL or by spaces. */
+export function tagsIn(variables: string): string[] {
+  return ASSIGNMENT.exec(variables)?.[1]?.split(',') ?? [];
+}
+
+/** False if the process is gone, or is another user's. */
+export function sendSignal(pid: number, signal: NodeJS.Signals): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
 }

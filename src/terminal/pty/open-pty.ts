@@ -3,11 +3,15 @@ import { basename, resolve } from 'node:path';
 import which from 'which';
 import { explain, Problem } from '../../common/problem';
 import { PosixPty } from './posix-pty';
-import type { Command, Pty, Size } from './pty';
+import type { PtyCommand, Pty, TerminalSize } from './pty';
 import { WindowsPty } from './windows-pty';
 
 /** Starts a command. What would only show as exit code 1 from the child is a `Problem` here. */
-export function openPty(command: Command, size: Size, onOutput: (data: string) => void): Pty {
+export function openPty(
+  command: PtyCommand,
+  size: TerminalSize,
+  onOutput: (data: string) => void,
+): Pty {
   try {
     checkFolder(command.cwd);
     checkArguments(command.args);
@@ -39,7 +43,7 @@ function checkArguments(args: string[]): void {
   );
 }
 
-function findProgram({ file, cwd, env }: Command): string {
+function findProgram({ file, cwd, env }: PtyCommand): string {
   const isBareName = basename(file) === file;
   const path = env.PATH ?? env.Path;
   const found = which.sync(isBareName ? file : resolve(cwd, file), { path, nothrow: true });

@@ -3,9 +3,15 @@ import { dirname, join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { ReadStream } from 'node:tty';
 import * as nodePty from 'node-pty';
-import { sendSignal } from '../processes/signal';
-import { TERMINAL_TYPE, type Command, type Exit, type Pty, type Size } from './pty';
-import { takeTurns } from './turns';
+import { sendSignal } from '../processes/process-table';
+import {
+  takeTurns,
+  TERMINAL_TYPE,
+  type PtyCommand,
+  type ProcessExit,
+  type Pty,
+  type TerminalSize,
+} from './pty';
 
 interface Binding {
   fork(
@@ -40,7 +46,7 @@ const INPUT_RETRY_MS = 2;
  */
 export class PosixPty implements Pty {
   readonly pid: number;
-  readonly exited: Promise<Exit>;
+  readonly exited: Promise<ProcessExit>;
   readonly #fd: number;
   readonly #stream: ReadStream;
   readonly #decoder = new StringDecoder('utf8');
@@ -48,9 +54,9 @@ export class PosixPty implements Pty {
   #unreadInput = Buffer.alloc(0);
   #running = true;
 
-  constructor(command: Command, size: Size, onOutput: (data: string) => void) {
-    let onExit: (exit: Exit) => void;
-    const exit = new Promise<Exit>((resolve) => (onExit = resolve));
+  constructor(command: PtyCommand, size: TerminalSize, onOutput: (data: string) => void) {
+    let onExit: (exit: ProcessExit) => void;
+    const exit = new Promise<ProcessExit>((resolve) => (onExit = resolve));
     const child = fork(command, size, (code, signal) =>
       onExit(signal === 0 ? { code, signal: null } : { code: null, signal }),
     );
@@ -84,7 +90,7 @@ export class PosixPty implements Pty {
     if (wasIdle) this.#sendInput();
   }
 
-  resize({ columns, rows }: Size): void {
+  resize({ columns, rows }: TerminalSize): void {
     if (!this.#stream.destroyed) native.resize(this.#fd, columns, rows, 0, 0);
   }
 
@@ -127,8 +133,8 @@ export class PosixPty implements Pty {
 }
 
 function fork(
-  { file, args, cwd, env }: Command,
-  { columns, rows }: Size,
+  { file, args, cwd, env }: PtyCommand,
+  { columns, rows }: TerminalSize,
   onExit: (code: number, signal: number) => void,
 ): ReturnType<Binding['fork']> {
   const variables = Object.entries({ ...env, PWD: cwd, TERM: TERMINAL_TYPE });

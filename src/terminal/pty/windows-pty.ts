@@ -1,14 +1,24 @@
 import { spawn, type IPty } from 'node-pty';
 import { windowsArguments } from '../shell';
-import { TERMINAL_TYPE, type Command, type Exit, type Pty, type Size } from './pty';
-import { takeTurns } from './turns';
+import {
+  takeTurns,
+  TERMINAL_TYPE,
+  type PtyCommand,
+  type ProcessExit,
+  type Pty,
+  type TerminalSize,
+} from './pty';
 
 export class WindowsPty implements Pty {
-  readonly exited: Promise<Exit>;
+  readonly exited: Promise<ProcessExit>;
   readonly #pty: IPty;
   #running = true;
 
-  constructor({ file, args, cwd, env }: Command, size: Size, onOutput: (data: string) => void) {
+  constructor(
+    { file, args, cwd, env }: PtyCommand,
+    size: TerminalSize,
+    onOutput: (data: string) => void,
+  ) {
     this.#pty = spawn(file, windowsArguments(args), {
       name: TERMINAL_TYPE,
       cols: size.columns,
@@ -37,7 +47,7 @@ export class WindowsPty implements Pty {
     if (this.#running) this.#pty.write(data);
   }
 
-  resize({ columns, rows }: Size): void {
+  resize({ columns, rows }: TerminalSize): void {
     try {
       this.#pty.resize(columns, rows);
     } catch {

@@ -8,7 +8,7 @@ interface BufferInternals {
 }
 
 /** All that Plait uses of xterm.js beyond its public interface; the version is pinned for it. */
-interface Internals {
+interface XtermInternals {
   writeSync(data: string): void;
   buffers: { active: BufferInternals; normal: BufferInternals };
   coreService: { isCursorHidden: boolean };
@@ -17,6 +17,6 @@ interface Internals {
   _inputHandler: { _curAttrData: IBufferCell };
 }
 
-export function internalsOf(xterm: Terminal): Internals {
-  return (xterm as unknown as { _core: Internals })._core;
+export function internalsOf(xterm: Terminal): XtermInternals {
+  return (xterm as unknown as { _core: XtermInternals })._core;
 }

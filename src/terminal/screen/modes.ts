@@ -20,7 +20,7 @@ export const RESET_MODES = [
 type ScreenType = 'normal' | 'alternate';
 
 /** Restores a screen's modes on another terminal, following those that xterm.js does not keep. */
-export class Modes {
+export class ScreenModes {
   readonly #xterm: Terminal;
   readonly #viewerModes = new Set<number>();
   /** The kitty keyboard protocol keeps a stack of flags for each screen. */

@@ -1,17 +1,17 @@
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/headless';
-import type { Size } from '../pty/pty';
+import type { TerminalSize } from '../pty/pty';
 import { internalsOf } from './internals';
-import { Modes, RESET_MODES } from './modes';
+import { ScreenModes, RESET_MODES } from './modes';
 import { LEAVE_ALTERNATE, moveTo, paint } from './paint';
 import { CSI, ESC, FOCUS_REPORT, MOUSE_REPORT } from './sequences';
-import { Transcript, usedRows } from './transcript';
+import { ScreenTranscript, usedRows } from './transcript';
 
 const SCROLLBACK = 1000;
 
 /** The screen that a task's processes draw on, whether or not anyone is looking. */
 export class Screen {
-  readonly transcript: Transcript;
+  readonly transcript: ScreenTranscript;
   readonly #xterm = new Terminal({
     cols: 120,
     rows: 36,
@@ -20,7 +20,7 @@ export class Screen {
     logLevel: 'off',
     windowOptions: { getWinSizeChars: true },
   });
-  readonly #modes = new Modes(this.#xterm);
+  readonly #modes = new ScreenModes(this.#xterm);
 
   /**
    * `answer` gets the replies to a program's queries. Colours go unanswered, as on many terminals:
@@ -30,7 +30,7 @@ export class Screen {
     const xterm = this.#xterm;
     xterm.loadAddon(new Unicode11Addon());
     xterm.unicode.activeVersion = '11';
-    this.transcript = new Transcript(xterm);
+    this.transcript = new ScreenTranscript(xterm);
     xterm.onData(answer);
     xterm.parser.registerCsiHandler({ prefix: '?', final: 'u' }, () => {
       answer(`${CSI}?${this.#modes.keyboardFlags}u`);
@@ -42,7 +42,7 @@ export class Screen {
     });
   }
 
-  get size(): Size {
+  get size(): TerminalSize {
     return { columns: this.#xterm.cols, rows: this.#xterm.rows };
   }
 
@@ -58,7 +58,7 @@ export class Screen {
     return sendFocusMode ? rest : rest.replace(FOCUS_REPORT, '');
   }
 
-  resize({ columns, rows }: Size): void {
+  resize({ columns, rows }: TerminalSize): void {
     this.transcript.across(() => this.#xterm.resize(columns, rows));
   }
 

@@ -7,7 +7,7 @@ const ALTERNATE_SCREEN_MODES = [47, 1047, 1049];
  * Reads plain text off a screen. A row is final once it scrolls off the top, or its screen is
  * cleared or left. Until then a program may redraw it, and only its last form counts.
  */
-export class Transcript {
+export class ScreenTranscript {
   readonly #xterm: Terminal;
   readonly #normal: IBuffer;
   #final: string[] = [];

@@ -1,16 +1,14 @@
-import { INSTRUCTION_KEYS } from '../check-tasks';
-import { lineEnd, matchAt } from '../edits/lines';
+import { INSTRUCTION_KEYS } from '../checks';
 import { inline } from '../edits/render';
-import type { Splice } from '../edits/splices';
+import { lineEnd, matchAt, type Splice } from '../edits/splices';
 import { downstreamOf } from '../graph';
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import { entriesOf } from '../reading';
 import type { Span } from '../syntax/tree';
 import { scalarOf } from '../written-tasks';
-import { choicesAt } from './choices';
-import { placeAt, touches, type Place } from './place';
+import { choicesAt, placeAt, touches, type SchemaPlace } from './place';
 
-export interface Completion extends Splice {
+export interface CompletionOption extends Splice {
   kind: 'key' | 'value' | 'id';
   label: string;
   /** Plain text. */
@@ -26,14 +24,14 @@ const ENDINGS = ['', ': 0', ': 0,', ']'];
 
 interface Cursor {
   written: WrittenWorkflow;
-  place: Place;
+  place: SchemaPlace;
   /** What a completion replaces, in the text as typed. */
   span: Span;
   write: (value: unknown) => string;
 }
 
-/** What may be typed at `offset`. The text is usually broken just then, so it is mended first. */
-export function completionsAt(text: string, offset: number, json: boolean): Completion[] {
+/** What may be typed at `offset`. A half-typed line is completed first, so that it parses. */
+export function completionsAt(text: string, offset: number, json: boolean): CompletionOption[] {
   const cursor = cursorAt(text, offset, json);
   if (!cursor) return [];
   const { written, place, span, write } = cursor;
@@ -54,19 +52,19 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
   const isBare = wordEnd === offset && /^[\s[{,:]?$/.test(text.charAt(offset - 1));
   const mark = json && isBare ? `"${MARK}"` : MARK;
   for (const ending of ENDINGS) {
-    const mended =
+    const completed =
       text.slice(0, offset) + mark + text.slice(offset, wordEnd) + ending + text.slice(wordEnd);
-    const { written } = parseWorkflow(mended);
+    const { written } = parseWorkflow(completed);
     const place = written?.root && placeAt(written.root, offset + 1);
     // A lone word where a mapping belongs is the start of a key.
     const startsKey = place?.role === 'value' && place.field?.children.all.length !== 0;
     if (!written || !place || startsKey) continue;
     const { node } = place;
-    if (node.end > lineEnd(mended, node.start) || !node.text.includes(MARK)) return null;
+    if (node.end > lineEnd(completed, node.start) || !node.text.includes(MARK)) return null;
 
     const references = written.tasks.flatMap((task) => task.references);
     const part = references.find((each) => each.node === node && touches(each, offset + 1)) ?? node;
-    const manner = { json, step: '' };
+    const textStyle = { json, step: '' };
     const inBrackets = place.group.flow || place.field?.control === 'ids';
     return {
       written,
@@ -74,14 +72,17 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
       span: { start: part.start, end: Math.max(offset, part.end - mark.length) },
       write: (value) =>
         part.start === node.start
-          ? inline(value, manner, { inBrackets, style: node.style })
+          ? inline(value, textStyle, { inBrackets, style: node.style })
           : String(value),
     };
   }
   return null;
 }
 
-function keys({ place: { group, known }, span, write }: Cursor, hasColon: boolean): Completion[] {
+function keys(
+  { place: { group, known }, span, write }: Cursor,
+  hasColon: boolean,
+): CompletionOption[] {
   const given = new Set(
     entriesOf(group).flatMap(({ key, owner }) =>
       owner === group ? (known.find(key.text)?.key ?? []) : [],
@@ -104,7 +105,7 @@ function keys({ place: { group, known }, span, write }: Cursor, hasColon: boolea
 }
 
 /** Leaves out what the task has already, and whatever would close a cycle. */
-function ids({ written: { tasks }, place, span, write }: Cursor): Completion[] {
+function ids({ written: { tasks }, place, span, write }: Cursor): CompletionOption[] {
   const own = tasks.find(({ reading }) => reading.node === place.group);
   const unfit = own ? downstreamOf(tasks, [own.id]).add(own.id) : new Set<string>();
   for (const id of own?.dependencies ?? []) unfit.add(id);

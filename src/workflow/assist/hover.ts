@@ -1,13 +1,12 @@
 import { listed } from '../../common/words';
-import { INSTRUCTION_KEYS } from '../check-tasks';
+import { INSTRUCTION_KEYS } from '../checks';
 import { upstreamOf } from '../graph';
 import type { WrittenWorkflow } from '../parse';
 import { fold, quote } from '../spelling';
 import type { Span } from '../syntax/tree';
 import { scalarOf, scalarsOf, type WrittenTask } from '../written-tasks';
-import { choicesAt } from './choices';
 import { idAt } from './ids';
-import { placeAt } from './place';
+import { choicesAt, placeAt } from './place';
 
 /** All of it is plain text. */
 export interface Explanation {

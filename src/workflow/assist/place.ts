@@ -1,9 +1,12 @@
-import { WORKFLOW_FIELDS, type Field, type FieldSet } from '../fields';
+import { TASK_FIELDS, WORKFLOW_FIELDS, type Field, type FieldSet } from '../fields';
+import { AGENT_NAMES, byAgent, descriptorOf, type AgentName } from '../model';
+import { modeChoices } from '../modes';
 import { entriesOf } from '../reading';
+import { spelledAs } from '../spelling';
 import { resolve, type Mapping, type Scalar, type Span, type SyntaxNode } from '../syntax/tree';
 
 /** A key or a value, and what the schema makes of it. */
-export interface Place {
+export interface SchemaPlace {
   role: 'key' | 'value';
   node: Scalar;
   /** Undefined for an unknown key. */
@@ -18,7 +21,11 @@ export function touches({ start, end }: Span, offset: number): boolean {
   return start <= offset && offset <= end;
 }
 
-export function placeAt(group: Mapping, offset: number, known = WORKFLOW_FIELDS): Place | null {
+export function placeAt(
+  group: Mapping,
+  offset: number,
+  known = WORKFLOW_FIELDS,
+): SchemaPlace | null {
   for (const { key, value } of group.entries) {
     const field = known.find(key.text);
     if (touches(key, offset)) return { role: 'key', node: key, field, group, known };
@@ -32,7 +39,7 @@ export function placeAt(group: Mapping, offset: number, known = WORKFLOW_FIELDS)
 }
 
 /** What a mapping gives for a key, however that is spelled. */
-export function valueIn(
+function valueIn(
   group: SyntaxNode | undefined,
   known: FieldSet,
   key: string,
@@ -41,4 +48,43 @@ export function valueIn(
   if (mapping?.kind !== 'mapping') return undefined;
   const entry = entriesOf(mapping).find((each) => known.find(each.key.text)?.key === key);
   return entry && resolve(entry.value);
+}
+
+export interface ValueChoice {
+  value: string | boolean;
+  meaning?: string;
+}
+
+const MEANINGS: Partial<Record<string, string>> = {
+  ...byAgent(({ label }) => `${label}.`),
+  'isolated-branches': 'Each task works in a worktree of its own, and the results are merged.',
+  'shared-workspace': 'Every task works in your checkout as it is, with no branches or commits.',
+};
+
+/** The values worth offering for a field, other than ids. */
+export function choicesAt(root: Mapping, { field, group }: SchemaPlace): ValueChoice[] {
+  if (field?.control === 'boolean') return [{ value: true }, { value: false }];
+  if (field?.control === 'mode') return modesFor(agentOf(root, group));
+  const agent = field?.key === 'effort' ? agentOf(root, group) : undefined;
+  if (agent) return descriptorOf(agent).efforts.map((value) => ({ value }));
+  const words = field?.suggestions ?? field?.choices ?? [];
+  return words.map((value) => ({ value, meaning: MEANINGS[value] }));
+}
+
+function agentOf(root: Mapping, group: Mapping): AgentName | undefined {
+  const defaults = valueIn(root, WORKFLOW_FIELDS, 'defaults');
+  const named = valueIn(group, TASK_FIELDS, 'agent') ?? valueIn(defaults, TASK_FIELDS, 'agent');
+  return named?.kind === 'scalar' ? spelledAs(named.text, AGENT_NAMES) : undefined;
+}
+
+/** Where the file names no agent, it may be any. */
+function modesFor(agent: AgentName | undefined): ValueChoice[] {
+  const meanings = new Map<string, string[]>();
+  for (const name of agent ? [agent] : AGENT_NAMES) {
+    for (const { value, allows } of modeChoices(name)) {
+      const meaning = agent ? allows : `With ${name}: ${allows}`;
+      meanings.set(value, [...(meanings.get(value) ?? []), meaning]);
+    }
+  }
+  return Array.from(meanings, ([value, parts]) => ({ value, meaning: parts.join(' ') }));
 }

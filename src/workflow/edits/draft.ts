@@ -3,7 +3,7 @@ import type { PartialWorkflow } from '../partial-workflow';
 import { quote } from '../spelling';
 import type { Mapping } from '../syntax/tree';
 import type { WrittenTask } from '../written-tasks';
-import type { Page } from './members';
+import type { StyledText } from './members';
 import {
   applySplices,
   inOrder,
@@ -19,7 +19,7 @@ export type Format = 'yaml' | 'json';
 export class Refusal extends Error {}
 
 /** The text would not say what the edit means. */
-export class Misfire extends Refusal {
+export class UnsafeEdit extends Refusal {
   constructor() {
     super('This change cannot be made here without changing something else. Make it in the text.');
   }
@@ -28,27 +28,27 @@ export class Misfire extends Refusal {
 /** Far more than any value takes; only one that cannot be written gets here. */
 const MAX_STEPS = 12;
 
-interface Reading {
+interface ParsedText {
   written: WrittenWorkflow;
   partial: PartialWorkflow;
   tasks: Map<string, WrittenTask>;
 }
 
 /** A text that is changed in steps, and read again after each. */
-export class Draft {
+export class TextDraft {
   readonly #original: string;
   readonly #lineBreak: string;
   readonly #json: boolean;
   readonly #step: string;
   #text: string;
   #kept: Kept[];
-  #reading: Reading;
+  #parsed: ParsedText;
 
   /** The text has no byte order mark. */
   constructor(text: string, format: Format) {
     this.#original = this.#text = text;
     this.#kept = [{ start: 0, end: text.length, origin: 0 }];
-    this.#reading = read(text) ?? this.refuse('The text has an error. Correct it first.');
+    this.#parsed = read(text) ?? this.refuse('The text has an error. Correct it first.');
     const { root } = this.written;
     const firstKey = root?.entries[0]?.key;
     this.#json =
@@ -59,14 +59,14 @@ export class Draft {
   }
 
   get written(): WrittenWorkflow {
-    return this.#reading.written;
+    return this.#parsed.written;
   }
 
   get partial(): PartialWorkflow {
-    return this.#reading.partial;
+    return this.#parsed.partial;
   }
 
-  get page(): Page {
+  get page(): StyledText {
     return { text: this.written.text, json: this.#json, step: this.#step };
   }
 
@@ -76,11 +76,11 @@ export class Draft {
   }
 
   has(id: string): boolean {
-    return this.#reading.tasks.has(id);
+    return this.#parsed.tasks.has(id);
   }
 
   task(id: string): WrittenTask & { node: Mapping } {
-    const task = this.#reading.tasks.get(id);
+    const task = this.#parsed.tasks.get(id);
     const node = task?.reading.node;
     if (!task || node?.kind !== 'mapping') this.refuse(`There is no task ${quote(id)} any more.`);
     return { ...task, node };
@@ -102,9 +102,9 @@ export class Draft {
     }));
     this.#text = applySplices(this.#text, ordered);
     this.#kept = keptAfter(this.#kept, ordered);
-    const reading = read(this.#text);
-    if (!reading) throw new Misfire();
-    this.#reading = reading;
+    const parsed = read(this.#text);
+    if (!parsed) throw new UnsafeEdit();
+    this.#parsed = parsed;
   }
 
   /** Takes steps until there is none left. */
@@ -114,7 +114,7 @@ export class Draft {
       if (splices.length === 0) return;
       this.apply(splices);
     }
-    throw new Misfire();
+    throw new UnsafeEdit();
   }
 
   refuse(reason: string): never {
@@ -122,7 +122,7 @@ export class Draft {
   }
 }
 
-function read(text: string): Reading | null {
+function read(text: string): ParsedText | null {
   const { written, partial } = parseWorkflow(text);
   if (!written || !partial) return null;
   return { written, partial, tasks: new Map(written.tasks.map((task) => [task.id, task])) };

@@ -2,11 +2,11 @@ import type { PartialWorkflow, PartialTask } from '../partial-workflow';
 import { isRecord } from './data';
 import type { Edge, FieldChange, GraphEdit } from './graph-edit';
 
-type Fields = PartialWorkflow['fields'];
+type PartialFields = PartialWorkflow['fields'];
 
 /**
  * The workflow as it will be once the text has taken `edit`. Showing it at once lets the next gesture
- * build on this one, however far away the extension host is. The text has the last word.
+ * build on this one, however far away the extension host is. The text replaces it later.
  */
 export function foresee(partial: PartialWorkflow, edit: GraphEdit): PartialWorkflow {
   if (edit.kind === 'set-fields' && edit.task === null) {
@@ -89,7 +89,10 @@ function redirected(task: PartialTask, from: string, to: string): PartialTask {
   return { ...task, dependencies: [...new Set(dependencies)] };
 }
 
-function changed(fields: Fields, { path: [key = '', ...rest], value }: FieldChange): Fields {
+function changed(
+  fields: PartialFields,
+  { path: [key = '', ...rest], value }: FieldChange,
+): PartialFields {
   const { [key]: old, ...others } = fields;
   if (rest.length > 0)
     return { ...others, [key]: changed(isRecord(old) ? old : {}, { path: rest, value }) };

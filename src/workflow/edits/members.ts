@@ -1,5 +1,15 @@
-/** Adding and removing the members of a list or a mapping, and touching nothing else. */
+/** Adding, removing and replacing the members of a list or a mapping, and touching nothing else. */
 import type { List, Mapping, Span, SyntaxNode } from '../syntax/tree';
+import { isCollection } from './data';
+import {
+  afterColon,
+  blockMembers,
+  inline,
+  literal,
+  membersOf,
+  spread,
+  type TextStyle,
+} from './render';
 import {
   indentAt,
   isBlankLine,
@@ -11,24 +21,23 @@ import {
   padTo,
   pastOwnComments,
   startsLine,
-} from './lines';
-import { blockMembers, inline, membersOf, spread, type Manner } from './render';
-import type { Splice } from './splices';
+  type Splice,
+} from './splices';
 
 export type Collection = List | Mapping;
 
-export interface Page extends Manner {
+export interface StyledText extends TextStyle {
   text: string;
 }
 
 /** From its key, dash or anchor to the end of its value. */
-export interface Member extends Span {
+export interface CollectionMember extends Span {
   value: SyntaxNode;
   /** Where its key ends, or its dash. */
   leadEnd: number;
 }
 
-export function membersIn(collection: Collection): Member[] {
+export function membersIn(collection: Collection): CollectionMember[] {
   if (collection.kind === 'mapping') {
     return collection.entries.map(({ key, value }) => ({
       start: key.start,
@@ -44,7 +53,7 @@ export function membersIn(collection: Collection): Member[] {
 }
 
 export function removeMembers(
-  { text }: Page,
+  { text }: StyledText,
   collection: Collection,
   isRemoved: (index: number) => boolean,
 ): Splice[] {
@@ -64,7 +73,7 @@ export function removeMembers(
   return spans.map((span) => ({ ...span, text: '' }));
 }
 
-function blockMemberSpan(text: string, member: Member, atEnd: boolean): Span {
+function blockMemberSpan(text: string, member: CollectionMember, atEnd: boolean): Span {
   const end = nextLine(text, member.end);
   if (!startsLine(text, member.start)) {
     // It shares its line with a dash, so the next member moves up.
@@ -86,7 +95,7 @@ function blockMemberSpan(text: string, member: Member, atEnd: boolean): Span {
   return { start, end: blankAfter && !isUnderComment ? nextLine(text, end) : end };
 }
 
-function flowMemberSpans(text: string, member: Member, atEnd: boolean): Span[] {
+function flowMemberSpans(text: string, member: CollectionMember, atEnd: boolean): Span[] {
   const comma = commaAfter(text, member);
   const touchesComma = comma && text.slice(member.end, comma.start).trim() === '';
   const end = touchesComma ? comma.end : member.end;
@@ -108,7 +117,7 @@ function commaAfter(text: string, { end }: Span): Span | null {
 
 /** Adds the items or entries of `values`, so that the first of them gets this index. */
 export function insertMembers(
-  page: Page,
+  page: StyledText,
   collection: Collection,
   index: number,
   values: object,
@@ -136,9 +145,9 @@ export function insertMembers(
 
 /** Each of `texts` is a whole member, without the indentation of its first line. */
 export function insertAfter(
-  { text }: Page,
+  { text }: StyledText,
   collection: Collection,
-  member: Member,
+  member: CollectionMember,
   texts: string[],
 ): Splice[] {
   const pad = padTo(text, member.start);
@@ -161,7 +170,7 @@ export function insertAfter(
     : [insertion(member.end, ','), insertion(end, lines)];
 }
 
-function fillBrackets(page: Page, { start, end }: Collection, values: object): Splice {
+function fillBrackets(page: StyledText, { start, end }: Collection, values: object): Splice {
   const { text } = page;
   const filled = spread(values, page, indentAt(text, start)).slice(1, -1);
   const isEmpty = text.slice(start + 1, end - 1).trim() === '';
@@ -179,4 +188,82 @@ function isSpacious(text: string, { items, itemStarts }: List): boolean {
 
 function insertion(at: number, text: string): Splice {
   return { start: at, end: at, text };
+}
+
+/** Gives a member another value, and keeps its key, its quotes and its comment. */
+export function replaceValue(
+  page: StyledText,
+  parent: Collection,
+  member: CollectionMember,
+  value: unknown,
+): Splice {
+  const { text } = page;
+  const old = member.value;
+  const pad = padTo(text, member.start);
+  if (isCollection(value) && !parent.flow && parent.kind === 'mapping') {
+    return afterLead(text, parent, member, afterColon(value, page, pad));
+  }
+  const block = parent.flow ? null : asBlock(page, parent, member, value);
+  if (block) return block;
+
+  const style = old.kind === 'scalar' ? old.style : undefined;
+  const hasRoom = parent.flow && isCollection(value) && startsLine(text, member.start);
+  let written = hasRoom
+    ? spread(value, page, pad)
+    : inline(value, page, { inBrackets: parent.flow, style });
+  if (style === 'block') written += commentOf(text, member);
+  const hasOwnPlace = old.start < old.end && !('flow' in old && !old.flow);
+  return hasOwnPlace
+    ? { start: old.start, end: old.end, text: written }
+    : afterLead(text, parent, member, ` ${written}`);
+}
+
+/** A text of several lines as a `|` block, where one can stand. */
+function asBlock(
+  page: StyledText,
+  parent: Collection,
+  member: CollectionMember,
+  value: unknown,
+): Splice | null {
+  const { text } = page;
+  const old = member.value;
+  const firstLine = old.start + matchAt(text, old.start, /[^\n]*\s*/y).length;
+  const inner =
+    isBlock(member) && firstLine < old.end
+      ? padTo(text, firstLine)
+      : padTo(text, member.start) + page.step;
+  const end = lineEnd(text, old.end);
+  const swallowsComment = pastOwnComments(text, old.end, inner.slice(1)) > end;
+  const block = swallowsComment ? null : literal(value, inner);
+  if (block === null) return null;
+
+  const written = block.replace('\n', () => `${commentOf(text, member)}\n`);
+  if (old.start < old.end && !startsLine(text, old.start))
+    return { start: old.start, end, text: written };
+  return afterLead(text, parent, { ...member, end }, ` ${written}`);
+}
+
+/** Replaces all that follows the colon or the dash. */
+function afterLead(
+  text: string,
+  parent: Collection,
+  { leadEnd, end }: CollectionMember,
+  written: string,
+): Splice {
+  const colon = parent.kind === 'mapping' ? matchAt(text, leadEnd, /\s*:/y) : '';
+  // A key in braces may lack even its colon.
+  const missing = parent.kind === 'mapping' && colon === '' ? ':' : '';
+  const gap = text[end] === '#' ? ' ' : '';
+  return { start: leadEnd + colon.length, end, text: missing + written + gap };
+}
+
+/** The rest of the line after a value, or after the header of a block. */
+function commentOf(text: string, member: CollectionMember): string {
+  const { start, end } = member.value;
+  const from = isBlock(member) ? start + matchAt(text, start, /\S*/y).length : end;
+  return text.slice(from, lineEnd(text, from)).replace(/^#/, ' #');
+}
+
+function isBlock({ value }: CollectionMember): boolean {
+  return value.kind === 'scalar' && value.style === 'block';
 }

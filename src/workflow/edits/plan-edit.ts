@@ -1,12 +1,11 @@
-import { describeCycle } from '../check-graph';
+import { describeCycle } from '../checks';
 import { findCycle } from '../graph';
 import type { PartialWorkflow } from '../partial-workflow';
 import { taskSchema } from '../schema/task-schema';
 import { quote } from '../spelling';
 import type { Span } from '../syntax/tree';
-import { handOverAnchors } from './anchors';
 import { fingerprint, isRecord } from './data';
-import { Draft, Misfire, Refusal, type Format } from './draft';
+import { TextDraft, UnsafeEdit, Refusal, type Format } from './draft';
 import { foresee } from './foresee';
 import type { GraphEdit } from './graph-edit';
 import { membersIn } from './members';
@@ -14,6 +13,7 @@ import type { Splice } from './splices';
 import {
   appendTask,
   duplicateTasks,
+  moveAnchors,
   removeTasks,
   renameTask,
   setDependencies,
@@ -29,21 +29,21 @@ export type EditPlan = { splices: Splice[] } | { refusal: string };
  */
 export function planEdit(text: string, edit: GraphEdit, format: Format): EditPlan {
   const mark = Number(text.startsWith('\uFEFF'));
-  const attempt = (prepare?: (draft: Draft) => void): Splice[] => {
-    const draft = new Draft(text.slice(mark), format);
+  const attempt = (prepare?: (draft: TextDraft) => void): Splice[] => {
+    const draft = new TextDraft(text.slice(mark), format);
     const expected = foresee(draft.partial, edit);
     checkEdit(draft, edit, expected);
     prepare?.(draft);
-    carryOut(draft, edit, expected);
-    if (essence(draft.partial, edit) !== essence(expected, edit)) throw new Misfire();
+    applyEdit(draft, edit, expected);
+    if (meaningOf(draft.partial, edit) !== meaningOf(expected, edit)) throw new UnsafeEdit();
     return draft.splices.map((at) => ({ ...at, start: at.start + mark, end: at.end + mark }));
   };
   try {
     try {
       return { splices: attempt() };
     } catch (error) {
-      if (!(error instanceof Misfire)) throw error;
-      return { splices: attempt((draft) => handOverAnchors(draft, changingParts(draft, edit))) };
+      if (!(error instanceof UnsafeEdit)) throw error;
+      return { splices: attempt((draft) => moveAnchors(draft, changingParts(draft, edit))) };
     }
   } catch (error) {
     if (error instanceof Refusal) return { refusal: error.message };
@@ -51,7 +51,7 @@ export function planEdit(text: string, edit: GraphEdit, format: Format): EditPla
   }
 }
 
-function checkEdit(draft: Draft, edit: GraphEdit, expected: PartialWorkflow): void {
+function checkEdit(draft: TextDraft, edit: GraphEdit, expected: PartialWorkflow): void {
   const { known, added } = idsIn(edit);
   for (const id of known) draft.task(id);
   for (const [index, id] of added.entries()) {
@@ -86,7 +86,7 @@ function idsIn(edit: GraphEdit): { known: string[]; added: string[] } {
   }
 }
 
-function carryOut(draft: Draft, edit: GraphEdit, expected: PartialWorkflow): void {
+function applyEdit(draft: TextDraft, edit: GraphEdit, expected: PartialWorkflow): void {
   if (edit.kind === 'set-fields') setFields(draft, edit.task, edit.changes);
   if (edit.kind === 'add-task' || edit.kind === 'insert-on-edge') appendTask(draft, edit.id);
   if (edit.kind === 'remove') removeTasks(draft, edit.tasks);
@@ -96,7 +96,7 @@ function carryOut(draft: Draft, edit: GraphEdit, expected: PartialWorkflow): voi
 }
 
 /** The tasks or workflow fields whose text the edit changes. */
-function changingParts(draft: Draft, edit: GraphEdit): Span[] {
+function changingParts(draft: TextDraft, edit: GraphEdit): Span[] {
   const { partial, written } = draft;
   if (edit.kind === 'set-fields' && edit.task === null) {
     const nodes = edit.changes.map(({ path }) => written.reading.fields?.get(path[0] ?? '')?.node);
@@ -114,7 +114,7 @@ function changingParts(draft: Draft, edit: GraphEdit): Span[] {
  * What a workflow says, without where. A field that the edit sets is left out: the reader may tidy its
  * value, and the draft has already seen that it is written as given.
  */
-function essence(partial: PartialWorkflow, edit: GraphEdit): string {
+function meaningOf(partial: PartialWorkflow, edit: GraphEdit): string {
   const { fields, tasks } =
     edit.kind === 'set-fields'
       ? foresee(partial, {

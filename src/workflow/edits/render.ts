@@ -1,9 +1,9 @@
-/** Values as text, in the manner of the file that they go into. Lines end in `\n`. */
+/** Values as text, in the style of the file that they go into. Lines end in `\n`. */
 import { stringify } from 'yaml';
 import type { Scalar } from '../syntax/tree';
 import { isCollection } from './data';
 
-export interface Manner {
+export interface TextStyle {
   json: boolean;
   /** One step of indentation. */
   step: string;
@@ -15,62 +15,65 @@ const LONGEST_INLINE = 80;
 /** On one line. A text keeps the quotes that `style` names, if it can. */
 export function inline(
   value: unknown,
-  manner: Manner,
+  textStyle: TextStyle,
   { inBrackets, style }: { inBrackets: boolean; style?: Scalar['style'] },
 ): string {
   if (isCollection(value)) {
-    const members = membersOf(value, manner, (part) => inline(part, manner, { inBrackets: true }));
+    const members = membersOf(value, textStyle, (part) =>
+      inline(part, textStyle, { inBrackets: true }),
+    );
     if (Array.isArray(value)) return `[${members.join(', ')}]`;
     return members.length === 0 ? '{}' : `{ ${members.join(', ')} }`;
   }
-  if (typeof value !== 'string' || manner.json || style === 'double') return JSON.stringify(value);
+  if (typeof value !== 'string' || textStyle.json || style === 'double')
+    return JSON.stringify(value);
   if (style === 'single' && !/\p{Cc}/u.test(value)) return `'${value.replaceAll("'", "''")}'`;
   return isPlain(value, inBrackets) ? value : JSON.stringify(value);
 }
 
 /** Inside brackets that have a line for each member. JSON's mappings get their lines too. */
-export function spread(value: unknown, manner: Manner, pad: string): string {
-  if (!manner.json || !isCollection(value) || fitsInline(value, manner)) {
-    return inline(value, manner, { inBrackets: true });
+export function spread(value: unknown, textStyle: TextStyle, pad: string): string {
+  if (!textStyle.json || !isCollection(value) || fitsInline(value, textStyle)) {
+    return inline(value, textStyle, { inBrackets: true });
   }
-  const inner = pad + manner.step;
-  const members = membersOf(value, manner, (part) => spread(part, manner, inner));
+  const inner = pad + textStyle.step;
+  const members = membersOf(value, textStyle, (part) => spread(part, textStyle, inner));
   const [open, close] = Array.isArray(value) ? '[]' : '{}';
   return `${open}\n${inner}${members.join(`,\n${inner}`)}\n${pad}${close}`;
 }
 
 /** What follows the colon of a key that stands at `pad` in indented YAML. */
-export function afterColon(value: unknown, manner: Manner, pad: string): string {
-  const inner = pad + manner.step;
-  if (isCollection(value) && !fitsInline(value, manner)) {
-    return `\n${inner}${blockMembers(value, manner, inner).join(`\n${inner}`)}`;
+export function afterColon(value: unknown, textStyle: TextStyle, pad: string): string {
+  const inner = pad + textStyle.step;
+  if (isCollection(value) && !fitsInline(value, textStyle)) {
+    return `\n${inner}${blockMembers(value, textStyle, inner).join(`\n${inner}`)}`;
   }
-  return ` ${literal(value, inner) ?? inline(value, manner, { inBrackets: false })}`;
+  return ` ${literal(value, inner) ?? inline(value, textStyle, { inBrackets: false })}`;
 }
 
 /** Each member of indented YAML, without the `pad` of its first line. */
-export function blockMembers(value: object, manner: Manner, pad: string): string[] {
+export function blockMembers(value: object, textStyle: TextStyle, pad: string): string[] {
   if (!Array.isArray(value)) {
     return Object.entries(value).map(
-      ([key, part]) => `${keyText(key, manner)}:${afterColon(part, manner, pad)}`,
+      ([key, part]) => `${keyText(key, textStyle)}:${afterColon(part, textStyle, pad)}`,
     );
   }
   return value.map((item: unknown) =>
-    isCollection(item) && !fitsInline(item, manner)
-      ? `- ${blockMembers(item, manner, `${pad}  `).join(`\n${pad}  `)}`
-      : `- ${inline(item, manner, { inBrackets: false })}`,
+    isCollection(item) && !fitsInline(item, textStyle)
+      ? `- ${blockMembers(item, textStyle, `${pad}  `).join(`\n${pad}  `)}`
+      : `- ${inline(item, textStyle, { inBrackets: false })}`,
   );
 }
 
 /** Each member of a collection in brackets. */
 export function membersOf(
   value: object,
-  manner: Manner,
+  textStyle: TextStyle,
   write: (part: unknown) => string,
 ): string[] {
   return Array.isArray(value)
     ? value.map((item) => write(item))
-    : Object.entries(value).map(([key, part]) => `${keyText(key, manner)}: ${write(part)}`);
+    : Object.entries(value).map(([key, part]) => `${keyText(key, textStyle)}: ${write(part)}`);
 }
 
 /** A text of several lines as a `|` block, unless the block would depend on what surrounds it. */
@@ -82,15 +85,15 @@ export function literal(value: unknown, pad: string): string | null {
   return [header, ...lines.map((line) => line && pad + line)].join('\n');
 }
 
-function keyText(key: string, manner: Manner): string {
-  return inline(key, manner, { inBrackets: true });
+function keyText(key: string, textStyle: TextStyle): string {
+  return inline(key, textStyle, { inBrackets: true });
 }
 
-function fitsInline(value: object, manner: Manner): boolean {
+function fitsInline(value: object, textStyle: TextStyle): boolean {
   if (!Array.isArray(value)) return Object.keys(value).length === 0;
   return (
     !value.some(isCollection) &&
-    inline(value, manner, { inBrackets: true }).length <= LONGEST_INLINE
+    inline(value, textStyle, { inBrackets: true }).length <= LONGEST_INLINE
   );
 }
 

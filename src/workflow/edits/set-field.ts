@@ -1,17 +1,23 @@
 import type { Field, FieldSet } from '../fields';
 import { entriesOf, isBlank } from '../reading';
-import { resolve, type Entry, type Mapping } from '../syntax/tree';
-import { dataOf } from './data';
-import type { Draft } from './draft';
+import { isMergeKey, resolve, type Entry, type List, type Mapping } from '../syntax/tree';
+import { dataOf, fingerprint, holds, isRecord } from './data';
+import type { TextDraft } from './draft';
 import type { FieldChange } from './graph-edit';
-import { insertMembers, membersIn, removeMembers } from './members';
-import { reconcile } from './reconcile';
-import { replaceValue } from './replace-value';
+import {
+  insertMembers,
+  membersIn,
+  removeMembers,
+  replaceValue,
+  type Collection,
+  type CollectionMember,
+  type StyledText,
+} from './members';
 import type { Splice } from './splices';
 
 /** The next step towards a field's new value. What an alias or a merge key brings is overridden. */
 export function setField(
-  draft: Draft,
+  draft: TextDraft,
   group: Mapping,
   known: FieldSet,
   change: FieldChange,
@@ -19,7 +25,7 @@ export function setField(
   const {
     path: [key = '', ...rest],
     value,
-  } = inOwnWords(group, known, change);
+  } = inFileSpelling(group, known, change);
   const field = known.find(key) ?? draft.refuse(`A workflow has no field "${key}".`);
   const [entry, hidden] = entriesFor(group, known, field);
   const index = group.entries.findIndex((own) => own.key === entry?.key);
@@ -58,7 +64,7 @@ export function setField(
 }
 
 /** A file that says `autoAccepted` goes on saying so. */
-function inOwnWords(group: Mapping, known: FieldSet, change: FieldChange): FieldChange {
+function inFileSpelling(group: Mapping, known: FieldSet, change: FieldChange): FieldChange {
   const standIn = known.all.find((field) => field.standsFor?.join() === change.path.join());
   const [entry] = standIn ? entriesFor(group, known, standIn) : [];
   if (!standIn || !entry) return change;
@@ -79,4 +85,73 @@ function isFor(entry: Entry, known: FieldSet, key: string | undefined): boolean 
 function placeFor(field: Field, { entries }: Mapping, known: FieldSet): number {
   const earlier = new Set<Field | undefined>(known.all.slice(0, known.all.indexOf(field)));
   return entries.findLastIndex(({ key }) => earlier.has(known.find(key.text))) + 1;
+}
+
+/**
+ * The next splices that bring a value closer to what it should be; none once it is there. Removing
+ * and adding are separate steps, so that their commas and line breaks never collide.
+ */
+function reconcile(
+  page: StyledText,
+  parent: Collection,
+  member: CollectionMember,
+  value: unknown,
+): Splice[] {
+  const old = member.value;
+  if (holds(old, value)) return [];
+  if (old.kind === 'list' && Array.isArray(value) && value.length > 0) {
+    return reconcileList(page, old, value);
+  }
+  if (old.kind === 'mapping' && isRecord(value) && sharesKey(old, value)) {
+    return reconcileMapping(page, old, value);
+  }
+  return [replaceValue(page, parent, member, value)];
+}
+
+function sharesKey({ entries }: Mapping, value: Record<string, unknown>): boolean {
+  const keys = entries.map(({ key }) => key);
+  return !keys.some(isMergeKey) && keys.some(({ text }) => Object.hasOwn(value, text));
+}
+
+function reconcileMapping(
+  page: StyledText,
+  old: Mapping,
+  value: Record<string, unknown>,
+): Splice[] {
+  const keys = old.entries.map(({ key }) => key.text);
+  const isRemoved = (index: number): boolean => !Object.hasOwn(value, keys[index] ?? '');
+  if (keys.some((_, index) => isRemoved(index))) return removeMembers(page, old, isRemoved);
+  const added = Object.entries(value).filter(([key]) => !keys.includes(key));
+  if (added.length > 0) return insertMembers(page, old, keys.length, Object.fromEntries(added));
+  return membersIn(old).flatMap((member, index) =>
+    reconcile(page, old, member, value[keys[index] ?? '']),
+  );
+}
+
+function reconcileList(page: StyledText, list: List, values: unknown[]): Splice[] {
+  const members = membersIn(list);
+  const have = list.items.map((item) => fingerprint(dataOf(item)));
+  const want = values.map(fingerprint);
+  const [lastHad, lastWanted] = [lastIndexes(have), lastIndexes(want)];
+  const replaced: Splice[] = [];
+  const removed = new Set<number>();
+  const added = new Map<number, unknown[]>();
+  for (let [from, to] = [0, 0]; from < have.length || to < want.length;) {
+    const member = members[from];
+    const isStillWanted = (lastWanted.get(have[from]) ?? -1) >= to;
+    const isNew = to < want.length && (lastHad.get(want[to]) ?? -1) < from;
+    if (have[from] === want[to]) [from, to] = [from + 1, to + 1];
+    else if (member && !isStillWanted && isNew) {
+      replaced.push(...reconcile(page, list, member, values[to]));
+      [from, to] = [from + 1, to + 1];
+    } else if (member && !isStillWanted) removed.add(from++);
+    else added.set(from, [...(added.get(from) ?? []), values[to++]]);
+  }
+  if (replaced.length > 0) return replaced;
+  if (removed.size > 0) return removeMembers(page, list, (index) => removed.has(index));
+  return [...added].flatMap(([index, items]) => insertMembers(page, list, index, items));
+}
+
+function lastIndexes(texts: string[]): Map<string | undefined, number> {
+  return new Map(texts.map((text, index) => [text, index]));
 }

@@ -1,18 +1,15 @@
 /** Each gesture of the graph editor, as steps on a draft. */
 import { TASK_FIELDS, WORKFLOW_FIELDS } from '../fields';
-import type { List, Scalar } from '../syntax/tree';
-import { dropAnchor, nodesIn } from './anchors';
-import { fingerprint } from './data';
-import { Misfire, type Draft } from './draft';
+import type { Alias, List, Scalar, Span, SyntaxNode, ValueNode } from '../syntax/tree';
+import { dataOf, fingerprint } from './data';
+import { UnsafeEdit, type TextDraft } from './draft';
 import type { FieldChange } from './graph-edit';
-import { lineEnd } from './lines';
-import { insertAfter, insertMembers, membersIn, removeMembers } from './members';
+import { insertAfter, insertMembers, membersIn, removeMembers, replaceValue } from './members';
 import { blockMembers, inline, spread } from './render';
-import { replaceValue } from './replace-value';
 import { setField } from './set-field';
-import { applySplices, inOrder, type Splice } from './splices';
+import { applySplices, inOrder, lineEnd, matchAt, startsLine, type Splice } from './splices';
 
-export function setFields(draft: Draft, task: string | null, changes: FieldChange[]): void {
+export function setFields(draft: TextDraft, task: string | null, changes: FieldChange[]): void {
   const known = task === null ? WORKFLOW_FIELDS : TASK_FIELDS;
   for (const { path, value } of changes) {
     const isProse = ['long-text', 'command'].includes(known.at(path)?.control ?? '');
@@ -36,14 +33,14 @@ function withoutOuterLines(typed: string): string {
 }
 
 /** In a file that holds nothing but comments. */
-function startFile({ page }: Draft, { path, value }: FieldChange): Splice {
+function startFile({ page }: TextDraft, { path, value }: FieldChange): Splice {
   const root = path.reduceRight((inner, key) => ({ [key]: inner }), value) as object;
   const text = page.json ? spread(root, page, '') : blockMembers(root, page, '').join('\n');
   const { length } = page.text;
   return { start: length, end: length, text: `${/[^\n]$/.test(page.text) ? '\n' : ''}${text}\n` };
 }
 
-export function appendTask(draft: Draft, id: string): void {
+export function appendTask(draft: TextDraft, id: string): void {
   const { page, written } = draft;
   const { root } = written;
   const list = taskList(draft);
@@ -57,7 +54,7 @@ export function appendTask(draft: Draft, id: string): void {
   else setFields(draft, null, [{ path: ['tasks'], value: [{ id }] }]);
 }
 
-export function removeTasks(draft: Draft, ids: string[]): void {
+export function removeTasks(draft: TextDraft, ids: string[]): void {
   const list = taskList(draft);
   if (!list) return;
   const gone = new Set(ids);
@@ -68,7 +65,7 @@ export function removeTasks(draft: Draft, ids: string[]): void {
 }
 
 /** Each copy follows its original, comments and all. */
-export function duplicateTasks(draft: Draft, copies: { of: string; id: string }[]): void {
+export function duplicateTasks(draft: TextDraft, copies: { of: string; id: string }[]): void {
   const { page } = draft;
   const list = taskList(draft);
   if (!list) return;
@@ -76,7 +73,7 @@ export function duplicateTasks(draft: Draft, copies: { of: string; id: string }[
   const splices = copies.flatMap(({ of, id }) => {
     const { node } = draft.task(of);
     const member = members[indexes.get(of) ?? -1];
-    if (member?.value !== node) throw new Misfire();
+    if (member?.value !== node) throw new UnsafeEdit();
     const changes = [
       ...nodesIn(node).flatMap((part) => dropAnchor(page.text, part)),
       ...setField(draft, node, TASK_FIELDS, { path: ['id'], value: id }),
@@ -93,7 +90,7 @@ export function duplicateTasks(draft: Draft, copies: { of: string; id: string }[
 }
 
 /** Changes the id wherever it is written, so that the aliases of those places follow. */
-export function renameTask(draft: Draft, from: string, to: string): void {
+export function renameTask(draft: TextDraft, from: string, to: string): void {
   const { page, written } = draft;
   const inBrackets = new Set(
     (written.root ? nodesIn(written.root) : []).flatMap((node) =>
@@ -120,7 +117,7 @@ export function renameTask(draft: Draft, from: string, to: string): void {
 }
 
 /** Gives each task these dependencies, unless it has them. */
-export function setDependencies(draft: Draft, wanted: Map<string, string[]>): void {
+export function setDependencies(draft: TextDraft, wanted: Map<string, string[]>): void {
   const differing = draft.written.tasks.filter(
     ({ id, dependencies }) => fingerprint(wanted.get(id)) !== fingerprint(dependencies),
   );
@@ -133,12 +130,12 @@ export function setDependencies(draft: Draft, wanted: Map<string, string[]>): vo
   );
 }
 
-function taskList({ written }: Draft): List | null {
+function taskList({ written }: TextDraft): List | null {
   const node = written.reading.fields?.get('tasks')?.node;
   return node?.kind === 'list' ? node : null;
 }
 
-function indexesOfTasks(draft: Draft): Map<string, number> {
+function indexesOfTasks(draft: TextDraft): Map<string, number> {
   const items = taskList(draft)?.items ?? [];
   const indexes = new Map<unknown, number>(
     items.map((item, index) => [item.kind === 'alias' ? item.target : item, index]),
@@ -146,4 +143,47 @@ function indexesOfTasks(draft: Draft): Map<string, number> {
   return new Map(
     draft.written.tasks.map(({ id, reading }) => [id, indexes.get(reading.node) ?? -1]),
   );
+}
+
+/**
+ * Frees some parts of the text to change on their own: the first alias of each anchor in them takes
+ * over the anchor and its value.
+ */
+export function moveAnchors(draft: TextDraft, spans: Span[]): void {
+  const { page, written } = draft;
+  const isInside = ({ start }: Span): boolean =>
+    spans.some((span) => span.start <= start && start < span.end);
+  const heirs = new Map<ValueNode, Alias[]>();
+  for (const node of written.root ? nodesIn(written.root) : []) {
+    if (node.kind !== 'alias' || !isInside(node.target)) continue;
+    heirs.set(node.target, [...(heirs.get(node.target) ?? []), node]);
+  }
+  draft.apply(
+    [...heirs].flatMap(([target, aliases]) => {
+      const value = inline(dataOf(target), page, { inBrackets: true });
+      const lastInside = aliases.findLastIndex(isInside);
+      // Aliases up to the last one in a changing part get a plain copy.
+      const copies = aliases.slice(0, lastInside + 2).map(({ start, end }, index) => ({
+        start,
+        end,
+        text: index > lastInside ? `&${target.anchor} ${value}` : value,
+      }));
+      return [...dropAnchor(page.text, target), ...copies];
+    }),
+  );
+}
+
+function dropAnchor(text: string, node: SyntaxNode): Splice[] {
+  if (node.kind === 'alias' || node.anchor === undefined) return [];
+  const start = text.lastIndexOf(`&${node.anchor}`, node.start - 1);
+  const nameEnd = start + 1 + node.anchor.length;
+  const end = nameEnd + matchAt(text, nameEnd, /[ \t]*/y).length;
+  const endsLine = end === lineEnd(text, end) && !startsLine(text, start);
+  return [{ start: start - Number(endsLine && text[start - 1] === ' '), end, text: '' }];
+}
+
+/** A node and all that is written inside it, in file order. */
+function nodesIn(node: SyntaxNode): SyntaxNode[] {
+  if (node.kind !== 'list' && node.kind !== 'mapping') return [node];
+  return [node, ...membersIn(node).flatMap(({ value }) => nodesIn(value))];
 }

@@ -2,7 +2,7 @@ import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readLogText } from '../../../src/terminal/log-text';
-import { LOG_CAP } from '../../../src/terminal/log/cap';
+import { LOG_CAP } from '../../../src/terminal/log/backlog';
 import type { Terminal } from '../../../src/terminal/terminal';
 import { eventually, openTerminal, view } from './rig';
 

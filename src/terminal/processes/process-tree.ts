@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProcessInfo, ProcessTable } from './process-table';
-import { sendSignal } from './signal';
+import { sendSignal, type ProcessInfo, type ProcessTable } from './process-table';
 
 const GRACE_MS = 3000;
 /** A process that is stuck in the kernel outlasts any signal; it is not waited for. */
@@ -8,7 +7,7 @@ const FORCE_MS = 3000;
 const MAX_POLL_MS = 100;
 
 /** What tells one launch's processes from all others. */
-export interface Origin {
+export interface ProcessOrigin {
   tag: string;
   /** The first process started between `from` and `to`, on the table's clock. */
   from: number;
@@ -16,16 +15,16 @@ export interface Origin {
 }
 
 /** A process and all that it started: known by tag, by descent, or by session. */
-export class Family {
+export class ProcessTree {
   readonly #table: ProcessTable;
-  readonly #origin: Origin;
+  readonly #origin: ProcessOrigin;
   readonly #isOurChild: boolean;
-  /** Start times by pid. A member stays one after the parent that led to it has gone. */
+  /** Start times by pid. A process stays in the tree after its parent has gone. */
   readonly #known = new Map<number, number>();
-  readonly #outOfReach = new Set<number>();
+  readonly #unreachable = new Set<number>();
 
   /** `isOurChild` says that the first process is alive or has only just exited. */
-  constructor(table: ProcessTable, origin: Origin, { isOurChild }: { isOurChild: boolean }) {
+  constructor(table: ProcessTable, origin: ProcessOrigin, { isOurChild }: { isOurChild: boolean }) {
     this.#table = table;
     this.#origin = origin;
     this.#isOurChild = isOurChild;
@@ -60,7 +59,7 @@ export class Family {
   }
 
   #signal(members: ProcessInfo[], signal: NodeJS.Signals): void {
-    for (const { pid } of members) if (!sendSignal(pid, signal)) this.#outOfReach.add(pid);
+    for (const { pid } of members) if (!sendSignal(pid, signal)) this.#unreachable.add(pid);
   }
 
   async #members(): Promise<ProcessInfo[]> {
@@ -68,14 +67,14 @@ export class Family {
     const listed = await this.#table.list(from, this.#isOurChild && root ? root.pid : null);
     // A leftover process may have started this very runner, which then carries its tag.
     const ours = this.#isOurChild ? [] : listed.filter(({ pid }) => pid === process.pid);
-    const spared = withOffspring(ours, listed);
+    const spared = withDescendants(ours, listed);
     const candidates = listed.filter((info) => info.started >= from && !spared.has(info));
-    const members = withOffspring(this.#founders(candidates), candidates);
+    const members = withDescendants(this.#roots(candidates), candidates);
     for (const { pid, started } of members) this.#known.set(pid, started);
-    return [...members].filter(({ pid }) => !this.#outOfReach.has(pid));
+    return [...members].filter(({ pid }) => !this.#unreachable.has(pid));
   }
 
-  #founders(candidates: ProcessInfo[]): ProcessInfo[] {
+  #roots(candidates: ProcessInfo[]): ProcessInfo[] {
     const { tag, root } = this.#origin;
     const certain = candidates.filter(
       ({ pid, started, tags }) =>
@@ -86,15 +85,15 @@ export class Family {
     if (!root) return certain;
     // In time the root's pid may come to name another session, so that alone proves nothing.
     const isReused = candidates.some((info) => info.pid === root.pid && !certain.includes(info));
-    const isVouchedFor = this.#isOurChild || certain.some(({ leader }) => leader === root.pid);
-    if (isReused || !isVouchedFor) return certain;
+    const isOurSession = this.#isOurChild || certain.some(({ leader }) => leader === root.pid);
+    if (isReused || !isOurSession) return certain;
     return [...certain, ...candidates.filter(({ leader }) => leader === root.pid)];
   }
 }
 
-/** Adds their children and the sessions they lead, to any depth. Elders come first. */
-function withOffspring(founders: ProcessInfo[], all: ProcessInfo[]): Set<ProcessInfo> {
-  const found = new Set(founders);
+/** Adds their children and the sessions they lead, to any depth. Parents come first. */
+function withDescendants(roots: ProcessInfo[], all: ProcessInfo[]): Set<ProcessInfo> {
+  const found = new Set(roots);
   for (const { pid, started } of found) {
     for (const other of all) {
       if ((other.parent === pid || other.leader === pid) && other.started >= started) {

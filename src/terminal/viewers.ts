@@ -1,6 +1,89 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { TerminalSize } from './pty/pty';
 import type { Screen } from './screen/screen';
-import { CSI, withoutQueries } from './screen/sequences';
+import { CSI, typedPart, withoutQueries } from './screen/sequences';
+
+/** The screen's memory grows with its size, which comes from outside. */
+const MAX_SIDE = 1000;
+
+export interface ViewerHandle {
+  input(data: string): void;
+  resize(columns: number, rows: number): void;
+  detach(): void;
+}
+
+/** What viewers act on. */
+interface ViewerControls {
+  input(data: string, typed: string): void;
+  resize(size: TerminalSize): void;
+}
+
+/** The viewers of one screen. The one that last attached, typed or resized sets its size. */
+export class ViewerSet {
+  readonly #screen: Screen;
+  readonly #controls: ViewerControls;
+  /** Each with its own size; the one that acted last comes last. */
+  readonly #feeds = new Map<ViewerFeed, TerminalSize>();
+
+  constructor(screen: Screen, controls: ViewerControls) {
+    this.#screen = screen;
+    this.#controls = controls;
+  }
+
+  add(viewer: TerminalViewer): ViewerHandle {
+    const firstSize = sizeOf(viewer.columns, viewer.rows);
+    this.#fit(firstSize);
+    const feed = new ViewerFeed(viewer, this.#screen);
+    this.#feeds.set(feed, firstSize);
+    return {
+      input: (data) => {
+        const size = this.#feeds.get(feed);
+        if (!size) return;
+        const typed = typedPart(data);
+        if (typed !== '') this.#makeLatest(feed, size);
+        this.#controls.input(this.#screen.withoutLateReports(data), typed);
+      },
+      resize: (columns, rows) => {
+        if (!this.#feeds.has(feed)) return;
+        this.#makeLatest(feed, sizeOf(columns, rows));
+        feed.repaint();
+      },
+      detach: () => {
+        feed.detach();
+        this.#feeds.delete(feed);
+        const latest = [...this.#feeds.values()].at(-1);
+        if (latest) this.#fit(latest);
+      },
+    };
+  }
+
+  push(output: string): void {
+    for (const feed of this.#feeds.keys()) feed.push(output);
+  }
+
+  end(): void {
+    for (const feed of this.#feeds.keys()) feed.end();
+    this.#feeds.clear();
+  }
+
+  #makeLatest(feed: ViewerFeed, size: TerminalSize): void {
+    this.#feeds.delete(feed);
+    this.#feeds.set(feed, size);
+    this.#fit(size);
+  }
+
+  #fit(size: TerminalSize): void {
+    const { columns, rows } = this.#screen.size;
+    if (size.columns === columns && size.rows === rows) return;
+    this.#controls.resize(size);
+    for (const feed of this.#feeds.keys()) feed.repaint();
+  }
+}
+
+function sizeOf(columns: number, rows: number): TerminalSize {
+  const side = (length: number): number => Math.min(Math.max(Math.floor(length) || 0, 2), MAX_SIDE);
+  return { columns: side(columns), rows: side(rows) };
+}
 
 const MAX_BACKLOG = 256 * 1024;
 /** An editor takes data faster than it can draw it, so speed alone also counts as falling behind. */
@@ -10,7 +93,7 @@ const FRAME_MS = 100;
 const CALM_FRAME = 16 * 1024;
 const CLEAR_HISTORY = `${CSI}3J`;
 
-export interface Viewer {
+export interface TerminalViewer {
   columns: number;
   rows: number;
   /** Resolves when the viewer has taken the data. */
@@ -19,8 +102,8 @@ export interface Viewer {
 }
 
 /** Sends one viewer the screen and then the output, or only frames while it cannot keep up. */
-export class ViewerFeed {
-  readonly #viewer: Viewer;
+class ViewerFeed {
+  readonly #viewer: TerminalViewer;
   readonly #screen: Screen;
   /** Null while the viewer is due a repaint instead. */
   #backlog: string | null;
@@ -30,7 +113,7 @@ export class ViewerFeed {
   #state: 'open' | 'ending' | 'gone' = 'open';
   #isSending = false;
 
-  constructor(viewer: Viewer, screen: Screen) {
+  constructor(viewer: TerminalViewer, screen: Screen) {
     this.#viewer = viewer;
     this.#screen = screen;
     this.#backlog = screen.paint({ withHistory: true });
