@@ -3,28 +3,26 @@ import { registerBoardCommands } from './board/board-commands';
 import { BoardView } from './board/board-view';
 import { registerDecisions } from './commands/decisions';
 import { registerLanding } from './commands/landing';
-import { registerMenuContext } from './commands/menu-context';
 import { registerRunCommands } from './commands/run-commands';
 import { RunStarter } from './commands/run-starter';
+import { registerMenuContext } from './commands/target-commands';
 import { registerGraphEditor } from './graph/graph-editor';
 import { registerLanguage } from './language/language';
 import { Problems } from './language/problems';
-import { log } from './log';
-import { reportingFailure } from './messages';
+import { log, reportingFailure } from './messages';
 import { registerPlanning } from './planning/planning';
 import { registerReview } from './review/review-commands';
 import { ReviewComments } from './review/review-comments';
-import { registerAgentPresence } from './setup/agent-presence';
 import { putCliOnPath } from './setup/cli-on-path';
-import { registerUpkeep } from './setup/upkeep';
-import { registerTaskProvider } from './tasks/task-provider';
-import { TaskTerminals } from './terminals/task-terminals';
-import { registerTerminalCommands } from './terminals/terminal-commands';
+import { registerAgentPresence } from './setup/installed-agents';
+import { registerMaintenance } from './setup/maintenance';
+import { registerTaskProvider } from './task-provider';
+import { registerTerminalCommands, TaskTerminals } from './terminals/task-terminals';
 import { registerTextDocuments } from './text-documents';
 import { registerTimeline } from './timeline/timeline-panel';
-import { WorkflowsView } from './tree/workflows-view';
-import { Notifications } from './waiting/notifications';
-import { registerWaitingView } from './waiting/waiting-view';
+import { Notifications } from './views/notifications';
+import { registerWaitingView } from './views/waiting-view';
+import { WorkflowsView } from './views/workflows-view';
 import { WorkspaceRuns } from './workspace-runs';
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -57,7 +55,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerPlanning(context, runs),
     registerTextDocuments(),
     registerAgentPresence(),
-    registerUpkeep(runs),
+    registerMaintenance(runs),
   );
   void runs.refresh();
   void reportingFailure(() => putCliOnPath(context));

@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { explain, Problem } from '../common/problem';
-import { log } from './log';
-import { literal } from './wording';
+import { plainText } from './wording';
+
+/** The "Plait" channel of the Output view. */
+export const log = vscode.window.createOutputChannel('Plait', { log: true });
 
 /** Buttons by their label. */
-type Offers = Record<string, () => unknown>;
+type Buttons = Record<string, () => unknown>;
 
 const SHOW = {
   info: vscode.window.showInformationMessage,
@@ -13,26 +15,26 @@ const SHOW = {
 };
 
 /** A button that runs a command. */
-export function does(command: string, ...args: unknown[]): () => unknown {
+export function runsCommand(command: string, ...args: unknown[]): () => unknown {
   return () => vscode.commands.executeCommand(command, ...args);
 }
 
-const REMEDIES: Record<string, Offers> = {
-  untrusted: { 'Manage Workspace Trust': does('workbench.trust.manage') },
-  'invalid-workflow': { 'Show Problems': does('workbench.actions.view.problems') },
-  'agent-missing': { 'Open Settings': does('workbench.action.openSettings', 'plait path') },
-  'no-repository': { 'Initialize Repository': does('git.init') },
-  'no-commit': { 'Open Source Control': does('workbench.view.scm') },
+const REMEDIES: Record<string, Buttons> = {
+  untrusted: { 'Manage Workspace Trust': runsCommand('workbench.trust.manage') },
+  'invalid-workflow': { 'Show Problems': runsCommand('workbench.actions.view.problems') },
+  'agent-missing': { 'Open Settings': runsCommand('workbench.action.openSettings', 'plait path') },
+  'no-repository': { 'Initialize Repository': runsCommand('git.init') },
+  'no-commit': { 'Open Source Control': runsCommand('workbench.view.scm') },
 };
 
 /** Resolves when the person answers or closes it, which may be never. */
 export async function notify(
   level: keyof typeof SHOW,
   text: string,
-  offers: Offers = {},
+  buttons: Buttons = {},
 ): Promise<void> {
-  const choice = await SHOW[level]<string>(literal(text), ...Object.keys(offers));
-  if (choice) await reportingFailure(() => offers[choice]?.());
+  const choice = await SHOW[level]<string>(plainText(text), ...Object.keys(buttons));
+  if (choice) await reportingFailure(() => buttons[choice]?.());
 }
 
 /** Shows whatever `work` throws, with its cause and remedy. A cancellation is no failure. */
@@ -43,8 +45,8 @@ export async function reportingFailure(work: () => unknown): Promise<void> {
     if (error instanceof vscode.CancellationError) return;
     const expected = error instanceof Problem;
     log.error(!expected && error instanceof Error ? error : explain(error));
-    const offers = expected ? REMEDIES[error.code] : { 'Show Log': () => log.show() };
-    void notify('error', explain(error), offers);
+    const buttons = expected ? REMEDIES[error.code] : { 'Show Log': () => log.show() };
+    void notify('error', explain(error), buttons);
   }
 }
 
@@ -65,5 +67,5 @@ export function confirm<T extends string>(
 
 export async function withProgress<T>(title: string, work: () => Promise<T>): Promise<T> {
   const location = vscode.ProgressLocation.Window;
-  return vscode.window.withProgress({ location, title: literal(title) }, work);
+  return vscode.window.withProgress({ location, title: plainText(title) }, work);
 }

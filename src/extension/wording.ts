@@ -32,11 +32,11 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   crash: 'stopped by a crash',
 };
 
-export function standingWords({ state, reason }: TaskStateView): string {
+export function taskStateText({ state, reason }: TaskStateView): string {
   return reason === null ? state : REASONS[reason];
 }
 
-export function runStateWords(state: RunState): string {
+export function runStateText(state: RunState): string {
   return state === 'needs-input' ? 'waiting for you' : state;
 }
 
@@ -45,11 +45,11 @@ export function dotted(...parts: (string | false | null | undefined)[]): string 
   return parts.filter(Boolean).join(' · ');
 }
 
-export function usageWords(usage: Usage): string {
+export function usageText(usage: Usage): string {
   return dotted(...usageParts(usage));
 }
 
-export function dateWords(iso: string): string {
+export function dateText(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 }
 
@@ -61,6 +61,6 @@ export function oneLine(text: string): string {
  * For notifications, pickers and terminal tabs, which would turn `[a](command:b)` into a link
  * and `$(c)` into an icon. A zero-width space before the bracket keeps both as text.
  */
-export function literal(text: string): string {
+export function plainText(text: string): string {
   return text.replace(/([\]$])\(/g, '$1\u200b(');
 }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { explain, Problem } from '../common/problem';
 import type { Preview } from '../protocol/replies';
 import type { RunStatus } from '../protocol/status';
-import { log } from './log';
+import { log } from './messages';
 import { checkoutAround, Project, type ProjectWorkflow } from './projects/project';
 
 const COALESCE_MS = 100;

@@ -104,14 +104,14 @@ export interface GraphSetup {
 
 export interface GraphDocument {
   /** While the text is `broken`, the last one that could be read. */
-  partial: PartialWorkflow;
+  workflow: PartialWorkflow;
   broken: boolean;
   diagnostics: Diagnostic[];
   /** Set for the task board, whose tasks have the fields `title` (the subject) and `description`. */
-  board?: BoardPicture;
+  board?: BoardGraphInfo;
 }
 
-export interface BoardPicture {
+export interface BoardGraphInfo {
   taskViews: BoardTaskView[];
   /** `file` is null if the whole board cannot be read. */
   problems: { file: string | null; task?: string; message: string }[];
@@ -121,8 +121,8 @@ export interface BoardTaskView {
   id: string;
   group: 'ready' | 'in-progress' | 'blocked' | 'completed';
   /** Its owner and lease, or what blocks it. */
-  words: string;
-  /** Whether a board run holds it or completed it, and so knows better how it stands. */
+  note: string;
+  /** Whether a board run holds it or completed it, so that the run has its exact state. */
   inRun: boolean;
   commands: string[];
 }
@@ -130,7 +130,7 @@ export interface BoardTaskView {
 export interface RunProgress {
   runNumber: number;
   /** Its state, for people. */
-  words: string;
+  stateText: string;
   commands: string[];
 }
 
@@ -139,7 +139,7 @@ export type TaskProgress = Pick<
   'id' | 'state' | 'agent' | 'message' | 'lastMessage' | 'workedMs' | 'workingSince'
 > & {
   /** Its state and reason, for people. */
-  words: string;
+  stateText: string;
   /** The commands that apply to it now. */
   commands: string[];
 };

@@ -1,23 +1,20 @@
 import { useEffect, useEffectEvent, useMemo, type ReactNode } from 'react';
-import type { BoardPicture, HostMessage } from '../../src/protocol/graph-messages';
+import type { BoardGraphInfo, HostMessage } from '../../src/protocol/graph-messages';
 import { foresee } from '../../src/workflow/edits/foresee';
 import { NOTHING } from '../canvas/model';
 import { Icon, IconButton } from '../controls/icon';
 import { listen, remember, useRemembered } from '../host';
-import { EditorFrame } from '../workflow/editor-frame';
-import { Welcome } from '../workflow/notices';
+import { EditorFrame, Welcome } from '../workflow/editor-frame';
 import { useFrame } from '../workflow/use-frame';
 import type { WorkflowEditorProps } from '../workflow/workflow-editor';
-import { BoardNode } from './card';
-import { boardCards } from './cards';
-import { boardEditing } from './editing';
+import { boardCards, boardEditing, BoardNode } from './cards';
 import { BoardInspector } from './inspector';
 
 /** A board that has completed more tasks than this opens without them. */
 const MANY_COMPLETED = 100;
 
 /** The task board on the canvas. */
-export function BoardEditor(props: WorkflowEditorProps & { board: BoardPicture }): ReactNode {
+export function BoardEditor(props: WorkflowEditorProps & { board: BoardGraphInfo }): ReactNode {
   const { setup, document, board, pending, progress, send } = props;
   // VS Code hands this back when it restores the tab.
   useEffect(() => remember('uri', setup.uri), [setup]);
@@ -25,8 +22,8 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardPicture }
   const cards = useMemo(() => {
     // The others wait for the board: it gives out the ids, and asks before it deletes.
     const foreseen = pending.filter(({ edit }) => ['connect', 'set-fields'].includes(edit.kind));
-    const partial = foreseen.reduce((shown, { edit }) => foresee(shown, edit), document.partial);
-    return new Map(boardCards(partial, board, progress).map((card) => [card.id, card]));
+    const workflow = foreseen.reduce((shown, { edit }) => foresee(shown, edit), document.workflow);
+    return new Map(boardCards(workflow, board, progress).map((card) => [card.id, card]));
   }, [document, board, pending, progress]);
   const open = useMemo(() => [...cards.values()].filter(({ completed }) => !completed), [cards]);
   const completed = cards.size - open.length;

@@ -1,17 +1,30 @@
 import type { ReactNode } from 'react';
-import type { BoardPicture } from '../../src/protocol/graph-messages';
-import { IconButton } from '../controls/icon';
+import type { BoardGraphInfo, GraphSetup } from '../../src/protocol/graph-messages';
+import { only, type Editing } from '../canvas/model';
+import { Icon, IconButton } from '../controls/icon';
+import { TextField } from '../controls/toolkit';
 import { post } from '../host';
-import { runCommand } from '../workflow/commands';
-import { InspectorPane } from '../workflow/inspector/pane';
-import { ProblemList } from '../workflow/inspector/problem-list';
-import { RunSummary } from '../workflow/inspector/run-summary';
-import type { BoardInspection } from './inspection';
-import { TaskFields } from './task-fields';
+import { CommandButton, runCommand } from '../workflow/commands';
+import type { SendEdit } from '../workflow/editing';
+import { Row, useDraft } from '../workflow/inspector/field-row';
+import { InspectorPane, ProblemList, RunSummary, Section } from '../workflow/inspector/parts';
+import type { Frame } from '../workflow/use-frame';
+import { subjectError, setText, type BoardCard } from './cards';
+
+interface BoardInspectorModel {
+  setup: GraphSetup;
+  board: BoardGraphInfo;
+  cards: ReadonlyMap<string, BoardCard>;
+  frame: Frame;
+  editing: Editing | null;
+  send: SendEdit;
+  /** Whether the board has taken every edit that was sent. */
+  settled: boolean;
+}
 
 /** The selected task, or the board as a whole while none is selected. */
-export function BoardInspector(inspection: BoardInspection): ReactNode {
-  const { setup, board, cards, frame } = inspection;
+export function BoardInspector(model: BoardInspectorModel): ReactNode {
+  const { setup, board, cards, frame } = model;
   const selected = frame.selection.nodes.length;
   const card = selected === 1 ? cards.get(frame.current ?? '') : undefined;
   const problems = board.problems.filter(
@@ -50,7 +63,7 @@ export function BoardInspector(inspection: BoardInspection): ReactNode {
         {card?.progress && (
           <RunSummary setup={setup} progress={card.progress} outdated={undefined} />
         )}
-        {card && !card.implied && <TaskFields card={card} inspection={inspection} />}
+        {card && !card.implied && <TaskFields card={card} model={model} />}
         {selected === 0 && <Overview board={board} />}
         {selected > 1 && (
           <p className="rows row-note">
@@ -67,7 +80,7 @@ export function BoardInspector(inspection: BoardInspection): ReactNode {
   );
 }
 
-function Overview({ board }: { board: BoardPicture }): ReactNode {
+function Overview({ board }: { board: BoardGraphInfo }): ReactNode {
   const counts = ['ready', 'in-progress', 'blocked', 'completed'].map((name) => {
     const { length } = board.taskViews.filter(({ group }) => group === name);
     return `${length.toLocaleString()} ${name.replace('-', ' ')}`;
@@ -85,5 +98,119 @@ function Overview({ board }: { board: BoardPicture }): ReactNode {
         </button>
       </p>
     </div>
+  );
+}
+
+/** The header has buttons for the rest. */
+const ACTIONS = ['runTask', 'board.claim', 'board.complete', 'board.release'];
+
+interface TaskProps {
+  card: BoardCard;
+  model: BoardInspectorModel;
+}
+
+export function TaskFields({ card, model }: TaskProps): ReactNode {
+  const { frame, send, settled } = model;
+  const [subject, setSubject] = useDraft(card.title, settled);
+  const [description, setDescription] = useDraft(card.description, settled);
+  const refusal = subjectError(subject);
+  return (
+    <>
+      {(!card.progress || card.progress.state === 'skipped') && (
+        <BoardSummary card={card} model={model} />
+      )}
+      <div className="rows">
+        <Row
+          field={{ label: 'Subject', description: 'What is to be done, in one line.' }}
+          note={
+            refusal && (
+              <span data-failed role="alert">
+                {refusal}
+              </span>
+            )
+          }
+        >
+          <TextField
+            label="Subject"
+            value={subject}
+            onChange={(typed) => {
+              setSubject(typed);
+              if (!subjectError(typed)) setText(send, card.id, 'title', typed, 'typed');
+            }}
+          />
+        </Row>
+        <div className="instruction text-box">
+          <TextField
+            ref={frame.mainField}
+            label="Description"
+            placeholder="Description: all that someone new to it needs to know. In a board run, the subject and this are the prompt."
+            rows={9}
+            value={description}
+            onChange={(typed) => {
+              setDescription(typed);
+              setText(send, card.id, 'description', typed, 'typed');
+            }}
+          />
+        </div>
+      </div>
+      <Section title="Blocked by">
+        <Blockers card={card} model={model} />
+      </Section>
+    </>
+  );
+}
+
+function BoardSummary({ card, model: { setup } }: TaskProps): ReactNode {
+  const actions = ACTIONS.filter((command) => card.commands.includes(command));
+  return (
+    <section className="run-summary" aria-label="On the board" data-tone={card.tone}>
+      <div className="run-state">
+        <span className="toned">
+          <Icon name={card.icon} />
+        </span>
+        <span className="run-state-text">{card.details}</span>
+      </div>
+      {actions.length > 0 && (
+        <div className="run-actions">
+          {actions.map((command) => (
+            <CommandButton key={command} setup={setup} command={command} task={card.id} />
+          ))}
+        </div>
+      )}
+    </section>
+  );
+}
+
+function Blockers({ card, model: { cards, editing, frame } }: TaskProps): ReactNode {
+  return (
+    <ul className="upstream" aria-label="Blockers">
+      {card.dependencies.map((id) => {
+        const blocker = cards.get(id);
+        return (
+          <li key={id}>
+            <Icon name={blocker?.icon ?? 'warning'} label={blocker?.ariaText} />
+            {blocker ? (
+              <button className="link" onClick={() => frame.show(only(id))}>
+                {blocker.title}
+              </button>
+            ) : (
+              <span data-failed>Missing or unreadable</span>
+            )}
+            <span className="upstream-detail card-id">#{id}</span>
+            <IconButton
+              icon="close"
+              label={`Remove Blocker ${id}`}
+              onClick={() => editing?.remove({ nodes: [], edges: [{ from: id, to: card.id }] })}
+            />
+          </li>
+        );
+      })}
+      <li>
+        <Icon name="add" />
+        <button className="link" onClick={() => editing?.pickConnection(card.id, 'upstream')}>
+          Add Blocker…
+        </button>
+      </li>
+    </ul>
   );
 }

@@ -11,11 +11,10 @@ import {
 } from 'react';
 import type { Edge } from '../../src/workflow/edits/graph-edit';
 import { Icon } from '../controls/icon';
-import { editSelection, openContextMenu } from './actions';
-import { emphasiseLink, emphasiseMatches, emphasiseSelection } from './emphasis';
+import { hasMinimap, useCamera, ZoomControls, type Viewport } from './camera';
 import { FindWidget, matchesOf } from './find-widget';
 import { Flow } from './flow';
-import { hasMinimap, type Viewport } from './framing';
+import { editSelection, openContextMenu, usePointer, useDefaultFocus } from './gestures';
 import {
   CANVAS_KEYS,
   chordOf,
@@ -25,20 +24,20 @@ import {
   type ViewAction,
 } from './keys';
 import type { Direction, Layout } from './layout/geometry';
-import { useGlide } from './layout/use-glide';
-import { useLayout } from './layout/use-layout';
-import { LinkLine } from './link-line';
+import { useGlide, useLayout } from './layout/use-layout';
+import { LinkLine, useLink } from './link';
 import { Minimap } from './minimap';
 import { edgeKey, NOTHING, only, type CanvasNode, type Editing, type Selection } from './model';
-import { NameBox } from './name-box';
+import { NameBox, useNaming } from './name-box';
 import { ARROWS, neighbour, readingOrder, type Arrow } from './navigation';
-import { elementIdOf, SceneContext, type Scene } from './scene';
-import { useCamera } from './use-camera';
-import { useLink } from './use-link';
-import { useNaming } from './use-naming';
-import { usePointer } from './use-pointer';
-import { useRestingFocus } from './use-resting-focus';
-import { ZoomControls } from './zoom-controls';
+import {
+  elementIdOf,
+  emphasiseLink,
+  emphasiseMatches,
+  emphasiseSelection,
+  SceneContext,
+  type Scene,
+} from './scene';
 
 export interface CanvasHandle {
   perform(action: CanvasAction): void;
@@ -123,7 +122,7 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
   }, [nodes, selection, matches, link]);
 
   const focus = (): void => pane.current?.focus();
-  useRestingFocus(pane);
+  useDefaultFocus(pane);
   const goTo = (id: string | undefined, extend = false): void => {
     if (id === undefined) return;
     const kept = extend ? selection.nodes.filter((other) => other !== id) : [];

@@ -1,10 +1,10 @@
 import { useViewport } from '@xyflow/react';
-import type { PointerEvent, ReactNode } from 'react';
-import { visibleArea } from './framing';
-import { NODE, type Size } from './layout/geometry';
+import { memo, useMemo, type PointerEvent, type ReactNode } from 'react';
+import { visibleArea, type Camera } from './camera';
+import { drawEdge } from './edge-path';
+import { boxAround, NODE, type Layout, type Dimensions } from './layout/geometry';
+import { TONES, type CanvasNode } from './model';
 import { useScene } from './scene';
-import { Silhouette } from './silhouette';
-import type { Camera } from './use-camera';
 
 /** React Flow's own makes an element for each node, and knows only the nodes that it is given. */
 export function Minimap({ camera }: { camera: Camera }): ReactNode {
@@ -30,6 +30,54 @@ export function Minimap({ camera }: { camera: Camera }): ReactNode {
   );
 }
 
-function Slider({ size }: { size: Size }): ReactNode {
+function Slider({ size }: { size: Dimensions }): ReactNode {
   return <rect className="minimap-slider" {...visibleArea(useViewport(), size)} />;
+}
+
+/** The whole graph in a handful of paths, which stays quick with thousands of nodes. */
+export function Silhouette({ withEdges }: { withEdges: boolean }): ReactNode {
+  const { layout, nodes, emphasis } = useScene();
+  const marked = useMemo(() => {
+    const ids = [...nodes.keys()];
+    const stands = (id: string): boolean =>
+      ['selected', 'match'].includes(emphasis.ofNode(id) ?? '');
+    return boxes(layout, ids.filter(stands));
+  }, [layout, nodes, emphasis]);
+  return (
+    <g className="silhouette">
+      {withEdges && <Edges layout={layout} />}
+      <Nodes layout={layout} nodes={nodes} />
+      <path className="silhouette-marked" d={marked} />
+    </g>
+  );
+}
+
+const Edges = memo(function Edges({ layout }: { layout: Layout }): ReactNode {
+  // One path for each would be many elements, and one for all is slow to fill when it overlaps itself.
+  const batches = [];
+  for (let start = 0; start < layout.edges.length; start += 50) {
+    const lines = layout.edges.slice(start, start + 50).map((edge) => drawEdge(layout, edge).line);
+    batches.push(<path key={start} className="silhouette-edges" d={lines.join('')} />);
+  }
+  return batches;
+});
+
+const Nodes = memo(function Nodes(props: {
+  layout: Layout;
+  nodes: ReadonlyMap<string, CanvasNode>;
+}): ReactNode {
+  const all = [...props.nodes.values()];
+  return TONES.map((tone) => {
+    const ids = all.filter((node) => node.tone === tone).map((node) => node.id);
+    return <path key={tone} data-tone={tone} d={boxes(props.layout, ids)} />;
+  });
+});
+
+function boxes(layout: Layout, ids: string[]): string {
+  const outline = `h${NODE.width}v${NODE.height}h${-NODE.width}z`;
+  return ids
+    .flatMap((id) => layout.centres.get(id) ?? [])
+    .map(boxAround)
+    .map(({ x, y }) => `M${Math.round(x)},${Math.round(y)}${outline}`)
+    .join('');
 }

@@ -10,7 +10,7 @@ export interface CanvasNode extends GraphNode {
   title: string;
   tone: Tone;
   /** What a screen reader says after the title, such as its state. */
-  spoken: string;
+  ariaText: string;
   /** Follows from the other nodes, so neither it nor its edges can be edited. */
   implied: boolean;
 }
@@ -28,7 +28,7 @@ export function only(id: string): Selection {
 }
 
 /** Which way from a node. */
-export type Side = 'upstream' | 'downstream';
+export type LinkSide = 'upstream' | 'downstream';
 
 /** How the source of the tasks carries out the canvas's gestures. */
 export interface Editing {
@@ -37,14 +37,14 @@ export interface Editing {
   nameOf(id: string): string;
   suggestName(): string;
   /** Why no task can be given this name, if so. */
-  refuseName(name: string): string | null;
+  nameError(name: string): string | null;
   add(name: string, placement: Placement): void;
   rename(id: string, name: string): void;
   duplicate(ids: string[]): void;
   remove(selection: Selection): void;
   connect(edge: Edge): void;
   /** Lets the person choose the other end of a new edge without a mouse. */
-  pickConnection(id: string, side: Side): void;
+  pickConnection(id: string, side: LinkSide): void;
 }
 
 export function edgeKey({ from, to }: Edge): string {

@@ -1,10 +1,19 @@
 import { useViewport } from '@xyflow/react';
 import { useRef, useState, type ReactNode } from 'react';
-import type { Placement } from '../../src/workflow/edits/graph-edit';
+import type { Edge, Placement } from '../../src/workflow/edits/graph-edit';
 import { TextField } from '../controls/toolkit';
+import { drawEdge } from './edge-path';
 import { consume } from './keys';
-import { NODE, type Point, type Size } from './layout/geometry';
-import type { Editing } from './model';
+import {
+  axesOf,
+  GAPS,
+  middleOf,
+  NODE,
+  type Layout,
+  type Point,
+  type Dimensions,
+} from './layout/geometry';
+import type { Editing, LinkSide } from './model';
 
 /** A new task that waits for its name, or a task that is being renamed. */
 export type Naming = { at: Point } & ({ placement: Placement } | { renamed: string });
@@ -13,7 +22,7 @@ interface NameBoxProps {
   naming: Naming;
   editing: Editing;
   /** Of the canvas, which the box stays inside. */
-  size: Size;
+  size: Dimensions;
   onClose: () => void;
 }
 
@@ -27,7 +36,7 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
   // Closing moves the focus, and the blur that follows must not decide a second time.
   const closed = useRef(false);
   const name = text.trim();
-  const refusal = text === initial || name === initial ? null : editing.refuseName(name);
+  const refusal = text === initial || name === initial ? null : editing.nameError(name);
   const caption = captionOf(naming, editing);
 
   const close = (accepted: boolean): void => {
@@ -76,4 +85,42 @@ function captionOf(naming: Naming, { nameIs }: Editing): string {
   if (placement.dependencies.length > 0) return `${name} after ${list(placement.dependencies)}`;
   if (placement.dependents.length > 0) return `${name} before ${list(placement.dependents)}`;
   return name;
+}
+
+export interface NamingControls {
+  naming: Naming | null;
+  /** With no `ids` the new task stands alone. With no `at`, it is asked for next to them. */
+  add: (ids: string[], side: LinkSide, at?: Point) => void;
+  insertOn: (edge: Edge) => void;
+  rename: (id: string) => void;
+  close: () => void;
+}
+
+/** Opens the name box at the spot that suits each gesture. */
+export function useNaming(layout: Layout, enabled: boolean): NamingControls {
+  const [naming, setNaming] = useState<Naming | null>(null);
+  if (naming && !enabled) setNaming(null);
+  const nextTo = (id: string | undefined, side: LinkSide): Point => {
+    const centre = id !== undefined && layout.centres.get(id);
+    if (!centre) return middleOf(layout.bounds);
+    const { along } = axesOf(layout.direction);
+    const step = (along === 'y' ? NODE.height : NODE.width) + GAPS[layout.direction].layer / 2;
+    return { ...centre, [along]: centre[along] + (side === 'downstream' ? step : -step) };
+  };
+  return {
+    naming,
+    add(ids, side, at = nextTo(ids.at(-1), side)) {
+      const [dependencies, dependents] = side === 'downstream' ? [ids, []] : [[], ids];
+      setNaming({ at, placement: { dependencies, dependents } });
+    },
+    insertOn({ from, to }) {
+      const route = layout.edges.find((edge) => edge.from === from && edge.to === to);
+      if (route) setNaming({ at: drawEdge(layout, route).middle, placement: { on: { from, to } } });
+    },
+    rename(id) {
+      const at = layout.centres.get(id);
+      if (at) setNaming({ at, renamed: id });
+    },
+    close: () => setNaming(null),
+  };
 }

@@ -1,11 +1,17 @@
 import type { TaskProgress } from '../../src/protocol/graph-messages';
 import { chooseAgent } from '../../src/workflow/agent-choice';
+import { isRecord } from '../../src/workflow/edits/data';
 import { lastTasksOf } from '../../src/workflow/graph';
-import { INTEGRATION, type AgentName, type Diagnostic } from '../../src/workflow/model';
+import {
+  AGENT_NAMES,
+  INTEGRATION,
+  type AgentFields,
+  type AgentName,
+  type Diagnostic,
+} from '../../src/workflow/model';
 import { isFullAccess } from '../../src/workflow/modes';
-import type { PartialWorkflow, PartialTask } from '../../src/workflow/partial-workflow';
+import type { PartialTask, PartialWorkflow } from '../../src/workflow/partial-workflow';
 import type { CanvasNode, Tone } from '../canvas/model';
-import { agentFieldsOf, listOf, textOf, valueAt } from './values';
 
 /** What the file says about one node. */
 export interface Card {
@@ -13,14 +19,14 @@ export interface Card {
   title: string;
   dependencies: string[];
   /** `agent` is whichever is found when the task starts. */
-  worker: AgentName | 'agent' | 'command' | 'merge';
+  kind: AgentName | 'agent' | 'command' | 'merge';
   review: boolean;
   checks: string[];
   fullAccess: boolean;
   problems: Diagnostic[];
 }
 
-export const STATE_LOOKS: Record<TaskProgress['state'], { icon: string; tone: Tone }> = {
+export const STATE_STYLES: Record<TaskProgress['state'], { icon: string; tone: Tone }> = {
   waiting: { icon: 'circle-large-outline', tone: 'idle' },
   running: { icon: 'loading', tone: 'busy' },
   'needs-input': { icon: 'bell-dot', tone: 'attention' },
@@ -33,7 +39,7 @@ export const STATE_LOOKS: Record<TaskProgress['state'], { icon: string; tone: To
 
 /** The tasks in file order, and then the integration if there is anything to integrate. */
 export function cardsOf(
-  partial: PartialWorkflow,
+  workflow: PartialWorkflow,
   diagnostics: Diagnostic[],
   preferred: AgentName | null,
 ): Card[] {
@@ -41,10 +47,10 @@ export function cardsOf(
   for (const problem of diagnostics) {
     problems.set(problem.task, [...(problems.get(problem.task) ?? []), problem]);
   }
-  const cards = partial.tasks.map((task) =>
-    taskCard(partial, task, preferred, problems.get(task.id) ?? []),
+  const cards = workflow.tasks.map((task) =>
+    taskCard(workflow, task, preferred, problems.get(task.id) ?? []),
   );
-  return cards.length > 0 ? [...cards, integrationCard(partial)] : [];
+  return cards.length > 0 ? [...cards, integrationCard(workflow)] : [];
 }
 
 export function nodeOf(
@@ -53,9 +59,9 @@ export function nodeOf(
   outdated: boolean,
 ): CanvasNode {
   const { id, title, dependencies } = card;
-  const spoken = [
-    card.worker,
-    outdated ? 'outdated' : progress?.words,
+  const ariaText = [
+    card.kind,
+    outdated ? 'outdated' : progress?.stateText,
     card.review && 'stops for review',
     card.checks.length > 0 && 'checked',
     card.fullAccess && 'full access',
@@ -65,29 +71,29 @@ export function nodeOf(
     id,
     title,
     dependencies,
-    tone: outdated ? 'muted' : STATE_LOOKS[progress?.state ?? 'waiting'].tone,
-    spoken: spoken.filter(Boolean).join(', '),
+    tone: outdated ? 'muted' : STATE_STYLES[progress?.state ?? 'waiting'].tone,
+    ariaText: ariaText.filter(Boolean).join(', '),
     implied: id === INTEGRATION,
   };
 }
 
 function taskCard(
-  partial: PartialWorkflow,
+  workflow: PartialWorkflow,
   task: PartialTask,
   preferred: AgentName | null,
   problems: Diagnostic[],
 ): Card {
   const { id, dependencies, fields } = task;
   const setting = (key: string): unknown =>
-    fields[key] ?? valueAt(partial.fields, ['defaults', key]);
-  const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(partial.fields.defaults)];
+    fields[key] ?? valueAt(workflow.fields, ['defaults', key]);
+  const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(workflow.fields.defaults)];
   const { agent, mode } = chooseAgent(own, defaults, preferred ?? 'claude');
   const isCommand = fields.run !== undefined;
   return {
     id,
     dependencies,
     title: textOf(fields.title).trim() || id,
-    worker: isCommand ? 'command' : (own.agent ?? defaults.agent ?? preferred ?? 'agent'),
+    kind: isCommand ? 'command' : (own.agent ?? defaults.agent ?? preferred ?? 'agent'),
     review: setting('review') === true,
     checks: listOf(setting('check')),
     fullAccess: !isCommand && isFullAccess(agent, mode),
@@ -101,10 +107,32 @@ function integrationCard({ tasks, fields }: PartialWorkflow): Card {
     id: INTEGRATION,
     title: 'Integration',
     dependencies: lastTasksOf(tasks),
-    worker: 'merge',
+    kind: 'merge',
     review: fields.finalReview === true,
     checks: listOf(fields.finalCheck),
     fullAccess: false,
     problems: [],
   };
+}
+
+/** The fields of a workflow or a task. They hold whatever was typed, valid or not. */
+export type FieldValues = Record<string, unknown>;
+
+export function valueAt(fields: FieldValues, path: readonly string[]): unknown {
+  return path.reduce<unknown>((value, key) => (isRecord(value) ? value[key] : undefined), fields);
+}
+
+/** Empty for anything that is not a single value. */
+export function textOf(value: unknown): string {
+  return ['string', 'number', 'boolean'].includes(typeof value) ? String(value) : '';
+}
+
+export function listOf(value: unknown): string[] {
+  return [value].flat().map(textOf).filter(Boolean);
+}
+
+export function agentFieldsOf(fields: unknown): AgentFields {
+  const read = (key: string): string | null => (isRecord(fields) && textOf(fields[key])) || null;
+  const agent = AGENT_NAMES.find((name) => name === read('agent')) ?? null;
+  return { agent, mode: read('mode'), model: read('model'), effort: read('effort') };
 }

@@ -1,8 +1,8 @@
 import type { GraphEdit } from '../../src/workflow/edits/graph-edit';
 import type { PartialWorkflow } from '../../src/workflow/partial-workflow';
+import { taskSchema } from '../../src/workflow/schema/task-schema';
 import { NOTHING, type Editing, type Selection } from '../canvas/model';
 import { post } from '../host';
-import { copyNames, newName, refuseName } from './names';
 
 /** `typingIn` names the field, if the edit is a keystroke. */
 export type SendEdit = (edit: GraphEdit, typingIn?: string | null) => void;
@@ -15,13 +15,13 @@ interface FollowUps {
 }
 
 /** The canvas's gestures, as edits of a workflow file. */
-export function editingOf(partial: PartialWorkflow, send: SendEdit, then: FollowUps): Editing {
-  const taken = new Set(partial.tasks.map((task) => task.id));
+export function editingOf(workflow: PartialWorkflow, send: SendEdit, then: FollowUps): Editing {
+  const taken = new Set(workflow.tasks.map((task) => task.id));
   return {
     nameIs: 'id',
     nameOf: (id) => id,
     suggestName: () => newName(taken),
-    refuseName: (name) => refuseName(taken, name),
+    nameError: (name) => nameError(taken, name),
     add(id, placement) {
       send(
         'on' in placement
@@ -43,4 +43,36 @@ export function editingOf(partial: PartialWorkflow, send: SendEdit, then: Follow
     connect: (edge) => send({ kind: 'connect', ...edge }),
     pickConnection: (task, side) => post({ type: 'pick-connection', task, side }),
   };
+}
+
+/** The first of `task-1`, `task-2`, … that is free. */
+function newName(taken: ReadonlySet<string>): string {
+  return firstFree(taken, (number) => `task-${number}`, taken.size + 1);
+}
+
+/** `test` gives `test-2`, and `test-2` gives `test-3`. No two copies get the same name. */
+function copyNames(taken: ReadonlySet<string>, ids: string[]): { of: string; id: string }[] {
+  const used = new Set(taken);
+  return ids.map((of) => {
+    const id = firstFree(used, (number) => `${of.replace(/-\d+$/, '')}-${number}`, 2);
+    used.add(id);
+    return { of, id };
+  });
+}
+
+export function nameError(taken: ReadonlySet<string>, name: string): string | null {
+  if (name === '') return 'A task needs an id.';
+  if (taken.has(name)) return `There is already a task ${name}.`;
+  const [issue] = taskSchema.shape.id.safeParse(name).error?.issues ?? [];
+  return issue ? `An id ${issue.message}.` : null;
+}
+
+function firstFree(
+  taken: ReadonlySet<string>,
+  name: (number: number) => string,
+  from: number,
+): string {
+  let number = from;
+  while (taken.has(name(number))) number++;
+  return name(number);
 }

@@ -6,13 +6,14 @@ import type {
   TaskProgress,
 } from '../../src/protocol/graph-messages';
 import type { Diagnostic } from '../../src/workflow/model';
+import { bestDirection } from '../canvas/camera';
 import { Canvas } from '../canvas/canvas';
-import { bestDirection } from '../canvas/framing';
 import { chordOf, consume } from '../canvas/keys';
 import { only, type CanvasNode, type Editing } from '../canvas/model';
+import { Icon, IconButton } from '../controls/icon';
+import { Button } from '../controls/toolkit';
 import { listen, recall, remember, useRemembered } from '../host';
-import { mainCommandOf, runCommand } from './commands';
-import { Refusal } from './notices';
+import { mainCommandOf, runCommand, showText } from './commands';
 import { Toolbar } from './toolbar';
 import type { Frame } from './use-frame';
 
@@ -109,6 +110,48 @@ export function EditorFrame(props: EditorFrameProps): ReactNode {
         {refusal !== null && <Refusal why={refusal} onDismiss={() => setRefusal(null)} />}
       </main>
       {frame.inspecting && props.inspector}
+    </div>
+  );
+}
+
+export function BrokenTextBanner({ diagnostics }: { diagnostics: Diagnostic[] }): ReactNode {
+  const error = diagnostics.find(({ severity }) => severity === 'error');
+  if (!error) return null;
+  return (
+    <div className="banner" role="alert">
+      <Icon name="error" />
+      <p title={error.message}>
+        Read-only until line {error.line} is fixed. {error.message}
+      </p>
+      <Button secondary onClick={() => showText(error)}>
+        Go to Error
+      </Button>
+    </div>
+  );
+}
+
+const REFUSAL_MS = 10_000;
+
+export function Refusal({ why, onDismiss }: { why: string; onDismiss: () => void }): ReactNode {
+  useEffect(() => {
+    const timer = setTimeout(onDismiss, REFUSAL_MS);
+    return () => clearTimeout(timer);
+  }, [why]);
+  return (
+    <p className="notice floating" role="alert">
+      <Icon name="error" /> {why}
+      <IconButton icon="close" label="Dismiss" onClick={onDismiss} />
+    </p>
+  );
+}
+
+export function Welcome({ onAdd, children }: { onAdd: () => void; children: string }): ReactNode {
+  return (
+    <div className="placeholder welcome">
+      <Icon name="type-hierarchy-sub" />
+      <h2>No tasks yet</h2>
+      <p>{children} Double-click anywhere to add one, and drag from it to add the next.</p>
+      <Button onClick={onAdd}>Add the First Task</Button>
     </div>
   );
 }

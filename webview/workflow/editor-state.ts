@@ -14,7 +14,7 @@ export interface EditorState {
   pending: EditRequest[];
   run: RunProgress | null;
   progress: ReadonlyMap<string, TaskProgress>;
-  /** Why each of these accepted results no longer stands. */
+  /** Why each of these accepted results is outdated. */
   outdated: ReadonlyMap<string, string>;
 }
 
@@ -27,7 +27,7 @@ export const INITIAL_STATE: EditorState = {
   outdated: new Map(),
 };
 
-export function advance(state: EditorState, event: HostMessage | EditRequest): EditorState {
+export function reduce(state: EditorState, event: HostMessage | EditRequest): EditorState {
   switch (event.type) {
     case 'setup':
       return { ...state, setup: event.setup };

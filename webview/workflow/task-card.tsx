@@ -1,12 +1,12 @@
-import { memo, type ReactNode } from 'react';
+import { memo, useEffect, useReducer, type ReactNode } from 'react';
+import { elapsedWords } from '../../src/common/elapsed-words';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
+import { INTEGRATION } from '../../src/workflow/model';
 import { Icon } from '../controls/icon';
-import { CardFrame } from './card-frame';
-import type { Card } from './cards';
-import { commandsOf, mainCommandOf } from './commands';
-import { StateIcon } from './standing';
+import { STATE_STYLES, type Card } from './cards';
+import { CommandButton, commandsOf, mainCommandOf } from './commands';
 
-const WORKERS: Record<Card['worker'], { icon: string; name: string }> = {
+const KINDS: Record<Card['kind'], { icon: string; name: string }> = {
   claude: { icon: 'claude', name: 'Claude' },
   codex: { icon: 'openai', name: 'Codex' },
   agent: { icon: 'sparkle', name: 'Agent' },
@@ -21,7 +21,7 @@ interface TaskCardProps {
   setup: GraphSetup;
   card: Card;
   progress: TaskProgress | undefined;
-  /** Why its accepted result no longer stands, if so. */
+  /** Why its accepted result is outdated, if so. */
   outdated: string | undefined;
 }
 
@@ -32,7 +32,7 @@ export const TaskCard = memo(function TaskCard({
   outdated,
 }: TaskCardProps): ReactNode {
   const { id, title } = card;
-  const worker = WORKERS[card.worker === 'agent' ? (progress?.agent ?? 'agent') : card.worker];
+  const kind = KINDS[card.kind === 'agent' ? (progress?.agent ?? 'agent') : card.kind];
   const isOutdated = outdated !== undefined;
   return (
     <CardFrame
@@ -43,7 +43,7 @@ export const TaskCard = memo(function TaskCard({
         progress ? (
           <StateIcon progress={progress} outdated={isOutdated} />
         ) : (
-          <Icon name={worker.icon} />
+          <Icon name={kind.icon} />
         )
       }
       tooltip={[
@@ -51,14 +51,14 @@ export const TaskCard = memo(function TaskCard({
         outdated && `Outdated: ${outdated}`,
         progress?.message,
       ]}
-      standing={isOutdated ? 'outdated' : progress?.words}
+      stateText={isOutdated ? 'outdated' : progress?.stateText}
       progress={progress}
       outdated={isOutdated}
       commands={commandsOf(id, progress)}
       main={mainCommandOf(id, progress)}
       quick={QUICK_COMMANDS}
     >
-      <span>{worker.name}</span>
+      <span>{kind.name}</span>
       <Marks card={card} />
     </CardFrame>
   );
@@ -79,4 +79,85 @@ function Marks({ card: { review, checks, fullAccess, problems } }: { card: Card 
       )}
     </>
   );
+}
+
+interface CardFrameProps {
+  setup: GraphSetup;
+  id: string;
+  title: string;
+  icon: ReactNode;
+  /** Its lines. Those that are empty are left out. */
+  tooltip: (string | null | undefined)[];
+  stateText: string | undefined;
+  progress: TaskProgress | undefined;
+  outdated?: boolean;
+  /** All that apply. The context menu has them. */
+  commands: string[];
+  main: string | undefined;
+  /** These get a button too, when they apply. */
+  quick: string[];
+  /** Shown before its state. */
+  children: ReactNode;
+}
+
+/** The inside of a node. Its buttons are not tab stops: the inspector and the menu have them too. */
+export function CardFrame(props: CardFrameProps): ReactNode {
+  const { setup, id, progress, commands, main } = props;
+  const quick = props.quick.filter((command) => command !== main && commands.includes(command));
+  const menuContext = {
+    webviewSection: id === INTEGRATION ? 'integration' : 'task',
+    uri: setup.uri,
+    task: id,
+    plaitCommands: commands.join(' '),
+  };
+  const button = (command: string): ReactNode => (
+    <CommandButton key={command} setup={setup} command={command} task={id} tabIndex={-1} />
+  );
+
+  return (
+    <div
+      className="card"
+      data-task={id}
+      data-state={progress?.state ?? 'none'}
+      data-outdated={props.outdated || undefined}
+      data-vscode-context={JSON.stringify(menuContext)}
+      title={props.tooltip.filter(Boolean).join('\n')}
+    >
+      <span className="card-icon toned">{props.icon}</span>
+      <span className="card-title" dir="auto">
+        {props.title}
+      </span>
+      <span className="card-main">{main && button(main)}</span>
+      <span className="card-details">
+        {props.children}
+        <span className="card-state toned">{props.stateText}</span>
+        {progress && <Elapsed progress={progress} />}
+      </span>
+      {quick.length > 0 && <span className="card-actions floating">{quick.map(button)}</span>}
+    </div>
+  );
+}
+
+export function StateIcon({
+  progress,
+  outdated,
+}: {
+  progress: TaskProgress;
+  outdated: boolean;
+}): ReactNode {
+  const { icon } = STATE_STYLES[progress.state];
+  return <Icon name={outdated ? 'history' : icon} spin={progress.state === 'running'} />;
+}
+
+/** The time at work, which ticks by itself so that nothing else need be drawn again. */
+export function Elapsed({ progress }: { progress: TaskProgress }): ReactNode {
+  const [, tick] = useReducer((ticks: number) => ticks + 1, 0);
+  const working = progress.workingSince !== null;
+  useEffect(() => {
+    if (!working) return;
+    const timer = setInterval(tick, 1000);
+    return () => clearInterval(timer);
+  }, [working]);
+  const text = elapsedWords(progress);
+  return text && <span className="elapsed">{text}</span>;
 }

@@ -5,7 +5,7 @@ import type { CanvasAction } from '../canvas/keys';
 import type { Direction } from '../canvas/layout/geometry';
 import { Icon, IconButton } from '../controls/icon';
 import { Button } from '../controls/toolkit';
-import { STATE_LOOKS } from './cards';
+import { STATE_STYLES } from './cards';
 import { CommandButton, runCommand } from './commands';
 
 const RUN_COMMANDS = ['pause', 'stop', 'showChanges', 'land'];
@@ -34,14 +34,14 @@ export function Toolbar(props: ToolbarProps): ReactNode {
   const all = [...props.progress.values()];
   const tasks = all.filter(({ id }) => id !== INTEGRATION);
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
-  const chip = (tone: string, icon: string, words: string): ReactNode => {
-    const ids = all.filter(({ state }) => STATE_LOOKS[state].tone === tone).map(({ id }) => id);
+  const chip = (tone: string, icon: string, stateText: string): ReactNode => {
+    const ids = all.filter(({ state }) => STATE_STYLES[state].tone === tone).map(({ id }) => id);
     return (
       <Chip
         tone={tone}
         icon={icon}
         count={ids.length}
-        words={words}
+        stateText={stateText}
         onClick={() => props.onVisit(ids)}
       />
     );
@@ -62,7 +62,7 @@ export function Toolbar(props: ToolbarProps): ReactNode {
         <CommandButton key={command} setup={setup} command={command} />
       ))}
       <span className="toolbar-summary" role="status">
-        {run && `Run ${run.runNumber} · ${run.words} · ${accepted} of ${tasks.length} accepted`}
+        {run && `Run ${run.runNumber} · ${run.stateText} · ${accepted} of ${tasks.length} accepted`}
       </span>
       {chip('attention', 'bell-dot', 'waiting for you')}
       {chip('failure', 'error', 'failed')}
@@ -71,7 +71,7 @@ export function Toolbar(props: ToolbarProps): ReactNode {
           tone={errors ? 'failure' : 'attention'}
           icon={errors ? 'error' : 'warning'}
           count={diagnostics.length}
-          words={diagnostics.length === 1 ? 'problem' : 'problems'}
+          stateText={diagnostics.length === 1 ? 'problem' : 'problems'}
           onClick={props.onVisitProblems}
         />
       )}
@@ -103,16 +103,16 @@ function Chip(props: {
   tone: string;
   icon: string;
   count: number;
-  words: string;
+  stateText: string;
   onClick: () => void;
 }): ReactNode {
-  const { count, words } = props;
+  const { count, stateText } = props;
   if (count === 0) return null;
   return (
     <button
       className="icon-button chip"
       data-tone={props.tone}
-      aria-label={`${count} ${words}`}
+      aria-label={`${count} ${stateText}`}
       title="Go to the next"
       onClick={props.onClick}
     >
@@ -120,7 +120,7 @@ function Chip(props: {
         <Icon name={props.icon} />
       </span>
       {count}
-      <span className="chip-words">{words}</span>
+      <span className="chip-text">{stateText}</span>
     </button>
   );
 }

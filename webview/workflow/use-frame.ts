@@ -1,10 +1,9 @@
-import { useRef, type RefObject } from 'react';
+import { useMemo, useRef, useState, type RefObject } from 'react';
 import { flushSync } from 'react-dom';
 import type { GraphNode } from '../../src/workflow/graph';
 import type { CanvasHandle } from '../canvas/canvas';
 import { NOTHING, only, type Selection } from '../canvas/model';
 import { useRemembered } from '../host';
-import { useSelection, type Selecting } from './use-selection';
 
 /** In a narrower editor the inspector lies under the canvas, and starts closed. See editor.css. */
 const WIDE = 700;
@@ -52,6 +51,42 @@ export function useFrame(tasks: ReadonlyMap<string, GraphNode>): Frame {
       // Renders first, so that the very next key already lands in the field.
       flushSync(() => setInspecting(true));
       mainField.current?.focus();
+    },
+  };
+}
+
+export interface Selecting {
+  /** Without what an edit or an undo has since removed. */
+  selection: Selection;
+  /** Tells one inspected thing from the next. It survives a rename, so the caret does too. */
+  subject: string;
+  select: (selection: Selection) => void;
+  renamed: (from: string, to: string) => void;
+}
+
+function useSelection(cards: ReadonlyMap<string, GraphNode>): Selecting {
+  const [wanted, select] = useRemembered('selection', NOTHING);
+  const [alias, setAlias] = useState<{ id: string; subject: string } | null>(null);
+  const selection = useMemo(
+    () => ({
+      nodes: wanted.nodes.filter((id) => cards.has(id)),
+      edges: wanted.edges.filter(
+        ({ from, to }) => cards.has(from) && cards.get(to)?.dependencies.includes(from),
+      ),
+    }),
+    [wanted, cards],
+  );
+  const subjectOf = (id = ''): string => (alias?.id === id ? alias.subject : id);
+  return {
+    selection,
+    subject: subjectOf(selection.nodes.at(-1)),
+    select(next) {
+      setAlias(null);
+      select(next);
+    },
+    renamed(from, to) {
+      setAlias({ id: to, subject: subjectOf(from) });
+      select({ ...wanted, nodes: wanted.nodes.map((id) => (id === from ? to : id)) });
     },
   };
 }

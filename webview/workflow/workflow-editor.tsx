@@ -5,10 +5,9 @@ import { only } from '../canvas/model';
 import { cardsOf, nodeOf } from './cards';
 import { showText } from './commands';
 import { editingOf, type SendEdit } from './editing';
-import { EditorFrame } from './editor-frame';
+import { BrokenTextBanner, EditorFrame, Welcome } from './editor-frame';
 import type { EditorState } from './editor-state';
 import { Inspector } from './inspector/inspector';
-import { BrokenTextBanner, Welcome } from './notices';
 import { TaskCard } from './task-card';
 import { useFrame } from './use-frame';
 
@@ -23,14 +22,14 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
   const { setup, document, pending, progress, send } = props;
   const { diagnostics, broken } = document;
 
-  const partial = useMemo(
-    () => pending.reduce((shown, { edit }) => foresee(shown, edit), document.partial),
+  const workflow = useMemo(
+    () => pending.reduce((shown, { edit }) => foresee(shown, edit), document.workflow),
     [document, pending],
   );
   const cards = useMemo(
     () =>
-      new Map(cardsOf(partial, diagnostics, setup.preferredAgent).map((card) => [card.id, card])),
-    [partial, diagnostics, setup],
+      new Map(cardsOf(workflow, diagnostics, setup.preferredAgent).map((card) => [card.id, card])),
+    [workflow, diagnostics, setup],
   );
   const outdatedOf = (id: string): string | undefined =>
     progress.get(id)?.state === 'accepted' ? props.outdated.get(id) : undefined;
@@ -46,7 +45,7 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
   const { canvas, mainField, selection, subject, current, show, renamed, inspect } = frame;
   const editing = broken
     ? null
-    : editingOf(partial, send, {
+    : editingOf(workflow, send, {
         select: show,
         renamed,
         added(id) {
@@ -92,9 +91,9 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
           progress={progress.get(current ?? '')}
           outdated={outdatedOf(current ?? '')}
           diagnostics={diagnostics}
-          inspection={{
+          model={{
             setup,
-            partial,
+            workflow,
             cards,
             editing,
             send,

@@ -1,16 +1,16 @@
-import { useCallback, useEffect, useReducer, useRef, type ReactNode } from 'react';
+import { useCallback, useEffect, useEffectEvent, useReducer, useRef, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import type { EditRequest } from '../../src/protocol/graph-messages';
 import { BoardEditor } from '../board/board-editor';
+import { chordOf, consume } from '../canvas/keys';
 import { listen, post } from '../host';
 import type { SendEdit } from './editing';
-import { advance, INITIAL_STATE } from './editor-state';
-import { useHeldEdits } from './use-held-edits';
+import { reduce, INITIAL_STATE } from './editor-state';
 import { WorkflowEditor } from './workflow-editor';
 
 /** Holds the conversation with the extension, and shows the editor once there is a document. */
 export function WorkflowPage(): ReactNode {
-  const [state, dispatch] = useReducer(advance, INITIAL_STATE);
+  const [state, dispatch] = useReducer(reduce, INITIAL_STATE);
   const sent = useRef(0);
   const send = useCallback<SendEdit>((edit, typingIn = null) => {
     const request: EditRequest = { type: 'edit', number: ++sent.current, edit, typingIn };
@@ -36,4 +36,33 @@ export function WorkflowPage(): ReactNode {
   ) : (
     <WorkflowEditor {...props} />
   );
+}
+
+const HISTORY_KEYS: Partial<Record<string, 'undo' | 'redo'>> = {
+  'ctrl+z': 'undo',
+  'ctrl+shift+z': 'redo',
+  'ctrl+y': 'redo',
+};
+
+/** Keeps VS Code's own keys from overtaking the edits that are `underWay` to the document. */
+function useHeldEdits(underWay: boolean): void {
+  const flush = useEffectEvent(() => {
+    if (underWay) post({ type: 'flush' });
+  });
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    const step = HISTORY_KEYS[chordOf(event)];
+    if (step && underWay) {
+      consume(event);
+      post({ type: 'history', step });
+    }
+    // The modifier of Ctrl+W goes down well before the letter does.
+    if (['Control', 'Meta'].includes(event.key)) flush();
+  });
+  useEffect(() => {
+    const listeners = new AbortController();
+    const options = { capture: true, signal: listeners.signal };
+    addEventListener('blur', () => flush(), options);
+    addEventListener('keydown', (event) => onKeyDown(event), options);
+    return () => listeners.abort();
+  }, []);
 }

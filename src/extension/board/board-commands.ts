@@ -4,17 +4,22 @@ import type { BoardStore } from '../../board/store';
 import { DEFAULT_LEASE_MS, listIds, type BoardTask } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { command, rowCommand } from '../commands/register';
-import { referenceSchema, referenceTo } from '../commands/target';
+import { targetRefSchema, refTo } from '../commands/target';
 import { answered, confirm, notify } from '../messages';
-import { pickProject } from '../projects/pick-project';
-import type { Project } from '../projects/project';
-import { dotted, literal, oneLine } from '../wording';
+import { pickProject, type Project } from '../projects/project';
+import { dotted, plainText, oneLine } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { deleteTasks } from './delete-tasks';
-import { openBoardFile, openBoardSettings } from './open-file';
-import { commandsOn, detailsOf, idsOf, leaseWords, ownName, type TaskCommand } from './standing';
+import { deleteTasks, openBoardFile, openBoardSettings } from './board-edits';
+import {
+  commandsOn,
+  detailsOf,
+  idsOf,
+  leaseText,
+  userName,
+  type BoardCommand,
+} from './board-tasks';
 
-interface Chosen {
+interface ChosenTask {
   project: Project;
   store: BoardStore;
   task: BoardTask;
@@ -31,21 +36,21 @@ const LEASES = [
 /** Their argument is a reference to the board or to a task of it. Without one, they ask. */
 export function registerBoardCommands(runs: WorkspaceRuns): vscode.Disposable {
   const projectOf = async (argument: unknown): Promise<Project> => {
-    const uri = referenceSchema.safeParse(argument).data?.uri;
+    const uri = targetRefSchema.safeParse(argument).data?.uri;
     if (uri === undefined) return pickProject(runs.projects);
     return (await runs.requireWorkflow(vscode.Uri.parse(uri))).project;
   };
   const onBoard = (name: string, act: (project: Project) => unknown): vscode.Disposable =>
     command(`board.${name}`, async (argument) => act(await projectOf(argument)));
-  const onTask = (name: TaskCommand, act: (chosen: Chosen) => unknown): vscode.Disposable =>
+  const onTask = (name: BoardCommand, act: (chosen: ChosenTask) => unknown): vscode.Disposable =>
     rowCommand(name, async (argument) => {
       const project = await projectOf(argument);
       const store = await project.boardStore();
-      const id = referenceSchema.safeParse(argument).data?.task;
+      const id = targetRefSchema.safeParse(argument).data?.task;
       return act({ project, store, task: await (id ? store.get(id) : pickTask(store, name)) });
     });
   const forward = (name: string, { board }: Project, task?: string): Thenable<unknown> =>
-    vscode.commands.executeCommand(`plait.${name}`, { ...referenceTo({ workflow: board }), task });
+    vscode.commands.executeCommand(`plait.${name}`, { ...refTo({ workflow: board }), task });
 
   return vscode.Disposable.from(
     onBoard('run', (project) => forward('runWorkflow', project)),
@@ -61,15 +66,15 @@ export function registerBoardCommands(runs: WorkspaceRuns): vscode.Disposable {
   );
 }
 
-async function pickTask(store: BoardStore, name: TaskCommand): Promise<BoardTask> {
+async function pickTask(store: BoardStore, name: BoardCommand): Promise<BoardTask> {
   const { tasks } = await store.read();
-  const [known, me] = [idsOf(tasks), ownName()];
+  const [known, me] = [idsOf(tasks), userName()];
   const items = tasks
     .filter((task) => commandsOn(task, me).includes(name))
     .map((task) => ({
       task,
-      label: literal(oneLine(task.subject)),
-      description: literal(dotted(`#${task.id}`, detailsOf(task, known))),
+      label: plainText(oneLine(task.subject)),
+      description: plainText(dotted(`#${task.id}`, detailsOf(task, known))),
     }));
   if (items.length === 0) {
     const remedy = 'The Board view shows each task with the actions it has.';
@@ -100,17 +105,17 @@ async function create(project: Project): Promise<void> {
   await project.refresh();
 }
 
-async function claim({ store, task }: Chosen): Promise<void> {
-  const owner = ownName();
+async function claim({ store, task }: ChosenTask): Promise<void> {
+  const owner = userName();
   const placeHolder = `For how long does ${owner} take it? Afterwards it is ready again.`;
   const { leaseMs } = await answered(vscode.window.showQuickPick(LEASES, { placeHolder }));
   await store.claim({ id: task.id, owner, leaseMs });
 }
 
-async function complete({ store, task }: Chosen): Promise<void> {
-  await confirmOverruling(task, 'Complete');
+async function complete({ store, task }: ChosenTask): Promise<void> {
+  await confirmIfHeld(task, 'Complete');
   // With an owner, the store refuses if someone else has claimed the task meanwhile.
-  const owner = task.status === 'in_progress' ? (task.owner ?? undefined) : ownName();
+  const owner = task.status === 'in_progress' ? (task.owner ?? undefined) : userName();
   const { unblocked } = await store.complete(task.id, { owner });
   if (unblocked.length === 0) return;
   void notify(
@@ -119,8 +124,8 @@ async function complete({ store, task }: Chosen): Promise<void> {
   );
 }
 
-async function release({ store, task }: Chosen): Promise<void> {
-  await confirmOverruling(task, 'Release');
+async function release({ store, task }: ChosenTask): Promise<void> {
+  await confirmIfHeld(task, 'Release');
   await store.change((board) => {
     const { owner } = board.view(task.id);
     if (owner === null || owner === task.owner) return releaseTask(board, task.id);
@@ -129,11 +134,11 @@ async function release({ store, task }: Chosen): Promise<void> {
   });
 }
 
-async function confirmOverruling(task: BoardTask, action: string): Promise<void> {
-  if (task.status !== 'in_progress' || task.owner === ownName()) return;
+async function confirmIfHeld(task: BoardTask, action: string): Promise<void> {
+  if (task.status !== 'in_progress' || task.owner === userName()) return;
   await confirm(
     `${action} "${oneLine(task.subject)}"?`,
-    `${task.owner ?? 'Someone else'} holds it ${leaseWords(task)}, and may still be at work on it.`,
+    `${task.owner ?? 'Someone else'} holds it ${leaseText(task)}, and may still be at work on it.`,
     action,
   );
 }

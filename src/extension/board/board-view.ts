@@ -1,20 +1,31 @@
+import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { RunStatus } from '../../protocol/status';
-import { setContext } from '../commands/menu-context';
-import { command } from '../commands/register';
-import { currentRunOf } from '../commands/target';
+import { isRunOwner } from '../../board/session';
+import type { BoardProblem, BoardTask } from '../../board/task';
+import { shorten } from '../../common/words';
+import { taskIn, type RunStatus } from '../../protocol/status';
+import { command, setContext } from '../commands/register';
+import { commandsFor, commandToOpen, currentRunOf } from '../commands/target';
 import type { Project } from '../projects/project';
-import { projectRow } from '../tree/project-row';
-import type { Row } from '../tree/row';
-import { RowTree } from '../tree/row-tree';
+import { projectRow, RowTree, type Row } from '../views/row-tree';
+import { stateIcon } from '../views/task-rows';
+import { dotted, oneLine, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { BoardRows } from './board-rows';
-import { watchBoard, type BoardReading } from './watch-board';
+import {
+  commandsOn,
+  detailsOf,
+  groupOf,
+  idsOf,
+  userName,
+  watchBoard,
+  type BoardState,
+  type BoardGroup,
+} from './board-tasks';
 
 interface Followed {
   watch: vscode.Disposable;
   /** The latest, or until then the first. */
-  reading: Promise<BoardReading>;
+  reading: Promise<BoardState>;
   release: () => void;
   drawnRun?: RunStatus;
 }
@@ -74,7 +85,7 @@ export class BoardView implements vscode.Disposable {
   #follow(project: Project): Followed {
     const known = this.#followed.get(project);
     if (known) return known;
-    let first: ((reading: BoardReading) => void) | undefined;
+    let first: ((reading: BoardState) => void) | undefined;
     const followed: Followed = {
       reading: new Promise((resolve) => (first = resolve)),
       watch: watchBoard(project, (reading) => {
@@ -111,4 +122,127 @@ export class BoardView implements vscode.Disposable {
       followed.drawnRun = run;
     }
   }
+}
+
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+/** A group shows this many rows at first, and as many more at each request. */
+const PAGE = 100;
+
+const icon = (name: string, color: string): vscode.ThemeIcon =>
+  new vscode.ThemeIcon(name, new vscode.ThemeColor(color));
+
+const GROUPS: { group: BoardGroup; label: string; iconPath: vscode.ThemeIcon }[] = [
+  { group: 'ready', label: 'Ready', iconPath: new vscode.ThemeIcon('circle-large-outline') },
+  { group: 'in-progress', label: 'In progress', iconPath: icon('account', 'charts.blue') },
+  { group: 'blocked', label: 'Blocked', iconPath: icon('circle-slash', 'descriptionForeground') },
+  { group: 'completed', label: 'Completed', iconPath: stateIcon('accepted') },
+];
+
+/** The rows of one reading of a project's board. `pages` says how far each group is unrolled. */
+class BoardRows {
+  readonly #project: Project;
+  readonly #reading: BoardState;
+  readonly #pages: ReadonlyMap<string, number>;
+  readonly #uri: string;
+  readonly #known: ReadonlySet<string>;
+  readonly #me = userName();
+
+  constructor(project: Project, reading: BoardState, pages: ReadonlyMap<string, number>) {
+    this.#project = project;
+    this.#reading = reading;
+    this.#pages = pages;
+    this.#uri = project.board.uri.toString();
+    this.#known = idsOf(reading.tasks);
+  }
+
+  top(): Row[] {
+    const { tasks, problems, failure } = this.#reading;
+    if (failure)
+      return [
+        { item: () => ({ label: failure, tooltip: failure, iconPath: stateIcon('failed') }) },
+      ];
+    return [
+      ...this.#group('Problems', problems, (problem) => this.#problemRow(problem)),
+      ...GROUPS.flatMap(({ group, label, iconPath }) => {
+        const members = tasks.filter((task) => groupOf(task) === group);
+        if (group === 'completed') members.reverse();
+        return this.#group(label, members, (task) => this.#taskRow(task, iconPath));
+      }),
+    ];
+  }
+
+  #group<T>(label: string, members: T[], rowOf: (member: T) => Row): Row[] {
+    if (members.length === 0) return [];
+    const id = `${this.#uri} ${label}`;
+    const description = members.length.toLocaleString();
+    const folded = label === 'Completed' && members.length < this.#reading.tasks.length;
+    const children = (): Row[] => {
+      const shown = members.slice(0, PAGE * (this.#pages.get(id) ?? 1));
+      const rest = members.length - shown.length;
+      return [...shown.map(rowOf), ...(rest > 0 ? [moreRow(id, rest)] : [])];
+    };
+    const collapsibleState = folded ? Collapsed : Expanded;
+    return [{ item: () => ({ id, label, description, collapsibleState }), children }];
+  }
+
+  #taskRow(task: BoardTask, iconPath: vscode.ThemeIcon): Row {
+    const reference = { uri: this.#uri, task: String(task.id) };
+    const workflow = this.#project.board;
+    const run = currentRunOf(workflow);
+    const inRun = isRunOwner(task.owner) ? taskIn(run, reference.task) : undefined;
+    const atWork = task.status === 'in_progress' ? inRun : undefined;
+    const description = dotted(
+      `#${task.id}`,
+      atWork && taskStateText(atWork),
+      detailsOf(task, this.#known),
+    );
+    const commands = [
+      ...commandsOn(task, this.#me),
+      ...(inRun ? commandsFor({ workflow, run, task: inRun }) : []),
+    ];
+    // The run's own buttons go by the first words.
+    const kind = atWork ? ['task', atWork.state, atWork.reason] : ['board-task', groupOf(task)];
+    const command = atWork ? commandToOpen(atWork) : 'plait.board.edit';
+    return {
+      ...reference,
+      item: () => ({
+        id: JSON.stringify([this.#uri, groupOf(task), reference.task]),
+        label: oneLine(task.subject),
+        description,
+        iconPath: atWork ? stateIcon(atWork.state) : iconPath,
+        tooltip:
+          `${shorten(task.subject, 1000)}\n${description}\n\n${shorten(task.description, 1000)}`.trim(),
+        contextValue: [...kind, ...commands].join(' '),
+        command: { title: 'Open', command, arguments: [reference] },
+      }),
+    };
+  }
+
+  #problemRow({ file, message }: BoardProblem): Row {
+    return {
+      item: async () => {
+        const uri = vscode.Uri.file(join((await this.#project.boardStore()).folder, file));
+        return {
+          label: file,
+          description: oneLine(message.replace(`${file} is `, '')),
+          tooltip: message,
+          iconPath: icon('warning', 'list.warningForeground'),
+          command: { title: 'Open File', command: 'vscode.open', arguments: [uri] },
+        };
+      },
+    };
+  }
+}
+
+function moreRow(group: string, rest: number): Row {
+  return {
+    item: () => ({
+      id: `${group} ${rest} more`,
+      label: `Show ${Math.min(PAGE, rest)} more`,
+      description: rest > PAGE ? `of ${rest.toLocaleString()}` : undefined,
+      iconPath: new vscode.ThemeIcon('ellipsis'),
+      command: { title: 'Show More', command: 'plait.board.showMore', arguments: [group] },
+    }),
+  };
 }

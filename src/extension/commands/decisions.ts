@@ -7,12 +7,12 @@ import { closeReviewsOf } from '../review/changes';
 import { completeMergeEditors } from '../review/conflicts';
 import type { ReviewComments } from '../review/review-comments';
 import { revisionMessage } from '../review/revision-message';
-import { saveDocuments } from '../save-documents';
+import { saveDocuments } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
 import type { TaskTarget } from './target';
 import { TargetCommands } from './target-commands';
 
-const GIVING_UP = {
+const DISCARDING = {
   redo: { verb: 'Redo', effect: 'It starts again from its baseline' },
   skip: { verb: 'Skip', effect: 'The tasks after it go on without it' },
 };
@@ -35,9 +35,9 @@ export function registerDecisions(
     await closeReviewsOf(target);
   };
 
-  const giveUp = (kind: keyof typeof GIVING_UP) => async (target: TaskTarget) => {
+  const discardWork = (kind: keyof typeof DISCARDING) => async (target: TaskTarget) => {
     const { workflow, task } = target;
-    const { verb, effect } = GIVING_UP[kind];
+    const { verb, effect } = DISCARDING[kind];
     if (task.commit !== null || task.live) {
       const detail = `${effect}. Its work so far is kept as a snapshot.`;
       await confirm(`${verb} "${task.title}"?`, detail, verb);
@@ -55,14 +55,17 @@ export function registerDecisions(
       await decide(target, (decision) => target.workflow.project.request('accept', decision));
     }),
     commands.onTask('revise', async (target) => {
-      const remarks = comments.about(target);
-      const message = revisionMessage(await askForRevision(target, remarks.length), remarks);
+      const lineComments = comments.about(target);
+      const message = revisionMessage(
+        await askForRevision(target, lineComments.length),
+        lineComments,
+      );
       await decide(target, (decision) =>
         target.workflow.project.request('revise', { ...decision, message }),
       );
     }),
-    commands.onTask('redo', giveUp('redo')),
-    commands.onTask('skip', giveUp('skip')),
+    commands.onTask('redo', discardWork('redo')),
+    commands.onTask('skip', discardWork('skip')),
     commands.onTask('finish', async (target) => {
       await completeMergeEditors(target);
       await decide(target, (decision) =>

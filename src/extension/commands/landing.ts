@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import { listRemotes } from '../../git/inspect';
 import { answered, notify, withProgress } from '../messages';
-import { literal } from '../wording';
+import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import type { RunTarget } from './target';
 import { TargetCommands } from './target-commands';
 
-const WAYS_TO_LAND = [
+const LANDING_CHOICES = [
   {
     label: '$(git-merge) Merge',
     detail: "Merge into the branch you have checked out, keeping each task's commit.",
@@ -46,7 +46,7 @@ async function sync({ workflow: { project, name }, run }: RunTarget): Promise<vo
 
 async function land({ workflow: { project, name }, run }: RunTarget): Promise<void> {
   const title = `Land run ${run.runNumber} of "${name}"`;
-  const { options } = await answered(vscode.window.showQuickPick(WAYS_TO_LAND, { title }));
+  const { options } = await answered(vscode.window.showQuickPick(LANDING_CHOICES, { title }));
   const request = { workflow: name, caller: await project.caller(), ...options };
   await withProgress(`Plait: landing ${name}`, () => project.request('land', request));
   void notify('info', `Run ${run.runNumber} of "${name}" has landed.`);
@@ -58,7 +58,7 @@ async function openBranch({ workflow: { project }, run }: RunTarget): Promise<vo
   const remotes = await listRemotes(await project.repository());
   const choices = [
     ...remotes.map((remote) => ({
-      label: `$(repo-push) Push to ${literal(remote)}`,
+      label: `$(repo-push) Push to ${plainText(remote)}`,
       detail: 'Most hosts answer with a link that opens the pull request.',
       act: () => push(project.root, remote, branch),
     })),

@@ -21,3 +21,12 @@ export function rowCommand(name: string, handler: Handler): vscode.Disposable {
     void notify('warning', 'The list had just changed, so nothing was done. Try again.');
   });
 }
+
+const contextValues = new Map<string, string | boolean>();
+
+/** Sets `plait.<key>` for the manifest's `when` clauses. */
+export function setContext(key: string, value: string | boolean): void {
+  if (contextValues.get(key) === value) return;
+  contextValues.set(key, value);
+  void vscode.commands.executeCommand('setContext', `plait.${key}`, value);
+}

@@ -1,18 +1,22 @@
 import * as vscode from 'vscode';
 import { count } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
-import { answered, confirm, does, notify } from '../messages';
+import { answered, confirm, runsCommand, notify } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';
 import type { TaskTerminals } from '../terminals/task-terminals';
 import { showText } from '../text-documents';
-import { literal } from '../wording';
+import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { activeTarget } from './active-target';
-import { forecastLines, movedBaseWords, warningLines } from './forecast-words';
 import { rowCommand } from './register';
-import type { RunChoice, RunStarter } from './run-starter';
-import { referenceSchema, referenceTo, type Target } from './target';
-import { TargetCommands } from './target-commands';
+import {
+  previewLines,
+  movedBaseText,
+  warningLines,
+  type RunChoice,
+  type RunStarter,
+} from './run-starter';
+import { targetRefSchema, refTo, type CommandTarget } from './target';
+import { activeTarget, TargetCommands } from './target-commands';
 
 /** Starting, pausing and stopping. */
 export function registerRunCommands(
@@ -22,7 +26,7 @@ export function registerRunCommands(
 ): vscode.Disposable {
   const commands = new TargetCommands(runs);
   const run = async (workflow: ProjectWorkflow, choice: RunChoice): Promise<void> => {
-    remarkOn(await starter.start(workflow, choice), workflow);
+    notifyAbout(await starter.start(workflow, choice), workflow);
     terminals.revealNext(workflow);
   };
 
@@ -36,7 +40,7 @@ export function registerRunCommands(
     }),
     // Its task need not be in a run yet, nor even in the saved file.
     rowCommand('runTask', async (argument) => {
-      const reference = referenceSchema.safeParse(argument).data;
+      const reference = targetRefSchema.safeParse(argument).data;
       const named = reference && (await runs.requireWorkflow(vscode.Uri.parse(reference.uri)));
       const near = named ?? activeTarget(runs)?.workflow;
       const { workflow, id } =
@@ -63,15 +67,15 @@ async function pickTask(
 ): Promise<{ workflow: ProjectWorkflow; id: string }> {
   const lists = workflows.map(async (workflow) => {
     const { tasks } = await workflow.project.outlineOf(workflow);
-    const description = literal(workflow.name);
-    return tasks.map(({ id, title }) => ({ workflow, id, label: literal(title), description }));
+    const description = plainText(workflow.name);
+    return tasks.map(({ id, title }) => ({ workflow, id, label: plainText(title), description }));
   });
   const placeHolder = 'Select a task to run, with whatever it depends on';
   const items = (await Promise.all(lists)).flat();
   return answered(vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }));
 }
 
-async function confirmFreshRun({ workflow, run }: Target): Promise<void> {
+async function confirmFreshRun({ workflow, run }: CommandTarget): Promise<void> {
   const paidFor = run?.tasks.filter((task) => task.agent && task.state !== 'waiting').length;
   if (!paidFor || run.state === 'landed') return;
   await confirm(
@@ -81,19 +85,19 @@ async function confirmFreshRun({ workflow, run }: Target): Promise<void> {
   );
 }
 
-function remarkOn({ tasks, warnings }: Preview, workflow: ProjectWorkflow): void {
-  const reference = referenceTo({ workflow });
+function notifyAbout({ tasks, warnings }: Preview, workflow: ProjectWorkflow): void {
+  const reference = refTo({ workflow });
   const [warning] = warnings;
   if (tasks.every(({ action }) => ['keep', 'skip', 'wait'].includes(action))) {
     void notify('info', `Nothing has to run again in "${workflow.name}".`, {
-      'Show Why': does('plait.previewRun', reference),
-      'Start a Fresh Run': does('plait.runFresh', reference),
+      'Show Why': runsCommand('plait.previewRun', reference),
+      'Start a Fresh Run': runsCommand('plait.runFresh', reference),
     });
   } else if (warning) {
     const more = warnings.length > 1 ? ` (and ${count(warnings.length - 1, 'more warning')})` : '';
     void notify('warning', `${workflow.name}, line ${warning.line}: ${warning.message}${more}`, {
-      'Open File': does('plait.openText', reference),
-      'Stop the Run': does('plait.stop', reference),
+      'Open File': runsCommand('plait.openText', reference),
+      'Stop the Run': runsCommand('plait.stop', reference),
     });
   }
 }
@@ -102,8 +106,8 @@ function previewText(preview: Preview): string {
   const { workflow, runNumber, fresh, tasks, warnings } = preview;
   const paragraphs = [
     `Running "${workflow}" would ${fresh ? 'start' : 'go on with'} run ${runNumber}.`,
-    movedBaseWords(preview),
-    forecastLines(tasks).join('\n'),
+    movedBaseText(preview),
+    previewLines(tasks).join('\n'),
     warningLines(warnings).join('\n'),
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;

@@ -5,14 +5,14 @@ import { count } from '../../common/words';
 import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
+import type { TaskForecast } from '../../protocol/status';
 import { chooseAgent } from '../../workflow/agent-choice';
-import { isFullAccess } from '../../workflow/modes';
 import { AGENT_NAMES, TEMPLATE_TASK, type AgentFields, type Workflow } from '../../workflow/model';
+import { isFullAccess } from '../../workflow/modes';
 import { confirm, withProgress } from '../messages';
 import { isBoard, type ProjectWorkflow } from '../projects/project';
-import { saveDocuments } from '../save-documents';
+import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
-import { forecastLines, movedBaseWords } from './forecast-words';
 
 export interface RunChoice {
   /** Empty is the whole graph. */
@@ -122,12 +122,12 @@ function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[]
 async function wantsFreshRun(preview: Preview): Promise<boolean> {
   const discarded = preview.tasks.filter((task) => task.discardsAgentWork).length;
   if (preview.fresh || (discarded === 0 && !preview.baseMoved)) return false;
-  const lines = forecastLines(preview.tasks.filter(({ action }) => action !== 'keep'));
+  const lines = previewLines(preview.tasks.filter(({ action }) => action !== 'keep'));
   const more = lines.length - DIALOG_LINES;
   const listed = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
   const paragraphs = [
-    movedBaseWords(preview),
-    listed.join('\n') || 'Every result stands, so nothing would run.',
+    movedBaseText(preview),
+    listed.join('\n') || 'Every result is up to date, so nothing would run.',
     'A fresh run starts from the latest commit and does every task again.',
   ];
   const answer = await confirm(
@@ -139,4 +139,29 @@ async function wantsFreshRun(preview: Preview): Promise<boolean> {
     FRESH,
   );
   return answer === FRESH;
+}
+
+const VERBS: Record<TaskForecast['action'], string> = {
+  run: 'runs',
+  maybe: 'may run',
+  continue: 'goes on',
+  verify: 'is verified',
+  keep: 'is kept',
+  wait: 'waits',
+  skip: 'is left out',
+  remove: 'is removed',
+};
+
+export function previewLines(tasks: TaskForecast[]): string[] {
+  return tasks.map(({ id, action, why }) => `${id} ${VERBS[action]}: ${why}`);
+}
+
+export function movedBaseText({ baseMoved, runNumber }: Preview): string | null {
+  if (!baseMoved) return null;
+  const commits = count(baseMoved.commits, 'commit');
+  return `${baseMoved.branch} has ${commits} that the tasks of run ${runNumber} do not see.`;
+}
+
+export function warningLines(warnings: Preview['warnings']): string[] {
+  return warnings.map(({ line, message }) => `Warning, line ${line}: ${message}`);
 }

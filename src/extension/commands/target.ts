@@ -1,32 +1,33 @@
+import * as vscode from 'vscode';
 import * as z from 'zod';
-import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
-import type { ProjectWorkflow } from '../projects/project';
+import { allTasksOf, isUnderWay, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { hasSource, type ProjectWorkflow } from '../projects/project';
 
 /** The argument of every command. Without `runNumber` it means the current run. */
-export const referenceSchema = z.object({
+export const targetRefSchema = z.object({
   uri: z.string(),
   task: z.string().nullish(),
   runNumber: z.int().optional(),
   /** One file of the task. */
   path: z.string().optional(),
 });
-export type Reference = z.infer<typeof referenceSchema>;
+export type TargetRef = z.infer<typeof targetRefSchema>;
 
 /** What a command acts on: a workflow, a run of it, or a task of that run. */
-export interface Target {
+export interface CommandTarget {
   workflow: ProjectWorkflow;
   run?: RunStatus;
   task?: TaskStatus;
   path?: string;
 }
-export type RunTarget = Target & { run: RunStatus };
+export type RunTarget = CommandTarget & { run: RunStatus };
 export type TaskTarget = RunTarget & { task: TaskStatus };
 
 export function currentRunOf(workflow: ProjectWorkflow): RunStatus | undefined {
   return workflow.project.statusOf(workflow.name);
 }
 
-export function isCurrent({ workflow, run }: Target): boolean {
+function isCurrent({ workflow, run }: CommandTarget): boolean {
   return run?.runNumber === currentRunOf(workflow)?.runNumber;
 }
 
@@ -38,17 +39,111 @@ export function taskTargets(workflows: readonly ProjectWorkflow[]): TaskTarget[]
   });
 }
 
-export function referenceTo({ workflow, run, task }: Target): Reference {
+export function refTo({ workflow, run, task }: CommandTarget): TargetRef {
   return { uri: workflow.uri.toString(), task: task?.id, runNumber: run?.runNumber };
 }
 
 /** Equal for the same task of the same run, whatever its state. */
-export function keyOf(target: Target): string {
-  return JSON.stringify(referenceTo(target));
+export function keyOf(target: CommandTarget): string {
+  return JSON.stringify(refTo(target));
 }
 
 /** Whether there is a result to compare with its baseline, or work on the way to one. */
 export function hasChanges({ run, task = run.integration }: RunTarget): boolean {
   const atWork = task.worktree !== null && task.baseline !== null;
   return task.commit !== null || (atWork && task !== run.integration);
+}
+
+/** The commands that depend on a state, without their `plait.` prefix. */
+export const STATE_COMMANDS = [
+  'openGraph',
+  'openText',
+  'runWorkflow',
+  'runFresh',
+  'previewRun',
+  'runTask',
+  'pause',
+  'stop',
+  'finish',
+  'finishWhenIdle',
+  'accept',
+  'revise',
+  'redo',
+  'skip',
+  'openTerminal',
+  'showOutput',
+  'showChanges',
+  'resolveConflict',
+  'openWorktree',
+  'editInWorktree',
+  'restoreSnapshot',
+  'sync',
+  'land',
+  'openBranch',
+  'showTimeline',
+] as const;
+export type StateCommand = (typeof STATE_COMMANDS)[number];
+
+type Applies = Partial<Record<StateCommand, boolean>>;
+
+/** All that an earlier run still offers. */
+const READING: readonly StateCommand[] = ['showOutput', 'showChanges', 'showTimeline'];
+
+/** The one answer to what applies where. The trees, the editor titles and the palette use it. */
+export function commandsFor(target: CommandTarget): StateCommand[] {
+  const { workflow, run, task } = target;
+  const runnable = hasSource(workflow) && vscode.workspace.isTrusted;
+  let applies: Applies;
+  if (run && task) {
+    applies = ofTask({ workflow, run, task });
+  } else {
+    const onFile = {
+      openGraph: hasSource(workflow),
+      openText: workflow.file !== null,
+      previewRun: runnable,
+    };
+    applies = { ...onFile, runWorkflow: runnable, ...(run && ofRun({ workflow, run })) };
+  }
+  const offered = isCurrent(target) ? STATE_COMMANDS : READING;
+  return offered.filter((command) => applies[command]);
+}
+
+function ofRun({ workflow, run }: RunTarget): Applies {
+  const live = isUnderWay(run);
+  const integrated = hasChanges({ workflow, run });
+  const done = run.state === 'done' && integrated;
+  return {
+    runFresh: hasSource(workflow),
+    pause: live,
+    stop: live,
+    showChanges: integrated,
+    showTimeline: true,
+    sync: done && run.baseBranch !== null,
+    land: done,
+    openBranch: done,
+  };
+}
+
+function ofTask({ workflow, run, task }: TaskTarget): Applies {
+  const decisions = Object.fromEntries(task.actions.map((action) => [action, true]));
+  const idle = ['waiting', 'failed', 'stopped', 'accepted'].includes(task.state);
+  const canFinish = task.actions.includes('finish');
+  return {
+    ...decisions,
+    finishWhenIdle: canFinish && task.state === 'running',
+    runTask: idle && hasSource(workflow) && task !== run.integration,
+    openTerminal: task.live || (task.state === 'review' && task.agent !== null),
+    showOutput: task.workedMs > 0 || task.live,
+    showChanges: hasChanges({ workflow, run, task }),
+    resolveConflict: task.reason === 'conflict',
+    openWorktree: task.worktree !== null && run.executionMode === 'isolated-branches',
+    restoreSnapshot: task.snapshots.length > 0,
+  };
+}
+
+/** The command that takes a person to where they can deal with the task. */
+export function commandToOpen(task: TaskStatus): string {
+  if (task.reason === 'conflict') return 'plait.resolveConflict';
+  if (task.live) return 'plait.openTerminal';
+  return task.commit !== null || task.state === 'review' ? 'plait.showChanges' : 'plait.showOutput';
 }

@@ -3,19 +3,18 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Problem } from '../../common/problem';
 import type { GraphSetup, MenuAction } from '../../protocol/graph-messages';
-import { BoardGraphs } from '../board/board-graphs';
-import { openBoardSettings } from '../board/open-file';
-import { resourceOf } from '../commands/active-target';
+import { openBoardSettings } from '../board/board-edits';
+import { BoardTabs } from '../board/board-graph';
 import { command, rowCommand } from '../commands/register';
-import { referenceSchema } from '../commands/target';
+import { targetRefSchema } from '../commands/target';
+import { resourceOf } from '../commands/target-commands';
+import { windowSetup } from '../environment';
 import type { Problems } from '../language/problems';
 import { answered } from '../messages';
 import { hasSource, type Project } from '../projects/project';
-import { windowSetup } from '../settings';
-import { literal } from '../wording';
+import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { GraphPanel } from './graph-panel';
-import type { GraphSource, SourceHost } from './graph-source';
+import { GraphPanel, type GraphSource, type SourceHost } from './graph-panel';
 import { loadPage } from './page';
 
 export const VIEW_TYPE = 'plait.graph';
@@ -50,7 +49,7 @@ export function registerGraphEditor(
     uri: uri.toString(),
     name: runs.workflowAt(uri)?.name ?? basename(uri.path),
     preferredAgent: windowSetup(uri).defaultAgent ?? null,
-    commands: commandLooks(context.extension.packageJSON),
+    commands: commandLabels(context.extension.packageJSON),
   });
 
   const fill = (
@@ -68,11 +67,11 @@ export function registerGraphEditor(
   };
   const provider: vscode.CustomTextEditorProvider = {
     resolveCustomTextEditor: async (document, tab) => {
-      const { DocumentFeed } = await import('./document-feed');
-      fill(tab, document.uri, (host) => new DocumentFeed(document, problems, host));
+      const { DocumentGraphSource } = await import('./document-source');
+      fill(tab, document.uri, (host) => new DocumentGraphSource(document, problems, host));
     },
   };
-  const boards = new BoardGraphs(VIEW_TYPE, runs, fill);
+  const boards = new BoardTabs(VIEW_TYPE, runs, fill);
   const projectWithBoard = (uri: vscode.Uri): Project | undefined =>
     runs.projects.find(({ board }) => board.uri.toString() === uri.toString());
 
@@ -85,7 +84,7 @@ export function registerGraphEditor(
       const column = columnShowing(uri, vscode.TabInputCustom);
       if (project) boards.open(project);
       else await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, column);
-      const task = referenceSchema.safeParse(argument).data?.task;
+      const task = targetRefSchema.safeParse(argument).data?.task;
       for (const [panel, shown] of panels) {
         if (task && shown.toString() === uri.toString()) panel.tell({ type: 'select', task });
       }
@@ -109,15 +108,15 @@ export function registerGraphEditor(
 /** The file of a command's argument, else the active editor's workflow, else the person's choice. */
 async function fileMeantBy(argument: unknown, runs: WorkspaceRuns): Promise<vscode.Uri> {
   if (argument instanceof vscode.Uri) return argument;
-  const reference = referenceSchema.safeParse(argument).data;
+  const reference = targetRefSchema.safeParse(argument).data;
   if (reference) return vscode.Uri.parse(reference.uri);
 
   await runs.refresh();
   const active = resourceOf(vscode.window.tabGroups.activeTabGroup.activeTab);
   if (active && runs.workflowAt(active)) return active;
   const items = runs.workflows.filter(hasSource).map(({ name, project, uri }) => ({
-    label: literal(name),
-    description: literal(project.name),
+    label: plainText(name),
+    description: plainText(project.name),
     uri,
   }));
   const [first, second] = items;
@@ -144,7 +143,7 @@ function columnShowing(
   return open?.group.viewColumn;
 }
 
-function commandLooks(manifest: unknown): GraphSetup['commands'] {
+function commandLabels(manifest: unknown): GraphSetup['commands'] {
   const { commands } = manifestSchema.parse(manifest).contributes;
   return Object.fromEntries(
     commands.map(({ command: id, title, icon = '$(circle-small)' }) => [

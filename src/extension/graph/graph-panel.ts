@@ -2,21 +2,43 @@ import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import {
   webviewMessage,
+  type EditRequest,
   type GraphSetup,
   type HostMessage,
   type MenuAction,
+  type SourceMessage,
   type WebviewMessage,
 } from '../../protocol/graph-messages';
-import type { GraphEdit } from '../../workflow/edits/graph-edit';
-import { STATE_COMMANDS } from '../commands/applicable';
-import { reportingFailure } from '../messages';
+import type { Edge, GraphEdit } from '../../workflow/edits/graph-edit';
+import { dependentsOf, downstreamOf, upstreamOf } from '../../workflow/graph';
+import type { PartialWorkflow } from '../../workflow/partial-workflow';
+import { STATE_COMMANDS } from '../commands/target';
+import { answered, reportingFailure } from '../messages';
+import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { EditQueue } from './edit-queue';
-import type { GraphSource, SourceHost } from './graph-source';
-import { pickConnection } from './pick-connection';
 import { RunFeed } from './run-feed';
 
-interface Sources {
+/** Where a graph editor's tasks come from and its edits go: a workflow's document, or the board. */
+export interface GraphSource {
+  readonly workflow: PartialWorkflow;
+  /** Those that its graph may run besides a run's, without their `plait.` prefix. */
+  readonly commands?: readonly string[];
+  /** Posts the tasks. `handled` is the number of the webview's last edit that has been dealt with. */
+  send(handled: number): void | Promise<void>;
+  /** Returns why not, if it cannot. */
+  apply(edit: GraphEdit): Promise<string | null>;
+  receive(message: SourceMessage): Promise<void>;
+  dispose(): void;
+}
+
+/** What a source can ask of its editor. */
+export interface SourceHost {
+  post: (message: HostMessage) => void;
+  /** Applies the keystrokes that are being held back. */
+  flush: () => Promise<void>;
+}
+
+interface PanelOptions {
   runs: WorkspaceRuns;
   sourceFor: (host: SourceHost) => GraphSource;
   setup: () => GraphSetup;
@@ -40,7 +62,11 @@ export class GraphPanel implements vscode.Disposable {
   #greeted = false;
   #unsent: HostMessage[] = [];
 
-  constructor(panel: vscode.WebviewPanel, uri: vscode.Uri, { runs, sourceFor, setup }: Sources) {
+  constructor(
+    panel: vscode.WebviewPanel,
+    uri: vscode.Uri,
+    { runs, sourceFor, setup }: PanelOptions,
+  ) {
     this.#panel = panel;
     this.#uri = uri;
     this.#setup = setup;
@@ -97,7 +123,7 @@ export class GraphPanel implements vscode.Disposable {
       case 'ready':
         return this.#greet();
       case 'pick-connection': {
-        const picking = pickConnection(this.#source.partial, message.task, message.side);
+        const picking = pickConnection(this.#source.workflow, message.task, message.side);
         // A closing picker does not give the focus back to a webview.
         const edge = await picking.finally(() => this.active && this.#panel.reveal());
         return this.#apply({ kind: 'connect', ...edge });
@@ -138,4 +164,66 @@ export class GraphPanel implements vscode.Disposable {
   #post(message: HostMessage): void {
     if (this.#listening) void this.#panel.webview.postMessage(message);
   }
+}
+
+/** Typing without a pause this long is one edit, and so one step of undo. */
+const TYPING_PAUSE_MS = 400;
+
+/** Hands edits on strictly one after another, holding keystrokes back until the typing pauses. */
+class EditQueue {
+  readonly #apply: (request: EditRequest) => Promise<void>;
+  #held: EditRequest | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #applied = Promise.resolve();
+
+  /** `apply` must not reject. */
+  constructor(apply: (request: EditRequest) => Promise<void>) {
+    this.#apply = apply;
+  }
+
+  push(request: EditRequest): void {
+    if (this.#held?.typingIn !== request.typingIn) void this.flush();
+    this.#held = request;
+    clearTimeout(this.#timer);
+    if (request.typingIn === null) void this.flush();
+    else this.#timer = setTimeout(() => void this.flush(), TYPING_PAUSE_MS);
+  }
+
+  /** Resolves once all that was pushed so far has been applied. */
+  flush(): Promise<void> {
+    const held = this.#held;
+    this.#held = undefined;
+    clearTimeout(this.#timer);
+    if (held) this.#applied = this.#applied.then(() => this.#apply(held));
+    return this.#applied;
+  }
+}
+
+/** Buttons the tasks that `id` can be connected to without closing a cycle. */
+export async function pickConnection(
+  { tasks }: PartialWorkflow,
+  id: string,
+  side: 'upstream' | 'downstream',
+): Promise<Edge> {
+  const upwards = side === 'upstream';
+  const cyclic = (upwards ? downstreamOf : upstreamOf)(tasks, [id]);
+  const connected = upwards
+    ? tasks.find((task) => task.id === id)?.dependencies
+    : dependentsOf(tasks).get(id);
+  const excluded = new Set([id, ...cyclic, ...(connected ?? [])]);
+  const items = tasks
+    .filter((task) => !excluded.has(task.id))
+    .map(({ id: other, fields: { title } }) => ({
+      edge: upwards ? { from: other, to: id } : { from: id, to: other },
+      label: plainText(other),
+      description: typeof title === 'string' ? plainText(title) : undefined,
+    }));
+
+  const question = upwards
+    ? `Select a task for ${id} to depend on`
+    : `Select a task to depend on ${id}`;
+  const placeHolder =
+    items.length > 0 ? question : 'Every other task is connected already, or would make a cycle';
+  const options = { placeHolder, matchOnDescription: true };
+  return (await answered(vscode.window.showQuickPick(items, options))).edge;
 }

@@ -6,15 +6,14 @@ import {
   type TaskForecast,
   type TaskStatus,
 } from '../../protocol/status';
-import { commandsFor } from '../commands/applicable';
-import type { TaskTarget } from '../commands/target';
-import { runStateWords, standingWords } from '../wording';
+import { commandsFor, type TaskTarget } from '../commands/target';
+import { runStateText, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 
-/** A forecast makes the runner read the file and ask git, so one is asked for at most this often. */
-const FORECAST_MS = 500;
+/** A preview makes the runner read the file and ask git, so one is asked for at most this often. */
+const PREVIEW_MS = 500;
 
-/** What `run` does to an accepted task whose result no longer stands as it is. */
+/** What `run` does to an accepted task whose result is outdated. */
 const OUTDATING: TaskForecast['action'][] = ['run', 'maybe', 'verify'];
 
 /** Keeps a webview's picture of its workflow's current run up to date. */
@@ -28,7 +27,7 @@ export class RunFeed implements vscode.Disposable {
   #runState: RunState | undefined;
   #anyOutdated = false;
   #timer: NodeJS.Timeout | undefined;
-  #forecasts = Promise.resolve();
+  #previews = Promise.resolve();
 
   constructor(runs: WorkspaceRuns, uri: vscode.Uri, post: (message: HostMessage) => void) {
     this.#runs = runs;
@@ -40,10 +39,10 @@ export class RunFeed implements vscode.Disposable {
       }),
       runs.onDidChangeWorkflows(() => {
         this.send({ whole: false });
-        this.#forecastSoon();
+        this.#previewSoon();
       }),
       // It may be a prompt file.
-      vscode.workspace.onDidSaveTextDocument(() => this.#forecastSoon()),
+      vscode.workspace.onDidSaveTextDocument(() => this.#previewSoon()),
     );
   }
 
@@ -53,7 +52,7 @@ export class RunFeed implements vscode.Disposable {
     const before = this.#sent;
     this.#sent = new Map(run && allTasksOf(run).map((task) => [task.id, task]));
     // A task that merely moves on outdates nothing, so a busy run is not asked again and again.
-    if (options.whole || this.#anyOutdated || run?.state !== this.#runState) this.#forecastSoon();
+    if (options.whole || this.#anyOutdated || run?.state !== this.#runState) this.#previewSoon();
     this.#runState = run?.state;
     if (!workflow || !run) {
       this.#post({ type: 'run', run: null, tasks: [], whole: true });
@@ -65,7 +64,7 @@ export class RunFeed implements vscode.Disposable {
     const commands = commandsFor({ workflow, run });
     this.#post({
       type: 'run',
-      run: { runNumber: run.runNumber, words: runStateWords(run.state), commands },
+      run: { runNumber: run.runNumber, stateText: runStateText(run.state), commands },
       tasks: changed.map((task) => progressOf({ workflow, run, task })),
       whole,
     });
@@ -76,13 +75,13 @@ export class RunFeed implements vscode.Disposable {
     this.#subscription.dispose();
   }
 
-  #forecastSoon(): void {
+  #previewSoon(): void {
     this.#timer ??= setTimeout(() => {
-      this.#forecasts = this.#forecasts.then(async () => {
+      this.#previews = this.#previews.then(async () => {
         this.#timer = undefined;
         const preview = await this.#runs.previewOf(this.#uri);
-        const forecasts = preview && !preview.fresh ? preview.tasks : [];
-        const tasks = forecasts
+        const previews = preview && !preview.fresh ? preview.tasks : [];
+        const tasks = previews
           .filter(
             ({ id, action }) =>
               OUTDATING.includes(action) && this.#sent.get(id)?.state === 'accepted',
@@ -91,12 +90,12 @@ export class RunFeed implements vscode.Disposable {
         this.#anyOutdated = tasks.length > 0;
         this.#post({ type: 'outdated', tasks });
       });
-    }, FORECAST_MS);
+    }, PREVIEW_MS);
   }
 }
 
 function progressOf(target: TaskTarget): TaskProgress {
   const { id, state, agent, message, lastMessage, workedMs, workingSince } = target.task;
   const shown = { id, state, agent, message, lastMessage, workedMs, workingSince };
-  return { ...shown, words: standingWords(target.task), commands: commandsFor(target) };
+  return { ...shown, stateText: taskStateText(target.task), commands: commandsFor(target) };
 }

@@ -5,11 +5,7 @@ import { ALL_FILES, WORKFLOW_FILES } from './documents';
 import type { Problems } from './problems';
 
 /** On first use, because the parser takes longer to load than the rest of the extension. */
-const load = {
-  lenses: () => import('./lenses'),
-  navigation: () => import('./navigation'),
-  suggestions: () => import('./suggestions'),
-};
+const load = (): Promise<typeof import('./providers')> => import('./providers');
 
 /** Help with writing workflows as text. */
 export function registerLanguage(runs: WorkspaceRuns, problems: Problems): vscode.Disposable {
@@ -22,37 +18,35 @@ export function registerLanguage(runs: WorkspaceRuns, problems: Problems): vscod
       ALL_FILES,
       {
         provideCompletionItems: async (document, at) =>
-          (await load.suggestions()).provideCompletionItems(document, at),
+          (await load()).provideCompletionItems(document, at),
       },
       '[',
       '"',
     ),
     languages.registerHoverProvider(ALL_FILES, {
-      provideHover: async (document, at) => (await load.suggestions()).provideHover(document, at),
+      provideHover: async (document, at) => (await load()).provideHover(document, at),
     }),
     languages.registerDefinitionProvider(WORKFLOW_FILES, {
-      provideDefinition: async (document, at) =>
-        (await load.navigation()).provideDefinition(document, at),
+      provideDefinition: async (document, at) => (await load()).provideDefinition(document, at),
     }),
     languages.registerReferenceProvider(WORKFLOW_FILES, {
       provideReferences: async (document, at, context) =>
-        (await load.navigation()).provideReferences(document, at, context),
+        (await load()).provideReferences(document, at, context),
     }),
     languages.registerRenameProvider(WORKFLOW_FILES, {
-      prepareRename: async (document, at) => (await load.navigation()).prepareRename(document, at),
+      prepareRename: async (document, at) => (await load()).prepareRename(document, at),
       provideRenameEdits: async (document, at, typed) =>
-        (await load.navigation()).provideRenameEdits(document, at, typed),
+        (await load()).provideRenameEdits(document, at, typed),
     }),
     languages.registerDocumentSymbolProvider(
       WORKFLOW_FILES,
       {
-        provideDocumentSymbols: async (document) =>
-          (await load.navigation()).provideDocumentSymbols(document),
+        provideDocumentSymbols: async (document) => (await load()).provideDocumentSymbols(document),
       },
       { label: 'Plait' },
     ),
     languages.registerCodeLensProvider(WORKFLOW_FILES, {
-      provideCodeLenses: async (document) => (await load.lenses()).provideCodeLenses(document),
+      provideCodeLenses: async (document) => (await load()).provideCodeLenses(document),
     }),
     command('newWorkflow', async () => (await import('./new-workflow')).newWorkflow(runs)),
   );

@@ -4,20 +4,20 @@ import { listWorkflows, newNameProblem } from '../../project/workflow-files';
 import { oneLine } from '../../workflow/spelling';
 import { TEMPLATES } from '../../workflow/templates';
 import { answered } from '../messages';
-import { pickProject } from '../projects/pick-project';
+import { pickProject } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
 
-const ASKING = { title: 'New Workflow', ignoreFocusOut: true };
+const INPUT_OPTIONS = { title: 'New Workflow', ignoreFocusOut: true };
 
 export async function newWorkflow(runs: WorkspaceRuns): Promise<void> {
   await runs.refresh();
-  const project = await pickProject(runs.projects, ASKING);
+  const project = await pickProject(runs.projects, INPUT_OPTIONS);
   const template = await answered(
-    vscode.window.showQuickPick(TEMPLATES, { ...ASKING, placeHolder: 'Select a template' }),
+    vscode.window.showQuickPick(TEMPLATES, { ...INPUT_OPTIONS, placeHolder: 'Select a template' }),
   );
   const goal = await answered(
     vscode.window.showInputBox({
-      ...ASKING,
+      ...INPUT_OPTIONS,
       prompt: 'What should get done? This starts the first prompt, where you can say more.',
       placeHolder: 'Add a search page that finds recipes by ingredient',
       validateInput: (typed) => (typed.trim() === '' ? 'Say it in a sentence.' : null),
@@ -26,7 +26,7 @@ export async function newWorkflow(runs: WorkspaceRuns): Promise<void> {
   const existing = await listWorkflows(project.root);
   const typedName = await answered(
     vscode.window.showInputBox({
-      ...ASKING,
+      ...INPUT_OPTIONS,
       prompt: 'Name the workflow. Its file and its branches are called this.',
       placeHolder: 'search',
       validateInput: (typed) => newNameProblem(typed.trim(), existing),

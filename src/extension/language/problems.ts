@@ -2,14 +2,14 @@ import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import type { Repository } from '../../git/repository';
 import type { Diagnostic } from '../../workflow/model';
-import { log } from '../log';
+import { log } from '../messages';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { ALL_FILES, BOARD_SETTINGS, editOf, isJson } from './documents';
 
 /** A text is checked once typing has paused for this long. */
 const SETTLE_MS = 250;
 
-interface Findings {
+interface CheckedFile {
   /** Of the document, if the file is open. */
   version: number | undefined;
   diagnostics: Diagnostic[];
@@ -19,7 +19,7 @@ interface Findings {
 export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
   readonly #runs: WorkspaceRuns;
   readonly #collection = vscode.languages.createDiagnosticCollection('plait');
-  readonly #findings = new Map<string, Findings>();
+  readonly #findings = new Map<string, CheckedFile>();
   /** The latest check that was asked for, by file. */
   readonly #checks = new Map<string, NodeJS.Timeout>();
   readonly #checked = new vscode.EventEmitter<void>();
@@ -106,7 +106,7 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
   }
 
   /** Null for a file that is neither open nor one of the window's workflows. */
-  async #check(file: string): Promise<Findings | null> {
+  async #check(file: string): Promise<CheckedFile | null> {
     const { loadWorkflow } = await import('../../project/load');
     const uri = vscode.Uri.file(file);
     const document = vscode.workspace.textDocuments.find(
@@ -128,7 +128,7 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     return project ? project.repository().catch(() => null) : null;
   }
 
-  #show(file: string, findings: Findings | null): void {
+  #show(file: string, findings: CheckedFile | null): void {
     this.#checks.delete(file);
     if (findings) this.#findings.set(file, findings);
     else this.#findings.delete(file);

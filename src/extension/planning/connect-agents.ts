@@ -1,12 +1,12 @@
 import type * as vscode from 'vscode';
 import { planRegistration, register, type Registration } from '../../agents/mcp-setup';
 import { explain } from '../../common/problem';
+import { requireTrust } from '../environment';
 import { confirm, notify, withProgress } from '../messages';
 import { writeLauncher } from '../setup/cli-on-path';
-import { requireTrust } from '../trust';
-import { installedAgents, type InstalledAgent } from './installed-agents';
+import { installedAgents, type InstalledAgent } from '../setup/installed-agents';
 
-type Connection = InstalledAgent & Registration;
+type AgentRegistration = InstalledAgent & Registration;
 
 /** Registers `plait mcp` with each installed agent, through that agent's own commands. */
 export async function connectAgents(context: vscode.ExtensionContext): Promise<void> {
@@ -29,7 +29,7 @@ export async function connectAgents(context: vscode.ExtensionContext): Promise<v
   if (missing.length === 0)
     return void notify('info', `Plait is already connected to ${labelsOf(connections)}.`);
 
-  const connected: Connection[] = [];
+  const connected: AgentRegistration[] = [];
   for (const connection of await confirmed(missing)) {
     try {
       await withProgress(`Plait: connecting ${connection.label}`, () =>
@@ -44,7 +44,7 @@ export async function connectAgents(context: vscode.ExtensionContext): Promise<v
     void notify('info', `New sessions of ${labelsOf(connected)} have Plait's tools.`);
 }
 
-async function confirmed(connections: Connection[]): Promise<Connection[]> {
+async function confirmed(connections: AgentRegistration[]): Promise<AgentRegistration[]> {
   const paragraphs = [
     'Your sessions get tools for the task board and for workflows, in every repository. Plait approves none of them for you. It will run:',
     ...connections.map(({ name, label, commands, replaces }) =>

@@ -6,21 +6,17 @@ import { sessionArguments } from '../../agents/mcp-setup';
 import { Problem } from '../../common/problem';
 import { shorten } from '../../common/words';
 import { WORKFLOW_FOLDER } from '../../project/workflow-files';
-import { cli } from '../cli';
+import { cli, requireTrust, windowSetup } from '../environment';
 import { VIEW_TYPE } from '../graph/graph-editor';
 import { answered, reportingFailure } from '../messages';
-import { pickProject } from '../projects/pick-project';
-import type { Project } from '../projects/project';
-import { windowSetup } from '../settings';
-import { requireTrust } from '../trust';
-import { literal, oneLine } from '../wording';
+import { pickProject, type Project } from '../projects/project';
+import { installedAgents, type InstalledAgent } from '../setup/installed-agents';
+import { plainText, oneLine } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { installedAgents, type InstalledAgent } from './installed-agents';
-import { terminalProgram } from './terminal-program';
 
-const ASKING = { title: 'Plan a Workflow from a Goal', ignoreFocusOut: true };
+const INPUT_OPTIONS = { title: 'Plan a Workflow from a Goal', ignoreFocusOut: true };
 /** The goal travels on a command line, and the shortest of those is Windows's. */
-const LONGEST_GOAL = 10_000;
+const MAX_GOAL_LENGTH = 10_000;
 /** These only read. `workflow_run` executes commands, so it is never among them. */
 const APPROVED_TOOLS = ['workflow_guide', 'workflow_validate'];
 
@@ -28,12 +24,12 @@ const APPROVED_TOOLS = ['workflow_guide', 'workflow_validate'];
 export async function planWorkflow(runs: WorkspaceRuns): Promise<void> {
   requireTrust();
   await runs.refresh();
-  const project = await pickProject(runs.projects, ASKING);
+  const project = await pickProject(runs.projects, INPUT_OPTIONS);
   await project.repository();
   const agent = await pickAgent(project);
   const goal = await answered(
     vscode.window.showInputBox({
-      ...ASKING,
+      ...INPUT_OPTIONS,
       prompt: `What should get done? ${agent.label} studies the repository and drafts the tasks with you.`,
       placeHolder: 'Add a search page that finds recipes by ingredient',
       validateInput: goalProblem,
@@ -51,14 +47,14 @@ async function pickAgent({ root }: Project): Promise<InstalledAgent> {
   const { defaultAgent } = windowSetup(scope);
   const agents = await installedAgents(defaultAgent && [defaultAgent], scope);
   if (agents.length === 1) return agents[0];
-  const options = { ...ASKING, placeHolder: 'Select the agent to plan with' };
+  const options = { ...INPUT_OPTIONS, placeHolder: 'Select the agent to plan with' };
   const items = agents.map((agent) => ({ agent, label: agent.label }));
   return (await answered(vscode.window.showQuickPick(items, options))).agent;
 }
 
 function goalProblem(typed: string): string | null {
   if (typed.trim() === '') return 'Say it in a sentence or two. You can say more in the session.';
-  return typed.length > LONGEST_GOAL
+  return typed.length > MAX_GOAL_LENGTH
     ? 'That is too long. Put it in a file, and name the file.'
     : null;
 }
@@ -69,7 +65,7 @@ function promptFor(goal: string): string {
 1. Read all of the guide that the tool workflow_guide (MCP server "plait") returns.
 2. Study the repository. Ask me whatever it leaves open.
 3. Write the workflow to a new file, ${WORKFLOW_FOLDER}/<short-name>.yaml, and change no other file. Each task's session is told its own prompt and nothing of this conversation, so every prompt must stand alone.
-4. Call workflow_validate, and mend the file until it has no error or warning.
+4. Call workflow_validate, and fix the file until it has no error or warning.
 5. Sum up the plan in a few lines. Its graph opens in my editor, where I adjust and run it. Do not call workflow_run unless I ask.
 
 The goal:
@@ -94,7 +90,7 @@ async function openSession(
   }
   const usual = windowSetup().env;
   return vscode.window.createTerminal({
-    name: literal(`Plan: ${shorten(oneLine(goal), 40)}`),
+    name: plainText(`Plan: ${shorten(oneLine(goal), 40)}`),
     iconPath: new vscode.ThemeIcon('sparkle'),
     ...terminalProgram(program),
     cwd: vscode.Uri.file(root),
@@ -123,4 +119,27 @@ function showNewWorkflows(runs: WorkspaceRuns, project: Project, session: vscode
       if (closed === session) subscriptions.dispose();
     }),
   );
+}
+
+/** Decodes `$0` and hands it on as one more argument. Nothing in it is evaluated. */
+const DECODE_AND_EXEC = 'exec "$@" "$(printf %b "$0")"';
+
+/**
+ * Starts a program in a terminal so that its last argument arrives as it is. VS Code would replace
+ * `${file}` or `${env:TOKEN}` in it, and has no escape for them.
+ */
+function terminalProgram(program: {
+  file: string;
+  args: string[];
+}): Pick<vscode.TerminalOptions, 'shellPath' | 'shellArgs'> {
+  const [others, text = ''] = [program.args.slice(0, -1), program.args.at(-1)];
+  if (process.platform === 'win32') {
+    // Windows has no `exec`, so an invisible character parts the two.
+    return { shellPath: program.file, shellArgs: [...others, text.replaceAll('${', '$\u2060{')] };
+  }
+  const encoded = text.replaceAll('\\', '\\\\').replaceAll('$', '\\0044');
+  return {
+    shellPath: '/bin/sh',
+    shellArgs: ['-c', DECODE_AND_EXEC, encoded, program.file, ...others],
+  };
 }

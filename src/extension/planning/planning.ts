@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { VERSION } from '../../common/version';
-import { cli } from '../cli';
 import { command } from '../commands/register';
+import { cli } from '../environment';
 import { checkoutAround } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
 

@@ -2,7 +2,7 @@ import { existsSync, statSync, unwatchFile, watchFile } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { BOARD_FOLDER, boardOf, type BoardStore } from '../../board/store';
-import { explain } from '../../common/problem';
+import { explain, Problem } from '../../common/problem';
 import { findRepository, type Repository } from '../../git/repository';
 import {
   findWorkflow,
@@ -15,10 +15,9 @@ import type { Replies } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
 import type { RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
-import { log } from '../log';
-import { windowSetup } from '../settings';
-import { requireTrust } from '../trust';
-import { readOutline, type Outline } from './outline';
+import { requireTrust, windowSetup } from '../environment';
+import { answered, log } from '../messages';
+import { plainText } from '../wording';
 import { RunnerLink } from './runner-link';
 
 const FOLDER_POLL_MS = 2000;
@@ -213,4 +212,45 @@ export class Project {
   #uriOfRun(name: string): vscode.Uri {
     return vscode.Uri.file(this.root).with({ scheme: 'plait-run', query: name });
   }
+}
+
+export interface OutlinedTask {
+  id: string;
+  title: string;
+}
+
+/** As much of a workflow file as lists and pickers show. */
+interface Outline {
+  tasks: OutlinedTask[];
+  errors: number;
+}
+
+async function readOutline(file: string | null): Promise<Outline> {
+  if (!file) return { tasks: [], errors: 0 };
+  const { loadWorkflow } = await import('../../project/load');
+  try {
+    const { workflow, diagnostics } = await loadWorkflow(file, null);
+    const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
+    return { tasks: workflow?.tasks.map(({ id, title }) => ({ id, title })) ?? [], errors };
+  } catch {
+    // Running it, or opening it, says why it cannot be read.
+    return { tasks: [], errors: 1 };
+  }
+}
+
+/** Asks only if the window has several. */
+export async function pickProject(
+  projects: Project[],
+  asking: vscode.QuickPickOptions = {},
+): Promise<Project> {
+  const [first, second] = projects;
+  if (!first) throw new Problem('no-folder', 'Plait works in a repository.', 'Open one first.');
+  if (!second) return first;
+  const items = projects.map((project) => ({
+    project,
+    label: plainText(project.name),
+    description: plainText(project.root),
+  }));
+  const options = { ...asking, placeHolder: 'Select a repository' };
+  return (await answered(vscode.window.showQuickPick(items, options))).project;
 }

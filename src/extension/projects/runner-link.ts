@@ -5,10 +5,10 @@ import { addressFile, hasRuns } from '../../protocol/address';
 import type { RunnerClient } from '../../protocol/client';
 import { connectToRunner, findRunner } from '../../protocol/connect';
 import type { RunStatus } from '../../protocol/status';
-import { log } from '../log';
+import { log } from '../messages';
 
 const ADDRESS_POLL_MS = 500;
-const LONGEST_RETRY_MS = 60_000;
+const MAX_RETRY_MS = 60_000;
 
 /**
  * A window's connection to one repository's runner. It follows a runner that another client
@@ -84,8 +84,8 @@ export class RunnerLink {
 
   /** At once, unless runners keep dying young. */
   #replaceRunner(livedMs: number): void {
-    if (livedMs > LONGEST_RETRY_MS) this.#retryMs = 0;
+    if (livedMs > MAX_RETRY_MS) this.#retryMs = 0;
     this.#retry = setTimeout(() => this.#connectQuietly(connectToRunner), this.#retryMs);
-    this.#retryMs = Math.min(this.#retryMs * 2 + 500, LONGEST_RETRY_MS);
+    this.#retryMs = Math.min(this.#retryMs * 2 + 500, MAX_RETRY_MS);
   }
 }

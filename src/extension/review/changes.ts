@@ -1,13 +1,16 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
+import { elapsedWords } from '../../common/elapsed-words';
 import type { Changes } from '../../protocol/replies';
-import { resourceOf } from '../commands/active-target';
+import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { AGENT_LABELS } from '../../workflow/model';
 import { hasChanges, type RunTarget, type TaskTarget } from '../commands/target';
+import { resourceOf } from '../commands/target-commands';
 import { showText } from '../text-documents';
-import { reportOn } from './report';
+import { dotted, taskStateText, usageText } from '../wording';
 import { isReviewOf, reviewUri } from './review-uri';
 
-export type ChangedFile = Changes['files'][number];
+export type DiffEntry = Changes['files'][number];
 
 const REPORT = 'Report.md';
 
@@ -20,7 +23,7 @@ export function changesOf({ workflow, run, task }: RunTarget): Promise<Changes> 
 export function sidesOf(
   target: RunTarget,
   { from, to }: Changes,
-  { status, path, oldPath }: ChangedFile,
+  { status, path, oldPath }: DiffEntry,
 ): [before: vscode.Uri | undefined, after: vscode.Uri | undefined] {
   const before = reviewUri(target, oldPath ?? path, { commit: from, side: 'before' });
   const after = reviewUri(target, path, { commit: to, side: 'after' });
@@ -68,4 +71,29 @@ function tabsWhere(matches: (resource: vscode.Uri) => boolean): vscode.Tab[] {
       const resource = resourceOf(tab);
       return resource !== undefined && matches(resource);
     });
+}
+
+/** What to read before the diff: what was said, and what the check printed. Markdown source. */
+export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
+  const sections = task
+    ? sectionsOf(task)
+    : allTasksOf(run).flatMap((each) =>
+        section(`${each.title} (${taskStateText(each)})`, each.lastMessage ?? each.checkOutput),
+      );
+  const facts = task
+    ? dotted(task.agent && AGENT_LABELS[task.agent], elapsedWords(task), usageText(task.usage))
+    : dotted(`run ${run.runNumber}`, usageText(run.usage));
+  return [`# ${dotted(task?.title ?? run.workflow, facts)}`, ...sections].join('\n\n');
+}
+
+function sectionsOf(task: TaskStatus): string[] {
+  return [
+    ...section('What went wrong', task.state === 'failed' ? task.message : null),
+    ...section('Last message', task.lastMessage),
+    ...section('Check output', task.checkOutput),
+  ];
+}
+
+function section(heading: string, text: string | null): string[] {
+  return text?.trim() ? [`## ${heading}\n${text.trimEnd()}`] : [];
 }

@@ -4,10 +4,10 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Problem } from '../../common/problem';
 import { conflictSides, readBlob } from '../../git/inspect';
-import { mergeTabSchema } from '../commands/active-target';
-import { referenceTo, type TaskTarget } from '../commands/target';
-import { answered, confirm, does, notify } from '../messages';
-import { literal } from '../wording';
+import { refTo, type TaskTarget } from '../commands/target';
+import { mergeTabSchema } from '../commands/target-commands';
+import { answered, confirm, runsCommand, notify } from '../messages';
+import { plainText } from '../wording';
 import { reviewUri } from './review-uri';
 
 const completedSchema = z.object({ successful: z.literal(true) });
@@ -22,11 +22,11 @@ export async function resolveConflict(target: TaskTarget): Promise<void> {
   const output = vscode.Uri.file(join(worktree, path));
   const sides = await conflictSides(worktree, path);
   if (!sides) {
-    const reference = referenceTo(target);
+    const reference = refTo(target);
     const text = `${path} cannot be merged line by line: it is binary, or one side deleted or moved it. Keep, replace or delete it in the worktree, then choose Finish.`;
     void notify('info', text, {
-      'Open Worktree': does('plait.openWorktree', reference),
-      Finish: does('plait.finish', reference),
+      'Open Worktree': runsCommand('plait.openWorktree', reference),
+      Finish: runsCommand('plait.finish', reference),
     });
     return;
   }
@@ -84,8 +84,8 @@ async function pickFile(paths: string[]): Promise<string> {
   if (paths.length === 1 && paths[0]) return paths[0];
   const items = paths.map((path) => ({
     path,
-    label: literal(basename(path)),
-    description: literal(path),
+    label: plainText(basename(path)),
+    description: plainText(path),
   }));
   const placeHolder = 'Select a file to resolve. When all are resolved, choose Finish.';
   return (await answered(vscode.window.showQuickPick(items, { placeHolder }))).path;

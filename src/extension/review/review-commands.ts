@@ -1,13 +1,16 @@
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
+import { branchFromSnapshot, describeSnapshots, readBlob } from '../../git/inspect';
+import { decisionAbout } from '../commands/decisions';
 import type { TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
+import { answered, notify, withProgress } from '../messages';
 import { showText } from '../text-documents';
+import { dateText, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { reviewTitle, showChanges } from './changes';
+import { reportOn, reviewTitle, showChanges } from './changes';
 import { resolveConflict } from './conflicts';
-import { registerReviewFiles } from './review-files';
-import { restoreSnapshot } from './snapshots';
+import { REVIEW_SCHEME, reviewOf } from './review-uri';
 
 /** The ways to look at what a task did, and to take over by hand. */
 export function registerReview(runs: WorkspaceRuns): vscode.Disposable {
@@ -53,4 +56,84 @@ async function editInWorktree(target: TaskTarget): Promise<void> {
 async function openWorktree(target: TaskTarget): Promise<void> {
   const folder = worktreeOf(target);
   await vscode.commands.executeCommand('vscode.openFolder', folder, { forceNewWindow: true });
+}
+
+/** Brings back work that was set aside: as the task's result, or else onto a new branch. */
+export async function restoreSnapshot(target: TaskTarget): Promise<void> {
+  const { workflow, task } = target;
+  const repository = await workflow.project.repository();
+  const described = await describeSnapshots(repository, task.snapshots);
+  // Dates tie when a redo keeps both a result and the edits made on it.
+  described.sort((a, b) => task.snapshots.indexOf(b.ref) - task.snapshots.indexOf(a.ref));
+  const snapshots = described.map((snapshot) => ({
+    ref: snapshot.ref,
+    label: `$(history) ${dateText(snapshot.date)}`,
+    detail: plainText(snapshot.ref),
+  }));
+  const title = `Restore a snapshot of "${task.title}"`;
+  const { ref } = await answered(vscode.window.showQuickPick(snapshots, { title }));
+
+  const asResult = {
+    label: "$(discard) Make It the Task's Result",
+    detail: 'It stops for your review. What the task has now becomes a snapshot too.',
+    async act(): Promise<void> {
+      const request = { ...(await decisionAbout(target)), snapshot: ref };
+      await withProgress('Plait: restoring', () => workflow.project.request('restore', request));
+    },
+  };
+  const ontoBranch = {
+    label: '$(git-branch) Create a Branch',
+    detail: 'Leaves the run and your checkout as they are.',
+    async act(): Promise<void> {
+      const branch = await branchFromSnapshot(repository, ref);
+      void notify('info', `The snapshot is on the branch ${branch}.`);
+    },
+  };
+  const ways = task.actions.includes('restore') ? [asResult, ontoBranch] : [ontoBranch];
+  await (await answered(vscode.window.showQuickPick(ways, { title }))).act();
+}
+
+/** Serves the documents of a review. A file system, not text, so that images can be compared. */
+function registerReviewFiles(runs: WorkspaceRuns): vscode.Disposable {
+  const targets = new TargetCommands(runs);
+
+  const readFile = async (uri: vscode.Uri): Promise<Uint8Array> => {
+    const review = reviewOf(uri);
+    if (!review) throw vscode.FileSystemError.FileNotFound(uri);
+    const { content } = review;
+    if (content === 'nothing') return new Uint8Array();
+    const { workflow, run, task } = await targets.resolve(review);
+    if (content === 'report') return Buffer.from(run ? reportOn(run, task) : '');
+    if ('blob' in content) return readBlob(await workflow.project.repository(), content.blob);
+    const file = { commit: content.commit, path: uri.path.slice(1) };
+    const base64 = await workflow.project.request('readFile', file);
+    if (base64 === null) throw vscode.FileSystemError.FileNotFound(uri);
+    return Buffer.from(base64, 'base64');
+  };
+
+  const refuse = (uri: vscode.Uri): never => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+
+  return vscode.workspace.registerFileSystemProvider(
+    REVIEW_SCHEME,
+    {
+      readFile,
+      // A report can change while its result stays, so nothing here claims to be unchanged.
+      stat: () => ({ type: vscode.FileType.File, ctime: 0, mtime: Date.now(), size: 0 }),
+      onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+      watch: () => vscode.Disposable.from(),
+      readDirectory: () => [],
+      createDirectory: refuse,
+      writeFile: refuse,
+      delete: refuse,
+      rename: refuse,
+    },
+    {
+      isCaseSensitive: true,
+      isReadonly: new vscode.MarkdownString(
+        "This is a recorded result. To change it, comment and revise, or open the task's worktree.",
+      ),
+    },
+  );
 }

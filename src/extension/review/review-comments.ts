@@ -4,16 +4,16 @@ import { command } from '../commands/register';
 import { currentRunOf, type TaskTarget } from '../commands/target';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { isReviewOf, reviewOf } from './review-uri';
-import type { Remark } from './revision-message';
+import type { LineComment } from './revision-message';
 
 const MEMORY_KEY = 'reviewComments';
 
-type Draft = Remark & { document: string };
+type SavedComment = LineComment & { document: string };
 
 /** Comments on the lines of a diff. They are kept, across reloads, until the task is decided. */
 export class ReviewComments implements vscode.Disposable {
   readonly #controller = vscode.comments.createCommentController('plait', 'Plait review');
-  readonly #drafts = new Map<vscode.CommentThread, Draft>();
+  readonly #saved = new Map<vscode.CommentThread, SavedComment>();
   readonly #memory: vscode.Memento;
   readonly #subscriptions: vscode.Disposable;
 
@@ -27,10 +27,10 @@ export class ReviewComments implements vscode.Disposable {
       provideCommentingRanges: ({ uri, lineCount }) =>
         canRevise(uri, runs) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
-    for (const draft of memory.get<Draft[]>(MEMORY_KEY, [])) {
-      const range = new vscode.Range(draft.firstLine - 1, 0, draft.lastLine - 1, 0);
-      const uri = vscode.Uri.parse(draft.document);
-      this.#show(this.#controller.createCommentThread(uri, range, []), draft);
+    for (const comment of memory.get<SavedComment[]>(MEMORY_KEY, [])) {
+      const range = new vscode.Range(comment.firstLine - 1, 0, comment.lastLine - 1, 0);
+      const uri = vscode.Uri.parse(comment.document);
+      this.#show(this.#controller.createCommentThread(uri, range, []), comment);
     }
     this.#subscriptions = vscode.Disposable.from(
       this.#controller,
@@ -39,8 +39,8 @@ export class ReviewComments implements vscode.Disposable {
     );
   }
 
-  about(target: TaskTarget): Remark[] {
-    return this.#threadsOf(target).flatMap((thread) => this.#drafts.get(thread) ?? []);
+  about(target: TaskTarget): LineComment[] {
+    return this.#threadsOf(target).flatMap((thread) => this.#saved.get(thread) ?? []);
   }
 
   discard(target: TaskTarget): void {
@@ -52,7 +52,7 @@ export class ReviewComments implements vscode.Disposable {
   }
 
   #threadsOf(target: TaskTarget): vscode.CommentThread[] {
-    return [...this.#drafts.keys()].filter(({ uri }) => isReviewOf(uri, target));
+    return [...this.#saved.keys()].filter(({ uri }) => isReviewOf(uri, target));
   }
 
   async #add({ thread, text }: vscode.CommentReply): Promise<void> {
@@ -60,7 +60,7 @@ export class ReviewComments implements vscode.Disposable {
     if (typeof content !== 'object' || !('side' in content) || !thread.range) return;
     const { start, end } = thread.range;
     const document = await vscode.workspace.openTextDocument(thread.uri);
-    const earlier = this.#drafts.get(thread)?.text;
+    const earlier = this.#saved.get(thread)?.text;
     this.#show(thread, {
       document: thread.uri.toString(),
       path: thread.uri.path.slice(1),
@@ -73,25 +73,25 @@ export class ReviewComments implements vscode.Disposable {
     this.#remember();
   }
 
-  #show(thread: vscode.CommentThread, draft: Draft): void {
-    this.#drafts.set(thread, draft);
+  #show(thread: vscode.CommentThread, comment: SavedComment): void {
+    this.#saved.set(thread, comment);
     thread.label = 'Revise sends this to the agent';
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     thread.comments = [
-      { body: draft.text, author: { name: 'You' }, mode: vscode.CommentMode.Preview },
+      { body: comment.text, author: { name: 'You' }, mode: vscode.CommentMode.Preview },
     ];
   }
 
   #remove(threads: vscode.CommentThread[]): void {
     for (const thread of threads) {
-      this.#drafts.delete(thread);
+      this.#saved.delete(thread);
       thread.dispose();
     }
     this.#remember();
   }
 
   #remember(): void {
-    void this.#memory.update(MEMORY_KEY, [...this.#drafts.values()]);
+    void this.#memory.update(MEMORY_KEY, [...this.#saved.values()]);
   }
 }
 

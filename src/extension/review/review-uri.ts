@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { referenceSchema, referenceTo, type RunTarget } from '../commands/target';
+import { targetRefSchema, refTo, type RunTarget } from '../commands/target';
 
 export const REVIEW_SCHEME = 'plait-review';
 
 /** A document's address says all there is to know about it, so its tab survives a reload. */
-const reviewSchema = referenceSchema.extend({
+const reviewSchema = targetRefSchema.extend({
   /** The commit under review. Null for a task that has no result. */
   result: z.string().nullable(),
   content: z.union([
@@ -21,7 +21,7 @@ export function resultUnderReview({ run, task }: RunTarget): string | null {
 }
 
 export function reviewUri(target: RunTarget, path: string, content: Review['content']): vscode.Uri {
-  const review: Review = { ...referenceTo(target), result: resultUnderReview(target), content };
+  const review: Review = { ...refTo(target), result: resultUnderReview(target), content };
   const query = Buffer.from(JSON.stringify(review)).toString('base64url');
   return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${path}`, query });
 }
@@ -34,7 +34,7 @@ export function reviewOf({ scheme, query }: vscode.Uri): Review | undefined {
 /** Whether `uri` belongs to a review of this task, of whichever of its results. */
 export function isReviewOf(uri: vscode.Uri, target: RunTarget): boolean {
   const review = reviewOf(uri);
-  const wanted = referenceTo(target);
+  const wanted = refTo(target);
   return (
     review?.uri === wanted.uri &&
     review.task === wanted.task &&

@@ -1,5 +1,5 @@
 /** A comment on some lines of a diff. */
-export interface Remark {
+export interface LineComment {
   path: string;
   side: 'before' | 'after';
   /** Lines count from 1. */
@@ -11,8 +11,8 @@ export interface Remark {
 }
 
 /** What the agent is told: the person's note, then each comment with its place, in file order. */
-export function revisionMessage(note: string, remarks: readonly Remark[]): string {
-  const comments = remarks
+export function revisionMessage(note: string, lineComments: readonly LineComment[]): string {
+  const comments = lineComments
     .toSorted((a, b) => a.path.localeCompare(b.path) || a.firstLine - b.firstLine)
     .map(({ path, side, firstLine, lastLine, quote, text }) => {
       const lines = firstLine === lastLine ? firstLine : `${firstLine}-${lastLine}`;

@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from 'node:path';
 import type * as vscode from 'vscode';
 import writeFileAtomic from 'write-file-atomic';
 import { forBatchFile, forSh } from '../../common/shell-quoting';
-import { cli } from '../cli';
+import { cli } from '../environment';
 
 /** Puts `plait` on the PATH of integrated terminals. It needs no Node besides the editor's. */
 export async function putCliOnPath(context: vscode.ExtensionContext): Promise<void> {

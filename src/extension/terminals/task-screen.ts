@@ -4,14 +4,14 @@ import { explain } from '../../common/problem';
 import type { Attachment } from '../../protocol/client';
 import type { TaskState } from '../../protocol/status';
 import type { TaskTarget } from '../commands/target';
-import { log } from '../log';
-import { literal, oneLine, standingWords } from '../wording';
+import { log } from '../messages';
+import { plainText, oneLine, taskStateText } from '../wording';
 
 const RESET = '\x1bc';
 const ENDED = 'This terminal has ended. "Plait: Show Output" has its text.';
 /** About a quarter of what the editor was measured to draw. */
 const CHARACTERS_PER_MS = 2000;
-const LONGEST_BACKLOG_MS = 50;
+const MAX_BACKLOG_MS = 50;
 const RENAME_AFTER_MS = 1000;
 
 const MARKS: Record<TaskState, string> = {
@@ -51,7 +51,7 @@ export class TaskScreen implements vscode.Pseudoterminal {
   get name(): string {
     const { task, workflow } = this.#target;
     const title = oneLine(task.title);
-    return literal(`${MARKS[task.state]} ${title} · ${standingWords(task)} · ${workflow.name}`);
+    return plainText(`${MARKS[task.state]} ${title} · ${taskStateText(task)} · ${workflow.name}`);
   }
 
   update(target: TaskTarget): void {
@@ -133,6 +133,6 @@ export class TaskScreen implements vscode.Pseudoterminal {
     this.#written.fire(data);
     this.#drawnAt = Math.max(this.#drawnAt, Date.now()) + data.length / CHARACTERS_PER_MS;
     const backlogMs = this.#drawnAt - Date.now();
-    if (backlogMs > LONGEST_BACKLOG_MS) await delay(backlogMs);
+    if (backlogMs > MAX_BACKLOG_MS) await delay(backlogMs);
   }
 }

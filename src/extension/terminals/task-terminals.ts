@@ -1,12 +1,18 @@
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { isUnderWay } from '../../protocol/status';
+import { isUnderWay, taskIn } from '../../protocol/status';
+import { decisionAbout } from '../commands/decisions';
 import { currentRunOf, keyOf, taskTargets, type TaskTarget } from '../commands/target';
+import { TargetCommands } from '../commands/target-commands';
 import type { ProjectWorkflow } from '../projects/project';
+import { showOutput } from '../review/review-commands';
 import type { WorkspaceRuns } from '../workspace-runs';
+import { fileMentions, type FileMention } from './file-mentions';
 import { TaskScreen } from './task-screen';
 
 /** Beyond this, a task's terminal opens when the person asks for it. */
-const MOST_TERMINALS = 16;
+const MAX_TERMINALS = 16;
 
 /** One terminal for each live task. The one being looked at stays when its task ends. */
 export class TaskTerminals implements vscode.Disposable {
@@ -68,7 +74,7 @@ export class TaskTerminals implements vscode.Disposable {
       terminal.dispose();
     }
     for (const [key, target] of live) {
-      const wanted = !this.#dismissed.has(key) && this.#open.size < MOST_TERMINALS;
+      const wanted = !this.#dismissed.has(key) && this.#open.size < MAX_TERMINALS;
       const terminal = this.#open.get(key)?.terminal ?? (wanted && this.#create(target));
       if (!terminal || target.workflow !== this.#toReveal) continue;
       this.#toReveal = undefined;
@@ -88,4 +94,51 @@ export class TaskTerminals implements vscode.Disposable {
     this.#dismissed.delete(keyOf(target));
     return terminal;
   }
+}
+
+type FileLink = vscode.TerminalLink & FileMention;
+
+export function registerTerminalCommands(
+  runs: WorkspaceRuns,
+  terminals: TaskTerminals,
+): vscode.Disposable {
+  return vscode.Disposable.from(
+    new TargetCommands(runs).onTask('openTerminal', (target) => openTerminal(target, terminals)),
+    vscode.window.registerTerminalLinkProvider({
+      provideTerminalLinks: ({ terminal, line }) => linksIn(line, terminals.targetOf(terminal)),
+      async handleTerminalLink({ path, line, column }: FileLink) {
+        const selection = new vscode.Range(line - 1, column - 1, line - 1, column - 1);
+        await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(path), { selection });
+      },
+    }),
+  );
+}
+
+async function openTerminal(target: TaskTarget, terminals: TaskTerminals): Promise<void> {
+  const { workflow, task } = target;
+  if (task.live) {
+    terminals.focus(target);
+  } else if (task.state === 'review' && task.agent !== null) {
+    const run = await workflow.project.request('resume', await decisionAbout(target));
+    terminals.focus({ workflow, run, task: taskIn(run, task.id) ?? task });
+  } else {
+    await showOutput(target);
+  }
+}
+
+/** Left to itself, the editor would open the checkout's file of the same name. */
+async function linksIn(line: string, target: TaskTarget | undefined): Promise<FileLink[]> {
+  const worktree = target?.task.worktree;
+  if (!worktree) return [];
+  const links = fileMentions(line).map(async (mention) => {
+    const path = resolve(worktree, mention.path);
+    const found = await stat(path).catch(() => null);
+    const link = new vscode.TerminalLink(
+      mention.startIndex,
+      mention.length,
+      "Open in the task's worktree",
+    );
+    return found?.isFile() ? [Object.assign(link, mention, { path })] : [];
+  });
+  return (await Promise.all(links)).flat();
 }

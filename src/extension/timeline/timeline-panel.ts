@@ -3,8 +3,7 @@ import { currentRunOf, keyOf, type RunTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { reportingFailure } from '../messages';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { layOutTimeline } from './timeline';
-import { timelinePage } from './timeline-page';
+import { layOutTimeline, timelinePage } from './timeline';
 
 /** One panel for each run, which follows it for as long as it changes. */
 export function registerTimeline(runs: WorkspaceRuns, extensionUri: vscode.Uri): vscode.Disposable {

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { layOutTimeline, timeSpent } from '../../../src/extension/timeline/timeline';
-import { timelinePage } from '../../../src/extension/timeline/timeline-page';
+import { layOutTimeline, timelinePage, timeSpent } from '../../../src/extension/timeline/timeline';
 import type { RunStatus, Span } from '../../../src/protocol/status';
 
 const usage = { inputTokens: 1500, outputTokens: 500, costUsd: 0.25 };
@@ -33,13 +32,13 @@ const timeline = layOutTimeline(
 );
 
 test('the critical path follows the dependency that ended last, waits included', () => {
-  const path = timeline.lanes.filter(({ critical }) => critical).map((lane) => lane.task.id);
+  const path = timeline.rows.filter(({ critical }) => critical).map((row) => row.task.id);
   expect(path).toEqual(['a', '<b>slow', 'join']);
   expect(timeline.totalMs).toBe(50_000);
 });
 
 test('time that tasks spend side by side counts once', () => {
-  const all = timeline.lanes.flatMap(({ stretches }) => stretches);
+  const all = timeline.rows.flatMap(({ bars }) => bars);
   expect(timeSpent(all, 'work')).toBe(35_000);
   expect(timeSpent(all, 'person')).toBe(25_000);
 });

@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stagesOf } from '../../../src/workflow/graph';
-import { bestDirection } from '../../../webview/canvas/framing';
-import { arrange } from '../../../webview/canvas/layout/arrange';
+import { bestDirection } from '../../../webview/canvas/camera';
+import { arrange, layoutOf, shapeOf } from '../../../webview/canvas/layout/arrange';
 import { axesOf, GAPS, NODE, type Direction } from '../../../webview/canvas/layout/geometry';
-import { layoutOf, shapeOf } from '../../../webview/canvas/layout/shape';
 import { neighbour, readingOrder } from '../../../webview/canvas/navigation';
 
 const nodesOf = (parents: number[][]) =>

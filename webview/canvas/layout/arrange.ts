@@ -1,7 +1,16 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from 'dagre';
-import { topologicalOrder } from '../../../src/workflow/graph';
-import { compact } from './compact';
-import { axesOf, GAPS, NODE, type Arrangement, type Direction, type Point } from './geometry';
+import { stagesOf, topologicalOrder, type GraphNode } from '../../../src/workflow/graph';
+import {
+  axesOf,
+  boundsOf,
+  boxAround,
+  GAPS,
+  NODE,
+  type Arrangement,
+  type Direction,
+  type Layout,
+  type Point,
+} from './geometry';
 
 /** All that a layout depends on. Nodes go by their index, so a rename moves nothing. */
 export interface Shape {
@@ -117,4 +126,124 @@ function depthsOf(shape: Shape): number[] {
     depths[index] = parents.reduce((deepest, at) => Math.max(deepest, depths[at] ?? -1), -1) + 1;
   }
   return depths;
+}
+
+/** A layout is left alone unless it is this many times as broad as its fullest layer. */
+const SLACK = 1.4;
+const SWEEPS = 40;
+/** The pull of the middle, where an edge's is 1. Without it, the layers drift off sideways. */
+const GRAVITY = 0.25;
+
+/** A node, or a lane of an edge. */
+interface Spot {
+  point: Point;
+  /** With its share of the gaps. */
+  breadth: number;
+  neighbours: Point[];
+}
+
+/**
+ * dagre keeps edges straight at any cost in breadth, which scatters a large graph. This draws each
+ * layer together, in dagre's order, so that no new crossing appears. It moves the points in place.
+ */
+export function compact({ centres, edges }: Arrangement, direction: Direction): void {
+  const { along, across } = axesOf(direction);
+  const gaps = GAPS[direction];
+  const nodeBreadth = (direction === 'down' ? NODE.width : NODE.height) + gaps.node;
+  const nodes = centres.map((point): Spot => ({ point, breadth: nodeBreadth, neighbours: [] }));
+  const lanes = edges.flatMap(({ from, to, lanes: points }) => {
+    const own = points.map((point): Spot => ({ point, breadth: gaps.lane, neighbours: [] }));
+    [nodes[from], ...own, nodes[to]].reduce((before, spot) => {
+      if (before && spot) {
+        before.neighbours.push(spot.point);
+        spot.neighbours.push(before.point);
+      }
+      return spot;
+    });
+    return own;
+  });
+
+  const spots = [...nodes, ...lanes].sort((a, b) => a.point[across] - b.point[across]);
+  const layers = new Map<number, Spot[]>();
+  for (const spot of spots) {
+    const layer = layers.get(spot.point[along]) ?? [];
+    layers.set(spot.point[along], layer);
+    layer.push(spot);
+  }
+  const needed = Math.max(...[...layers.values()].map((layer) => sum(layer, (s) => s.breadth)));
+  const taken = (spots.at(-1)?.point[across] ?? 0) - (spots[0]?.point[across] ?? 0);
+  if (taken <= needed * SLACK) return;
+
+  for (const { point } of spots) point[across] = 0;
+  for (let sweep = 0; sweep < SWEEPS; sweep++) {
+    for (const layer of layers.values()) settle(layer, across);
+  }
+}
+
+/** Puts each spot as near the middle of its neighbours as the others in its layer allow. */
+function settle(layer: Spot[], across: keyof Point): void {
+  // Spots that would overlap join a block, which starts at the mean of their wishes for it.
+  const blocks: { wishes: number; size: number }[] = [];
+  let filled = 0;
+  const offsets = layer.map(({ breadth, neighbours }) => {
+    const offset = filled + breadth / 2;
+    filled += breadth;
+    const wish = sum(neighbours, (point) => point[across]) / (neighbours.length + GRAVITY);
+    const block = { wishes: wish - offset, size: 1 };
+    for (let last = blocks.at(-1); last; last = blocks.at(-1)) {
+      if (last.wishes / last.size <= block.wishes / block.size) break;
+      block.wishes += last.wishes;
+      block.size += last.size;
+      blocks.pop();
+    }
+    blocks.push(block);
+    return offset;
+  });
+  const starts = blocks.flatMap(({ wishes, size }) => Array<number>(size).fill(wishes / size));
+  layer.forEach(({ point }, index) => {
+    point[across] = Math.round((starts[index] ?? 0) + (offsets[index] ?? 0));
+  });
+}
+
+function sum<T>(items: T[], valueOf: (item: T) => number): number {
+  return items.reduce((total, item) => total + valueOf(item), 0);
+}
+
+/** In a larger graph, an edge from every loose end to an implied node would wall the rest in. */
+const ALL_EDGES_LIMIT = 20;
+
+type ShapedNode = GraphNode & { implied: boolean };
+
+/** Leaves out the dependencies that cannot be drawn: unknown, repeated, or on the node itself. */
+export function shapeOf(nodes: readonly ShapedNode[], direction: Direction): Shape {
+  const indexOf = new Map(nodes.map((node, index) => [node.id, index]));
+  const dependencies = nodes.map((node) =>
+    [...new Set(node.implied ? drawnInto(node, nodes) : node.dependencies)]
+      .filter((id) => id !== node.id)
+      .flatMap((id) => indexOf.get(id) ?? [])
+      .sort((a, b) => a - b),
+  );
+  return { direction, dependencies };
+}
+
+function drawnInto({ dependencies }: GraphNode, nodes: readonly GraphNode[]): readonly string[] {
+  if (nodes.length <= ALL_EDGES_LIMIT) return dependencies;
+  const all = new Set(dependencies);
+  const byStage = stagesOf(nodes).map((stage) => stage.filter(({ id }) => all.has(id)));
+  return byStage.findLast((stage) => stage.length > 0)?.map(({ id }) => id) ?? [];
+}
+
+/** Gives the nodes of an arrangement their ids back. */
+export function layoutOf(ids: string[], direction: Direction, arranged: Arrangement): Layout {
+  const idAt = (index: number): string => ids[index] ?? '';
+  const lanes = arranged.edges.flatMap((edge) => edge.lanes);
+  return {
+    direction,
+    centres: new Map(arranged.centres.map((centre, index) => [idAt(index), centre])),
+    edges: arranged.edges.map((edge) => ({ ...edge, from: idAt(edge.from), to: idAt(edge.to) })),
+    bounds: boundsOf([
+      ...arranged.centres.map(boxAround),
+      ...lanes.map((lane) => ({ ...lane, width: 0, height: 0 })),
+    ]),
+  };
 }

@@ -8,15 +8,15 @@ export interface Point {
   y: number;
 }
 
-export interface Size {
+export interface Dimensions {
   width: number;
   height: number;
 }
 
-export type Rect = Point & Size;
+export type Rect = Point & Dimensions;
 
 /** Every node has this size, so nothing that a node shows can move the layout. */
-export const NODE: Size = { width: 252, height: 58 };
+export const NODE: Dimensions = { width: 252, height: 58 };
 
 /** The gaps between the nodes of a layer, between the edges that cross it, and between layers. */
 export const GAPS: Record<Direction, { node: number; lane: number; layer: number }> = {

@@ -1,8 +1,7 @@
 import { useEffect, useMemo, useState } from 'react';
 import type { CanvasNode } from '../model';
-import { arrange, effortOf, type Shape } from './arrange';
-import type { Arrangement, Direction, Layout } from './geometry';
-import { layoutOf, shapeOf } from './shape';
+import { arrange, effortOf, layoutOf, shapeOf, type Shape } from './arrange';
+import type { Arrangement, Direction, Layout, Point } from './geometry';
 
 /** The source of worker.ts, put here by the bundler: a webview can start a worker only from a blob. */
 declare const LAYOUT_WORKER: string;
@@ -51,4 +50,45 @@ function useArrangement(shape: Shape): Arrangement | null {
 function useUnlessEqual<T>(value: T): T {
   const content = useMemo(() => JSON.stringify(value), [value]);
   return useMemo(() => value, [content]);
+}
+
+/** More nodes than this cannot be moved at a smooth rate. */
+const GLIDE_LIMIT = 60;
+
+/** Moves nodes to their places in a new layout over a moment, so that the eye can follow them. */
+export function useGlide(target: Layout): Layout {
+  const [glide, setGlide] = useState({ from: target, to: target, progress: 1 });
+  const shown = useMemo(() => blend(glide.from, glide.to, glide.progress), [glide]);
+  if (glide.to !== target) {
+    const smooth = motionMs() > 0 && target.centres.size <= GLIDE_LIMIT;
+    setGlide({ from: shown, to: target, progress: smooth ? 0 : 1 });
+  }
+
+  const moving = glide.progress < 1;
+  useEffect(() => {
+    if (!moving) return;
+    const start = performance.now();
+    let frame = requestAnimationFrame(function step() {
+      const progress = Math.min((performance.now() - start) / motionMs(), 1);
+      setGlide((current) => ({ ...current, progress }));
+      frame = requestAnimationFrame(step);
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [moving, glide.to]);
+  return shown;
+}
+
+function blend(from: Layout, to: Layout, progress: number): Layout {
+  if (progress === 1) return to;
+  const share = 1 - (1 - progress) ** 3;
+  const centres = [...to.centres].map(([id, end]): [string, Point] => {
+    const { x, y } = from.centres.get(id) ?? end;
+    return [id, { x: x + (end.x - x) * share, y: y + (end.y - y) * share }];
+  });
+  return { ...to, centres: new Map(centres) };
+}
+
+/** How long a movement takes; 0 for those who have asked VS Code for less motion. */
+export function motionMs(): number {
+  return document.body.classList.contains('vscode-reduce-motion') ? 0 : 180;
 }

@@ -6,9 +6,15 @@ import { isFullAccess, modeChoices } from '../../../src/workflow/modes';
 import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { Icon } from '../../controls/icon';
 import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
-import { agentFieldsOf, listOf, textOf, valueAt } from '../values';
-import { Row, TextBox, useField, type FieldProps } from './field-row';
-import { useInspection, type Inspection } from './inspection';
+import { agentFieldsOf, listOf, textOf, valueAt } from '../cards';
+import {
+  Row,
+  TextBox,
+  useField,
+  useInspector,
+  type FieldProps,
+  type InspectorModel,
+} from './field-row';
 
 const CHOICE_LABELS: Partial<Record<string, string>> = {
   ...AGENT_LABELS,
@@ -31,10 +37,10 @@ export function FieldList({
 
 /** The control that the schema asks for. */
 function FieldControl(props: FieldProps): ReactNode {
-  const inspection = useInspection();
+  const model = useInspector();
   const [value, setValue] = useField(props);
   const { field, task } = props;
-  const inherited = inheritedValue(inspection, props);
+  const inherited = inheritedValue(model, props);
   switch (field.control) {
     case 'boolean': {
       const usual = inherited === true;
@@ -77,7 +83,7 @@ function FieldControl(props: FieldProps): ReactNode {
 }
 
 function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {
-  const { send, partial } = useInspection();
+  const { send, workflow } = useInspector();
   const [value] = useField(props);
   const { field, task } = props;
   const labelOf = (choice: string): string => CHOICE_LABELS[choice] ?? choice;
@@ -93,7 +99,7 @@ function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string
     // A mode that only the other agent has would leave the task unable to start.
     const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
     const modePath = [...field.path.slice(0, -1), 'mode'];
-    const mode = valueAt((task ?? partial).fields, modePath);
+    const mode = valueAt((task ?? workflow).fields, modePath);
     const owners = AGENT_NAMES.filter((name) =>
       modeChoices(name).some((known) => known.value === mode),
     );
@@ -109,7 +115,7 @@ function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string
 }
 
 function ModeControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {
-  const { agent } = agentAround(useInspection(), props);
+  const { agent } = agentOf(useInspector(), props);
   const [value, setValue] = useField(props);
   const [typing, setTyping] = useState(false);
   const mode = textOf(value);
@@ -155,22 +161,25 @@ function ModeControl({ inherited, ...props }: FieldProps & { inherited: string }
 }
 
 /** The agent that a field belongs to, with what the defaults hand it. */
-function agentAround({ partial, setup }: Inspection, { task, field }: FieldProps): AgentChoice {
-  const { agent } = agentFieldsOf(valueAt((task ?? partial).fields, field.path.slice(0, -1)));
+function agentOf({ workflow, setup }: InspectorModel, { task, field }: FieldProps): AgentChoice {
+  const { agent } = agentFieldsOf(valueAt((task ?? workflow).fields, field.path.slice(0, -1)));
   const own = { agent, mode: null, model: null, effort: null };
-  return chooseAgent(own, agentFieldsOf(partial.fields.defaults), setup.preferredAgent ?? 'claude');
+  return chooseAgent(
+    own,
+    agentFieldsOf(workflow.fields.defaults),
+    setup.preferredAgent ?? 'claude',
+  );
 }
 
 /** What holds for a task that leaves the field out, where that depends on the rest of the file. */
-function inheritedValue(inspection: Inspection, props: FieldProps): unknown {
+function inheritedValue(model: InspectorModel, props: FieldProps): unknown {
   const {
     task,
     field: { key },
   } = props;
   if (!task) return undefined;
-  if (key === 'mode' || key === 'model' || key === 'effort')
-    return agentAround(inspection, props)[key];
+  if (key === 'mode' || key === 'model' || key === 'effort') return agentOf(model, props)[key];
   if (key === 'allowEmpty') return task.fields.run !== undefined;
-  const fromDefaults = valueAt(inspection.partial.fields, ['defaults', key]);
-  return key === 'agent' ? (fromDefaults ?? inspection.setup.preferredAgent) : fromDefaults;
+  const fromDefaults = valueAt(model.workflow.fields, ['defaults', key]);
+  return key === 'agent' ? (fromDefaults ?? model.setup.preferredAgent) : fromDefaults;
 }

@@ -1,12 +1,38 @@
-import type { ReactNode } from 'react';
-import type { Field } from '../../../src/workflow/fields';
-import type { PartialTask } from '../../../src/workflow/partial-workflow';
+import { createContext, use, useState, type ReactNode, type RefObject } from 'react';
+import type { GraphSetup } from '../../../src/protocol/graph-messages';
+import { isRecord } from '../../../src/workflow/edits/data';
+import type { Control, Field } from '../../../src/workflow/fields';
+import type { PartialTask, PartialWorkflow } from '../../../src/workflow/partial-workflow';
+import type { CanvasHandle } from '../../canvas/canvas';
+import type { Editing } from '../../canvas/model';
 import { TextField } from '../../controls/toolkit';
+import { listOf, textOf, valueAt, type Card } from '../cards';
 import { showText } from '../commands';
-import { valueAt } from '../values';
-import { useInspection } from './inspection';
-import { notationOf } from './notations';
-import { useDraft } from './use-draft';
+import type { SendEdit } from '../editing';
+
+/** What every part of the inspector reads and calls. */
+export interface InspectorModel {
+  setup: GraphSetup;
+  workflow: PartialWorkflow;
+  cards: ReadonlyMap<string, Card>;
+  /** Null while the text is broken. */
+  editing: Editing | null;
+  send: SendEdit;
+  /** Whether the text has taken every edit that was sent. */
+  settled: boolean;
+  /** The field that Enter on the canvas leads to. */
+  mainField: RefObject<HTMLElement | null>;
+  canvas: RefObject<CanvasHandle | null>;
+  goTo: (id: string) => void;
+}
+
+export const InspectorContext = createContext<InspectorModel | null>(null);
+
+export function useInspector(): InspectorModel {
+  const model = use(InspectorContext);
+  if (!model) throw new Error('This component must be inside the Inspector.');
+  return model;
+}
 
 export interface FieldProps {
   /** Null for a field of the workflow. */
@@ -19,10 +45,10 @@ export function useField({
   task,
   field: { path },
 }: FieldProps): [unknown, (value: unknown, typed?: 'typed') => void] {
-  const { partial, send } = useInspection();
+  const { workflow, send } = useInspector();
   const id = task?.id ?? null;
   return [
-    valueAt((task ?? partial).fields, path),
+    valueAt((task ?? workflow).fields, path),
     (value, typed) =>
       send(
         { kind: 'set-fields', task: id, changes: [{ path, value }] },
@@ -53,7 +79,7 @@ export function Row({ field, note, children }: RowProps): ReactNode {
 type TextBoxProps = FieldProps & { placeholder?: string; rows?: number; main?: boolean };
 
 export function TextBox({ placeholder, rows, main, ...target }: TextBoxProps): ReactNode {
-  const { settled, mainField } = useInspection();
+  const { settled, mainField } = useInspector();
   const [value, setValue] = useField(target);
   const { field, task } = target;
   const notation = notationOf(field.control);
@@ -87,4 +113,92 @@ export function TextBox({ placeholder, rows, main, ...target }: TextBoxProps): R
       )}
     </div>
   );
+}
+
+/**
+ * What a text box shows. While the person types, that is exactly what they typed, whatever form the
+ * file gives it. The file takes over again once it changes for another reason, such as an undo.
+ */
+export function useDraft(inFile: string, settled: boolean): [string, (text: string) => void] {
+  const [draft, setDraft] = useState<{ text: string; filedAs?: string } | null>(null);
+  if (draft && settled && draft.filedAs !== inFile) {
+    setDraft(draft.filedAs === undefined ? { ...draft, filedAs: inFile } : null);
+  }
+  return [draft?.text ?? inFile, (text) => setDraft({ text })];
+}
+
+/** How a field's value is typed in a text box. */
+interface Notation {
+  /** Null if the box could not show the value without changing it. */
+  write(value: unknown): string | null;
+  /** An empty box gives null, which removes the field. Undefined is not a value yet. */
+  read(text: string): unknown;
+  /** Set for a box of several lines. */
+  rows?: number;
+  hint?: string;
+}
+
+const isPlain = (value: unknown): boolean => value === null || typeof value !== 'object';
+const isLine = (value: unknown): boolean => isPlain(value) && !textOf(value).includes('\n');
+const linesOf = (text: string): string[] => text.split('\n').filter((line) => line.trim() !== '');
+const orNull = (text: string): string | null => (text.trim() === '' ? null : text);
+
+const line: Notation = {
+  write: (value) => (isLine(value) ? textOf(value) : null),
+  read: (text) => orNull(text.trim()),
+};
+
+const block: Notation = {
+  write: (value) => (isPlain(value) ? textOf(value) : null),
+  read: orNull,
+  rows: 2,
+};
+
+const NOTATIONS: Partial<Record<Control, Notation>> = {
+  'long-text': block,
+  command: block,
+  // What is not a number is written as it is, so that the validator can say what is wrong.
+  integer: {
+    ...line,
+    read: (text) => (/^\s*-?\d{1,15}\s*$/.test(text) ? Number(text) : line.read(text)),
+  },
+  list: {
+    write: (value) => ([value].flat().every(isLine) ? listOf(value).join('\n') : null),
+    read: (text) => orNull(text) && linesOf(text).map((item) => item.trim()),
+    rows: 1,
+    hint: 'One on each line',
+  },
+  map: {
+    write(value = {}) {
+      if (!isRecord(value) || !Object.values(value).every(isLine)) return null;
+      return Object.entries(value)
+        .map(([name, text]) => `${name}=${textOf(text)}`)
+        .join('\n');
+    },
+    read(text) {
+      const entries = linesOf(text).map((entry) => {
+        const [name = '', ...rest] = entry.split('=');
+        return [name.trim(), rest.join('=')] as const;
+      });
+      return orNull(text) && Object.fromEntries(entries);
+    },
+    rows: 1,
+    hint: 'NAME=value on each line',
+  },
+  data: {
+    write: (value) => (value === undefined ? '' : JSON.stringify(value, null, 2)),
+    read(text) {
+      try {
+        return orNull(text) && (JSON.parse(text) as unknown);
+      } catch {
+        return undefined;
+      }
+    },
+    rows: 2,
+    hint: 'JSON',
+  },
+};
+
+function notationOf(control: Control): Notation {
+  return NOTATIONS[control] ?? line;
 }

@@ -1,19 +1,18 @@
 import type { ReactNode } from 'react';
 import type { TaskProgress } from '../../../src/protocol/graph-messages';
+import { WORKFLOW_FIELDS, type Field } from '../../../src/workflow/fields';
 import { INTEGRATION, type Diagnostic } from '../../../src/workflow/model';
 import type { EditAction } from '../../canvas/keys';
 import type { Selection } from '../../canvas/model';
 import { IconButton } from '../../controls/icon';
 import { showText } from '../commands';
-import { InspectionContext, type Inspection } from './inspection';
-import { InspectorPane } from './pane';
-import { ProblemList } from './problem-list';
-import { RunSummary } from './run-summary';
+import { FieldList } from './field-control';
+import { InspectorContext, Row, TextBox, type InspectorModel } from './field-row';
+import { InspectorPane, ProblemList, RunSummary, Section } from './parts';
 import { TaskFields } from './task-fields';
-import { IntegrationFields, WorkflowFields } from './workflow-fields';
 
 interface InspectorProps {
-  inspection: Inspection;
+  model: InspectorModel;
   selection: Selection;
   /** When it changes, the fields start anew. */
   subject: string;
@@ -25,11 +24,11 @@ interface InspectorProps {
 
 /** The fields of the selected task, or of the workflow while none is selected. */
 export function Inspector(props: InspectorProps): ReactNode {
-  const { inspection, selection, progress } = props;
-  const { partial, cards, setup, editing, canvas } = inspection;
+  const { model, selection, progress } = props;
+  const { workflow, cards, setup, editing, canvas } = model;
   const id = selection.nodes.at(-1);
   const several = selection.nodes.length > 1;
-  const task = partial.tasks.find((other) => other.id === id);
+  const task = workflow.tasks.find((other) => other.id === id);
   const problems = props.diagnostics.filter((problem) => problem.task === id);
 
   let title = id === undefined ? setup.name : cards.get(id)?.title;
@@ -55,7 +54,7 @@ export function Inspector(props: InspectorProps): ReactNode {
   );
 
   return (
-    <InspectionContext value={inspection}>
+    <InspectorContext value={model}>
       <InspectorPane>
         <header className="inspector-header">
           <h2 dir="auto">{title}</h2>
@@ -75,10 +74,62 @@ export function Inspector(props: InspectorProps): ReactNode {
           )}
           <div inert={!editing}>{fields}</div>
         </div>
-        {partial.tasks.length > 0 && !several && (
+        {workflow.tasks.length > 0 && !several && (
           <ProblemList problems={problems} action="Show in Text" onOpen={showText} />
         )}
       </InspectorPane>
-    </InspectionContext>
+    </InspectorContext>
   );
+}
+
+const FIELDS = WORKFLOW_FIELDS.offered.filter(({ control }) => control !== 'tasks');
+const among = (...keys: string[]): Field[] => FIELDS.filter(({ key }) => keys.includes(key));
+
+const DESCRIPTION = among('description');
+const FINAL = among('finalCheck', 'finalReview');
+const CONFLICTS = among('mergeConflictAgent');
+const GROUPS = FIELDS.filter(({ control }) => control.startsWith('group'));
+const DATA = FIELDS.filter(({ control }) => control === 'data');
+const PLACED = [...DESCRIPTION, ...FINAL, ...GROUPS, ...DATA];
+const REST = FIELDS.filter((field) => !PLACED.includes(field));
+
+function WorkflowFields(): ReactNode {
+  return (
+    <>
+      <div className="rows">
+        {DESCRIPTION.map((field) => (
+          <Row key={field.key} field={field}>
+            <TextBox task={null} field={field} placeholder={field.description} main />
+          </Row>
+        ))}
+        <FieldList task={null} fields={[...REST, ...FINAL]} />
+      </div>
+      <FieldSections fields={[...GROUPS, ...DATA]} />
+    </>
+  );
+}
+
+/** The fields of the workflow that make up its last task. */
+function IntegrationFields(): ReactNode {
+  return (
+    <>
+      <div className="rows">
+        <p className="row-note">
+          Joins the results of all tasks. Its checks and its review are the last gate before you
+          land them.
+        </p>
+        <FieldList task={null} fields={FINAL} />
+      </div>
+      <FieldSections fields={CONFLICTS} />
+    </>
+  );
+}
+
+function FieldSections({ fields }: { fields: Field[] }): ReactNode {
+  return fields.map((field) => (
+    <Section key={field.key} title={field.label} folded={field.key !== 'defaults'}>
+      <p className="row-note">{field.description}</p>
+      <FieldList task={null} fields={[field]} />
+    </Section>
+  ));
 }

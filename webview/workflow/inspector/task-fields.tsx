@@ -1,13 +1,14 @@
 import { useState, type ReactNode } from 'react';
 import { TASK_FIELDS, type Field } from '../../../src/workflow/fields';
+import { topologicalOrder, upstreamOf } from '../../../src/workflow/graph';
 import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { consume } from '../../canvas/keys';
+import { Icon, IconButton } from '../../controls/icon';
 import { Dropdown, TextField } from '../../controls/toolkit';
+import { listOf, textOf } from '../cards';
 import { FieldList } from './field-control';
-import { Row, TextBox } from './field-row';
-import { Inheritance } from './inheritance';
-import { useInspection } from './inspection';
-import { Section } from './section';
+import { Row, TextBox, useInspector } from './field-row';
+import { Section } from './parts';
 
 const fieldsNamed = (...keys: string[]): Field[] =>
   keys.flatMap((key) => TASK_FIELDS.find(key) ?? []);
@@ -49,10 +50,10 @@ export function TaskFields({ task }: { task: PartialTask }): ReactNode {
 
 /** Takes effect on Enter or on leaving, since each id on the way might be another task's. */
 function IdRow({ id }: { id: string }): ReactNode {
-  const { editing } = useInspection();
+  const { editing } = useInspector();
   const [typed, setTyped] = useState<string | null>(null);
   const name = typed?.trim() ?? id;
-  const refusal = name === id ? null : editing?.refuseName(name);
+  const refusal = name === id ? null : editing?.nameError(name);
   const commit = (): void => {
     if (refusal) return;
     if (name !== id) editing?.rename(id, name);
@@ -90,7 +91,7 @@ function IdRow({ id }: { id: string }): ReactNode {
 
 /** One of a prompt, a prompt file and a command. A file that wrongly has several shows them all. */
 function Instruction({ task, given }: { task: PartialTask; given: Field[] }): ReactNode {
-  const { send } = useInspection();
+  const { send } = useInspector();
   const [first, ...surplus] = given;
   const [chosen, setChosen] = useState(first ?? INSTRUCTIONS[0]);
   if (first && first !== chosen) setChosen(first);
@@ -126,6 +127,77 @@ function Instruction({ task, given }: { task: PartialTask; given: Field[] }): Re
         />
       </div>
       <FieldList task={task} fields={surplus} />
+    </>
+  );
+}
+
+const MOST_LISTED = 12;
+
+/** What a task starts from: its dependencies, which can be edited here, and all behind them. */
+export function Inheritance({ task }: { task: PartialTask }): ReactNode {
+  const { workflow, cards, editing, canvas, goTo } = useInspector();
+  const upstream = upstreamOf(workflow.tasks, [task.id]);
+  const direct = new Set(task.dependencies);
+  const indirect = topologicalOrder(workflow.tasks)
+    .filter(({ id }) => upstream.has(id) && !direct.has(id))
+    .reverse();
+  const unseen = workflow.tasks.filter(({ id }) => id !== task.id && !upstream.has(id)).length;
+  const base = textOf(workflow.fields.baseRef) || 'HEAD';
+  const outputs = new Map(workflow.tasks.map(({ id, fields }) => [id, fields.outputs]));
+
+  const entry = (id: string): ReactNode => (
+    <li key={id}>
+      <Icon name={direct.has(id) ? 'arrow-small-right' : 'circle-small'} />
+      {cards.has(id) ? (
+        <button className="link" onClick={() => goTo(id)}>
+          {id}
+        </button>
+      ) : (
+        <span data-failed>{id}</span>
+      )}
+      <span className="upstream-detail">
+        {[direct.has(id) ? '' : 'indirectly', ...listOf(outputs.get(id))]
+          .filter(Boolean)
+          .join(' · ')}
+      </span>
+      {direct.has(id) && (
+        <>
+          <IconButton
+            icon="add"
+            label={`Insert a Task After ${id}`}
+            disabled={!cards.has(id)}
+            onClick={() => canvas.current?.insertOn({ from: id, to: task.id })}
+          />
+          <IconButton
+            icon="close"
+            label={`Remove Dependency on ${id}`}
+            onClick={() => editing?.remove({ nodes: [], edges: [{ from: id, to: task.id }] })}
+          />
+        </>
+      )}
+    </li>
+  );
+
+  return (
+    <>
+      <p className="row-note">
+        {workflow.fields.executionMode === 'shared-workspace'
+          ? `Works in your checkout as it is${upstream.size > 0 ? ', after these tasks:' : '.'}`
+          : `Starts from ${base}${upstream.size > 0 ? ' with the results of these tasks' : ''}${unseen > 0 ? ', and sees nothing of any other task' : ''}.`}
+      </p>
+      <ul className="upstream" aria-label="Upstream tasks">
+        {[...direct].map(entry)}
+        {indirect.slice(0, MOST_LISTED).map(({ id }) => entry(id))}
+        {indirect.length > MOST_LISTED && (
+          <li className="upstream-detail">and {indirect.length - MOST_LISTED} more</li>
+        )}
+        <li>
+          <Icon name="add" />
+          <button className="link" onClick={() => editing?.pickConnection(task.id, 'upstream')}>
+            Add Dependency…
+          </button>
+        </li>
+      </ul>
     </>
   );
 }
