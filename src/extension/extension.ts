@@ -22,7 +22,7 @@ import { registerTextDocuments } from './text-documents';
 import { registerTimeline } from './timeline/timeline-panel';
 import { Notifications } from './views/notifications';
 import { registerWaitingView } from './views/waiting-view';
-import { WorkflowsView } from './views/workflows-view';
+import { registerWorkflowsView } from './views/workflows-view';
 import { WorkspaceRuns } from './workspace-runs';
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -37,7 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     terminals,
     comments,
     problems,
-    new WorkflowsView(runs),
+    registerWorkflowsView(runs),
     new BoardView(runs),
     new Notifications(runs),
     registerWaitingView(runs),

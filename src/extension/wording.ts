@@ -32,8 +32,9 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   crash: 'stopped by a crash',
 };
 
-export function taskStateText({ state, reason }: TaskStateView): string {
-  return reason === null ? state : REASONS[reason];
+export function taskStateText(task: TaskStateView & { overridden?: true }): string {
+  if (task.overridden) return 'accepted, check overridden';
+  return task.reason === null ? task.state : REASONS[task.reason];
 }
 
 export function runStateText(state: RunState): string {
@@ -51,6 +52,10 @@ export function usageText(usage: Usage): string {
 
 export function dateText(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+export function timeText(iso: string): string {
+  return new Date(iso).toLocaleTimeString(undefined, { timeStyle: 'short' });
 }
 
 export function oneLine(text: string): string {

@@ -21,7 +21,12 @@ export class WorkspaceRuns implements vscode.Disposable {
     this.#workflowsChanged.event(() => this.#coalesce()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.refresh()),
+    vscode.window.onDidChangeWindowState(({ focused }) => {
+      if (focused && !this.#focused) void this.refreshStatuses();
+      this.#focused = focused;
+    }),
   );
+  #focused = vscode.window.state.focused;
   #coalescing: NodeJS.Timeout | undefined;
 
   /** The run of this workflow file changed. */
@@ -96,6 +101,16 @@ export class WorkspaceRuns implements vscode.Disposable {
     }
     await Promise.all(this.projects.map((project) => project.refresh()));
     this.#workflowsChanged.fire();
+  }
+
+  /** Git decides whether a run has landed. A runner looks when it is asked, and sends any change. */
+  async refreshStatuses(): Promise<void> {
+    const requests = this.projects.map(async ({ currentRunner }) => {
+      await currentRunner
+        ?.request('statuses', {})
+        .catch((error: unknown) => log.warn(explain(error)));
+    });
+    await Promise.all(requests);
   }
 
   dispose(): void {

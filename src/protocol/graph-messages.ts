@@ -136,7 +136,7 @@ export interface RunProgress {
 
 export type TaskProgress = Pick<
   TaskStatus,
-  'id' | 'state' | 'agent' | 'message' | 'lastMessage' | 'workedMs' | 'workingSince'
+  'id' | 'state' | 'overridden' | 'agent' | 'message' | 'lastMessage' | 'workedMs' | 'workingSince'
 > & {
   /** Its state and reason, for people. */
   stateText: string;

@@ -120,6 +120,7 @@ export function CardFrame(props: CardFrameProps): ReactNode {
       data-task={id}
       data-state={progress?.state ?? 'none'}
       data-outdated={props.outdated || undefined}
+      data-overridden={progress?.overridden}
       data-vscode-context={JSON.stringify(menuContext)}
       title={props.tooltip.filter(Boolean).join('\n')}
     >

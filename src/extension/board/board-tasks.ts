@@ -6,7 +6,7 @@ import type { Watch } from '../../board/watch';
 import { explain } from '../../common/problem';
 import type { BoardTaskView } from '../../protocol/graph-messages';
 import type { Project } from '../projects/project';
-import { dateText, dotted } from '../wording';
+import { dateText, dotted, timeText } from '../wording';
 
 export type BoardGroup = BoardTaskView['group'];
 
@@ -78,10 +78,12 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 export function leaseText({ leaseExpiresAt: end }: BoardTask): string {
   if (end === null) return 'until released';
   if (Date.parse(end) - Date.now() >= DAY_MS) return `until ${dateText(end)}`;
-  return `until ${new Date(end).toLocaleTimeString(undefined, { timeStyle: 'short' })}`;
+  return `until ${timeText(end)}`;
 }
 
 export interface BoardState extends BoardSnapshot {
+  /** Where the files are. */
+  folder?: string;
   /** Why the board as a whole cannot be read, if so. */
   failure?: string;
 }
@@ -93,7 +95,7 @@ export function unreadableBoard(error: unknown): BoardState {
 /** Reports the project's board soon, and again whenever a file changes or a lease ends. */
 export function watchBoard(
   project: Project,
-  listener: (reading: BoardState) => void,
+  listener: (state: BoardState) => void,
 ): vscode.Disposable {
   let disposed = false;
   let watch: Watch | undefined;
@@ -103,7 +105,8 @@ export function watchBoard(
   project
     .boardStore()
     .then((store) => {
-      if (!disposed) watch = store.watch(listener, fail);
+      const { folder } = store;
+      if (!disposed) watch = store.watch((snapshot) => listener({ ...snapshot, folder }), fail);
     })
     .catch(fail);
   return new vscode.Disposable(() => {

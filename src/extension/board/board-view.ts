@@ -3,11 +3,11 @@ import * as vscode from 'vscode';
 import { isRunOwner } from '../../board/session';
 import type { BoardProblem, BoardTask } from '../../board/task';
 import { shorten } from '../../common/words';
-import { taskIn, type RunStatus } from '../../protocol/status';
+import { taskIn } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
 import { commandsFor, commandToOpen, currentRunOf } from '../commands/target';
 import type { Project } from '../projects/project';
-import { projectRow, RowTree, type Row } from '../views/row-tree';
+import { rowsByProject, RowTree, type Row } from '../views/row-tree';
 import { stateIcon } from '../views/task-rows';
 import { dotted, oneLine, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
@@ -18,24 +18,23 @@ import {
   idsOf,
   userName,
   watchBoard,
-  type BoardState,
   type BoardGroup,
+  type BoardState,
 } from './board-tasks';
 
-interface Followed {
+interface WatchedBoard {
   watch: vscode.Disposable;
   /** The latest, or until then the first. */
-  reading: Promise<BoardState>;
+  state: Promise<BoardState>;
   release: () => void;
-  drawnRun?: RunStatus;
 }
 
 /** The Board view. It reads and watches a board only while it is in sight. */
 export class BoardView implements vscode.Disposable {
   readonly #runs: WorkspaceRuns;
-  readonly #followed = new Map<Project, Followed>();
+  readonly #watched = new Map<Project, WatchedBoard>();
   readonly #pages = new Map<string, number>();
-  readonly #tree = new RowTree('plait.board', { getChildren: (row) => this.#childrenOf(row) });
+  readonly #tree = new RowTree('plait.board', () => this.#rows());
   readonly #subscriptions: vscode.Disposable;
 
   constructor(runs: WorkspaceRuns) {
@@ -51,76 +50,64 @@ export class BoardView implements vscode.Disposable {
           runs.projects.some(({ mayHaveBoard }) => mayHaveBoard),
         ),
       ),
-      runs.onDidChangeAnything(() => this.#redrawRuns()),
+      runs.onDidChangeAnything(() => this.#tree.update()),
       command('board.showMore', (argument) => {
         const group = String(argument);
         this.#pages.set(group, (this.#pages.get(group) ?? 1) + 1);
-        this.#tree.redrawAll();
+        this.#tree.update();
       }),
     );
   }
 
   dispose(): void {
-    this.#stopFollowing();
+    this.#stopWatching();
     this.#subscriptions.dispose();
   }
 
-  async #childrenOf(row?: Row): Promise<Row[]> {
-    if (row) return (await row.children?.()) ?? [];
+  async #rows(): Promise<Row[]> {
     const boards = await Promise.all(
       this.#runs.projects.map(async (project) => {
-        const reading = await this.#follow(project).reading;
-        return { project, reading, rows: new BoardRows(project, reading, this.#pages).top() };
+        const state = await this.#watch(project).state;
+        return { project, state, rows: new BoardRows(project, state, this.#pages).top() };
       }),
     );
-    const isOpen = ({ reading }: (typeof boards)[number]): boolean =>
-      reading.tasks.some(({ status }) => status === 'pending');
+    const isOpen = ({ state }: (typeof boards)[number]): boolean =>
+      state.tasks.some(({ status }) => status === 'pending');
     setContext('boardHasWork', boards.some(isOpen));
-    if (boards.length === 1) return boards.flatMap(({ rows }) => rows);
-    return boards
-      .filter(({ rows }) => rows.length > 0)
-      .map(({ project, rows }) => projectRow(project, () => rows));
+    return rowsByProject(boards);
   }
 
-  #follow(project: Project): Followed {
-    const known = this.#followed.get(project);
+  #watch(project: Project): WatchedBoard {
+    const known = this.#watched.get(project);
     if (known) return known;
-    let first: ((reading: BoardState) => void) | undefined;
-    const followed: Followed = {
-      reading: new Promise((resolve) => (first = resolve)),
-      watch: watchBoard(project, (reading) => {
-        followed.reading = Promise.resolve(reading);
-        if (first) first(reading);
-        else this.#tree.redrawAll();
+    let first: ((state: BoardState) => void) | undefined;
+    const watched: WatchedBoard = {
+      state: new Promise((resolve) => (first = resolve)),
+      watch: watchBoard(project, (state) => {
+        watched.state = Promise.resolve(state);
+        if (first) first(state);
+        else this.#tree.update();
         first = undefined;
       }),
       // The tree asks for nothing more until it has had its answer.
       release: () => first?.({ tasks: [], problems: [] }),
     };
-    this.#followed.set(project, followed);
-    return followed;
+    this.#watched.set(project, watched);
+    return watched;
   }
 
-  #stopFollowing(): void {
-    for (const { watch, release } of this.#followed.values()) {
+  #stopWatching(): void {
+    for (const { watch, release } of this.#watched.values()) {
       watch.dispose();
       release();
     }
-    this.#followed.clear();
+    this.#watched.clear();
   }
 
   /** A hidden tree asks for its rows only when it next shows. */
   #startOver(): void {
-    this.#stopFollowing();
+    this.#stopWatching();
     this.#tree.redrawAll();
-  }
-
-  #redrawRuns(): void {
-    for (const [{ board }, followed] of this.#followed) {
-      const run = currentRunOf(board);
-      if (run !== followed.drawnRun) this.#tree.redrawAll();
-      followed.drawnRun = run;
-    }
   }
 }
 
@@ -139,29 +126,29 @@ const GROUPS: { group: BoardGroup; label: string; iconPath: vscode.ThemeIcon }[]
   { group: 'completed', label: 'Completed', iconPath: stateIcon('accepted') },
 ];
 
-/** The rows of one reading of a project's board. `pages` says how far each group is unrolled. */
+/** The rows of a project's board. `pages` says how many pages each group shows. */
 class BoardRows {
   readonly #project: Project;
-  readonly #reading: BoardState;
+  readonly #state: BoardState;
   readonly #pages: ReadonlyMap<string, number>;
   readonly #uri: string;
   readonly #known: ReadonlySet<string>;
   readonly #me = userName();
 
-  constructor(project: Project, reading: BoardState, pages: ReadonlyMap<string, number>) {
+  constructor(project: Project, state: BoardState, pages: ReadonlyMap<string, number>) {
     this.#project = project;
-    this.#reading = reading;
+    this.#state = state;
     this.#pages = pages;
     this.#uri = project.board.uri.toString();
-    this.#known = idsOf(reading.tasks);
+    this.#known = idsOf(state.tasks);
   }
 
   top(): Row[] {
-    const { tasks, problems, failure } = this.#reading;
-    if (failure)
-      return [
-        { item: () => ({ label: failure, tooltip: failure, iconPath: stateIcon('failed') }) },
-      ];
+    const { tasks, problems, failure } = this.#state;
+    if (failure) {
+      const id = `${this.#uri} failure`;
+      return [{ item: { id, label: failure, tooltip: failure, iconPath: stateIcon('failed') } }];
+    }
     return [
       ...this.#group('Problems', problems, (problem) => this.#problemRow(problem)),
       ...GROUPS.flatMap(({ group, label, iconPath }) => {
@@ -176,14 +163,12 @@ class BoardRows {
     if (members.length === 0) return [];
     const id = `${this.#uri} ${label}`;
     const description = members.length.toLocaleString();
-    const folded = label === 'Completed' && members.length < this.#reading.tasks.length;
-    const children = (): Row[] => {
-      const shown = members.slice(0, PAGE * (this.#pages.get(id) ?? 1));
-      const rest = members.length - shown.length;
-      return [...shown.map(rowOf), ...(rest > 0 ? [moreRow(id, rest)] : [])];
-    };
+    const folded = label === 'Completed' && members.length < this.#state.tasks.length;
+    const shown = members.slice(0, PAGE * (this.#pages.get(id) ?? 1));
+    const rest = members.length - shown.length;
+    const children = [...shown.map(rowOf), ...(rest > 0 ? [moreRow(id, rest)] : [])];
     const collapsibleState = folded ? Collapsed : Expanded;
-    return [{ item: () => ({ id, label, description, collapsibleState }), children }];
+    return [{ item: { id, label, description, collapsibleState }, children }];
   }
 
   #taskRow(task: BoardTask, iconPath: vscode.ThemeIcon): Row {
@@ -205,8 +190,8 @@ class BoardRows {
     const kind = atWork ? ['task', atWork.state, atWork.reason] : ['board-task', groupOf(task)];
     const command = atWork ? commandToOpen(atWork) : 'plait.board.edit';
     return {
-      ...reference,
-      item: () => ({
+      ref: reference,
+      item: {
         id: JSON.stringify([this.#uri, groupOf(task), reference.task]),
         label: oneLine(task.subject),
         description,
@@ -215,21 +200,20 @@ class BoardRows {
           `${shorten(task.subject, 1000)}\n${description}\n\n${shorten(task.description, 1000)}`.trim(),
         contextValue: [...kind, ...commands].join(' '),
         command: { title: 'Open', command, arguments: [reference] },
-      }),
+      },
     };
   }
 
   #problemRow({ file, message }: BoardProblem): Row {
+    const uri = vscode.Uri.file(join(this.#state.folder ?? '', file));
     return {
-      item: async () => {
-        const uri = vscode.Uri.file(join((await this.#project.boardStore()).folder, file));
-        return {
-          label: file,
-          description: oneLine(message.replace(`${file} is `, '')),
-          tooltip: message,
-          iconPath: icon('warning', 'list.warningForeground'),
-          command: { title: 'Open File', command: 'vscode.open', arguments: [uri] },
-        };
+      item: {
+        id: JSON.stringify([this.#uri, file, message]),
+        label: file,
+        description: oneLine(message.replace(`${file} is `, '')),
+        tooltip: message,
+        iconPath: icon('warning', 'list.warningForeground'),
+        command: { title: 'Open File', command: 'vscode.open', arguments: [uri] },
       },
     };
   }
@@ -237,12 +221,12 @@ class BoardRows {
 
 function moreRow(group: string, rest: number): Row {
   return {
-    item: () => ({
+    item: {
       id: `${group} ${rest} more`,
       label: `Show ${Math.min(PAGE, rest)} more`,
       description: rest > PAGE ? `of ${rest.toLocaleString()}` : undefined,
       iconPath: new vscode.ThemeIcon('ellipsis'),
       command: { title: 'Show More', command: 'plait.board.showMore', arguments: [group] },
-    }),
+    },
   };
 }

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { listRemotes } from '../../git/inspect';
+import { allTasksOf } from '../../protocol/status';
 import { answered, notify, withProgress } from '../messages';
-import { plainText } from '../wording';
+import { oneLine, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import type { RunTarget } from './target';
 import { TargetCommands } from './target-commands';
@@ -46,10 +47,15 @@ async function sync({ workflow: { project, name }, run }: RunTarget): Promise<vo
 
 async function land({ workflow: { project, name }, run }: RunTarget): Promise<void> {
   const title = `Land run ${run.runNumber} of "${name}"`;
-  const { options } = await answered(vscode.window.showQuickPick(LANDING_CHOICES, { title }));
+  const overridden = allTasksOf(run).filter((task) => task.overridden);
+  const names = oneLine(overridden.map((task) => `"${task.title}"`).join(', '));
+  const warning = overridden.length > 0 ? `Accepted, check overridden: ${names}.` : '';
+  const picker = { title, prompt: warning ? plainText(warning) : undefined };
+  const { options } = await answered(vscode.window.showQuickPick(LANDING_CHOICES, picker));
   const request = { workflow: name, caller: await project.caller(), ...options };
   await withProgress(`Plait: landing ${name}`, () => project.request('land', request));
-  void notify('info', `Run ${run.runNumber} of "${name}" has landed.`);
+  const landed = `Run ${run.runNumber} of "${name}" has landed.`;
+  void notify(warning ? 'warning' : 'info', `${landed} ${warning}`.trim());
 }
 
 async function openBranch({ workflow: { project }, run }: RunTarget): Promise<void> {

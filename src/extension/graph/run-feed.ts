@@ -95,7 +95,8 @@ export class RunFeed implements vscode.Disposable {
 }
 
 function progressOf(target: TaskTarget): TaskProgress {
-  const { id, state, agent, message, lastMessage, workedMs, workingSince } = target.task;
-  const shown = { id, state, agent, message, lastMessage, workedMs, workingSince };
+  const { id, state, overridden, agent, message, lastMessage, workedMs, workingSince } =
+    target.task;
+  const shown = { id, state, overridden, agent, message, lastMessage, workedMs, workingSince };
   return { ...shown, stateText: taskStateText(target.task), commands: commandsFor(target) };
 }

@@ -78,7 +78,7 @@ export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
   const sections = task
     ? sectionsOf(task)
     : allTasksOf(run).flatMap((each) =>
-        section(`${each.title} (${taskStateText(each)})`, each.lastMessage ?? each.checkOutput),
+        section(`${each.title} (${taskStateText(each)})`, summaryOf(each)),
       );
   const facts = task
     ? dotted(task.agent && AGENT_LABELS[task.agent], elapsedWords(task), usageText(task.usage))
@@ -86,9 +86,14 @@ export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
   return [`# ${dotted(task?.title ?? run.workflow, facts)}`, ...sections].join('\n\n');
 }
 
+function summaryOf({ overridden, message, lastMessage, checkOutput }: TaskStatus): string {
+  return [overridden && message, lastMessage ?? checkOutput].filter(Boolean).join('\n\n');
+}
+
 function sectionsOf(task: TaskStatus): string[] {
   return [
     ...section('What went wrong', task.state === 'failed' ? task.message : null),
+    ...section('Accepted, check overridden', task.overridden ? task.message : null),
     ...section('Last message', task.lastMessage),
     ...section('Check output', task.checkOutput),
   ];

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Problem } from '../../common/problem';
+import { explain, Problem } from '../../common/problem';
 import { branchFromSnapshot, describeSnapshots, readBlob } from '../../git/inspect';
 import { decisionAbout } from '../commands/decisions';
 import type { TaskTarget } from '../commands/target';
@@ -106,7 +106,10 @@ function registerReviewFiles(runs: WorkspaceRuns): vscode.Disposable {
     if (content === 'report') return Buffer.from(run ? reportOn(run, task) : '');
     if ('blob' in content) return readBlob(await workflow.project.repository(), content.blob);
     const file = { commit: content.commit, path: uri.path.slice(1) };
-    const base64 = await workflow.project.request('readFile', file);
+    const base64 = await workflow.project.request('readFile', file).catch((error: unknown) => {
+      // The editor shows only the message, so the remedy has to be in it.
+      throw vscode.FileSystemError.Unavailable(explain(error));
+    });
     if (base64 === null) throw vscode.FileSystemError.FileNotFound(uri);
     return Buffer.from(base64, 'base64');
   };

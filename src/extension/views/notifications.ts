@@ -46,11 +46,10 @@ export class Notifications implements vscode.Disposable {
 
     for (const workflow of this.#runs.workflows) {
       const run = currentRunOf(workflow);
-      const before = this.#lastSeen.get(workflow)?.state;
+      const before = this.#lastSeen.get(workflow);
       if (!run) continue;
       this.#lastSeen.set(workflow, run);
-      if (enabled && run.state === 'done' && before && before !== 'done')
-        announceDone(workflow, run);
+      if (enabled && before && hasJustFinished(run, before)) announceDone(workflow, run);
     }
   }
 
@@ -78,6 +77,12 @@ export class Notifications implements vscode.Disposable {
 
 function newsKey(target: TaskTarget): string {
   return JSON.stringify([keyOf(target), target.task.reason, target.task.message]);
+}
+
+/** A landed run is done again when its merge is undone. That is not news. */
+function hasJustFinished(run: RunStatus, before: RunStatus): boolean {
+  const wasFinished = before.state === 'done' || before.state === 'landed';
+  return run.state === 'done' && !(wasFinished && before.runNumber === run.runNumber);
 }
 
 function announceDone(workflow: ProjectWorkflow, run: RunStatus): void {

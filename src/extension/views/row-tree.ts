@@ -1,49 +1,87 @@
+/**
+ * While VS Code redraws a row, it forgets the rows under it and loses clicks on them
+ * (https://github.com/microsoft/vscode/issues/144250). So a view only says what its rows are now,
+ * and this tree redraws just those that changed.
+ */
 import * as vscode from 'vscode';
+import { explain } from '../../common/problem';
 import type { TargetRef } from '../commands/target';
 import type { Project } from '../projects/project';
 
-/** The fields of a tree item, as plain data. */
-export type Look = Pick<vscode.TreeItem, keyof vscode.TreeItem>;
-
-/** A row of a tree. Its menu passes it to a command, which reads it as a reference. */
-export interface Row extends Partial<TargetRef> {
-  item(): Look | Promise<Look>;
-  children?(): Row[] | Promise<Row[]>;
-}
-
-export async function treeItemOf(row: Row): Promise<vscode.TreeItem> {
-  const look = await row.item();
-  const item = look.resourceUri ? new vscode.TreeItem(look.resourceUri) : new vscode.TreeItem('');
-  return Object.assign(item, look);
-}
-
 const REPEAT_MS = 1000;
+/** VS Code needs quadratic time to redraw rows one by one. With more, it redraws their parent. */
+const MAX_SINGLE_REDRAWS = 50;
 
-type Provider = Pick<vscode.TreeDataProvider<Row>, 'getChildren'> &
-  Partial<Pick<vscode.TreeDataProvider<Row>, 'getTreeItem'>>;
+const { Expanded } = vscode.TreeItemCollapsibleState;
 
-/** A tree view of rows, which never misses a request to draw it again. */
+/** The fields of a tree item, as plain data. Nothing in it may depend on the clock. */
+export type RowItem = Pick<vscode.TreeItem, keyof vscode.TreeItem> & { id: string };
+
+/** A row of a tree. The commands in its menu act on `ref`. */
+export interface Row {
+  item: RowItem;
+  ref?: TargetRef;
+  children?: Row[];
+  /** Children that cost a request. They are loaded on demand, and again when `version` changes. */
+  lazyChildren?: { version: string; load(): Promise<Row[]> };
+}
+
+/** What VS Code holds for a row. A menu passes it to a command, which reads it as a `TargetRef`. */
+interface RowNode extends Partial<TargetRef> {
+  row: Row;
+  /** `row.item` as text, taken before VS Code adds its caches to the objects in it. */
+  itemText: string;
+  children: RowNode[];
+  lazyChildrenLoaded?: true;
+}
+
 export class RowTree implements vscode.Disposable {
-  readonly view: vscode.TreeView<Row>;
-  readonly #changed = new vscode.EventEmitter<Row | undefined>();
+  readonly view: vscode.TreeView<RowNode>;
+  readonly #topRows: () => Row[] | Promise<Row[]>;
+  readonly #changed = new vscode.EventEmitter<RowNode[] | undefined>();
+  readonly #clickCommand: string;
+  readonly #subscriptions: vscode.Disposable;
+  #top: RowNode[] = [];
+  /** The rows are read one time after another, so that older ones never replace newer ones. */
+  #reading: Promise<unknown> = Promise.resolve();
   #loads = 0;
   #repeat: NodeJS.Timeout | undefined;
+  #clickPending = false;
 
-  constructor(id: string, { getChildren, getTreeItem = treeItemOf }: Provider) {
+  constructor(id: string, topRows: () => Row[] | Promise<Row[]>) {
+    this.#topRows = topRows;
+    // The underscore keeps it out of the list of commands that keys can be bound to.
+    this.#clickCommand = `_${id}.click`;
     this.view = vscode.window.createTreeView(id, {
       treeDataProvider: {
         onDidChangeTreeData: this.#changed.event,
-        getTreeItem,
-        getChildren: (row) => {
-          if (!row) this.#loads++;
-          return getChildren(row);
+        getTreeItem: ({ row }) => this.#treeItemOf(row.item),
+        getChildren: async (node) => {
+          const children = await (node ? childrenOf(node) : this.#loadTop());
+          if (this.#clickPending) setImmediate(() => this.#clickPending && this.#openSelected());
+          return children;
         },
       },
     });
+    this.#subscriptions = vscode.Disposable.from(
+      this.view,
+      this.#changed,
+      this.view.onDidChangeSelection(() => (this.#clickPending = false)),
+      vscode.commands.registerCommand(this.#clickCommand, () => this.#openSelected()),
+    );
   }
 
-  redraw(row: Row): void {
-    this.#changed.fire(row);
+  /** Redraws the rows that have changed. A hidden tree asks for its rows when it next shows. */
+  update(): void {
+    if (!this.view.visible) {
+      this.redrawAll();
+      return;
+    }
+    void this.#read().then((changed) => {
+      if (changed?.length === 0) return;
+      if (changed && this.#loads > 1) this.#changed.fire(changed);
+      else this.redrawAll();
+    });
   }
 
   /**
@@ -53,31 +91,102 @@ export class RowTree implements vscode.Disposable {
   redrawAll(): void {
     this.#changed.fire(undefined);
     clearTimeout(this.#repeat);
-    if (this.#loads > 1) return;
-    this.#repeat = setTimeout(() => {
-      if (this.#loads !== 1) return;
-      if (this.view.visible) this.redrawAll();
-      else this.#changed.fire(undefined);
-    }, REPEAT_MS);
+    if (this.#loads <= 1) this.#repeat = setTimeout(() => void this.#repeatIfLost(), REPEAT_MS);
   }
 
   dispose(): void {
     clearTimeout(this.#repeat);
-    this.view.dispose();
-    this.#changed.dispose();
+    this.#subscriptions.dispose();
+  }
+
+  async #repeatIfLost(): Promise<void> {
+    // A window that was only busy has handled the request by the time that it answers this.
+    await vscode.commands.executeCommand('noop');
+    if (this.#loads !== 1) return;
+    if (this.view.visible) this.redrawAll();
+    else this.#changed.fire(undefined);
+  }
+
+  async #loadTop(): Promise<RowNode[]> {
+    this.#loads++;
+    await this.#read();
+    return this.#top;
+  }
+
+  /** Takes the view's rows. Resolves with those to redraw, or null for the whole tree. */
+  #read(): Promise<RowNode[] | null> {
+    const read = this.#reading.then(async () => {
+      const { nodes, changed } = merge(this.#top, await this.#topRows());
+      this.#top = nodes;
+      return changed;
+    });
+    this.#reading = read.catch(() => undefined);
+    return read;
+  }
+
+  /**
+   * A redraw drops the arguments of an extension's command, so a click on its way would fail
+   * (https://github.com/microsoft/vscode/issues/173233). Our command has none: it reads the selection.
+   */
+  #treeItemOf(item: RowItem): vscode.TreeItem {
+    const { resourceUri, command } = item;
+    const treeItem = resourceUri ? new vscode.TreeItem(resourceUri) : new vscode.TreeItem('');
+    const isOurs = command?.command.startsWith('plait.');
+    const click = isOurs && { command: { title: command?.title, command: this.#clickCommand } };
+    return Object.assign(treeItem, item, click);
+  }
+
+  /** The selection is unknown while its parent is redrawn. Then the click waits for the new rows. */
+  #openSelected(): void {
+    const [selected] = this.view.selection;
+    this.#clickPending = !selected;
+    if (!selected?.row.item.command) return;
+    const { command, arguments: args = [] } = selected.row.item.command;
+    void vscode.commands.executeCommand(command, ...(args as unknown[]));
   }
 }
 
-/** With several checkouts in the window, each gets a row of its own. */
-export function projectRow({ root, name }: Project, children: () => Row[]): Row {
-  return {
-    item: () => ({
-      id: root,
-      label: name,
-      tooltip: root,
-      iconPath: new vscode.ThemeIcon('repo'),
-      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
-    }),
-    children,
-  };
+/** Gives `rows` to the nodes with their ids. `changed` is null if the parent has to be redrawn. */
+function merge(before: RowNode[], rows: Row[]): { nodes: RowNode[]; changed: RowNode[] | null } {
+  const known = new Map(before.map((node) => [node.row.item.id, node]));
+  const changed: RowNode[] = [];
+  let sameList = before.length === rows.length;
+  const nodes = rows.map((row, index) => {
+    const node = known.get(row.item.id) ?? { row, itemText: '', children: [] };
+    const { item, lazyChildren } = node.row;
+    // VS Code expands a row by itself only when it draws the row's parent.
+    const expands = row.item.collapsibleState === Expanded && item.collapsibleState !== Expanded;
+    if (node !== before[index] || expands) sameList = false;
+
+    const itemText = JSON.stringify(row.item);
+    const reloads = node.lazyChildrenLoaded && lazyChildren?.version !== row.lazyChildren?.version;
+    const below = merge(node.children, row.children ?? []);
+    if (itemText !== node.itemText || reloads || !below.changed) changed.push(node);
+    else changed.push(...below.changed);
+    return Object.assign(node, row.ref, { row, itemText, children: below.nodes });
+  });
+  return { nodes, changed: sameList && changed.length <= MAX_SINGLE_REDRAWS ? changed : null };
+}
+
+async function childrenOf(node: RowNode): Promise<RowNode[]> {
+  const { item, lazyChildren } = node.row;
+  if (!lazyChildren) return node.children;
+  node.lazyChildrenLoaded = true;
+  const rows = await lazyChildren.load().catch((error: unknown): Row[] => {
+    const iconPath = new vscode.ThemeIcon('error');
+    return [{ item: { id: `${item.id} error`, label: explain(error), iconPath } }];
+  });
+  return merge([], rows).nodes;
+}
+
+/** With several checkouts in the window, each that has rows gets a row of its own above them. */
+export function rowsByProject(projects: { project: Project; rows: Row[] }[]): Row[] {
+  if (projects.length === 1) return projects.flatMap(({ rows }) => rows);
+  const iconPath = new vscode.ThemeIcon('repo');
+  return projects
+    .filter(({ rows }) => rows.length > 0)
+    .map(({ project: { root, name }, rows }) => ({
+      item: { id: root, label: name, tooltip: root, iconPath, collapsibleState: Expanded },
+      children: rows,
+    }));
 }

@@ -9,8 +9,8 @@ import { commandsFor, commandToOpen, keyOf, refTo, type TaskTarget } from '../co
 import type { OutlinedTask, ProjectWorkflow } from '../projects/project';
 import { changesOf, reviewTitle, sidesOf, type DiffEntry } from '../review/changes';
 import { reviewUri } from '../review/review-uri';
-import { dateText, dotted, taskStateText, usageText } from '../wording';
-import type { Look, Row } from './row-tree';
+import { dateText, dotted, taskStateText, timeText, usageText } from '../wording';
+import type { Row, RowItem } from './row-tree';
 
 const ICONS: Record<TaskState | RunState, [icon: string, color?: string]> = {
   waiting: ['circle-large-outline', 'descriptionForeground'],
@@ -33,7 +33,7 @@ export function stateIcon(state: TaskState | RunState): vscode.ThemeIcon {
 }
 
 /** How a task of a run looks in either tree. */
-export function taskItem(target: TaskTarget): Look {
+export function taskItem(target: TaskTarget): RowItem {
   const { task } = target;
   const commands = commandsFor(target);
   const started = task.state !== 'waiting' || commands.includes('showOutput');
@@ -41,7 +41,7 @@ export function taskItem(target: TaskTarget): Look {
     id: keyOf(target),
     label: task.title,
     description: taskDescription(task),
-    iconPath: stateIcon(task.state),
+    iconPath: taskIcon(task),
     tooltip: tooltipOf(task),
     contextValue: ['task', task.state, task.reason, ...commands].join(' '),
     command: {
@@ -52,9 +52,16 @@ export function taskItem(target: TaskTarget): Look {
   };
 }
 
-export function taskDescription(task: TaskStatus): string {
+function taskIcon({ state, overridden }: TaskStatus): vscode.ThemeIcon {
+  const warning = new vscode.ThemeColor('list.warningForeground');
+  return overridden ? new vscode.ThemeIcon('pass', warning) : stateIcon(state);
+}
+
+/** A task at work shows when it began: a time that counts up would redraw its row every second. */
+function taskDescription(task: TaskStatus): string {
   const until = task.resumeAt && `until ${dateText(task.resumeAt)}`;
-  return dotted(taskStateText(task), until, elapsedWords(task), usageText(task.usage));
+  const time = task.workingSince ? `since ${timeText(task.workingSince)}` : elapsedWords(task);
+  return dotted(taskStateText(task), until, time, usageText(task.usage));
 }
 
 function tooltipOf(task: TaskStatus): string {
@@ -68,55 +75,50 @@ function tooltipOf(task: TaskStatus): string {
   return paragraphs.flatMap((text) => (text ? shorten(text, 1000) : [])).join('\n\n');
 }
 
-const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
 /** A task's status is the same object until the task changes; its worktree can change any time. */
 const knownChanges = new WeakMap<TaskTarget['task'], Changes>();
 
 /** A task of a run. Under it are the files of its conflict, or those that it changed. */
-export class TaskRow implements Row {
-  readonly uri: string;
-  readonly task: string;
-  readonly runNumber: number;
-
-  constructor(readonly target: TaskTarget) {
-    this.uri = target.workflow.uri.toString();
-    this.task = target.task.id;
-    this.runNumber = target.run.runNumber;
+export function taskRow(target: TaskTarget): Row {
+  const { workflow, task } = target;
+  const [ref, item] = [refTo(target), taskItem(target)];
+  if (task.reason === 'conflict') {
+    const children = task.conflicts.map((path) => conflictRow(target, path));
+    return { ref, item: { ...item, collapsibleState: Expanded }, children };
   }
-
-  item(): Look {
-    const { reason, commit, state } = this.target.task;
-    const hasFiles = commit !== null && state !== 'running';
-    const collapsibleState = reason === 'conflict' ? Expanded : hasFiles ? Collapsed : None;
-    return { ...taskItem(this.target), collapsibleState };
-  }
-
-  async children(): Promise<Row[]> {
-    const { target } = this;
-    const { task, workflow } = target;
-    if (task.reason === 'conflict') return task.conflicts.map((path) => conflictRow(target, path));
-    // A row that is only being drawn again must not start a runner that was shut down.
-    if (!knownChanges.has(task) && !workflow.project.currentRunner) return [];
-    const changes = knownChanges.get(task) ?? (await changesOf(target));
-    if (task.worktree === null) knownChanges.set(task, changes);
-    return changes.files.map((file) => changeRow(target, changes, file));
-  }
+  if (task.commit === null || task.state === 'running') return { ref, item };
+  const version = [task.commit, task.worktree, workflow.project.currentRunner !== null].join();
+  return {
+    ref,
+    item: { ...item, collapsibleState: Collapsed },
+    lazyChildren: { version, load: () => changeRows(target) },
+  };
 }
 
 /** A task that is in the file and not in a run. */
 export function unrunTaskRow(workflow: ProjectWorkflow, { id, title }: OutlinedTask): Row {
-  const reference = { uri: workflow.uri.toString(), task: id };
+  const ref = { uri: workflow.uri.toString(), task: id };
   return {
-    ...reference,
-    item: () => ({
-      id: JSON.stringify(reference),
+    ref,
+    item: {
+      id: JSON.stringify(ref),
       label: title,
       iconPath: stateIcon('waiting'),
       contextValue: vscode.workspace.isTrusted ? 'task waiting runTask' : 'task',
-      command: { title: 'Open', command: 'plait.openGraph', arguments: [reference] },
-    }),
+      command: { title: 'Open', command: 'plait.openGraph', arguments: [ref] },
+    },
   };
+}
+
+async function changeRows(target: TaskTarget): Promise<Row[]> {
+  const { task, workflow } = target;
+  // A row that is only being drawn again must not start a runner that was shut down.
+  if (!knownChanges.has(task) && !workflow.project.currentRunner) return [];
+  const changes = knownChanges.get(task) ?? (await changesOf(target));
+  if (task.worktree === null) knownChanges.set(task, changes);
+  return changes.files.map((file) => changeRow(target, changes, file));
 }
 
 function changeRow(target: TaskTarget, changes: Changes, file: DiffEntry): Row {
@@ -136,9 +138,8 @@ function conflictRow(target: TaskTarget, path: string): Row {
 function fileRow(target: TaskTarget, path: string, status: string, command: vscode.Command): Row {
   const folder = dirname(path);
   return {
-    ...refTo(target),
-    path,
-    item: () => ({
+    ref: { ...refTo(target), path },
+    item: {
       id: keyOf(target) + path,
       contextValue: target.task.worktree && status !== 'deleted' ? 'file editInWorktree' : 'file',
       resourceUri: reviewUri(target, path, 'nothing'),
@@ -146,6 +147,6 @@ function fileRow(target: TaskTarget, path: string, status: string, command: vsco
       description: dotted(folder !== '.' && folder, status),
       tooltip: path,
       command,
-    }),
+    },
   };
 }

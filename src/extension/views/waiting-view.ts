@@ -1,41 +1,44 @@
-import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
+import { elapsedWords } from '../../common/elapsed-words';
 import { count } from '../../common/words';
 import type { TaskStatus } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
-import { commandToOpen, keyOf, refTo, taskTargets, type TaskTarget } from '../commands/target';
+import { commandToOpen, refTo, taskTargets, type TaskTarget } from '../commands/target';
 import { dotted, oneLine, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { RowTree, type Row } from './row-tree';
 import { taskItem } from './task-rows';
 
+const MAX_TASKS_IN_TOOLTIP = 10;
+
 /** Who needs the person: as a list, a badge, a status bar item, and a command that goes there. */
 export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
-  const tree = new RowTree('plait.waiting', {
-    getChildren: (row) =>
-      row ? row.children?.() : waitingTasks(runs).map((target) => waitingRow(target, runs)),
-  });
+  const tree = new RowTree('plait.waiting', () =>
+    waitingTasks(runs).map((target) => waitingRow(target, runs)),
+  );
   const statusItem = vscode.window.createStatusBarItem('plait', vscode.StatusBarAlignment.Left);
   statusItem.name = 'Plait';
+  let clock: NodeJS.Timeout | undefined;
 
-  let shown: unknown[] = [];
   const update = (): void => {
-    const tasks = waitingTasks(runs).map(({ task }) => task);
-    const waiting = tasks.length;
-    const running = taskTargets(runs.workflows).filter(({ task }) => task.state === 'running');
-    const tooltip = `${count(waiting, 'task')} waiting for you`;
-    tree.view.badge = { value: waiting, tooltip };
+    const waiting = waitingTasks(runs).length;
+    const running = taskTargets(runs.workflows)
+      .map(({ task }) => task)
+      .filter(({ state }) => state === 'running');
+    tree.view.badge = { value: waiting, tooltip: `${count(waiting, 'task')} waiting for you` };
     setContext('someoneWaits', waiting > 0);
-    showStatus(statusItem, waiting, running.length);
-    // Drawing the list again would swallow a click on it, so other tasks' progress does not.
-    const shows = [runs.workflows.length, ...tasks];
-    if (!isDeepStrictEqual(shows, shown)) tree.redrawAll();
-    shown = shows;
+    tree.update();
+
+    const show = (): void => showStatus(statusItem, waiting, running);
+    show();
+    clearInterval(clock);
+    if (running.length > 0) clock = setInterval(show, 1000);
   };
 
   return vscode.Disposable.from(
     tree,
     statusItem,
+    { dispose: () => clearInterval(clock) },
     runs.onDidChangeAnything(update),
     command('goToNextWaitingTask', nextWaitingTask(runs)),
   );
@@ -53,21 +56,28 @@ function waitingRow(target: TaskTarget, runs: WorkspaceRuns): Row {
     runs.projects.length > 1 && workflow.project.name,
   );
   const { tooltip, command: open } = item;
+  const requestItem = { id: `${item.id} request`, label: request, tooltip, command: open };
   return {
-    ...refTo(target),
-    item: () => ({ ...item, description, collapsibleState: request ? Expanded : None }),
-    children: () => [
-      { item: () => ({ id: `${keyOf(target)} request`, label: request, tooltip, command: open }) },
-    ],
+    ref: refTo(target),
+    item: { ...item, description, collapsibleState: request ? Expanded : None },
+    children: request ? [{ item: requestItem }] : [],
   };
 }
 
-function showStatus(item: vscode.StatusBarItem, waiting: number, running: number): void {
-  const counts = [waiting > 0 && `${waiting} waiting`, running > 0 && `${running} running`];
+/** Its tooltip has the elapsed times, which can count up here without redrawing a tree. */
+function showStatus(item: vscode.StatusBarItem, waiting: number, running: TaskStatus[]): void {
+  const counts = [
+    waiting > 0 && `${waiting} waiting`,
+    running.length > 0 && `${running.length} running`,
+  ];
+  const times = running
+    .slice(0, MAX_TASKS_IN_TOOLTIP)
+    .map((task) => `${oneLine(task.title)}: ${elapsedWords(task) ?? '0s'}`);
+  const action = waiting > 0 ? 'Go to the next waiting task' : 'Show the workflows';
   item.text = `$(${waiting > 0 ? 'bell-dot' : 'sync~spin'}) Plait: ${counts.filter(Boolean).join(', ')}`;
   item.command = waiting > 0 ? 'plait.goToNextWaitingTask' : 'plait.workflows.focus';
-  item.tooltip = waiting > 0 ? 'Go to the next waiting task' : 'Show the workflows';
-  if (waiting + running > 0) item.show();
+  item.tooltip = [action, ...times].join('\n');
+  if (waiting + running.length > 0) item.show();
   else item.hide();
 }
 
