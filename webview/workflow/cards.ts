@@ -87,7 +87,7 @@ function taskCard(
   const setting = (key: string): unknown =>
     fields[key] ?? valueAt(workflow.fields, ['defaults', key]);
   const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(workflow.fields.defaults)];
-  const { agent, mode } = chooseAgent(own, defaults, preferred ?? 'claude');
+  const { agent, mode } = chooseAgent(own, defaults, preferred ?? AGENT_NAMES[0]);
   const isCommand = fields.run !== undefined;
   return {
     id,

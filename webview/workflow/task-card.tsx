@@ -1,14 +1,13 @@
 import { memo, useEffect, useReducer, type ReactNode } from 'react';
 import { elapsedWords } from '../../src/common/elapsed-words';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
-import { INTEGRATION } from '../../src/workflow/model';
+import { byAgent, INTEGRATION } from '../../src/workflow/model';
 import { Icon } from '../controls/icon';
 import { STATE_STYLES, type Card } from './cards';
 import { CommandButton, commandsOf, mainCommandOf } from './commands';
 
 const KINDS: Record<Card['kind'], { icon: string; name: string }> = {
-  claude: { icon: 'claude', name: 'Claude' },
-  codex: { icon: 'openai', name: 'Codex' },
+  ...byAgent(({ icon, shortLabel }) => ({ icon, name: shortLabel })),
   agent: { icon: 'sparkle', name: 'Agent' },
   command: { icon: 'terminal', name: 'Command' },
   merge: { icon: 'git-merge', name: 'Merge' },

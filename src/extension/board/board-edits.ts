@@ -13,6 +13,7 @@ import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
 import { boardSettingsFile } from '../../project/board-settings';
 import type { Edge, Placement } from '../../workflow/edits/graph-edit';
+import { AGENT_NAMES, descriptorOf } from '../../workflow/model';
 import { confirm } from '../messages';
 import type { Project } from '../projects/project';
 import { oneLine } from '../wording';
@@ -122,8 +123,8 @@ async function confirmDeletion({ tasks, freed }: Deletion): Promise<void> {
 const NEW_SETTINGS = `# How a board run does its tasks: a workflow file without \`tasks\`.
 maxConcurrency: 4
 # defaults:
-#   agent: claude
-#   mode: acceptEdits
+#   agent: ${AGENT_NAMES[0]}
+#   mode: ${descriptorOf(AGENT_NAMES[0]).modes.editing}
 #   check: npm test
 `;
 

@@ -104,7 +104,7 @@ async function saveAndLoad(file: string, owner: ProjectWorkflow): Promise<Workfl
   );
 }
 
-/** Where no setting says which agent is the default, a mode counts if it could apply to either. */
+/** Where no setting says which agent is the default, a mode counts if it could apply to any of them. */
 function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[] {
   const hasFullAccess = (fields: AgentFields): boolean =>
     (defaultAgent ? [defaultAgent] : AGENT_NAMES)

@@ -55,10 +55,11 @@ async function confirmed(connections: AgentRegistration[]): Promise<AgentRegistr
     ),
   ];
   const singly = new Map(connections.map((each) => [`Only ${each.label}`, each]));
+  const all = singly.size === 2 ? 'Connect Both' : 'Connect All';
   const answer = await confirm(
     `Add Plait's MCP server to ${labelsOf(connections)}?`,
     paragraphs.join('\n\n'),
-    ...(singly.size > 1 ? ['Connect Both', ...singly.keys()] : ['Connect']),
+    ...(singly.size > 1 ? [all, ...singly.keys()] : ['Connect']),
   );
   const only = singly.get(answer);
   return only ? [only] : connections;

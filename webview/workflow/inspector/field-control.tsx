@@ -96,7 +96,7 @@ function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string
 
   const choose = (choice: string): void => {
     const changes = [{ path: field.path, value: choice || null }];
-    // A mode that only the other agent has would leave the task unable to start.
+    // A mode that only other agents have would leave the task unable to start.
     const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
     const modePath = [...field.path.slice(0, -1), 'mode'];
     const mode = valueAt((task ?? workflow).fields, modePath);
@@ -167,7 +167,7 @@ function agentOf({ workflow, setup }: InspectorModel, { task, field }: FieldProp
   return chooseAgent(
     own,
     agentFieldsOf(workflow.fields.defaults),
-    setup.preferredAgent ?? 'claude',
+    setup.preferredAgent ?? AGENT_NAMES[0],
   );
 }
 
