@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { contributes } from '../../package.json';
@@ -20,26 +20,40 @@ export interface EditorOptions {
   settings: Record<string, unknown>;
   /** Installed before the editor starts. */
   vsix?: string;
+  /** The only built-in extensions to load, by folder name. Without it, all are loaded. */
+  builtIns?: readonly string[];
   /** Asks whether to trust each folder, as a person's editor does. */
   workspaceTrust?: boolean;
+}
+
+/** Installs an extension in a profile, without starting the editor. */
+export async function installExtension(
+  vsix: string,
+  { profile, env }: Pick<EditorOptions, 'profile' | 'env'>,
+): Promise<void> {
+  const { node, entry } = await installCodeServer();
+  const args = [entry, ...serverArguments(profile), `--install-extension=${vsix}`];
+  await promisify(execFile)(node, args, { env: { ...env, EXTENSIONS_GALLERY: '{}' } });
 }
 
 /** Starts VS Code for the browser, on a free port of 127.0.0.1. */
 export async function startCodeServer(options: EditorOptions): Promise<CodeServer> {
   const { node, entry } = await installCodeServer();
-  await writeSettings(options.profile, options.settings);
-  await writeSettings(options.profile, machineSettingsIn(options.settings), 'Machine');
-  // As when started by `code`: otherwise a login shell is asked for PATH, and may replace ours.
-  const env = { ...options.env, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1' };
-  const program = [
-    entry,
-    `--config=${join(options.profile, 'code-server.yaml')}`,
-    ...profileArguments(options.profile),
-  ];
-  if (options.vsix) {
-    await promisify(execFile)(node, [...program, `--install-extension=${options.vsix}`], { env });
+  const { profile, builtIns } = options;
+  await writeSettings(profile, options.settings);
+  await writeSettings(profile, machineSettingsIn(options.settings), 'Machine');
+  if (options.vsix) await installExtension(options.vsix, options);
+  const program = [entry, ...serverArguments(profile)];
+  if (builtIns) {
+    const all = join(dirname(entry), '..', '..', 'lib', 'vscode', 'extensions');
+    const chosen = join(profile, 'built-in');
+    await mkdir(chosen);
+    for (const name of builtIns) await symlink(join(all, name), join(chosen, name));
+    program.push(`--builtin-extensions-dir=${chosen}`);
   }
 
+  // As when started by `code`: otherwise a login shell is asked for PATH, and may replace ours.
+  const env = { ...options.env, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1' };
   const server = spawn(
     node,
     [
@@ -80,6 +94,10 @@ export async function startCodeServer(options: EditorOptions): Promise<CodeServe
       await exited;
     },
   };
+}
+
+function serverArguments(profile: string): string[] {
+  return [`--config=${join(profile, 'code-server.yaml')}`, ...profileArguments(profile)];
 }
 
 /** Desktop VS Code takes the same two. */

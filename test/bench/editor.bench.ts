@@ -30,7 +30,7 @@ let graph: ReturnType<typeof graphView>;
 
 beforeAll(async () => {
   await prepareEditor();
-  workbench = await openWorkbench({ files: { 'README.md': 'A project.\n' } });
+  workbench = await openWorkbench({ files: { 'README.md': 'A project.\n' }, allBuiltIns: true });
   graph = graphView(workbench);
 });
 afterAll(() => workbench.close());

@@ -8,7 +8,7 @@ import type { Script } from '../../scripts/tools/scripted-agents';
 import { BoardStore } from '../../src/board/store';
 import type { Workbench } from '../support/workbench';
 import { graphView } from './graph-view';
-import { plaitViews } from './plait-views';
+import { plaitViews, taskFile } from './plait-views';
 import { story } from './story';
 
 const GOAL = 'Add "search" to ${workspaceFolder}; $(pwd) `pwd` %s \\c --help';
@@ -30,9 +30,6 @@ const script: Script = ({ agent, prompt, turn }) => {
   if (prompt.startsWith('Publish')) steps = [shellNeedingApproval('cp 3.txt published.txt')];
   return steps[turn] ?? say('Done.');
 };
-
-const taskFile = (id: number, subject: string, blockedBy: number[] = []) =>
-  JSON.stringify({ id, subject, status: 'pending', blockedBy });
 
 const options = {
   files: {
@@ -65,8 +62,7 @@ async function type(question: string, answer: string) {
 
 /** A tree draws only the rows that are in sight. */
 async function makeRoomForBoard() {
-  const header = plait.sidebar.locator('.pane-header', { hasText: 'Board' });
-  const { x, y } = await graph.pointOf(header, 0.5, 0);
+  const { x, y } = await graph.pointOf(plait.header('Board'), 0.5, 0);
   await graph.drag({ x, y }, { x, y: 440 });
   await workbench.page.mouse.up();
 }
@@ -307,7 +303,7 @@ test('a board of 10,000 tasks is shown a page at a time, and drawn', async () =>
       taskFile(id, `Step ${id}`, id > 250 ? [id - 150] : []),
     );
   renameSync(store.folder, join(workbench.folder, 'small'));
-  await plait.sidebar.locator('.pane-header', { hasText: 'Board' }).waitFor({ state: 'hidden' });
+  await plait.header('Board').waitFor({ state: 'hidden' });
   renameSync(large, store.folder);
   await makeRoomForBoard();
   await plait.boardRow('Step 101').click();

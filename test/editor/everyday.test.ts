@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import type { Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
 import { story } from './story';
@@ -31,17 +31,14 @@ const files = {
 let workbench: Workbench;
 let plait: ReturnType<typeof plaitViews>;
 
-const statusOf = (workflow: string) => JSON.parse(workbench.plait('status', workflow, '--json'));
+const loaf = async () => (await workbench.status('bake')).tasks[1]!;
 const exists = (path: string) => existsSync(join(workbench.folder, path));
 const runnerPid = () => JSON.parse(workbench.plait('doctor', '--json')).runner.pid;
 
-/** Tries again, because a window that restores its terminals closes the picker. */
-function runTask(label: string) {
+async function runTask(label: string) {
+  await workbench.command('Tasks: Run Task');
   const rows = workbench.page.locator('.quick-input-list .label-name');
-  return vi.waitFor(async () => {
-    await workbench.command('Tasks: Run Task');
-    await rows.getByText(label, { exact: true }).first().click({ timeout: 5000 });
-  }, 60_000);
+  await rows.getByText(label, { exact: true }).first().click();
 }
 
 story({ files, settings: { dinner: 'simmer', 'plait.notifications': false } }, async (opened) => {
@@ -65,26 +62,25 @@ describe('a review by hand', () => {
   test('takes an edit in the worktree, and brings it back from a snapshot after Redo', async () => {
     const { page } = workbench;
     await plait.row('loaf').locator('.monaco-tl-twistie').click();
-    // VS Code drops a click on a row that is just being drawn again.
-    await vi.waitFor(async () => {
-      await plait.press(plait.row('loaf.txt', 'added'), 'Edit in Worktree');
-      await plait.editor.locator('.view-line', { hasText: 'loaf' }).click({ timeout: 5000 });
-    }, 60_000);
+    await plait.press(plait.row('loaf.txt', 'added'), 'Edit in Worktree');
+    await plait.editor.locator('.view-line', { hasText: 'loaf' }).click();
     await page.keyboard.insertText(' with seeds');
     await plait.choose(plait.row('loaf'), 'Redo');
     await workbench.answer('Redo');
-    await expect.poll(() => statusOf('bake').tasks[1].snapshots).toHaveLength(2);
+    await expect.poll(async () => (await loaf()).snapshots).toHaveLength(2);
 
-    await expect.poll(() => statusOf('bake').tasks[1].state).toBe('review');
+    await expect.poll(async () => (await loaf()).state).toBe('review');
+    await plait.showsLatest();
     await plait.choose(plait.row('loaf', 'needs review'), 'Restore Snapshot');
     await workbench.pick('refs/plait/snapshots');
     await workbench.pick("Make It the Task's Result");
     await expect
-      .poll(() => statusOf('bake').tasks[1])
+      .poll(loaf)
       .toSatisfy(
         ({ state, commit }) =>
           state === 'review' && workbench.git('show', commit).includes('seeds'),
       );
+    await plait.showsLatest();
     await plait.choose(plait.row('loaf', 'needs review'), 'Show Changes');
     await plait.editor.locator('.modified .view-line', { hasText: /with.seeds/ }).waitFor();
     await plait.titleButton('Accept').click();
@@ -105,7 +101,7 @@ describe('tasks.json', () => {
   test('runs a workflow before the task that depends on it, and keeps the earlier run', async () => {
     await runTask('serve');
     await expect.poll(() => exists('served')).toBe(true);
-    expect(statusOf('bake')).toMatchObject({ runNumber: 2, state: 'partial' });
+    expect(await workbench.status('bake')).toMatchObject({ runNumber: 2, state: 'partial' });
     await plait.row('Earlier runs').click();
     await plait.row('Run 1', 'done').waitFor();
   });
@@ -154,13 +150,14 @@ describe('a live task', () => {
     await plait.editor.locator('.view-line', { hasText: /in.the.worktree/ }).waitFor();
   });
 
-  test('opens on a click that crosses a redraw of its elapsed time', async () => {
+  test('opens on a click that crosses a redraw of the whole tree', async () => {
+    const { connection } = workbench;
     await expect.poll(plait.terminalHasFocus).toBe(false);
-    await plait.row('stock', /running · \d/).evaluate((row: HTMLElement) => {
-      // A window that is this busy still shows the row of two ticks ago.
-      for (const end = Date.now() + 2500; Date.now() < end;);
-      row.click();
-    });
+    await connection.stall();
+    await plait.press(plait.header('Workflows'), 'Refresh');
+    await expect.poll(connection.held).toMatch(/\$refresh[^]{0,9}"plait\.workflows"/);
+    await plait.row('stock', 'running').click();
+    await connection.resume();
     await expect.poll(plait.terminalHasFocus).toBe(true);
   });
 
@@ -211,18 +208,14 @@ describe('Run', () => {
 
 describe('a window of several folders', () => {
   test('has a row for each repository, and one list of what waits', async () => {
-    const { page, folder } = workbench;
+    const { folder } = workbench;
     workbench.git('clone', '.', '../bakery');
     await workbench.write(
       '../both.code-workspace',
       '{"folders":[{"path":"project"},{"path":"bakery"}]}',
     );
     const workspace = join(folder, '..', 'both.code-workspace');
-    // In a browser, VS Code at times opens a workspace for the first time without its folders.
-    await vi.waitFor(async () => {
-      await page.goto(new URL(`/?${new URLSearchParams({ workspace })}`, page.url()).href);
-      await plait.sidebar.getByText('bakery').first().waitFor({ timeout: 15_000 });
-    }, 90_000);
+    await workbench.load({ workspace });
     await plait.open();
     // Until its run is read, the first repository's workflow looks like the second's.
     await plait.row('burn', 'failed').waitFor();
@@ -231,7 +224,7 @@ describe('a window of several folders', () => {
     await plait.press(plait.row('burn', '1 task'), 'Run Workflow');
     await plait.row('burn', 'failed').waitFor();
     // A list draws only the rows that fit, so make room.
-    await plait.sidebar.locator('.pane-header .title', { hasText: 'Workflows' }).click();
+    await plait.header('Workflows').locator('.title').click();
     await plait.waitingRow('toast', 'bakery').waitFor();
     await plait.waitingRow('toast', 'project').waitFor();
     await workbench.screenshot('several-folders');

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import type { Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
 import { story } from './story';
@@ -37,11 +37,8 @@ test('a folder with no repository, no agent and no workflow says what each needs
 
   workbench.git('init', '--initial-branch=main');
   await plait.sidebar.getByRole('button', { name: 'New Workflow' }).last().waitFor();
-  // In a new profile, the first walkthrough that is opened gives way to VS Code's own.
-  await vi.waitFor(async () => {
-    await plait.sidebar.getByText('Take the tour').click();
-    await plait.editor.getByText('Answer and review').click({ timeout: 2000 });
-  }, 30_000);
+  await plait.sidebar.getByText('Take the tour').click();
+  await plait.editor.getByText('Answer and review').click();
   await workbench.screenshot('walkthrough');
 });
 

@@ -13,6 +13,7 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
   const workbench = await openWorkbench({
     files: sampleFiles(),
     folderName: 'recipes',
+    allBuiltIns: true,
     // The command line's task looks around only once its sibling has written its files.
     script: async (request) => {
       if (request.prompt.includes('Implement the command line')) await libraryWritten;
@@ -58,12 +59,13 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
 
   await workbench.reload();
   await plait.waitingRow('Write the library', 'needs approval').waitFor();
+  // The graph takes the focus when it is restored.
+  await node('Write the guide').waitFor();
   await workbench.command('Plait: Go to Next Waiting Task');
   await expect
     .poll(() => workbench.terminalText())
     .toMatch(/node --test[^]*Do you want to proceed/);
   await page.locator('.tabs-list').getByText('Write the command line · running').waitFor();
-  await node('Write the guide').waitFor();
   await workbench.screenshot('first-run-light');
   await workbench.setTheme('dark');
   await graph.locator('body.vscode-dark').waitFor();

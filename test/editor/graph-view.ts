@@ -1,5 +1,5 @@
 import type { Locator } from 'playwright-core';
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import type { Workbench } from '../support/workbench';
 
 type Point = { x: number; y: number };
@@ -14,19 +14,13 @@ export function graphView(workbench: Workbench) {
   const node = (id: string) => frame.locator(`.node:has([data-task=${JSON.stringify(id)}])`);
   const field = (name: string) => inspector.getByRole('textbox', { name, exact: true });
 
-  async function hasFocus(locator: Locator) {
-    let tries = 0;
-    await vi.waitFor(async () => {
-      if (tries++ > 0) await passFocusInwards();
-      await locator.and(frame.locator(':focus')).waitFor({ timeout: 5000 });
-    }, 60_000);
-  }
-
   /** When the focus returns faster than a person could, VS Code leaves it in the outer frame. */
-  function passFocusInwards() {
-    return frame.owner().evaluate((inner: HTMLIFrameElement) => {
-      if (document.hasFocus() && document.activeElement !== inner) inner.contentWindow?.focus();
+  async function hasFocus(locator: Locator) {
+    await frame.owner().evaluate(async (inner: HTMLIFrameElement) => {
+      while (!document.hasFocus()) await new Promise(requestAnimationFrame);
+      if (document.activeElement !== inner) inner.contentWindow?.focus();
     });
+    await locator.and(frame.locator(':focus')).waitFor();
   }
 
   /** A point of an element, by its share of the width and the height. */

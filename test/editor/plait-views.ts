@@ -1,47 +1,27 @@
 import type { Locator } from 'playwright-core';
-import { onTestFinished, vi } from 'vitest';
 import type { Workbench } from '../support/workbench';
 
-/** Plait's own parts of the window, as a person finds them. */
+/** Plait's own parts of the window, as a person finds them. Each gesture is made once. */
 export function plaitViews({ page }: Workbench) {
-  const pane = (title: string) =>
-    page.locator('.sidebar .pane', { has: page.locator('.pane-header', { hasText: title }) });
+  const header = (title: string) =>
+    page.locator('.pane-header', { has: page.locator('.title', { hasText: title }) });
+  const pane = (title: string) => page.locator('.sidebar .pane', { has: header(title) });
   const rowsOf = (title: string) => (label: string, description?: string | RegExp) =>
     pane(title)
       .getByRole('treeitem')
       .filter({ has: page.locator('.label-name').getByText(label, { exact: true }) })
       .filter({ hasText: description });
   const menuItems = page.locator('.monaco-menu').getByRole('menuitem');
-  const notification = (text: string | RegExp) =>
-    page.locator('.notifications-toasts .notification-list-item', { hasText: text });
-  const missedClick = notification('The list had just changed');
 
-  let latestGesture: (() => Promise<void>) | undefined;
-  /** Makes a gesture on a row, and again if Plait says that a redraw took the row away. */
-  async function onRow(gesture: () => Promise<void>) {
-    await gesture();
-    latestGesture = gesture;
-    onTestFinished(() => (latestGesture = undefined));
-    const repeat = async () => {
-      await missedClick.waitFor();
-      if (latestGesture !== gesture) return;
-      await missedClick.hover();
-      await missedClick.getByRole('button', { name: 'Clear Notification' }).click();
-      await missedClick.waitFor({ state: 'hidden' });
-      await onRow(gesture);
-    };
-    // Mostly no message comes. If the repeat fails, so does the test's wait for its effect.
-    repeat().catch(() => {});
+  /** Clicks one of the buttons that a row or a header shows under the pointer. */
+  async function press(row: Locator, name: string) {
+    await row.hover();
+    await row.getByRole('button', { name }).click();
   }
 
-  /** Opens the row's menu again until it has the item, because an open menu is not updated. */
-  function pointAt(row: Locator, name: string) {
-    latestGesture = undefined;
-    return vi.waitFor(async () => {
-      if (await menuItems.first().isVisible()) await page.keyboard.press('Escape');
-      await row.click({ button: 'right' });
-      await menuItems.filter({ hasText: name }).first().hover({ timeout: 3000 });
-    }, 60_000);
+  async function pointAt(row: Locator, name: string) {
+    await row.click({ button: 'right' });
+    await menuItems.filter({ hasText: name }).first().hover();
   }
 
   return {
@@ -51,6 +31,7 @@ export function plaitViews({ page }: Workbench) {
       });
       if ((await icon.getAttribute('aria-selected')) !== 'true') await icon.click();
     },
+    header,
     row: rowsOf('Workflows'),
     boardRow: rowsOf('Board'),
     waitingRow: rowsOf('Waiting for You'),
@@ -60,21 +41,26 @@ export function plaitViews({ page }: Workbench) {
     sidebar: page.locator('.part.sidebar'),
     badge: page.locator('.activitybar .badge[aria-label^="Plait"] .badge-content'),
     statusItem: page.locator('.statusbar-item', { hasText: 'Plait:' }),
-    notification,
-    missedClick,
+    notification: (text: string | RegExp) =>
+      page.locator('.notifications-toasts .notification-list-item', { hasText: text }),
     editor: page.locator('.editor-group-container.active'),
     titleButton: (name: string) =>
       page.locator('.editor-group-container.active .editor-actions').getByRole('button', { name }),
     terminalHasFocus: () =>
       page.evaluate(() => document.querySelector('.terminal-wrapper:focus-within') !== null),
-    /** Clicks one of the buttons that a row shows under the pointer. A redraw can hide them. */
-    press: (row: Locator, name: string) =>
-      onRow(() =>
-        vi.waitFor(async () => {
-          await row.hover();
-          await row.getByRole('button', { name }).click({ timeout: 3000 });
-        }, 60_000),
-      ),
+    press,
+    /**
+     * Waits until the Workflows view has been drawn from the runner's latest state. For a row that
+     * changes and changes back, its text cannot tell.
+     */
+    async showsLatest() {
+      const button = await pane('Workflows')
+        .locator('.monaco-list .action-item')
+        .first()
+        .elementHandle();
+      await press(header('Workflows'), 'Refresh');
+      await page.waitForFunction((drawn) => !drawn?.isConnected, button);
+    },
     async menuOf(row: Locator) {
       await row.click({ button: 'right' });
       await menuItems.first().waitFor();
@@ -83,11 +69,14 @@ export function plaitViews({ page }: Workbench) {
       return labels;
     },
     pointAt,
-    choose: (row: Locator, name: string) =>
-      onRow(async () => {
-        await pointAt(row, name);
-        // A menu ignores clicks in its first moments, but not keys.
-        await page.keyboard.press('Enter');
-      }),
+    async choose(row: Locator, name: string) {
+      await pointAt(row, name);
+      // A menu ignores clicks in its first moments, but not keys.
+      await page.keyboard.press('Enter');
+    },
   };
 }
+
+/** The text of a file of the board. */
+export const taskFile = (id: number, subject: string, blockedBy: number[] = []) =>
+  JSON.stringify({ id, subject, status: 'pending', blockedBy });

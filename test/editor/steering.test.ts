@@ -19,9 +19,15 @@ let workbench: Workbench;
 let plait: ReturnType<typeof plaitViews>;
 let graph: ReturnType<typeof graphView>;
 
-const status = (workflow = 'tea') => JSON.parse(workbench.plait('status', workflow, '--json'));
+const status = (workflow = 'tea') => workbench.status(workflow);
+const branch = async () => (await status()).integration.branch!;
 const lens = (title: string) => plait.editor.locator('.codelens-decoration a', { hasText: title });
 const line = (words: RegExp) => plait.editor.locator('.view-line', { hasText: words }).first();
+
+async function untilDone() {
+  await expect.poll(async () => (await status()).state).toBe('done');
+  await plait.showsLatest();
+}
 
 story({ files: { [FILE]: text }, settings: { 'plait.notifications': false } }, async (opened) => {
   workbench = opened;
@@ -38,17 +44,20 @@ test('a JSON workflow runs from its lens, and Pause lets only what has started f
   await plait.choose(plait.row('tea'), 'Pause');
   await plait.notification('starts nothing new').waitFor();
   workbench.run('sh', ['-c', 'touch "$HOME/hot"']);
-  await expect.poll(() => status().tasks[0].state).toBe('accepted');
-  expect(status()).toMatchObject({ state: 'paused', tasks: [{}, { commit: null }, {}] });
+  await expect.poll(async () => (await status()).tasks[0]!.state).toBe('accepted');
+  expect(await status()).toMatchObject({ state: 'paused', tasks: [{}, { commit: null }, {}] });
 });
 
 test('Skip lets the run end without a task that failed', async () => {
-  await plait.press(plait.row('tea'), 'Run Workflow');
-  const failed = plait.row('milk', 'failed');
-  await failed.waitFor();
-  await plait.choose(failed, 'Skip');
+  await plait.press(plait.row('tea', 'paused'), 'Run Workflow');
+  await plait.row('tea', 'failed').waitFor();
+  await plait.choose(plait.row('milk', 'failed'), 'Skip');
   await plait.row('tea', 'done').waitFor();
-  expect(statesOf(status())).toEqual({ boil: 'accepted', steep: 'accepted', milk: 'skipped' });
+  expect(statesOf(await status())).toEqual({
+    boil: 'accepted',
+    steep: 'accepted',
+    milk: 'skipped',
+  });
 });
 
 test('an edit in the graph changes one value, and marks and explains what it outdates', async () => {
@@ -63,20 +72,18 @@ test('an edit in the graph changes one value, and marks and explains what it out
   await line(/boil.is.kept/).waitFor();
   await line(/steep.runs:.*command/).waitFor();
   await plait.press(plait.row('tea'), 'Run Workflow');
-  await expect
-    .poll(() => workbench.git('show', `${status().integration.branch}:tea.txt`))
-    .toBe('black');
+  await expect.poll(async () => workbench.git('show', `${await branch()}:tea.txt`)).toBe('black');
 });
 
 test('Sync takes in a new commit, and Squash lands the run as one', async () => {
   workbench.git('config', 'user.name', 'Plait tests');
   workbench.git('config', 'user.email', 'tests@example.invalid');
   workbench.git('commit', '--all', '--message=Prefer black');
+  await untilDone();
   await plait.choose(plait.row('tea', 'done'), 'Sync with Base Branch');
-  await expect
-    .poll(() => workbench.git('log', status().integration.branch))
-    .toContain('Prefer black');
+  await expect.poll(async () => workbench.git('log', await branch())).toContain('Prefer black');
 
+  await untilDone();
   await plait.choose(plait.row('tea', 'done'), 'Land');
   await workbench.pick('Squash');
   await plait.row('tea', 'landed').waitFor();
@@ -101,6 +108,7 @@ test('a click on a row that has just gone decides nothing about the task in the 
   const black = plait.waitingRow('black', 'needs review');
   await black.waitFor();
   await plait.waitingRow('white', 'needs review').waitFor();
+  await plait.row('cups', 'waiting for you').waitFor();
   await plait.choose(plait.row('white', 'needs review'), 'Show Changes');
   await plait.titleButton('Accept').waitFor();
 
@@ -108,7 +116,43 @@ test('a click on a row that has just gone decides nothing about the task in the 
   workbench.plait('accept', 'cups', 'black');
   await black.waitFor({ state: 'hidden' });
   await workbench.page.keyboard.press('Enter');
-  await plait.missedClick.waitFor();
+  await plait.notification('The list had just changed').waitFor();
   await workbench.screenshot('missed-click');
-  expect(statesOf(status('cups'))).toEqual({ black: 'accepted', white: 'review/requested' });
+  expect(statesOf(await status('cups'))).toEqual({ black: 'accepted', white: 'review/requested' });
+});
+
+test('a row is redrawn neither as time passes nor when another row changes', async () => {
+  const until = (file: string) => `until [ -e "$HOME/${file}" ]; do sleep 0.1; done`;
+  const pots = [
+    { id: 'slow', run: until('never') },
+    { id: 'quick', run: until('ready') },
+    { id: 'later', dependencies: ['slow'], run: 'true' },
+  ];
+  await workbench.write('.plait/workflows/brew.json', JSON.stringify({ tasks: pots }));
+  await plait.press(plait.row('brew', '3 tasks'), 'Run Workflow');
+  const atWork = { state: 'running', reason: 'command', live: true };
+  await expect.poll(() => status('brew')).toMatchObject({ tasks: [atWork, atWork, {}] });
+  await plait.showsLatest();
+  await plait.row('slow', /running · since \d/).waitFor();
+  // A redraw replaces a row's buttons.
+  const buttons = await Promise.all(
+    ['brew', 'slow', 'later', 'quick'].map((label) =>
+      plait.row(label).locator('.action-item').first().elementHandle(),
+    ),
+  );
+  const kept = () => Promise.all(buttons.map((each) => each!.evaluate((it) => it.isConnected)));
+
+  const elapsed = async () => /slow: [\dm ]+s/.exec(await plait.statusItem.ariaSnapshot())![0];
+  for (let ticks = 0; ticks < 2; ticks++) await expect.poll(elapsed).not.toBe(await elapsed());
+  expect(await kept()).toEqual([true, true, true, true]);
+
+  workbench.run('sh', ['-c', 'touch "$HOME/ready"']);
+  await plait.row('quick', 'accepted').waitFor();
+  await plait.header('Workflows').getByText('brew · 1/3').waitFor();
+  expect(await kept()).toEqual([true, true, true, false]);
+  await plait.statusItem.hover();
+  await workbench.page.locator('.monaco-hover', { hasText: 'slow: ' }).waitFor();
+  await workbench.screenshot('running-rows');
+  await plait.press(plait.row('slow'), 'Stop');
+  await plait.row('slow', 'stopped').waitFor();
 });

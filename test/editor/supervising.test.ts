@@ -37,7 +37,7 @@ const script: Script = ({ latest, turn }) => {
 let workbench: Workbench;
 let plait: ReturnType<typeof plaitViews>;
 
-const statusOf = (workflow: string) => JSON.parse(workbench.plait('status', workflow, '--json'));
+const status = () => workbench.status('menu');
 
 story({ files, script, settings: { 'plait.notifications': false } }, async (opened) => {
   workbench = opened;
@@ -63,9 +63,10 @@ describe('one run, from an approval to landing', () => {
     await plait.request('There is a soup on the menu.').waitFor();
     await expect.poll(() => workbench.terminalText()).toContain('This terminal has ended');
     expect(await plait.notification('Add the soup').count()).toBe(0);
-    await expect
-      .poll(() => plait.menuOf(plait.row('Add the soup', 'needs review')))
-      .toEqual(expect.arrayContaining(['Accept', 'Revise...', 'Redo', 'Skip', 'Open Worktree']));
+    await plait.row('menu', 'waiting for you').waitFor();
+    expect(await plait.menuOf(plait.row('Add the soup', 'needs review'))).toEqual(
+      expect.arrayContaining(['Accept', 'Revise...', 'Redo', 'Skip', 'Open Worktree']),
+    );
     expect(await plait.menuOf(plait.row('Print the menu'))).toEqual(['Run Task', 'Skip']);
   });
 
@@ -103,7 +104,7 @@ describe('one run, from an approval to landing', () => {
     await plait.press(conflict, 'Finish');
     await plait.notification('The conflict is not resolved').waitFor();
     await workbench.command('Notifications: Clear All Notifications');
-    await writeText(join(statusOf('menu').tasks[2].worktree, 'menu.txt'), 'bread\n');
+    await writeText(join((await status()).tasks[2]!.worktree!, 'menu.txt'), 'bread\n');
     await plait.press(conflict, 'Finish');
     await workbench.page.getByRole('dialog').getByText('as it was before both').waitFor();
     await workbench.answer('Cancel');
@@ -116,7 +117,7 @@ describe('one run, from an approval to landing', () => {
     await plait.press(conflict, 'Finish');
     await workbench.page.getByRole('dialog').getByText('unhandled conflicts').waitFor();
     await workbench.answer('Cancel');
-    expect(statusOf('menu').tasks[2].reason).toBe('conflict');
+    expect((await status()).tasks[2]!.reason).toBe('conflict');
 
     await plait.editor.getByText('Accept Incoming').first().click();
     await result.locator('.view-line', { hasText: /soup|salad/ }).waitFor();
@@ -154,7 +155,7 @@ describe('one run, from an approval to landing', () => {
     await workbench.screenshot('run-again');
     await workbench.answer('Cancel');
     workbench.git('restore', '.plait');
-    expect(statusOf('menu').state).toBe('done');
+    expect((await status()).state).toBe('done');
   });
 
   test('the finished run shows its timeline and whole diff, syncs and lands', async () => {
@@ -171,11 +172,13 @@ describe('one run, from an approval to landing', () => {
     await plait.press(plait.row('menu'), 'Show Changes');
     await plait.editor.getByText('printed.txt').first().waitFor();
     await workbench.screenshot('whole-diff');
-    const before = statusOf('menu').integration.commit;
+    const before = (await status()).integration.commit;
     await plait.titleButton('Sync').click();
-    await expect.poll(() => statusOf('menu').integration.commit ?? before).not.toBe(before);
+    await expect.poll(async () => (await status()).integration.commit ?? before).not.toBe(before);
     expect(workbench.git('show', 'plait/menu/1/integration:notes.txt')).toBe('later');
 
+    await expect.poll(async () => (await status()).state).toBe('done');
+    await plait.showsLatest();
     await plait.press(plait.row('menu', 'done'), 'Land');
     await workbench.pick('Merge');
     await plait.row('menu', 'landed').waitFor();

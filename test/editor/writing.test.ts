@@ -1,6 +1,7 @@
 // One story in one window: each test goes on from the one before.
-import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { openWorkbench, type Workbench } from '../support/workbench';
+import { plaitViews, taskFile } from './plait-views';
 
 const FILE = '.plait/workflows/notes.yaml';
 const NOTES = `tasks:
@@ -15,7 +16,9 @@ const NOTES = `tasks:
 let workbench: Workbench;
 
 beforeAll(async () => {
-  workbench = await openWorkbench({ files: { [FILE]: NOTES } });
+  workbench = await openWorkbench({
+    files: { [FILE]: NOTES, '.tasks/task_1.json': taskFile(1, 'Knead') },
+  });
   await workbench.write('draft.md', 'Not committed.\n');
 });
 afterEach(async ({ task }) => {
@@ -45,13 +48,12 @@ async function goTo(line: number, column: number) {
   await shown('.statusbar-item', `Ln ${line}, Col ${column}`).waitFor();
 }
 
-/** Presses Auto Fix, again if need be: an editor that is still opening drops the key. */
 async function fix(words: string) {
   await problem(words).dblclick({ position: { x: 100, y: 5 } });
-  await vi.waitFor(async () => {
-    await press('Shift+Alt+Period');
-    await problem(words).waitFor({ state: 'hidden', timeout: 3000 });
-  }, 60_000);
+  // The bulb shows once the editor has the focus and knows of a fix.
+  await workbench.page.locator('.monaco-editor.focused [class*="lightbulb-auto"]').waitFor();
+  await press('Shift+Alt+Period');
+  await problem(words).waitFor({ state: 'hidden' });
 }
 
 test('problems show before a file is opened, and have quick fixes', async () => {
@@ -126,4 +128,20 @@ test('a lens runs its task', async () => {
   await shown('.view-line', 'hi.txt').waitFor();
   await shown('.codelens-decoration a', 'Run Task').click();
   await expect.poll(() => workbench.plait('status', 'greeting', '--json')).toContain('"partial"');
+});
+
+// It needs a window in which the extension is active and the Plait view has never been open.
+test('a list shows a change that arrives together with its first rows', async () => {
+  const { connection } = workbench;
+  const plait = plaitViews(workbench);
+  await connection.stall();
+  await plait.open();
+  await expect.poll(connection.held).toContain('"Ready"');
+  const before = (await connection.held()).length;
+  await workbench.write('.tasks/task_2.json', taskFile(2, 'Prove'));
+  await expect
+    .poll(async () => (await connection.held()).slice(before))
+    .toMatch(/\$refresh[^]{0,9}"plait\.board"/);
+  await connection.resume();
+  await plait.boardRow('Prove').waitFor();
 });

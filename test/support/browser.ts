@@ -10,6 +10,8 @@ export const quietSettings = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.tips.enabled': false,
   'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
+  'editor.minimap.enabled': false,
   'chat.disableAIFeatures': true,
   'telemetry.telemetryLevel': 'off',
   'extensions.autoCheckUpdates': false,
@@ -20,12 +22,24 @@ export const quietSettings = {
   'files.autoSave': 'off',
 };
 
+/** The languages and themes that the tests show. Loading the other 80 slows every window's start. */
+export const NEEDED_BUILT_INS = [
+  'json',
+  'log',
+  'markdown-basics',
+  'theme-defaults',
+  'theme-seti',
+  'yaml',
+];
+
 export async function openBrowser(viewport = { width: 1440, height: 900 }) {
   const browser = await chromium.launch({
     executablePath: installChromium(),
     args: ['--disable-gpu', '--disable-quic'],
   });
-  const page = await browser.newPage({ viewport });
+  // code-server would compress its 16 MB script anew for every load.
+  const extraHTTPHeaders = { 'accept-encoding': 'identity' };
+  const page = await browser.newPage({ viewport, extraHTTPHeaders });
   page.setDefaultTimeout(60_000);
   return { browser, page };
 }

@@ -4,7 +4,7 @@ declare const window: Window & { WebSocket: typeof WebSocket; backlogs?: Map<Web
 
 /**
  * Holds back what the server sends, then delivers it in one piece, as a busy window can get it.
- * It works from the next load on. Playwright's `routeWebSocket` can reorder binary messages.
+ * Call it before the page loads. Playwright's `routeWebSocket` can reorder binary messages.
  */
 export async function stallingConnection(page: Page) {
   await page.addInitScript(() => {

@@ -1,17 +1,18 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
-import { vi } from 'vitest';
 import { startCodeServer } from '../../scripts/tools/code-server';
 import { commitAsNewRepository, writeFiles } from '../../scripts/tools/new-repository';
 import { distFolder } from '../../scripts/tools/paths';
 import { apiError } from '../../scripts/tools/replies';
 import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-agents';
-import { artifactsFolder, vsixUnderTest } from './artifacts';
-import { openBrowser, quietSettings } from './browser';
+import { findRunner } from '../../src/protocol/connect';
+import { artifactsFolder, installedProfile } from './artifacts';
+import { NEEDED_BUILT_INS, openBrowser, quietSettings } from './browser';
+import { stallingConnection } from './stalling-connection';
 
 export interface WorkbenchOptions {
   /** Committed to the repository that the window opens. */
@@ -24,6 +25,8 @@ export interface WorkbenchOptions {
   /** True starts in Restricted Mode. */
   workspaceTrust?: boolean;
   folderName?: string;
+  /** True loads all of VS Code's built-in extensions, such as Git. */
+  allBuiltIns?: boolean;
 }
 
 const THEMES = {
@@ -54,19 +57,24 @@ export async function openWorkbench(options: WorkbenchOptions) {
   await writeFiles(folder, options.files);
   if (options.repository !== false) commitAsNewRepository(folder, env);
 
+  await cp(join(installedProfile, 'extensions'), join(profile, 'extensions'), { recursive: true });
   const settings = { ...quietSettings, ...options.settings };
   const [server, { browser, page }] = await Promise.all([
     startCodeServer({
       profile,
       env,
       settings,
-      vsix: vsixUnderTest,
+      builtIns: options.allBuiltIns ? undefined : NEEDED_BUILT_INS,
       workspaceTrust: options.workspaceTrust,
     }),
     openBrowser(),
   ]);
-  await page.goto(`${server.origin}/?${new URLSearchParams({ folder })}`);
-  await started(page);
+  const connection = await stallingConnection(page);
+  const load = async (query: { folder: string } | { workspace: string }) => {
+    await page.goto(`${server.origin}/?${new URLSearchParams(query)}`);
+    await started(page);
+  };
+  await load({ folder });
 
   const screenshot = (name: string) =>
     page.screenshot({ path: join(artifactsFolder, `${name}.png`) });
@@ -82,6 +90,13 @@ export async function openWorkbench(options: WorkbenchOptions) {
     modelRequests: agents.requests,
     /** Runs the command line on the window's repository. Throws unless it exits with 0. */
     plait,
+    /** The workflow's current run, from the runner that the window uses. */
+    async status(workflow: string) {
+      const runner = (await findRunner({ checkout: folder, commonDir: join(folder, '.git') }))!;
+      return (await runner.request('status', { workflow }).finally(() => runner.close()))!;
+    },
+    connection,
+    load,
     write,
     read: (path: string) => readFile(join(folder, path), 'utf8'),
     /** Runs a command from the palette, such as `Plait: Run Workflow`. */
@@ -99,14 +114,12 @@ export async function openWorkbench(options: WorkbenchOptions) {
     },
     async setTheme(theme: keyof typeof THEMES) {
       const { label, className } = THEMES[theme];
-      const input = page.locator('.quick-input-widget input[placeholder^="Select Color Theme"]');
-      // An editor that finishes loading takes the focus, which closes the picker.
-      await vi.waitFor(async () => {
-        await quickOpen(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
-        await input.fill(label, { timeout: 5000 });
-        await quickPickRow(page, label).click({ timeout: 5000 });
-        await page.locator(`.monaco-workbench.${className}`).waitFor({ timeout: 10_000 });
-      }, 60_000);
+      await quickOpen(page, '>Preferences: Color Theme', 'Preferences: Color Theme');
+      await page
+        .locator('.quick-input-widget input[placeholder^="Select Color Theme"]')
+        .fill(label);
+      await quickPickRow(page, label).click();
+      await page.locator(`.monaco-workbench.${className}`).waitFor();
     },
     screenshot,
     async reload() {
@@ -126,28 +139,22 @@ export async function openWorkbench(options: WorkbenchOptions) {
 }
 
 async function started(page: Page) {
-  await page.locator('.monaco-workbench .statusbar').waitFor();
   // The icon arrives with the extension's manifest, and its commands with it.
   await page.locator('.activitybar a.action-label[aria-label^="Plait"]').waitFor();
+  // Until it has restored its views and editors, the window moves the focus.
+  await page.waitForFunction(
+    () => performance.getEntriesByName('code/LifecyclePhase/Restored').length > 0,
+  );
+  // Without a GPU, one spinning icon takes a fifth of a core.
+  await page.addStyleTag({ content: '.codicon, .progress-bit { animation: none !important; }' });
 }
 
 function quickPickRow(page: Page, label: string) {
   return page.locator('.quick-input-list .monaco-list-row:visible', { hasText: label }).first();
 }
 
-/** Tries again, because a starting window can close the palette or not yet list a command. */
 async function quickOpen(page: Page, query: string, label: string) {
-  const timeout = 5000;
-  const input = page.locator('.quick-input-widget input.input');
-  let tries = 0;
-  await vi.waitFor(
-    async () => {
-      // An open palette keeps the commands that it began with.
-      if (tries++ > 0 && (await input.isVisible())) await input.press('Escape', { timeout });
-      await page.keyboard.press('F1');
-      await input.fill(query, { timeout });
-      await quickPickRow(page, label).click({ timeout });
-    },
-    { timeout: 60_000 },
-  );
+  await page.keyboard.press('F1');
+  await page.locator('.quick-input-widget input.input').fill(query);
+  await quickPickRow(page, label).click();
 }

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startCodeServer } from '../../../scripts/tools/code-server';
-import { openBrowser, quietSettings } from '../../support/browser';
+import { NEEDED_BUILT_INS, openBrowser, quietSettings } from '../../support/browser';
 
 const TIME_LIMIT_MS = 150_000;
 
@@ -13,6 +13,7 @@ async function launch() {
     profile: join(env.HOME, 'editor'),
     env,
     settings: quietSettings,
+    builtIns: NEEDED_BUILT_INS,
   });
   const { browser, page } = await openBrowser();
   try {

@@ -30,12 +30,15 @@ async function until(condition: () => unknown) {
   }
 }
 
-/** Asks again, because the window hears of a task's end a moment after the command line. */
-function untilShown(command: string, workflow: string, task: string, text: RegExp) {
-  return until(async () => {
-    await plait(command, workflow, task);
-    return vscode.window.visibleTextEditors.some(({ document }) => text.test(document.getText()));
-  });
+/** The runner answers this after it has sent the window all that happened before. */
+const catchUp = () => vscode.commands.executeCommand('plait.refresh');
+
+async function untilShown(command: string, workflow: string, task: string, text: RegExp) {
+  await catchUp();
+  await plait(command, workflow, task);
+  await until(() =>
+    vscode.window.visibleTextEditors.some(({ document }) => text.test(document.getText())),
+  );
 }
 
 async function exitCodeOf(name: string) {
@@ -82,10 +85,12 @@ const cases = {
     await until(() => vscode.window.terminals.some(({ name }) => name.includes('listen')));
     await plait('openTerminal', 'ask', 'listen');
     await until(() => named('▶ listen · running · ask'));
-    await until(() => {
-      named('▶ listen · running · ask')?.sendText('hello');
-      return named('✓ listen · accepted · ask');
-    });
+    const terminal = named('▶ listen · running · ask')!;
+    // It takes input once it has opened, and the runner has attached it.
+    await terminal.processId;
+    await catchUp();
+    terminal.sendText('hello');
+    await until(() => named('✓ listen · accepted · ask'));
     await untilShown('showOutput', 'ask', 'listen', /heard hello/);
   },
 
