@@ -85,7 +85,7 @@ type TestApi = Pick<vitest.TestContext, 'expect' | 'onTestFailed' | 'onTestFinis
 export async function setUp(
   name: AgentName,
   script: Script,
-  { trusted = true, context = vitest as TestApi } = {},
+  { trusted = true, context = vitest }: { trusted?: boolean; context?: TestApi } = {},
 ) {
   const { expect, onTestFailed, onTestFinished } = context;
   const root = await realpath(await mkdtemp(join(tmpdir(), 'plait-agents-')));

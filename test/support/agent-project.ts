@@ -3,9 +3,12 @@ import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-a
 import type { Files } from './git-repository';
 import { Project } from './project';
 
-/** A project whose CLI finds the pinned agents, talking to a scripted model. */
+/**
+ * A project that finds the pinned agents, talking to a scripted model. Its runner is the built one,
+ * so these tests also show that the bundle holds the drivers, the hook and the MCP server.
+ */
 export async function useAgentProject(definition: object | null, script: Script, files?: Files) {
-  const project = new Project(files);
+  const project = new Project(files).inThisProcess().withRunnerProcess();
   const agents = await startScriptedAgents({ home: project.home, trusted: [project.path], script });
   onTestFinished(async () => {
     await project.close().finally(() => agents.close());

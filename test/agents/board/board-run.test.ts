@@ -10,6 +10,7 @@ import {
   writeFile,
 } from '../../../scripts/tools/replies';
 import { BoardStore } from '../../../src/board/store';
+import { AGENT_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { CLI, statesOf, taskIn, type Project } from '../../support/project';
 import { ENTER, MODES } from '../rig';
@@ -44,42 +45,39 @@ function addOwnServer(project: Project, agent: string, folder: string) {
   }
 }
 
-test.each(['claude', 'codex'] as const)(
-  '%s files a follow-up, which runs on top of its work',
-  async (agent) => {
-    const { project, requests } = await useAgentProject(null, ({ prompt, turn }) => {
-      const steps = prompt.startsWith('Write the API')
-        ? [
-            writeFile('api.txt', 'search\n'),
-            mcpTool(agent, 'plait', 'task_complete', { task_id: 1 }),
-            mcpTool(agent, 'plait', 'task_create', { subject: 'Test it', description: 'Copy it.' }),
-            mcpTool(agent, 'own', 'task_create', { subject: 'A note to myself' }),
-          ]
-        : [shell('echo "$GREETING $(cat api.txt)" > test.txt')];
-      return steps[turn] ?? say('Done.');
-    });
-    const defaults = { agent, mode: MODES[agent], env: { GREETING: 'tested' } };
-    project.write({ '.plait/board.yaml': stringify({ defaults }) });
-    const own = new BoardStore(join(project.root, 'own'));
-    addOwnServer(project, agent, own.folder);
-    const board = new BoardStore(join(project.path, '.tasks'));
-    await board.create({ subject: 'Write the API' });
+test.each(AGENT_NAMES)('%s files a follow-up, which runs on top of its work', async (agent) => {
+  const { project, requests } = await useAgentProject(null, ({ prompt, turn }) => {
+    const steps = prompt.startsWith('Write the API')
+      ? [
+          writeFile('api.txt', 'search\n'),
+          mcpTool(agent, 'plait', 'task_complete', { task_id: 1 }),
+          mcpTool(agent, 'plait', 'task_create', { subject: 'Test it', description: 'Copy it.' }),
+          mcpTool(agent, 'own', 'task_create', { subject: 'A note to myself' }),
+        ]
+      : [shell('echo "$GREETING $(cat api.txt)" > test.txt')];
+    return steps[turn] ?? say('Done.');
+  });
+  const defaults = { agent, mode: MODES[agent], env: { GREETING: 'tested' } };
+  project.write({ '.plait/board.yaml': stringify({ defaults }) });
+  const own = new BoardStore(join(project.root, 'own'));
+  addOwnServer(project, agent, own.folder);
+  const board = new BoardStore(join(project.path, '.tasks'));
+  await board.create({ subject: 'Write the API' });
 
-    const status = await project.json(0, 'board', 'run');
+  const status = await project.json(0, 'board', 'run');
 
-    expect(status).toMatchObject({ workflow: 'board', state: 'done' });
-    expect(project.integrated(status)['test.txt']).toBe('tested search\n');
-    expect((await board.read()).tasks).toMatchObject([
-      { id: 1, status: 'completed', commit: taskIn(status, '1').commit },
-      { id: 2, status: 'completed', commit: taskIn(status, '2').commit, blockedBy: [1] },
-    ]);
-    expect(requests[2]!.latest).toContain("Task 1 is this session's own");
-    expect(new Set(requests.map(({ prompt }) => prompt))).toEqual(
-      new Set(['Write the API', 'Test it\n\nCopy it.']),
-    );
-    expect((await own.read()).tasks).toMatchObject([{ subject: 'A note to myself' }]);
-  },
-);
+  expect(status).toMatchObject({ workflow: 'board', state: 'done' });
+  expect(project.integrated(status)['test.txt']).toBe('tested search\n');
+  expect((await board.read()).tasks).toMatchObject([
+    { id: 1, status: 'completed', commit: taskIn(status, '1').commit },
+    { id: 2, status: 'completed', commit: taskIn(status, '2').commit, blockedBy: [1] },
+  ]);
+  expect(requests[2]!.latest).toContain("Task 1 is this session's own");
+  expect(new Set(requests.map(({ prompt }) => prompt))).toEqual(
+    new Set(['Write the API', 'Test it\n\nCopy it.']),
+  );
+  expect((await own.read()).tasks).toMatchObject([{ subject: 'A note to myself' }]);
+});
 
 test('a board run keeps its claims and results through decisions, a crash and later runs', async () => {
   const { project, requests } = await useAgentProject(null, ({ prompt, turn }) =>

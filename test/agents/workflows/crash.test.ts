@@ -1,13 +1,19 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { TOKENS_PER_REPLY } from '../../../scripts/tools/models/scripted-model';
 import { say, shell, writeFile } from '../../../scripts/tools/replies';
+import { AGENT_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { limitFileSize } from '../../support/full-disk';
 import { startOlderRunner } from '../../support/older-plait';
 import { statesOf, taskIn, waitFor, type Project } from '../../support/project';
+import { heldReply, MODES, sessionsOf } from '../rig';
 
-const MODES = { claude: 'acceptEdits', codex: 'yolo' };
+/** Codex's sandbox would keep a command from writing outside its worktree. */
+const SHELL_MODES = { ...MODES, codex: 'yolo' };
 
 /** Every live process that a task of this project has started, however it detached. */
 function taskProcesses({ path }: Project) {
@@ -20,13 +26,13 @@ function taskProcesses({ path }: Project) {
   });
 }
 
-test.each(['claude', 'codex'] as const)(
+test.each(AGENT_NAMES)(
   '%s goes on after an update, and after a kill in the middle of a tool call',
   async (agent) => {
     let killed = false;
     const { project, requests } = await useAgentProject(
       {
-        defaults: { agent, mode: MODES[agent], env: { OWN: 'own-secret' } },
+        defaults: { agent, mode: SHELL_MODES[agent], env: { OWN: 'own-secret' } },
         tasks: [
           { id: 'gate', run: waitFor('go') },
           { id: 'a', dependencies: ['gate'], prompt: 'Write a.' },
@@ -63,6 +69,55 @@ test.each(['claude', 'codex'] as const)(
     const found = (text: string) =>
       records.git('grep', '--no-index', '-l', '-e', text, '-e', 'Plait 0.0.1 serves');
     expect(found('-secret')).toBe('runner.log');
+  },
+);
+
+test.each(AGENT_NAMES)(
+  '%s goes on in its session after a crash, a lost worktree, and a revision on a new runner',
+  async (agent) => {
+    const { project, requests } = await useAgentProject(
+      {
+        defaults: { agent, mode: MODES[agent] },
+        tasks: [{ id: 'a', prompt: 'Write notes.', review: true }],
+      },
+      ({ latest, turn }) => {
+        if (turn === 0) return writeFile('first.txt', 'first\n');
+        if (latest.includes('Add a second.')) return writeFile('second.txt', 'second\n');
+        const told = requests.some((request) => request.latest.includes('was deleted'));
+        return told ? say('Written.') : heldReply().reply;
+      },
+    );
+    const agentIsAlive = () =>
+      execFileSync('ps', ['-Awwo', 'args'], { encoding: 'utf8' })
+        .split('\n')
+        .some((line) => line.includes(project.root) && line.includes('Write notes.'));
+    await project.run(0, '--detach');
+    await expect.poll(() => requests.length).toBe(2);
+    // What was spent is on record before the launch ends.
+    await project.until(({ usage }) => usage.outputTokens > 0);
+    expect(agentIsAlive()).toBe(true);
+    await project.killRunner();
+    expect(statesOf(await project.status())).toEqual({ a: 'stopped/crash' });
+    expect(agentIsAlive()).toBe(false);
+
+    await project.run(0, '--detach');
+    await expect.poll(() => requests.at(-1)?.latest).toContain('was interrupted');
+    const stopped = await project.json(0, 'stop', 'flow');
+    await rm(taskIn(stopped, 'a').worktree!, { recursive: true });
+    expect(statesOf(await project.run(3))).toEqual({ a: 'review/requested' });
+
+    await project.plait('shutdown');
+    await project.decide(3, 'revise', 'a', '-m', 'Add a second.');
+    const done = await project.decide(0, 'accept', 'a');
+
+    expect(project.integrated(done)).toMatchObject({
+      'first.txt': 'first\n',
+      'second.txt': 'second\n',
+    });
+    expect(requests.at(-2)?.latest).toBe('Add a second.');
+    expect(done.usage.outputTokens).toBe(4 * TOKENS_PER_REPLY.output);
+    expect(sessionsOf(requests)).toBe(1);
+    project.git('fsck', '--strict');
   },
 );
 

@@ -1,11 +1,29 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { takeTurns } from '../../../src/terminal/pty/pty';
 import { shellCommand, windowsArguments } from '../../../src/terminal/shell';
 import { env, eventually, openTerminal, view } from './rig';
 
 const numbers = (from: number, to: number) =>
   Array.from({ length: to - from + 1 }, (_, index) => `${from + index}\n`).join('');
+
+test('busy terminals get one read in each round of the event loop, and a key does not wait', async () => {
+  const events: string[] = [];
+  const source = (name: string) => ({
+    pause: () => events.push(`pause ${name}`),
+    resume: () => events.push(`resume ${name}`),
+  });
+  takeTurns(source('a'), 4096);
+  takeTurns(source('key'), 1);
+  takeTurns(source('b'), 4096);
+  expect(events.splice(0)).toEqual(['pause a', 'pause b']);
+  await setImmediate();
+  expect(events.splice(0)).toEqual(['resume a']);
+  await setImmediate();
+  expect(events).toEqual(['resume b']);
+});
 
 test('reports the exit code or the signal, with the output of that process alone', async () => {
   const { terminal, run } = openTerminal();
