@@ -1,4 +1,4 @@
-import type { AgentChoice, AgentFields, AgentName } from './model';
+import { descriptorOf, type AgentChoice, type AgentFields, type AgentName } from './model';
 
 /** The default `mode`, `model` and `effort` reach only tasks of the default agent. */
 export function chooseAgent(
@@ -15,4 +15,24 @@ export function chooseAgent(
     model: own.model ?? inherited?.model ?? null,
     effort: own.effort ?? inherited?.effort ?? null,
   };
+}
+
+interface ModeChoice {
+  value: string;
+  /** What the agent may do without asking, as a sentence. */
+  allows: string;
+  fullAccess: boolean;
+}
+
+/** The modes worth offering, from the most careful to the least. Others are valid too. */
+export function modeChoices(agent: AgentName): ModeChoice[] {
+  return Object.entries(descriptorOf(agent).modes.choices).map(([value, allows]) => ({
+    value,
+    allows,
+    fullAccess: isFullAccess(agent, value),
+  }));
+}
+
+export function isFullAccess(agent: AgentName, mode: string | null): boolean {
+  return mode !== null && descriptorOf(agent).modes.isFullAccess(mode);
 }

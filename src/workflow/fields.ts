@@ -6,7 +6,7 @@ import { fold } from './spelling';
 
 export type { Control } from './schema/field';
 
-export interface Field extends FieldNotes {
+export interface WorkflowField extends FieldNotes {
   key: string;
   /** From the workflow, or from the task for a task's field. */
   path: string[];
@@ -19,10 +19,10 @@ export interface Field extends FieldNotes {
 /** The fields of one kind of mapping. */
 export class FieldSet {
   /** The ones to show to people, in the order in which a file lists them. */
-  readonly offered: Field[];
-  readonly #bySpelling = new Map<string, Field>();
+  readonly offered: WorkflowField[];
+  readonly #bySpelling = new Map<string, WorkflowField>();
 
-  constructor(readonly all: Field[]) {
+  constructor(readonly all: WorkflowField[]) {
     this.offered = all.filter((field) => !field.hidden);
     for (const field of all) {
       for (const key of [field.key, ...(field.synonyms ?? [])]) {
@@ -32,11 +32,11 @@ export class FieldSet {
   }
 
   /** The field that a key means, however it is spelled. */
-  find(key: string): Field | undefined {
+  find(key: string): WorkflowField | undefined {
     return this.#bySpelling.get(key) ?? this.#bySpelling.get(fold(key));
   }
 
-  at(path: readonly string[]): Field | undefined {
+  at(path: readonly string[]): WorkflowField | undefined {
     const [key, ...rest] = path;
     const field = key === undefined ? undefined : this.find(key);
     return rest.length > 0 ? field?.children.at(rest) : field;

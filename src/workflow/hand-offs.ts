@@ -4,21 +4,21 @@ import { MentionFinder, treeOf, type Mention } from './mentions';
 import { repositoryPath } from './paths';
 import type { Report } from './report';
 import { quote } from './spelling';
-import type { Span } from './syntax/tree';
+import type { TextSpan } from './syntax/tree';
 import { scalarOf, scalarsOf, spanWithin, type WrittenTask } from './written-tasks';
 
 export interface Prompt {
   task: string;
   text: string;
   /** Where in the workflow file to mark a mention. */
-  locate(mention: Mention): Span;
+  locate(mention: Mention): TextSpan;
 }
 
 export function inlinePrompts(tasks: WrittenTask[], source: string): Prompt[] {
   return tasks.flatMap(({ id, reading }): Prompt[] => {
     const node = scalarOf(reading, 'prompt');
     if (!node) return [];
-    const locate = ({ typed, index }: Mention): Span => spanWithin(node, typed, index, source);
+    const locate = ({ typed, index }: Mention): TextSpan => spanWithin(node, typed, index, source);
     return [{ task: id, text: node.text, locate }];
   });
 }
@@ -27,7 +27,7 @@ export class HandOffs {
   readonly #tasks: WrittenTask[];
   readonly #report: Report;
   /** For each output: the tasks that list it, and where. */
-  readonly #producers = new Map<string, Map<string, Span>>();
+  readonly #producers = new Map<string, Map<string, TextSpan>>();
   #ancestry: Ancestry | undefined;
 
   constructor(tasks: WrittenTask[], report: Report) {
@@ -39,7 +39,7 @@ export class HandOffs {
         if (path === null) continue;
         this.#producers.set(
           path,
-          (this.#producers.get(path) ?? new Map<string, Span>()).set(id, node),
+          (this.#producers.get(path) ?? new Map<string, TextSpan>()).set(id, node),
         );
       }
     }
@@ -116,8 +116,8 @@ export class HandOffs {
   }
 
   /** Those that list the path itself, then those that list a folder above it. */
-  #producersOf(path: string): Map<string, Span>[] {
-    const lists: Map<string, Span>[] = [];
+  #producersOf(path: string): Map<string, TextSpan>[] {
+    const lists: Map<string, TextSpan>[] = [];
     for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
       const list = this.#producers.get(path.slice(0, end));
       if (list) lists.push(list);

@@ -1,5 +1,5 @@
 import { INSTRUCTION_KEYS } from './checks';
-import { WORKFLOW_FIELDS, type Field, type FieldSet } from './fields';
+import { WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from './fields';
 import { MAX_TASKS } from './limits';
 
 type Schema = Record<string, unknown>;
@@ -30,7 +30,7 @@ function groupOf({ all }: FieldSet): Schema {
   };
 }
 
-function valueOf({ key, control, choices, suggestions, children }: Field): Schema {
+function valueOf({ key, control, choices, suggestions, children }: WorkflowField): Schema {
   switch (control) {
     case 'boolean':
     case 'integer':
@@ -65,7 +65,7 @@ function taskOf(fields: FieldSet): Schema {
   return { ...groupOf(fields), required: ['id'], oneOf };
 }
 
-function keysOf({ key, synonyms = [] }: Field): string[] {
+function keysOf({ key, synonyms = [] }: WorkflowField): string[] {
   return [key, ...synonyms];
 }
 

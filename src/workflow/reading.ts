@@ -1,5 +1,5 @@
 /** From a file as a person typed it to the clean file's data, remembering where each part is. */
-import { TASK_FIELDS, WORKFLOW_FIELDS, type Field, type FieldSet } from './fields';
+import { TASK_FIELDS, WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from './fields';
 import { nearest } from './nearest';
 import type { Report } from './report';
 import { alternatives, quote, readBoolean, spelledAs } from './spelling';
@@ -82,7 +82,7 @@ function distinctEntries(
   return entries;
 }
 
-function readField(node: ValueNode, field: Field, context: ReadContext): Reading {
+function readField(node: ValueNode, field: WorkflowField, context: ReadContext): Reading {
   switch (field.control) {
     case 'list':
     case 'ids':
@@ -102,7 +102,7 @@ function readField(node: ValueNode, field: Field, context: ReadContext): Reading
   return node.kind === 'scalar' ? { value: cleanScalar(node.text, field), node } : asTyped(node);
 }
 
-function cleanScalar(text: string, field: Field): unknown {
+function cleanScalar(text: string, field: WorkflowField): unknown {
   switch (field.control) {
     case 'boolean':
       return readBoolean(text) ?? text;

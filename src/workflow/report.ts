@@ -1,5 +1,5 @@
 import type { Diagnostic } from './model';
-import type { LineIndex, Span } from './syntax/tree';
+import type { LineIndex, TextSpan } from './syntax/tree';
 
 type Details = Pick<Diagnostic, 'task' | 'fix'>;
 
@@ -17,11 +17,11 @@ export class Report {
     return this.#diagnostics.some(({ severity }) => severity === 'error');
   }
 
-  error(span: Span, code: string, message: string, details: Details = {}): void {
+  error(span: TextSpan, code: string, message: string, details: Details = {}): void {
     this.#add('error', span, code, message, details);
   }
 
-  warn(span: Span, code: string, message: string, details: Details = {}): void {
+  warn(span: TextSpan, code: string, message: string, details: Details = {}): void {
     this.#add('warning', span, code, message, details);
   }
 
@@ -37,7 +37,7 @@ export class Report {
 
   #add(
     severity: Diagnostic['severity'],
-    span: Span,
+    span: TextSpan,
     code: string,
     message: string,
     { task, fix }: Details,

@@ -1,7 +1,7 @@
 import type { Reading } from './reading';
 import type { Report } from './report';
 import { quote } from './spelling';
-import type { LineIndex, Scalar, Span } from './syntax/tree';
+import type { LineIndex, Scalar, TextSpan } from './syntax/tree';
 
 /** A task with a usable id, whatever else is wrong with it. */
 export interface WrittenTask {
@@ -14,7 +14,7 @@ export interface WrittenTask {
 }
 
 /** One id among a task's dependencies. Its span is less than `node` in `needs: a, b`. */
-interface DependencyReference extends Span {
+interface DependencyReference extends TextSpan {
   id: string;
   node: Scalar;
 }
@@ -71,12 +71,12 @@ export function scalarsOf(group: Reading | undefined, key: string): Scalar[] {
 }
 
 /** Where `part`, which is at `index` in a scalar's text, was typed; the scalar if it is escaped. */
-export function spanWithin(node: Scalar, part: string, index: number, text: string): Span {
+export function spanWithin(node: Scalar, part: string, index: number, text: string): TextSpan {
   const at = text.slice(node.start, node.end).indexOf(part, index);
   return at < 0 ? node : { start: node.start + at, end: node.start + at + part.length };
 }
 
-function headOf({ node }: Reading): Span {
+function headOf({ node }: Reading): TextSpan {
   return (node.kind === 'mapping' ? node.entries[0]?.key : null) ?? node;
 }
 

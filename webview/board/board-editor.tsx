@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useMemo, type ReactNode } from 'react';
 import type { BoardGraphInfo, HostMessage } from '../../src/protocol/graph-messages';
-import { foresee } from '../../src/workflow/edits/foresee';
+import { previewEdit } from '../../src/workflow/edits/preview-edit';
 import { NOTHING } from '../canvas/model';
 import { Icon, IconButton } from '../controls/icon';
 import { listen, remember, useRemembered } from '../host';
@@ -21,8 +21,11 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardGraphInfo
 
   const cards = useMemo(() => {
     // The others wait for the board: it gives out the ids, and asks before it deletes.
-    const foreseen = pending.filter(({ edit }) => ['connect', 'set-fields'].includes(edit.kind));
-    const workflow = foreseen.reduce((shown, { edit }) => foresee(shown, edit), document.workflow);
+    const previewed = pending.filter(({ edit }) => ['connect', 'set-fields'].includes(edit.kind));
+    const workflow = previewed.reduce(
+      (shown, { edit }) => previewEdit(shown, edit),
+      document.workflow,
+    );
     return new Map(boardCards(workflow, board, progress).map((card) => [card.id, card]));
   }, [document, board, pending, progress]);
   const open = useMemo(() => [...cards.values()].filter(({ completed }) => !completed), [cards]);

@@ -1,5 +1,5 @@
 import type { TaskProgress } from '../../src/protocol/graph-messages';
-import { chooseAgent } from '../../src/workflow/agent-choice';
+import { chooseAgent, isFullAccess } from '../../src/workflow/agent-choice';
 import { isRecord } from '../../src/workflow/edits/data';
 import { lastTasksOf } from '../../src/workflow/graph';
 import {
@@ -9,7 +9,6 @@ import {
   type AgentName,
   type Diagnostic,
 } from '../../src/workflow/model';
-import { isFullAccess } from '../../src/workflow/modes';
 import type { PartialTask, PartialWorkflow } from '../../src/workflow/partial-workflow';
 import type { CanvasNode, Tone } from '../canvas/model';
 

@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
 import type { GraphDocument, GraphSetup } from '../../src/protocol/graph-messages';
-import { foresee } from '../../src/workflow/edits/foresee';
+import { previewEdit } from '../../src/workflow/edits/preview-edit';
 import { only } from '../canvas/model';
 import { cardsOf, nodeOf } from './cards';
 import { showText } from './commands';
@@ -23,7 +23,7 @@ export function WorkflowEditor(props: WorkflowEditorProps): ReactNode {
   const { diagnostics, broken } = document;
 
   const workflow = useMemo(
-    () => pending.reduce((shown, { edit }) => foresee(shown, edit), document.workflow),
+    () => pending.reduce((shown, { edit }) => previewEdit(shown, edit), document.workflow),
     [document, pending],
   );
   const cards = useMemo(

@@ -6,9 +6,8 @@ import { boardSettingsFile, loadBoardSettings } from '../../project/board-settin
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import type { TaskForecast } from '../../protocol/status';
-import { chooseAgent } from '../../workflow/agent-choice';
+import { chooseAgent, isFullAccess } from '../../workflow/agent-choice';
 import { AGENT_NAMES, TEMPLATE_TASK, type AgentFields, type Workflow } from '../../workflow/model';
-import { isFullAccess } from '../../workflow/modes';
 import { confirm, withProgress } from '../messages';
 import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../text-documents';

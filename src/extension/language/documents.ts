@@ -1,7 +1,7 @@
 /** Between VS Code's documents and the workflow layer's texts and offsets. */
 import * as vscode from 'vscode';
 import type { Splice } from '../../workflow/edits/splices';
-import type { Span } from '../../workflow/syntax/tree';
+import type { TextSpan } from '../../workflow/syntax/tree';
 
 /** By place, not by language, so that the files keep the colours of YAML and JSON. */
 export const WORKFLOW_FILES: vscode.DocumentFilter[] = [
@@ -21,7 +21,7 @@ export function isJson({ uri }: vscode.TextDocument): boolean {
   return /\.json$/i.test(uri.path);
 }
 
-export function rangeOf(document: vscode.TextDocument, { start, end }: Span): vscode.Range {
+export function rangeOf(document: vscode.TextDocument, { start, end }: TextSpan): vscode.Range {
   return new vscode.Range(document.positionAt(start), document.positionAt(end));
 }
 

@@ -5,7 +5,7 @@ import { idAt, referencesTo } from '../../workflow/assist/ids';
 import { outlineOf, type Heading } from '../../workflow/assist/outline';
 import { planEdit } from '../../workflow/edits/plan-edit';
 import { parseWorkflow, type WrittenWorkflow } from '../../workflow/parse';
-import type { Span } from '../../workflow/syntax/tree';
+import type { TextSpan } from '../../workflow/syntax/tree';
 import type { TargetRef } from '../commands/target';
 import { editOf, isJson, rangeOf } from './documents';
 
@@ -38,7 +38,7 @@ export function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLen
   const last = lastLenses.get(document);
   if (!written && last) return last;
 
-  const lens = (span: Span, title: string, command: string, task?: string): vscode.CodeLens => {
+  const lens = (span: TextSpan, title: string, command: string, task?: string): vscode.CodeLens => {
     const reference: TargetRef = { uri: document.uri.toString(), task };
     const range = rangeOf(document, { start: span.start, end: span.start });
     return new vscode.CodeLens(range, { title, command, arguments: [reference] });

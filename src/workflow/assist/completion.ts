@@ -4,7 +4,7 @@ import { lineEnd, matchAt, type Splice } from '../edits/splices';
 import { downstreamOf } from '../graph';
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import { entriesOf } from '../reading';
-import type { Span } from '../syntax/tree';
+import type { TextSpan } from '../syntax/tree';
 import { scalarOf } from '../written-tasks';
 import { choicesAt, placeAt, touches, type SchemaPlace } from './place';
 
@@ -26,7 +26,7 @@ interface Cursor {
   written: WrittenWorkflow;
   place: SchemaPlace;
   /** What a completion replaces, in the text as typed. */
-  span: Span;
+  span: TextSpan;
   write: (value: unknown) => string;
 }
 

@@ -3,14 +3,14 @@ import { INSTRUCTION_KEYS } from '../checks';
 import { upstreamOf } from '../graph';
 import type { WrittenWorkflow } from '../parse';
 import { fold, quote } from '../spelling';
-import type { Span } from '../syntax/tree';
+import type { TextSpan } from '../syntax/tree';
 import { scalarOf, scalarsOf, type WrittenTask } from '../written-tasks';
 import { idAt } from './ids';
 import { choicesAt, placeAt } from './place';
 
 /** All of it is plain text. */
 export interface Explanation {
-  span: Span;
+  span: TextSpan;
   title: string;
   paragraphs: string[];
 }

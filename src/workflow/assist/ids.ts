@@ -1,5 +1,5 @@
 import type { WrittenWorkflow } from '../parse';
-import type { Span } from '../syntax/tree';
+import type { TextSpan } from '../syntax/tree';
 import type { WrittenTask } from '../written-tasks';
 import { touches } from './place';
 
@@ -7,7 +7,7 @@ import { touches } from './place';
 export function idAt(
   { tasks }: WrittenWorkflow,
   offset: number,
-): { task: WrittenTask; span: Span } | null {
+): { task: WrittenTask; span: TextSpan } | null {
   for (const task of tasks) {
     if (touches(task.idNode, offset)) return { task, span: task.idNode };
     const span = task.references.find((reference) => touches(reference, offset));
@@ -18,7 +18,7 @@ export function idAt(
 }
 
 /** Each place once, however many aliases repeat it. */
-export function referencesTo({ tasks }: WrittenWorkflow, id: string): Span[] {
+export function referencesTo({ tasks }: WrittenWorkflow, id: string): TextSpan[] {
   const references = tasks.flatMap((task) => task.references).filter((each) => each.id === id);
   return [...new Map(references.map((each) => [each.start, each])).values()];
 }

@@ -1,14 +1,14 @@
 import type { WrittenWorkflow } from '../parse';
 import { oneLine } from '../spelling';
-import type { Span } from '../syntax/tree';
+import type { TextSpan } from '../syntax/tree';
 import { scalarOf } from '../written-tasks';
 
 export interface Heading {
   name: string;
   detail: string;
-  whole: Span;
+  whole: TextSpan;
   /** The key or the id, inside `whole`. */
-  head: Span;
+  head: TextSpan;
   /** For `tasks`. */
   children: Heading[];
 }

@@ -1,23 +1,23 @@
-import { TASK_FIELDS, WORKFLOW_FIELDS, type Field, type FieldSet } from '../fields';
+import { modeChoices } from '../agent-choice';
+import { TASK_FIELDS, WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from '../fields';
 import { AGENT_NAMES, byAgent, descriptorOf, type AgentName } from '../model';
-import { modeChoices } from '../modes';
 import { entriesOf } from '../reading';
 import { spelledAs } from '../spelling';
-import { resolve, type Mapping, type Scalar, type Span, type SyntaxNode } from '../syntax/tree';
+import { resolve, type Mapping, type Scalar, type TextSpan, type SyntaxNode } from '../syntax/tree';
 
 /** A key or a value, and what the schema makes of it. */
 export interface SchemaPlace {
   role: 'key' | 'value';
   node: Scalar;
   /** Undefined for an unknown key. */
-  field: Field | undefined;
+  field: WorkflowField | undefined;
   /** The mapping that holds the field, and the fields that it may have. */
   group: Mapping;
   known: FieldSet;
 }
 
 /** The cursor may stand at either end. */
-export function touches({ start, end }: Span, offset: number): boolean {
+export function touches({ start, end }: TextSpan, offset: number): boolean {
   return start <= offset && offset <= end;
 }
 

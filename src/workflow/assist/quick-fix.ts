@@ -3,7 +3,7 @@ import { inline } from '../edits/render';
 import type { Splice } from '../edits/splices';
 import type { Diagnostic } from '../model';
 import { quote } from '../spelling';
-import type { Span } from '../syntax/tree';
+import type { TextSpan } from '../syntax/tree';
 
 export interface QuickFix {
   title: string;
@@ -14,7 +14,7 @@ export interface QuickFix {
 export function quickFixFor(
   text: string,
   { fix, task }: Diagnostic,
-  span: Span,
+  span: TextSpan,
   json: boolean,
 ): QuickFix | null {
   if (!fix) return null;

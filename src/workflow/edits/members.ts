@@ -1,5 +1,5 @@
 /** Adding, removing and replacing the members of a list or a mapping, and touching nothing else. */
-import type { List, Mapping, Span, SyntaxNode } from '../syntax/tree';
+import type { List, Mapping, TextSpan, SyntaxNode } from '../syntax/tree';
 import { isCollection } from './data';
 import {
   afterColon,
@@ -31,7 +31,7 @@ export interface StyledText extends TextStyle {
 }
 
 /** From its key, dash or anchor to the end of its value. */
-export interface CollectionMember extends Span {
+export interface CollectionMember extends TextSpan {
   value: SyntaxNode;
   /** Where its key ends, or its dash. */
   leadEnd: number;
@@ -59,7 +59,7 @@ export function removeMembers(
 ): Splice[] {
   const members = membersIn(collection);
   const lastKept = members.findLastIndex((_, index) => !isRemoved(index));
-  const spans = members.flatMap((member, index): Span[] => {
+  const spans = members.flatMap((member, index): TextSpan[] => {
     if (!isRemoved(index)) return [];
     return collection.flow
       ? flowMemberSpans(text, member, index > lastKept)
@@ -73,7 +73,7 @@ export function removeMembers(
   return spans.map((span) => ({ ...span, text: '' }));
 }
 
-function blockMemberSpan(text: string, member: CollectionMember, atEnd: boolean): Span {
+function blockMemberSpan(text: string, member: CollectionMember, atEnd: boolean): TextSpan {
   const end = nextLine(text, member.end);
   if (!startsLine(text, member.start)) {
     // It shares its line with a dash, so the next member moves up.
@@ -95,7 +95,7 @@ function blockMemberSpan(text: string, member: CollectionMember, atEnd: boolean)
   return { start, end: blankAfter && !isUnderComment ? nextLine(text, end) : end };
 }
 
-function flowMemberSpans(text: string, member: CollectionMember, atEnd: boolean): Span[] {
+function flowMemberSpans(text: string, member: CollectionMember, atEnd: boolean): TextSpan[] {
   const comma = commaAfter(text, member);
   const touchesComma = comma && text.slice(member.end, comma.start).trim() === '';
   const end = touchesComma ? comma.end : member.end;
@@ -110,7 +110,7 @@ function flowMemberSpans(text: string, member: CollectionMember, atEnd: boolean)
   return comma && !touchesComma ? [span, comma] : [span];
 }
 
-function commaAfter(text: string, { end }: Span): Span | null {
+function commaAfter(text: string, { end }: TextSpan): TextSpan | null {
   const start = nextToken(text, end);
   return text[start] === ',' ? { start, end: start + 1 } : null;
 }

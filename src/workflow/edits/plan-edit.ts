@@ -3,12 +3,12 @@ import { findCycle } from '../graph';
 import type { PartialWorkflow } from '../partial-workflow';
 import { taskSchema } from '../schema/task-schema';
 import { quote } from '../spelling';
-import type { Span } from '../syntax/tree';
+import type { TextSpan } from '../syntax/tree';
 import { fingerprint, isRecord } from './data';
-import { TextDraft, UnsafeEdit, Refusal, type Format } from './draft';
-import { foresee } from './foresee';
+import { Refusal, TextDraft, UnsafeEdit, type Format } from './draft';
 import type { GraphEdit } from './graph-edit';
 import { membersIn } from './members';
+import { previewEdit } from './preview-edit';
 import type { Splice } from './splices';
 import {
   appendTask,
@@ -31,7 +31,7 @@ export function planEdit(text: string, edit: GraphEdit, format: Format): EditPla
   const mark = Number(text.startsWith('\uFEFF'));
   const attempt = (prepare?: (draft: TextDraft) => void): Splice[] => {
     const draft = new TextDraft(text.slice(mark), format);
-    const expected = foresee(draft.partial, edit);
+    const expected = previewEdit(draft.partial, edit);
     checkEdit(draft, edit, expected);
     prepare?.(draft);
     applyEdit(draft, edit, expected);
@@ -96,7 +96,7 @@ function applyEdit(draft: TextDraft, edit: GraphEdit, expected: PartialWorkflow)
 }
 
 /** The tasks or workflow fields whose text the edit changes. */
-function changingParts(draft: TextDraft, edit: GraphEdit): Span[] {
+function changingParts(draft: TextDraft, edit: GraphEdit): TextSpan[] {
   const { partial, written } = draft;
   if (edit.kind === 'set-fields' && edit.task === null) {
     const nodes = edit.changes.map(({ path }) => written.reading.fields?.get(path[0] ?? '')?.node);
@@ -104,7 +104,9 @@ function changingParts(draft: TextDraft, edit: GraphEdit): Span[] {
       nodes.some((node) => node === value),
     );
   }
-  const after = new Map(foresee(partial, edit).tasks.map((task) => [task.id, fingerprint(task)]));
+  const after = new Map(
+    previewEdit(partial, edit).tasks.map((task) => [task.id, fingerprint(task)]),
+  );
   return partial.tasks
     .filter((task) => after.get(task.id) !== fingerprint(task))
     .map(({ id }) => draft.task(id).node);
@@ -117,7 +119,7 @@ function changingParts(draft: TextDraft, edit: GraphEdit): Span[] {
 function meaningOf(partial: PartialWorkflow, edit: GraphEdit): string {
   const { fields, tasks } =
     edit.kind === 'set-fields'
-      ? foresee(partial, {
+      ? previewEdit(partial, {
           ...edit,
           changes: edit.changes.map(({ path }) => ({ path, value: null })),
         })

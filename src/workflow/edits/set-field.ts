@@ -1,4 +1,4 @@
-import type { Field, FieldSet } from '../fields';
+import type { WorkflowField, FieldSet } from '../fields';
 import { entriesOf, isBlank } from '../reading';
 import { isMergeKey, resolve, type Entry, type List, type Mapping } from '../syntax/tree';
 import { dataOf, fingerprint, holds, isRecord } from './data';
@@ -73,7 +73,7 @@ function inFileSpelling(group: Mapping, known: FieldSet, change: FieldChange): F
 }
 
 /** The one that counts comes first. */
-function entriesFor(group: Mapping, known: FieldSet, { key }: Field): Entry[] {
+function entriesFor(group: Mapping, known: FieldSet, { key }: WorkflowField): Entry[] {
   return entriesOf(group).filter((entry) => isFor(entry, known, key));
 }
 
@@ -82,8 +82,8 @@ function isFor(entry: Entry, known: FieldSet, key: string | undefined): boolean 
 }
 
 /** After the last field that comes before it in a tidy file. */
-function placeFor(field: Field, { entries }: Mapping, known: FieldSet): number {
-  const earlier = new Set<Field | undefined>(known.all.slice(0, known.all.indexOf(field)));
+function placeFor(field: WorkflowField, { entries }: Mapping, known: FieldSet): number {
+  const earlier = new Set<WorkflowField | undefined>(known.all.slice(0, known.all.indexOf(field)));
   return entries.findLastIndex(({ key }) => earlier.has(known.find(key.text))) + 1;
 }
 

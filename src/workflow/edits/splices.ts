@@ -1,7 +1,7 @@
-import type { Span } from '../syntax/tree';
+import type { TextSpan } from '../syntax/tree';
 
 /** Replaces a span of a text. */
-export interface Splice extends Span {
+export interface Splice extends TextSpan {
   text: string;
 }
 
@@ -31,7 +31,7 @@ export function applySplices(text: string, splices: readonly Splice[]): string {
 }
 
 /** A stretch of a changed text that is still the original's, where it began at `origin`. */
-export interface Kept extends Span {
+export interface Kept extends TextSpan {
   origin: number;
 }
 

@@ -1,6 +1,6 @@
 /** Each gesture of the graph editor, as steps on a draft. */
 import { TASK_FIELDS, WORKFLOW_FIELDS } from '../fields';
-import type { Alias, List, Scalar, Span, SyntaxNode, ValueNode } from '../syntax/tree';
+import type { Alias, List, Scalar, TextSpan, SyntaxNode, ValueNode } from '../syntax/tree';
 import { dataOf, fingerprint } from './data';
 import { UnsafeEdit, type TextDraft } from './draft';
 import type { FieldChange } from './graph-edit';
@@ -149,9 +149,9 @@ function indexesOfTasks(draft: TextDraft): Map<string, number> {
  * Frees some parts of the text to change on their own: the first alias of each anchor in them takes
  * over the anchor and its value.
  */
-export function moveAnchors(draft: TextDraft, spans: Span[]): void {
+export function moveAnchors(draft: TextDraft, spans: TextSpan[]): void {
   const { page, written } = draft;
-  const isInside = ({ start }: Span): boolean =>
+  const isInside = ({ start }: TextSpan): boolean =>
     spans.some((span) => span.start <= start && start < span.end);
   const heirs = new Map<ValueNode, Alias[]>();
   for (const node of written.root ? nodesIn(written.root) : []) {

@@ -1,12 +1,12 @@
 /** One tree for YAML and JSON, with the place of everything and every scalar as typed. */
 
 /** Offsets into the text; `end` is exclusive. */
-export interface Span {
+export interface TextSpan {
   start: number;
   end: number;
 }
 
-export interface Scalar extends Span {
+export interface Scalar extends TextSpan {
   kind: 'scalar';
   /** Never converted, so that `1.10` and `no` stay what they are. */
   text: string;
@@ -14,7 +14,7 @@ export interface Scalar extends Span {
   anchor?: string;
 }
 
-export interface List extends Span {
+export interface List extends TextSpan {
   kind: 'list';
   /** Written in brackets. */
   flow: boolean;
@@ -29,7 +29,7 @@ export interface Entry {
   value: SyntaxNode;
 }
 
-export interface Mapping extends Span {
+export interface Mapping extends TextSpan {
   kind: 'mapping';
   /** Written in braces. */
   flow: boolean;
@@ -38,7 +38,7 @@ export interface Mapping extends Span {
   anchor?: string;
 }
 
-export interface Alias extends Span {
+export interface Alias extends TextSpan {
   kind: 'alias';
   target: ValueNode;
 }
@@ -46,7 +46,7 @@ export interface Alias extends Span {
 export type ValueNode = Scalar | List | Mapping;
 export type SyntaxNode = ValueNode | Alias;
 
-export interface SyntaxFault extends Span {
+export interface SyntaxFault extends TextSpan {
   code: 'syntax' | 'limit' | 'not-utf8';
   message: string;
 }

@@ -14,7 +14,7 @@ import {
   type List,
   type Mapping,
   type Scalar,
-  type Span,
+  type TextSpan,
   type SyntaxFault,
   type SyntaxNode,
   type SyntaxResult,
@@ -65,7 +65,7 @@ class TreeBuilder {
     this.#text = text;
   }
 
-  fault({ start, end }: Span, message: string): void {
+  fault({ start, end }: TextSpan, message: string): void {
     this.faults.push({ code: 'syntax', message, start, end });
   }
 
@@ -102,7 +102,7 @@ class TreeBuilder {
     return node;
   }
 
-  #grow({ values, length, depth }: ExpandedSize, span: Span, message: string): void {
+  #grow({ values, length, depth }: ExpandedSize, span: TextSpan, message: string): void {
     const total = this.#total;
     total.values += values;
     total.length += length;
@@ -113,7 +113,7 @@ class TreeBuilder {
     }
   }
 
-  #alias(name: string, span: Span, level: number): SyntaxNode {
+  #alias(name: string, span: TextSpan, level: number): SyntaxNode {
     const anchor = this.#anchors.get(name);
     if (!anchor) {
       this.fault(
@@ -126,7 +126,7 @@ class TreeBuilder {
     return { kind: 'alias', target: anchor.node, ...span };
   }
 
-  #scalar(source: yaml.Scalar.Parsed, { start, end }: Span): Scalar {
+  #scalar(source: yaml.Scalar.Parsed, { start, end }: TextSpan): Scalar {
     const style = STYLES[source.type ?? 'PLAIN'];
     if (style === 'block') {
       // The line breaks after the last line belong to what surrounds it.
@@ -137,7 +137,7 @@ class TreeBuilder {
     return { kind: 'scalar', text: source.source, style, start, end };
   }
 
-  #list(source: yaml.YAMLSeq.Parsed, { start, end }: Span, level: number): List {
+  #list(source: yaml.YAMLSeq.Parsed, { start, end }: TextSpan, level: number): List {
     const items = source.items.map((item) => this.build(item, level));
     const flow = source.flow === true;
     const tokens: yaml.CST.CollectionItem[] = source.srcToken?.items ?? [];
@@ -148,7 +148,7 @@ class TreeBuilder {
     return { kind: 'list', flow, items, itemStarts, start, end };
   }
 
-  #mapping(source: yaml.YAMLMap.Parsed, { start, end }: Span, level: number): Mapping {
+  #mapping(source: yaml.YAMLMap.Parsed, { start, end }: TextSpan, level: number): Mapping {
     const entries: Entry[] = [];
     for (const pair of source.items) {
       const written = this.build(pair.key, level);
@@ -182,7 +182,7 @@ function beginsItem({ type }: yaml.CST.SourceToken): boolean {
   return type === 'seq-item-ind' || type === 'anchor' || type === 'tag';
 }
 
-function spanOf({ start, end }: Span): Span {
+function spanOf({ start, end }: TextSpan): TextSpan {
   return { start, end };
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { claudePermissionMode } from '../../../src/agents/claude/descriptor';
 import { parseCodexMode } from '../../../src/agents/codex/descriptor';
-import { isFullAccess } from '../../../src/workflow/modes';
+import { isFullAccess } from '../../../src/workflow/agent-choice';
 import { problemsOf, tasks } from './parsing';
 
 describe('modes', () => {

@@ -1,8 +1,7 @@
 import { useState, type ReactNode } from 'react';
-import { chooseAgent } from '../../../src/workflow/agent-choice';
-import type { Field } from '../../../src/workflow/fields';
+import { chooseAgent, isFullAccess, modeChoices } from '../../../src/workflow/agent-choice';
+import type { WorkflowField } from '../../../src/workflow/fields';
 import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
-import { isFullAccess, modeChoices } from '../../../src/workflow/modes';
 import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { Icon } from '../../controls/icon';
 import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
@@ -30,7 +29,7 @@ export function FieldList({
   fields,
 }: {
   task: PartialTask | null;
-  fields: Field[];
+  fields: WorkflowField[];
 }): ReactNode {
   return fields.map((field) => <FieldControl key={field.key} task={task} field={field} />);
 }

@@ -1,7 +1,7 @@
 import { createContext, use, useState, type ReactNode, type RefObject } from 'react';
 import type { GraphSetup } from '../../../src/protocol/graph-messages';
 import { isRecord } from '../../../src/workflow/edits/data';
-import type { Control, Field } from '../../../src/workflow/fields';
+import type { Control, WorkflowField } from '../../../src/workflow/fields';
 import type { PartialTask, PartialWorkflow } from '../../../src/workflow/partial-workflow';
 import type { CanvasHandle } from '../../canvas/canvas';
 import type { Editing } from '../../canvas/model';
@@ -37,7 +37,7 @@ export function useInspector(): InspectorModel {
 export interface FieldProps {
   /** Null for a field of the workflow. */
   task: PartialTask | null;
-  field: Field;
+  field: WorkflowField;
 }
 
 /** A field's value, and the function that changes it. Null removes it. */
@@ -58,7 +58,7 @@ export function useField({
 }
 
 interface RowProps {
-  field: Pick<Field, 'label' | 'description'>;
+  field: Pick<WorkflowField, 'label' | 'description'>;
   note?: ReactNode;
   children: ReactNode;
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { TaskProgress } from '../../../src/protocol/graph-messages';
-import { WORKFLOW_FIELDS, type Field } from '../../../src/workflow/fields';
+import { WORKFLOW_FIELDS, type WorkflowField } from '../../../src/workflow/fields';
 import { INTEGRATION, type Diagnostic } from '../../../src/workflow/model';
 import type { EditAction } from '../../canvas/keys';
 import type { Selection } from '../../canvas/model';
@@ -83,7 +83,8 @@ export function Inspector(props: InspectorProps): ReactNode {
 }
 
 const FIELDS = WORKFLOW_FIELDS.offered.filter(({ control }) => control !== 'tasks');
-const among = (...keys: string[]): Field[] => FIELDS.filter(({ key }) => keys.includes(key));
+const among = (...keys: string[]): WorkflowField[] =>
+  FIELDS.filter(({ key }) => keys.includes(key));
 
 const DESCRIPTION = among('description');
 const FINAL = among('finalCheck', 'finalReview');
@@ -125,7 +126,7 @@ function IntegrationFields(): ReactNode {
   );
 }
 
-function FieldSections({ fields }: { fields: Field[] }): ReactNode {
+function FieldSections({ fields }: { fields: WorkflowField[] }): ReactNode {
   return fields.map((field) => (
     <Section key={field.key} title={field.label} folded={field.key !== 'defaults'}>
       <p className="row-note">{field.description}</p>

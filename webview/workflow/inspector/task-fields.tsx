@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { TASK_FIELDS, type Field } from '../../../src/workflow/fields';
+import { TASK_FIELDS, type WorkflowField } from '../../../src/workflow/fields';
 import { topologicalOrder, upstreamOf } from '../../../src/workflow/graph';
 import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { consume } from '../../canvas/keys';
@@ -10,7 +10,7 @@ import { FieldList } from './field-control';
 import { Row, TextBox, useInspector } from './field-row';
 import { Section } from './parts';
 
-const fieldsNamed = (...keys: string[]): Field[] =>
+const fieldsNamed = (...keys: string[]): WorkflowField[] =>
   keys.flatMap((key) => TASK_FIELDS.find(key) ?? []);
 
 const NAMING = fieldsNamed('id', 'title', 'dependencies');
@@ -22,7 +22,7 @@ const PLACED = [...NAMING, ...INSTRUCTIONS, ...AGENT, ...ACCEPTANCE];
 const REST = TASK_FIELDS.offered.filter((field) => !PLACED.includes(field));
 
 export function TaskFields({ task }: { task: PartialTask }): ReactNode {
-  const has = ({ key }: Field): boolean => task.fields[key] !== undefined;
+  const has = ({ key }: WorkflowField): boolean => task.fields[key] !== undefined;
   return (
     <>
       <div className="rows">
@@ -90,7 +90,7 @@ function IdRow({ id }: { id: string }): ReactNode {
 }
 
 /** One of a prompt, a prompt file and a command. A file that wrongly has several shows them all. */
-function Instruction({ task, given }: { task: PartialTask; given: Field[] }): ReactNode {
+function Instruction({ task, given }: { task: PartialTask; given: WorkflowField[] }): ReactNode {
   const { send } = useInspector();
   const [first, ...surplus] = given;
   const [chosen, setChosen] = useState(first ?? INSTRUCTIONS[0]);

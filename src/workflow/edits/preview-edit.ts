@@ -1,4 +1,4 @@
-import type { PartialWorkflow, PartialTask } from '../partial-workflow';
+import type { PartialTask, PartialWorkflow } from '../partial-workflow';
 import { isRecord } from './data';
 import type { Edge, FieldChange, GraphEdit } from './graph-edit';
 
@@ -8,7 +8,7 @@ type PartialFields = PartialWorkflow['fields'];
  * The workflow as it will be once the text has taken `edit`. Showing it at once lets the next gesture
  * build on this one, however far away the extension host is. The text replaces it later.
  */
-export function foresee(partial: PartialWorkflow, edit: GraphEdit): PartialWorkflow {
+export function previewEdit(partial: PartialWorkflow, edit: GraphEdit): PartialWorkflow {
   if (edit.kind === 'set-fields' && edit.task === null) {
     return { ...partial, fields: edit.changes.reduce(changed, partial.fields) };
   }
