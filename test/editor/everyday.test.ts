@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Workbench } from '../support/workbench';
+import { HELD_CHECK, type Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
 import { story } from './story';
 
@@ -21,7 +21,11 @@ const files = {
   '.vscode/tasks.json': JSON.stringify(TASKS),
   '.plait/workflows/bake.yaml': `tasks:
   - { id: dough, run: echo $PLAIT_PORT $$ > dough.txt, review: false }
-  - { id: loaf, dependencies: [dough], run: echo loaf > loaf.txt, review: true }`,
+  - id: loaf
+    dependencies: [dough]
+    run: echo loaf > loaf.txt
+    check: ${HELD_CHECK}
+    review: true`,
   '.plait/workflows/burn.yaml': 'tasks: [{ id: toast, run: echo too hot; exit 7 }]',
   '.plait/workflows/simmer.yaml': `tasks:
   - id: stock
@@ -39,6 +43,15 @@ async function runTask(label: string) {
   await workbench.command('Tasks: Run Task');
   const rows = workbench.page.locator('.quick-input-list .label-name');
   await rows.getByText(label, { exact: true }).first().click();
+}
+
+async function reviewAgain(gesture: () => Promise<void>) {
+  await workbench.holding(async () => {
+    await gesture();
+    await plait.row('loaf', 'checking').waitFor();
+  });
+  await plait.row('loaf', 'needs review').waitFor();
+  await plait.row('bake', 'waiting for you').waitFor();
 }
 
 story({ files, settings: { dinner: 'simmer', 'plait.notifications': false } }, async (opened) => {
@@ -66,21 +79,13 @@ describe('a review by hand', () => {
     await plait.editor.locator('.view-line', { hasText: 'loaf' }).click();
     await page.keyboard.insertText(' with seeds');
     await plait.choose(plait.row('loaf'), 'Redo');
-    await workbench.answer('Redo');
-    await expect.poll(async () => (await loaf()).snapshots).toHaveLength(2);
+    await reviewAgain(() => workbench.answer('Redo'));
+    expect((await loaf()).snapshots).toHaveLength(2);
 
-    await expect.poll(async () => (await loaf()).state).toBe('review');
-    await plait.showsLatest();
     await plait.choose(plait.row('loaf', 'needs review'), 'Restore Snapshot');
     await workbench.pick('refs/plait/snapshots');
-    await workbench.pick("Make It the Task's Result");
-    await expect
-      .poll(loaf)
-      .toSatisfy(
-        ({ state, commit }) =>
-          state === 'review' && workbench.git('show', commit).includes('seeds'),
-      );
-    await plait.showsLatest();
+    await reviewAgain(() => workbench.pick("Make It the Task's Result"));
+    expect(workbench.git('show', (await loaf()).commit!)).toContain('seeds');
     await plait.choose(plait.row('loaf', 'needs review'), 'Show Changes');
     await plait.editor.locator('.modified .view-line', { hasText: /with.seeds/ }).waitFor();
     await plait.titleButton('Accept').click();
@@ -124,6 +129,8 @@ describe('tasks.json', () => {
     await expect.poll(() => workbench.terminalText()).toMatch(/stock.*running/);
     await workbench.reload();
     await plait.row('stock', 'running').waitFor();
+    // Restoring the terminals takes the focus, which would close the picker.
+    await workbench.page.locator('.terminal-wrapper.active .xterm').waitFor();
     await runTask('simmer');
     await expect.poll(() => workbench.terminalText()).toMatch(/stock goes on: it is at work/);
     await workbench.command('Tasks: Terminate Task');

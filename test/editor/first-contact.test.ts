@@ -37,6 +37,10 @@ test('a folder with no repository, no agent and no workflow says what each needs
 
   workbench.git('init', '--initial-branch=main');
   await plait.sidebar.getByRole('button', { name: 'New Workflow' }).last().waitFor();
+  // Without a Welcome page at the start, VS Code reads the walkthroughs only on their first use.
+  await workbench.command('Welcome: Open Walkthrough');
+  await workbench.page.locator('.quick-input-list').getByText('Get Started with Plait').waitFor();
+  await workbench.page.keyboard.press('Escape');
   await plait.sidebar.getByText('Take the tour').click();
   await plait.editor.getByText('Answer and review').click();
   await workbench.screenshot('walkthrough');

@@ -49,18 +49,6 @@ export function plaitViews({ page }: Workbench) {
     terminalHasFocus: () =>
       page.evaluate(() => document.querySelector('.terminal-wrapper:focus-within') !== null),
     press,
-    /**
-     * Waits until the Workflows view has been drawn from the runner's latest state. For a row that
-     * changes and changes back, its text cannot tell.
-     */
-    async showsLatest() {
-      const button = await pane('Workflows')
-        .locator('.monaco-list .action-item')
-        .first()
-        .elementHandle();
-      await press(header('Workflows'), 'Refresh');
-      await page.waitForFunction((drawn) => !drawn?.isConnected, button);
-    },
     async menuOf(row: Locator) {
       await row.click({ button: 'right' });
       await menuItems.first().waitFor();

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { statesOf } from '../support/project';
-import type { Workbench } from '../support/workbench';
+import { HELD_CHECK, type Workbench } from '../support/workbench';
 import { graphView } from './graph-view';
 import { plaitViews } from './plait-views';
 import { story } from './story';
@@ -13,7 +13,7 @@ const tasks = [
   { id: 'steep', dependencies: ['boil'], run: 'echo green > tea.txt' },
   { id: 'milk', dependencies: ['boil'], run: 'echo sour; exit 1' },
 ];
-const text = `${JSON.stringify({ tasks }, null, 2)}\n`;
+const text = `${JSON.stringify({ tasks, finalCheck: HELD_CHECK }, null, 2)}\n`;
 
 let workbench: Workbench;
 let plait: ReturnType<typeof plaitViews>;
@@ -24,9 +24,13 @@ const branch = async () => (await status()).integration.branch!;
 const lens = (title: string) => plait.editor.locator('.codelens-decoration a', { hasText: title });
 const line = (words: RegExp) => plait.editor.locator('.view-line', { hasText: words }).first();
 
-async function untilDone() {
-  await expect.poll(async () => (await status()).state).toBe('done');
-  await plait.showsLatest();
+async function runsToDone(gesture: () => Promise<void>) {
+  await workbench.holding(async () => {
+    await gesture();
+    await plait.row('Integration', 'checking').waitFor();
+  });
+  await plait.row('tea', 'done').waitFor();
+  await plait.row('Integration', 'accepted').waitFor();
 }
 
 story({ files: { [FILE]: text }, settings: { 'plait.notifications': false } }, async (opened) => {
@@ -71,19 +75,17 @@ test('an edit in the graph changes one value, and marks and explains what it out
   await plait.choose(plait.row('tea'), 'Preview Run');
   await line(/boil.is.kept/).waitFor();
   await line(/steep.runs:.*command/).waitFor();
-  await plait.press(plait.row('tea'), 'Run Workflow');
-  await expect.poll(async () => workbench.git('show', `${await branch()}:tea.txt`)).toBe('black');
+  await runsToDone(() => plait.press(plait.row('tea'), 'Run Workflow'));
+  expect(workbench.git('show', `${await branch()}:tea.txt`)).toBe('black');
 });
 
 test('Sync takes in a new commit, and Squash lands the run as one', async () => {
   workbench.git('config', 'user.name', 'Plait tests');
   workbench.git('config', 'user.email', 'tests@example.invalid');
   workbench.git('commit', '--all', '--message=Prefer black');
-  await untilDone();
-  await plait.choose(plait.row('tea', 'done'), 'Sync with Base Branch');
-  await expect.poll(async () => workbench.git('log', await branch())).toContain('Prefer black');
+  await runsToDone(() => plait.choose(plait.row('tea', 'done'), 'Sync with Base Branch'));
+  expect(workbench.git('log', await branch())).toContain('Prefer black');
 
-  await untilDone();
   await plait.choose(plait.row('tea', 'done'), 'Land');
   await workbench.pick('Squash');
   await plait.row('tea', 'landed').waitFor();
@@ -126,13 +128,16 @@ test('a row is redrawn neither as time passes nor when another row changes', asy
   const pots = [
     { id: 'slow', run: until('never') },
     { id: 'quick', run: until('ready') },
+    { id: 'first', run: until('live') },
     { id: 'later', dependencies: ['slow'], run: 'true' },
   ];
   await workbench.write('.plait/workflows/brew.json', JSON.stringify({ tasks: pots }));
-  await plait.press(plait.row('brew', '3 tasks'), 'Run Workflow');
+  await plait.press(plait.row('brew', '4 tasks'), 'Run Workflow');
   const atWork = { state: 'running', reason: 'command', live: true };
-  await expect.poll(() => status('brew')).toMatchObject({ tasks: [atWork, atWork, {}] });
-  await plait.showsLatest();
+  await expect.poll(() => status('brew')).toMatchObject({ tasks: [atWork, atWork, atWork, {}] });
+  // Changes are drawn in order, so the tree shows all the others once it shows this one.
+  workbench.run('sh', ['-c', 'touch "$HOME/live"']);
+  await plait.row('first', 'accepted').waitFor();
   await plait.row('slow', /running · since \d/).waitFor();
   // A redraw replaces a row's buttons.
   const buttons = await Promise.all(
@@ -148,7 +153,7 @@ test('a row is redrawn neither as time passes nor when another row changes', asy
 
   workbench.run('sh', ['-c', 'touch "$HOME/ready"']);
   await plait.row('quick', 'accepted').waitFor();
-  await plait.header('Workflows').getByText('brew · 1/3').waitFor();
+  await plait.header('Workflows').getByText('brew · 2/4').waitFor();
   expect(await kept()).toEqual([true, true, true, false]);
   await plait.statusItem.hover();
   await workbench.page.locator('.monaco-hover', { hasText: 'slow: ' }).waitFor();

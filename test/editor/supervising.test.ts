@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { say, shellNeedingApproval, writeFile } from '../../scripts/tools/replies';
 import type { Script } from '../../scripts/tools/scripted-agents';
-import type { Workbench } from '../support/workbench';
+import { HELD_CHECK, type Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
 import { story } from './story';
 
 const MENU = `
 mergeConflictAgent: false
+finalCheck: ${HELD_CHECK}
 tasks:
   - id: soup
     title: Add the soup
@@ -173,12 +174,14 @@ describe('one run, from an approval to landing', () => {
     await plait.editor.getByText('printed.txt').first().waitFor();
     await workbench.screenshot('whole-diff');
     const before = (await status()).integration.commit;
-    await plait.titleButton('Sync').click();
-    await expect.poll(async () => (await status()).integration.commit ?? before).not.toBe(before);
+    await workbench.holding(async () => {
+      await plait.titleButton('Sync').click();
+      await plait.row('menu', 'running').waitFor();
+    });
+    await plait.row('menu', 'done').waitFor();
+    expect((await status()).integration.commit ?? before).not.toBe(before);
     expect(workbench.git('show', 'plait/menu/1/integration:notes.txt')).toBe('later');
 
-    await expect.poll(async () => (await status()).state).toBe('done');
-    await plait.showsLatest();
     await plait.press(plait.row('menu', 'done'), 'Land');
     await workbench.pick('Merge');
     await plait.row('menu', 'landed').waitFor();

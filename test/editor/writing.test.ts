@@ -137,11 +137,8 @@ test('a list shows a change that arrives together with its first rows', async ()
   await connection.stall();
   await plait.open();
   await expect.poll(connection.held).toContain('"Ready"');
-  const before = (await connection.held()).length;
   await workbench.write('.tasks/task_2.json', taskFile(2, 'Prove'));
-  await expect
-    .poll(async () => (await connection.held()).slice(before))
-    .toMatch(/\$refresh[^]{0,9}"plait\.board"/);
+  await expect.poll(connection.held).toMatch(/\$refresh[^]{0,9}"plait\.board"/);
   await connection.resume();
   await plait.boardRow('Prove').waitFor();
 });

@@ -29,6 +29,9 @@ export interface WorkbenchOptions {
   allBuiltIns?: boolean;
 }
 
+/** A check that passes, but not while `holding` is in progress. */
+export const HELD_CHECK = 'while [ -e "$HOME/hold" ]; do sleep 0.1; done';
+
 const THEMES = {
   light: { label: 'Light Modern', className: 'vs' },
   dark: { label: 'Dark Modern', className: 'vs-dark' },
@@ -94,6 +97,12 @@ export async function openWorkbench(options: WorkbenchOptions) {
     async status(workflow: string) {
       const runner = (await findRunner({ checkout: folder, commonDir: join(folder, '.git') }))!;
       return (await runner.request('status', { workflow }).finally(() => runner.close()))!;
+    },
+    /** Keeps a run at its `HELD_CHECK`, so that a test can wait for a state that would be brief. */
+    async holding(steps: () => Promise<unknown>) {
+      await writeFiles(home, { hold: '' });
+      await steps();
+      await rm(join(home, 'hold'));
     },
     connection,
     load,

@@ -50,7 +50,7 @@ export class BoardView implements vscode.Disposable {
           runs.projects.some(({ mayHaveBoard }) => mayHaveBoard),
         ),
       ),
-      runs.onDidChangeAnything(() => this.#tree.update()),
+      runs.onDidChangeAnything(() => this.#watched.size > 0 && this.#tree.update()),
       command('board.showMore', (argument) => {
         const group = String(argument);
         this.#pages.set(group, (this.#pages.get(group) ?? 1) + 1);

@@ -44,6 +44,7 @@ export class RowTree implements vscode.Disposable {
   #top: RowNode[] = [];
   /** The rows are read one time after another, so that older ones never replace newer ones. */
   #reading: Promise<unknown> = Promise.resolve();
+  /** How often VS Code has asked for the top rows. Before the first time, nothing is drawn. */
   #loads = 0;
   #repeat: NodeJS.Timeout | undefined;
   #clickPending = false;
@@ -71,15 +72,13 @@ export class RowTree implements vscode.Disposable {
     );
   }
 
-  /** Redraws the rows that have changed. A hidden tree asks for its rows when it next shows. */
+  /** Redraws the rows that have changed. */
   update(): void {
-    if (!this.view.visible) {
-      this.redrawAll();
-      return;
-    }
+    if (this.#loads === 0) return;
     void this.#read().then((changed) => {
       if (changed?.length === 0) return;
-      if (changed && this.#loads > 1) this.#changed.fire(changed);
+      // A hidden tree saves its redraws for later, and one is then enough.
+      if (changed && this.#loads > 1 && this.view.visible) this.#changed.fire(changed);
       else this.redrawAll();
     });
   }
@@ -89,9 +88,10 @@ export class RowTree implements vscode.Disposable {
    * their children for good. So it is repeated until the tree has loaded a second time.
    */
   redrawAll(): void {
+    if (this.#loads === 0) return;
     this.#changed.fire(undefined);
     clearTimeout(this.#repeat);
-    if (this.#loads <= 1) this.#repeat = setTimeout(() => void this.#repeatIfLost(), REPEAT_MS);
+    if (this.#loads === 1) this.#repeat = setTimeout(() => void this.#repeatIfLost(), REPEAT_MS);
   }
 
   dispose(): void {

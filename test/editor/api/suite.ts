@@ -109,6 +109,7 @@ export async function run() {
       () => 'passed',
       (error: unknown) => String(error),
     );
+    console.log(`${name}: ${results[name]}`);
   }
   writeFileSync(join(folder.fsPath, '..', 'results.json'), JSON.stringify(results));
 }
