@@ -160,7 +160,7 @@ interface PtyLaunchOptions {
 }
 
 /** One process on a pseudo-terminal, from its start until all that it started has ended. */
-export class PtyLaunch {
+class PtyLaunch {
   readonly pty: Pty;
   readonly ended: Promise<ProcessExit>;
   readonly #entry: LedgerEntry;
