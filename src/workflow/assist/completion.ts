@@ -64,7 +64,7 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
 
     const references = written.tasks.flatMap((task) => task.references);
     const part = references.find((each) => each.node === node && touches(each, offset + 1)) ?? node;
-    const textStyle = { json, step: '' };
+    const fileStyle = { json, step: '' };
     const inBrackets = place.group.flow || place.field?.control === 'ids';
     return {
       written,
@@ -72,7 +72,7 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
       span: { start: part.start, end: Math.max(offset, part.end - mark.length) },
       write: (value) =>
         part.start === node.start
-          ? inline(value, textStyle, { inBrackets, style: node.style })
+          ? inline(value, fileStyle, { inBrackets, style: node.style })
           : String(value),
     };
   }

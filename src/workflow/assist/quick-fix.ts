@@ -31,8 +31,8 @@ export function quickFixFor(
   const first = text.charAt(span.start);
   const style = first === '"' ? 'double' : first === "'" ? 'single' : 'plain';
   // In JSON, what is marked without its quotes is a number, or one id of "a, b".
-  const textStyle = { json: json && /^\d/.test(first), step: '' };
-  const word = inline(fix.replaceWith, textStyle, { inBrackets: true, style });
+  const fileStyle = { json: json && /^\d/.test(first), step: '' };
+  const word = inline(fix.replaceWith, fileStyle, { inBrackets: true, style });
   return {
     title: `Change to ${quote(fix.replaceWith)}`,
     splices: [{ start: span.start, end: span.end, text: word }],

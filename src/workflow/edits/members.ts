@@ -8,7 +8,7 @@ import {
   literal,
   membersOf,
   spread,
-  type TextStyle,
+  type FileStyle,
 } from './render';
 import {
   indentAt,
@@ -26,7 +26,7 @@ import {
 
 export type Collection = List | Mapping;
 
-export interface StyledText extends TextStyle {
+export interface StyledText extends FileStyle {
   text: string;
 }
 

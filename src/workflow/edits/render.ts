@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import type { Scalar } from '../syntax/tree';
 import { isCollection } from './data';
 
-export interface TextStyle {
+export interface FileStyle {
   json: boolean;
   /** One step of indentation. */
   step: string;
@@ -15,65 +15,65 @@ const LONGEST_INLINE = 80;
 /** On one line. A text keeps the quotes that `style` names, if it can. */
 export function inline(
   value: unknown,
-  textStyle: TextStyle,
+  fileStyle: FileStyle,
   { inBrackets, style }: { inBrackets: boolean; style?: Scalar['style'] },
 ): string {
   if (isCollection(value)) {
-    const members = membersOf(value, textStyle, (part) =>
-      inline(part, textStyle, { inBrackets: true }),
+    const members = membersOf(value, fileStyle, (part) =>
+      inline(part, fileStyle, { inBrackets: true }),
     );
     if (Array.isArray(value)) return `[${members.join(', ')}]`;
     return members.length === 0 ? '{}' : `{ ${members.join(', ')} }`;
   }
-  if (typeof value !== 'string' || textStyle.json || style === 'double')
+  if (typeof value !== 'string' || fileStyle.json || style === 'double')
     return JSON.stringify(value);
   if (style === 'single' && !/\p{Cc}/u.test(value)) return `'${value.replaceAll("'", "''")}'`;
   return isPlain(value, inBrackets) ? value : JSON.stringify(value);
 }
 
 /** Inside brackets that have a line for each member. JSON's mappings get their lines too. */
-export function spread(value: unknown, textStyle: TextStyle, pad: string): string {
-  if (!textStyle.json || !isCollection(value) || fitsInline(value, textStyle)) {
-    return inline(value, textStyle, { inBrackets: true });
+export function spread(value: unknown, fileStyle: FileStyle, pad: string): string {
+  if (!fileStyle.json || !isCollection(value) || fitsInline(value, fileStyle)) {
+    return inline(value, fileStyle, { inBrackets: true });
   }
-  const inner = pad + textStyle.step;
-  const members = membersOf(value, textStyle, (part) => spread(part, textStyle, inner));
+  const inner = pad + fileStyle.step;
+  const members = membersOf(value, fileStyle, (part) => spread(part, fileStyle, inner));
   const [open, close] = Array.isArray(value) ? '[]' : '{}';
   return `${open}\n${inner}${members.join(`,\n${inner}`)}\n${pad}${close}`;
 }
 
 /** What follows the colon of a key that stands at `pad` in indented YAML. */
-export function afterColon(value: unknown, textStyle: TextStyle, pad: string): string {
-  const inner = pad + textStyle.step;
-  if (isCollection(value) && !fitsInline(value, textStyle)) {
-    return `\n${inner}${blockMembers(value, textStyle, inner).join(`\n${inner}`)}`;
+export function afterColon(value: unknown, fileStyle: FileStyle, pad: string): string {
+  const inner = pad + fileStyle.step;
+  if (isCollection(value) && !fitsInline(value, fileStyle)) {
+    return `\n${inner}${blockMembers(value, fileStyle, inner).join(`\n${inner}`)}`;
   }
-  return ` ${literal(value, inner) ?? inline(value, textStyle, { inBrackets: false })}`;
+  return ` ${literal(value, inner) ?? inline(value, fileStyle, { inBrackets: false })}`;
 }
 
 /** Each member of indented YAML, without the `pad` of its first line. */
-export function blockMembers(value: object, textStyle: TextStyle, pad: string): string[] {
+export function blockMembers(value: object, fileStyle: FileStyle, pad: string): string[] {
   if (!Array.isArray(value)) {
     return Object.entries(value).map(
-      ([key, part]) => `${keyText(key, textStyle)}:${afterColon(part, textStyle, pad)}`,
+      ([key, part]) => `${keyText(key, fileStyle)}:${afterColon(part, fileStyle, pad)}`,
     );
   }
   return value.map((item: unknown) =>
-    isCollection(item) && !fitsInline(item, textStyle)
-      ? `- ${blockMembers(item, textStyle, `${pad}  `).join(`\n${pad}  `)}`
-      : `- ${inline(item, textStyle, { inBrackets: false })}`,
+    isCollection(item) && !fitsInline(item, fileStyle)
+      ? `- ${blockMembers(item, fileStyle, `${pad}  `).join(`\n${pad}  `)}`
+      : `- ${inline(item, fileStyle, { inBrackets: false })}`,
   );
 }
 
 /** Each member of a collection in brackets. */
 export function membersOf(
   value: object,
-  textStyle: TextStyle,
+  fileStyle: FileStyle,
   write: (part: unknown) => string,
 ): string[] {
   return Array.isArray(value)
     ? value.map((item) => write(item))
-    : Object.entries(value).map(([key, part]) => `${keyText(key, textStyle)}: ${write(part)}`);
+    : Object.entries(value).map(([key, part]) => `${keyText(key, fileStyle)}: ${write(part)}`);
 }
 
 /** A text of several lines as a `|` block, unless the block would depend on what surrounds it. */
@@ -85,15 +85,15 @@ export function literal(value: unknown, pad: string): string | null {
   return [header, ...lines.map((line) => line && pad + line)].join('\n');
 }
 
-function keyText(key: string, textStyle: TextStyle): string {
-  return inline(key, textStyle, { inBrackets: true });
+function keyText(key: string, fileStyle: FileStyle): string {
+  return inline(key, fileStyle, { inBrackets: true });
 }
 
-function fitsInline(value: object, textStyle: TextStyle): boolean {
+function fitsInline(value: object, fileStyle: FileStyle): boolean {
   if (!Array.isArray(value)) return Object.keys(value).length === 0;
   return (
     !value.some(isCollection) &&
-    inline(value, textStyle, { inBrackets: true }).length <= LONGEST_INLINE
+    inline(value, fileStyle, { inBrackets: true }).length <= LONGEST_INLINE
   );
 }
 
