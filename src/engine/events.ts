@@ -1,85 +1,98 @@
-import * as z from 'zod';
-import { EXECUTION_MODES } from '../workflow/model';
-import { settingsSchema, taskPlanSchema } from './plan';
+import type { Conflict, Rev } from '../common/revisions';
+import type { Usage } from '../common/usage';
+import type { RunSettings, TaskSpec } from '../plan/spec';
+import type { AgentChoice } from '../workflow/model';
 import {
-  activitySchema,
-  attemptSchema,
-  conflictSchema,
-  extraSchema,
-  joinSchema,
-  versionSchema,
+  activityOf,
+  IDLE,
+  ownerOf,
   type Activity,
   type Attempt,
-} from './records';
-
-/** What never changes about a run. */
-export const originSchema = z.object({
-  workflow: z.string(),
-  runNumber: z.number(),
-  executionMode: z.enum(EXECUTION_MODES),
-  base: versionSchema.extend({ branch: z.string().nullable() }),
-  startedAt: z.number(),
-});
-export type Origin = z.infer<typeof originSchema>;
-
-function event<Type extends string, Shape extends z.ZodRawShape>(
-  type: Type,
-  shape: Shape,
-): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
-  return z.object({ type: z.literal(type), ...shape });
-}
-
-const task = z.string();
+  type MergeInput,
+  type MergeOutcome,
+  type OpenConflict,
+  type Phase,
+  type Stage,
+  type Task,
+  type Verdict,
+} from './model';
 
 /**
  * Events state what became true, never what was asked for. Replaying them needs no rule of the
  * scheduler, so a journal means the same to every later version.
  */
-export const eventSchema = z.discriminatedUnion('type', [
-  event('planned', {
-    settings: settingsSchema,
-    order: z.array(task),
-    changed: z.array(taskPlanSchema),
-  }),
-  event('selected', { targets: z.array(task).nullable() }),
-  event('held', { hold: z.enum(['paused', 'stopped']).nullable() }),
-  event('merged', { key: z.string(), merge: versionSchema }),
-  event('conflict-changed', { conflict: conflictSchema }),
-  event('conflict-closed', { key: z.string(), resolvedTree: z.string().nullable() }),
-  event('integration-extended', { extra: extraSchema }),
-  event('landed', {}),
+export type RunEvent =
+  | { type: 'planned'; settings: RunSettings; order: string[]; changed: TaskSpec[] }
+  | { type: 'selected'; targets: string[] | null }
+  | { type: 'held'; hold: 'paused' | 'stopped' | null }
+  | { type: 'merged'; key: string; merge: Rev }
+  | { type: 'conflict-opened'; conflict: Conflict; owner: string }
+  | ({ type: 'conflict-changed'; key: string } & ConflictChange)
+  | { type: 'conflict-closed'; key: string; resolvedTree: string | null }
+  | { type: 'landed' }
+  | ({ task: string } & TaskChange)
+  | ({ task: string; attempt: null } & OwnerChange)
+  | ({ task: string; attempt: number } & (OwnerChange | AttemptChange));
 
-  event('activity-changed', { task, activity: activitySchema }),
-  event('attempt-changed', { task, attempt: attemptSchema }),
-  event('attempt-discarded', { task }),
-  event('skip-changed', { task, skipped: z.boolean() }),
-  event('restoring-changed', { task, snapshot: z.string().nullable() }),
-  event('joined', { task, join: joinSchema.nullable() }),
-  event('worktree-changed', { task, worktree: z.string().nullable() }),
-  event('branch-moved', { task, branch: z.string(), commit: z.string() }),
-  event('snapshot-saved', { task, ref: z.string(), ofWorktree: z.boolean() }),
-  event('session-opened', { task, session: z.string(), cwd: z.string() }),
-  event('session-progressed', {
-    task,
-    lastMessage: z.string().nullable(),
-    /** Spent since the last such event. */
-    usage: z.object({
-      inputTokens: z.number(),
-      outputTokens: z.number(),
-      costUsd: z.number().nullable(),
-    }),
-  }),
-  event('session-ended', { task, limited: z.boolean() }),
-  event('checked', { task, output: z.string() }),
-]);
-export type RunEvent = z.infer<typeof eventSchema>;
+export type ConflictChange = Partial<Omit<OpenConflict, keyof Conflict>>;
 
-export const IDLE: Activity = { kind: 'idle' };
+export type TaskChange =
+  | { type: 'input-added'; input: MergeInput }
+  | { type: 'baseline-merged'; outcome: MergeOutcome | null }
+  | { type: 'skip-changed'; skipped: boolean }
+  | { type: 'restoring-changed'; snapshot: string | null }
+  | { type: 'branch-moved'; branch: string; commit: string }
+  /** `isCheckpoint`: the task's attempt may go on from this snapshot. */
+  | { type: 'snapshot-saved'; ref: string; isCheckpoint: boolean };
 
-export function activityChanged(task: string, activity: Activity): RunEvent {
-  return { type: 'activity-changed', task, activity };
+/** What happens alike to an attempt and to a task's merge. */
+export type OwnerChange =
+  | { type: 'activity-changed'; activity: Activity }
+  | ({ type: 'stage-changed' } & Stage)
+  | SessionChange;
+
+/** All but the first are about the session that started last. */
+export type SessionChange =
+  | { type: 'session-started' }
+  | { type: 'session-opened'; id: string; cwd: string }
+  /** `usage` was spent since the last such event. */
+  | { type: 'session-progressed'; lastMessage: string | null; usage: Usage }
+  | { type: 'session-ended'; limited: boolean };
+
+export type AttemptChange =
+  | { type: 'attempt-started'; workKey: string; baselineTree: string; agent: AgentChoice | null }
+  | { type: 'phase-changed'; phase: Phase }
+  | { type: 'baseline-changed'; baselineTree: string }
+  | { type: 'fixes-changed'; fixesLeft: number }
+  | { type: 'verdicts-given'; verdicts: Verdict[] }
+  | { type: 'check-ran'; output: string }
+  | { type: 'workspace-changed'; workspace: Attempt['workspace'] };
+
+export function onAttempt(task: Task, attempt: Attempt, ...changes: AttemptChange[]): RunEvent[] {
+  return changes.map((change) => ({ ...change, task: task.spec.id, attempt: attempt.id }));
 }
 
-export function attemptChanged(task: string, attempt: Attempt, change: Partial<Attempt>): RunEvent {
-  return { type: 'attempt-changed', task, attempt: { ...attempt, ...change } };
+export function phaseChanged(phase: Phase): AttemptChange {
+  return { type: 'phase-changed', phase };
+}
+
+export function abandoned({ phase: { result } }: Attempt): AttemptChange {
+  return phaseChanged({ kind: 'abandoned', result });
+}
+
+/** Ends whatever the task is doing, which aborts its step. */
+export function activityEnded(task: Task, next: Activity = IDLE): RunEvent[] {
+  if (activityOf(task).kind === 'idle') return [];
+  return [{ type: 'activity-changed', ...ownerOf(task), activity: next }];
+}
+
+export function restoringChanged({ spec, restoring }: Task, snapshot: string | null): RunEvent[] {
+  return restoring === snapshot ? [] : [{ type: 'restoring-changed', task: spec.id, snapshot }];
+}
+
+/** A person's commits on a task's branch become one more input to its merge. */
+export function editAdded({ spec, branchTip }: Task, edit: MergeInput): RunEvent[] {
+  const added: RunEvent = { type: 'input-added', task: spec.id, input: edit };
+  if (!branchTip) return [added];
+  return [added, { type: 'branch-moved', task: spec.id, ...branchTip, commit: edit.to }];
 }

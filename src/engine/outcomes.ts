@@ -1,197 +1,209 @@
-import type { FailureReason } from '../protocol/status';
-import type { AgentName } from '../workflow/model';
-import { activityChanged, attemptChanged, IDLE, type RunEvent } from './events';
-import { checksOf } from './plan';
-import type { Attempt, Extra, OpenConflict, Progress, Rejection, Result, Rev } from './records';
-import { conflictOf, taskOf, type Run, type TaskRecord } from './run';
-import { busy } from './schedule';
+import type { Result } from '../common/revisions';
+import {
+  activityEnded,
+  editAdded,
+  onAttempt,
+  phaseChanged,
+  restoringChanged,
+  type AttemptChange,
+  type RunEvent,
+} from './events';
+import {
+  attemptOf,
+  limitsInARow,
+  ownerOf,
+  taskOf,
+  type Attempt,
+  type Owner,
+  type Run,
+  type Task,
+  type Verdict,
+} from './model';
+import { isBeingAccepted, stepStarted } from './schedule';
+import type { AttemptOutcome, Outcome, StepFact } from './steps';
+import { acceptanceOf, reviewReasonFor } from './verdicts';
 
-/** How a step ended. */
-export type Outcome =
-  | { kind: 'joined'; inputs: string[]; baseline: Rev }
-  | {
-      kind: 'conflicted';
-      inputs: string[];
-      conflict: Pick<OpenConflict, 'key' | 'left' | 'right' | 'files'>;
+const FIRST_WAIT_MS = 30_000;
+const LONGEST_WAIT_MS = 30 * 60_000;
+
+/** The events that follow from a step's fact. `isLive` is false once the step has been aborted. */
+export function recordFact(run: Run, owner: Owner, fact: StepFact, isLive: boolean): RunEvent[] {
+  const task = taskOf(run, owner.task);
+  const attempt = owner.attempt === null ? null : attemptOf(task);
+  switch (fact.type) {
+    case 'conflict-changed':
+      return [fact];
+    case 'branch-moved':
+    case 'snapshot-saved':
+      return [{ ...fact, task: owner.task }];
+    case 'check-ran':
+    case 'workspace-changed':
+      return attempt ? onAttempt(task, attempt, fact) : [];
+    default: {
+      const events: RunEvent[] = [{ ...fact, ...owner }];
+      const hasHeard = fact.type === 'session-opened' && isLive;
+      if (!hasHeard || attempt?.phase.kind !== 'working' || !attempt.phase.followUp) return events;
+      // The session has its follow-up, so going on later must not repeat it.
+      const heard = phaseChanged({ ...attempt.phase, followUp: null });
+      return [...events, ...onAttempt(task, attempt, heard)];
     }
-  | { kind: 'resolved'; tree: string }
-  | { kind: 'handed-over'; why: string }
-  | { kind: 'discarded'; attempt: boolean; conflicts: string[] }
-  | { kind: 'branch-edited'; edit: Extra }
-  | { kind: 'limited'; agent: AgentName; resumeAt: number | null; message: string }
-  | { kind: 'failed'; reason: FailureReason; message: string }
-  | AttemptOutcome;
-
-type AttemptOutcome =
-  | { kind: 'finished' }
-  | { kind: 'work-lost'; message: string }
-  /** `edit` is what a person changed in the integration's worktree. */
-  | { kind: 'collected'; result: Result; edit: Extra | null }
-  | { kind: 'recommitted'; result: Result }
-  /** `checks` is what was verified: the plan may have changed meanwhile. */
-  | { kind: 'verified'; checks: string; rejection: Rejection | null };
-
-const FIRST_REST_MS = 30_000;
-const LONGEST_REST_MS = 30 * 60_000;
+  }
+}
 
 /**
- * The events that follow from a step's outcome. A task goes from its work to its verdict without
+ * The events that follow from a step's outcome. A task goes from its work to its verdicts without
  * turning idle, so that it keeps its slot and a pause does not strand it halfway.
  */
 export function conclude(run: Run, id: string, outcome: Outcome, now: number): RunEvent[] {
   const task = taskOf(run, id);
-  const idle = activityChanged(id, IDLE);
+  const idle = activityEnded(task);
   switch (outcome.kind) {
-    case 'joined': {
+    case 'merged': {
       const { inputs, baseline } = outcome;
-      return [{ type: 'joined', task: id, join: { inputs, baseline } }, idle];
+      return [{ type: 'baseline-merged', task: id, outcome: { inputs, baseline } }, ...idle];
     }
     case 'conflicted': {
       const { inputs, conflict } = outcome;
-      const join = { inputs, conflict: conflict.key };
-      return [{ type: 'joined', task: id, join }, ...opened(run, id, conflict), idle];
+      const isKnown = run.conflicts.has(conflict.key) || run.resolvedTrees.has(conflict.key);
+      return [
+        { type: 'baseline-merged', task: id, outcome: { inputs, conflict: conflict.key } },
+        ...(isKnown ? [] : [{ type: 'conflict-opened', conflict, owner: id } as const]),
+        ...idle,
+      ];
     }
     case 'resolved':
-      return [closed(awaitedConflict(run, task).key, outcome.tree), idle];
-    case 'handed-over': {
-      const conflict = { ...awaitedConflict(run, task), handedOver: outcome.why };
-      return [{ type: 'conflict-changed', conflict }, idle];
-    }
-    case 'discarded':
-      return [
-        ...(outcome.attempt ? [{ type: 'attempt-discarded', task: id } as const] : []),
-        ...outcome.conflicts.map((key) => closed(key, null)),
-        idle,
-      ];
+      return [conflictClosed(outcome.key, outcome.tree), ...idle];
+    case 'handed-over':
+      return [{ type: 'conflict-changed', key: outcome.key, handedOver: outcome.why }, ...idle];
+    case 'merges-aborted':
+      return [...outcome.keys.map((key) => conflictClosed(key, null)), ...idle];
     case 'branch-edited':
-      return [...takeEdit(task, outcome.edit), idle];
+      return [...editAdded(task, outcome.edit), ...idle];
     case 'limited': {
       const { agent, message } = outcome;
-      const delay = Math.min(FIRST_REST_MS * 2 ** Math.max(0, task.limits - 1), LONGEST_REST_MS);
       // A reset time that has passed while the limit holds is no guide.
-      const resumeAt = outcome.resumeAt && outcome.resumeAt > now ? outcome.resumeAt : now + delay;
-      return [activityChanged(id, { kind: 'resting', agent, resumeAt, message })];
+      const resumeAt =
+        outcome.resumeAt && outcome.resumeAt > now ? outcome.resumeAt : now + limitWaitOf(task);
+      return activityEnded(task, { kind: 'rate-limited', agent, resumeAt, message });
     }
     case 'failed':
-      return [activityChanged(id, outcome)];
-    default:
-      if (!task.attempt) throw new Error(`${id} has no attempt to be ${outcome.kind}.`);
-      return concludeAttempt(task, task.attempt, outcome);
+      return activityEnded(task, outcome);
+    default: {
+      const attempt = attemptOf(task);
+      if (!attempt) throw new Error(`${id} has no attempt to be ${outcome.kind}.`);
+      return concludeAttempt(task, attempt, outcome);
+    }
   }
 }
 
-/** A person's commits on the integration branch become one more input to its merge. */
-export function takeEdit({ plan, branchTip }: TaskRecord, edit: Extra): RunEvent[] {
-  const extended: RunEvent = { type: 'integration-extended', extra: edit };
-  if (!branchTip) return [extended];
-  return [extended, { type: 'branch-moved', task: plan.id, ...branchTip, commit: edit.to }];
-}
-
-export function setRestoring({ plan, restoring }: TaskRecord, snapshot: string | null): RunEvent[] {
-  return restoring === snapshot ? [] : [{ type: 'restoring-changed', task: plan.id, snapshot }];
-}
-
-export function closed(key: string, resolvedTree: string | null): RunEvent {
+export function conflictClosed(key: string, resolvedTree: string | null): RunEvent {
   return { type: 'conflict-closed', key, resolvedTree };
 }
 
-function opened(
-  run: Run,
-  owner: string,
-  found: (Outcome & { kind: 'conflicted' })['conflict'],
-): RunEvent[] {
-  if (run.conflicts.has(found.key) || run.resolvedTrees.has(found.key)) return [];
-  const untouched = { worktree: null, session: null, handedOver: null, abandoned: false };
-  return [{ type: 'conflict-changed', conflict: { ...found, ...untouched, owner } }];
+function limitWaitOf(task: Task): number {
+  const owner = ownerOf(task).attempt === null ? task.merge : attemptOf(task);
+  const limits = limitsInARow(owner?.sessions ?? []);
+  return Math.min(FIRST_WAIT_MS * 2 ** Math.max(0, limits - 1), LONGEST_WAIT_MS);
 }
 
-function awaitedConflict(run: Run, task: TaskRecord): OpenConflict {
-  const conflict = conflictOf(run, task);
-  if (!conflict) throw new Error(`${task.plan.id} waits for no conflict.`);
-  return conflict;
-}
-
-function concludeAttempt(task: TaskRecord, attempt: Attempt, outcome: AttemptOutcome): RunEvent[] {
-  const { id } = task.plan;
-  const { progress } = attempt;
-  const reach = (next: Progress): RunEvent => attemptChanged(id, attempt, { progress: next });
+function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome): RunEvent[] {
+  const change = (...changes: AttemptChange[]): RunEvent[] => onAttempt(task, attempt, ...changes);
+  const { phase } = attempt;
+  const { result } = phase;
   switch (outcome.kind) {
     case 'finished':
       return [
-        reach({ at: 'finished', result: progress.result, approved: false }),
-        busy(task, 'collect'),
+        ...change(phaseChanged({ kind: 'capturing', result, why: 'work' })),
+        stepStarted(task, 'capture'),
       ];
+    case 'discarded':
+      return [...activityEnded(task), ...change(phaseChanged({ kind: 'discarded', result: null }))];
     case 'work-lost':
       return [
-        reach({ at: 'unfinished', result: progress.result, followUp: null }),
-        activityChanged(id, { kind: 'failed', reason: 'workspace', message: outcome.message }),
+        ...change(phaseChanged({ kind: 'working', result, followUp: null })),
+        ...activityEnded(task, { kind: 'failed', reason: 'workspace', message: outcome.message }),
       ];
-    case 'collected': {
-      const { result, edit } = outcome;
-      const taken = edit ? takeEdit(task, edit) : [];
-      const updated = { ...attempt, inherited: edit ? result.tree : attempt.inherited };
-      if (progress.at === 'finished' && progress.approved) {
-        return [...taken, ...accept(task, updated, result, checksOf(task.plan))];
-      }
-      const produced = attemptChanged(id, updated, { progress: { at: 'produced', result } });
-      return [...taken, produced, busy(task, 'verify')];
-    }
+    case 'captured':
+      return concludeCapture(task, attempt, outcome);
     case 'recommitted':
-      return [reach({ ...progress, result: outcome.result }), activityChanged(id, IDLE)];
-    case 'verified':
-      if (!progress.result) throw new Error(`${id} has no result to verify.`);
+      if (phase.kind === 'discarded') throw new Error(`${task.spec.id} has nothing to commit.`);
       return [
-        ...setRestoring(task, null),
-        ...(outcome.rejection
-          ? reject(task, attempt, progress.result, outcome.checks, outcome.rejection)
-          : pass(task, attempt, progress.result, outcome.checks)),
+        ...change(phaseChanged({ ...phase, result: outcome.result })),
+        ...activityEnded(task),
       ];
+    case 'verified': {
+      if (!result) throw new Error(`${task.spec.id} has no result to verify.`);
+      const { verdicts, output } = outcome;
+      const failure = verdicts.find((verdict) => verdict.outcome === 'fail');
+      return [
+        ...restoringChanged(task, null),
+        ...change({ type: 'verdicts-given', verdicts }),
+        ...(failure
+          ? reject(task, attempt, result, { ...failure, output })
+          : reviewOrAccept(task, attempt, result)),
+      ];
+    }
   }
 }
 
-function pass(task: TaskRecord, attempt: Attempt, result: Result, checks: string): RunEvent[] {
-  const { id, allowEmpty } = task.plan;
-  const review = task.plan.review || task.restoring !== null;
-  const empty = !allowEmpty && result.tree === attempt.inherited;
-  if (attempt.progress.at === 'accepted' || !(empty || review)) {
-    return accept(task, attempt, result, checks);
+function concludeCapture(
+  task: Task,
+  attempt: Attempt,
+  { result, edit, verdicts: fresh }: AttemptOutcome & { kind: 'captured' },
+): RunEvent[] {
+  const events = edit ? editAdded(task, edit) : [];
+  if (edit) {
+    events.push(
+      ...onAttempt(task, attempt, { type: 'baseline-changed', baselineTree: result.tree }),
+    );
   }
-  const reason = empty ? 'no-changes' : 'requested';
-  return [
-    attemptChanged(id, attempt, { progress: { at: 'review', result, checks, reason } }),
-    activityChanged(id, IDLE),
-  ];
+  if (!isBeingAccepted(task)) {
+    const checking = onAttempt(task, attempt, phaseChanged({ kind: 'checking', result }));
+    return [...events, ...checking, stepStarted(task, 'verify')];
+  }
+  const verdicts = acceptanceOf(task.spec, [...attempt.verdicts, ...fresh], result.tree);
+  const given = onAttempt(task, attempt, { type: 'verdicts-given', verdicts });
+  return [...events, ...given, ...accept(task, attempt, result)];
 }
 
-function accept(task: TaskRecord, attempt: Attempt, result: Result, checks: string): RunEvent[] {
-  const { id, fixAttempts } = task.plan;
-  const progress = { at: 'accepted', result, checks } as const;
-  return [
-    attemptChanged(id, attempt, { progress, fixesLeft: fixAttempts }),
-    { type: 'worktree-changed', task: id, worktree: null },
-    activityChanged(id, IDLE),
-  ];
+function reviewOrAccept(task: Task, attempt: Attempt, result: Result): RunEvent[] {
+  const restored = task.restoring === null ? null : 'requested';
+  const reason = reviewReasonFor(task.spec, attempt, result.tree) ?? restored;
+  // A changed check does not take back a person's decision.
+  if (reason === null || attempt.phase.kind === 'accepted') return accept(task, attempt, result);
+  const review = phaseChanged({ kind: 'review', result, reason });
+  return [...onAttempt(task, attempt, review), ...activityEnded(task)];
+}
+
+function accept(task: Task, attempt: Attempt, result: Result): RunEvent[] {
+  const accepted = onAttempt(
+    task,
+    attempt,
+    phaseChanged({ kind: 'accepted', result }),
+    { type: 'fixes-changed', fixesLeft: task.spec.fixAttempts },
+    { type: 'workspace-changed', workspace: null },
+  );
+  return [...accepted, ...activityEnded(task)];
 }
 
 function reject(
-  task: TaskRecord,
+  task: Task,
   attempt: Attempt,
   result: Result,
-  checks: string,
-  rejection: Rejection,
+  { gate, detail: message, output }: Verdict & { output: string },
 ): RunEvent[] {
-  const { id, work } = task.plan;
-  if (work.kind === 'agent' && attempt.fixesLeft > 0 && task.restoring === null) {
-    const followUp = { kind: 'repair', ...rejection } as const;
-    const progress = { at: 'unfinished', result, followUp } as const;
-    return [
-      attemptChanged(id, attempt, { progress, fixesLeft: attempt.fixesLeft - 1 }),
-      busy(task, 'work'),
-    ];
+  if (task.spec.work.kind === 'agent' && attempt.fixesLeft > 0 && task.restoring === null) {
+    const fixing = onAttempt(
+      task,
+      attempt,
+      phaseChanged({ kind: 'working', result, followUp: { kind: 'fix', message, output } }),
+      { type: 'fixes-changed', fixesLeft: attempt.fixesLeft - 1 },
+    );
+    return [...fixing, stepStarted(task, 'work')];
   }
-  const { reason, message } = rejection;
+  const reason = gate.kind === 'outputs' ? 'outputs-missing' : 'check-failed';
   return [
-    attemptChanged(id, attempt, { progress: { at: 'rejected', result, checks } }),
-    activityChanged(id, { kind: 'failed', reason, message }),
+    ...onAttempt(task, attempt, phaseChanged({ kind: 'rejected', result })),
+    ...activityEnded(task, { kind: 'failed', reason, message }),
   ];
 }

@@ -1,29 +1,41 @@
+import { checkCommandsOf } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
-import { activityChanged, attemptChanged, IDLE, type RunEvent } from './events';
-import { outlookOf, outlooksOf, stands, type Outlook } from './outlook';
-import type { Step, Rev } from './records';
-import { conflictOf, isSelected, taskOf, type Run, type TaskRecord } from './run';
+import { assess, isPlanned } from './assess';
+import { abandoned, activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
+import {
+  activeTasksOf,
+  activityOf,
+  attemptOf,
+  conflictOf,
+  isSelected,
+  runningStepOf,
+  taskOf,
+  type Run,
+  type Step,
+  type Task,
+} from './model';
 
 /** What the engine is told about everything outside the run. */
-export interface World {
+export interface SchedulerInput {
   now: number;
   /** When each rate-limited agent can work again, in any workflow. */
   limits: ReadonlyMap<AgentName, number>;
 }
 
 /** Why a task that has a next step does not take it. */
-export type Obstacle =
+export type Blocker =
   { reason: 'not-selected' | 'paused' } | { reason: 'rate-limit'; resumeAt: number };
 
 /** The run's next events. Call it again after applying them, until there are none. */
-export function advance(run: Run, world: World): RunEvent[] {
+export function schedule(run: Run, input: SchedulerInput): RunEvent[] {
   if (run.landed) return [];
-  const tidying = tidy(run, world);
-  return tidying.length > 0 ? tidying : startReady(run, world);
+  const cleanUp = endObsolete(run, input);
+  return cleanUp.length > 0 ? cleanUp : startReady(run, input);
 }
 
 /** The step that an idle task would take, if any. */
-export function nextStep(run: Run, task: TaskRecord, { need }: Outlook): Step | null {
+export function nextStep(run: Run, task: Task): Step | null {
+  const { need } = assess(run, task.spec.id);
   switch (need) {
     case 'upstream':
     case 'decision':
@@ -32,7 +44,7 @@ export function nextStep(run: Run, task: TaskRecord, { need }: Outlook): Step | 
     case 'resolution':
       return isUpForResolving(run, task) ? 'resolve' : null;
     case 'start':
-      return task.plan.work.kind === 'merge' ? 'collect' : 'work';
+      return task.spec.work.kind === 'none' ? 'capture' : 'work';
     case 'restart':
       return 'discard';
     default:
@@ -40,99 +52,91 @@ export function nextStep(run: Run, task: TaskRecord, { need }: Outlook): Step | 
   }
 }
 
-export function obstacleTo(run: Run, task: TaskRecord, step: Step, world: World): Obstacle | null {
-  if (isApproval(task, step)) return null;
-  if (!isSelected(run, task.plan.id)) return { reason: 'not-selected' };
+export function blockerOf(run: Run, task: Task, step: Step, input: SchedulerInput): Blocker | null {
+  if (step === 'capture' && isBeingAccepted(task)) return null;
+  if (!isSelected(run, task.spec.id)) return { reason: 'not-selected' };
   if (run.hold) return { reason: 'paused' };
   const agent = agentFor(task, step);
-  const resumeAt = agent && world.limits.get(agent);
-  return resumeAt && resumeAt > world.now ? { reason: 'rate-limit', resumeAt } : null;
+  const resumeAt = agent && input.limits.get(agent);
+  return resumeAt && resumeAt > input.now ? { reason: 'rate-limit', resumeAt } : null;
 }
 
-/** The events that set a task to work on a step. */
-function begin(run: Run, task: TaskRecord, step: Step): RunEvent[] {
-  const { id } = task.plan;
-  const { need, baseline } = outlookOf(run, id);
-  const started = busy(task, step);
-  if (need === 'start' && baseline) return [firstAttempt(task, baseline), started];
-  if (need === 'restart' && task.attempt) {
-    return [attemptChanged(id, task.attempt, { abandoned: true }), started];
-  }
-  const conflict = step === 'resolve' && conflictOf(run, task);
-  if (!conflict) return [started];
-  return [{ type: 'conflict-changed', conflict: { ...conflict, owner: id } }, started];
+/** Taking a result that a person accepted starts nothing, so nothing holds it up. */
+export function isBeingAccepted(task: Task): boolean {
+  const phase = attemptOf(task)?.phase;
+  return phase?.kind === 'capturing' && phase.why === 'accept';
 }
 
-export function busy(task: TaskRecord, step: Step): RunEvent {
-  const own = ({ agent: 'agent', command: 'command', merge: 'merge' } as const)[
-    task.plan.work.kind
-  ];
+/** Sets the task's merge, or else its latest attempt, to work on a step. */
+export function stepStarted(task: Task, step: Step, attempt = task.attempts.length): RunEvent {
+  const { spec } = task;
+  const own = spec.work.kind === 'none' ? 'merge' : spec.work.kind;
   const stages = {
-    join: 'merge',
+    merge: 'merge',
     resolve: 'merge',
+    'abort-merge': 'setup',
+    work: attemptOf(task)?.workspace ? own : 'setup',
+    interactive: own,
+    capture: own,
+    verify: checkCommandsOf(spec).length > 0 ? 'check' : own,
     recommit: 'merge',
     discard: 'setup',
-    work: task.worktree === null ? 'setup' : own,
-    converse: own,
-    collect: own,
-    verify: task.plan.check.length > 0 ? 'check' : own,
   } as const;
-  return activityChanged(task.plan.id, {
-    kind: 'busy',
-    step,
-    stage: stages[step],
-    attention: null,
-  });
+  const ofMerge = step === 'merge' || step === 'resolve' || step === 'abort-merge';
+  return {
+    type: 'activity-changed',
+    task: spec.id,
+    attempt: ofMerge ? null : attempt,
+    activity: { kind: 'running', step, stage: stages[step], attention: null, note: null },
+  };
 }
 
 /** Ends what no longer makes sense. This needs no slot, and goes on through a pause. */
-function tidy(run: Run, world: World): RunEvent[] {
+function endObsolete(run: Run, { now }: SchedulerInput): RunEvent[] {
   const events: RunEvent[] = [];
-  const owingDiscard = new Set<string>();
-  for (const conflict of run.conflicts.values()) {
-    if (conflict.abandoned) owingDiscard.add(conflict.owner);
-    else if (!isAwaited(run, conflict.key)) {
-      events.push({ type: 'conflict-changed', conflict: { ...conflict, abandoned: true } });
-    }
+  const withAbandonedMerge = new Set<string>();
+  for (const { key, owner, abandoned } of run.conflicts.values()) {
+    if (abandoned) withAbandonedMerge.add(owner);
+    else if (!isAwaited(run, key)) events.push({ type: 'conflict-changed', key, abandoned: true });
   }
-  for (const [id, task] of run.tasks) {
-    const { activity } = task;
+  for (const id of new Set([...run.active, ...withAbandonedMerge])) {
+    const task = taskOf(run, id);
+    const activity = activityOf(task);
     if (activity.kind === 'idle') {
-      if (task.attempt?.abandoned || owingDiscard.has(id)) events.push(busy(task, 'discard'));
-    } else if (activity.kind === 'resting') {
-      const over = activity.resumeAt <= world.now || !outlooksOf(run).has(id);
-      if (over) events.push(activityChanged(id, IDLE));
-    } else if (activity.kind === 'busy' && isObsolete(run, task, activity.step)) {
-      events.push(activityChanged(id, IDLE));
+      events.push(stepStarted(task, withAbandonedMerge.has(id) ? 'abort-merge' : 'discard'));
+    } else if (activity.kind === 'rate-limited') {
+      if (activity.resumeAt <= now || !isPlanned(run, id)) events.push(...activityEnded(task));
+    } else if (activity.kind === 'running' && isObsolete(run, task, activity.step)) {
+      events.push(...activityEnded(task));
     }
   }
   return events;
 }
 
 function isAwaited(run: Run, key: string): boolean {
-  return run.graph.fileOrder.some((id) => conflictOf(run, taskOf(run, id))?.key === key);
+  return run.order.file.some((id) => conflictOf(run, taskOf(run, id))?.key === key);
 }
 
 /** Whether what the step was started on has changed since. */
-function isObsolete(run: Run, task: TaskRecord, step: Step): boolean {
-  if (step === 'discard') return false;
-  const { need, inputs, baseline } = outlookOf(run, task.plan.id);
-  if (step === 'join') return inputs === null;
+function isObsolete(run: Run, task: Task, step: Step): boolean {
+  if (step === 'discard' || step === 'abort-merge') return false;
+  const { need, inputs, current } = assess(run, task.spec.id);
+  if (step === 'merge') return inputs === null;
   if (step === 'resolve') return need !== 'resolution' || !!conflictOf(run, task)?.abandoned;
-  return !task.attempt || !baseline || !stands(task, task.attempt, baseline);
+  return current === null;
 }
 
-function startReady(run: Run, world: World): RunEvent[] {
-  let slots = run.settings.maxConcurrency ?? Infinity;
-  for (const { activity } of run.tasks.values()) if (activity.kind === 'busy') slots--;
+function startReady(run: Run, input: SchedulerInput): RunEvent[] {
+  const running = activeTasksOf(run).filter((task) => runningStepOf(task) !== null);
+  let slots = (run.settings.maxConcurrency ?? Infinity) - running.length;
 
   const events: RunEvent[] = [];
-  for (const id of run.graph.startOrder) {
+  for (const id of run.order.longestChainFirst) {
+    if (run.active.has(id)) continue;
     const task = taskOf(run, id);
-    if (task.activity.kind !== 'idle') continue;
-    const step = nextStep(run, task, outlookOf(run, id));
-    if (!step || obstacleTo(run, task, step, world)) continue;
-    if (slots <= 0 && !isApproval(task, step)) continue;
+    const step = nextStep(run, task);
+    if (!step || blockerOf(run, task, step, input)) continue;
+    if (slots <= 0 && !(step === 'capture' && isBeingAccepted(task))) continue;
     slots--;
     events.push(...begin(run, task, step));
     // Other tasks that wait for this conflict must first see that it is taken.
@@ -141,38 +145,41 @@ function startReady(run: Run, world: World): RunEvent[] {
   return events;
 }
 
-function isUpForResolving(run: Run, task: TaskRecord): boolean {
+function begin(run: Run, task: Task, step: Step): RunEvent[] {
+  const { need, baseline } = assess(run, task.spec.id);
+  if (need === 'start' && baseline) return startAttempt(task, baseline.tree, step);
+  const [attempt, started] = [attemptOf(task), stepStarted(task, step)];
+  if (need === 'restart' && attempt) {
+    return [...onAttempt(task, attempt, abandoned(attempt)), started];
+  }
+  const conflict = step === 'resolve' && conflictOf(run, task);
+  if (!conflict) return [started];
+  return [{ type: 'conflict-changed', key: conflict.key, owner: task.spec.id }, started];
+}
+
+function startAttempt(task: Task, baselineTree: string, step: Step): RunEvent[] {
+  const { id, work, workKey, fixAttempts } = task.spec;
+  const owner = { task: id, attempt: task.attempts.length + 1 };
+  const agent = work.kind === 'agent' ? work.agent : null;
+  const events: RunEvent[] = [
+    { type: 'attempt-started', ...owner, workKey, baselineTree, agent },
+    { type: 'fixes-changed', ...owner, fixesLeft: fixAttempts },
+  ];
+  if (work.kind === 'none') {
+    events.push({ ...phaseChanged({ kind: 'capturing', result: null, why: 'work' }), ...owner });
+  }
+  return [...events, stepStarted(task, step, owner.attempt)];
+}
+
+function isUpForResolving(run: Run, task: Task): boolean {
   const conflict = conflictOf(run, task);
   if (!conflict || conflict.abandoned || conflict.handedOver !== null) return false;
-  const { activity } = taskOf(run, conflict.owner);
-  return !(activity.kind === 'busy' && activity.step === 'resolve');
+  return runningStepOf(taskOf(run, conflict.owner)) !== 'resolve';
 }
 
-/** Taking a result that a person accepted starts nothing, so nothing holds it up. */
-function isApproval({ attempt }: TaskRecord, step: Step): boolean {
-  return step === 'collect' && attempt?.progress.at === 'finished' && attempt.progress.approved;
-}
-
-function agentFor({ plan, attempt, restoring }: TaskRecord, step: Step): AgentName | undefined {
-  if (step === 'resolve') return plan.resolver?.agent;
-  if (step !== 'work' || plan.work.kind !== 'agent' || restoring !== null) return undefined;
-  return (attempt?.choice ?? plan.work.choice).agent;
-}
-
-function firstAttempt({ plan }: TaskRecord, baseline: Rev): RunEvent {
-  return {
-    type: 'attempt-changed',
-    task: plan.id,
-    attempt: {
-      fingerprint: plan.fingerprint,
-      inherited: baseline.tree,
-      choice: plan.work.kind === 'agent' ? plan.work.choice : null,
-      progress:
-        plan.work.kind === 'merge'
-          ? { at: 'finished', result: null, approved: false }
-          : { at: 'unfinished', result: null, followUp: null },
-      fixesLeft: plan.fixAttempts,
-      abandoned: false,
-    },
-  };
+function agentFor(task: Task, step: Step): AgentName | undefined {
+  const { resolver, work } = task.spec;
+  if (step === 'resolve') return resolver?.agent;
+  if (step !== 'work' || work.kind !== 'agent' || task.restoring !== null) return undefined;
+  return (attemptOf(task)?.agent ?? work.agent).agent;
 }

@@ -46,20 +46,25 @@ export async function headRef(gitDir: string): Promise<string | null> {
 /** Where a rebase notes the branch that it will return to. */
 export const REBASED_BRANCH_FILES = ['rebase-merge/head-name', 'rebase-apply/head-name'];
 
-/** The checkouts that are on a branch, or in the middle of rebasing or bisecting it. */
+/** For each checkout, the branches that it is on, or in the middle of rebasing or bisecting. */
+export async function branchesInUse(
+  repository: Repository,
+): Promise<{ checkout: Checkout; branches: string[] }[]> {
+  return Promise.all(
+    (await listCheckouts(repository)).map(async (checkout) => {
+      const files = [...REBASED_BRANCH_FILES, 'BISECT_START'];
+      const names = await Promise.all([
+        headRef(checkout.gitDir),
+        ...files.map((file) => textOf(join(checkout.gitDir, file))),
+      ]);
+      return { checkout, branches: names.flatMap((it) => it?.replace(/^refs\/heads\//, '') ?? []) };
+    }),
+  );
+}
+
 export async function checkoutsOn(repository: Repository, branch: string): Promise<Checkout[]> {
-  const checkouts = await listCheckouts(repository);
-  const names = await Promise.all(
-    checkouts.map(({ gitDir }) =>
-      Promise.all([
-        headRef(gitDir),
-        ...[...REBASED_BRANCH_FILES, 'BISECT_START'].map((file) => textOf(join(gitDir, file))),
-      ]),
-    ),
-  );
-  return checkouts.filter((_, at) =>
-    names[at]?.some((name) => name === branch || name === `refs/heads/${branch}`),
-  );
+  const all = await branchesInUse(repository);
+  return all.filter(({ branches }) => branches.includes(branch)).map(({ checkout }) => checkout);
 }
 
 export async function refuseIfUserIsOn(repository: Repository, branch: string): Promise<void> {

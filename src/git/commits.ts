@@ -1,7 +1,7 @@
 import type { Environment } from '../common/environment';
+import type { Rev } from '../common/revisions';
 import type { Repository } from './repository';
-import type { Rev } from './revisions';
-import { git } from './run-git';
+import { git, gitList } from './run-git';
 
 interface NewCommit {
   tree: string;
@@ -15,6 +15,7 @@ const PLAIT_IDENTITY: Environment = {
   GIT_COMMITTER_NAME: 'Plait',
   GIT_COMMITTER_EMAIL: 'plait@localhost',
 };
+const KEPT = 'refs/plait/kept/';
 const FIXED_DATE = '2000-01-01T00:00:00Z';
 
 /**
@@ -71,22 +72,20 @@ export async function keepCommit(
   prefix: string,
   commit: string,
 ): Promise<void> {
-  await git(repository.checkout, ['update-ref', `refs/plait/kept/${prefix}/${commit}`, commit]);
+  await git(repository.checkout, ['update-ref', `${KEPT}${prefix}/${commit}`, commit]);
 }
 
 /** Only those that the commit `tip` contains: of any other, the ref may be the only copy. */
 export async function dropKeptCommits(
   repository: Repository,
-  prefix: string,
+  prefixes: ReadonlySet<string>,
   tip: string,
 ): Promise<void> {
-  const args = [
-    'for-each-ref',
-    '--format=delete %(refname)',
-    `--merged=${tip}`,
-    `refs/plait/kept/${prefix}`,
-  ];
-  const deletions = await git(repository.checkout, args);
-  if (deletions === '') return;
-  await git(repository.checkout, ['update-ref', '--stdin'], { input: `${deletions}\n` });
+  const args = ['for-each-ref', '--format=%(refname)', `--merged=${tip}`, KEPT];
+  const refs = (await gitList(repository.checkout, args)).filter((ref) =>
+    prefixes.has(ref.slice(KEPT.length, ref.lastIndexOf('/'))),
+  );
+  if (refs.length === 0) return;
+  const input = refs.map((ref) => `delete ${ref}\n`).join('');
+  await git(repository.checkout, ['update-ref', '--stdin'], { input });
 }

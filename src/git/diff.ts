@@ -1,6 +1,5 @@
-import { porcelain } from './porcelain';
 import type { Repository } from './repository';
-import { gitList, runGit } from './run-git';
+import { git, gitList, runGit } from './run-git';
 
 export interface ChangedFile {
   status: 'added' | 'modified' | 'deleted' | 'renamed';
@@ -30,9 +29,15 @@ export async function changedFiles(
   return files;
 }
 
-export function patchBetween(repository: Repository, from: string, to: string): Promise<string> {
-  const args = [...DIFF, '--patch', '--end-of-options', from, to, '--'];
-  return porcelain(repository.checkout, ['-c', 'core.quotePath=false', ...args]);
+/** In bytes; 0 if the commit has no file there. */
+export async function sizeAt(
+  repository: Repository,
+  commit: string,
+  path: string,
+): Promise<number> {
+  const args = ['cat-file', '--batch-check=%(objectsize)', '-z'];
+  const options = { input: `${commit}:${path}\0`, answers: [128] };
+  return Number(await git(repository.checkout, args, options)) || 0;
 }
 
 /** The stored content of a file, or null if the commit has no file there. */

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import type { Conflict, Rev } from '../common/revisions';
 import { commitTree, helperCommit } from './commits';
 import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
-import { isAncestor, listRevs, type Rev } from './revisions';
+import { isAncestor, listRevs } from './revisions';
 import { git, gitAgrees } from './run-git';
 
 /** What a run knows of the merges made so far. */
@@ -137,14 +138,6 @@ class Merger {
   #exists(object: string): Promise<boolean> {
     return gitAgrees(this.#repository.checkout, ['cat-file', '-e', object]);
   }
-}
-
-export interface Conflict {
-  /** Depends on the sides' trees and the conflict's stages, so it survives committing them again. */
-  key: string;
-  left: string;
-  right: string;
-  files: string[];
 }
 
 /** Two commits and what git made of merging them. */

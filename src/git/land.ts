@@ -1,15 +1,16 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { simpleGit } from 'simple-git';
 import type { Environment } from '../common/environment';
 import { explain, Problem } from '../common/problem';
 import { listed } from '../common/words';
+import { cancellably } from './cancel';
 import { headRef } from './checkouts';
 import { namesIn, statOf } from './files';
 import { conflictedPaths, mergeTree } from './merge-tree';
-import { porcelain } from './porcelain';
 import type { Repository } from './repository';
 import { isAncestor, resolveBase } from './revisions';
-import { git, gitList, nulTerminated } from './run-git';
+import { commandOf, git, gitFailed, gitList, nulTerminated, withoutInheritedGit } from './run-git';
 import { withScratch } from './scratch';
 import { foldersOf, isAbsent, treeChanges, type TreeChange } from './trees';
 
@@ -58,6 +59,15 @@ export async function landCommit(
   try {
     await mergeAsUser(repository, request);
   } catch (error) {
+    const now = await resolveBase(repository, 'HEAD');
+    const isCommitted = request.squash
+      ? now.tree === merge.tree
+      : await isAncestor(repository, request.commit, now.commit);
+    if (isCommitted) {
+      // A hook that comes after the commit was cancelled, before git had tidied up.
+      await git(repository.checkout, ['merge', '--quit']);
+      return { branch, commit: now.commit };
+    }
     await takeBack(repository, request, changes);
     throw new Problem(
       'land-refused',
@@ -164,4 +174,26 @@ async function takeBack(
 function stagedPaths(checkout: string): Promise<string[]> {
   const options = ['--cached', '--name-only', '--ignore-submodules=none', '-z'];
   return gitList(checkout, ['diff-index', ...options, 'HEAD', '--']);
+}
+
+/** Runs git as the user would in `folder`: with their configuration, hooks and signer. */
+function porcelain(folder: string, args: string[], env: Environment): Promise<string> {
+  const userEnv = { ...withoutInheritedGit(env), GIT_TERMINAL_PROMPT: '0' };
+  return cancellably(commandOf(args), userEnv, async (call) => {
+    try {
+      const client = simpleGit({
+        baseDir: folder,
+        // These guards are for untrusted input, and would change what the user's own hooks see.
+        allowEnvironment: Object.keys(call.env),
+        allowConfig: ['*'],
+        unsafe: { allowAbbreviatedOptions: true },
+        // By itself simple-git takes a failure without error output for a success.
+        errors: (error, { exitCode, stdOut }) =>
+          error ?? (exitCode === 0 ? undefined : Buffer.concat(stdOut)),
+      });
+      return await client.env(call.env).raw(args);
+    } catch (error) {
+      throw gitFailed(args, explain(error).trim() || 'it gave no reason.');
+    }
+  });
 }

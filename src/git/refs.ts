@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { glob } from 'tinyglobby';
-import { checkoutsOn, refuseIfUserIsOn } from './checkouts';
+import { branchesInUse, checkoutsOn, refuseIfUserIsOn } from './checkouts';
 import { remove, statOf } from './files';
 import type { Repository } from './repository';
 import { isAncestor, revOf } from './revisions';
@@ -77,17 +77,21 @@ async function createBranch(repository: Repository, branch: string, at: string):
   return (await runGit(repository.checkout, args, { answers: [128] })).code === 0;
 }
 
-/** False, leaving the branch, if it is checked out or has another tip. True if it is gone. */
-export async function deleteBranch(
+/** Deletes those that are still at their commit and not checked out. Returns the ones that stay. */
+export async function deleteBranches(
   repository: Repository,
-  branch: string,
-  expected: string,
-): Promise<boolean> {
-  const tip = await branchTip(repository, branch);
-  if (tip === null) return true;
-  if (tip !== expected || (await checkoutsOn(repository, branch)).length > 0) return false;
-  await git(repository.checkout, ['update-ref', '-d', `refs/heads/${branch}`, expected]);
-  return true;
+  branches: { branch: string; commit: string }[],
+): Promise<{ deleted: string[]; kept: Set<string> }> {
+  if (branches.length === 0) return { deleted: [], kept: new Set() };
+  const tips = new Map((await listBranches(repository, '')).map((it) => [it.name, it.commit]));
+  const inUse = new Set((await branchesInUse(repository)).flatMap(({ branches }) => branches));
+  const existing = branches.filter(({ branch }) => tips.has(branch));
+  const free = existing.filter((it) => tips.get(it.branch) === it.commit && !inUse.has(it.branch));
+  const deleted = new Map(free.map(({ branch, commit }) => [branch, commit]));
+  const input = [...deleted].map(([branch, commit]) => `delete refs/heads/${branch} ${commit}\n`);
+  await git(repository.checkout, ['update-ref', '--stdin'], { input: input.join('') });
+  const kept = existing.map(({ branch }) => branch).filter((branch) => !deleted.has(branch));
+  return { deleted: [...deleted.keys()], kept: new Set(kept) };
 }
 
 /** Git holds a ref's lock for milliseconds, so one that lasts this long has lost its process. */

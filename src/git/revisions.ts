@@ -1,15 +1,11 @@
 import { join, posix } from 'node:path';
 import { Problem } from '../common/problem';
+import type { Rev } from '../common/revisions';
 import { statOf } from './files';
 import type { Repository } from './repository';
 import { git, gitAgrees, gitList, type GitDirectory } from './run-git';
 import { setEntries, withScratch } from './scratch';
 import { foldersOf, treeEntries } from './trees';
-
-export interface Rev {
-  commit: string;
-  tree: string;
-}
 
 /** `branch` is the local or remote-tracking branch that `ref` names, in its short form. */
 export async function resolveBase(
@@ -50,6 +46,35 @@ export async function listRevs(
     const [commit = '', tree = ''] = line.split(' ');
     return { commit, tree };
   });
+}
+
+/** The tips of those of these branches that exist. A local one comes before a remote one. */
+export async function tipsOf(
+  repository: Repository,
+  branches: string[],
+): Promise<Map<string, string>> {
+  if (branches.length === 0) return new Map();
+  const refs = ['heads', 'remotes'].flatMap((kind) => branches.map((it) => `refs/${kind}/${it}`));
+  const args = ['for-each-ref', '--sort=-refname', '--format=%(refname:lstrip=2) %(objectname)'];
+  const lines = await gitList(repository.checkout, [...args, ...refs]);
+  return new Map(lines.map((line) => line.split(' ') as [string, string]));
+}
+
+/** Sorts out the commits that the repository does not have, and those that no tip contains. */
+export async function compareWithTips(
+  repository: Repository,
+  commits: string[],
+  tips: string[],
+): Promise<{ missing: string[]; notContained: Map<string, Rev> }> {
+  const [present, beyond] = await Promise.all([
+    listRevs(repository, ['--ignore-missing', '--no-walk'], commits),
+    listRevs(repository, ['--ignore-missing'], [...commits, ...tips.map((tip) => `^${tip}`)]),
+  ]);
+  const known = new Set(present.map(({ commit }) => commit));
+  return {
+    missing: commits.filter((commit) => !known.has(commit)),
+    notContained: new Map(beyond.map((rev) => [rev.commit, rev])),
+  };
 }
 
 export function isAncestor(

@@ -4,6 +4,7 @@ import { devNull } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { currentEnvironment, type Environment } from '../common/environment';
 import { Problem } from '../common/problem';
+import { cancellably, type GitCall } from './cancel';
 
 /** What a hook, an alias or `rebase --exec` exports to tie git to one repository and one command. */
 const INHERITED = new RegExp(
@@ -87,12 +88,26 @@ export function runGit(
   options: GitOptions = {},
 ): Promise<GitOutput> {
   const { folder, env } = typeof place === 'string' ? { folder: place, env: {} } : place;
+  return cancellably(
+    commandOf(args),
+    { ...plumbingEnvironment(), ...env, ...options.env },
+    (call) => spawnGit(folder, args, options, call),
+  );
+}
+
+function spawnGit(
+  folder: string,
+  args: readonly string[],
+  options: GitOptions,
+  call: GitCall,
+): Promise<GitOutput> {
   return new Promise((resolve, reject) => {
     const child = spawn(GIT, [...CONFIG_ARGUMENTS, ...args], {
       cwd: folder,
-      env: { ...plumbingEnvironment(), ...env, ...options.env },
+      env: call.env,
       windowsHide: true,
     });
+    if (child.pid !== undefined) call.started(child.pid);
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.on('error', (error) => reject(cannotStart(folder, error)));
@@ -140,11 +155,14 @@ export function nulTerminated(records: readonly string[]): string {
   return records.map((record) => `${record}\0`).join('');
 }
 
+export function commandOf(args: readonly string[]): string {
+  return args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
+}
+
 export function gitFailed(args: readonly string[], words: string): Problem {
-  const command = args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
   return new Problem(
     'git-failed',
-    `git ${command} failed: ${words}`,
+    `git ${commandOf(args)} failed: ${words}`,
     'Fix what git reports, then try again.',
   );
 }

@@ -1,9 +1,10 @@
 import { Problem } from '../common/problem';
+import type { Rev } from '../common/revisions';
 import { listed } from '../common/words';
 import { commitTree, helperCommit } from './commits';
 import { conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
-import { revOf, type Rev } from './revisions';
+import { revOf } from './revisions';
 import { git } from './run-git';
 
 /** Saves a commit with its history. The same content gives the same ref. */
@@ -42,10 +43,10 @@ export async function snapshotTree(
   return ref;
 }
 
-/** The tree `onto`, with the changes that a snapshot made to the tree it `inherited`. */
+/** The tree `onto`, with the changes that a snapshot made to its own baseline. */
 export async function replaySnapshot(
   repository: Repository,
-  { ref, inherited }: { ref: string; inherited: string },
+  { ref, baselineTree }: { ref: string; baselineTree: string },
   onto: string,
 ): Promise<string> {
   const saved = await revOf(repository, ref);
@@ -56,10 +57,10 @@ export async function replaySnapshot(
       'Restore another, or redo the task.',
     );
   }
-  if (inherited === onto) return saved.tree;
+  if (baselineTree === onto) return saved.tree;
   const commit = (tree: string, parents: string[]): Promise<string> =>
     helperCommit(repository, { tree, parents, message: 'A side of a restored snapshot' });
-  const base = await commit(inherited, []);
+  const base = await commit(baselineTree, []);
   const merge = await mergeTree(
     repository,
     await commit(onto, [base]),

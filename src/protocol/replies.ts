@@ -36,7 +36,6 @@ export interface Replies {
   land: RunStatus;
   /** Baseline to result for a task; base to integration without one. */
   changes: Changes;
-  patch: string;
   /** Base64, or null when the commit has no such file. */
   readFile: string | null;
   /** A task's terminal as plain text. */

@@ -57,7 +57,6 @@ export const requestSchemas = {
   sync: ofRun.extend({ caller }),
   land: ofRun.extend({ caller, squash: z.boolean(), mark: z.boolean() }),
   changes: ofAnyRun.extend({ task: z.string().optional() }),
-  patch: ofAnyRun.extend({ task: z.string().optional() }),
   readFile: z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), path: z.string() }),
   log: ofAnyRun.extend({ task: z.string() }),
   followLog: ofTask.extend(ofViewer.shape),

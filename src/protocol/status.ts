@@ -40,6 +40,12 @@ export type FailureReason =
   | 'api'
   | 'agent-missing'
   | 'workspace';
+/** Why a live session needs a person. */
+export interface Attention {
+  reason: Exclude<InputReason, 'conflict'>;
+  message: string;
+}
+
 export type StopReason = 'user' | 'crash';
 
 export type TaskStateView =

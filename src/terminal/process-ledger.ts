@@ -52,6 +52,16 @@ export class ProcessLedger {
     };
   }
 
+  /** Like `enter`, but with no record: if the runner is killed, the process is left to finish. */
+  track(env: Environment): LedgerEntry {
+    const origin: ProcessOrigin = { tag: randomUUID(), from: this.#table.now() - 1, root: null };
+    return {
+      env: withTag(env, origin.tag),
+      started: (pid) => (origin.root = { pid, to: this.#table.now() }),
+      end: () => new ProcessTree(this.#table, origin, { isOurChild: true }).end(),
+    };
+  }
+
   /** Ends what an earlier runner left running. */
   async endLeftovers(): Promise<void> {
     const names = await readdir(this.#folder).catch(() => []);

@@ -1,18 +1,17 @@
-import { decide, type Decision } from '../../src/engine/decisions';
-import type { Origin, RunEvent } from '../../src/engine/events';
-import { evolve, suppose } from '../../src/engine/evolve';
-import { forecast } from '../../src/engine/forecast';
-import { conclude, type Outcome } from '../../src/engine/outcomes';
-import { joinInputs, outlookOf } from '../../src/engine/outlook';
-import { checksOf, type Plan, type TaskPlan } from '../../src/engine/plan';
-import type { Rejection } from '../../src/engine/records';
-import { replan } from '../../src/engine/replan';
-import { statusOf } from '../../src/engine/report';
-import { createRun, taskOf } from '../../src/engine/run';
-import { advance } from '../../src/engine/schedule';
+import { decide, replan, type Decision } from '../../src/engine/decide';
+import { dryRun } from '../../src/engine/dry-run';
+import type { RunEvent } from '../../src/engine/events';
+import { attemptOf, ownerOf, runningStepOf, taskOf } from '../../src/engine/model';
+import { conclude, recordFact } from '../../src/engine/outcomes';
+import { createRun, reduce, simulate } from '../../src/engine/reduce';
+import { schedule } from '../../src/engine/schedule';
+import { statusOf } from '../../src/engine/status';
+import { stepInputOf, type Outcome, type StepFact } from '../../src/engine/steps';
+import { gatesOf } from '../../src/plan/from-workflow';
+import { gatesKeyOf, isCheck, type Plan, type RunHeader, type TaskSpec } from '../../src/plan/spec';
 import { INTEGRATION } from '../../src/workflow/model';
 
-export const ORIGIN: Origin = {
+export const HEADER: RunHeader = {
   workflow: 'flow',
   runNumber: 1,
   executionMode: 'isolated-branches',
@@ -20,131 +19,139 @@ export const ORIGIN: Origin = {
   startedAt: 0,
 };
 
-export function agentTask(id: string, dependencies: string[] = [], more = {}): TaskPlan {
-  const choice = { agent: 'claude', mode: null, model: null, effort: null } as const;
+/** `more` has fields of a spec, and `outputs`, `check`, `review` and `allowEmpty` as in a file. */
+export function agentTask(id: string, dependencies: string[] = [], more: object = {}): TaskSpec {
+  const agent = { agent: 'claude', mode: null, model: null, effort: null } as const;
+  const fields = { outputs: [], check: [], review: false, allowEmpty: false, ...more };
+  const { outputs, check, review, allowEmpty, ...rest } = fields;
   return {
     id,
     title: id,
     dependencies,
-    fingerprint: id,
+    inherits: [],
+    work: { kind: 'agent', prompt: id, agent },
+    workKey: id,
+    gates: gatesOf(fields),
+    fixAttempts: 2,
+    timeoutMs: null,
+    resolver: agent,
+    executor: { kind: 'worktree' },
     branch: id,
     hasEnv: false,
-    outputs: [],
-    check: [],
-    fixAttempts: 2,
-    review: false,
-    allowEmpty: false,
-    work: { kind: 'agent', prompt: id, choice },
-    resolver: choice,
-    timeoutMs: null,
-    ...more,
+    ...rest,
   };
 }
 
-function planOf(tasks: TaskPlan[], maxConcurrency: number | null = null): Plan {
+export function planOf(tasks: TaskSpec[], maxConcurrency: number | null = null): Plan {
   const ids = tasks.map(({ id }) => id);
-  const integration = agentTask(INTEGRATION, ids, { work: { kind: 'merge' }, allowEmpty: true });
+  const integration = agentTask(INTEGRATION, ids, { work: { kind: 'none' }, allowEmpty: true });
+  const workspace = { setup: null, copy: [], keep: [] };
   return {
-    settings: { file: 'flow.yaml', maxConcurrency, setup: null, copy: [], keep: [] },
+    settings: { file: 'flow.yaml', maxConcurrency, workspace, checkout: null, board: null },
     tasks: [...tasks, integration],
   };
 }
 
 /** Drives the engine by hand. Plait's own steps succeed at once; a test ends the agents' turns. */
 export class EngineRig {
-  readonly run = createRun(ORIGIN);
+  readonly run = createRun(HEADER);
   readonly history: RunEvent[][] = [];
-  readonly world = { now: 0, limits: new Map() };
-  /** What the next verification of each task finds. */
-  readonly rejections = new Map<string, Rejection>();
-  readonly #made = new Map<string, string>();
+  readonly input = { now: 0, limits: new Map() };
+  /** How the last check of each task fails. */
+  readonly rejections = new Map<string, { message: string; output: string }>();
+  /** The tree in each task's workspace. */
+  readonly files = new Map<string, string>();
   #commits = 0;
 
-  constructor(tasks: TaskPlan[], maxConcurrency: number | null = null) {
+  constructor(tasks: TaskSpec[], maxConcurrency: number | null = null) {
     this.order(tasks, maxConcurrency);
   }
 
-  order(tasks: TaskPlan[], maxConcurrency: number | null = null) {
+  order(tasks: TaskSpec[], maxConcurrency: number | null = null) {
     const plan = planOf(tasks, maxConcurrency);
     const events = replan(this.run, { plan, targets: null, underWay: false });
-    const fates = forecast(this.run, suppose(this.run, events));
+    const actions = dryRun(this.run, simulate(this.run, events));
     this.apply(events);
-    return Object.fromEntries(fates.map((fate) => [fate.id, fate]));
+    return Object.fromEntries(actions.map((action) => [action.id, action]));
   }
 
   decide(id: string, decision: Decision) {
     this.apply(decide(this.run, id, decision));
   }
 
+  report(id: string, ...facts: StepFact[]) {
+    const owner = ownerOf(taskOf(this.run, id));
+    for (const fact of facts) this.apply(recordFact(this.run, owner, fact, true));
+  }
+
   end(id: string, outcome: Outcome) {
-    this.apply(conclude(this.run, id, outcome, this.world.now));
+    this.apply(conclude(this.run, id, outcome, this.input.now));
   }
 
   /** The agent ends its turn, leaving this tree. */
   finish(id: string, tree = `tree of ${id}`) {
-    this.#made.set(id, tree);
+    this.files.set(id, tree);
     this.end(id, { kind: 'finished' });
   }
 
   apply(first: RunEvent[]) {
     for (let events = first; ;) {
-      for (const event of events) evolve(this.run, event, this.world.now);
+      for (const event of events) reduce(this.run, event, this.input.now);
       if (events.length > 0) this.history.push(events);
-      events = advance(this.run, this.world);
+      events = schedule(this.run, this.input);
       if (events.length === 0) events = this.#takeOwnStep();
       if (events.length === 0) return;
     }
   }
 
   status() {
-    return statusOf(this.run, this.world);
+    return statusOf(this.run, this.input);
   }
 
   task(id: string) {
     return this.status().tasks.find((task) => task.id === id)!;
   }
 
-  progress(id: string) {
-    return taskOf(this.run, id).attempt?.progress;
+  phase(id: string) {
+    return attemptOf(taskOf(this.run, id))?.phase;
   }
 
   #takeOwnStep() {
-    for (const [id, { activity }] of this.run.tasks) {
-      const outcome = activity.kind === 'busy' && this.#outcomeOf(id, activity.step);
-      if (outcome) return conclude(this.run, id, outcome, this.world.now);
+    for (const id of this.run.active) {
+      const outcome = runningStepOf(taskOf(this.run, id)) && this.#outcomeOf(id);
+      if (outcome) return conclude(this.run, id, outcome, this.input.now);
     }
     return [];
   }
 
-  #outcomeOf(id: string, step: string): Outcome | null {
-    const { inputs, baseline } = outlookOf(this.run, id);
-    const { plan } = taskOf(this.run, id);
+  #outcomeOf(id: string): Outcome | null {
+    const input = stepInputOf(this.run, id);
     const commit = `commit ${++this.#commits}`;
-    const result = () => ({
-      commit,
-      tree: this.#made.get(id) ?? baseline!.tree,
-      baseline: baseline!.commit,
-    });
-    switch (step) {
-      case 'join': {
-        const tree = inputs!.map((input) => input.tree).join(' + ');
-        const names = joinInputs(this.run, id, inputs!);
-        return { kind: 'joined', inputs: names, baseline: { commit, tree } };
-      }
-      case 'collect':
-        return { kind: 'collected', result: result(), edit: null };
-      case 'recommit':
-        return { kind: 'recommitted', result: result() };
-      case 'verify':
-        return {
-          kind: 'verified',
-          checks: checksOf(plan),
-          rejection: this.rejections.get(id) ?? null,
-        };
-      case 'discard':
-        return { kind: 'discarded', attempt: true, conflicts: [] };
-      default:
-        return null;
+    if (input.step === 'merge') {
+      const tree = input.commits.map((each) => this.#treeOf(each)).join(' + ');
+      return { kind: 'merged', inputs: input.inputs, baseline: { commit, tree } };
     }
+    if (input.step === 'discard') return { kind: 'discarded' };
+    if (!('baseline' in input)) return null;
+
+    const { baseline, task } = input;
+    const result = { commit, tree: this.files.get(id) ?? baseline.tree, baseline: baseline.commit };
+    if (input.step === 'capture') return { kind: 'captured', result, edit: null, verdicts: [] };
+    if (input.step === 'recommit') return { kind: 'recommitted', result };
+    if (input.step !== 'verify') return null;
+    const [checks, rejection] = [task.spec.gates.filter(isCheck), this.rejections.get(id)];
+    const verdicts = checks.map((gate) => {
+      const failure = gate === checks.at(-1) && rejection;
+      const about = { gate, gatesKey: gatesKeyOf(task.spec), tree: result.tree };
+      return failure
+        ? ({ ...about, outcome: 'fail', detail: failure.message } as const)
+        : ({ ...about, outcome: 'pass', detail: '' } as const);
+    });
+    return { kind: 'verified', verdicts, output: rejection?.output ?? '' };
+  }
+
+  #treeOf(commit: string) {
+    const results = [...this.run.tasks.values()].map((task) => attemptOf(task)?.phase.result);
+    return results.find((result) => result?.commit === commit)?.tree ?? commit;
   }
 }

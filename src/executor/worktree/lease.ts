@@ -1,4 +1,5 @@
-import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
+import writeFileAtomically from 'write-file-atomic';
 import * as z from 'zod';
 import { leaseFile } from '../../git/repository';
 
@@ -39,9 +40,7 @@ export async function readLease(gitDir: string): Promise<Lease | null> {
 }
 
 export async function writeLease(gitDir: string, lease: Lease): Promise<void> {
-  const draft = `${leaseFile(gitDir)}.draft`;
-  await writeFile(draft, JSON.stringify(lease));
-  await rename(draft, leaseFile(gitDir));
+  await writeFileAtomically(leaseFile(gitDir), JSON.stringify(lease), { fsync: false });
 }
 
 /** A worktree without a lease is half made or half removed, and holds no work. */

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Conflict } from '../../common/revisions';
 import { fileAt } from '../../git/diff';
 import { textOf } from '../../git/files';
-import type { Conflict } from '../../git/join';
 import { conflictedPaths, mergeTree } from '../../git/merge-tree';
 import { git, nulTerminated } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import type { Rev } from '../../common/revisions';
 import { helperCommit } from '../../git/commits';
 import { textOf } from '../../git/files';
-import { revIn, type Rev } from '../../git/revisions';
+import { revIn } from '../../git/revisions';
 import { git, gitList } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
 import type { Lease } from './lease';

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import { explain, Problem } from '../../common/problem';
+import type { Rev } from '../../common/revisions';
 import { safeName } from '../../common/safe-name';
 import { refuseIfUserIsOn } from '../../git/checkouts';
 import { hasLease, type Repository } from '../../git/repository';
-import type { Rev } from '../../git/revisions';
 import { distancesTo } from '../../git/trees';
 import { readLease } from './lease';
 import {
@@ -94,6 +94,11 @@ export class WorktreePool {
     this.#held.delete(path);
     await this.#remove(slot.location);
     return null;
+  }
+
+  /** The snapshot prefix that a held worktree was leased with. */
+  holderOf(path: string): string | null {
+    return this.#held.get(path)?.worktree.snapshotPrefix ?? null;
   }
 
   /** Frees a worktree and its branch. Whatever it still holds is snapshotted before reuse. */

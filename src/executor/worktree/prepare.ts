@@ -1,8 +1,9 @@
 import { join } from 'node:path';
+import type { Rev } from '../../common/revisions';
 import { remove } from '../../git/files';
-import type { Rev } from '../../git/revisions';
 import { git } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
+import type { WorkspaceRequest } from '../executor';
 import { dropLease, writeLease, type Lease } from './lease';
 import { clearLocks, clearOperations, pointHead, type WorktreeLocation } from './location';
 import type { OwnWork } from './own-work';
@@ -10,18 +11,7 @@ import { copyFiles, copyPatterns, filesToCopy } from './private-paths';
 import { adoptDraft } from './scan';
 import { emptySubmodule, fillSubmodules, submoduleStore } from './submodules';
 
-export interface LeaseRequest {
-  start: Rev;
-  /** A branch that is already at `start`, or null for a detached worktree. */
-  branch: string | null;
-  /** The user's checkout, from which `copy` and submodules come. */
-  checkout: string;
-  copy: string[];
-  keep: string[];
-  snapshotPrefix: string;
-  /** A worktree to take if it is free. */
-  prefer?: string;
-}
+export type LeaseRequest = Omit<WorkspaceRequest, 'setup'>;
 
 /**
  * Makes a worktree hold exactly `start` plus `copy` and `keep`. `previous` is what it holds now,

@@ -1,6 +1,6 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import ignore from 'ignore';
+import ignore, { type Ignore } from 'ignore';
 import { remove, statOf, textOf } from '../../git/files';
 import type { Repository } from '../../git/repository';
 import { gitList, nulTerminated, type GitDirectory } from '../../git/run-git';
@@ -18,9 +18,7 @@ export async function privatePaths(
   lease: Lease,
   paths: string[],
 ): Promise<Set<string>> {
-  const matchers = [lease.copy, lease.keep].map((patterns) =>
-    ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns),
-  );
+  const matchers = [lease.copy, lease.keep].map(matcherOf);
   const matching = paths.filter((path) => matchers.some((matcher) => matcher.ignores(path)));
   const copied = new Set(lease.copied);
   const found = paths.filter((path) => copied.has(path));
@@ -69,6 +67,44 @@ export async function filesToCopy(
   return ignored.filter(
     (path) => !folders.has(path) && ![path, ...foldersOf([path])].some((it) => tracked.has(it)),
   );
+}
+
+/**
+ * Brings a used worktree's copies up to date, and returns what its lease must now say. A file that
+ * the task has changed since it was copied stays, unless the user has changed theirs later.
+ */
+export async function updateCopies(
+  folder: string,
+  lease: Lease,
+  request: { checkout: string; copy: string[] },
+): Promise<Pick<Lease, 'copy' | 'copied'>> {
+  const { checkout } = request;
+  const copy = await copyPatterns(checkout, request.copy);
+  const wanted = await filesToCopy(checkout, copy, lease.results.at(-1) ?? lease.start.commit);
+  const had = new Set(lease.copied);
+  const outdated: string[] = [];
+  for (const path of wanted) {
+    const [source, own] = await Promise.all([checkout, folder].map((it) => statOf(join(it, path))));
+    const isNewer = source && own && source.mtimeMs > own.mtimeMs;
+    if (!had.delete(path) || isNewer) outdated.push(path);
+  }
+  await copyFiles(checkout, folder, outdated);
+
+  const matcher = matcherOf(copy);
+  for (const path of had) {
+    if (!matcher.ignores(path) && (await isInside(folder, path))) await remove(join(folder, path));
+  }
+  // What was once private stays so, also if the task has moved it behind a link.
+  return { copy, copied: [...wanted, ...had] };
+}
+
+async function isInside(folder: string, path: string): Promise<boolean> {
+  const parents = await Promise.all([...foldersOf([path])].map((it) => statOf(join(folder, it))));
+  return parents.every((stat) => stat?.isDirectory());
+}
+
+function matcherOf(patterns: string[]): Ignore {
+  return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }
 
 export async function copyFiles(from: string, to: string, paths: string[]): Promise<void> {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { Problem } from '../../common/problem';
+import type { Conflict, Rev } from '../../common/revisions';
 import { refuseIfUserIsOn } from '../../git/checkouts';
 import { holdTree } from '../../git/commits';
-import type { Conflict } from '../../git/join';
-import type { Rev } from '../../git/revisions';
 import { git } from '../../git/run-git';
 import { snapshotTree } from '../../git/snapshots';
 import { treeChanges } from '../../git/trees';
@@ -20,6 +20,8 @@ import {
 import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
 import { ownMessages, ownTips, tipsBeyond } from './own-commits';
 import { readOwnWork, type OwnWork } from './own-work';
+import type { LeaseRequest } from './prepare';
+import { updateCopies } from './private-paths';
 import { adoptDraft, restoreFiles, scanFiles, scanIfSpotless, type Scan } from './scan';
 import { discardSubmoduleChanges, submoduleChanges } from './submodules';
 
@@ -53,6 +55,18 @@ export class Worktree {
   /** The tree that its files were last known to be. */
   get lastTree(): string {
     return this.#lease.savedTrees.at(-1) ?? this.#lease.start.tree;
+  }
+
+  /** Applies a `copy` or `keep` that has been corrected since it was leased. */
+  update(request: Pick<LeaseRequest, 'checkout' | 'copy' | 'keep'>): Promise<void> {
+    return this.#inTurn(async () => {
+      const changes = {
+        ...(await updateCopies(this.path, this.#lease, request)),
+        keep: request.keep,
+      };
+      if (!isDeepStrictEqual({ ...this.#lease, ...changes }, this.#lease))
+        await this.#update(changes);
+    });
   }
 
   /** What `work` writes stays on disk, but enters no capture or snapshot unless changed again. */

@@ -1,15 +1,18 @@
 import { resolve } from 'node:path';
 import { Problem } from '../../common/problem';
-import { plansOf, usesCommits, type Run } from '../../engine/run';
+import { specsOf, type Run } from '../../engine/model';
 import { findRepository, type Repository } from '../../git/repository';
+import { isShared } from '../../plan/from-workflow';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Caller } from '../../protocol/requests';
-import type { LiveRun } from '../live/live-run';
-import type { Runs } from '../live/runs';
-import { taskEnvOf, type Surroundings } from '../live/surroundings';
+import { taskIn, allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { nearest } from '../../workflow/nearest';
+import type { RunController } from '../controller';
+import { taskEnvOf, type LaunchContext } from '../launch-context';
+import type { Runs } from '../runs';
 
-// What must hold before a client may move a run on.
+// What must hold before a client may act on a run.
 
 export function repositoryOf({ services }: Runs, { checkout }: Caller): Repository {
   return { ...services.repository, checkout };
@@ -26,44 +29,70 @@ export async function refuseInsideTask(runs: Runs, caller: Caller): Promise<void
   if (!(await isInsideTask(runs, caller))) return;
   throw new Problem(
     'inside-task',
-    `This command was run inside the task ${caller.env.PLAIT_TASK ?? ''}, and a task may not steer its own repository's runs.`,
+    `This command was run inside the task ${caller.env.PLAIT_TASK ?? ''}, and a task may not control its own repository's runs.`,
     'Run it from a terminal of your own.',
   );
 }
 
-export function refuseSecondSharedRun(runs: Runs, workflow: string): void {
+export function refuseSecondSharedRun(runs: Runs, { header }: Pick<Run, 'header'>): void {
   const other = runs
     .all()
-    .find(({ run, active }) => !usesCommits(run) && active && run.origin.workflow !== workflow);
-  if (!other) return;
+    .find(
+      ({ run, active }) =>
+        isShared(run.header) && active && run.header.workflow !== header.workflow,
+    );
+  if (!other || !isShared(header)) return;
   throw new Problem(
     'workspace-busy',
-    `${other.run.origin.workflow} is at work in the shared workspace, where one run is live at a time.`,
+    `${other.run.header.workflow} is running in the shared workspace, where only one run can be live.`,
     'Wait for it, or stop it.',
   );
 }
 
-export function refuseLanded({ landed, origin }: Run): void {
-  if (!landed) return;
-  throw new Problem(
-    'landed',
-    `Run ${origin.runNumber} of ${origin.workflow} has landed.`,
-    'Start a new one with `plait run`.',
-  );
+/** A run has also landed for as long as its base branch contains it. */
+export async function hasLanded(runs: Runs, controller: RunController): Promise<boolean> {
+  await runs.statusesOf([controller]);
+  return controller.run.landed || controller.status.state === 'landed';
+}
+
+export async function refuseLanded(runs: Runs, controller: RunController): Promise<void> {
+  if (!(await hasLanded(runs, controller))) return;
+  const { runNumber, workflow } = controller.run.header;
+  const cause = `Run ${runNumber} of ${workflow} has landed.`;
+  throw new Problem('landed', cause, 'Start a new one with `plait run`.');
 }
 
 /** Checks that the caller may move the run on, and returns what its tasks would then start from. */
-export async function admit(runs: Runs, live: LiveRun, caller: Caller): Promise<Surroundings> {
+export async function admit(
+  runs: Runs,
+  controller: RunController,
+  caller: Caller,
+): Promise<LaunchContext> {
+  const { run, launchContext } = controller;
   await refuseInsideTask(runs, caller);
-  refuseLanded(live.run);
-  if (!usesCommits(live.run)) refuseSecondSharedRun(runs, live.run.origin.workflow);
-  const taskEnv = live.currentSurroundings?.taskEnv ?? (await readTaskEnv(live.run, caller));
+  await refuseLanded(runs, controller);
+  requireKnownCheckout(runs, run, caller);
+  const checkout = isShared(run.header) ? controller.checkout() : caller.checkout;
+  const taskEnv = launchContext?.taskEnv ?? (await readTaskEnv(run, checkout));
+  // Last, so that no other workflow can start between this and the caller's events.
+  refuseSecondSharedRun(runs, run);
   return { caller, taskEnv };
 }
 
+/** Journal format 1 did not record where a shared workspace is. Most are in the main checkout. */
+function requireKnownCheckout({ services }: Runs, { header, settings }: Run, caller: Caller): void {
+  const isKnown = !isShared(header) || settings.checkout !== null;
+  if (isKnown || caller.checkout === services.repository.mainCheckout) return;
+  throw new Problem(
+    'unknown-checkout',
+    `An earlier Plait began ${header.workflow}, and did not record in which checkout it works.`,
+    'Use `plait run` once in that checkout. The run then stays there.',
+  );
+}
+
 /** The journal has no `env` values, so a new runner needs the file for them. */
-async function readTaskEnv(run: Run, { checkout }: Caller): Promise<Surroundings['taskEnv']> {
-  if (!plansOf(run).some(({ hasEnv }) => hasEnv)) return new Map();
+async function readTaskEnv(run: Run, checkout: string): Promise<LaunchContext['taskEnv']> {
+  if (!specsOf(run).some(({ hasEnv }) => hasEnv)) return new Map();
   const file = resolve(checkout, run.settings.file);
   const loading = run.settings.board ? loadBoardSettings(file) : loadWorkflow(file, null);
   const loaded = await loading.catch(() => null);
@@ -71,6 +100,25 @@ async function readTaskEnv(run: Run, { checkout }: Caller): Promise<Surroundings
   throw new Problem(
     'invalid-workflow',
     `The tasks' \`env\` is not stored with the run, and ${file} is missing or has errors.`,
-    'Mend the file, and try again.',
+    'Fix the file, and try again.',
+  );
+}
+
+export function statusOfTask(status: RunStatus, id: string): TaskStatus {
+  const task = taskIn(status, id);
+  if (task) return task;
+  const ids = allTasksOf(status).map((each) => each.id);
+  throw unknownTask(status.workflow, ids, id);
+}
+
+export function unknownTask(workflow: string, ids: readonly string[], id: string): Problem {
+  const near = nearest(id, ids);
+  return new Problem(
+    'unknown-task',
+    `${workflow} has no task ${JSON.stringify(id)}.`,
+    near === null
+      ? '`plait status <workflow>` lists its tasks.'
+      : `Did you mean ${JSON.stringify(near)}?`,
+    'invalid',
   );
 }

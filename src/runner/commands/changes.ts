@@ -1,38 +1,45 @@
 import { Problem } from '../../common/problem';
-import { outlookOf } from '../../engine/outlook';
-import { taskOf, usesCommits, type Run } from '../../engine/run';
+import { assess } from '../../engine/assess';
+import { attemptOf, resultOf, taskOf, type Run } from '../../engine/model';
+import { changedFiles, fileAt, sizeAt } from '../../git/diff';
 import { isAncestor } from '../../git/revisions';
+import { isShared } from '../../plan/from-workflow';
+import type { Changes } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { INTEGRATION } from '../../workflow/model';
-import { statusOfTask } from '../find-task';
-import type { Runs } from '../live/runs';
-import { syncedBase } from './base-branch';
+import { syncedBase } from '../base-branch';
+import type { Runs } from '../runs';
+import { statusOfTask } from './admission';
+
+/** The editor itself compares nothing larger. */
+const LARGEST_FILE_MIB = 50;
 
 /**
- * The two ends of a diff. For a task that still has its worktree, the second is what the worktree
- * holds now, since that is what `accept` would take.
+ * What a task or the run has changed. For a task that still has its worktree, that is what the
+ * worktree holds now, since that is what `accept` would take.
  */
-export async function changedRange(
-  runs: Runs,
-  { workflow, runNumber, task: id = INTEGRATION }: Params<'changes'>,
-): Promise<{ from: string; to: string }> {
+export async function changes(runs: Runs, request: Params<'changes'>): Promise<Changes> {
+  const { workflow, runNumber, task: id = INTEGRATION } = request;
   const { run, status } = runs.view(workflow, runNumber);
   const { state, reason } = statusOfTask(status, id);
-  if (!usesCommits(run)) {
+  if (isShared(run.header)) {
     const cause = `${workflow} works in your checkout, so Plait has no commits to compare.`;
     throw new Problem('shared-workspace', cause, 'Use `git diff`.');
   }
-  const { attempt, worktree, branchTip } = taskOf(run, id);
-  const result = attempt?.progress.result;
-  const held =
-    worktree === null || reason === 'check' ? null : await runs.services.pool.held(worktree);
-  const to =
-    (await held?.peek()) ?? result?.commit ?? (id === INTEGRATION ? branchTip?.commit : null);
+  const task = taskOf(run, id);
+  const [result, ref, tip] = [
+    resultOf(task),
+    attemptOf(task)?.workspace?.ref,
+    task.branchTip?.commit,
+  ];
+  const held = ref && reason !== 'check' ? await runs.services.worktrees.reopen(ref) : null;
+  const to = (await held?.worktree.peek()) ?? result?.commit ?? (id === INTEGRATION ? tip : null);
   const from =
     id === INTEGRATION
-      ? await lastBaseIn(runs, run, branchTip?.commit)
-      : (result?.baseline ?? outlookOf(run, id).baseline?.commit);
-  if (from && to) return { from, to };
+      ? await lastBaseIn(runs, run, tip)
+      : (result?.baseline ?? assess(run, id).baseline?.commit);
+  if (from && to)
+    return { from, to, files: await changedFiles(runs.services.repository, from, to) };
   throw new Problem(
     'no-changes-yet',
     `${id} has made nothing yet: it is ${state}.`,
@@ -40,9 +47,20 @@ export async function changedRange(
   );
 }
 
+export async function readFile(
+  { services: { repository } }: Runs,
+  { commit, path }: Params<'readFile'>,
+): Promise<string | null> {
+  if ((await sizeAt(repository, commit, path)) > LARGEST_FILE_MIB * 2 ** 20) {
+    const cause = `${path} is larger than ${LARGEST_FILE_MIB} MiB, which is too large to show here.`;
+    throw new Problem('file-too-large', cause, 'See its changes with `plait diff`.');
+  }
+  return (await fileAt(repository, commit, path))?.toString('base64') ?? null;
+}
+
 /** After a sync, the base branch's own commits are not the run's changes. */
 async function lastBaseIn({ services }: Runs, run: Run, tip: string | undefined): Promise<string> {
   const synced = syncedBase(run);
   const merged = tip !== undefined && (await isAncestor(services.repository, synced, tip));
-  return merged ? synced : run.origin.base.commit;
+  return merged ? synced : run.header.base.commit;
 }

@@ -1,35 +1,51 @@
-import type { Run } from '../../engine/run';
 import { dropKeptCommits } from '../../git/commits';
-import { deleteBranch } from '../../git/refs';
-import type { Repository } from '../../git/repository';
+import { deleteBranches } from '../../git/refs';
+import { tipsOf } from '../../git/revisions';
+import { runPrefix } from '../../plan/names';
 import type { Replies } from '../../protocol/replies';
-import type { Runs } from '../live/runs';
-import { runPrefix } from '../names';
-import { baseTip } from './base-branch';
-import { noticeLanding } from './retire';
+import type { Runs, RunView } from '../runs';
 
 /** Removes idle worktrees and the branches of landed runs. Snapshots and records stay. */
 export async function clean(runs: Runs): Promise<Replies['clean']> {
-  const { repository, pool } = runs.services;
-  const branches: string[] = [];
-  for (const live of runs.all()) {
-    await noticeLanding(live);
-    for (const { run } of runs.history(live.run.origin.workflow)) {
-      if (run.landed) branches.push(...(await removeBranches(repository, run)));
-    }
+  const { repository, worktrees } = runs.services;
+  const workflows = runs.all().map(({ run }) => run.header.workflow);
+  const views = workflows.flatMap((workflow) => {
+    const uncleaned = runs.foldersOf(workflow).filter((folder) => !folder.cleanedFrom());
+    return runs.history(workflow, uncleaned);
+  });
+  const statuses = await runs.statusesOf(views);
+  const landed = views.filter((_, i) => statuses[i]?.state === 'landed');
+
+  // A branch that is checked out, or that someone has moved, is theirs now.
+  const { deleted, kept } = await deleteBranches(repository, landed.flatMap(branchesOf));
+  for (const view of landed) {
+    // A merge made by hand can be undone, and the current run then needs its commits again.
+    const isOver = view.run.landed || view.status.superseded;
+    if (!isOver || branchesOf(view).some(({ branch }) => kept.has(branch))) continue;
+    await view.folder.markCleaned(view.run.header.base.branch);
   }
-  return { worktrees: await pool.removeIdle(), branches };
+  await dropLandedCommits(runs, workflows);
+  return { worktrees: await worktrees.pool.removeIdle(), branches: deleted };
 }
 
-/** A branch that is checked out, or that someone has moved, is theirs now. */
-async function removeBranches(repository: Repository, run: Run): Promise<string[]> {
-  const removed: string[] = [];
-  for (const { branchTip } of run.tasks.values()) {
-    if (branchTip && (await deleteBranch(repository, branchTip.branch, branchTip.commit))) {
-      removed.push(branchTip.branch);
+function branchesOf({ run }: RunView): { branch: string; commit: string }[] {
+  return [...run.tasks.values()].flatMap(({ branchTip }) => branchTip ?? []);
+}
+
+/** Also of runs that were cleaned earlier: a pull may since have brought their commits. */
+async function dropLandedCommits(runs: Runs, workflows: string[]): Promise<void> {
+  const { repository } = runs.services;
+  const prefixes = new Map<string, Set<string>>();
+  for (const workflow of workflows) {
+    for (const folder of runs.foldersOf(workflow)) {
+      const branch = folder.cleanedFrom()?.baseBranch;
+      if (!branch) continue;
+      const prefix = runPrefix({ workflow, runNumber: folder.runNumber });
+      prefixes.set(branch, (prefixes.get(branch) ?? new Set<string>()).add(prefix));
     }
   }
-  const tip = await baseTip(repository, run);
-  if (tip !== null) await dropKeptCommits(repository, runPrefix(run.origin), tip);
-  return removed;
+  for (const [branch, tip] of await tipsOf(repository, [...prefixes.keys()])) {
+    const own = prefixes.get(branch);
+    if (own) await dropKeptCommits(repository, own, tip);
+  }
 }

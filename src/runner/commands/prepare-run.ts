@@ -1,37 +1,37 @@
 import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
+import isPathInside from 'is-path-inside';
 import { preferredAgentOf } from '../../agents/locate';
 import { Problem } from '../../common/problem';
-import type { Origin, RunEvent } from '../../engine/events';
-import { suppose } from '../../engine/evolve';
-import { forecast } from '../../engine/forecast';
-import type { Plan } from '../../engine/plan';
-import { replan } from '../../engine/replan';
-import { createRun, usesCommits, type Run } from '../../engine/run';
+import { replan } from '../../engine/decide';
+import { dryRun } from '../../engine/dry-run';
+import type { RunEvent } from '../../engine/events';
+import type { Run } from '../../engine/model';
+import { createRun, simulate } from '../../engine/reduce';
 import { listBranches } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
+import { isShared, planOf } from '../../plan/from-workflow';
+import { workflowBranchPrefix } from '../../plan/names';
+import type { Plan, RunHeader } from '../../plan/spec';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/status';
 import { BOARD_WORKFLOW, type Workflow } from '../../workflow/model';
-import { planBoardRun } from '../board/board-plan';
-import { unknownTask } from '../find-task';
-import type { LiveRun } from '../live/live-run';
-import type { Runs } from '../live/runs';
-import { workflowBranchPrefix } from '../names';
-import { planOf } from '../plan-of';
-import { editEvents, integrationEdit } from '../steps/isolated/branches';
-import { repositoryOf } from './admission';
-import { baseMovement, isContainedInBase } from './base-branch';
+import { baseMovement } from '../base-branch';
+import { planBoardRun } from '../board/plan';
+import type { RunController } from '../controller';
+import type { Runs } from '../runs';
+import { hasLanded, repositoryOf, unknownTask } from './admission';
+import { editEvents, integrationEdit } from './land';
 
 /** All that `run` has to find out, with nothing changed yet. */
 export interface PreparedRun {
   /** The run that goes on; null if a new one starts. */
-  live: LiveRun | null;
-  origin: Origin;
+  current: RunController | null;
+  header: RunHeader;
   workflow: Workflow;
   plan: Plan;
   /** Worked out anew on each call, since a live run does not stand still. */
@@ -41,52 +41,61 @@ export interface PreparedRun {
 export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<PreparedRun> {
   const { caller, file } = request;
   const repository = repositoryOf(runs, caller);
-  const live = request.fresh ? null : await runToContinue(runs, request.workflow);
-  const pinned = live && usesCommits(live.run) ? live.run.origin.base.commit : undefined;
+  const current = request.fresh ? null : await runToContinue(runs, request.workflow);
+  const pinned = current?.status.base ?? undefined;
   const fromBoard = request.workflow === BOARD_WORKFLOW;
   const loaded = fromBoard
     ? await loadBoardSettings(file)
     : await loadWorkflow(file, repository, { base: pinned });
   const workflow = requireValid(loaded, file);
-  if (live) await requireSameFile(live.run, request);
-  if (live) requireSameMode(live.run, workflow);
+  if (current) await requireSameFile(current.run, request);
+  if (current) requireSameMode(current.run, workflow);
 
-  const origin =
-    live?.run.origin ?? (await newOrigin(runs, repository, request.workflow, workflow));
+  const header =
+    current?.run.header ?? (await newHeader(runs, repository, request.workflow, workflow));
   const preferredAgent = await preferredAgentOf(caller);
   const source = { workflow, texts: loaded.texts, file: relative(caller.checkout, file) };
-  const written = planOf({ ...source, preferredAgent }, origin);
+  const checkout = isShared(header)
+    ? (current?.run.settings.checkout ?? checkoutOf(repository))
+    : null;
+  const written = planOf({ ...source, checkout, preferredAgent }, header);
   const { plan, warnings } = fromBoard
-    ? await planBoardRun(runs, { blank: written, origin, current: live?.run }, request.board)
+    ? await planBoardRun(runs, { blank: written, header, current: current?.run }, request.board)
     : { plan: written, warnings: [] };
   const ids = plan.tasks.map(({ id }) => id);
   const unknown = request.tasks.find((id) => !ids.includes(id));
-  if (unknown !== undefined) throw unknownTask(origin.workflow, ids, unknown);
+  if (unknown !== undefined) throw unknownTask(header.workflow, ids, unknown);
 
-  const edit = live && (await integrationEdit(repository, live.run));
-  const baseMoved = live && (await baseMovement(repository, live.run));
+  const edit = current && (await integrationEdit(current));
+  const baseMoved = current && (await baseMovement(repository, current.run));
   const propose: PreparedRun['propose'] = () => {
-    const before = live?.run ?? createRun(origin);
+    const before = current?.run ?? createRun(header);
     const targets = request.tasks.length > 0 ? request.tasks : null;
-    const underWay = isUnderWay(live?.status);
+    const underWay = isUnderWay(current?.status);
     const events = [...editEvents(before, edit), ...replan(before, { plan, targets, underWay })];
     const preview = {
-      workflow: origin.workflow,
-      runNumber: origin.runNumber,
-      fresh: !live,
-      base: usesCommits(before) ? origin.base.commit : null,
+      workflow: header.workflow,
+      runNumber: header.runNumber,
+      fresh: !current,
+      base: header.base.commit || null,
       baseMoved,
-      tasks: forecast(before, suppose(before, events)),
+      tasks: dryRun(before, simulate(before, events)),
       warnings: [...loaded.diagnostics, ...warnings],
     };
     return { events, preview };
   };
-  return { live, origin, workflow, plan, propose };
+  return { current, header, workflow, plan, propose };
 }
 
-async function runToContinue(runs: Runs, workflow: string): Promise<LiveRun | null> {
-  const live = runs.find(workflow);
-  return !live || live.run.landed || (await isContainedInBase(live)) ? null : live;
+async function runToContinue(runs: Runs, workflow: string): Promise<RunController | null> {
+  const current = runs.find(workflow);
+  return current && !(await hasLanded(runs, current)) ? current : null;
+}
+
+/** Relative if it would move together with the main checkout. */
+function checkoutOf({ checkout, mainCheckout }: Repository): string {
+  const movesAlong = checkout === mainCheckout || isPathInside(checkout, mainCheckout);
+  return movesAlong ? relative(mainCheckout, checkout) : checkout;
 }
 
 function requireValid({ workflow, diagnostics }: LoadedWorkflow, file: string): Workflow {
@@ -95,45 +104,47 @@ function requireValid({ workflow, diagnostics }: LoadedWorkflow, file: string): 
   const [first] = errors.map(
     ({ line, column, message }) => `${file}:${line}:${column}: ${message}`,
   );
-  const more = errors.length > 1 ? `Mend this and ${errors.length - 1} more` : 'Mend it';
+  const more = errors.length > 1 ? `Fix this and ${errors.length - 1} more` : 'Fix it';
   throw new Problem('invalid-workflow', first ?? file, `${more}, and run again.`, 'invalid');
 }
 
-/** A namesake would take over the run and set its work aside. A file that has moved is none. */
-async function requireSameFile({ origin, settings }: Run, request: Params<'run'>): Promise<void> {
+/** Another file of the same name would take over the run and set its work aside. A file that has moved is fine. */
+async function requireSameFile({ header, settings }: Run, request: Params<'run'>): Promise<void> {
   const earlier = await realpath(resolve(request.caller.checkout, settings.file)).catch(() => null);
   if (!settings.file || earlier === null || earlier === (await realpath(request.file))) return;
   throw new Problem(
     'ambiguous-workflow',
-    `Run ${origin.runNumber} of ${origin.workflow} comes from another file of that name: ${earlier}.`,
+    `Run ${header.runNumber} of ${header.workflow} comes from another file of that name: ${earlier}.`,
     'Rename one of them, or start a new run with `--fresh`.',
     'invalid',
   );
 }
 
-function requireSameMode({ origin }: Run, { executionMode }: Workflow): void {
-  if (origin.executionMode === executionMode) return;
+function requireSameMode({ header }: Run, { executionMode }: Workflow): void {
+  if (header.executionMode === executionMode) return;
   throw new Problem(
     'mode-changed',
-    `Run ${origin.runNumber} began as ${origin.executionMode}, and the file now says ${executionMode}.`,
+    `Run ${header.runNumber} began as ${header.executionMode}, and the file now says ${executionMode}.`,
     'Start a new run with `--fresh`, or change it back.',
   );
 }
 
-async function newOrigin(
+async function newHeader(
   runs: Runs,
   repository: Repository,
   name: string,
   { executionMode, baseRef }: Workflow,
-): Promise<Origin> {
-  const base =
-    executionMode === 'shared-workspace'
-      ? { commit: '', tree: '', branch: null }
-      : await resolveBase(repository, baseRef);
+): Promise<RunHeader> {
+  const base = isShared({ executionMode })
+    ? { commit: '', tree: '', branch: null }
+    : await resolveBase(repository, baseRef);
   // Branches can outlive their records, or come from another clone.
   const prefix = workflowBranchPrefix(name);
   const branches = await listBranches(repository, prefix);
   const used = branches.map((branch) => parseInt(branch.name.slice(prefix.length)) || 0);
-  const last = [...used, ...runs.runNumbers(name)].reduce((a, b) => Math.max(a, b), 0);
+  const last = [...used, ...runs.foldersOf(name).map(({ runNumber }) => runNumber)].reduce(
+    (a, b) => Math.max(a, b),
+    0,
+  );
   return { workflow: name, runNumber: last + 1, executionMode, base, startedAt: Date.now() };
 }

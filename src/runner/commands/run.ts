@@ -1,57 +1,73 @@
 import { locateAgent } from '../../agents/locate';
 import { agentNotFound, agents } from '../../agents/registry';
 import { Problem } from '../../common/problem';
-import { branchInTheWayOf, branchTip, clearOwnLocks, isValidBranchName } from '../../git/refs';
+import { attemptOf, finalTaskOf } from '../../engine/model';
+import {
+  branchInTheWayOf,
+  branchTip,
+  clearOwnLocks,
+  isValidBranchName,
+  moveBranch,
+} from '../../git/refs';
 import type { Repository } from '../../git/repository';
+import { branchOf, taskPrefix } from '../../plan/names';
+import type { TaskSpec } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { INTEGRATION, type AgentName } from '../../workflow/model';
-import type { Runs } from '../live/runs';
-import { taskEnvOf } from '../live/surroundings';
-import { branchOf } from '../names';
-import { restoreIntegrationBranch } from '../steps/isolated/branches';
+import type { RunController } from '../controller';
+import { taskEnvOf } from '../launch-context';
+import type { Runs } from '../runs';
 import { refuseInsideTask, refuseSecondSharedRun } from './admission';
 import { prepareRun, type PreparedRun } from './prepare-run';
-import { noticeLanding, retire } from './retire';
 
 /** Starts a run, or brings the current one up to date. A refusal changes nothing. */
 export async function startRun(runs: Runs, request: Params<'run'>): Promise<Replies['run']> {
   const { caller } = request;
   await refuseInsideTask(runs, caller);
   const prepared = await prepareRun(runs, request);
-  const { origin } = prepared;
+  const { header, current } = prepared;
   await requireAgents(prepared, prepared.propose().preview, caller);
-  await requireFreeBranches(runs, prepared);
-  if (origin.executionMode === 'shared-workspace') refuseSecondSharedRun(runs, origin.workflow);
+  refuseWhatOthersHold(runs, prepared);
+  await requireFreeBranches(runs.services.repository, prepared);
 
-  const superseded = prepared.live ? null : runs.findReadable(origin.workflow);
-  if (superseded) {
-    await noticeLanding(superseded);
-    await retire(superseded);
-  }
+  if (!current) await runs.findReadable(header.workflow)?.retire();
   await clearOwnLocks(runs.services.repository);
-  if (prepared.live) await restoreIntegrationBranch(runs.services.repository, prepared.live.run);
+  if (current) await restoreIntegrationBranch(current);
+  // Again, since other workflows have gone on meanwhile.
+  refuseWhatOthersHold(runs, prepared);
   const { events, preview } = prepared.propose();
-  const live = prepared.live ?? runs.create(origin, events);
-  live.currentSurroundings = { caller, taskEnv: taskEnvOf(prepared.workflow) };
-  return { preview, status: await live.apply(prepared.live ? events : []) };
+  const controller = current ?? runs.create(header, events);
+  controller.launchContext = { caller, taskEnv: taskEnvOf(prepared.workflow) };
+  return { preview, status: await controller.apply(current ? events : []) };
+}
+
+/** Puts the branch back if it was deleted, since a run that is done points to it. */
+async function restoreIntegrationBranch({ run, services }: RunController): Promise<void> {
+  const known = finalTaskOf(run).branchTip;
+  if (!known || (await branchTip(services.repository, known.branch)) !== null) return;
+  const snapshotPrefix = taskPrefix(run.header, INTEGRATION);
+  const move = { branch: known.branch, to: known.commit, expected: null, snapshotPrefix };
+  await moveBranch(services.repository, move);
 }
 
 /** Finding out now is better than finding out after an hour of upstream work. */
 async function requireAgents(
-  { plan, live }: PreparedRun,
+  { plan, current }: PreparedRun,
   preview: Preview,
   { env, executables }: Caller,
 ): Promise<void> {
   const starting = new Set(
     preview.tasks.filter(({ action }) => action === 'run').map(({ id }) => id),
   );
-  const continuing = preview.tasks.filter(({ action }) => action === 'continue');
+  const continuing = preview.tasks
+    .filter(({ action }) => action === 'continue')
+    .flatMap(({ id }) => current?.run.tasks.get(id) ?? []);
   const needed = new Set<AgentName>([
     ...plan.tasks.flatMap(({ id, work }) =>
-      work.kind === 'agent' && starting.has(id) ? work.choice.agent : [],
+      work.kind === 'agent' && starting.has(id) ? work.agent.agent : [],
     ),
-    ...continuing.flatMap(({ id }) => live?.run.tasks.get(id)?.attempt?.choice?.agent ?? []),
+    ...continuing.flatMap((task) => attemptOf(task)?.agent?.agent ?? []),
   ]);
   for (const agent of needed) {
     if (await locateAgent(agent, env, executables?.[agent])) continue;
@@ -60,28 +76,44 @@ async function requireAgents(
   }
 }
 
-async function requireFreeBranches(runs: Runs, { plan, live, origin }: PreparedRun): Promise<void> {
-  const { repository } = runs.services;
-  const others = runs.all().filter(({ run }) => run.origin.workflow !== origin.workflow);
-  for (const { id, branch } of plan.tasks) {
-    if (branch !== null && id === INTEGRATION && !live) await requireRoomFor(repository, branch);
-    if (branch === null || branch === branchOf(origin, id)) continue;
-    if (live?.run.tasks.get(id)?.branchTip?.branch === branch) continue;
+/** The `branchName`s that the run does not have yet. */
+function newBranchNames({ plan, current, header }: PreparedRun): Pick<TaskSpec, 'id' | 'branch'>[] {
+  return plan.tasks.filter(
+    ({ id, branch }) =>
+      branch !== branchOf(header, id) && branch !== current?.run.tasks.get(id)?.branchTip?.branch,
+  );
+}
+
+function refuseWhatOthersHold(runs: Runs, prepared: PreparedRun): void {
+  refuseSecondSharedRun(runs, prepared);
+  const others = runs.all().filter(({ run }) => run.header.workflow !== prepared.header.workflow);
+  for (const { id, branch } of newBranchNames(prepared)) {
+    const isPromised = ({ status }: RunController): boolean =>
+      status.state !== 'landed' && status.tasks.some((task) => task.branch === branch);
+    if (branch !== null && others.some(isPromised)) throw branchTaken(id, branch);
+  }
+}
+
+async function requireFreeBranches(repository: Repository, prepared: PreparedRun): Promise<void> {
+  const integration = prepared.plan.tasks.at(-1)?.branch;
+  if (integration && !prepared.current) await requireRoomFor(repository, integration);
+  for (const { id, branch } of newBranchNames(prepared)) {
+    if (branch === null) continue;
     if (!(await isValidBranchName(repository, branch))) {
       const cause = `Git does not take ${JSON.stringify(branch)}, the branchName of ${id}, as a branch name.`;
       throw new Problem('invalid-branch', cause, 'Choose another.', 'invalid');
     }
-    const promised = others.some(
-      ({ run, status }) => !run.landed && status.tasks.some((task) => task.branch === branch),
-    );
-    if (promised || (await branchTip(repository, branch)) !== null) {
-      const cause = `The branch ${branch}, the branchName of ${id}, belongs to you or to another run.`;
-      const remedy =
-        'Choose another name, or rename that branch. `plait clean` removes those of landed runs.';
-      throw new Problem('branch-taken', cause, remedy);
-    }
+    if ((await branchTip(repository, branch)) !== null) throw branchTaken(id, branch);
     await requireRoomFor(repository, branch);
   }
+}
+
+function branchTaken(task: string, branch: string): Problem {
+  return new Problem(
+    'branch-taken',
+    `The branch ${branch}, the branchName of ${task}, belongs to you or to another run.`,
+    'Choose another name, or rename that branch. `plait clean` removes those of landed runs.',
+  );
 }
 
 async function requireRoomFor(repository: Repository, branch: string): Promise<void> {

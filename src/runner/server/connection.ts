@@ -2,12 +2,12 @@ import type { Socket } from 'node:net';
 import * as z from 'zod';
 import { asExpected, explain, Problem } from '../../common/problem';
 import { VERSION } from '../../common/version';
+import type { RunChange } from '../../protocol/replies';
 import { requestSchemas, type Method } from '../../protocol/requests';
 import type { RunStatus } from '../../protocol/status';
 import { encodeProblem, speakOver } from '../../protocol/wire';
-import type { Runs } from '../live/runs';
 import { logError } from '../log';
-import { changeBetween } from './changes';
+import type { Runs } from '../runs';
 import { createHandlers, type Handlers } from './handlers';
 import { Viewers } from './viewers';
 
@@ -35,7 +35,9 @@ export function serve(socket: Socket, runs: Runs, runner: RunnerControl): Connec
       connection.sendNotification('changed', change).catch(() => socket.destroy());
     }
   };
+  const left = new AbortController();
   const handlers = createHandlers(runs, {
+    left: left.signal,
     viewers,
     watch: () => (unwatch ??= socket.destroyed ? undefined : runs.watch(tell)),
     shutDown: (onlyIfIdle) => runner.shutDown(onlyIfIdle),
@@ -52,6 +54,7 @@ export function serve(socket: Socket, runs: Runs, runner: RunnerControl): Connec
   });
   connection.onError(() => socket.destroy());
   socket.once('close', () => {
+    left.abort();
     unwatch?.();
     viewers.detachAll();
     connection.dispose();
@@ -82,4 +85,21 @@ function asProblem(error: unknown): Problem {
   logError(error);
   const remedy = "The runner's log has more; `plait doctor` shows where it is.";
   return new Problem('internal', `Something unexpected happened: ${explain(error)}.`, remedy);
+}
+
+/** What a client that knows `before` needs to know `after`. Null if that is nothing. */
+function changeBetween(before: RunStatus | undefined, after: RunStatus): RunChange | null {
+  const sameTasks =
+    before?.runNumber === after.runNumber &&
+    before.tasks.length === after.tasks.length &&
+    before.tasks.every(({ id }, i) => id === after.tasks[i]?.id);
+  if (!sameTasks) return { ...after, order: after.tasks.map(({ id }) => id) };
+
+  const tasks = after.tasks.filter((task, i) => task !== before.tasks[i]);
+  const unchanged =
+    tasks.length === 0 &&
+    before.state === after.state &&
+    before.problem === after.problem &&
+    before.integration === after.integration;
+  return unchanged ? null : { ...after, tasks };
 }

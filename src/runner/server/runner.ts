@@ -2,12 +2,13 @@ import { mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { VERSION } from '../../common/version';
+import { WorktreeExecutor } from '../../executor/worktree/executor';
 import { WorktreePool } from '../../executor/worktree/pool';
 import { findRepository } from '../../git/repository';
 import { processesFolder, recordsFolder, runnerLogFile } from '../../protocol/address';
 import { ProcessLedger } from '../../terminal/process-ledger';
-import { PortBlocks } from '../live/ports';
-import { Runs } from '../live/runs';
+import { PortBlocks } from '../launch-context';
+import { Runs } from '../runs';
 import { log, logError, logTo } from '../log';
 import { serve, type Connection, type RunnerControl } from './connection';
 import { RunnerLock } from './runner-lock';
@@ -42,10 +43,10 @@ export async function startRunner(options: RunnerOptions): Promise<Runner | null
 
     const runs = new Runs({
       repository,
-      pool: new WorktreePool(repository, options.dataFolder),
+      worktrees: new WorktreeExecutor(new WorktreePool(repository, options.dataFolder)),
       ledger: new ProcessLedger(processesFolder(commonDir)),
       ports: new PortBlocks(commonDir),
-      requireSeat: () => lock.require(),
+      requireLock: () => lock.require(),
     });
     await runs.recover();
 
@@ -98,17 +99,14 @@ export class Runner implements RunnerControl {
 
   /** Resolves once every task has stopped, just before the runner closes. False if it stays. */
   async shutDown(onlyIfIdle: boolean): Promise<boolean> {
-    if (onlyIfIdle && this.#hasWork()) return false;
+    if (onlyIfIdle && this.#runs.hasWork) return false;
     await (this.#stopping ??= this.#stopRuns());
     return true;
   }
 
   async #stopRuns(): Promise<void> {
     log('Shutting down.');
-    const stops = this.#runs
-      .all()
-      .map((live) => live.apply(live.interruption('user'), { despiteDisk: true }));
-    await Promise.all(stops.map((stop) => stop.catch(logError)));
+    await this.#runs.stopAll();
     // After the answer to `shutdown` has gone out.
     setImmediate(() => void this.#close());
   }
@@ -120,10 +118,6 @@ export class Runner implements RunnerControl {
     this.#lock.release();
     for (const socket of this.#connections.keys()) socket.destroy();
     this.#onClosed();
-  }
-
-  #hasWork(): boolean {
-    return this.#runs.all().some(({ active, source }) => active || source?.holding);
   }
 
   #restartIdleTimer(): void {

@@ -5,9 +5,9 @@ import type { Notices } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { readLogText } from '../../terminal/log-text';
 import type { Terminal } from '../../terminal/terminal';
-import { statusOfTask } from '../find-task';
-import { LiveRun } from '../live/live-run';
-import type { Runs } from '../live/runs';
+import { statusOfTask } from '../commands/admission';
+import { RunController } from '../controller';
+import type { Runs } from '../runs';
 
 interface Sink {
   write(data: string): Promise<void>;
@@ -17,7 +17,7 @@ interface Sink {
 export function readLog(runs: Runs, { workflow, runNumber, task }: Params<'log'>): Promise<string> {
   const view = runs.view(workflow, runNumber);
   statusOfTask(view.status, task);
-  const terminal = view instanceof LiveRun ? view.openTerminal(task) : null;
+  const terminal = view instanceof RunController ? view.openTerminal(task) : null;
   return terminal?.text() ?? readLogText(view.folder.logFile(task));
 }
 
@@ -77,8 +77,8 @@ export class Viewers {
   }
 
   #liveTerminal(workflow: string, task: string): Terminal | null {
-    const live = this.#runs.require(workflow);
-    return statusOfTask(live.status, task).live ? live.lane(task).terminal() : null;
+    const controller = this.#runs.require(workflow);
+    return statusOfTask(controller.status, task).live ? controller.runnerOf(task).terminal() : null;
   }
 
   /** A client that has gone is detached when its socket closes, so failed sends are ignored. */

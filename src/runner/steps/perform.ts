@@ -1,30 +1,62 @@
-import type { Outcome } from '../../engine/outcomes';
-import { discard } from './discard';
-import { restoreSnapshot } from './isolated/restore';
-import type { Job } from './job';
+import type { Outcome, StepInput } from '../../engine/steps';
+import { capture, recommit } from './capture';
+import type { StepContext } from './context';
 import { resolveConflict } from './resolve';
 import { verify } from './verify';
-import { converse, work } from './work';
-import { workspaceOf } from './workspace';
+import { interactive, work } from './work';
+import { heldWorkspace, reportSnapshot } from './workspace';
 
 /** Carries out a step. Any of them can be repeated after a crash. */
-export function perform(job: Job): Promise<Outcome> {
-  switch (job.step) {
-    case 'join':
-      return workspaceOf(job).join(job);
+export function perform(input: StepInput, context: StepContext): Promise<Outcome> {
+  switch (input.step) {
+    case 'merge':
+      return merge(input, context);
     case 'resolve':
-      return resolveConflict(job);
-    case 'work':
-      return job.task().restoring === null ? work(job) : restoreSnapshot(job);
-    case 'converse':
-      return converse(job);
-    case 'collect':
-      return workspaceOf(job).collect(job);
-    case 'verify':
-      return verify(job);
-    case 'recommit':
-      return workspaceOf(job).recommit(job);
+      return resolveConflict(input, context);
+    case 'abort-merge':
+      return abortMerges(input, context);
     case 'discard':
-      return discard(job);
+      return discard(input, context);
+    default:
+      return { work, interactive, capture, verify, recommit }[input.step](input, context);
   }
+}
+
+/** Merges the task's upstream results into its baseline. */
+async function merge(
+  { task, commits, inputs }: StepInput & { step: 'merge' },
+  { results, signal }: StepContext,
+): Promise<Outcome> {
+  const joined = await results.merge(commits, task.merge.extraInputs, signal);
+  return 'merged' in joined
+    ? { kind: 'merged', inputs, baseline: joined.merged }
+    : { kind: 'conflicted', inputs, conflict: joined.conflict };
+}
+
+/** Snapshots what was done about conflicts that nobody waits for any more. */
+async function abortMerges(
+  { conflicts }: StepInput & { step: 'abort-merge' },
+  context: StepContext,
+): Promise<Outcome> {
+  for (const { workspace: ref } of conflicts) {
+    const workspace = ref === null ? null : await context.worktrees.reopen(ref);
+    reportSnapshot(await workspace?.snapshot(), context);
+  }
+  return { kind: 'merges-aborted', keys: conflicts.map(({ key }) => key) };
+}
+
+/** Snapshots an attempt that has been given up. */
+async function discard(
+  input: StepInput & { step: 'discard' },
+  context: StepContext,
+): Promise<Outcome> {
+  const { spec } = input.task;
+  const { result } = input.attempt.phase;
+  // With no work, the result is only a merge of results that are kept anyway.
+  if (result && spec.work.kind !== 'none') {
+    reportSnapshot(await context.results.snapshot(spec.id, result), context);
+  }
+  const workspace = await heldWorkspace(input, context);
+  reportSnapshot(await workspace?.snapshot(), context);
+  return { kind: 'discarded' };
 }

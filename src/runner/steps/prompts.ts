@@ -1,10 +1,10 @@
-import type { TaskPlan } from '../../engine/plan';
-import type { FollowUp } from '../../engine/records';
+import type { FollowUp } from '../../engine/model';
+import type { TaskSpec } from '../../plan/spec';
 
 // Everything that Plait itself says to an agent.
 
 const GO_ON =
-  'Your session was interrupted. Go on with the task from where it stands, and finish it.';
+  'Your session was interrupted. Go on with the task from where you left off, and finish it.';
 const BEGUN =
   'An earlier session began this task, and what it did is in this folder. Go on from there.';
 const LONGEST_PURPOSE = 4000;
@@ -16,18 +16,18 @@ export function openingPrompt(prompt: string, followUp: FollowUp | null, begun: 
 
 export function continuingPrompt(
   followUp: FollowUp | null,
-  desk: { path: string; moved: boolean; lost: boolean },
+  folder: { path: string; moved: boolean; lost: boolean },
 ): string {
   return paragraphs(
     followUp ? describe(followUp) : GO_ON,
-    desk.moved &&
-      `Your working folder is now ${desk.path}. Do not use its earlier path: that may belong to another task.`,
-    desk.lost &&
+    folder.moved &&
+      `Your working folder is now ${folder.path}. Do not use its earlier path: that may belong to another task.`,
+    folder.lost &&
       'The folder was deleted and has been made again. Your latest changes may be missing, so check.',
   );
 }
 
-export function conflictPrompt(files: string[], ours: TaskPlan[], theirs: TaskPlan[]): string {
+export function conflictPrompt(files: string[], ours: TaskSpec[], theirs: TaskSpec[]): string {
   return paragraphs(
     'A git merge in this folder has stopped on conflicts. Resolve them so that the purpose of both sides is met, and change nothing else.',
     `The files in conflict:\n${bullets(files)}`,
@@ -41,13 +41,13 @@ export function unresolvedPrompt(problems: string[]): string {
   return `The merge is not resolved yet:\n${bullets(problems)}\n\nResolve these, and change nothing else.`;
 }
 
-function side(name: string, tasks: TaskPlan[]): string {
+function side(name: string, tasks: TaskSpec[]): string {
   if (tasks.length === 0) return `${name} holds commits that people made; \`git log\` shows them.`;
   return paragraphs(`${name} set out to do this:`, ...tasks.map(purpose));
 }
 
-function purpose({ id, work }: TaskPlan): string {
-  if (work.kind === 'merge') return '';
+function purpose({ id, work }: TaskSpec): string {
+  if (work.kind === 'none') return '';
   const text = work.kind === 'agent' ? work.prompt : `Run this command: ${work.command}`;
   const quoted = text.trim().slice(0, LONGEST_PURPOSE).replace(/^/gm, '> ');
   return `Task ${JSON.stringify(id)}:\n${quoted}`;
@@ -58,7 +58,7 @@ function describe(followUp: FollowUp): string {
   return paragraphs(
     `Your work was not accepted. ${followUp.message}`,
     followUp.output !== '' && `Its output:\n\n${followUp.output}`,
-    'Mend the cause. The work is checked again when you end your turn.',
+    'Fix the cause. The work is checked again when you end your turn.',
   );
 }
 

@@ -1,99 +1,99 @@
-import type { Outcome } from '../../engine/outcomes';
-import type { TaskPlan } from '../../engine/plan';
-import type { OpenConflict } from '../../engine/records';
-import type { Worktree } from '../../executor/worktree/worktree';
+import type { ConflictChange } from '../../engine/events';
+import type { OpenConflict } from '../../engine/model';
+import type { Outcome, StepInput } from '../../engine/steps';
+import type { WorktreeWorkspace } from '../../executor/worktree/executor';
+import { commitTree } from '../../git/commits';
+import type { Repository } from '../../git/repository';
 import { commitsTouching, resolveBase } from '../../git/revisions';
-import type { AgentChoice } from '../../workflow/model';
-import { taskPrefix } from '../names';
-import { conflictAwaitedBy } from './facts';
-import { concludeMerge } from './isolated/join';
-import type { Job } from './job';
+import { runPrefix, taskPrefix } from '../../plan/names';
+import type { RunHeader, TaskSpec } from '../../plan/spec';
+import type { StepContext } from './context';
 import { conflictPrompt, continuingPrompt, unresolvedPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
 
 const ROUNDS = 3;
 const TASKS_PER_SIDE = 8;
 
-/** Opens a conflict in a worktree and has an agent resolve it. Failing that, a person gets it. */
-export async function resolveConflict(job: Job): Promise<Outcome> {
-  const { key } = conflictAwaitedBy(job);
-  const worktree = await openMerge(job, key);
-  const choice = job.task().plan.resolver;
-  if (!choice) return handOver(job, 'It is left to you.');
+type ResolveInput = StepInput & { step: 'resolve' };
 
-  let prompt = continuingPrompt(null, { path: worktree.path, moved: false, lost: false });
+/** Opens a conflict in a worktree and has an agent resolve it. Failing that, a person gets it. */
+export async function resolveConflict(input: ResolveInput, context: StepContext): Promise<Outcome> {
+  const { conflict } = input;
+  const { key } = conflict;
+  const change = (to: ConflictChange): void =>
+    context.report({ type: 'conflict-changed', key, ...to });
+  const held = conflict.workspace && (await context.worktrees.reopen(conflict.workspace));
+  const workspace = held || (await openMerge(input, context));
+  if (!held) change({ workspace: workspace.ref, session: null });
+  const agent = input.task.spec.resolver;
+  if (!agent) return handOver(conflict, 'It is left to you.');
+
+  let session = held ? conflict.session : null;
+  const opened = (id: string): void => change({ session: (session = id) });
+  const order = { agent, name: `@conflict ${key}`, toolServers: [], opened };
+  let prompt = continuingPrompt(null, { path: workspace.path, moved: false, lost: false });
   for (let round = 1; round <= ROUNDS; round++) {
-    const outcome = await takeRound(job, { key, choice, cwd: worktree.path, prompt });
-    job.signal.throwIfAborted();
-    if (outcome.kind === 'failed') return handOver(job, outcome.message);
+    let end =
+      session && (await runSession(context, workspace, { ...order, prompt, resume: session }));
+    if (!end || end.kind === 'unknown-session') {
+      const opening = await describeConflict(input, context.repository);
+      end = await runSession(context, workspace, { ...order, prompt: opening, resume: null });
+    }
+    context.signal.throwIfAborted();
+    const outcome = outcomeOf(end, agent);
+    if (outcome.kind === 'failed') return handOver(conflict, outcome.message);
     if (outcome.kind !== 'finished') return outcome;
 
-    const merge = await concludeMerge(job, conflictAwaitedBy(job), worktree, { byPerson: false });
-    if ('tree' in merge) return { kind: 'resolved', tree: merge.tree };
+    const merge = await concludeMerge(context, conflict, workspace, { byPerson: false });
+    if ('tree' in merge) return { kind: 'resolved', key, tree: merge.tree };
     prompt = unresolvedPrompt(merge.problems);
   }
-  return handOver(job, `The agent did not resolve it in ${ROUNDS} rounds.`);
+  return handOver(conflict, `The agent did not resolve it in ${ROUNDS} rounds.`);
 }
 
-async function openMerge(job: Job, key: string): Promise<Worktree> {
-  const { pool } = job.services;
-  const conflict = conflictAwaitedBy(job);
-  const held = conflict.worktree === null ? null : await pool.held(conflict.worktree);
-  if (held) return held;
+/** Takes a conflict's resolution from its worktree, and keeps it from git's garbage collection. */
+export async function concludeMerge(
+  { repository, header }: { repository: Repository; header: RunHeader },
+  conflict: OpenConflict,
+  { worktree }: WorktreeWorkspace,
+  options: { byPerson: boolean },
+): Promise<{ tree: string } | { problems: string[] }> {
+  const merge = await worktree.concludeMerge(conflict, options);
+  if ('unresolved' in merge) {
+    return { problems: merge.unresolved.map(({ path, why }) => `${path}: ${why}`) };
+  }
+  const parents = [conflict.left, conflict.right];
+  await commitTree(repository, { ...merge, parents, message: 'Resolution' }, runPrefix(header));
+  return merge;
+}
 
-  const worktree = await pool.lease({
-    start: await resolveBase(job.services.repository, conflict.left),
+async function openMerge(input: ResolveInput, context: StepContext): Promise<WorktreeWorkspace> {
+  const { conflict, task } = input;
+  const request = {
+    ...input.workspace,
+    start: await resolveBase(context.repository, conflict.left),
     branch: null,
-    checkout: job.caller().checkout,
-    copy: job.run.settings.copy,
-    keep: job.run.settings.keep,
-    snapshotPrefix: taskPrefix(job.run.origin, job.id),
-  });
-  try {
-    await worktree.openMerge(conflict);
-    job.signal.throwIfAborted();
-    change(job, key, { worktree: worktree.path, session: null });
-  } catch (error) {
-    await pool.release(worktree.path);
-    throw error;
-  }
-  return worktree;
-}
-
-async function takeRound(
-  job: Job,
-  round: { key: string; choice: AgentChoice; cwd: string; prompt: string },
-): Promise<Outcome> {
-  const { key, choice, cwd, prompt } = round;
-  const opened = (session: string): void => change(job, key, { session });
-  const launch = { choice, cwd, opened, name: `@conflict ${key}` };
-  const resume = conflictAwaitedBy(job).session;
-  let end = resume === null ? null : await runSession(job, { ...launch, prompt, resume });
-  if (!end || end.kind === 'unknown-session') {
-    end = await runSession(job, { ...launch, prompt: await describeConflict(job), resume: null });
-  }
-  return outcomeOf(end, choice.agent);
-}
-
-async function describeConflict(job: Job): Promise<string> {
-  const { left, right, files } = conflictAwaitedBy(job);
-  const authors = async (side: string, other: string): Promise<TaskPlan[]> => {
-    const commits = new Set(await commitsTouching(job.services.repository, other, side, files));
-    return [...job.run.tasks.values()]
-      .filter(({ attempt }) => commits.has(attempt?.progress.result?.commit ?? ''))
-      .map(({ plan }) => plan)
-      .slice(-TASKS_PER_SIDE);
+    checkout: context.checkout(),
+    snapshotPrefix: taskPrefix(context.header, task.spec.id),
   };
-  return conflictPrompt(files, await authors(left, right), await authors(right, left));
+  const workspace = await context.worktrees.openMerge(request, conflict);
+  // The conflict may be gone by now, and nothing else would give the worktree back.
+  if (context.signal.aborted) await context.worktrees.release(workspace.ref);
+  context.signal.throwIfAborted();
+  return workspace;
 }
 
-function handOver(job: Job, cause: string): Outcome {
-  const { files } = conflictAwaitedBy(job);
+async function describeConflict(input: ResolveInput, repository: Repository): Promise<string> {
+  const { left, right, files } = input.conflict;
+  const authorsOf = async (side: string, other: string): Promise<TaskSpec[]> => {
+    const commits = new Set(await commitsTouching(repository, other, side, files));
+    const authors = [...input.authors].filter(([commit]) => commits.has(commit));
+    return authors.map(([, spec]) => spec).slice(-TASKS_PER_SIDE);
+  };
+  return conflictPrompt(files, await authorsOf(left, right), await authorsOf(right, left));
+}
+
+function handOver({ key, files }: OpenConflict, cause: string): Outcome {
   const why = `Conflict in ${files.join(', ')}. ${cause} Resolve it in the worktree, then finish the task.`;
-  return { kind: 'handed-over', why };
-}
-
-function change(job: Job, key: string, changes: Partial<OpenConflict>): void {
-  const conflict = job.run.conflicts.get(key);
-  if (conflict) job.record({ type: 'conflict-changed', conflict: { ...conflict, ...changes } });
+  return { kind: 'handed-over', key, why };
 }

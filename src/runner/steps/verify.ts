@@ -1,43 +1,57 @@
-import type { Outcome } from '../../engine/outcomes';
-import { checksOf } from '../../engine/plan';
-import type { Rejection } from '../../engine/records';
-import { failingFast } from '../../terminal/shell';
-import { describeFailure, runCommand } from './command';
+import type { Result } from '../../common/revisions';
+import type { Verdict } from '../../engine/model';
+import type { AttemptInput, Outcome } from '../../engine/steps';
+import { checkCommandsOf, gatesKeyOf, type Gate, type TaskSpec } from '../../plan/spec';
+import type { StepContext } from './context';
 import { excerptOf } from './excerpt';
-import { resultOf } from './facts';
-import type { Job } from './job';
-import { workspaceOf } from './workspace';
+import { openWorkspace } from './workspace';
 
-/** Holds a result against the task's outputs and checks. */
-export async function verify(job: Job): Promise<Outcome> {
-  const { plan } = job.task();
-  const rejection = (await checkOutputs(job, plan.outputs)) ?? (await runChecks(job, plan.check));
-  // The integration has had no worktree so far, and a reviewer may want to edit it.
-  if (plan.work.kind === 'merge' && plan.review) await workspaceOf(job).open(job);
-  return { kind: 'verified', checks: checksOf(plan), rejection };
+/** Holds a result against the task's outputs and checks, until one fails. */
+export async function verify(input: AttemptInput, context: StepContext): Promise<Outcome> {
+  const { spec } = input.task;
+  const { result } = input.attempt.phase;
+  if (!result) throw new Error(`${spec.id} has no result to verify.`);
+  const verdicts = await verifyOutputs(spec, result, context);
+  if (verdicts.some(({ outcome }) => outcome === 'fail')) {
+    return { kind: 'verified', verdicts, output: '' };
+  }
+
+  const commands = checkCommandsOf(spec);
+  if (commands.length === 0) {
+    // A task with no work has had no workspace so far, and a reviewer may want to edit it.
+    const isReviewed = spec.gates.some(({ kind }) => kind === 'person');
+    if (spec.work.kind === 'none' && isReviewed) await openWorkspace(input, context);
+    return { kind: 'verified', verdicts, output: '' };
+  }
+
+  const { workspace } = await openWorkspace(input, context);
+  context.show({ stage: 'check' });
+  const ends = await workspace.check(commands, context);
+  for (const [i, { failure }] of ends.entries()) {
+    const gate = { kind: 'command', command: commands[i] ?? '' } as const;
+    verdicts.push(verdictOf(spec, gate, result, failure && `The check ${failure}`));
+  }
+  const output = excerptOf(ends.at(-1)?.output ?? '');
+  context.report({ type: 'check-ran', output });
+  return { kind: 'verified', verdicts, output };
 }
 
-async function checkOutputs(job: Job, outputs: string[]): Promise<Rejection | null> {
-  if (outputs.length === 0) return null;
-  const missing = await workspaceOf(job).missingOutputs(job, resultOf(job), outputs);
-  if (missing.length === 0) return null;
-  const message = `These outputs are missing (a file that git ignores does not count): ${missing.join(', ')}`;
-  return { reason: 'outputs-missing', message, output: '' };
+export function verifyOutputs(
+  spec: TaskSpec,
+  result: Result,
+  { results }: StepContext,
+): Promise<Verdict[]> {
+  const gates = spec.gates.filter((gate) => gate.kind === 'outputs');
+  return Promise.all(
+    gates.map(async (gate) => {
+      const missing = await results.missingOutputs(result, gate.paths);
+      const failure = `These outputs are missing (a file that git ignores does not count): ${missing.join(', ')}`;
+      return verdictOf(spec, gate, result, missing.length > 0 ? failure : null);
+    }),
+  );
 }
 
-async function runChecks(job: Job, commands: string[]): Promise<Rejection | null> {
-  if (commands.length === 0) return null;
-  const desk = await workspaceOf(job).open(job);
-  job.show({ stage: 'check' });
-  return desk.check(async () => {
-    for (const command of commands) {
-      const end = await runCommand(job, failingFast(command), desk.path);
-      const output = excerptOf(end.output);
-      job.record({ type: 'checked', task: job.id, output });
-      if (end.failure === null) continue;
-      const message = `The check ${describeFailure(command, end.failure, end.output)}`;
-      return { reason: 'check-failed', message, output };
-    }
-    return null;
-  });
+function verdictOf(spec: TaskSpec, gate: Gate, { tree }: Result, failure: string | null): Verdict {
+  const outcome = failure === null ? 'pass' : 'fail';
+  return { gate, gatesKey: gatesKeyOf(spec), tree, outcome, detail: failure ?? '' };
 }

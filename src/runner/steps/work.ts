@@ -1,107 +1,108 @@
 import type { SessionEnd } from '../../agents/agent';
-import { attemptChanged } from '../../engine/events';
-import type { Outcome } from '../../engine/outcomes';
-import type { FollowUp } from '../../engine/records';
-import { usesCommits } from '../../engine/run';
+import { resumableSessionOf } from '../../engine/model';
+import type { AttemptInput, Outcome } from '../../engine/steps';
+import type { Workspace } from '../../executor/executor';
+import { replaySnapshot, snapshotTree } from '../../git/snapshots';
+import { taskPrefix } from '../../plan/names';
 import type { AgentChoice } from '../../workflow/model';
 import { logError } from '../log';
-import { describeFailure, runCommand } from './command';
-import { attemptOf } from './facts';
-import { heldWorktree } from './isolated/worktrees';
-import type { Job } from './job';
+import type { StepContext } from './context';
 import { continuingPrompt, openingPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
-import { workspaceOf } from './workspace';
+import { openWorkspace, reportSnapshot } from './workspace';
 
 /** Runs the task's command, or its agent for one turn. */
-export async function work(job: Job): Promise<Outcome> {
-  const workspace = workspaceOf(job);
-  const { work } = job.task().plan;
+export async function work(input: AttemptInput, context: StepContext): Promise<Outcome> {
+  const { spec, restoring } = input.task;
+  if (restoring !== null) return restore(input, restoring, context);
+  const opened = await openWorkspace(input, context);
   try {
-    const lost = await hasLostWork(job);
-    const { path } = await workspace.open(job);
-    if (work.kind === 'command') return await runTaskCommand(job, work.command, path);
-    if (work.kind === 'merge') throw new Error('The integration has no work of its own.');
-    const moved = job.task().sessionCwd !== path;
-    return await takeTurn(job, work.prompt, { path, moved, lost });
+    if (spec.work.kind === 'agent') return await takeTurn(input, spec.work.prompt, opened, context);
+    if (spec.work.kind === 'none') throw new Error(`${spec.id} has no work of its own.`);
+    context.show({ stage: 'command' });
+    const { failure } = await opened.workspace.run(spec.work.command, context);
+    return failure ? { kind: 'failed', reason: 'exit', message: failure } : { kind: 'finished' };
   } finally {
-    if (job.signal.aborted) await workspace.preserve(job).catch(logError);
+    if (context.signal.aborted) await saveCheckpoint(opened.workspace, context).catch(logError);
   }
 }
 
 /** Opens the session of a task in review for the person. However it ends, the review goes on. */
-export async function converse(job: Job): Promise<Outcome> {
-  const { path } = await workspaceOf(job).open(job);
-  job.show({ stage: 'agent' });
-  const end = await launch(job, path, null, job.task().session);
-  if (end.kind === 'failed' && end.reason !== 'exit') job.terminal().print(end.message);
+export async function interactive(input: AttemptInput, context: StepContext): Promise<Outcome> {
+  const { workspace } = await openWorkspace(input, context);
+  context.show({ stage: 'agent' });
+  const resume = resumableSessionOf(input.attempt)?.id ?? null;
+  const end = await launch(input, workspace, { prompt: null, resume }, context);
+  if (end.kind === 'failed' && end.reason !== 'exit') context.terminal().print(end.message);
   if (end.kind === 'unknown-session') {
-    job.terminal().print('The agent no longer has this session. `plait revise` starts a new one.');
+    const advice = 'The agent no longer has this session. `plait revise` starts a new one.';
+    context.terminal().print(advice);
   }
   return { kind: 'finished' };
 }
 
-/** Whether the worktree in which the session left off is gone. Its successor may have its path. */
-async function hasLostWork(job: Job): Promise<boolean> {
-  const { session, worktree } = job.task();
-  if (session === null || !usesCommits(job.run)) return false;
-  // A follow-up comes after a result, which holds everything.
-  return worktree === null ? followUpOf(job) === null : (await heldWorktree(job)) === null;
+/** The workspace may have been deleted while the task was at work in it. */
+async function saveCheckpoint({ ref }: Workspace, context: StepContext): Promise<void> {
+  const workspace = await context.executor.reopen(ref);
+  reportSnapshot(await workspace?.snapshot(), context, true);
 }
 
-function followUpOf(job: Job): FollowUp | null {
-  const { progress } = attemptOf(job);
-  return progress.at === 'unfinished' ? progress.followUp : null;
-}
-
-async function runTaskCommand(job: Job, command: string, cwd: string): Promise<Outcome> {
-  job.show({ stage: 'command' });
-  const { failure, output } = await runCommand(job, command, cwd);
-  if (failure === null) return { kind: 'finished' };
-  return { kind: 'failed', reason: 'exit', message: describeFailure(command, failure, output) };
+/** In place of the task's work: fills its workspace with a snapshot's changes, on today's baseline. */
+async function restore(input: AttemptInput, ref: string, context: StepContext): Promise<Outcome> {
+  const { task, attempt, baseline } = input;
+  const { repository, header } = context;
+  const baselineTree = task.snapshots.find((snapshot) => snapshot.ref === ref)?.baselineTree;
+  if (!baselineTree) throw new Error(`${ref} is not a snapshot of the work of ${task.spec.id}.`);
+  const tree = await replaySnapshot(repository, { ref, baselineTree }, baseline.tree);
+  const prefix = taskPrefix(header, task.spec.id);
+  const checkpoint = await snapshotTree(repository, prefix, tree, [baseline.commit]);
+  context.signal.throwIfAborted();
+  reportSnapshot(checkpoint, context, true);
+  await openWorkspace({ ...input, attempt: { ...attempt, checkpoint } }, context);
+  return { kind: 'finished' };
 }
 
 async function takeTurn(
-  job: Job,
+  input: AttemptInput,
   prompt: string,
-  desk: { path: string; moved: boolean; lost: boolean },
+  { workspace, isNew }: { workspace: Workspace; isNew: boolean },
+  context: StepContext,
 ): Promise<Outcome> {
-  job.show({ stage: 'agent' });
-  const { session } = job.task();
-  const followUp = followUpOf(job);
-  let end =
-    session === null
-      ? null
-      : await launch(job, desk.path, continuingPrompt(followUp, desk), session);
-  if (!end || end.kind === 'unknown-session') {
-    const begun = session !== null || attemptOf(job).progress.result !== null;
-    end = await launch(job, desk.path, openingPrompt(prompt, followUp, begun), null);
+  context.show({ stage: 'agent' });
+  const { attempt } = input;
+  const followUp = attempt.phase.kind === 'working' ? attempt.phase.followUp : null;
+  const session = resumableSessionOf(attempt);
+  if (session) {
+    // A follow-up comes after a result, which holds everything.
+    const lost = isNew && (attempt.workspace !== null || followUp === null);
+    const folder = { path: workspace.path, moved: session.cwd !== workspace.path, lost };
+    const message = { prompt: continuingPrompt(followUp, folder), resume: session.id };
+    const end = await launch(input, workspace, message, context);
+    if (end.kind !== 'unknown-session') return outcomeOf(end, agentOf(input));
   }
-  return outcomeOf(end, choiceOf(job).agent);
+  const begun = session !== null || attempt.phase.result !== null;
+  const message = { prompt: openingPrompt(prompt, followUp, begun), resume: null };
+  return outcomeOf(await launch(input, workspace, message, context), agentOf(input));
 }
 
 function launch(
-  job: Job,
-  cwd: string,
-  prompt: string | null,
-  resume: string | null,
+  input: AttemptInput,
+  workspace: Workspace,
+  message: { prompt: string | null; resume: string | null },
+  context: StepContext,
 ): Promise<SessionEnd> {
-  const opened = (session: string): void => {
-    job.record({ type: 'session-opened', task: job.id, session, cwd });
-    if (job.signal.aborted) return;
-    // The session has heard its follow-up, so going on later must not repeat it.
-    const attempt = attemptOf(job);
-    const { progress } = attempt;
-    if (progress.at !== 'unfinished' || !progress.followUp) return;
-    job.record(attemptChanged(job.id, attempt, { progress: { ...progress, followUp: null } }));
-  };
-  return runSession(job, { choice: choiceOf(job), name: job.id, cwd, prompt, resume, opened });
+  return runSession(context, workspace, {
+    ...message,
+    agent: agentOf(input),
+    name: input.task.spec.id,
+    toolServers: context.toolServers(),
+    opened: (id) => context.report({ type: 'session-opened', id, cwd: workspace.path }),
+  });
 }
 
 /** A session stays with its agent, but follows the file's mode and model for that agent. */
-function choiceOf(job: Job): AgentChoice {
-  const { work } = job.task().plan;
-  const { choice } = attemptOf(job);
-  if (!choice) throw new Error('A command has no session.');
-  return work.kind === 'agent' && work.choice.agent === choice.agent ? work.choice : choice;
+function agentOf({ task, attempt: { agent } }: AttemptInput): AgentChoice {
+  const { work } = task.spec;
+  if (!agent) throw new Error('A command has no session.');
+  return work.kind === 'agent' && work.agent.agent === agent.agent ? work.agent : agent;
 }

@@ -1,39 +1,88 @@
-import type { Outcome } from '../../engine/outcomes';
-import type { Result } from '../../engine/records';
-import { usesCommits } from '../../engine/run';
-import { collectResult, missingFromResult, recommitResult } from './isolated/results';
-import { joinBaseline } from './isolated/join';
-import { openWorktree, snapshotWorktree } from './isolated/worktrees';
-import type { Job } from './job';
-import { sharedWorkspace } from './shared-workspace';
+import type { Rev } from '../../common/revisions';
+import type { Task } from '../../engine/model';
+import type { AttemptInput } from '../../engine/steps';
+import type { Workspace } from '../../executor/executor';
+import { moveBranch } from '../../git/refs';
+import { revOf } from '../../git/revisions';
+import { taskPrefix } from '../../plan/names';
+import { checkCommandsOf, setupKeyOf } from '../../plan/spec';
+import type { StepContext } from './context';
 
-/** Where a task's processes run. */
-interface Desk {
-  readonly path: string;
-  /** Runs checks, so that what they write does not count as the task's work. */
-  check<T>(checks: () => Promise<T>): Promise<T>;
+/** Null if the attempt holds none, or if it was deleted. */
+export async function heldWorkspace(
+  { attempt }: Pick<AttemptInput, 'attempt'>,
+  context: StepContext,
+): Promise<Workspace | null> {
+  if (!attempt.workspace) return null;
+  const held = await context.executor.reopen(attempt.workspace.ref);
+  if (!held) context.report({ type: 'workspace-changed', workspace: null });
+  return held;
 }
 
-/** All that depends on the execution mode. */
-export interface Workspace {
-  join(job: Job): Promise<Outcome>;
-  open(job: Job): Promise<Desk>;
-  collect(job: Job): Promise<Outcome>;
-  recommit(job: Job): Promise<Outcome>;
-  missingOutputs(job: Job, result: Result, outputs: string[]): Promise<string[]>;
-  /** Saves a copy of unfinished work. */
-  preserve(job: Job): Promise<void>;
+/**
+ * The attempt's workspace, set up as the workflow now says: the one it holds, or else a new one
+ * with as much of its work as was saved.
+ */
+export async function openWorkspace(
+  input: AttemptInput,
+  context: StepContext,
+): Promise<{ workspace: Workspace; isNew: boolean }> {
+  const { task, attempt } = input;
+  const hasWork = task.spec.work.kind !== 'none';
+  const runsAnything = hasWork || checkCommandsOf(task.spec).length > 0;
+  const settings = { ...input.workspace, ...(!runsAnything && { setup: null }) };
+  const [request, setupKey] = [{ ...settings, checkout: context.checkout() }, setupKeyOf(settings)];
+  // Only after its setup, so that a task never goes on in a workspace where that was cut short.
+  const ready = ({ ref }: Workspace): void =>
+    context.report({ type: 'workspace-changed', workspace: { ref, setupKey } });
+
+  const held = await heldWorkspace(input, context);
+  if (held) {
+    const isSetUp = attempt.workspace?.setupKey === setupKey;
+    await held.update({ ...request, ...(isSetUp && { setup: null }) }, context);
+    if (!isSetUp) ready(held);
+    return { workspace: held, isNew: false };
+  }
+
+  const start = await startingPoint(input, context);
+  // The branch of a task with no work stays free, for the person to check out.
+  const branch = hasWork ? task.spec.branch : null;
+  if (branch !== null) await moveTaskBranch(task, start.commit, context);
+  const snapshotPrefix = taskPrefix(context.header, task.spec.id);
+  const prefer = attempt.lastWorkspace ?? undefined;
+  const place = { start, branch, snapshotPrefix, prefer };
+  const workspace = await context.executor.open({ ...request, ...place }, context);
+  ready(workspace);
+  return { workspace, isNew: true };
 }
 
-const isolatedWorkspace: Workspace = {
-  join: joinBaseline,
-  open: openWorktree,
-  collect: collectResult,
-  recommit: recommitResult,
-  missingOutputs: missingFromResult,
-  preserve: snapshotWorktree,
-};
+/** Points the task's branch at a commit. Anything that someone else put on it is snapshotted. */
+export async function moveTaskBranch(task: Task, to: string, context: StepContext): Promise<void> {
+  const { spec, branchTip } = task;
+  if (spec.branch === null) return;
+  const snapshot = await moveBranch(context.repository, {
+    branch: spec.branch,
+    to,
+    expected: branchTip?.branch === spec.branch ? branchTip.commit : null,
+    snapshotPrefix: taskPrefix(context.header, spec.id),
+  });
+  reportSnapshot(snapshot, context);
+  context.report({ type: 'branch-moved', branch: spec.branch, commit: to });
+}
 
-export function workspaceOf({ run }: Job): Workspace {
-  return usesCommits(run) ? isolatedWorkspace : sharedWorkspace;
+export function reportSnapshot(
+  ref: string | null | undefined,
+  context: StepContext,
+  isCheckpoint = false,
+): void {
+  if (ref) context.report({ type: 'snapshot-saved', ref, isCheckpoint });
+}
+
+async function startingPoint(
+  { attempt, baseline }: AttemptInput,
+  { repository }: StepContext,
+): Promise<Rev> {
+  const saved = attempt.checkpoint === null ? null : await revOf(repository, attempt.checkpoint);
+  const { commit, tree } = saved ?? attempt.phase.result ?? baseline;
+  return { commit, tree };
 }

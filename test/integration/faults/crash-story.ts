@@ -5,10 +5,11 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect } from 'vitest';
 import { distFolder } from '../../../scripts/tools/paths';
+import { attemptOf } from '../../../src/engine/model';
+import { openLatestRun } from '../../../src/journal/run-folder';
 import type { RunnerClient } from '../../../src/protocol/client';
 import { findRunner } from '../../../src/protocol/connect';
 import type { RunStatus } from '../../../src/protocol/status';
-import { openLatestRun } from '../../../src/runner/storage/run-folder';
 import { isAlive, note, Project, stateOf, taskIn } from '../../support/project';
 import type { Fuse } from './fuse';
 
@@ -163,8 +164,11 @@ class CrashStory {
 
   #noteFinished() {
     const stored = openLatestRun(join(this.#commonDir, 'plait/runs/flow'));
-    for (const [id, { attempt }] of stored?.run.tasks ?? []) {
-      if (!attempt || attempt.progress.at === 'unfinished' || this.#finished.has(id)) continue;
+    for (const [id, task] of stored?.run.tasks ?? []) {
+      const phase = attemptOf(task)?.phase;
+      // Half a command is abandoned with no result, and then runs again.
+      const isFinished = phase?.kind === 'capturing' || !!phase?.result;
+      if (!isFinished || this.#finished.has(id)) continue;
       this.#finished.set(id, this.#noted(`work ${id}`).length);
     }
   }

@@ -26,10 +26,10 @@ test.each(everything ? boundaries : boundaries.slice(0, 1))(
       return { kind: 'boundary', seenFile, torn };
     });
 
-    for (const step of ['join', 'resolve', 'work', 'collect', 'verify', 'discard']) {
+    for (const step of ['merge', 'resolve', 'work', 'capture', 'verify', 'discard']) {
       expect(seen).toContain(`paint activity-changed ${step}`);
     }
-    expect(seen).toContain('@integration attempt-changed accepted');
+    expect(seen).toContain('@integration phase-changed accepted');
   },
   TIMEOUT_MS,
 );

@@ -27,8 +27,8 @@ function kindOf(entry: string) {
   const { events } = JSON.parse(entry);
   if (events.some(({ type }) => type === 'held')) return null;
   return events
-    .map(({ type, task, activity, attempt }) =>
-      [task, type, activity?.step ?? activity?.kind, activity?.stage, attempt?.progress.at]
+    .map(({ type, task, activity, stage, phase }) =>
+      [task, type, activity?.step ?? activity?.kind, activity?.stage ?? stage, phase?.kind]
         .filter(Boolean)
         .join(' '),
     )

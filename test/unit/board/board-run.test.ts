@@ -2,11 +2,10 @@ import { expect, test } from 'vitest';
 import { Board } from '../../../src/board/board';
 import { claimTask, completeTask, recordResult } from '../../../src/board/claims';
 import { createTask, updateTask } from '../../../src/board/edits';
-import { createRun } from '../../../src/engine/run';
+import { createRun } from '../../../src/engine/reduce';
 import { membersOf } from '../../../src/runner/board/members';
-import { reconcile } from '../../../src/runner/board/reconcile';
-import { stancesOf } from '../../../src/runner/board/stance';
-import { agentTask, EngineRig, ORIGIN } from '../../support/engine-rig';
+import { syncBoard, syncStatesOf } from '../../../src/runner/board/sync';
+import { agentTask, EngineRig, HEADER } from '../../support/engine-rig';
 
 /** Task n is blocked by the nth list. */
 function boardOf(...blockers: number[][]) {
@@ -15,10 +14,10 @@ function boardOf(...blockers: number[][]) {
   return board;
 }
 
-const members = (board: Board, run = createRun(ORIGIN), { maxTasks = 99, asked = false } = {}) =>
+const members = (board: Board, run = createRun(HEADER), { maxTasks = 99, asked = false } = {}) =>
   membersOf(board.snapshot(), run, { maxTasks, asked });
 const idsOf = (list: { id: string }[]) => list.map(({ id }) => id);
-const agree = (board: Board, { run }: EngineRig) => [...reconcile(board, run, stancesOf(run))];
+const agree = (board: Board, { run }: EngineRig) => [...syncBoard(board, run, syncStatesOf(run))];
 
 test('a run takes what it can reach, up to its limit', () => {
   const board = boardOf([], [1], [], [3], [], [5]);

@@ -1,20 +1,24 @@
 import { expect, test } from 'vitest';
-import { activityChanged } from '../../../src/engine/events';
+import { activityOf, attemptOf, resumableSessionOf } from '../../../src/engine/model';
 import { timelineOf } from '../../../src/engine/timeline';
 import { agentTask, EngineRig } from '../../support/engine-rig';
 
-const FAILED_CHECK = { reason: 'check-failed', message: 'It failed.', output: 'Why.' } as const;
+const FAILED_CHECK = { message: 'It failed.', output: 'Why.' };
+const checked = { check: ['test'] };
 const codex = { agent: 'codex', mode: null, model: null, effort: null };
-const onCodex = { work: { kind: 'agent', prompt: 'a', choice: codex } };
-const opened = (task) => ({ type: 'session-opened', task, session: 'first', cwd: '/a' }) as const;
-const sessionOf = (rig, id) => rig.run.tasks.get(id).session;
+const onCodex = { work: { kind: 'agent', prompt: 'a', agent: codex } };
+const OPENED = [
+  { type: 'session-started' },
+  { type: 'session-opened', id: 'first', cwd: '/a' },
+] as const;
+const sessionOf = (rig, id) => resumableSessionOf(attemptOf(rig.run.tasks.get(id)))?.id ?? null;
 
 test('a failed check goes back to the session as often as allowed, keeping its slot', () => {
-  const rig = new EngineRig([agentTask('a'), agentTask('b')], 1);
+  const rig = new EngineRig([agentTask('a', [], checked), agentTask('b')], 1);
   rig.rejections.set('a', FAILED_CHECK);
   for (let fix = 0; fix < 2; fix++) {
     rig.finish('a');
-    expect(rig.progress('a')).toMatchObject({ followUp: { kind: 'repair', output: 'Why.' } });
+    expect(rig.phase('a')).toMatchObject({ followUp: { kind: 'fix', output: 'Why.' } });
     expect(rig.task('b').reason).toBe('slot');
   }
   rig.finish('a');
@@ -23,7 +27,7 @@ test('a failed check goes back to the session as often as allowed, keeping its s
 });
 
 test('running again checks first, and only then spends a turn, even with no fix attempts', () => {
-  const tasks = [agentTask('a', [], { fixAttempts: 0 })];
+  const tasks = [agentTask('a', [], { ...checked, fixAttempts: 0 })];
   const rig = new EngineRig(tasks);
   rig.rejections.set('a', FAILED_CHECK);
   rig.finish('a');
@@ -39,11 +43,11 @@ test('running again checks first, and only then spends a turn, even with no fix 
 test('a failed session goes on, unless its prompt or its agent changed', () => {
   for (const [change, session] of [
     [{ title: 'Other' }, 'first'],
-    [{ fingerprint: 'edited' }, null],
+    [{ workKey: 'edited' }, null],
     [onCodex, null],
   ] as const) {
     const rig = new EngineRig([agentTask('a')]);
-    rig.apply([opened('a')]);
+    rig.report('a', ...OPENED);
     rig.end('a', { kind: 'failed', reason: 'api', message: 'Down.' });
     rig.order([agentTask('a', [], change)]);
     expect([rig.task('a').state, sessionOf(rig, 'a')]).toEqual(['running', session]);
@@ -57,7 +61,7 @@ test('an interrupted downstream session goes on only if its upstream comes out t
   ] as const) {
     const rig = new EngineRig([agentTask('a'), agentTask('b', ['a'])]);
     rig.finish('a');
-    rig.apply([opened('b')]);
+    rig.report('b', ...OPENED);
     rig.decide('a', { kind: 'revise', message: 'Again.' });
     expect(rig.task('b')).toMatchObject({ state: 'waiting', reason: 'upstream' });
     rig.finish('a', tree);
@@ -81,7 +85,7 @@ test('messages for a paused task wait together', () => {
   rig.apply([{ type: 'held', hold: 'paused' }]);
   rig.decide('a', { kind: 'revise', message: 'One.' });
   rig.decide('a', { kind: 'revise', message: 'Two.' });
-  expect(rig.progress('a')).toMatchObject({ followUp: { text: 'One.\n\nTwo.' } });
+  expect(rig.phase('a')).toMatchObject({ followUp: { text: 'One.\n\nTwo.' } });
   expect(rig.status().state).toBe('paused');
 });
 
@@ -90,15 +94,17 @@ test('a limit is a growing wait that holds back its own agent only', () => {
   const rig = new EngineRig(tasks, 1);
   const usage = { inputTokens: 1, outputTokens: 1, costUsd: null };
   const meetLimit = () => {
-    rig.apply([
-      { type: 'session-progressed', task: 'a', lastMessage: null, usage },
-      { type: 'session-ended', task: 'a', limited: true },
-    ]);
-    rig.world.limits.set('claude', Infinity);
+    rig.report(
+      'a',
+      { type: 'session-started' },
+      { type: 'session-progressed', lastMessage: null, usage },
+      { type: 'session-ended', limited: true },
+    );
+    rig.input.limits.set('claude', Infinity);
     rig.end('a', { kind: 'limited', agent: 'claude', resumeAt: null, message: 'Wait.' });
-    const { resumeAt } = rig.run.tasks.get('a')!.activity as { resumeAt: number };
-    rig.world.limits.set('claude', resumeAt);
-    return resumeAt - rig.world.now;
+    const { resumeAt } = activityOf(rig.run.tasks.get('a')!) as { resumeAt: number };
+    rig.input.limits.set('claude', resumeAt);
+    return resumeAt - rig.input.now;
   };
 
   const firstWait = meetLimit();
@@ -106,7 +112,7 @@ test('a limit is a growing wait that holds back its own agent only', () => {
   rig.finish('other');
   expect(rig.status().state).toBe('running');
 
-  rig.world.now += firstWait;
+  rig.input.now += firstWait;
   rig.apply([]);
   expect(rig.task('a').state).toBe('running');
   expect(meetLimit()).toBe(2 * firstWait);
@@ -115,15 +121,21 @@ test('a limit is a growing wait that holds back its own agent only', () => {
 
 test('time spent waiting for a person is on the timeline, and is not work', () => {
   const rig = new EngineRig([agentTask('a')]);
-  const busy = { kind: 'busy', step: 'work', stage: 'agent' } as const;
+  const stage = {
+    type: 'stage-changed',
+    task: 'a',
+    attempt: 1,
+    stage: 'agent',
+    note: null,
+  } as const;
   const at = (now, attention) => {
-    rig.world.now = now;
-    rig.apply([activityChanged('a', { ...busy, attention })]);
+    rig.input.now = now;
+    rig.apply([{ ...stage, attention }]);
   };
   at(1000, { reason: 'permission', message: 'Bash: ls' });
   expect(rig.status().state).toBe('needs-input');
   at(60_000, null);
-  rig.world.now = 62_000;
+  rig.input.now = 62_000;
   rig.finish('a');
 
   expect(rig.task('a')).toMatchObject({ workedMs: 3000, workingSince: null });
@@ -136,11 +148,11 @@ test('time spent waiting for a person is on the timeline, and is not work', () =
   });
 });
 
-test('the forecast marks accepted agent work that would be given up', () => {
+test('the dry run marks accepted agent work that would be given up', () => {
   const rest = [agentTask('b', ['a']), agentTask('c')];
   const rig = new EngineRig([agentTask('a'), ...rest]);
   for (const id of ['a', 'b', 'c']) rig.finish(id);
-  expect(rig.order([agentTask('a', [], { fingerprint: 'edited' }), ...rest])).toMatchObject({
+  expect(rig.order([agentTask('a', [], { workKey: 'edited' }), ...rest])).toMatchObject({
     a: { action: 'run', why: 'its prompt changed', discardsAgentWork: true },
     b: { action: 'maybe', why: 'only if the result of a changes', discardsAgentWork: true },
     c: { action: 'keep', discardsAgentWork: false },
@@ -158,10 +170,10 @@ test('a snapshot is no starting point once later work has been committed, even t
   const rig = new EngineRig([agentTask('a')]);
   rig.finish('a');
   rig.decide('a', { kind: 'revise', message: 'Try something, then take it back.' });
-  rig.apply([{ type: 'snapshot-saved', task: 'a', ref: 'halfway', ofWorktree: true }]);
+  rig.apply([{ type: 'snapshot-saved', task: 'a', ref: 'halfway', isCheckpoint: true }]);
   rig.finish('a');
   expect(rig.run.tasks.get('a')).toMatchObject({
-    lastSnapshot: null,
+    attempts: [{ checkpoint: null }],
     snapshots: [{ ref: 'halfway' }],
   });
 });

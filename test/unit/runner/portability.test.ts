@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { overlay } from '../../../src/common/environment';
-import { WorkClock } from '../../../src/runner/live/work-clock';
+import { WorkClock } from '../../../src/runner/work-clock';
 
 test('a night of sleep does not count against a timeout, even where every clock runs on', () => {
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'Date'] });

@@ -1,0 +1,19 @@
+/** A state of the repository. */
+export interface Rev {
+  commit: string;
+  tree: string;
+}
+
+/** What a task made: one commit on the commit `baseline`. */
+export interface Result extends Rev {
+  baseline: string;
+}
+
+/** Two commits that git cannot merge by itself. */
+export interface Conflict {
+  /** Depends on the sides' trees and the conflict's stages, so it survives committing them again. */
+  key: string;
+  left: string;
+  right: string;
+  files: string[];
+}

@@ -1,0 +1,220 @@
+import type { Rev } from '../common/revisions';
+import type { TaskStateView } from '../protocol/status';
+import {
+  activityOf,
+  attemptOf,
+  conflictOf,
+  taskOf,
+  type Attempt,
+  type Run,
+  type Task,
+} from './model';
+import { hasCurrentVerdicts } from './verdicts';
+
+/**
+ * All that follows from a task's record and its upstream. Scheduling, status, actions and the dry
+ * run read this. None of it is stored, so none of it goes stale.
+ */
+export interface Assessment {
+  need: Need;
+  /** While the baseline is unknown, this assumes that it will come out unchanged. */
+  progress: AttemptProgress;
+  /** The attempt, if it is known to be current. */
+  current: Attempt | null;
+  /** The upstream results to merge; null while one of them is yet to be made. */
+  inputs: readonly Rev[] | null;
+  baseline: Rev | null;
+  /** What goes downstream. It is known before `need` is `nothing` if only a check is pending. */
+  provides: readonly Rev[] | null;
+}
+
+/** What comes next on a task's way to being accepted. */
+type Need =
+  | 'upstream'
+  | 'merge'
+  | 'resolution'
+  | 'start'
+  | 'restart'
+  | 'work'
+  | 'capture'
+  | 'verify'
+  | 'recommit'
+  | 'decision'
+  | 'nothing';
+
+export type AttemptProgress = keyof typeof NEEDS;
+
+const NEEDS = {
+  'not-started': 'start',
+  'work-changed': 'restart',
+  // Also half a command, which cannot be continued.
+  abandoned: 'restart',
+  'baseline-changed': 'restart',
+  working: 'work',
+  finished: 'capture',
+  captured: 'verify',
+  // A person may have edited the workspace, and the checks must see what would be accepted.
+  rejected: 'capture',
+  'review-outdated': 'capture',
+  review: 'decision',
+  'accepted-outdated': 'verify',
+  accepted: 'nothing',
+} as const satisfies Record<string, Need>;
+
+/** A task that is no longer planned has no upstream, and so waits for ever. */
+export function assess(run: Run, id: string): Assessment {
+  return assessmentsOf(run).get(id) ?? withoutInputs(taskOf(run, id));
+}
+
+export function isPlanned(run: Run, id: string): boolean {
+  return assessmentsOf(run).has(id);
+}
+
+/** The state that a task has whatever its upstream does. Null if it is idle and needs nobody. */
+export function ownStateOf(run: Run, task: Task): TaskStateView | null {
+  const activity = activityOf(task);
+  switch (activity.kind) {
+    case 'running':
+      return activity.attention
+        ? { state: 'needs-input', reason: activity.attention.reason }
+        : { state: 'running', reason: activity.stage };
+    case 'rate-limited':
+      return { state: 'waiting', reason: 'rate-limit' };
+    case 'failed':
+      return { state: 'failed', reason: activity.reason };
+    case 'stopped':
+      return { state: 'stopped', reason: activity.reason };
+    case 'idle': {
+      const [conflict, phase] = [conflictOf(run, task), attemptOf(task)?.phase];
+      if (conflict?.handedOver && conflict.owner === task.spec.id) {
+        return { state: 'needs-input', reason: 'conflict' };
+      }
+      return phase?.kind === 'review' ? { state: 'review', reason: phase.reason } : null;
+    }
+  }
+}
+
+/** Names what a baseline is made of, to tell later whether it is still the one needed. */
+export function mergeInputsOf({ merge }: Task, inputs: readonly Rev[]): string[] {
+  return [...inputs.map(({ commit }) => commit), ...merge.extraInputs.map(({ to }) => to)];
+}
+
+function assessTask(run: Run, task: Task, known: ReadonlyMap<string, Assessment>): Assessment {
+  const { dependencies, inherits } = task.spec;
+  let upstreamSettled = true;
+  const provided: (readonly Rev[])[] = [];
+  for (const id of dependencies) {
+    const upstream = known.get(id);
+    if (!upstream?.provides) return withoutInputs(task);
+    upstreamSettled &&= upstream.need === 'nothing';
+    provided.push(upstream.provides);
+  }
+  if (inherits.length > 0) provided.push([run.header.base, ...inherits]);
+  const assessment = withInputs(run, task, distinct(provided, run.header.base));
+  return upstreamSettled ? assessment : { ...assessment, need: 'upstream' };
+}
+
+function distinct(lists: (readonly Rev[])[], base: Rev): readonly Rev[] {
+  if (lists.length <= 1) return lists[0] ?? [base];
+  return [...new Map(lists.flat().map((rev) => [rev.commit, rev])).values()];
+}
+
+function withoutInputs(task: Task): Assessment {
+  const unknown = { current: null, inputs: null, baseline: null, provides: null };
+  return { need: 'upstream', progress: progressOf(task, null), ...unknown };
+}
+
+function withInputs(run: Run, task: Task, inputs: readonly Rev[]): Assessment {
+  if (task.skipped) return { ...withoutInputs(task), need: 'nothing', inputs, provides: inputs };
+  const baseline = baselineOf(run, task, inputs);
+  if (typeof baseline === 'string') return { ...withoutInputs(task), need: baseline, inputs };
+
+  const progress = progressOf(task, baseline);
+  const current = NEEDS[progress] === 'restart' ? null : attemptOf(task);
+  const phase = current?.phase;
+  const result = phase?.kind === 'working' || phase?.kind === 'capturing' ? null : phase?.result;
+  // On another commit with the same tree, later merges would take the wrong history as their base.
+  const need = result && result.baseline !== baseline.commit ? 'recommit' : NEEDS[progress];
+  const provides = phase?.kind === 'accepted' && need !== 'recommit' ? [phase.result] : null;
+  return { need, progress, current, inputs, baseline, provides };
+}
+
+function baselineOf(run: Run, task: Task, inputs: readonly Rev[]): Rev | 'merge' | 'resolution' {
+  const wanted = mergeInputsOf(task, inputs);
+  if (wanted.length === 1 && inputs[0]) return inputs[0];
+  const { last } = task.merge;
+  if (!last || !haveSameItems(last.inputs, wanted)) return 'merge';
+  if ('baseline' in last) return last.baseline;
+  return conflictOf(run, task) ? 'resolution' : 'merge';
+}
+
+function progressOf(task: Task, baseline: Rev | null): AttemptProgress {
+  const [{ spec }, attempt] = [task, attemptOf(task)];
+  if (!attempt) return 'not-started';
+  if (attempt.workKey !== spec.workKey) return 'work-changed';
+  const { phase, activity } = attempt;
+  if (phase.kind === 'abandoned' || phase.kind === 'discarded') return 'abandoned';
+  const canGoOn = spec.work.kind === 'agent' || activity.kind === 'running';
+  if (phase.kind === 'working' && !canGoOn) return 'abandoned';
+  if (baseline && baseline.tree !== attempt.baselineTree) return 'baseline-changed';
+  switch (phase.kind) {
+    case 'capturing':
+      return 'finished';
+    case 'checking':
+      return 'captured';
+    case 'review':
+      return hasCurrentVerdicts(spec, attempt) ? 'review' : 'review-outdated';
+    case 'accepted':
+      return hasCurrentVerdicts(spec, attempt) ? 'accepted' : 'accepted-outdated';
+    default:
+      return phase.kind;
+  }
+}
+
+interface AssessmentCache extends Pick<Run, 'order' | 'revision'> {
+  assessments: Map<string, Assessment>;
+  /** The record that each assessment was made from. */
+  records: Map<string, Task>;
+}
+
+const caches = new WeakMap<Run, AssessmentCache>();
+
+/** An assessment that has not changed since the last call is the same object. */
+function assessmentsOf(run: Run): ReadonlyMap<string, Assessment> {
+  let cache = caches.get(run);
+  if (cache?.order !== run.order) {
+    cache = { order: run.order, revision: -1, assessments: new Map(), records: new Map() };
+    caches.set(run, cache);
+  }
+  if (cache.revision !== run.revision) refresh(run, cache);
+  return cache.assessments;
+}
+
+function refresh(run: Run, cache: AssessmentCache): void {
+  const { assessments, records } = cache;
+  const changed = new Set<string>();
+  const hasChanged = (id: string): boolean => changed.has(id);
+  for (const id of run.order.dependenciesFirst) {
+    const task = taskOf(run, id);
+    // A conflict belongs to the run, and closes without a change to those who wait for it.
+    const metConflict = task.merge.last !== null && 'conflict' in task.merge.last;
+    const unchanged = records.get(id) === task && !task.spec.dependencies.some(hasChanged);
+    if (unchanged && !metConflict) continue;
+    const assessment = assessTask(run, task, assessments);
+    if (differsDownstream(assessments.get(id), assessment)) changed.add(id);
+    assessments.set(id, assessment);
+    records.set(id, task);
+  }
+  cache.revision = run.revision;
+}
+
+function differsDownstream(before: Assessment | undefined, after: Assessment): boolean {
+  return (
+    (before?.need === 'nothing') !== (after.need === 'nothing') ||
+    !haveSameItems(before?.provides ?? [], after.provides ?? [])
+  );
+}
+
+function haveSameItems<T>(a: readonly T[], b: readonly T[]): boolean {
+  return a.length === b.length && a.every((item, i) => item === b[i]);
+}

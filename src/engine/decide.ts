@@ -1,0 +1,173 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Plan } from '../plan/spec';
+import type { StopReason } from '../protocol/status';
+import { downstreamOf, upstreamOf } from '../workflow/graph';
+import {
+  abandoned,
+  activityEnded,
+  onAttempt,
+  phaseChanged,
+  restoringChanged,
+  type AttemptChange,
+  type RunEvent,
+} from './events';
+import {
+  activeTasksOf,
+  activityOf,
+  attemptOf,
+  conflictOf,
+  IDLE,
+  isSelected,
+  isUnderWay,
+  runningStepOf,
+  specsOf,
+  taskOf,
+  type Attempt,
+  type Phase,
+  type Run,
+  type Task,
+} from './model';
+import { simulate } from './reduce';
+import { stepStarted } from './schedule';
+import { hasCurrentVerdicts } from './verdicts';
+
+// What follows from a person's commands. The scheduler then ends whatever they made obsolete.
+
+export type Decision =
+  | { kind: 'accept' | 'redo' | 'skip' | 'stop' | 'resume' }
+  | { kind: 'revise'; message: string }
+  | { kind: 'restore'; snapshot: string };
+
+export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
+  const task = taskOf(run, id);
+  if (decision.kind === 'stop') return activityEnded(task, { kind: 'stopped', reason: 'user' });
+  const events = restoringChanged(task, decision.kind === 'restore' ? decision.snapshot : null);
+  switch (decision.kind) {
+    case 'resume':
+      return [...events, stepStarted(task, 'interactive')];
+    case 'accept':
+      return [
+        ...events,
+        ...goOn(task, ({ phase: { result } }) => [
+          phaseChanged({ kind: 'capturing', result, why: 'accept' }),
+        ]),
+      ];
+    case 'revise':
+      events.push(
+        ...goOn(task, ({ phase }) => [
+          phaseChanged(revised(phase, decision.message)),
+          { type: 'fixes-changed', fixesLeft: task.spec.fixAttempts },
+        ]),
+      );
+      break;
+    default:
+      events.push(...giveUp(run, task, decision.kind === 'skip'));
+  }
+  if (decision.kind !== 'skip' && !isSelected(run, id)) {
+    events.push({ type: 'selected', targets: [...(run.targets ?? []), id] });
+  }
+  return [...events, ...retryDownstream(run, id)];
+}
+
+/** Interrupts everything, and starts nothing until `run`. */
+export function stopRun(run: Run, reason: StopReason): RunEvent[] {
+  const stops = activeTasksOf(run)
+    .filter(isUnderWay)
+    .flatMap((task) => {
+      const step = runningStepOf(task);
+      // No work is cut short here: a clean-up is simply repeated, and a review goes on.
+      const harmless = step === 'discard' || step === 'abort-merge' || step === 'interactive';
+      return activityEnded(task, harmless ? IDLE : { kind: 'stopped', reason });
+    });
+  return [{ type: 'held', hold: 'stopped' }, ...stops];
+}
+
+export interface RunOrder {
+  plan: Plan;
+  /** Null is the whole graph. */
+  targets: string[] | null;
+  /** Whether what was selected before is still under way, and so stays selected. */
+  underWay: boolean;
+}
+
+/** What `run` does: brings the run up to date with the plan, and lets what had ended go on. */
+export function replan(run: Run, { plan, targets, underWay }: RunOrder): RunEvent[] {
+  const events = planChanges(run, plan);
+  const planned = events.length > 0 ? simulate(run, events) : run;
+
+  const kept = underWay && !run.hold ? run.targets : [];
+  const selected = targets && kept && [...new Set([...kept, ...targets])];
+  if (!isDeepStrictEqual(selected, run.targets)) {
+    events.push({ type: 'selected', targets: selected });
+  }
+  if (run.hold) events.push({ type: 'held', hold: null });
+
+  const asked = targets && new Set([...targets, ...upstreamOf(specsOf(planned), targets)]);
+  const ended = activeTasksOf(planned).filter(
+    (task) =>
+      ['failed', 'stopped'].includes(activityOf(task).kind) && (asked?.has(task.spec.id) ?? true),
+  );
+  return [...events, ...ended.flatMap(retry)];
+}
+
+export function planChanges(run: Run, { settings, tasks }: Plan): RunEvent[] {
+  const order = tasks.map(({ id }) => id);
+  const changed = tasks.filter((spec) => !isDeepStrictEqual(spec, run.tasks.get(spec.id)?.spec));
+  const unchanged =
+    changed.length === 0 && isDeepStrictEqual([order, settings], [run.order.file, run.settings]);
+  return unchanged ? [] : [{ type: 'planned', settings, order, changed }];
+}
+
+/** Lets a failed or stopped task go on from as far as it came. */
+export function retry(task: Task): RunEvent[] {
+  const { work, fixAttempts } = task.spec;
+  return goOn(task, (attempt) => {
+    const { phase } = attempt;
+    if (phase.kind === 'checking') {
+      return [phaseChanged({ kind: 'capturing', result: phase.result, why: 'recheck' })];
+    }
+    if (phase.kind !== 'working' && phase.kind !== 'rejected') return [];
+    const isOtherAgent = work.kind === 'agent' && work.agent.agent !== attempt.agent?.agent;
+    if (isOtherAgent) return [abandoned(attempt)];
+    if (phase.kind === 'working') return [{ type: 'fixes-changed', fixesLeft: fixAttempts }];
+    const wouldFailAgain = work.kind === 'command' && hasCurrentVerdicts(task.spec, attempt);
+    if (wouldFailAgain) return [abandoned(attempt)];
+    // It is checked again first, as that is free; if it still fails, the session gets a turn.
+    return [{ type: 'fixes-changed', fixesLeft: Math.max(1, fixAttempts) }];
+  });
+}
+
+/** Changes the task's attempt, if it has one, and leaves the next step to the scheduler. */
+function goOn(task: Task, change: (attempt: Attempt) => AttemptChange[]): RunEvent[] {
+  const attempt = attemptOf(task);
+  const changes = attempt ? onAttempt(task, attempt, ...change(attempt)) : [];
+  return [...changes, ...activityEnded(task)];
+}
+
+function revised(phase: Phase, message: string): Phase {
+  const unsent = phase.kind === 'working' ? phase.followUp : null;
+  const text = unsent?.kind === 'revision' ? `${unsent.text}\n\n${message}` : message;
+  return { kind: 'working', result: phase.result, followUp: { kind: 'revision', text } };
+}
+
+function giveUp(run: Run, task: Task, skipped: boolean): RunEvent[] {
+  const { id } = task.spec;
+  const events = goOn(task, (attempt) => [abandoned(attempt)]);
+  events.push({ type: 'skip-changed', task: id, skipped });
+  const conflict = conflictOf(run, task);
+  if (!conflict) return events;
+
+  // After a skip the conflict stays open for as long as another task waits for it.
+  events.push({ type: 'baseline-merged', task: id, outcome: null });
+  if (skipped) return events;
+  const owner = runningStepOf(taskOf(run, conflict.owner)) ? conflict.owner : id;
+  return [...events, { type: 'conflict-changed', key: conflict.key, owner, abandoned: true }];
+}
+
+/** A failure downstream was about what the task used to provide. */
+function retryDownstream(run: Run, id: string): RunEvent[] {
+  return [...downstreamOf(specsOf(run), [id])]
+    .map((downstream) => taskOf(run, downstream))
+    .filter((task) => activityOf(task).kind === 'failed')
+    .flatMap(retry);
+}

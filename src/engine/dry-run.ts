@@ -1,0 +1,72 @@
+import type { TaskForecast } from '../protocol/status';
+import { assess } from './assess';
+import { attemptOf, isSelected, runningStepOf, taskOf, type Run, type Task } from './model';
+
+type PlannedAction = Pick<TaskForecast, 'action' | 'why'>;
+
+const NOT_SELECTED: PlannedAction = { action: 'wait', why: 'it is not selected' };
+const REMOVED: PlannedAction = { action: 'remove', why: 'it is no longer in the file' };
+
+/** What will happen to each task, in file order, as the run goes on from `before` as `after`. */
+export function dryRun(before: Run, after: Run): TaskForecast[] {
+  const actions = new Map<string, PlannedAction>();
+  /** For each task whose result may change, the task that is the cause. */
+  const causes = new Map<string, string>();
+  for (const id of after.order.dependenciesFirst) {
+    const task = taskOf(after, id);
+    const upstreamCause = task.spec.dependencies
+      .map((dependency) => causes.get(dependency))
+      .find((cause) => cause !== undefined);
+    const planned = actionFor(after, task, upstreamCause);
+    const goesOn = isSelected(after, id) || assess(after, id).need === 'nothing';
+    actions.set(id, goesOn ? planned : NOT_SELECTED);
+    const cause = ['run', 'continue'].includes(planned.action) ? id : upstreamCause;
+    const undecided = planned.action === 'maybe' || planned.action === 'wait';
+    if (cause !== undefined || undecided) causes.set(id, cause ?? id);
+  }
+
+  const removed = before.order.file.filter((id) => !actions.has(id));
+  return [...after.order.file, ...removed].map((id) => {
+    const planned = actions.get(id) ?? REMOVED;
+    const attempt = attemptOf(taskOf(after, id));
+    const acceptedAgentWork = !!attempt?.agent && attempt.phase.kind === 'accepted';
+    const givenUp = ['run', 'maybe', 'remove'].includes(planned.action);
+    return { id, ...planned, discardsAgentWork: acceptedAgentWork && givenUp };
+  });
+}
+
+function actionFor(run: Run, task: Task, upstreamCause: string | undefined): PlannedAction {
+  const { progress, inputs, baseline } = assess(run, task.spec.id);
+  const isAgent = task.spec.work.kind === 'agent';
+  if (task.skipped) return { action: 'skip', why: 'it was skipped' };
+  if (task.restoring !== null) return { action: 'verify', why: 'a snapshot is being restored' };
+  if (progress === 'not-started') return { action: 'run', why: 'it has not run yet' };
+  if (progress === 'work-changed') {
+    return { action: 'run', why: `its ${isAgent ? 'prompt' : 'command'} changed` };
+  }
+  if (progress === 'abandoned') return { action: 'run', why: 'it starts again from its baseline' };
+  if (upstreamCause !== undefined) {
+    return { action: 'maybe', why: `only if the result of ${upstreamCause} changes` };
+  }
+  if (progress === 'baseline-changed') return { action: 'run', why: 'what it inherits changed' };
+  if (inputs && !baseline) return { action: 'maybe', why: 'only if what it inherits changed' };
+  if (runningStepOf(task) && progress !== 'accepted' && progress !== 'accepted-outdated') {
+    return { action: 'continue', why: 'it is running' };
+  }
+  switch (progress) {
+    case 'working':
+      return { action: 'continue', why: 'its session resumes' };
+    case 'finished':
+    case 'captured':
+      return { action: 'verify', why: 'its work is done but not verified' };
+    case 'rejected':
+      return { action: isAgent ? 'continue' : 'verify', why: 'it did not pass' };
+    case 'review-outdated':
+    case 'accepted-outdated':
+      return { action: 'verify', why: 'its check or outputs changed' };
+    case 'review':
+      return { action: 'wait', why: 'it waits for a decision' };
+    case 'accepted':
+      return { action: 'keep', why: 'its result is up to date' };
+  }
+}

@@ -1,0 +1,244 @@
+import type { Conflict, Result, Rev } from '../common/revisions';
+import type { Usage } from '../common/usage';
+import type { Gate, RunHeader, RunSettings, TaskSpec } from '../plan/spec';
+import type { Attention, FailureReason, RunningReason, Span, StopReason } from '../protocol/status';
+import type { AgentChoice, AgentName } from '../workflow/model';
+
+/** The state of one run: its header with every event applied. Only `reduce` changes it. */
+export interface Run {
+  readonly header: RunHeader;
+  /** Counts the events, so that what is derived from a run can be cached. */
+  revision: number;
+  settings: RunSettings;
+  order: TaskOrder;
+  /** Removed tasks stay here, so that their results are still current if they come back. */
+  tasks: Map<string, Task>;
+  /** The tasks that are not idle, or have an abandoned attempt. It spares a look at all others. */
+  active: Set<string>;
+  /** What `--task` asked for; null is everything. */
+  targets: string[] | null;
+  /** The targets and their upstream. */
+  selection: ReadonlySet<string> | null;
+  hold: 'paused' | 'stopped' | null;
+  merges: Map<string, Rev>;
+  conflicts: Map<string, OpenConflict>;
+  resolvedTrees: Map<string, string>;
+  landed: boolean;
+}
+
+/** The ids of the planned tasks. */
+interface TaskOrder {
+  file: readonly string[];
+  dependenciesFirst: readonly string[];
+  longestChainFirst: readonly string[];
+}
+
+/** Replaced whole on each change, so that an unchanged task keeps its identity. */
+export type Task = Readonly<{
+  spec: TaskSpec;
+  skipped: boolean;
+  merge: MergeState;
+  /** Oldest first. All but the last are discarded. */
+  attempts: readonly Attempt[];
+  /** Where Plait last put the task's branch. */
+  branchTip: { branch: string; commit: string } | null;
+  snapshots: readonly Snapshot[];
+  /** The snapshot that takes the place of its work, until that has had its verdicts. */
+  restoring: string | null;
+  timeline: { spans: readonly Span[]; workedMs: number };
+}>;
+
+/** The making of a task's baseline. Its attempts all start from the same one. */
+export type MergeState = Readonly<{
+  extraInputs: readonly MergeInput[];
+  last: MergeOutcome | null;
+  /** Those of the agents that resolved its conflicts. */
+  sessions: readonly AgentSession[];
+  activity: Activity;
+}>;
+
+/** An input to a baseline besides upstream results: newer base commits, or a person's edit. */
+export type MergeInput = { kind: 'sync'; to: string } | { kind: 'edit'; from: string; to: string };
+
+/** What came of merging these commits. */
+export type MergeOutcome = { inputs: string[] } & ({ baseline: Rev } | { conflict: string });
+
+/** The work on one prompt or command and one baseline tree. It is current while both match. */
+export type Attempt = Readonly<{
+  /** Counts from 1 within its task. */
+  id: number;
+  workKey: string;
+  baselineTree: string;
+  agent: AgentChoice | null;
+  phase: Phase;
+  activity: Activity;
+  fixesLeft: number;
+  /** Those of its latest verification, or of the person who accepted it. */
+  verdicts: readonly Verdict[];
+  checkOutput: string | null;
+  sessions: readonly AgentSession[];
+  workspace: { ref: string; setupKey: string } | null;
+  /** The workspace that it last held, and would best have again. */
+  lastWorkspace: string | null;
+  /** The latest snapshot of work that is in no result yet. */
+  checkpoint: string | null;
+}>;
+
+/**
+ * How far an attempt has come. From any phase it can be abandoned, and then discarded.
+ *
+ *     working ─► capturing ─► checking ─┬─► accepted
+ *        ▲                              ├─► review
+ *        └──── fix, revision ───────────┴─► rejected
+ */
+export type Phase =
+  | { kind: 'working'; result: Result | null; followUp: FollowUp | null }
+  /** `why` is `work` if the workspace holds work that `result` lacks. */
+  | { kind: 'capturing'; result: Result | null; why: 'work' | 'accept' | 'recheck' }
+  | { kind: 'checking' | 'rejected' | 'accepted'; result: Result }
+  | { kind: 'review'; result: Result; reason: 'requested' | 'no-changes' }
+  /** Given up, but its work has yet to be snapshotted. */
+  | { kind: 'abandoned'; result: Result | null }
+  | { kind: 'discarded'; result: null };
+
+/** What a session has yet to be told. */
+export type FollowUp =
+  { kind: 'revision'; text: string } | { kind: 'fix'; message: string; output: string };
+
+/** What one gate said about one tree. It is current while its `gatesKey` and tree match. */
+export interface Verdict {
+  gate: Gate;
+  gatesKey: string;
+  tree: string;
+  /** `imported`: one of the gates failed, and the journal's format did not record which. */
+  outcome: 'pass' | 'fail' | 'overridden' | 'imported';
+  detail: string;
+}
+
+/** One launch of an agent. A later launch may resume it by its id. */
+export interface AgentSession {
+  /** Null until it has taken its prompt. */
+  id: string | null;
+  /** It remembers files by this path. */
+  cwd: string | null;
+  usage: Usage;
+  lastMessage: string | null;
+  end: 'limited' | 'other' | null;
+}
+
+export type MergeStep = 'merge' | 'resolve' | 'abort-merge';
+export type AttemptStep = 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'discard';
+export type Step = MergeStep | AttemptStep;
+
+/** What is happening right now. Anything but `idle` keeps the scheduler away from the task. */
+export type Activity =
+  | { kind: 'idle' }
+  | ({ kind: 'running'; step: Step } & Stage)
+  | { kind: 'rate-limited'; agent: AgentName; resumeAt: number; message: string }
+  | { kind: 'failed'; reason: FailureReason; message: string }
+  | { kind: 'stopped'; reason: StopReason };
+
+/** What people are shown of a running step. */
+export interface Stage {
+  stage: RunningReason;
+  attention: Attention | null;
+  /** What it waits for, where that is not a person. */
+  note: string | null;
+}
+
+/** Whose activity it is: an attempt's, or with null that of the task's merge. */
+export type Owner = { task: string; attempt: number } | { task: string; attempt: null };
+
+/** A merge that needs resolving. It belongs to the run: every task that needs it waits for it. */
+export interface OpenConflict extends Conflict {
+  /** The task in whose name it is being resolved. */
+  owner: string;
+  workspace: string | null;
+  session: string | null;
+  /** Why a person has to resolve it; null while it is an agent's to try. */
+  handedOver: string | null;
+  abandoned: boolean;
+}
+
+export interface Snapshot {
+  ref: string;
+  /** The tree that its work began from; null if it is not the work of an attempt. */
+  baselineTree: string | null;
+}
+
+export const IDLE: Activity = { kind: 'idle' };
+
+export function taskOf(run: Run, id: string): Task {
+  const task = run.tasks.get(id);
+  if (!task) throw new Error(`The run has no task ${JSON.stringify(id)}.`);
+  return task;
+}
+
+/** The task whose result is the run's. */
+export function finalTaskOf(run: Run): Task {
+  return taskOf(run, run.order.file.at(-1) ?? '');
+}
+
+export function activeTasksOf(run: Run): Task[] {
+  return [...run.active].map((id) => taskOf(run, id));
+}
+
+export function specsOf(run: Run): TaskSpec[] {
+  return run.order.file.map((id) => taskOf(run, id).spec);
+}
+
+export function isSelected(run: Run, id: string): boolean {
+  return run.selection?.has(id) ?? true;
+}
+
+/** The attempt that has not been discarded, current or not. */
+export function attemptOf({ attempts }: Task): Attempt | null {
+  const last = attempts.at(-1);
+  return last && last.phase.kind !== 'discarded' ? last : null;
+}
+
+export function resultOf(task: Task): Result | null {
+  return attemptOf(task)?.phase.result ?? null;
+}
+
+/** A task takes one step at a time, so its merge or its attempt is idle. This is the other one. */
+export function activityOf(task: Task): Activity {
+  return busyAttemptOf(task)?.activity ?? task.merge.activity;
+}
+
+/** The owner of `activityOf(task)`. */
+export function ownerOf(task: Task): Owner {
+  return { task: task.spec.id, attempt: busyAttemptOf(task)?.id ?? null };
+}
+
+function busyAttemptOf(task: Task): Attempt | null {
+  const attempt = attemptOf(task);
+  return attempt && attempt.activity.kind !== 'idle' ? attempt : null;
+}
+
+export function runningStepOf(task: Task): Step | null {
+  const activity = activityOf(task);
+  return activity.kind === 'running' ? activity.step : null;
+}
+
+/** Whether it has a process or a timer. */
+export function isUnderWay(task: Task): boolean {
+  const { kind } = activityOf(task);
+  return kind === 'running' || kind === 'rate-limited';
+}
+
+/** The launch that the attempt's agent would resume. */
+export function resumableSessionOf(attempt: Attempt | null): AgentSession | null {
+  return attempt?.sessions.findLast(({ id }) => id !== null) ?? null;
+}
+
+/** How many of these sessions, counted from the last, ended at a rate limit. */
+export function limitsInARow(sessions: readonly AgentSession[]): number {
+  const since = sessions.findLastIndex(({ end }) => end === 'other') + 1;
+  return sessions.slice(since).filter(({ end }) => end === 'limited').length;
+}
+
+/** The open conflict that the task's last merge met. */
+export function conflictOf(run: Run, { merge: { last } }: Task): OpenConflict | undefined {
+  return last && 'conflict' in last ? run.conflicts.get(last.conflict) : undefined;
+}

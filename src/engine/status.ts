@@ -1,0 +1,234 @@
+import { addUsage, NO_USAGE, type Usage } from '../common/usage';
+import { checkCommandsOf } from '../plan/spec';
+import type {
+  RunState,
+  RunStatus,
+  TaskAction,
+  TaskStateView,
+  TaskStatus,
+} from '../protocol/status';
+import { assess, isPlanned, ownStateOf, type Assessment } from './assess';
+import {
+  activeTasksOf,
+  activityOf,
+  attemptOf,
+  conflictOf,
+  finalTaskOf,
+  isSelected,
+  isUnderWay,
+  runningStepOf,
+  taskOf,
+  type Run,
+  type Task,
+} from './model';
+import { blockerOf, nextStep, type SchedulerInput } from './schedule';
+import { overrideOf } from './verdicts';
+
+/** The run as clients see it. A task that has not changed since the last call is the same object. */
+export function statusOf(run: Run, input: SchedulerInput): RunStatus {
+  const { workflow, runNumber, executionMode, base, startedAt } = run.header;
+  // While the run is calm, only a task's own record and assessment can change its status.
+  const isCalm = !run.hold && !run.landed && run.conflicts.size === 0 && input.limits.size === 0;
+  const context = isCalm ? run.selection : Symbol('not calm');
+  const report = (task: Task): TaskStatus => cachedStatus(run, task, input, context);
+  const tasks = run.order.file.slice(0, -1).map((id) => report(taskOf(run, id)));
+  const integration = report(finalTaskOf(run));
+  const all = [...tasks, integration];
+  return {
+    workflow,
+    file: run.settings.file,
+    runNumber,
+    state: runStateOf(run, all),
+    executionMode,
+    base: base.commit || null,
+    baseBranch: base.branch,
+    startedAt: new Date(startedAt).toISOString(),
+    usage: totalOf([...all.map(({ usage }) => usage), ...removedTasksOf(run).map(usageOf)]),
+    integration,
+    tasks,
+  };
+}
+
+/** The status of a run that is over, to which no command applies. */
+export function withoutActions(status: RunStatus): RunStatus {
+  const inert = (task: TaskStatus): TaskStatus => ({ ...task, actions: [] });
+  return { ...status, tasks: status.tasks.map(inert), integration: inert(status.integration) };
+}
+
+/** Whether the task is between the start of its first process and the end of its last. */
+export function hasTerminal(task: Task): boolean {
+  const { spec } = task;
+  switch (runningStepOf(task)) {
+    case 'resolve':
+      return spec.resolver !== null;
+    case 'work':
+    case 'interactive':
+    case 'capture':
+    case 'verify':
+      return spec.work.kind !== 'none' || checkCommandsOf(spec).length > 0;
+    default:
+      return false;
+  }
+}
+
+function runStateOf(run: Run, tasks: TaskStatus[]): RunState {
+  if (run.landed) return 'landed';
+  const has = (state: TaskStatus['state']): boolean => tasks.some((task) => task.state === state);
+  // Skipped and removed tasks show nothing while their work is being put away.
+  const isRunning = activeTasksOf(run).some((task) => ownStateOf(run, task)?.state === 'running');
+  if (isRunning || tasks.some(({ reason }) => reason === 'rate-limit')) return 'running';
+  if (has('needs-input') || has('review')) return 'needs-input';
+  if (has('failed')) return 'failed';
+  if (has('stopped')) return 'stopped';
+  if (assess(run, finalTaskOf(run).spec.id).need === 'nothing') return 'done';
+  return run.hold ?? 'partial';
+}
+
+type ExplainedState = TaskStateView & { message?: string; resumeAt?: number };
+
+function stateOf(run: Run, task: Task, input: SchedulerInput): ExplainedState {
+  const [activity, own] = [activityOf(task), ownStateOf(run, task)];
+  if (task.skipped && activity.kind !== 'failed') return { state: 'skipped', reason: null };
+  if (activity.kind === 'idle' || !own) return idleStateOf(run, task, own, input);
+  switch (activity.kind) {
+    case 'running':
+      return { ...own, message: activity.attention?.message ?? activity.note ?? undefined };
+    case 'rate-limited': {
+      const { message, resumeAt } = activity;
+      if (run.hold) return { state: 'waiting', reason: 'paused', message };
+      return { ...own, message, resumeAt };
+    }
+    case 'failed':
+      return { ...own, message: activity.message };
+    case 'stopped':
+      return own;
+  }
+}
+
+function idleStateOf(
+  run: Run,
+  task: Task,
+  own: TaskStateView | null,
+  input: SchedulerInput,
+): ExplainedState {
+  const { id } = task.spec;
+  const { need, current } = assess(run, id);
+  if (need === 'decision' && own) return own;
+  if (need === 'nothing') {
+    const override = current && overrideOf(current);
+    const message = override ? `A check was overridden. ${override.detail}` : undefined;
+    return { state: 'accepted', reason: null, message };
+  }
+  const step = nextStep(run, task);
+  if (step) return { state: 'waiting', ...(blockerOf(run, task, step, input) ?? NO_SLOT) };
+
+  const conflict = need === 'resolution' ? conflictOf(run, task) : undefined;
+  if (conflict?.handedOver && !conflict.abandoned) {
+    return { state: 'needs-input', reason: 'conflict', message: conflict.handedOver };
+  }
+  return {
+    state: 'waiting',
+    reason: isSelected(run, id) ? 'upstream' : 'not-selected',
+    message: conflict && `A conflict in its baseline is being resolved in ${conflict.owner}.`,
+  };
+}
+
+const NO_SLOT = { reason: 'slot' } as const;
+
+/** The commands that apply to a task. `decide` takes no other. */
+function actionsOf(run: Run, task: Task, { state, reason }: TaskStateView): TaskAction[] {
+  if (run.landed) return [];
+  const { work, id } = task.spec;
+  const hasWork = work.kind !== 'none';
+  const restorable = hasWork && task.snapshots.some(({ baselineTree }) => baselineTree);
+  if (task.skipped) return restorable ? ['redo', 'restore'] : ['redo'];
+  const { current } = assess(run, id);
+  const [activity, step] = [activityOf(task), runningStepOf(task)];
+  const atAgent = activity.kind === 'running' && activity.stage === 'agent';
+  const inSession = step === 'resolve' || (atAgent && (step === 'work' || step === 'interactive'));
+  const isRejected = state === 'failed' && current?.phase.kind === 'rejected';
+  const applies: Record<TaskAction, boolean> = {
+    accept: state === 'review' || isRejected || step === 'interactive',
+    finish: inSession || reason === 'conflict',
+    revise: work.kind === 'agent' && current !== null,
+    stop: isUnderWay(task),
+    redo: attemptOf(task) !== null || activity.kind !== 'idle' || !!conflictOf(run, task),
+    skip: hasWork,
+    restore: restorable,
+  };
+  return (Object.keys(applies) as TaskAction[]).filter((action) => applies[action]);
+}
+
+function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStatus {
+  const { spec, timeline } = task;
+  const { message, resumeAt, ...state } = explained;
+  const [attempt, conflict] = [attemptOf(task), conflictOf(run, task)];
+  const isShown = state.state !== 'waiting' && attempt?.phase.kind !== 'abandoned';
+  const inGit = {
+    baseline: assess(run, spec.id).baseline?.commit ?? null,
+    commit: isShown ? (attempt?.phase.result?.commit ?? null) : null,
+    worktree: conflict?.workspace ?? attempt?.workspace?.ref ?? null,
+  };
+  const sessions = [...task.merge.sessions, ...(attempt?.sessions ?? [])];
+  const span = timeline.spans.at(-1);
+  return {
+    id: spec.id,
+    title: spec.title,
+    ...state,
+    message: message ?? null,
+    ...(state.state === 'accepted' && attempt && overrideOf(attempt) && { overridden: true }),
+    resumeAt: resumeAt === undefined ? null : new Date(resumeAt).toISOString(),
+    dependencies: spec.dependencies,
+    agent: spec.work.kind === 'agent' ? (attempt?.agent ?? spec.work.agent).agent : null,
+    actions: actionsOf(run, task, state),
+    live: hasTerminal(task),
+    branch: spec.branch,
+    ...(spec.branch === null ? { baseline: null, commit: null, worktree: null } : inGit),
+    conflicts: conflict?.files ?? [],
+    snapshots: task.snapshots.map(({ ref }) => ref),
+    lastMessage: sessions.findLast(({ lastMessage }) => lastMessage !== null)?.lastMessage ?? null,
+    checkOutput: attempt?.checkOutput ?? null,
+    usage: usageOf(task),
+    workedMs: timeline.workedMs,
+    workingSince: span?.state === 'running' && span.to === null ? span.from : null,
+  };
+}
+
+function removedTasksOf(run: Run): Task[] {
+  if (run.tasks.size === run.order.file.length) return [];
+  return [...run.tasks.values()].filter(({ spec }) => !isPlanned(run, spec.id));
+}
+
+function usageOf({ merge, attempts }: Task): Usage {
+  const sessions = [merge, ...attempts].flatMap(({ sessions }) => sessions);
+  return totalOf(sessions.map(({ usage }) => usage));
+}
+
+function totalOf(parts: Usage[]): Usage {
+  return parts.reduce((sum, part) => (part === NO_USAGE ? sum : addUsage(sum, part)), NO_USAGE);
+}
+
+interface CachedStatus {
+  status: TaskStatus;
+  assessment: Assessment;
+  context: unknown;
+  /** All that the status was made from, besides the task's record. */
+  sources: unknown[];
+}
+
+const cache = new WeakMap<Task, CachedStatus>();
+
+function cachedStatus(run: Run, task: Task, input: SchedulerInput, context: unknown): TaskStatus {
+  const assessment = assess(run, task.spec.id);
+  const last = cache.get(task);
+  if (last?.assessment === assessment && last.context === context) return last.status;
+
+  const explained = stateOf(run, task, input);
+  const { state, reason, message, resumeAt } = explained;
+  const baseline = assessment.baseline?.commit;
+  const sources = [state, reason, message, resumeAt, baseline, conflictOf(run, task), run.landed];
+  const unchanged = last?.sources.every((source, i) => source === sources[i]);
+  const status = last && unchanged ? last.status : taskStatusOf(run, task, explained);
+  cache.set(task, { status, assessment, context, sources });
+  return status;
+}

@@ -1,0 +1,118 @@
+import type { Conflict, Result, Rev } from '../common/revisions';
+import type { TaskSpec, WorkspaceSettings } from '../plan/spec';
+import type { FailureReason } from '../protocol/status';
+import type { AgentName } from '../workflow/model';
+import { assess, mergeInputsOf } from './assess';
+import type { AttemptChange, RunEvent, SessionChange, TaskChange } from './events';
+import {
+  attemptOf,
+  conflictOf,
+  resultOf,
+  runningStepOf,
+  taskOf,
+  type Attempt,
+  type MergeInput,
+  type OpenConflict,
+  type Run,
+  type Task,
+  type Verdict,
+} from './model';
+
+// What passes between the engine and the code that carries out a step.
+
+/** All that a step knows of its run. It does not change while the step runs. */
+export type StepInput = { task: Task; workspace: WorkspaceSettings } & (
+  | { step: 'merge'; commits: string[]; inputs: string[] }
+  /** `authors` tells which task made each result. */
+  | { step: 'resolve'; conflict: OpenConflict; authors: ReadonlyMap<string, TaskSpec> }
+  | { step: 'abort-merge'; conflicts: OpenConflict[] }
+  | { step: 'discard'; attempt: Attempt }
+  | {
+      step: 'work' | 'interactive' | 'capture' | 'verify' | 'recommit';
+      attempt: Attempt;
+      baseline: Rev;
+    }
+);
+
+export type AttemptInput = Extract<StepInput, { baseline: Rev }>;
+
+/** What a step reports on its way, such as tokens spent. It holds even if the step is aborted. */
+export type StepFact =
+  | SessionChange
+  | Extract<TaskChange, { type: 'branch-moved' | 'snapshot-saved' }>
+  | Extract<AttemptChange, { type: 'check-ran' | 'workspace-changed' }>
+  | Extract<RunEvent, { type: 'conflict-changed' }>;
+
+/** How a step ended. */
+export type Outcome =
+  | { kind: 'merged'; inputs: string[]; baseline: Rev }
+  | { kind: 'conflicted'; inputs: string[]; conflict: Conflict }
+  | { kind: 'resolved'; key: string; tree: string }
+  | { kind: 'handed-over'; key: string; why: string }
+  | { kind: 'merges-aborted'; keys: string[] }
+  | { kind: 'branch-edited'; edit: MergeInput }
+  | { kind: 'limited'; agent: AgentName; resumeAt: number | null; message: string }
+  | { kind: 'failed'; reason: FailureReason; message: string }
+  | AttemptOutcome;
+
+export type AttemptOutcome =
+  | { kind: 'finished' | 'discarded' }
+  | { kind: 'work-lost'; message: string }
+  /**
+   * `edit` is what a person changed in the workspace of a task with no work. `verdicts` are those
+   * that cost nothing, on a result that a person accepts.
+   */
+  | { kind: 'captured'; result: Result; edit: MergeInput | null; verdicts: Verdict[] }
+  | { kind: 'recommitted'; result: Result }
+  /** The verdicts end with the first failure, and `output` is that check's. */
+  | { kind: 'verified'; verdicts: Verdict[]; output: string };
+
+/** The input of the step that the task is running. */
+export function stepInputOf(run: Run, id: string): StepInput {
+  const task = taskOf(run, id);
+  const [step, attempt] = [runningStepOf(task), attemptOf(task)];
+  const { inputs, baseline } = assess(run, id);
+  const conflict = conflictOf(run, task);
+  const common = { task, workspace: run.settings.workspace };
+  switch (step) {
+    case 'merge':
+      if (!inputs) break;
+      return {
+        ...common,
+        step,
+        commits: inTaskOrder(run, inputs),
+        inputs: mergeInputsOf(task, inputs),
+      };
+    case 'resolve':
+      if (!conflict) break;
+      return { ...common, step, conflict, authors: authorsOf(run) };
+    case 'abort-merge': {
+      const own = [...run.conflicts.values()].filter(({ owner }) => owner === id);
+      return { ...common, step, conflicts: own.filter(({ abandoned }) => abandoned) };
+    }
+    case 'discard':
+      if (!attempt) break;
+      return { ...common, step, attempt };
+    default:
+      if (!step || !attempt || !baseline) break;
+      return { ...common, step, attempt, baseline };
+  }
+  // The scheduler aborts a step as soon as what it needs is gone.
+  throw new Error(`${id} lacks what the step ${String(step)} needs.`);
+}
+
+/** Sorted by task id, so that neither the order of the file nor of `dependencies` matters. */
+function inTaskOrder(run: Run, inputs: readonly Rev[]): string[] {
+  const authors = authorsOf(run);
+  const authorOf = (commit: string): string => authors.get(commit)?.id ?? '';
+  return inputs.map(({ commit }) => commit).sort((a, b) => (authorOf(a) < authorOf(b) ? -1 : 1));
+}
+
+function authorsOf(run: Run): Map<string, TaskSpec> {
+  const authors = new Map<string, TaskSpec>();
+  for (const task of run.tasks.values()) {
+    const result = resultOf(task);
+    if (result && task.spec.work.kind !== 'none') authors.set(result.commit, task.spec);
+  }
+  return authors;
+}

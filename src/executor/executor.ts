@@ -1,0 +1,89 @@
+import type { Session, SessionUpdate, ToolServer } from '../agents/agent';
+import type { Environment } from '../common/environment';
+import type { Rev } from '../common/revisions';
+import type { Terminal } from '../terminal/terminal';
+import type { AgentChoice } from '../workflow/model';
+
+/** Gives tasks a place to work. test/integration/executor holds every executor to this contract. */
+export interface Executor {
+  /** Takes over from an earlier runner. Every workspace but these is free. */
+  recover(held: string[]): Promise<void>;
+  /** A workspace that has been set up. If that fails, none is held. */
+  open(request: WorkspaceRequest, io: StepIO): Promise<Workspace>;
+  /** A held workspace, as it was left. Null if it has been deleted. */
+  reopen(ref: string): Promise<Workspace | null>;
+  /** Whether it has since been opened with a `snapshotPrefix` that is not at or below this one. */
+  servesAnother(ref: string, snapshotPrefix: string): boolean;
+  /** Whatever it holds that is in no result is snapshotted before it is reused. */
+  release(ref: string): Promise<void>;
+}
+
+export interface Workspace {
+  /** Names it for `reopen` and `release`, also after a restart. */
+  readonly ref: string;
+  /** The folder in which its processes start. */
+  readonly path: string;
+  /** Applies a corrected request, and keeps the work. A `setup` in it is run again. */
+  update(request: WorkspaceSetup, io: StepIO): Promise<void>;
+  run(command: string, io: StepIO): Promise<CommandEnd>;
+  /** Runs commands until one fails. Where it can, it then undoes what they wrote. */
+  check(commands: string[], io: StepIO): Promise<CommandEnd[]>;
+  /** The session stops when the step is aborted. */
+  startSession(request: SessionLaunch, io: StepIO): Promise<Session>;
+  /**
+   * Its files as a tree, and the messages of the commits made in it. `known` is what it held when
+   * no work has been done since: the answer of a workspace that does not read its files.
+   */
+  capture(known: string | null): Promise<{ tree: string; messages: string[] }>;
+  /** Notes that a captured tree has been committed. Returns a snapshot of commits that this drops. */
+  settle(result: Rev): Promise<string | null>;
+  /** Saves a copy of its own work, and returns that ref. Null if there is none to save. */
+  snapshot(): Promise<string | null>;
+}
+
+export interface WorkspaceSetup {
+  /** The user's checkout, from which `copy` and submodules come. */
+  checkout: string;
+  setup: string | null;
+  copy: string[];
+  keep: string[];
+}
+
+export interface WorkspaceRequest extends WorkspaceSetup {
+  start: Rev;
+  /** A branch that is already at `start`, or null for none. */
+  branch: string | null;
+  snapshotPrefix: string;
+  /** A workspace to take if it is free. */
+  prefer?: string;
+}
+
+/** What the processes of one step share. */
+export interface StepIO {
+  /** Ends every process, and makes the call that started it throw. */
+  readonly signal: AbortSignal;
+  environment(cwd: string): Environment;
+  terminal(): Terminal;
+  /** Tells that a setup command starts. */
+  settingUp(): void;
+}
+
+export interface CommandEnd {
+  /** One line on the command, how it failed, and its last words. Null if it succeeded. */
+  failure: string | null;
+  /** What it printed, as plain text. A flood loses its middle. */
+  output: string;
+}
+
+export interface SessionLaunch {
+  agent: AgentChoice;
+  /** The user's setting for the agent's program. */
+  executable: string | undefined;
+  /** Private scratch outside the workspace, the same for every launch of one session. */
+  folder: string;
+  /** Null, with `resume`, opens the session for the person. */
+  prompt: string | null;
+  resume: string | null;
+  toolServers: ToolServer[];
+  onUpdate(update: SessionUpdate): void;
+}

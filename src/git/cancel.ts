@@ -1,0 +1,62 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Environment } from '../common/environment';
+import { Problem } from '../common/problem';
+
+/** Git runs the user's filters, merge drivers and hooks, and any of them may never end. */
+export interface GitScope {
+  signal: AbortSignal;
+  track(env: Environment): GitCall & { end(): Promise<void> };
+}
+
+export interface GitCall {
+  /** What to start git with. */
+  readonly env: Environment;
+  started(pid: number): void;
+}
+
+/** Time to end by itself, so that a stop does not cut a healthy snapshot or checkout in half. */
+const GRACE_MS = 5000;
+
+// Not an argument, so that no git call of a step or a command can be left out.
+const scopes = new AsyncLocalStorage<GitScope>();
+
+/** Once the signal has aborted, each git call that `work` makes has a few seconds to end. */
+export function inGitScope<T>(scope: GitScope, work: () => Promise<T>): Promise<T> {
+  return scopes.run(scope, work);
+}
+
+/** Makes one git call. If its scope cancels it, git is ended with all that it started. */
+export async function cancellably<T>(
+  command: string,
+  env: Environment,
+  call: (tracked: GitCall) => Promise<T>,
+): Promise<T> {
+  const scope = scopes.getStore();
+  if (!scope) return call({ env, started: () => undefined });
+
+  const tracked = scope.track(env);
+  const answer = call(tracked);
+  if (await endsInTime(answer, scope.signal)) return answer;
+  // Whatever git answers now is void: it takes a killed filter for one that changes nothing.
+  await tracked.end();
+  throw new Problem(
+    'git-cancelled',
+    `git ${command} did not end, so Plait cancelled it.`,
+    'If one of your filters, merge drivers or hooks hangs, fix that and try again.',
+  );
+}
+
+function endsInTime(answer: Promise<unknown>, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    let timer: NodeJS.Timeout | undefined;
+    const startGrace = (): void => void (timer = setTimeout(() => resolve(false), GRACE_MS));
+    const ended = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', startGrace);
+      resolve(true);
+    };
+    if (signal.aborted) startGrace();
+    else signal.addEventListener('abort', startGrace);
+    answer.then(ended, ended);
+  });
+}

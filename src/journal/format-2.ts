@@ -1,0 +1,228 @@
+import * as z from 'zod';
+import type { RunEvent } from '../engine/events';
+import type { RunHeader } from '../plan/spec';
+import type { AgentName } from '../workflow/model';
+
+// Journal format 2. It shares no definition with the engine, so no change there can alter what a
+// stored run means: the compiler points here instead. Once released, this file does not change.
+
+const text = z.string();
+const texts = z.array(text);
+const rev = z.object({ commit: text, tree: text });
+const result = rev.extend({ baseline: text });
+/** Any name: whether Plait knows the agent matters only when a session starts. */
+const agentName = text.transform((name) => name as AgentName);
+const agent = z.object({
+  agent: agentName,
+  mode: text.nullable(),
+  model: text.nullable(),
+  effort: text.nullable(),
+});
+
+function kind<const Kind extends string, Shape extends z.ZodRawShape>(
+  kinds: Kind | Kind[],
+  shape: Shape,
+): z.ZodObject<{ kind: z.ZodLiteral<Kind> } & Shape> {
+  return z.object({ kind: z.literal(Array.isArray(kinds) ? kinds : [kinds]), ...shape });
+}
+
+function event<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+const gate = z.discriminatedUnion('kind', [
+  kind('outputs', { paths: texts }),
+  kind('command', { command: text }),
+  kind(['changed', 'person'], {}),
+]);
+
+const taskSpec = z.object({
+  id: text,
+  title: text,
+  dependencies: texts,
+  inherits: z.array(rev),
+  work: z.discriminatedUnion('kind', [
+    kind('agent', { prompt: text, agent }),
+    kind('command', { command: text }),
+    kind('none', {}),
+  ]),
+  workKey: text,
+  gates: z.array(gate),
+  fixAttempts: z.number(),
+  timeoutMs: z.number().nullable(),
+  resolver: agent.nullable(),
+  executor: kind(['worktree', 'checkout'], {}),
+  branch: text.nullable(),
+  hasEnv: z.boolean(),
+});
+
+const settings = z.object({
+  file: text,
+  maxConcurrency: z.number().nullable(),
+  workspace: z.object({ setup: text.nullable(), copy: texts, keep: texts }),
+  checkout: text.nullable(),
+  board: z.object({ folder: text, maxTasks: z.number(), template: taskSpec }).nullable(),
+});
+
+const followUp = z.discriminatedUnion('kind', [
+  kind('revision', { text }),
+  kind('fix', { message: text, output: text }),
+]);
+
+const phase = z.discriminatedUnion('kind', [
+  kind('working', { result: result.nullable(), followUp: followUp.nullable() }),
+  kind('capturing', { result: result.nullable(), why: z.enum(['work', 'accept', 'recheck']) }),
+  kind(['checking', 'rejected', 'accepted'], { result }),
+  kind('review', { result, reason: z.enum(['requested', 'no-changes']) }),
+  kind('abandoned', { result: result.nullable() }),
+  kind('discarded', { result: z.null() }),
+]);
+
+const verdict = z.object({
+  gate,
+  gatesKey: text,
+  tree: text,
+  outcome: z.enum(['pass', 'fail', 'overridden', 'imported']),
+  detail: text,
+});
+
+const stage = {
+  stage: z.enum(['merge', 'setup', 'agent', 'command', 'check']),
+  attention: z
+    .object({ reason: z.enum(['permission', 'question', 'startup', 'your-turn']), message: text })
+    .nullable(),
+  note: text.nullable(),
+};
+
+const activity = z.discriminatedUnion('kind', [
+  kind('idle', {}),
+  kind('running', {
+    step: z.enum([
+      ...(['merge', 'resolve', 'abort-merge'] as const),
+      ...(['work', 'interactive', 'capture', 'verify', 'recommit', 'discard'] as const),
+    ]),
+    ...stage,
+  }),
+  kind('rate-limited', { agent: agentName, resumeAt: z.number(), message: text }),
+  kind('failed', {
+    reason: z.enum([
+      ...(['exit', 'check-failed', 'outputs-missing', 'timeout'] as const),
+      ...(['auth', 'api', 'agent-missing', 'workspace'] as const),
+    ]),
+    message: text,
+  }),
+  kind('stopped', { reason: z.enum(['user', 'crash']) }),
+]);
+
+const task = text;
+const ofAttempt = { task, attempt: z.number() };
+const ofOwner = { task, attempt: z.number().nullable() };
+
+const storedEvent = z.discriminatedUnion('type', [
+  event('planned', { settings, order: texts, changed: z.array(taskSpec) }),
+  event('selected', { targets: texts.nullable() }),
+  event('held', { hold: z.enum(['paused', 'stopped']).nullable() }),
+  event('merged', { key: text, merge: rev }),
+  event('conflict-opened', {
+    conflict: z.object({ key: text, left: text, right: text, files: texts }),
+    owner: task,
+  }),
+  event('conflict-changed', {
+    key: text,
+    owner: task.optional(),
+    workspace: text.nullish(),
+    session: text.nullish(),
+    handedOver: text.nullish(),
+    abandoned: z.boolean().optional(),
+  }),
+  event('conflict-closed', { key: text, resolvedTree: text.nullable() }),
+  event('landed', {}),
+
+  event('input-added', {
+    task,
+    input: z.discriminatedUnion('kind', [
+      kind('sync', { to: text }),
+      kind('edit', { from: text, to: text }),
+    ]),
+  }),
+  event('baseline-merged', {
+    task,
+    outcome: z
+      .union([
+        z.object({ inputs: texts, baseline: rev }),
+        z.object({ inputs: texts, conflict: text }),
+      ])
+      .nullable(),
+  }),
+  event('skip-changed', { task, skipped: z.boolean() }),
+  event('restoring-changed', { task, snapshot: text.nullable() }),
+  event('branch-moved', { task, branch: text, commit: text }),
+  event('snapshot-saved', { task, ref: text, isCheckpoint: z.boolean() }),
+
+  event('activity-changed', { ...ofOwner, activity }),
+  event('stage-changed', { ...ofOwner, ...stage }),
+  event('session-started', ofOwner),
+  event('session-opened', { ...ofOwner, id: text, cwd: text }),
+  event('session-progressed', {
+    ...ofOwner,
+    lastMessage: text.nullable(),
+    usage: z.object({
+      inputTokens: z.number(),
+      outputTokens: z.number(),
+      costUsd: z.number().nullable(),
+    }),
+  }),
+  event('session-ended', { ...ofOwner, limited: z.boolean() }),
+
+  event('attempt-started', {
+    ...ofAttempt,
+    workKey: text,
+    baselineTree: text,
+    agent: agent.nullable(),
+  }),
+  event('phase-changed', { ...ofAttempt, phase }),
+  event('baseline-changed', { ...ofAttempt, baselineTree: text }),
+  event('fixes-changed', { ...ofAttempt, fixesLeft: z.number() }),
+  event('verdicts-given', { ...ofAttempt, verdicts: z.array(verdict) }),
+  event('check-ran', { ...ofAttempt, output: text }),
+  event('workspace-changed', {
+    ...ofAttempt,
+    workspace: z.object({ ref: text, setupKey: text }).nullable(),
+  }),
+]);
+
+const storedEntry = z.object({
+  header: z
+    .object({
+      workflow: text,
+      runNumber: z.number(),
+      executionMode: z.enum(['isolated-branches', 'shared-workspace']),
+      base: rev.extend({ branch: text.nullable() }),
+      startedAt: z.number(),
+    })
+    .optional(),
+  at: z.number(),
+  events: z.array(storedEvent),
+});
+
+export const FORMAT = 2;
+
+/** One line. Its events became true together, so a crash never leaves half a decision. */
+export interface JournalEntry {
+  /** Only on the first line. */
+  header?: RunHeader;
+  at: number;
+  events: RunEvent[];
+}
+
+/** Throws if the line is not of this format. */
+export function decodeEntry(json: unknown): JournalEntry {
+  return storedEntry.parse(json);
+}
+
+export function encodeEntry(entry: JournalEntry): z.input<typeof storedEntry> {
+  return entry.header ? { ...{ format: FORMAT }, ...entry } : entry;
+}

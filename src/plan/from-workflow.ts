@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import { chooseAgent } from '../workflow/agent-choice';
+import { lastTasksOf } from '../workflow/graph';
+import {
+  INTEGRATION,
+  type AgentChoice,
+  type AgentFields,
+  type AgentName,
+  type Workflow,
+  type WorkflowTask,
+} from '../workflow/model';
+import { branchOf } from './names';
+import type { Gate, Plan, RunHeader, TaskSpec, Work } from './spec';
+
+export interface PlanSource {
+  workflow: Workflow;
+  /** Each task's prompt or command. */
+  texts: ReadonlyMap<string, string>;
+  /** The workflow file, relative to the checkout. */
+  file: string;
+  checkout: string | null;
+  preferredAgent: AgentName;
+}
+
+const UNSPECIFIED: AgentFields = { agent: null, mode: null, model: null, effort: null };
+
+/** Turns a workflow into what the engine runs. */
+export function planOf(source: PlanSource, header: RunHeader): Plan {
+  const { workflow, file, checkout } = source;
+  const { maxConcurrency, workspace } = workflow;
+  const tasks = workflow.tasks.map((task) => planTask(task, source, header));
+  return {
+    settings: { file, maxConcurrency, workspace, checkout, board: null },
+    tasks: [...tasks, planIntegration(source, header)],
+  };
+}
+
+/** Journals hold this hash. If it changes, every stored task runs, and is paid for, again. */
+export function workKeyOf(kind: 'agent' | 'command', text: string): string {
+  return createHash('sha256').update(`${kind}\0${text}`).digest('hex');
+}
+
+export function isShared({ executionMode }: Pick<RunHeader, 'executionMode'>): boolean {
+  return executionMode === 'shared-workspace';
+}
+
+function planTask(task: WorkflowTask, source: PlanSource, header: RunHeader): TaskSpec {
+  const { id, title, dependencies, fixAttempts, timeoutMs } = task;
+  const text = source.texts.get(id) ?? '';
+  const agent =
+    task.instruction.kind === 'run'
+      ? null
+      : chooseAgent(task, source.workflow.defaults, source.preferredAgent);
+  const work: Work = agent
+    ? { kind: 'agent', prompt: text, agent }
+    : { kind: 'command', command: text };
+  return {
+    id,
+    title,
+    dependencies,
+    inherits: [],
+    work,
+    workKey: workKeyOf(work.kind, text),
+    gates: gatesOf({ ...task, allowEmpty: task.allowEmpty || isShared(header) }),
+    fixAttempts,
+    timeoutMs,
+    resolver: resolverFor(agent, source),
+    ...placeOf(header, task.branchName ?? branchOf(header, id)),
+    hasEnv: Object.keys(task.env).length > 0,
+  };
+}
+
+function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
+  const { tasks, finalCheck, finalReview, finalEnv, finalTimeoutMs } = source.workflow;
+  return {
+    id: INTEGRATION,
+    title: 'Integration',
+    dependencies: lastTasksOf(tasks),
+    inherits: [],
+    work: { kind: 'none' },
+    workKey: '',
+    gates: gatesOf({ outputs: [], check: finalCheck, allowEmpty: true, review: finalReview }),
+    fixAttempts: 0,
+    timeoutMs: finalTimeoutMs,
+    resolver: resolverFor(null, source),
+    ...placeOf(header, branchOf(header, INTEGRATION)),
+    hasEnv: Object.keys(finalEnv).length > 0,
+  };
+}
+
+export function gatesOf(
+  fields: Pick<WorkflowTask, 'outputs' | 'check' | 'allowEmpty' | 'review'>,
+): Gate[] {
+  const gates: Gate[] = fields.check.map((command) => ({ kind: 'command', command }));
+  if (fields.outputs.length > 0) gates.unshift({ kind: 'outputs', paths: fields.outputs });
+  if (!fields.allowEmpty) gates.push({ kind: 'changed' });
+  if (fields.review) gates.push({ kind: 'person' });
+  return gates;
+}
+
+function placeOf(header: RunHeader, branch: string): Pick<TaskSpec, 'executor' | 'branch'> {
+  return isShared(header)
+    ? { executor: { kind: 'checkout' }, branch: null }
+    : { executor: { kind: 'worktree' }, branch };
+}
+
+function resolverFor(
+  joining: AgentChoice | null,
+  { workflow, preferredAgent }: PlanSource,
+): AgentChoice | null {
+  if (workflow.mergeConflictAgent === false) return null;
+  const fallback = joining ?? workflow.defaults;
+  return chooseAgent(workflow.mergeConflictAgent ?? UNSPECIFIED, fallback, preferredAgent);
+}

@@ -1,0 +1,276 @@
+import { resolve } from 'node:path';
+import { Problem } from '../common/problem';
+import { stopRun } from '../engine/decide';
+import { onAttempt, type RunEvent } from '../engine/events';
+import {
+  activeTasksOf,
+  attemptOf,
+  isUnderWay,
+  runningStepOf,
+  type Run,
+  type Task,
+} from '../engine/model';
+import { reduce } from '../engine/reduce';
+import { isBeingAccepted, schedule, type SchedulerInput } from '../engine/schedule';
+import { statusOf, withoutActions } from '../engine/status';
+import { CheckoutExecutor } from '../executor/checkout';
+import type { Executor } from '../executor/executor';
+import type { RunFolder, StoredRun } from '../journal/run-folder';
+import { isShared } from '../plan/from-workflow';
+import { runPrefix, taskPrefix } from '../plan/names';
+import type { TaskSpec } from '../plan/spec';
+import type { RunStatus, StopReason } from '../protocol/status';
+import type { Terminal } from '../terminal/terminal';
+import type { LaunchContext } from './launch-context';
+import { logError } from './log';
+import { Recorder } from './recorder';
+import { CheckoutResults, GitResults, type ResultStore } from './results';
+import type { Services } from './services';
+import { DISK_RETRY_MS, StepRunner, type StepHost, type TaskSource } from './step-runner';
+
+export interface RunListener {
+  schedulerInput(): SchedulerInput;
+  changed(controller: RunController): void;
+}
+
+/** A workspace that a run holds, for an attempt or for a conflict. */
+export interface HeldWorkspace {
+  ref: string;
+  task: string;
+  executor: Executor;
+  /** Under which its snapshots are saved. */
+  prefix: string;
+  letGo: RunEvent[];
+}
+
+/** A workflow's current run. It alone writes the run's events, and it has its steps carried out. */
+export class RunController implements StepHost {
+  readonly run: Run;
+  readonly folder: RunFolder;
+  readonly services: Services;
+  readonly results: ResultStore;
+  /** Null until a client moves the run on in this runner's lifetime. */
+  launchContext: LaunchContext | null = null;
+  /** Null for a workflow file, which only `run` reads. */
+  source: TaskSource | null = null;
+
+  readonly #recorder: Recorder;
+  readonly #listener: RunListener;
+  readonly #runners = new Map<string, StepRunner>();
+  readonly #waiters = new Set<() => void>();
+  #retry: NodeJS.Timeout | undefined;
+  #status: RunStatus;
+  /** The integration commit that the base branch contained when git was last asked. */
+  #inBaseBranch: string | null = null;
+
+  constructor({ run, folder, journal }: StoredRun, services: Services, listener: RunListener) {
+    this.run = run;
+    this.folder = folder;
+    this.services = services;
+    this.results = isShared(run.header)
+      ? new CheckoutResults(() => this.checkout())
+      : new GitResults(services.repository, run, (event) => this.record([event]));
+    this.#recorder = new Recorder(journal, services.requireLock);
+    this.#listener = listener;
+    this.#status = statusOf(run, listener.schedulerInput());
+  }
+
+  /** As of the last time that the scheduler had nothing more to say. */
+  get status(): RunStatus {
+    return this.#status;
+  }
+
+  /** Whether it has a process or a timer. */
+  get active(): boolean {
+    return this.#status.state === 'running' || activeTasksOf(this.run).some(isUnderWay);
+  }
+
+  requireLaunchContext(): LaunchContext {
+    if (this.launchContext) return this.launchContext;
+    throw new Problem('no-caller', 'The runner has restarted.', 'Go on with `plait run`.');
+  }
+
+  /** A shared workspace stays where it began. Otherwise this is the last caller's checkout. */
+  checkout(): string {
+    if (!isShared(this.run.header)) return this.requireLaunchContext().caller.checkout;
+    return resolve(this.services.repository.mainCheckout, this.run.settings.checkout ?? '');
+  }
+
+  executorOf({ executor }: TaskSpec): Executor {
+    switch (executor.kind) {
+      case 'worktree':
+        return this.services.worktrees;
+      case 'checkout':
+        return new CheckoutExecutor(this.checkout());
+    }
+  }
+
+  heldWorkspaces(): HeldWorkspace[] {
+    const { tasks, conflicts, header } = this.run;
+    const held: HeldWorkspace[] = [];
+    for (const [id, task] of tasks) {
+      const attempt = attemptOf(task);
+      if (!attempt?.workspace) continue;
+      const letGo = onAttempt(task, attempt, { type: 'workspace-changed', workspace: null });
+      const [executor, prefix] = [this.executorOf(task.spec), taskPrefix(header, id)];
+      held.push({ ref: attempt.workspace.ref, task: id, executor, prefix, letGo });
+    }
+    for (const { key, owner, workspace: ref } of conflicts.values()) {
+      if (ref === null) continue;
+      const letGo: RunEvent[] = [{ type: 'conflict-changed', key, workspace: null }];
+      const [executor, prefix] = [this.services.worktrees, runPrefix(header)];
+      held.push({ ref, task: owner, executor, prefix, letGo });
+    }
+    return held;
+  }
+
+  /** Applies a command's events, and waits until every step that they ended has wound down. */
+  apply(events: RunEvent[]): Promise<RunStatus> {
+    this.commit(events);
+    this.reconcile();
+    return this.#settled();
+  }
+
+  /** Like `apply`, but agents cost money: neither a full disk nor a git call that hangs stops it. */
+  stop(events: RunEvent[], task?: string): Promise<RunStatus> {
+    this.record(events);
+    for (const [id, runner] of this.#runners) if (id === (task ?? id)) runner.cancelGit();
+    return this.#settled();
+  }
+
+  /** The events that stop the run, if anything of it is under way or about to be. */
+  interruption(reason: StopReason): RunEvent[] {
+    const isAboutTo = schedule(this.run, this.#listener.schedulerInput()).length > 0;
+    return this.active || isAboutTo ? stopRun(this.run, reason) : [];
+  }
+
+  /** Ends the run for good: stops it, snapshots what its workspaces hold, and gives them back. */
+  async retire(): Promise<void> {
+    await this.stop(this.interruption('user'));
+    await this.source?.close();
+    for (const { ref, task, executor, letGo } of this.heldWorkspaces()) {
+      const snapshot = await (await executor.reopen(ref))?.snapshot();
+      if (snapshot) {
+        this.commit([{ type: 'snapshot-saved', task, ref: snapshot, isCheckpoint: false }]);
+      }
+      await this.apply(letGo);
+      await executor.release(ref);
+    }
+    this.close();
+  }
+
+  /** Call it last: whatever the journal lacks after this is forgotten. */
+  close(): void {
+    try {
+      this.#recorder.close();
+    } catch (error) {
+      logError(error);
+    }
+  }
+
+  /** Shows the run as landed while its integration is at this commit. Nothing is recorded. */
+  showInBaseBranch(commit: string | null): void {
+    if (commit === this.#inBaseBranch) return;
+    this.#inBaseBranch = commit;
+    this.reconcile();
+  }
+
+  commit(events: RunEvent[]): void {
+    if (events.length === 0) return;
+    const at = Date.now();
+    this.#recorder.write(events, at);
+    this.#reduce(events, at);
+  }
+
+  record(events: RunEvent[]): void {
+    const at = Date.now();
+    if (events.length > 0) this.#recorder.writeOrQueue(events, at);
+    this.#reduce(events, at);
+    this.reconcile();
+  }
+
+  /** Lets the scheduler have its say, starts the steps that it asks for, and tells the clients. */
+  reconcile(): void {
+    const input = this.#listener.schedulerInput();
+    const stalled = !this.#schedule(input);
+    for (const [id, runner] of this.#runners) {
+      runner.follow();
+      if (runner.unused) this.#runners.delete(id);
+    }
+    this.source?.follow();
+    // Whoever follows the run must not go on while one of its processes is still being ended.
+    this.#status = this.#shown(statusOf(this.run, input), stalled || this.#windingDown());
+    this.#listener.changed(this);
+    for (const check of this.#waiters) check();
+  }
+
+  until(condition: () => boolean): Promise<void> {
+    return new Promise((done) => {
+      const check = (): void => {
+        if (!condition()) return;
+        this.#waiters.delete(check);
+        done();
+      };
+      this.#waiters.add(check);
+      check();
+    });
+  }
+
+  runnerOf(task: string): StepRunner {
+    let runner = this.#runners.get(task);
+    if (!runner) this.#runners.set(task, (runner = new StepRunner(this, task)));
+    return runner;
+  }
+
+  openTerminal(task: string): Terminal | null {
+    return this.#runners.get(task)?.openTerminal ?? null;
+  }
+
+  #reduce(events: RunEvent[], at: number): void {
+    for (const event of events) {
+      reduce(this.run, event, at);
+      if (event.type !== 'activity-changed') continue;
+      this.#runners.get(event.task)?.endStep();
+      if (event.activity.kind === 'running') this.runnerOf(event.task);
+    }
+  }
+
+  /** False if the journal cannot be written. It then tries again later. */
+  #schedule(input: SchedulerInput): boolean {
+    try {
+      this.#recorder.catchUp();
+      for (let events; (events = schedule(this.run, input)).length > 0;) this.commit(events);
+      return true;
+    } catch (error) {
+      logError(error);
+      clearTimeout(this.#retry);
+      this.#retry = setTimeout(() => this.reconcile(), DISK_RETRY_MS).unref();
+      return false;
+    }
+  }
+
+  #shown(status: RunStatus, isBusy: boolean): RunStatus {
+    const problem = this.#recorder.trouble;
+    if (isBusy || status.state === 'running') {
+      return { ...status, state: 'running', ...(problem && { problem }) };
+    }
+    const isMerged = this.#inBaseBranch && this.#inBaseBranch === status.integration.commit;
+    const isLanded = isMerged && !activeTasksOf(this.run).some(isUnderWay);
+    return isLanded ? { ...withoutActions(status), state: 'landed' } : status;
+  }
+
+  async #settled(): Promise<RunStatus> {
+    await this.until(() => !this.#windingDown() && !activeTasksOf(this.run).some(isPartOfDecision));
+    return this.#status;
+  }
+
+  #windingDown(): boolean {
+    return this.source?.behind || [...this.#runners.values()].some((runner) => runner.windingDown);
+  }
+}
+
+/** Putting work away and taking an accepted result are quick, so a decision waits for them. */
+function isPartOfDecision(task: Task): boolean {
+  const step = runningStepOf(task);
+  return step === 'discard' || step === 'abort-merge' || (step !== null && isBeingAccepted(task));
+}

@@ -1,0 +1,157 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Result, Rev } from '../common/revisions';
+import type { RunEvent } from '../engine/events';
+import { resultOf, type MergeInput, type Run, type Task } from '../engine/model';
+import { commitTree, keepCommit, messageOf } from '../git/commits';
+import { carryEdit, joinCommits, type Joined, type MergeMemory } from '../git/join';
+import { branchTip } from '../git/refs';
+import type { Repository } from '../git/repository';
+import { isAncestor, missingPaths } from '../git/revisions';
+import { snapshotCommit } from '../git/snapshots';
+import { runPrefix, taskPrefix } from '../plan/names';
+import type { TaskSpec } from '../plan/spec';
+
+/** Where a run keeps its tasks' results, wherever those tasks ran. */
+export interface ResultStore {
+  merge(commits: string[], extras: readonly MergeInput[], signal: AbortSignal): Promise<Joined>;
+  commit(result: NewResult): Promise<Result>;
+  missingOutputs(result: Result, paths: string[]): Promise<string[]>;
+  /** Saves a result that is being given up, and returns that ref. */
+  snapshot(task: string, result: Result): Promise<string | null>;
+  /** What a person has committed on the task's branch since Plait last moved it. */
+  editOnBranch(task: Task): Promise<MergeInput | null>;
+}
+
+interface NewResult {
+  spec: TaskSpec;
+  tree: string;
+  baseline: Rev;
+  /** The result of the same attempt that this one replaces. Its message is kept. */
+  earlier: Result | null;
+  /** Those of the agent's own commits. */
+  messages: string[];
+}
+
+const TRAILERS = /\n\nPlait-Workflow: .*\nPlait-Task: .*\s*$/;
+
+/** Results are commits in the repository. */
+export class GitResults implements ResultStore {
+  readonly #repository: Repository;
+  readonly #run: Readonly<Run>;
+  readonly #record: (event: RunEvent) => void;
+  /** Merges take turns, so that two tasks never make the same one side by side. */
+  readonly #inTurn = pLimit(1);
+
+  constructor(repository: Repository, run: Run, record: (event: RunEvent) => void) {
+    this.#repository = repository;
+    this.#run = run;
+    this.#record = record;
+  }
+
+  merge(commits: string[], extras: readonly MergeInput[], signal: AbortSignal): Promise<Joined> {
+    const [repository, memory] = [this.#repository, this.#memory(signal)];
+    return this.#inTurn(async () => {
+      signal.throwIfAborted();
+      let joined = await joinCommits(repository, commits, memory);
+      for (const extra of extras) {
+        if ('conflict' in joined) break;
+        joined =
+          extra.kind === 'sync'
+            ? await joinCommits(repository, [joined.merged.commit, extra.to], memory)
+            : await carryEdit(repository, joined.merged, extra, memory);
+      }
+      return joined;
+    });
+  }
+
+  async commit({ spec, tree, baseline, earlier, messages }: NewResult): Promise<Result> {
+    const { header } = this.#run;
+    const earlierMessage = earlier && (await messageOf(this.#repository, earlier.commit));
+    const message = resultMessage(header.workflow, spec, earlierMessage, messages);
+    const commit = { tree, parents: [baseline.commit], message };
+    const made = await commitTree(this.#repository, commit, runPrefix(header));
+    return { ...made, baseline: baseline.commit };
+  }
+
+  missingOutputs({ commit }: Result, paths: string[]): Promise<string[]> {
+    return missingPaths(this.#repository, commit, paths);
+  }
+
+  snapshot(task: string, result: Result): Promise<string> {
+    return snapshotCommit(this.#repository, taskPrefix(this.#run.header, task), result);
+  }
+
+  async editOnBranch({ branchTip: known }: Task): Promise<MergeInput | null> {
+    const { merges, tasks, header } = this.#run;
+    const tip = known && (await branchTip(this.#repository, known.branch));
+    if (!known || !tip || tip === known.commit) return null;
+    // Plait itself may have moved it, just before a crash.
+    const own = [...merges.values(), ...[...tasks.values()].map(resultOf)];
+    if (own.some((rev) => rev?.commit === tip)) return null;
+    if (await isAncestor(this.#repository, tip, known.commit)) return null;
+    await keepCommit(this.#repository, runPrefix(header), tip);
+    return { kind: 'edit', from: known.commit, to: tip };
+  }
+
+  #memory(signal: AbortSignal): MergeMemory {
+    const { merges, resolvedTrees, header } = this.#run;
+    return {
+      merge: (key) => merges.get(key),
+      resolvedTree: (key) => resolvedTrees.get(key),
+      rememberMerge: async (key, merge) => {
+        await keepCommit(this.#repository, runPrefix(header), merge.commit);
+        this.#record({ type: 'merged', key, merge });
+        signal.throwIfAborted();
+      },
+    };
+  }
+}
+
+/** The title, the agent's own commit messages, and Plait's trailers. */
+function resultMessage(
+  workflow: string,
+  { id, title }: TaskSpec,
+  earlier: string | null,
+  agentMessages: string[],
+): string {
+  const oneLine = (text: string): string => text.replace(/[\s\0]+/g, ' ').trim();
+  const earlierBody = earlier?.replace(TRAILERS, '').replace(/^.*/, '').trim() ?? '';
+  const added = agentMessages
+    .map((message) => message.trim())
+    .filter((message) => !TRAILERS.test(message) && !earlierBody.includes(message));
+  const trailers = `Plait-Workflow: ${oneLine(workflow)}\nPlait-Task: ${oneLine(id)}`;
+  return `${[oneLine(title), earlierBody, ...added, trailers].filter(Boolean).join('\n\n')}\n`;
+}
+
+/** Results are the files of a shared workspace. Their ids only stand in, and never reach git. */
+export class CheckoutResults implements ResultStore {
+  readonly #folder: () => string;
+
+  constructor(folder: () => string) {
+    this.#folder = folder;
+  }
+
+  merge(commits: string[]): Promise<Joined> {
+    const id = createHash('sha256').update(commits.toSorted().join()).digest('hex');
+    return Promise.resolve({ merged: { commit: id, tree: id } });
+  }
+
+  commit({ tree, baseline }: NewResult): Promise<Result> {
+    return Promise.resolve({ commit: tree, tree, baseline: baseline.commit });
+  }
+
+  missingOutputs(_result: Result, paths: string[]): Promise<string[]> {
+    return Promise.resolve(paths.filter((path) => !existsSync(join(this.#folder(), path))));
+  }
+
+  snapshot(): Promise<null> {
+    return Promise.resolve(null);
+  }
+
+  editOnBranch(): Promise<null> {
+    return Promise.resolve(null);
+  }
+}

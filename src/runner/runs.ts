@@ -1,0 +1,231 @@
+import { join } from 'node:path';
+import { Problem } from '../common/problem';
+import { safeName } from '../common/safe-name';
+import type { RunEvent } from '../engine/events';
+import { activeTasksOf, activityOf, type Run } from '../engine/model';
+import type { SchedulerInput } from '../engine/schedule';
+import { statusOf, withoutActions } from '../engine/status';
+import {
+  dropOldLogs,
+  openLatestRun,
+  RunFolder,
+  runFoldersIn,
+  subfolders,
+  type StoredRun,
+} from '../journal/run-folder';
+import type { RunHeader } from '../plan/spec';
+import { runsFolder } from '../protocol/address';
+import { notRunYet, type RunStatus } from '../protocol/status';
+import type { AgentName } from '../workflow/model';
+import { mergedByHand } from './base-branch';
+import { BoardTaskSource } from './board/source';
+import { CommandQueue } from './command-queue';
+import { RunController, type RunListener } from './controller';
+import { logError } from './log';
+import { withCancellableGit, type Services } from './services';
+
+/** A run to look at, current or earlier. */
+export interface RunView {
+  run: Run;
+  folder: RunFolder;
+  status: RunStatus;
+}
+
+/** Timers stand still while a machine sleeps, so the time of day is checked this often. */
+const LIMIT_CHECK_MS = 15_000;
+
+/** The current run of each of a repository's workflows. */
+export class Runs implements RunListener {
+  readonly services: Services;
+  readonly commands: CommandQueue;
+  readonly #folder: string;
+  /** By the workflow's folder name, as a damaged journal may not tell the workflow's own. */
+  readonly #current = new Map<string, RunController | Problem>();
+  readonly #watchers = new Set<(status: RunStatus) => void>();
+  #limits: SchedulerInput['limits'] = new Map();
+  #limitTimer: NodeJS.Timeout | undefined;
+
+  constructor(services: Services) {
+    this.services = services;
+    this.commands = new CommandQueue(services);
+    this.#folder = runsFolder(services.repository.commonDir);
+  }
+
+  /** Whether a run would lose something if the runner exited now. */
+  get hasWork(): boolean {
+    return this.all().some(({ active, source }) => active || source?.holding);
+  }
+
+  /** Opens the current runs. Whatever was under way in them was cut short by a crash. */
+  async recover(): Promise<void> {
+    await this.services.ledger.endLeftovers();
+    for (const name of subfolders(this.#folder)) {
+      try {
+        const stored = openLatestRun(join(this.#folder, name));
+        if (stored) this.#adopt(name, stored);
+      } catch (error) {
+        if (!(error instanceof Problem)) throw error;
+        this.#current.set(name, error);
+      }
+    }
+    // A filter that hangs must not keep the runner from starting.
+    await withCancellableGit(this.services, AbortSignal.abort(), () => this.#recoverWorkspaces());
+    for (const controller of this.all()) controller.commit(controller.interruption('crash'));
+    for (const controller of this.all()) controller.reconcile();
+  }
+
+  /** Stops every run and command, for the runner to exit. */
+  async stopAll(): Promise<void> {
+    const stopRuns = (): Promise<unknown>[] =>
+      this.all().map((each) => each.stop(each.interruption('user')).catch(logError));
+    await Promise.all([this.commands.cancel(), ...stopRuns()]);
+    // A command that was under way may have started something.
+    await Promise.all(stopRuns());
+    for (const controller of this.all()) controller.close();
+  }
+
+  all(): RunController[] {
+    return [...this.#current.values()].filter((entry) => entry instanceof RunController);
+  }
+
+  /** Null if the workflow has never run. Throws if its journal cannot be read. */
+  find(workflow: string): RunController | null {
+    const entry = this.#current.get(safeName(workflow));
+    if (entry instanceof Problem) throw entry;
+    return entry ?? null;
+  }
+
+  findReadable(workflow: string): RunController | null {
+    const entry = this.#current.get(safeName(workflow));
+    return entry instanceof RunController ? entry : null;
+  }
+
+  require(workflow: string): RunController {
+    const controller = this.find(workflow);
+    if (controller) return controller;
+    throw notRunYet(workflow);
+  }
+
+  view(workflow: string, runNumber: number | undefined): RunView {
+    if (runNumber === undefined) return this.require(workflow);
+    const view = this.findView(workflow, runNumber);
+    if (view) return view;
+    throw new Problem('no-run', `${workflow} has no run ${runNumber}.`, 'Name an earlier one.');
+  }
+
+  findView(workflow: string, runNumber: number): RunView | null {
+    const current = this.findReadable(workflow);
+    if (current?.run.header.runNumber === runNumber) return current;
+    const stored = new RunFolder(this.#workflowFolder(workflow), runNumber).open();
+    if (!stored) return null;
+    const status = withoutActions(statusOf(stored.run, { now: Date.now(), limits: this.#limits }));
+    return { ...stored, status: { ...status, superseded: true } };
+  }
+
+  /** Newest first. */
+  foldersOf(workflow: string): RunFolder[] {
+    return runFoldersIn(this.#workflowFolder(workflow));
+  }
+
+  /** Those of the workflow's runs that can still be read. */
+  history(workflow: string, folders = this.foldersOf(workflow)): RunView[] {
+    return folders.flatMap(({ runNumber }) => {
+      try {
+        return this.findView(workflow, runNumber) ?? [];
+      } catch (error) {
+        if (error instanceof Problem) return [];
+        throw error;
+      }
+    });
+  }
+
+  /** Their statuses, after asking git which of them their base branch contains. It records nothing. */
+  async statusesOf(views: RunView[]): Promise<RunStatus[]> {
+    const merged = await mergedByHand(this.services.repository, views);
+    return views.map((view) => {
+      if (view instanceof RunController) view.showInBaseBranch(merged.get(view.run) ?? null);
+      else if (merged.has(view.run)) return { ...view.status, state: 'landed' };
+      return view.status;
+    });
+  }
+
+  create(header: RunHeader, events: RunEvent[]): RunController {
+    this.services.requireLock();
+    const workflowFolder = this.#workflowFolder(header.workflow);
+    const stored = new RunFolder(workflowFolder, header.runNumber).create(header, events);
+    dropOldLogs(workflowFolder).catch(logError);
+    return this.#adopt(safeName(header.workflow), stored);
+  }
+
+  /** Returns the function that ends the watch. */
+  watch(watcher: (status: RunStatus) => void): () => void {
+    this.#watchers.add(watcher);
+    for (const { status } of this.all()) watcher(status);
+    return () => this.#watchers.delete(watcher);
+  }
+
+  schedulerInput(): SchedulerInput {
+    const limits = new Map<AgentName, number>();
+    for (const { run } of this.all()) {
+      for (const activity of activeTasksOf(run).map(activityOf)) {
+        if (activity.kind !== 'rate-limited') continue;
+        limits.set(activity.agent, Math.max(activity.resumeAt, limits.get(activity.agent) ?? 0));
+      }
+    }
+    return { now: Date.now(), limits };
+  }
+
+  changed({ status }: RunController): void {
+    for (const watcher of this.#watchers) watcher(status);
+    this.#followLimits();
+  }
+
+  /**
+   * A run lets go of a workspace that has served another task since the run last named it, as
+   * happens while its journal cannot be read. The other task's files must not become its result.
+   */
+  async #recoverWorkspaces(): Promise<void> {
+    const held = this.all().flatMap((controller) =>
+      controller.heldWorkspaces().map((workspace) => ({ ...workspace, controller })),
+    );
+    for (const executor of new Set([this.services.worktrees, ...held.map((it) => it.executor)])) {
+      await executor.recover(held.filter((it) => it.executor === executor).map(({ ref }) => ref));
+    }
+    for (const { ref, executor, prefix, letGo, controller } of held) {
+      if (executor.servesAnother(ref, prefix)) controller.commit(letGo);
+    }
+  }
+
+  /** A limit holds for every workflow, so all of them hear when one begins or ends. */
+  #followLimits(): void {
+    const { now, limits } = this.schedulerInput();
+    const unchanged =
+      limits.size === this.#limits.size &&
+      [...limits].every(([agent, until]) => this.#limits.get(agent) === until);
+    this.#limits = limits;
+    if (unchanged && (limits.size === 0 || this.#limitTimer)) return;
+    const delay = unchanged ? Math.min(...limits.values()) - now : 0;
+    clearTimeout(this.#limitTimer);
+    this.#limitTimer = setTimeout(
+      () => {
+        this.#limitTimer = undefined;
+        for (const controller of this.all()) controller.reconcile();
+      },
+      Math.min(delay, LIMIT_CHECK_MS),
+    );
+  }
+
+  #workflowFolder(workflow: string): string {
+    return join(this.#folder, safeName(workflow));
+  }
+
+  #adopt(name: string, stored: StoredRun): RunController {
+    const controller = new RunController(stored, this.services, this);
+    const { settings, landed } = controller.run;
+    if (settings.board && !landed) {
+      controller.source = new BoardTaskSource(this, controller, settings.board.folder);
+    }
+    this.#current.set(name, controller);
+    return controller;
+  }
+}

@@ -1,0 +1,286 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import type { Session, ToolServer } from '../agents/agent';
+import { asExpected, explain, Problem } from '../common/problem';
+import { activityEnded, type RunEvent } from '../engine/events';
+import {
+  activityOf,
+  attemptOf,
+  limitsInARow,
+  ownerOf,
+  taskOf,
+  type Owner,
+  type Run,
+  type Stage,
+  type Step,
+  type Task,
+} from '../engine/model';
+import { conclude, recordFact } from '../engine/outcomes';
+import { hasTerminal } from '../engine/status';
+import { stepInputOf, type Outcome } from '../engine/steps';
+import type { Executor } from '../executor/executor';
+import type { RunFolder } from '../journal/run-folder';
+import type { TaskSpec } from '../plan/spec';
+import { Terminal } from '../terminal/terminal';
+import { taskEnvironment, type LaunchContext } from './launch-context';
+import { logError } from './log';
+import type { ResultStore } from './results';
+import { withCancellableGit, type Services } from './services';
+import type { StepContext } from './steps/context';
+import { perform } from './steps/perform';
+import { WorkClock } from './work-clock';
+
+/** What a step runner needs of its run's controller. */
+export interface StepHost {
+  readonly run: Run;
+  readonly folder: RunFolder;
+  readonly services: Services;
+  readonly results: ResultStore;
+  readonly source: TaskSource | null;
+  executorOf(spec: TaskSpec): Executor;
+  checkout(): string;
+  requireLaunchContext(): LaunchContext;
+  /** Stores and applies events, and aborts each step that they end. If it throws, nothing happened. */
+  commit(events: RunEvent[]): void;
+  /** For what has happened anyway: on a full disk, it is written once there is room. */
+  record(events: RunEvent[]): void;
+  reconcile(): void;
+  until(condition: () => boolean): Promise<void>;
+}
+
+/** Where a run's tasks come from, if that changes while the run is live and tracks their state. */
+export interface TaskSource {
+  /** Whether it has yet to hear of something, and so the run is not at rest. */
+  readonly behind: boolean;
+  /** Whether it holds something that would expire without the runner. */
+  readonly holding: boolean;
+  /** Called whenever the run may have changed. */
+  follow(): void;
+  /** Resolves once the source and the run agree. */
+  catchUp(): Promise<void>;
+  /** It may end the step by changing the plan, or fail it by throwing. */
+  beforeStep(task: string, step: Step): Promise<void>;
+  toolServers(task: string): ToolServer[];
+  /** The run is over for good. */
+  close(): Promise<void>;
+}
+
+interface RunningStep {
+  step: Step;
+  owner: Owner;
+  /** Aborts when the engine has moved the task on; the step's outcome is then ignored. */
+  abort: AbortController;
+  cancelGit: AbortController;
+  state: 'working' | 'concluding' | 'waiting-for-disk';
+  session?: Session;
+  finish?: { whenIdle: boolean };
+}
+
+export const DISK_RETRY_MS = 2000;
+
+/** Carries out one task's steps in turn, and holds the terminal, ports and clock that they share. */
+export class StepRunner {
+  readonly #host: StepHost;
+  readonly #id: string;
+  readonly #clock = new WorkClock(() => this.#timeOut());
+  readonly #inTurn = pLimit(1);
+  /** The current step, and those that are still ending their processes or saving their work. */
+  readonly #unfinished = new Set<RunningStep>();
+  #current: RunningStep | null = null;
+  #terminal: Terminal | null = null;
+  #port: number | null = null;
+
+  constructor(host: StepHost, id: string) {
+    this.#host = host;
+    this.#id = id;
+  }
+
+  get windingDown(): boolean {
+    return this.#unfinished.size > (this.#current ? 1 : 0);
+  }
+
+  get unused(): boolean {
+    return this.#unfinished.size === 0 && !this.#terminal && !this.#awaitsLimit();
+  }
+
+  get openTerminal(): Terminal | null {
+    return this.#terminal;
+  }
+
+  terminal(): Terminal {
+    const { folder, services } = this.#host;
+    this.#terminal ??= new Terminal({ logFile: folder.logFile(this.#id), ledger: services.ledger });
+    return this.#terminal;
+  }
+
+  /** Starts the step that the task's state asks for, and runs or pauses its clock. */
+  follow(): void {
+    const task = this.#task();
+    const [activity, { timeoutMs }] = [activityOf(task), task.spec];
+    if (activity.kind === 'running' && !this.#current) this.#start(activity.step, ownerOf(task));
+
+    const timed =
+      activity.kind === 'running' && ['work', 'capture', 'verify'].includes(activity.step);
+    const working = timed && !activity.attention && this.#current?.state !== 'waiting-for-disk';
+    if (working && timeoutMs !== null) this.#clock.run(timeoutMs);
+    else if (timed || this.#awaitsLimit()) this.#clock.pause();
+    else this.#clock.reset();
+  }
+
+  /** The task's activity has changed, so its current step is over. */
+  endStep(): void {
+    const current = this.#current;
+    this.#current = null;
+    if (!current || current.state === 'concluding') return;
+    current.abort.abort();
+    this.cancelGit();
+  }
+
+  /** From now on, a git call that hangs cannot hold up the steps that are under way. */
+  cancelGit(): void {
+    for (const { cancelGit } of this.#unfinished) cancelGit.abort();
+  }
+
+  /** Takes effect as soon as the step's session has started. Resolves when the task has moved on. */
+  async finishSession(options: { whenIdle: boolean }): Promise<void> {
+    const current = this.#current;
+    if (!current) return;
+    current.finish = options;
+    current.session?.finish(options);
+    const goesOn = (): boolean => !!current.session || current.state === 'waiting-for-disk';
+    await this.#host.until(() => this.#current !== current || (!current.finish && goesOn()));
+  }
+
+  #task(): Task {
+    return taskOf(this.#host.run, this.#id);
+  }
+
+  #awaitsLimit(): boolean {
+    const task = this.#task();
+    const { kind } = activityOf(task);
+    const wasLimited = limitsInARow(attemptOf(task)?.sessions ?? []) > 0;
+    return kind === 'rate-limited' || (kind === 'idle' && wasLimited);
+  }
+
+  #start(step: Step, owner: Owner): void {
+    const [abort, cancelGit] = [new AbortController(), new AbortController()];
+    const running: RunningStep = { step, owner, abort, cancelGit, state: 'working' };
+    this.#current = running;
+    this.#unfinished.add(running);
+    void this.#inTurn(async () => {
+      const { services } = this.#host;
+      await withCancellableGit(services, cancelGit.signal, () => this.#carryOut(running)).catch(
+        logError,
+      );
+      await this.#closeTerminalIfDone().catch(logError);
+      this.#unfinished.delete(running);
+      this.#host.reconcile();
+    });
+  }
+
+  async #carryOut(running: RunningStep): Promise<void> {
+    const { signal } = running.abort;
+    if (signal.aborted) return;
+    const outcome = await this.#perform(running).catch((error: unknown): Outcome => {
+      const problem = asExpected(error);
+      if (!problem && !signal.aborted) logError(error);
+      return { kind: 'failed', reason: 'workspace', message: explain(problem ?? error) };
+    });
+    const released = await this.#conclude(running, outcome);
+    for (const ref of released) await this.#host.executorOf(this.#task().spec).release(ref);
+  }
+
+  async #perform(running: RunningStep): Promise<Outcome> {
+    await this.#host.source?.beforeStep(this.#id, running.step);
+    running.abort.signal.throwIfAborted();
+    return perform(stepInputOf(this.#host.run, this.#id), this.#contextOf(running));
+  }
+
+  /** Returns the workspaces that the run let go of. On a full disk, it waits for room. */
+  async #conclude(running: RunningStep, outcome: Outcome): Promise<string[]> {
+    const { run } = this.#host;
+    const held = (): string[] =>
+      [
+        attemptOf(this.#task())?.workspace?.ref,
+        ...[...run.conflicts.values()].map(({ workspace }) => workspace),
+      ].flatMap((ref) => ref ?? []);
+    while (!running.abort.signal.aborted) {
+      const before = held();
+      try {
+        running.state = 'concluding';
+        this.#host.commit(conclude(run, this.#id, outcome, Date.now()));
+        return before.filter((ref) => !held().includes(ref));
+      } catch (error) {
+        logError(error);
+        if (error instanceof Problem) await this.#waitForDisk(running);
+        else outcome = { kind: 'failed', reason: 'workspace', message: explain(error) };
+      }
+    }
+    return [];
+  }
+
+  async #waitForDisk(running: RunningStep): Promise<void> {
+    running.state = 'waiting-for-disk';
+    this.#host.reconcile();
+    await delay(DISK_RETRY_MS);
+  }
+
+  async #closeTerminalIfDone(): Promise<void> {
+    if (hasTerminal(this.#task())) return;
+    if (this.#port !== null) this.#host.services.ports.giveBack(this.#port);
+    const terminal = this.#terminal;
+    this.#port = this.#terminal = null;
+    await terminal?.close();
+  }
+
+  #contextOf(running: RunningStep): StepContext {
+    const [host, id, { signal }] = [this.#host, this.#id, running.abort];
+    const { run, services, folder, results } = host;
+    return {
+      signal,
+      results,
+      header: run.header,
+      repository: services.repository,
+      worktrees: services.worktrees,
+      executor: host.executorOf(this.#task().spec),
+      checkout: () => host.checkout(),
+      executable: (agent) => host.requireLaunchContext().caller.executables?.[agent],
+      sessionFolder: (name) => folder.sessionFolder(name),
+      toolServers: () => host.source?.toolServers(id) ?? [],
+      terminal: () => this.terminal(),
+      environment: (cwd) =>
+        taskEnvironment(host.requireLaunchContext(), {
+          workflow: run.header.workflow,
+          task: id,
+          port: (this.#port ??= services.ports.take()),
+          checkout: host.checkout(),
+          cwd,
+        }),
+      report: (fact) => host.record(recordFact(run, running.owner, fact, !signal.aborted)),
+      show: (change) => this.#show(running, change),
+      settingUp: () => this.#show(running, { stage: 'setup' }),
+      attach: (session) => {
+        running.session = session;
+        if (running.finish) session.finish(running.finish);
+        // One `finish` ends one session, not also the next round of a conflict's resolution.
+        void session.ended.then(() => (running.session = running.finish = undefined));
+        host.reconcile();
+      },
+    };
+  }
+
+  #show(running: RunningStep, change: Partial<Stage>): void {
+    const now = activityOf(this.#task());
+    if (running !== this.#current || now.kind !== 'running') return;
+    const { stage = now.stage, attention = null, note = null } = change;
+    if (stage === now.stage && attention === now.attention && note === now.note) return;
+    this.#host.record([{ type: 'stage-changed', ...running.owner, stage, attention, note }]);
+  }
+
+  #timeOut(): void {
+    const task = this.#task();
+    const seconds = (task.spec.timeoutMs ?? 0) / 1000;
+    const message = `It worked for longer than its timeout of ${seconds} s. Raise \`timeout\` if it needs more, and run again.`;
+    this.#host.record(activityEnded(task, { kind: 'failed', reason: 'timeout', message }));
+  }
+}

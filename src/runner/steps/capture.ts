@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import type { Result, Rev } from '../../common/revisions';
+import type { Task } from '../../engine/model';
+import { isBeingAccepted } from '../../engine/schedule';
+import type { AttemptInput, Outcome } from '../../engine/steps';
+import type { Workspace } from '../../executor/executor';
+import type { StepContext } from './context';
+import { verifyOutputs } from './verify';
+import { heldWorkspace, moveTaskBranch, reportSnapshot } from './workspace';
+
+/** Commits what the attempt's workspace holds as its result. */
+export async function capture(input: AttemptInput, context: StepContext): Promise<Outcome> {
+  const { task, attempt, baseline } = input;
+  const { spec } = task;
+  const workspace = await heldWorkspace(input, context);
+  if (spec.work.kind === 'none') return captureMerge(input, workspace, context);
+
+  const { phase, lastWorkspace } = attempt;
+  const earlier = phase.result;
+  const hasNewWork = phase.kind === 'capturing' && phase.why === 'work';
+  let result = hasNewWork ? null : earlier;
+  if (workspace) {
+    const { tree, messages } = await workspace.capture(result?.tree ?? null);
+    const unchanged = earlier?.tree === tree && earlier.baseline === baseline.commit;
+    result = unchanged
+      ? earlier
+      : await context.results.commit({ spec, tree, baseline, earlier, messages });
+    await publish(task, workspace, result, context);
+  }
+  if (!result) {
+    const remains = lastWorkspace !== null && existsSync(lastWorkspace);
+    const message = `Its worktree was deleted before its work was committed.${remains ? ` What is left of it is in ${lastWorkspace}.` : ''} Run it again.`;
+    return { kind: 'work-lost', message };
+  }
+  const verdicts = isBeingAccepted(task) ? await verifyOutputs(spec, result, context) : [];
+  return { kind: 'captured', result, edit: null, verdicts };
+}
+
+/** Commits a result that is still current on its new baseline commit. */
+export async function recommit(input: AttemptInput, context: StepContext): Promise<Outcome> {
+  const { task, attempt, baseline } = input;
+  const { spec } = task;
+  if (spec.work.kind === 'none') {
+    const result = asResult(baseline);
+    return (await publishMerge(task, result, context)) ?? { kind: 'recommitted', result };
+  }
+  const earlier = attempt.phase.result;
+  if (!earlier) throw new Error(`${spec.id} has no result to commit again.`);
+  const { tree } = earlier;
+  const result = await context.results.commit({ spec, tree, baseline, earlier, messages: [] });
+  await publish(task, await heldWorkspace(input, context), result, context);
+  return { kind: 'recommitted', result };
+}
+
+/** With no work, the result is the baseline, with a commit on top if a person edited it. */
+async function captureMerge(
+  { task, baseline }: AttemptInput,
+  workspace: Workspace | null,
+  context: StepContext,
+): Promise<Outcome> {
+  const captured = await workspace?.capture(baseline.tree);
+  const edited =
+    captured && captured.tree !== baseline.tree
+      ? await context.results.commit({ ...captured, spec: task.spec, baseline, earlier: null })
+      : null;
+  const result = asResult(edited ?? baseline);
+  const edit = edited && ({ kind: 'edit', from: baseline.commit, to: edited.commit } as const);
+  const outcome: Outcome = { kind: 'captured', result, edit, verdicts: [] };
+  return (await publishMerge(task, result, context)) ?? outcome;
+}
+
+function asResult({ commit, tree }: Rev): Result {
+  return { commit, tree, baseline: commit };
+}
+
+/** Moves the branch, unless a person has committed to it: that must be merged first. */
+async function publishMerge(
+  task: Task,
+  result: Result,
+  context: StepContext,
+): Promise<Outcome | null> {
+  const edit = await context.results.editOnBranch(task);
+  if (edit) return { kind: 'branch-edited', edit };
+  await moveTaskBranch(task, result.commit, context);
+  return null;
+}
+
+async function publish(
+  task: Task,
+  workspace: Workspace | null,
+  result: Result,
+  context: StepContext,
+): Promise<void> {
+  const { spec, branchTip } = task;
+  if (workspace && branchTip) {
+    reportSnapshot(await workspace.settle(result), context);
+    context.report({ type: 'branch-moved', branch: branchTip.branch, commit: result.commit });
+    // `branchName` may have changed since the workspace was opened.
+    if (branchTip.branch === spec.branch) return;
+  }
+  await moveTaskBranch(task, result.commit, context);
+}

@@ -1,0 +1,28 @@
+import type { Session, ToolServer } from '../../agents/agent';
+import type { Stage } from '../../engine/model';
+import type { StepFact } from '../../engine/steps';
+import type { Executor, StepIO } from '../../executor/executor';
+import type { WorktreeExecutor } from '../../executor/worktree/executor';
+import type { Repository } from '../../git/repository';
+import type { RunHeader } from '../../plan/spec';
+import type { AgentName } from '../../workflow/model';
+import type { ResultStore } from '../results';
+
+/** What a step can do besides reading its input. It can neither see nor change its run. */
+export interface StepContext extends StepIO {
+  readonly header: RunHeader;
+  readonly repository: Repository;
+  readonly executor: Executor;
+  /** Conflicts are resolved in a worktree, where a person can take over. */
+  readonly worktrees: WorktreeExecutor;
+  readonly results: ResultStore;
+  /** The user's checkout. */
+  checkout(): string;
+  executable(agent: AgentName): string | undefined;
+  sessionFolder(name: string): string;
+  toolServers(): ToolServer[];
+  report(fact: StepFact): void;
+  show(change: Partial<Stage>): void;
+  /** Lets `finish` reach the session. */
+  attach(session: Session): void;
+}
