@@ -1,0 +1,313 @@
+import { expect } from 'vitest';
+import { decide, replan, stopRun } from '../../../src/engine/decide';
+import type { RunEvent } from '../../../src/engine/events';
+import {
+  activeTasksOf,
+  attemptOf,
+  conflictOf,
+  ownerOf,
+  runningStepOf,
+  taskOf,
+} from '../../../src/engine/model';
+import { conclude, conflictClosed, recordFact } from '../../../src/engine/outcomes';
+import { createRun, reduce } from '../../../src/engine/reduce';
+import { isBeingAccepted, schedule } from '../../../src/engine/schedule';
+import { statusOf } from '../../../src/engine/status';
+import {
+  stepInputOf,
+  type AttemptInput,
+  type Outcome,
+  type StepFact,
+} from '../../../src/engine/steps';
+import { decodeEntry, encodeEntry } from '../../../src/journal/format-2';
+import { checkCommandsOf, gatesKeyOf } from '../../../src/plan/spec';
+import { allTasksOf, isUnderWay } from '../../../src/protocol/status';
+import { agentTask, HEADER, planOf } from '../../support/engine-rig';
+
+export const TASK_IDS = ['a', 'b', 'c', 'd'];
+
+interface FileTask {
+  isAgent: boolean;
+  prompt: number;
+  dependencies: string[];
+  check: string[];
+  review: boolean;
+  removed: boolean;
+}
+
+type Command = { pick: number } & (
+  | { do: 'succeed' | 'fail' | 'limit' | 'run' | 'run-one' | 'wait' | 'pause' | 'stop' | 'crash' }
+  | { do: 'decide'; action: number }
+  | { do: 'edit'; task: FileTask }
+);
+
+/** A tree is its sorted lines. Each task adds one that names its prompt and all that it saw. */
+const union = (...trees: string[]) =>
+  [...new Set(trees.flatMap((tree) => tree.split('\n')))].sort().join('\n');
+
+/** The engine, with a make-believe git and make-believe agents that watch what it does. */
+export class EngineModel {
+  readonly file: FileTask[];
+  readonly statesSeen = new Set<string>();
+  readonly #slots: number;
+  readonly #journal: string[] = [];
+  readonly #trees = new Map([['base', 'base']]);
+  /** The tree in each workspace that has not been given back. */
+  readonly #workspaces = new Map<string, string>();
+  readonly #saved = new Set<string>();
+  readonly #passed = new Set<string>();
+  /** What each task's finished work was for, until a person or a failed check asks for more. */
+  readonly #paidFor = new Map<string, string>();
+  #run = createRun(HEADER);
+  #now = 0;
+
+  constructor(file: FileTask[], slots: number) {
+    this.file = [...file];
+    this.#slots = slots;
+    this.#order(null);
+  }
+
+  perform(command: Command) {
+    const choose = <T>(items: T[], pick = command.pick) => items[pick % items.length];
+    this.#now += 1000;
+    switch (command.do) {
+      case 'succeed':
+      case 'fail':
+      case 'limit': {
+        const task = choose(activeTasksOf(this.#run).filter(runningStepOf));
+        return task && this.#endStep(task.spec.id, command.do);
+      }
+      case 'decide': {
+        const { id, actions } = choose(allTasksOf(this.#status()))!;
+        const action = choose(actions, command.action);
+        return action && this.#decide(id, action);
+      }
+      case 'edit':
+        this.file[command.pick % this.file.length] = command.task;
+        return this.#order(null);
+      case 'run':
+      case 'run-one':
+        return this.#order(command.do === 'run' ? null : [choose([...this.#run.order.file])!]);
+      case 'wait':
+        this.#now += 3_600_000;
+        return this.#apply([]);
+      case 'pause':
+        return this.#apply(this.#run.hold ? [] : [{ type: 'held', hold: 'paused' }]);
+      case 'stop':
+        return this.#apply(stopRun(this.#run, 'user'));
+      case 'crash':
+        this.#run = this.expectReplayToAgree();
+        return this.#apply(stopRun(this.#run, 'crash'));
+    }
+  }
+
+  /** A replayed run has no caches either, so this compares incremental and fresh status too. */
+  expectReplayToAgree() {
+    const replayed = createRun(HEADER);
+    for (const line of this.#journal) {
+      const { at, events } = decodeEntry(JSON.parse(line));
+      for (const event of events) reduce(replayed, event, at);
+    }
+    expect(replayed).toEqual(this.#run);
+    expect(statusOf(replayed, this.#input())).toEqual(this.#status());
+    return replayed;
+  }
+
+  /** Takes back skips and revisions, lets every step succeed, and returns the integrated tree. */
+  runToTheEnd() {
+    for (let turn = 0; turn < 500; turn++) {
+      const status = this.#status();
+      const tasks = allTasksOf(status);
+      const running = activeTasksOf(this.#run).find(runningStepOf);
+      const waiting = tasks.find(({ state }) => state === 'review' || state === 'needs-input');
+      const changed = status.tasks.find(
+        ({ id, state, commit }) =>
+          state === 'skipped' ||
+          (state === 'accepted' && /^by hand/m.test(this.#ownLines(id, commit!))),
+      );
+      if (running) this.#endStep(running.spec.id, 'succeed');
+      else if (waiting) this.#decide(waiting.id, waiting.state === 'review' ? 'accept' : 'finish');
+      else if (changed) this.#decide(changed.id, 'redo');
+      else if (status.state === 'done') return this.#trees.get(status.integration.commit!);
+      else this.perform({ do: status.state === 'running' ? 'wait' : 'run', pick: 0 });
+    }
+    throw new Error(`The run never ends: ${JSON.stringify(this.#status())}`);
+  }
+
+  #ownLines(id: string, commit: string) {
+    const lines = this.#trees.get(commit)!.split('\n');
+    return lines.filter((line) => line === `by hand ${id}`).join('\n');
+  }
+
+  #input() {
+    return { now: this.#now, limits: new Map() };
+  }
+
+  #status() {
+    return statusOf(this.#run, this.#input());
+  }
+
+  #order(targets: string[] | null) {
+    const kept = TASK_IDS.filter((_, i) => !this.file[i]!.removed);
+    const specs = kept.map((id) => {
+      const { isAgent, prompt, dependencies, check, review } = this.file[TASK_IDS.indexOf(id)]!;
+      const upstream = dependencies.filter((other) => other < id && kept.includes(other));
+      const work = !isAgent && { work: { kind: 'command', command: id } };
+      const workKey = `${isAgent ? 'agent' : 'command'} ${prompt}`;
+      return agentTask(id, upstream, { ...work, workKey, check, review, fixAttempts: 1 });
+    });
+    const underWay = this.#journal.length > 0 && isUnderWay(this.#status());
+    const known = targets?.every((id) => kept.includes(id)) ? targets : null;
+    this.#apply(replan(this.#run, { plan: planOf(specs, this.#slots), targets: known, underWay }));
+  }
+
+  #decide(id: string, kind: string) {
+    const task = taskOf(this.#run, id);
+    if (kind === 'finish') {
+      const conflict = conflictOf(this.#run, task);
+      if (runningStepOf(task)) return this.#endStep(id, 'succeed');
+      return this.#apply([conflictClosed(conflict!.key, conflict!.key)]);
+    }
+    if (kind !== 'accept' && kind !== 'stop') this.#paidFor.delete(id);
+    const snapshot = task.snapshots.findLast(({ baselineTree }) => baselineTree)?.ref;
+    this.#apply(decide(this.#run, id, { kind, message: 'Again.', snapshot } as never));
+  }
+
+  #apply(first: RunEvent[]) {
+    this.#commit(first);
+    for (let events; (events = schedule(this.#run, this.#input())).length > 0;) {
+      const before = this.#slotsInUse();
+      this.#commit(events);
+      // Taking a result or putting one away may overfill the slots for a moment. Nothing else does.
+      expect(this.#slotsInUse()).toBeLessThanOrEqual(Math.max(before, this.#slots));
+    }
+    for (const { id, state, reason, overridden, commit } of allTasksOf(this.#status())) {
+      this.statesSeen.add(
+        [state, reason ?? (overridden && 'overridden')].filter(Boolean).join('/'),
+      );
+      if (state !== 'accepted') continue;
+      const checks = checkCommandsOf(taskOf(this.#run, id).spec);
+      const tree = this.#trees.get(commit!);
+      const passed = checks.every((check) => this.#passed.has(`${id} ${check} ${tree}`));
+      expect(passed || overridden, `${id} is accepted unchecked`).toBe(true);
+    }
+  }
+
+  #commit(events: RunEvent[]) {
+    if (events.length === 0) return;
+    this.#journal.push(JSON.stringify(encodeEntry({ at: this.#now, events })));
+    for (const event of events) reduce(this.#run, event, this.#now);
+
+    const attempts = [...this.#run.tasks.values()].map(attemptOf);
+    for (const [ref, tree] of this.#workspaces) {
+      if (attempts.some((attempt) => attempt?.workspace?.ref === ref)) continue;
+      const isResult = attempts.some((attempt) => attempt?.phase.result?.tree === tree);
+      expect(isResult || this.#saved.has(tree), `the work in ${ref} is lost`).toBe(true);
+      this.#workspaces.delete(ref);
+    }
+  }
+
+  #slotsInUse() {
+    return activeTasksOf(this.#run).filter((task) => {
+      const step = runningStepOf(task);
+      return step && step !== 'discard' && step !== 'abort-merge' && !isBeingAccepted(task);
+    }).length;
+  }
+
+  #report(id: string, fact: StepFact) {
+    this.#commit(recordFact(this.#run, ownerOf(taskOf(this.#run, id)), fact, true));
+  }
+
+  #commitOf(tree: string) {
+    const commit = `commit ${this.#trees.size}`;
+    this.#trees.set(commit, tree);
+    return { commit, tree };
+  }
+
+  #endStep(id: string, how: 'succeed' | 'fail' | 'limit') {
+    this.#apply(conclude(this.#run, id, this.#outcomeOf(id, how), this.#now));
+  }
+
+  #outcomeOf(id: string, how: 'succeed' | 'fail' | 'limit'): Outcome {
+    const input = stepInputOf(this.#run, id);
+    if (input.step === 'work') return this.#work(input, how);
+    if (input.step === 'verify') return this.#verify(input, how === 'succeed');
+    if (input.step === 'resolve') {
+      const { key } = input.conflict;
+      if (how === 'succeed') return { kind: 'resolved', key, tree: key };
+      return { kind: 'handed-over', key, why: 'It is left to you.' };
+    }
+    if (how === 'fail') return { kind: 'failed', reason: 'workspace', message: 'No room.' };
+    switch (input.step) {
+      case 'merge': {
+        const { commits, inputs } = input;
+        const key = union(...commits.map((commit) => this.#trees.get(commit)!));
+        const clashes = /^a:/m.test(key) && /^b:/m.test(key) && !this.#run.resolvedTrees.has(key);
+        if (!clashes) return { kind: 'merged', inputs, baseline: this.#commitOf(key) };
+        return { kind: 'conflicted', inputs, conflict: { key, left: 'a', right: 'b', files: [] } };
+      }
+      case 'abort-merge':
+        return { kind: 'merges-aborted', keys: input.conflicts.map(({ key }) => key) };
+      case 'discard': {
+        const { workspace, phase } = input.attempt;
+        for (const tree of [phase.result?.tree, workspace && this.#workspaces.get(workspace.ref)]) {
+          if (!tree) continue;
+          this.#saved.add(tree);
+          this.#report(id, { type: 'snapshot-saved', ref: tree, isCheckpoint: false });
+        }
+        this.#paidFor.delete(id);
+        return { kind: 'discarded' };
+      }
+      default: {
+        const { attempt, baseline, step } = input;
+        const held =
+          step === 'capture' && attempt.workspace && this.#workspaces.get(attempt.workspace.ref);
+        const tree = held || (attempt.phase.result ?? baseline).tree;
+        const result = { ...this.#commitOf(tree), baseline: baseline.commit };
+        if (step === 'recommit') return { kind: 'recommitted', result };
+        return { kind: 'captured', result, edit: null, verdicts: [] };
+      }
+    }
+  }
+
+  #work({ task, attempt, baseline }: AttemptInput, how: 'succeed' | 'fail' | 'limit'): Outcome {
+    const { id, workKey, work } = task.spec;
+    const order = `${id}: ${workKey} on (${baseline.tree.replaceAll('\n', ', ')})`;
+    expect(this.#paidFor.get(id), `${id} is paid for twice`).not.toBe(order);
+
+    const ref = attempt.workspace?.ref ?? `${id} ${this.#journal.length}`;
+    const before = this.#workspaces.get(ref) ?? (attempt.phase.result ?? baseline).tree;
+    this.#report(id, { type: 'workspace-changed', workspace: { ref, setupKey: '' } });
+    const isRevised =
+      attempt.phase.kind === 'working' && attempt.phase.followUp?.kind === 'revision';
+    const byHand = isRevised || task.restoring !== null ? [`by hand ${id}`] : [];
+    this.#workspaces.set(ref, union(before, order, ...byHand));
+    if (work.kind === 'agent') {
+      this.#report(id, { type: 'session-started' });
+      this.#report(id, { type: 'session-opened', id: ref, cwd: ref });
+      this.#report(id, { type: 'session-ended', limited: how === 'limit' });
+      if (how === 'limit') return { kind: 'limited', agent: 'claude', resumeAt: null, message: '' };
+    }
+    if (how !== 'succeed') return { kind: 'failed', reason: 'exit', message: 'It failed.' };
+    this.#paidFor.set(id, order);
+    return { kind: 'finished' };
+  }
+
+  #verify({ task: { spec }, attempt }: AttemptInput, succeeds: boolean): Outcome {
+    const { tree } = attempt.phase.result!;
+    const commands = checkCommandsOf(spec);
+    const verdicts = commands.map((command) => {
+      const passes = succeeds || command !== commands.at(-1);
+      if (passes) this.#passed.add(`${spec.id} ${command} ${tree}`);
+      else this.#passed.delete(`${spec.id} ${command} ${tree}`);
+      if (!passes) this.#paidFor.delete(spec.id);
+      const about = {
+        gate: { kind: 'command', command },
+        gatesKey: gatesKeyOf(spec),
+        tree,
+      } as const;
+      return { ...about, outcome: passes ? 'pass' : 'fail', detail: '' } as const;
+    });
+    return { kind: 'verified', verdicts, output: '' };
+  }
+}
