@@ -243,7 +243,7 @@ test.each([
       (request) => request.agent === agent && request.prompt.startsWith('Plan a Plait'),
     );
     expect(first!.prompt.split('\n').at(-1)).toBe(GOAL);
-    expect(guide!.latest).toContain('Cut the goal into tasks');
+    expect(guide!.latest).toContain('Split the goal into tasks');
     expect(validation!.latest).toMatch(/ok\W+true/);
     expect(workbench.git('branch', '--list', 'plait/by-*')).toBe('');
     expect(await plait.terminalHasFocus()).toBe(true);

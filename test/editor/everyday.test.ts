@@ -129,8 +129,6 @@ describe('tasks.json', () => {
     await expect.poll(() => workbench.terminalText()).toMatch(/stock.*running/);
     await workbench.reload();
     await plait.row('stock', 'running').waitFor();
-    // Restoring the terminals takes the focus, which would close the picker.
-    await workbench.page.locator('.terminal-wrapper.active .xterm').waitFor();
     await runTask('simmer');
     await expect.poll(() => workbench.terminalText()).toMatch(/stock goes on: it is at work/);
     await workbench.command('Tasks: Terminate Task');

@@ -10,6 +10,8 @@ export const quietSettings = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.tips.enabled': false,
   'workbench.reduceMotion': 'on',
+  // A terminal or an editor that is still loading can take the focus at any moment.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'editor.cursorBlinking': 'solid',
   'editor.minimap.enabled': false,
   'chat.disableAIFeatures': true,
