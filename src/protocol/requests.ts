@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { AGENT_NAMES } from '../workflow/model';
 
-const agentName = z.enum(['claude', 'codex']);
+const agentName = z.enum(AGENT_NAMES);
 
 /** Who is asking. Tasks get the environment of the client that last moved their run on. */
 const caller = z.object({

@@ -131,11 +131,25 @@ export class RunController implements StepHost {
     return this.#settled();
   }
 
-  /** Like `apply`, but agents cost money: neither a full disk nor a git call that hangs stops it. */
-  stop(events: RunEvent[], task?: string): Promise<RunStatus> {
-    this.record(events);
-    for (const [id, runner] of this.#runners) if (id === (task ?? id)) runner.cancelGit();
-    return this.#settled();
+  /**
+   * Like `apply`, but agents cost money: neither a full disk nor a git call that hangs stands in the
+   * way. That holds for the steps of `task`, or all, also those that start before `commands` ends.
+   */
+  async stop(
+    events: RunEvent[],
+    { task, commands }: { task?: string; commands?: Promise<void> } = {},
+  ): Promise<RunStatus> {
+    const cancelGit = (): void => {
+      for (const [id, runner] of this.#runners) if (id === (task ?? id)) runner.cancelGit();
+    };
+    this.#waiters.add(cancelGit);
+    try {
+      this.record(events);
+      await commands;
+      return await this.#settled();
+    } finally {
+      this.#waiters.delete(cancelGit);
+    }
   }
 
   /** The events that stop the run, if anything of it is under way or about to be. */

@@ -76,11 +76,12 @@ export class Runs implements RunListener {
 
   /** Stops every run and command, for the runner to exit. */
   async stopAll(): Promise<void> {
-    const stopRuns = (): Promise<unknown>[] =>
-      this.all().map((each) => each.stop(each.interruption('user')).catch(logError));
-    await Promise.all([this.commands.cancel(), ...stopRuns()]);
+    const commands = this.commands.cancel();
+    const stop = (each: RunController): Promise<unknown> =>
+      each.stop(each.interruption('user'), { commands }).catch(logError);
+    await Promise.all([commands, ...this.all().map(stop)]);
     // A command that was under way may have started something.
-    await Promise.all(stopRuns());
+    await Promise.all(this.all().map(stop));
     for (const controller of this.all()) controller.close();
   }
 

@@ -65,12 +65,11 @@ export async function stop(runs: Runs, { workflow, task }: Params<'stop'>): Prom
   const { run, status } = controller;
   if (task !== undefined) {
     requireAction(controller, task, 'stop');
-    return controller.stop(decide(run, task, { kind: 'stop' }), task);
+    return controller.stop(decide(run, task, { kind: 'stop' }), { task });
   }
   const isOver = status.state === 'done' || status.state === 'landed';
-  const stopped = controller.stop(isOver ? [] : stopRun(run, 'user'));
-  await Promise.all([stopped, runs.commands.cancel(workflow)]);
-  return controller.status;
+  const commands = runs.commands.cancel(workflow);
+  return controller.stop(isOver ? [] : stopRun(run, 'user'), { commands });
 }
 
 /** Opens the session of a task in review, for the person to talk to. */

@@ -93,3 +93,9 @@ test('a newer format asks for a newer Plait', () => {
   writeFileSync(file, bytes.toString().replace('"format":2', '"format":3'));
   expect(() => Journal.open(file)).toThrow(/newer Plait \(format 3/);
 });
+
+test('so does a sound line with an event that this version does not know', () => {
+  const { file } = recordedRun();
+  Journal.open(file)!.journal.append([{ type: 'invented-later' } as never], 0);
+  expect(() => Journal.open(file)).toThrow(/newer Plait/);
+});
