@@ -1,41 +1,61 @@
-import { defineConfig, type TestProjectConfiguration } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
-const setups = {
-  unit: [],
-  integration: ['test/support/build-once.ts'],
-  agents: ['test/support/build-once.ts'],
-  editor: ['test/support/prepare-editor.ts'],
-};
+/** The integration tests that start many programs or wait for time to pass. */
+const SLOW = [
+  'faults/*',
+  'terminal/*',
+  'board/{crowd,mcp}',
+  'git/reuse.property',
+  'runs/{command-line,diff,runner,edits.property,odd-*,submodules}',
+  '{installing-tools,shipping}',
+].map((name) => `test/integration/${name}.test.ts`);
 
-/** One project per test layer. Agents mostly wait, so they share their turn with the integration tests. */
 function layer(
-  name: keyof typeof setups,
-  groupOrder: number,
-  maxWorkers?: number,
-): TestProjectConfiguration {
+  name: string,
+  options: TestProjectInlineConfiguration['test'],
+): TestProjectInlineConfiguration {
   return {
     test: {
       name,
       include: [`test/${name}/**/*.test.ts`],
-      globalSetup: setups[name],
-      sequence: { groupOrder },
-      maxWorkers,
       testTimeout: 180_000,
       hookTimeout: 180_000,
       expect: { poll: { timeout: 60_000 } },
+      ...options,
     },
   };
 }
 
-export default defineConfig({
-  test: {
-    // Set here, because a project's own number would win over `--maxWorkers`.
-    maxWorkers: 5,
-    projects: [
-      layer('unit', 0),
-      layer('integration', 1),
-      layer('agents', 1),
-      layer('editor', 2, 2),
-    ],
-  },
+/** `--mode quick` and `--mode system` divide the tests between them. With no mode, all run. */
+export default defineConfig(({ mode }) => {
+  const unit = layer('unit', { sequence: { groupOrder: 1 } });
+  const integration = layer('integration', {
+    ...(mode === 'quick' && { exclude: SLOW }),
+    ...(mode === 'system' && { include: SLOW }),
+    globalSetup: ['test/support/build-once.ts', 'test/support/prepare-integration.ts'],
+    // A worker loads the command line and the runner once, not for each file.
+    isolate: false,
+    sequence: { groupOrder: 1 },
+  });
+  const agents = layer('agents', {
+    globalSetup: ['test/support/build-once.ts'],
+    sequence: { groupOrder: 1 },
+  });
+  const editor = layer('editor', {
+    globalSetup: ['test/support/prepare-editor.ts'],
+    sequence: { groupOrder: 2 },
+    maxWorkers: 2,
+  });
+  return {
+    test: {
+      // Set here, because a project's own number would win over `--maxWorkers`.
+      // The quick tests keep a core busy; the others mostly wait.
+      maxWorkers: mode === 'quick' ? 3 : 5,
+      projects: [
+        ...(mode === 'system' ? [] : [unit]),
+        integration,
+        ...(mode === 'quick' ? [] : [agents, editor]),
+      ],
+    },
+  };
 });

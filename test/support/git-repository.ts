@@ -46,13 +46,21 @@ export class GitFolder {
 
   /** The text of every file in a commit or tree. */
   filesAt(revision: string) {
-    const options = { cwd: this.path, env: this.env, encoding: 'utf8' } as const;
-    const entries = this.git('ls-tree', '-r', '-z', revision).matchAll(/ blob (\w+)\t([^\0]+)/g);
+    const listing = this.git('ls-tree', '-r', '-z', revision);
+    const entries = [...listing.matchAll(/ blob (\w+)\t([^\0]+)/g)];
+    const input = entries.map(([, id]) => `${id}\n`).join('');
+    const options = { cwd: this.path, env: this.env, input, maxBuffer: Infinity };
+    // Each file comes as its size, a line break, its content and a line break.
+    let rest = execFileSync('git', ['cat-file', '--batch=%(objectsize)'], options);
     return Object.fromEntries(
-      Array.from(entries, ([, id, name]) => [
-        name!,
-        execFileSync('git', ['cat-file', 'blob', id!], options),
-      ]),
+      entries.map(([, , name]) => {
+        const start = rest.indexOf('\n') + 1;
+        const end = start + Number(rest.toString('utf8', 0, start));
+        if (Number.isNaN(end)) throw new Error(`Git has lost ${name} of ${revision}.`);
+        const text = rest.toString('utf8', start, end);
+        rest = rest.subarray(end + 1);
+        return [name!, text];
+      }),
     );
   }
 
