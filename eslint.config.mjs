@@ -13,7 +13,7 @@ const layers = {
   protocol: ['workflow'],
   plan: ['workflow'],
   engine: ['workflow', 'plan', 'protocol/status.ts'],
-  journal: ['plan', 'engine'],
+  journal: ['workflow/model.ts', 'plan', 'engine'],
   git: [],
   project: ['workflow', 'git'],
   terminal: [],
@@ -40,7 +40,11 @@ const zones = [
 ];
 
 const editorApi = { group: ['vscode'], message: 'Only src/extension talks to the editor.' };
-const nodeApi = { group: ['node:*'], message: 'This layer does no I/O.' };
+const nodeApi = { group: ['node:*'], message: 'This layer runs in a browser too.' };
+const nodeIo = {
+  group: ['node:*', '!node:crypto', '!node:util'],
+  message: 'This layer does no I/O.',
+};
 const typesOnly = (layer) => ({
   group: [`**/${layer}/*`],
   allowTypeImports: true,
@@ -82,11 +86,8 @@ export default defineConfig(
     },
   },
   restrict(['src/!(extension)/**/*.ts'], editorApi),
-  restrict(
-    ['src/{workflow,plan,engine}/**/*.ts', 'src/agents/**/{catalogue,descriptor}.ts'],
-    editorApi,
-    nodeApi,
-  ),
+  restrict(['src/workflow/**/*.ts', 'src/agents/**/{catalogue,descriptor}.ts'], editorApi, nodeApi),
+  restrict(['src/{plan,engine}/**/*.ts'], editorApi, nodeIo),
   restrict(['webview/**/*.{ts,tsx}'], editorApi, nodeApi, typesOnly('protocol')),
   {
     // Tests carry no annotations, so the rules about `any` would only see noise.

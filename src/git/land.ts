@@ -2,16 +2,16 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import type { Environment } from '../common/environment';
-import { explain, Problem } from '../common/problem';
+import { errorCode, explain, Problem } from '../common/problem';
 import { listed } from '../common/words';
 import { cancellably } from './cancel';
 import { headRef } from './checkouts';
 import { namesIn, statOf } from './files';
 import { conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
-import { isAncestor, resolveBase } from './revisions';
+import { isAncestor, resolveBase, uncommittedPaths } from './revisions';
 import { commandOf, git, gitFailed, gitList, nulTerminated, withoutInheritedGit } from './run-git';
-import { withScratch } from './scratch';
+import { setEntries, withScratch } from './scratch';
 import { foldersOf, isAbsent, treeChanges, type TreeChange } from './trees';
 
 interface LandRequest {
@@ -68,6 +68,8 @@ export async function landCommit(
       await git(repository.checkout, ['merge', '--quit']);
       return { branch, commit: now.commit };
     }
+    if (errorCode(error) === 'git-cancelled')
+      await stageHalfWritten(repository, merge.tree, changes);
     await takeBack(repository, request, changes);
     throw new Problem(
       'land-refused',
@@ -147,6 +149,24 @@ function mergeAsUser(repository: Repository, request: LandRequest): Promise<void
       await run(...merge, ...options, request.commit);
     }
   });
+}
+
+/**
+ * A git that was ended while it wrote files has not noted them in the index. Staging the ones that
+ * are as the merge has them, or gone, lets `takeBack` find them. Any other may be the user's.
+ */
+async function stageHalfWritten(
+  repository: Repository,
+  mergedTree: string,
+  changes: TreeChange[],
+): Promise<void> {
+  const paths = changes.map(({ path }) => path);
+  const others = new Set(await uncommittedPaths(repository, mergedTree, paths));
+  const written = changes.filter(({ path }) => !others.has(path));
+  await setEntries(
+    repository.checkout,
+    written.map(({ path, after }) => [path, after]),
+  );
 }
 
 /** Not `merge --abort`: that fails if a hook edited a merged file, and drops what a hook staged. */

@@ -12,9 +12,9 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { sync as writeFileAtomically } from 'write-file-atomic';
 import { ZodError } from 'zod';
 import { explain, Problem } from '../common/problem';
+import { replaceFileSync } from '../common/replace-file';
 import type { RunEvent } from '../engine/events';
 import type { Run } from '../engine/model';
 import { createRun, reduce } from '../engine/reduce';
@@ -186,7 +186,7 @@ function writeAt(file: string, position: number, bytes: Buffer): void {
 }
 
 function replace(file: string, bytes: Buffer): void {
-  writeFileAtomically(file, bytes);
+  replaceFileSync(file, bytes, { flush: true });
   // Later lines go to the new file, so a power cut must not bring the old one back.
   if (process.platform !== 'win32') withFile(dirname(file), 'r', fsyncSync);
 }

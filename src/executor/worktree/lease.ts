@@ -1,6 +1,6 @@
 import { readFile, rm } from 'node:fs/promises';
-import writeFileAtomically from 'write-file-atomic';
 import * as z from 'zod';
+import { replaceFile } from '../../common/replace-file';
 import { leaseFile } from '../../git/repository';
 
 const leaseSchema = z.object({
@@ -40,7 +40,7 @@ export async function readLease(gitDir: string): Promise<Lease | null> {
 }
 
 export async function writeLease(gitDir: string, lease: Lease): Promise<void> {
-  await writeFileAtomically(leaseFile(gitDir), JSON.stringify(lease), { fsync: false });
+  await replaceFile(leaseFile(gitDir), JSON.stringify(lease));
 }
 
 /** A worktree without a lease is half made or half removed, and holds no work. */

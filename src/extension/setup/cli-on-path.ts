@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import type * as vscode from 'vscode';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFile } from '../../common/replace-file';
 import { forBatchFile, forSh } from '../../common/shell-quoting';
 import { cli } from '../environment';
 
@@ -40,8 +40,8 @@ export async function writeLauncher(context: vscode.ExtensionContext): Promise<s
   ];
   const launcher = join(folderOf(context), 'plait');
   await mkdir(folderOf(context), { recursive: true });
-  await writeFileAtomic(launcher, `${sh.join('\n')}\n`, { mode: 0o755, fsync: false });
-  await writeFileAtomic(`${launcher}.cmd`, `${cmd.join('\r\n')}\r\n`, { fsync: false });
+  await replaceFile(launcher, `${sh.join('\n')}\n`, { mode: 0o755 });
+  await replaceFile(`${launcher}.cmd`, `${cmd.join('\r\n')}\r\n`);
   return launcher;
 }
 

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import writeFileAtomically from 'write-file-atomic';
 import { errorCode, Problem } from '../../common/problem';
+import { replaceFile } from '../../common/replace-file';
 import { addressFile, processesFolder, type Address } from '../../protocol/address';
 import {
   isAlive,
@@ -104,7 +104,7 @@ export class RunnerLock {
     const address: Address = { pid: process.pid, socket, commonDir: this.#commonDir };
     try {
       await once(server.listen(socket), 'listening');
-      await writeFileAtomically(addressFile(this.#commonDir), JSON.stringify(address), {
+      await replaceFile(addressFile(this.#commonDir), JSON.stringify(address), {
         mode: 0o600,
       });
     } catch (error) {

@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { mkdir, open, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import pLimit from 'p-limit';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFile } from '../../common/replace-file';
 import { Backlog, cutMiddle, LOG_CAP } from './backlog';
 
 /** Output may hold secrets. */
@@ -86,7 +86,7 @@ export class LogFile {
     const whole = cuttingRoom.subarray(0, bytesRead + text.copy(cuttingRoom, bytesRead));
     const { length } = cutMiddle(whole, LOG_CAP);
     const content = cuttingRoom.subarray(0, length + draft.copy(cuttingRoom, length));
-    await writeFileAtomic(this.#path, content, { fsync: false });
+    await replaceFile(this.#path, content);
     this.#finalBytes = length;
   }
 

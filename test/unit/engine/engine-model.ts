@@ -75,29 +75,37 @@ export class EngineModel {
       case 'fail':
       case 'limit': {
         const task = choose(activeTasksOf(this.#run).filter(runningStepOf));
-        return task && this.#endStep(task.spec.id, command.do);
+        if (task) this.#endStep(task.spec.id, command.do);
+        break;
       }
       case 'decide': {
         const { id, actions } = choose(allTasksOf(this.#status()))!;
         const action = choose(actions, command.action);
-        return action && this.#decide(id, action);
+        if (action) this.#decide(id, action);
+        break;
       }
       case 'edit':
         this.file[command.pick % this.file.length] = command.task;
-        return this.#order(null);
+        this.#order(null);
+        break;
       case 'run':
       case 'run-one':
-        return this.#order(command.do === 'run' ? null : [choose([...this.#run.order.file])!]);
+        this.#order(command.do === 'run' ? null : [choose([...this.#run.order.file])!]);
+        break;
       case 'wait':
         this.#now += 3_600_000;
-        return this.#apply([]);
+        this.#apply([]);
+        break;
       case 'pause':
-        return this.#apply(this.#run.hold ? [] : [{ type: 'held', hold: 'paused' }]);
+        this.#apply(this.#run.hold ? [] : [{ type: 'held', hold: 'paused' }]);
+        break;
       case 'stop':
-        return this.#apply(stopRun(this.#run, 'user'));
+        this.#apply(stopRun(this.#run, 'user'));
+        break;
       case 'crash':
         this.#run = this.expectReplayToAgree();
-        return this.#apply(stopRun(this.#run, 'crash'));
+        this.#apply(stopRun(this.#run, 'crash'));
+        break;
     }
   }
 
@@ -123,7 +131,7 @@ export class EngineModel {
       const changed = status.tasks.find(
         ({ id, state, commit }) =>
           state === 'skipped' ||
-          (state === 'accepted' && /^by hand/m.test(this.#ownLines(id, commit!))),
+          (state === 'accepted' && this.#trees.get(commit!)!.split('\n').includes(`by hand ${id}`)),
       );
       if (running) this.#endStep(running.spec.id, 'succeed');
       else if (waiting) this.#decide(waiting.id, waiting.state === 'review' ? 'accept' : 'finish');
@@ -132,11 +140,6 @@ export class EngineModel {
       else this.perform({ do: status.state === 'running' ? 'wait' : 'run', pick: 0 });
     }
     throw new Error(`The run never ends: ${JSON.stringify(this.#status())}`);
-  }
-
-  #ownLines(id: string, commit: string) {
-    const lines = this.#trees.get(commit)!.split('\n');
-    return lines.filter((line) => line === `by hand ${id}`).join('\n');
   }
 
   #input() {
@@ -165,8 +168,9 @@ export class EngineModel {
     const task = taskOf(this.#run, id);
     if (kind === 'finish') {
       const conflict = conflictOf(this.#run, task);
-      if (runningStepOf(task)) return this.#endStep(id, 'succeed');
-      return this.#apply([conflictClosed(conflict!.key, conflict!.key)]);
+      if (runningStepOf(task)) this.#endStep(id, 'succeed');
+      else this.#apply([conflictClosed(conflict!.key, conflict!.key)]);
+      return;
     }
     if (kind !== 'accept' && kind !== 'stop') this.#paidFor.delete(id);
     const snapshot = task.snapshots.findLast(({ baselineTree }) => baselineTree)?.ref;
