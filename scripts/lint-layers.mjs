@@ -11,7 +11,7 @@ const MAY_IMPORT = {
   protocol: ['workflow'],
   plan: ['workflow'],
   engine: ['workflow', 'plan', 'protocol/status'],
-  journal: ['plan', 'engine'],
+  journal: ['workflow/model', 'plan', 'engine'],
   git: [],
   project: ['workflow', 'git'],
   terminal: [],

@@ -3,7 +3,7 @@ import { gitFailed, runGit, type GitDirectory } from './run-git';
 import { checkOutRules, withScratch } from './scratch';
 
 /** One version of a conflicted path: 1 is the common ancestor's, 2 the left's, 3 the right's. */
-interface Stage {
+interface IndexStage {
   path: string;
   entry: string;
   stage: number;
@@ -13,7 +13,7 @@ export interface TreeMerge {
   clean: boolean;
   /** With conflict markers, unless the merge is clean. */
   tree: string;
-  stages: Stage[];
+  stages: IndexStage[];
 }
 
 /** Merges two commits without a worktree, under the attributes that they themselves hold. */
