@@ -1,11 +1,10 @@
 import { findRepository, type Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
-import { findWorkflow } from '../project/workflow-files';
+import { findRunName } from '../project/workflow-files';
 import { hasRuns } from '../protocol/address';
 import type { RunnerClient } from '../protocol/client';
 import type { Caller } from '../protocol/requests';
 import { notRunYet, type RunStatus } from '../protocol/status';
-import { BOARD_WORKFLOW } from '../workflow/model';
 import type { Invocation } from './invocation';
 
 /** A command's connection to the runner. */
@@ -20,7 +19,7 @@ export async function withRunner<T>(
   repository: Repository,
   use: (session: RunnerSession) => Promise<T>,
 ): Promise<T> {
-  const caller = callerFromEnvironment(repository.checkout);
+  const caller = callerFromEnvironment(repository.checkout, cli.env);
   const client = await cli.connect(repository);
   try {
     return await use({ repository, client, caller });
@@ -41,19 +40,12 @@ export async function withRun<T>(
   return withRunner(cli, repository, (session) => use({ ...session, workflow }));
 }
 
-/** A run keeps its name when its file is gone, or was never under the workflows folder. */
-export async function runName(
+export function runName(
   cli: Invocation,
   { checkout, commonDir }: Repository,
   nameOrPath: string,
 ): Promise<string> {
-  if (nameOrPath === BOARD_WORKFLOW) return nameOrPath;
-  try {
-    return (await findWorkflow(checkout, nameOrPath, cli.cwd)).name;
-  } catch (error) {
-    if (hasRuns(commonDir, nameOrPath)) return nameOrPath;
-    throw error;
-  }
+  return findRunName({ checkout, cwd: cli.cwd }, nameOrPath, (name) => hasRuns(commonDir, name));
 }
 
 /**

@@ -2,12 +2,17 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import * as z from 'zod';
 import reference from '../../docs/workflow-file.md';
 import writing from '../../docs/writing-workflows.md';
+import { currentEnvironment } from '../common/environment';
 import { cutAt, shorten } from '../common/words';
 import type { Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
 import { loadWorkflow, type LoadedWorkflow } from '../project/load';
-import { findRunName } from '../project/run-name';
-import { findWorkflow, listWorkflows, type WorkflowFile } from '../project/workflow-files';
+import {
+  findRunName,
+  findWorkflow,
+  listWorkflows,
+  type WorkflowFile,
+} from '../project/workflow-files';
 import { hasRuns } from '../protocol/address';
 import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
@@ -42,7 +47,9 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
   };
   const existingRun = async (nameOrPath: string): Promise<string> => {
     const { checkout, commonDir } = await locate();
-    const name = await findRunName(checkout, nameOrPath, (name) => hasRuns(commonDir, name));
+    const name = await findRunName({ checkout, cwd: process.cwd() }, nameOrPath, (name) =>
+      hasRuns(commonDir, name),
+    );
     if (hasRuns(commonDir, name)) return name;
     throw notRunYet(name);
   };
@@ -96,7 +103,7 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
       reply(async () => {
         const { checkout } = await locate();
         const { name, file } = await findWorkflow(checkout, workflow, process.cwd());
-        const caller = callerFromEnvironment(checkout);
+        const caller = callerFromEnvironment(checkout, currentEnvironment());
         const request = { workflow: name, file, caller, tasks, fresh };
         return withRunner(async (client) => {
           if (dry_run) return previewReply(await client.request('preview', request), null);

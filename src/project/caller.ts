@@ -1,4 +1,4 @@
-import { currentEnvironment, type Environment } from '../common/environment';
+import { type Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import { AGENT_NAMES, type AgentName } from '../workflow/model';
 
@@ -9,9 +9,8 @@ interface EnvironmentCaller {
   defaultAgent: AgentName | undefined;
 }
 
-/** This process as a caller, with the settings that its variables give. */
-export function callerFromEnvironment(checkout: string): EnvironmentCaller {
-  const env = currentEnvironment();
+/** A command as a caller, with the settings that its variables give. */
+export function callerFromEnvironment(checkout: string, env: Environment): EnvironmentCaller {
   const executables = Object.fromEntries(
     AGENT_NAMES.flatMap((agent) => {
       const path = env[`PLAIT_${agent.toUpperCase()}_PATH`];

@@ -113,3 +113,18 @@ function realOrSame(path: string): string {
     return path;
   }
 }
+
+/** A run keeps its name when its file is gone, or was never under the workflows folder. */
+export async function findRunName(
+  { checkout, cwd }: { checkout: string; cwd: string },
+  nameOrPath: string,
+  hasRun: (name: string) => boolean,
+): Promise<string> {
+  if (nameOrPath === BOARD_WORKFLOW) return nameOrPath;
+  try {
+    return (await findWorkflow(checkout, nameOrPath, cwd)).name;
+  } catch (error) {
+    if (hasRun(nameOrPath)) return nameOrPath;
+    throw error;
+  }
+}

@@ -14,7 +14,7 @@ import { diagnosticLines, oneLine, shellWord } from '../view/text';
 
 export async function init(cli: Invocation, options: OutputOptions): Promise<number> {
   const { checkout } = await findRepository(cli.cwd);
-  const agent = await preferredAgentOf(callerFromEnvironment(checkout));
+  const agent = await preferredAgentOf(callerFromEnvironment(checkout, cli.env));
   const { file, created } = await initProject(checkout, agent);
   const { name } = workflowAt(checkout, file);
   const path = oneLine(relative(cli.cwd, file));

@@ -113,17 +113,13 @@ describe('one more descriptor in the catalogue', () => {
     const { callerFromEnvironment } = await import('../../../src/project/caller');
     const { exampleFor } = await import('../../../src/workflow/templates');
     const home = await mkdtemp(join(tmpdir(), 'plait-catalogue-'));
-    onTestFinished(async () => {
-      vi.unstubAllEnvs();
-      await rm(home, { recursive: true });
-    });
+    onTestFinished(() => rm(home, { recursive: true }));
     const executable = join(home, '.robot/bin/robot-cli');
     await mkdir(join(home, '.robot/bin'), { recursive: true });
     await writeFile(executable, '', { mode: 0o755 });
-    vi.stubEnv('PLAIT_ROBOT_PATH', executable);
-    vi.stubEnv('PLAIT_DEFAULT_AGENT', 'robot');
+    const env = { PLAIT_ROBOT_PATH: executable, PLAIT_DEFAULT_AGENT: 'robot' };
 
-    const { defaultAgent, executables } = callerFromEnvironment(home);
+    const { defaultAgent, executables } = callerFromEnvironment(home, env);
     expect(executables).toMatchObject({ robot: executable });
     expect(await locateAgent(defaultAgent!, { HOME: home })).toMatchObject({ executable });
     expect(exampleFor(defaultAgent!)).toContain('agent: robot\n  mode: tidyUp\n');
