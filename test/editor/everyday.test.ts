@@ -40,6 +40,10 @@ const exists = (path: string) => existsSync(join(workbench.folder, path));
 const runnerPid = () => JSON.parse(workbench.plait('doctor', '--json')).runner.pid;
 
 async function runTask(label: string) {
+  // VS Code ignores Run Task until it has restored the terminals.
+  await workbench.page.waitForFunction(
+    () => performance.getEntriesByName('code/terminal/didReconnect').length > 0,
+  );
   await workbench.command('Tasks: Run Task');
   const rows = workbench.page.locator('.quick-input-list .label-name');
   await rows.getByText(label, { exact: true }).first().click();

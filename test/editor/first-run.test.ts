@@ -101,4 +101,14 @@ test('a newcomer runs the sample, approves after a reload, and finds the joined 
   expect(git('rev-parse', 'HEAD')).toBe(start);
   expect(new Set(workbench.modelRequests.map(({ sessionId }) => sessionId)).size).toBe(4);
   await workbench.screenshot('first-run-done');
+
+  // A merge by hand counts as landing until it is undone. Being done again is not news.
+  await workbench.command('Notifications: Clear All Notifications');
+  await plait.notification('is done').waitFor({ state: 'hidden' });
+  git('merge', '--ff-only', INTEGRATION);
+  await plait.press(plait.header('Workflows'), 'Refresh');
+  await plait.row('search', 'landed').waitFor();
+  await workbench.whileAway(() => git('reset', '--hard', start));
+  await plait.row('search', 'done').waitFor();
+  expect(await plait.notification('is done').count()).toBe(0);
 }, 600_000);

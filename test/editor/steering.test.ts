@@ -161,3 +161,28 @@ test('a row is redrawn neither as time passes nor when another row changes', asy
   await plait.press(plait.row('slow'), 'Stop');
   await plait.row('slow', 'stopped').waitFor();
 });
+
+test('an accepted failure shows as overridden, also when it lands', async () => {
+  const stale = { id: 'stale', run: 'echo old > leaves.txt', check: 'false' };
+  await workbench.write('.plait/workflows/old.json', JSON.stringify({ tasks: [stale] }));
+  await workbench.command('View: Close All Editors');
+  await plait.row('old', '1 task').click();
+  await graph.button('Run workflow').click();
+  await plait.row('old', 'failed').waitFor();
+  await plait.choose(plait.row('stale', 'check failed'), 'Accept');
+  await plait.row('old', 'done').waitFor();
+  const row = plait.row('stale', 'accepted, check overridden');
+  await graph.node('stale').getByText('check overridden').click();
+  const { message } = (await status('old')).tasks[0]!;
+  await graph.inspector.getByText(message!).waitFor();
+  await workbench.screenshot('overridden');
+  await row.click();
+  await line(/Accepted,.check.overridden/).waitFor();
+
+  await plait.press(plait.row('old', 'done'), 'Land');
+  const warning = 'Accepted, check overridden: "stale".';
+  await workbench.page.locator('.quick-input-widget').getByText(warning).waitFor();
+  await workbench.screenshot('overridden-land');
+  await workbench.pick('Mark as Landed');
+  await plait.notification(`has landed. ${warning}`).waitFor();
+});

@@ -130,6 +130,18 @@ export async function openWorkbench(options: WorkbenchOptions) {
       await quickPickRow(page, label).click();
       await page.locator(`.monaco-workbench.${className}`).waitFor();
     },
+    /** Leaves the window, acts, and returns. A headless page always has the focus, so it pretends. */
+    async whileAway(act: () => unknown) {
+      await page.evaluate(() => {
+        document.hasFocus = () => false;
+        document.dispatchEvent(new Event('visibilitychange'));
+      });
+      await act();
+      await page.evaluate(() => {
+        Reflect.deleteProperty(document, 'hasFocus');
+        document.dispatchEvent(new Event('visibilitychange'));
+      });
+    },
     screenshot,
     async reload() {
       // The command, unlike the browser's button, lets VS Code save which editors are open.
