@@ -134,7 +134,7 @@ describe('tasks.json', () => {
     await workbench.reload();
     await plait.row('stock', 'running').waitFor();
     await runTask('simmer');
-    await expect.poll(() => workbench.terminalText()).toMatch(/stock goes on: it is at work/);
+    await expect.poll(() => workbench.terminalText()).toMatch(/stock goes on: it is running/);
     await workbench.command('Tasks: Terminate Task');
     await workbench.pick('simmer');
     await plait.row('simmer', 'stopped').waitFor();

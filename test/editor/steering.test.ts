@@ -145,7 +145,7 @@ test('a row is redrawn neither as time passes nor when another row changes', asy
       plait.row(label).locator('.action-item').first().elementHandle(),
     ),
   );
-  const kept = () => Promise.all(buttons.map((each) => each!.evaluate((it) => it.isConnected)));
+  const kept = () => Promise.all(buttons.map((each) => each.evaluate((it) => it.isConnected)));
 
   const elapsed = async () => /slow: [\dm ]+s/.exec(await plait.statusItem.ariaSnapshot())![0];
   for (let ticks = 0; ticks < 2; ticks++) await expect.poll(elapsed).not.toBe(await elapsed());
@@ -172,7 +172,8 @@ test('an accepted failure shows as overridden, also when it lands', async () => 
   await plait.choose(plait.row('stale', 'check failed'), 'Accept');
   await plait.row('old', 'done').waitFor();
   const row = plait.row('stale', 'accepted, check overridden');
-  await graph.node('stale').getByText('check overridden').click();
+  await graph.node('stale').getByText('overridden').click();
+  await graph.inspector.getByText('accepted, check overridden').waitFor();
   const { message } = (await status('old')).tasks[0]!;
   await graph.inspector.getByText(message!).waitFor();
   await workbench.screenshot('overridden');

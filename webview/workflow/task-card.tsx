@@ -103,6 +103,8 @@ interface CardFrameProps {
 export function CardFrame(props: CardFrameProps): ReactNode {
   const { setup, id, progress, commands, main } = props;
   const quick = props.quick.filter((command) => command !== main && commands.includes(command));
+  // The card has no room for the whole text, whose last word matters most.
+  const stateText = progress?.overridden && !props.outdated ? 'overridden' : props.stateText;
   const menuContext = {
     webviewSection: id === INTEGRATION ? 'integration' : 'task',
     uri: setup.uri,
@@ -130,7 +132,7 @@ export function CardFrame(props: CardFrameProps): ReactNode {
       <span className="card-main">{main && button(main)}</span>
       <span className="card-details">
         {props.children}
-        <span className="card-state toned">{props.stateText}</span>
+        <span className="card-state toned">{stateText}</span>
         {progress && <Elapsed progress={progress} />}
       </span>
       {quick.length > 0 && <span className="card-actions floating">{quick.map(button)}</span>}

@@ -115,13 +115,14 @@ export function RunSummary({
   outdated: string | undefined;
 }): ReactNode {
   const { id, state, stateText, message, lastMessage, commands } = progress;
+  const tone = progress.overridden ? 'attention' : STATE_STYLES[state].tone;
   const wanted = [mainCommandOf(id, progress), state === 'review' && 'accept'];
   const leading = wanted.flatMap((name) => commands.find((command) => command === name) ?? []);
   return (
     <section
       className="run-summary"
       aria-label="In this run"
-      data-tone={outdated === undefined ? STATE_STYLES[state].tone : 'muted'}
+      data-tone={outdated === undefined ? tone : 'muted'}
     >
       <div className="run-state">
         <span className="toned">
