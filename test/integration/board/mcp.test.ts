@@ -130,6 +130,20 @@ test("a planner validates, runs, reads and stops a workflow; a task's session ca
   expect(await planner.text('workflow_logs', { ...flow, task: 'a', cursor })).toContain('\n3000\n');
 });
 
+test('a status says which task was accepted although its check failed', async () => {
+  const project = useProject({
+    tasks: [
+      { id: 'forced', run: 'true', check: 'false' },
+      { id: 'passed', run: 'true', check: 'true' },
+    ],
+  });
+  await project.run(1);
+  await project.decide(0, 'accept', 'forced');
+  const { tasks } = await (await connect(project)).call('workflow_status', { workflow: 'flow' });
+  expect(tasks[0]).toMatchObject({ id: 'forced', state: 'accepted', overridden: true });
+  expect(tasks[1]).toEqual({ id: 'passed', state: 'accepted' });
+});
+
 test('outside a repository the server starts, and its tools say what is wrong', async () => {
   const project = useProject();
   const { refusal } = await connect(project, { cwd: project.home });
