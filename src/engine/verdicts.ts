@@ -27,7 +27,7 @@ export function acceptanceOf(spec: TaskSpec, known: readonly Verdict[], tree: st
     const verdict = { gate, gatesKey, tree, outcome: 'pass', detail: '' } as const;
     if (!isCheck(gate)) return gate.kind === 'person' ? [verdict] : [];
     const given = known.filter((each) => isDeepStrictEqual(each.gate, gate));
-    if (given.some((each) => each.tree === tree && each.outcome === 'pass')) return [verdict];
+    if (given.findLast((each) => each.tree === tree)?.outcome === 'pass') return [verdict];
     const failure = given.findLast(({ outcome }) => outcome !== 'pass');
     const detail = failure?.detail ?? 'The check did not run on the accepted files.';
     return [{ ...verdict, outcome: 'overridden', detail }];

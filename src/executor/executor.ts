@@ -42,14 +42,14 @@ export interface Workspace {
 }
 
 export interface WorkspaceSetup {
-  /** The user's checkout, from which `copy` and submodules come. */
-  checkout: string;
   setup: string | null;
   copy: string[];
   keep: string[];
 }
 
 export interface WorkspaceRequest extends WorkspaceSetup {
+  /** The user's checkout, from which `copy` and submodules come. */
+  checkout: string;
   start: Rev;
   /** A branch that is already at `start`, or null for none. */
   branch: string | null;

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Environment } from '../common/environment';
-import { Problem } from '../common/problem';
+import { errorCode, Problem } from '../common/problem';
 
 /** Git runs the user's filters, merge drivers and hooks, and any of them may never end. */
 export interface GitScope {
@@ -44,6 +44,16 @@ export async function cancellably<T>(
     `git ${command} did not end, so Plait cancelled it.`,
     'If one of your filters, merge drivers or hooks hangs, fix that and try again.',
   );
+}
+
+export function isCancellation(error: unknown): boolean {
+  return errorCode(error) === 'git-cancelled';
+}
+
+/** For a `catch` that has another way to go on. After a cancelled call, that would only hang too. */
+export function nullUnlessCancelled(error: unknown): null {
+  if (isCancellation(error)) throw error;
+  return null;
 }
 
 function endsInTime(answer: Promise<unknown>, signal: AbortSignal): Promise<boolean> {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Conflict, Rev } from '../common/revisions';
+import { nullUnlessCancelled } from './cancel';
 import { commitTree, helperCommit } from './commits';
 import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
@@ -180,7 +181,7 @@ export async function narrow(repository: Repository, trial: MergeTrial): Promise
       if (trials-- <= 0) break;
       const [left, right] = side === 'left' ? [parent, from.right] : [from.left, parent];
       // A parent from an unrelated history cannot be merged at all.
-      const trial = await tryMerge(repository, left, right).catch(() => null);
+      const trial = await tryMerge(repository, left, right).catch(nullUnlessCancelled);
       if (trial && !trial.merge.clean && signatureOf(trial) === wanted) {
         return stepDown(trial, side);
       }

@@ -2,9 +2,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import type { Environment } from '../common/environment';
-import { errorCode, explain, Problem } from '../common/problem';
+import { explain, Problem } from '../common/problem';
 import { listed } from '../common/words';
-import { cancellably } from './cancel';
+import { cancellably, isCancellation } from './cancel';
 import { headRef } from './checkouts';
 import { namesIn, statOf } from './files';
 import { conflictedPaths, mergeTree } from './merge-tree';
@@ -68,8 +68,7 @@ export async function landCommit(
       await git(repository.checkout, ['merge', '--quit']);
       return { branch, commit: now.commit };
     }
-    if (errorCode(error) === 'git-cancelled')
-      await stageHalfWritten(repository, merge.tree, changes);
+    if (isCancellation(error)) await stageHalfWritten(repository, merge.tree, changes);
     await takeBack(repository, request, changes);
     throw new Problem(
       'land-refused',

@@ -13,7 +13,7 @@ import {
 import { dirname } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { ZodError } from 'zod';
-import { explain, Problem } from '../common/problem';
+import { errorCode, explain, Problem } from '../common/problem';
 import { replaceFileSync } from '../common/replace-file';
 import type { RunEvent } from '../engine/events';
 import type { Run } from '../engine/model';
@@ -187,8 +187,13 @@ function writeAt(file: string, position: number, bytes: Buffer): void {
 
 function replace(file: string, bytes: Buffer): void {
   replaceFileSync(file, bytes, { flush: true });
-  // Later lines go to the new file, so a power cut must not bring the old one back.
-  if (process.platform !== 'win32') withFile(dirname(file), 'r', fsyncSync);
+  try {
+    // Later lines go to the new file, so a power cut must not bring the old one back.
+    withFile(dirname(file), 'r', fsyncSync);
+  } catch (error) {
+    // Windows and some network file systems cannot sync a folder.
+    if (!['EPERM', 'EISDIR', 'EINVAL', 'ENOTSUP'].includes(errorCode(error))) throw error;
+  }
 }
 
 function withFile(file: string, flags: string, use: (fd: number) => unknown): void {

@@ -52,18 +52,15 @@ export class GitResults implements ResultStore {
   }
 
   merge(commits: string[], extras: readonly MergeInput[], signal: AbortSignal): Promise<Joined> {
-    const [repository, memory] = [this.#repository, this.#memory(signal)];
-    return this.#inTurn(async () => {
-      signal.throwIfAborted();
-      let joined = await joinCommits(repository, commits, memory);
-      for (const extra of extras) {
-        if ('conflict' in joined) break;
-        joined =
-          extra.kind === 'sync'
-            ? await joinCommits(repository, [joined.merged.commit, extra.to], memory)
-            : await carryEdit(repository, joined.merged, extra, memory);
-      }
-      return joined;
+    return new Promise((resolve, reject) => {
+      // The merge before it may hang in a user's merge driver.
+      const giveUp = (): void => reject(new Error('The merge was aborted before its turn.'));
+      signal.addEventListener('abort', giveUp);
+      this.#inTurn(() => {
+        signal.removeEventListener('abort', giveUp);
+        signal.throwIfAborted();
+        return this.#merge(commits, extras, this.#memory(signal));
+      }).then(resolve, reject);
     });
   }
 
@@ -94,6 +91,22 @@ export class GitResults implements ResultStore {
     if (await isAncestor(this.#repository, tip, known.commit)) return null;
     await keepCommit(this.#repository, runPrefix(header), tip);
     return { kind: 'edit', from: known.commit, to: tip };
+  }
+
+  async #merge(
+    commits: string[],
+    extras: readonly MergeInput[],
+    memory: MergeMemory,
+  ): Promise<Joined> {
+    let joined = await joinCommits(this.#repository, commits, memory);
+    for (const extra of extras) {
+      if ('conflict' in joined) break;
+      joined =
+        extra.kind === 'sync'
+          ? await joinCommits(this.#repository, [joined.merged.commit, extra.to], memory)
+          : await carryEdit(this.#repository, joined.merged, extra, memory);
+    }
+    return joined;
   }
 
   #memory(signal: AbortSignal): MergeMemory {

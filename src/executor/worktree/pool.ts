@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import { explain, Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import { safeName } from '../../common/safe-name';
+import { nullUnlessCancelled } from '../../git/cancel';
 import { refuseIfUserIsOn } from '../../git/checkouts';
 import { hasLease, type Repository } from '../../git/repository';
 import { distancesTo } from '../../git/trees';
@@ -65,7 +66,7 @@ export class WorktreePool {
       const previous = await this.#vacate(slot);
       // What resists a reset, such as a read-only folder, does not stand in a new worktree's way.
       const reused =
-        previous && (await this.#fill(slot.location, request, previous).catch(() => null));
+        previous && (await this.#fill(slot.location, request, previous).catch(nullUnlessCancelled));
       if (reused) return reused;
     }
     try {
@@ -162,10 +163,11 @@ export class WorktreePool {
     try {
       if (await isUsable(slot.location)) return await slot.worktree.saveLeftovers();
       await this.#remove(slot.location);
-    } catch {
+      return null;
+    } catch (error) {
       this.#setAside.push(slot);
+      return nullUnlessCancelled(error);
     }
-    return null;
   }
 
   async #fill(
@@ -186,10 +188,11 @@ export class WorktreePool {
 
   async #removeIdleBeyond(limit: number): Promise<string[]> {
     const removed: string[] = [];
-    for (const slot of this.#idle.splice(0, this.#idle.length - limit)) {
+    for (let slot; this.#idle.length > limit && (slot = this.#idle.shift());) {
+      const { location } = slot;
       if (!(await this.#vacate(slot))) continue;
-      await this.#remove(slot.location).then(
-        () => removed.push(slot.location.folder),
+      await this.#remove(location).then(
+        () => removed.push(location.folder),
         // The next runner tries again.
         () => undefined,
       );

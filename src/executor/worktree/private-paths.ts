@@ -1,4 +1,4 @@
-import { cp } from 'node:fs/promises';
+import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { remove, statOf, textOf } from '../../git/files';
@@ -70,32 +70,44 @@ export async function filesToCopy(
 }
 
 /**
- * Brings a used worktree's copies up to date, and returns what its lease must now say. A file that
- * the task has changed since it was copied stays, unless the user has changed theirs later.
+ * Brings a used worktree's copies up to date, and returns what its lease must now say. The task's
+ * own version of a file stays, unless the user has changed theirs later or has just listed it.
  */
 export async function updateCopies(
   folder: string,
   lease: Lease,
-  request: { checkout: string; copy: string[] },
+  patterns: string[],
 ): Promise<Pick<Lease, 'copy' | 'copied'>> {
-  const { checkout } = request;
-  const copy = await copyPatterns(checkout, request.copy);
+  // Not the checkout of whoever asks now, which may have other files or none.
+  const { checkout } = lease;
+  if (!(await statOf(checkout))) return { copy: lease.copy, copied: lease.copied };
+  const copy = await copyPatterns(checkout, patterns);
   const wanted = await filesToCopy(checkout, copy, lease.results.at(-1) ?? lease.start.commit);
-  const had = new Set(lease.copied);
+  const [before, now] = [matcherOf(lease.copy), matcherOf(copy)];
   const outdated: string[] = [];
   for (const path of wanted) {
     const [source, own] = await Promise.all([checkout, folder].map((it) => statOf(join(it, path))));
-    const isNewer = source && own && source.mtimeMs > own.mtimeMs;
-    if (!had.delete(path) || isNewer) outdated.push(path);
+    const isCurrent = own && before.ignores(path) && own.mtimeMs >= (source?.mtimeMs ?? 0);
+    if (!isCurrent) outdated.push(path);
   }
   await copyFiles(checkout, folder, outdated);
 
-  const matcher = matcherOf(copy);
-  for (const path of had) {
-    if (!matcher.ignores(path) && (await isInside(folder, path))) await remove(join(folder, path));
+  const copied = new Set([...lease.copied, ...wanted]);
+  for (const path of lease.copied) {
+    const isDropped = before.ignores(path) && !now.ignores(path);
+    if (!isDropped || !(await isInside(folder, path))) continue;
+    if (!(await haveSameBytes(join(checkout, path), join(folder, path)))) continue;
+    await remove(join(folder, path));
+    copied.delete(path);
   }
-  // What was once private stays so, also if the task has moved it behind a link.
-  return { copy, copied: [...wanted, ...had] };
+  return { copy, copied: [...copied] };
+}
+
+function haveSameBytes(a: string, b: string): Promise<boolean> {
+  return Promise.all([readFile(a), readFile(b)]).then(
+    ([first, second]) => first.equals(second),
+    () => false,
+  );
 }
 
 async function isInside(folder: string, path: string): Promise<boolean> {

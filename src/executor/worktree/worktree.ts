@@ -6,6 +6,7 @@ import type { Conflict, Rev } from '../../common/revisions';
 import { refuseIfUserIsOn } from '../../git/checkouts';
 import { holdTree } from '../../git/commits';
 import { git } from '../../git/run-git';
+import { editTree } from '../../git/scratch';
 import { snapshotTree } from '../../git/snapshots';
 import { treeChanges } from '../../git/trees';
 import { writeLease, type Lease } from './lease';
@@ -19,7 +20,7 @@ import {
 } from './location';
 import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
 import { ownMessages, ownTips, tipsBeyond } from './own-commits';
-import { readOwnWork, type OwnWork } from './own-work';
+import { readOwnWork, withoutForeignFiles, type OwnWork } from './own-work';
 import type { LeaseRequest } from './prepare';
 import { updateCopies } from './private-paths';
 import { adoptDraft, restoreFiles, scanFiles, scanIfSpotless, type Scan } from './scan';
@@ -58,10 +59,10 @@ export class Worktree {
   }
 
   /** Applies a `copy` or `keep` that has been corrected since it was leased. */
-  update(request: Pick<LeaseRequest, 'checkout' | 'copy' | 'keep'>): Promise<void> {
+  update(request: Pick<LeaseRequest, 'copy' | 'keep'>): Promise<void> {
     return this.#inTurn(async () => {
       const changes = {
-        ...(await updateCopies(this.path, this.#lease, request)),
+        ...(await updateCopies(this.path, this.#lease, request.copy)),
         keep: request.keep,
       };
       if (!isDeepStrictEqual({ ...this.#lease, ...changes }, this.#lease))
@@ -72,10 +73,15 @@ export class Worktree {
   /** What `work` writes stays on disk, but enters no capture or snapshot unless changed again. */
   setUp<T>(work: () => Promise<T>): Promise<T> {
     return this.#borrow(async (before) => {
+      const { setupRepositories } = this.#lease;
+      const submodules = await this.#submoduleStates(before.gitlinks);
+      const edited = submodules
+        .filter(([path, changes]) => changes !== '' && changes !== setupRepositories[path])
+        .map(([path]) => path);
       try {
         return await work();
       } finally {
-        await this.#inTurn(() => this.#noteSetup(before));
+        await this.#inTurn(() => this.#noteSetup(before, edited));
       }
     });
   }
@@ -227,8 +233,9 @@ export class Worktree {
     await this.#update({ undoTo: null });
   }
 
-  async #noteSetup(before: Scan): Promise<void> {
-    const after = await scanFiles(this.#location, this.#lease);
+  /** Setup may run again over the task's work. What the task had changed stays the task's. */
+  async #noteSetup(before: Scan, editedSubmodules: string[]): Promise<void> {
+    const after = await this.#restoreOwnFiles(before.tree);
     const writes = new Map(this.#lease.setupWrites.map((write) => [write.path, write]));
     for (const change of await treeChanges(this.#location, before.tree, after.tree)) {
       const earlier = writes.get(change.path);
@@ -236,12 +243,27 @@ export class Worktree {
       writes.set(change.path, rewritten ? { ...change, before: earlier.before } : change);
     }
     const made = after.nested.filter((path) => !before.nested.includes(path));
-    const repositories = await this.#submoduleStates([...after.gitlinks, ...made]);
+    const repositories = await this.#submoduleStates(
+      [...after.gitlinks, ...made].filter((path) => !editedSubmodules.includes(path)),
+    );
     await this.#update({
       setupWrites: [...writes.values()],
       setupRepositories: { ...this.#lease.setupRepositories, ...Object.fromEntries(repositories) },
       undoTo: null,
     });
+  }
+
+  /** Puts back those of the task's changes in `tree` that have since been overwritten. */
+  async #restoreOwnFiles(tree: string): Promise<Scan> {
+    const [location, lease] = [this.#location, this.#lease];
+    const now = await scanFiles(location, lease);
+    const own = (await withoutForeignFiles(location, lease, tree)).changes;
+    if (own.length === 0) return now;
+    const entries = own.map(({ path, after }): [string, string] => [path, after]);
+    const wanted = await editTree(location.repository, now.tree, entries);
+    if (wanted === now.tree) return now;
+    await restoreFiles(location, lease, wanted);
+    return scanFiles(location, lease);
   }
 
   #submoduleStates(paths: string[]): Promise<[string, string][]> {

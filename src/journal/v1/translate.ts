@@ -90,7 +90,8 @@ export class V1Translator {
         Object.assign(task, { attempt: null, verdicts: [], session: null });
         return onAttempt({ type: 'phase-changed', phase: { kind: 'discarded', result: null } });
       case 'worktree-changed':
-        return task.attempt ? onAttempt(this.#workspace(task, event.worktree)) : [];
+        if (!task.attempt || this.#isShared) return [];
+        return onAttempt(this.#workspace(task, event.worktree));
       case 'checked':
         return task.attempt ? onAttempt({ type: 'check-ran', output: event.output }) : [];
       case 'joined':

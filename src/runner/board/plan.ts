@@ -129,10 +129,10 @@ export class EarlierResults {
     if (commits.length === 0 || isShared(this.#header)) return false;
 
     // After a squash, only the records tell that a result has landed.
-    const landed = this.#runs
-      .history(this.#header.workflow)
-      .filter(({ run }) => run.landed)
-      .flatMap(({ status }) => allTasksOf(status))
+    const earlier = await this.#runs.statusesOf(this.#runs.history(this.#header.workflow));
+    const landed = earlier
+      .filter(({ state }) => state === 'landed')
+      .flatMap(allTasksOf)
       .flatMap(({ commit }) => commit ?? []);
     const tips = [this.#header.base.commit, ...landed];
     const found = await compareWithTips(this.#runs.services.repository, commits, tips);

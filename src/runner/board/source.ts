@@ -21,6 +21,7 @@ const CHECK_MS = 60_000;
 
 /** Keeps a run and the board in step: claims and results go one way, and new tasks the other. */
 export class BoardTaskSource implements TaskSource {
+  readonly #runs: Runs;
   readonly #controller: RunController;
   readonly #store: BoardStore;
   readonly #earlier: EarlierResults;
@@ -34,6 +35,7 @@ export class BoardTaskSource implements TaskSource {
   #closed = false;
 
   constructor(runs: Runs, controller: RunController, folder: string) {
+    this.#runs = runs;
     this.#controller = controller;
     this.#store = new BoardStore(resolve(runs.services.repository.mainCheckout, folder));
     this.#earlier = new EarlierResults(runs, controller.run.header);
@@ -89,6 +91,7 @@ export class BoardTaskSource implements TaskSource {
     this.#closed = true;
     this.#triggers?.dispose();
     this.#held.clear();
+    if (this.#isMergedByHand()) return;
     await this.#inTurn(async () => {
       const { run } = this.#controller;
       const accepted = [...syncStatesOf(run)].filter(([, { kind }]) => kind === 'accepted');
@@ -128,6 +131,11 @@ export class BoardTaskSource implements TaskSource {
     const summary = this.#summary();
     try {
       services.requireLock();
+      await this.#runs.statusesOf([this.#controller]);
+      if (this.#isMergedByHand()) {
+        this.#held.clear();
+        return;
+      }
       const { held, snapshot } = await this.#store.change((board) => ({
         held: syncBoard(board, run, syncStatesOf(run)),
         snapshot: board.snapshot(),
@@ -155,6 +163,11 @@ export class BoardTaskSource implements TaskSource {
       earlier: this.#earlier,
     });
     this.#controller.commit(planChanges(run, plan));
+  }
+
+  /** The board is then no longer the run's to correct: a task that someone reopens stays open. */
+  #isMergedByHand(): boolean {
+    return this.#controller.status.state === 'landed' && !this.#controller.run.landed;
   }
 
   #isOpen(): boolean {

@@ -49,6 +49,12 @@ export function refuseSecondSharedRun(runs: Runs, { header }: Pick<Run, 'header'
   );
 }
 
+/** For a command that `stop`, `shutdown` or its client's end has overtaken. */
+export function refuseIfCancelled(signal: AbortSignal, command: string): void {
+  if (!signal.aborted) return;
+  throw new Problem('cancelled', `\`${command}\` was stopped before it began.`, 'Try it again.');
+}
+
 /** A run has also landed for as long as its base branch contains it. */
 export async function hasLanded(runs: Runs, controller: RunController): Promise<boolean> {
   await runs.statusesOf([controller]);

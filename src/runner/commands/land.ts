@@ -16,7 +16,14 @@ import { INTEGRATION } from '../../workflow/model';
 import { baseTip, syncedBase } from '../base-branch';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { admit, hasLanded, refuseInsideTask, refuseLanded, repositoryOf } from './admission';
+import {
+  admit,
+  hasLanded,
+  refuseIfCancelled,
+  refuseInsideTask,
+  refuseLanded,
+  repositoryOf,
+} from './admission';
 
 /** How long a landing waits for another one in the same checkout. */
 const CHECKOUT_PATIENCE_MS = 5000;
@@ -80,8 +87,7 @@ export async function land(
     await refuseLanded(runs, controller);
     const [commit, message] = [requireDone(controller), landingMessage(controller.status)];
     await aloneIn(caller.checkout, workflow, () => {
-      if (signal.aborted)
-        throw new Problem('land-refused', 'Nothing was landed: it was stopped.', 'Land again.');
+      refuseIfCancelled(signal, 'land');
       return landCommit(repositoryOf(runs, caller), { commit, message, squash, env: caller.env });
     });
   } else if (!(await hasLanded(runs, controller))) {

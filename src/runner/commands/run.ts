@@ -18,23 +18,31 @@ import { INTEGRATION, type AgentName } from '../../workflow/model';
 import type { RunController } from '../controller';
 import { taskEnvOf } from '../launch-context';
 import type { Runs } from '../runs';
-import { refuseInsideTask, refuseSecondSharedRun } from './admission';
+import { refuseIfCancelled, refuseInsideTask, refuseSecondSharedRun } from './admission';
 import { prepareRun, type PreparedRun } from './prepare-run';
 
 /** Starts a run, or brings the current one up to date. A refusal changes nothing. */
-export async function startRun(runs: Runs, request: Params<'run'>): Promise<Replies['run']> {
+export async function startRun(
+  runs: Runs,
+  request: Params<'run'>,
+  signal: AbortSignal,
+): Promise<Replies['run']> {
   const { caller } = request;
   await refuseInsideTask(runs, caller);
   const prepared = await prepareRun(runs, request);
   const { header, current } = prepared;
   await requireAgents(prepared, prepared.propose().preview, caller);
+  // A run that was merged by hand has no claim on its branch names.
+  if (newBranchNames(prepared).some(({ branch }) => branch)) await runs.statusesOf(runs.all());
   refuseWhatOthersHold(runs, prepared);
   await requireFreeBranches(runs.services.repository, prepared);
 
+  refuseIfCancelled(signal, 'run');
   if (!current) await runs.findReadable(header.workflow)?.retire();
   await clearOwnLocks(runs.services.repository);
   if (current) await restoreIntegrationBranch(current);
-  // Again, since other workflows have gone on meanwhile.
+  // Again, since other commands have gone on meanwhile.
+  refuseIfCancelled(signal, 'run');
   refuseWhatOthersHold(runs, prepared);
   const { events, preview } = prepared.propose();
   const controller = current ?? runs.create(header, events);

@@ -75,11 +75,16 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     ),
     restore: inTurn(restore),
     sync: inTurn(sync),
-    async land(request) {
-      const controller = await inTurn(prepareLanding)(request);
+    // Its checks may take long, so other commands get their turn meanwhile.
+    land: atOnce(async (_, request, signal) => {
+      const { commands } = runs;
+      const { workflow } = request;
+      const controller = await commands.inTurn(workflow, signal, () =>
+        prepareLanding(runs, request),
+      );
       await controller.until(() => controller.status.state !== 'running');
-      return inTurn(land)(request);
-    },
+      return commands.inTurn(workflow, signal, () => land(runs, request, signal));
+    }),
 
     log: (request) => readLog(runs, request),
     followLog: (request) => viewers.followLog(request),

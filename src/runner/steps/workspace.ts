@@ -31,16 +31,17 @@ export async function openWorkspace(
   const hasWork = task.spec.work.kind !== 'none';
   const runsAnything = hasWork || checkCommandsOf(task.spec).length > 0;
   const settings = { ...input.workspace, ...(!runsAnything && { setup: null }) };
-  const [request, setupKey] = [{ ...settings, checkout: context.checkout() }, setupKeyOf(settings)];
-  // Only after its setup, so that a task never goes on in a workspace where that was cut short.
-  const ready = ({ ref }: Workspace): void =>
+  const wantedKey = setupKeyOf(settings);
+  // The key is recorded only after setup, so that a setup that was cut short runs again.
+  const hold = ({ ref }: Workspace, setupKey: string): void =>
     context.report({ type: 'workspace-changed', workspace: { ref, setupKey } });
 
   const held = await heldWorkspace(input, context);
   if (held) {
-    const isSetUp = attempt.workspace?.setupKey === setupKey;
-    await held.update({ ...request, ...(isSetUp && { setup: null }) }, context);
-    if (!isSetUp) ready(held);
+    const isSetUp = attempt.workspace?.setupKey === wantedKey;
+    if (!isSetUp) hold(held, '');
+    await held.update({ ...settings, ...(isSetUp && { setup: null }) }, context);
+    if (!isSetUp) hold(held, wantedKey);
     return { workspace: held, isNew: false };
   }
 
@@ -50,9 +51,9 @@ export async function openWorkspace(
   if (branch !== null) await moveTaskBranch(task, start.commit, context);
   const snapshotPrefix = taskPrefix(context.header, task.spec.id);
   const prefer = attempt.lastWorkspace ?? undefined;
-  const place = { start, branch, snapshotPrefix, prefer };
-  const workspace = await context.executor.open({ ...request, ...place }, context);
-  ready(workspace);
+  const place = { start, branch, snapshotPrefix, prefer, checkout: context.checkout() };
+  const workspace = await context.executor.open({ ...settings, ...place }, context);
+  hold(workspace, wantedKey);
   return { workspace, isNew: true };
 }
 

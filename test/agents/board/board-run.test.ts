@@ -190,3 +190,23 @@ test('a board task is completed only after its conflict, its limit and its appro
     .poll(() => board.get(3))
     .toMatchObject({ status: 'completed', commit: taskIn(done, '3').commit });
 });
+
+test('a run that was merged by hand no longer corrects the board', async () => {
+  const { project } = await useAgentProject(null, ({ turn }) =>
+    turn === 0 ? writeFile('api.txt', 'search\n') : say('Done.'),
+  );
+  project.write({
+    '.plait/board.yaml': stringify({ defaults: { agent: 'claude', mode: MODES.claude } }),
+  });
+  await project.json(0, 'board', 'create', 'Write the API');
+  const reopened = project.read('.tasks/task_1.json');
+  project.git('merge', '--quiet', (await project.json(0, 'board', 'run')).integration.branch!);
+
+  project.write({ '.tasks/task_1.json': reopened });
+
+  expect(await project.json(0, 'board', 'run', '--dry-run')).toMatchObject({
+    runNumber: 2,
+    tasks: [{ id: '1', action: 'run' }, { id: '@integration' }],
+  });
+  expect(await project.json(0, 'board', 'get', '1')).toMatchObject({ status: 'pending' });
+});

@@ -43,7 +43,7 @@ async function setUp(create: Create) {
   const executor = await restart([]);
   const open = (more: Partial<WorkspaceRequest> = {}) =>
     executor.open({ ...request, snapshotPrefix: 'flow/1/a', ...more }, io);
-  return { repo, io, abort, terminal, request, executor, open, restart };
+  return { repo, repository, io, abort, terminal, request, executor, open, restart };
 }
 
 describe.each(Object.entries({ worktree, checkout }))('the %s executor', (_name, create) => {
@@ -162,6 +162,37 @@ describe.each(Object.entries({ worktree }))(
       expect(output.trim().split('\n')).toEqual(['task', 'right', 'right']);
       const { tree } = await workspace.capture(null);
       expect(repo.filesAt(tree)).toEqual({ ...repo.filesAt('HEAD'), 'b.txt': 'work\n' });
+    });
+
+    test('an update loses none of the task’s changes, and can be taken back', async () => {
+      const { open, io, repo, request } = await setUp(create);
+      repo.write({ 'my.env': 'user\n', 'edited.env': 'user\n' });
+      const workspace = await open({ copy: ['*.env'] });
+      await workspace.run('echo task > a.txt; echo task > edited.env', io);
+      const files = async () =>
+        (await workspace.run('cat a.txt *.env', io)).output.trim().split('\n');
+
+      await workspace.update({ ...request, setup: 'echo setup > a.txt' }, io);
+      expect(await files()).toEqual(['task', 'task']);
+      await workspace.run('echo own > my.env', io);
+      await workspace.update(request, io);
+      expect(await files()).toEqual(['task', 'task', 'own']);
+
+      await workspace.run('rm my.env', io);
+      await workspace.update({ ...request, copy: ['my.env'] }, io);
+      expect(await files()).toEqual(['task', 'task', 'user']);
+      expect(repo.filesAt((await workspace.capture(null)).tree)['a.txt']).toBe('task\n');
+    });
+
+    test('an update does not take the task’s edit of a submodule for setup’s', async () => {
+      const { open, io, repo, request, repository } = await setUp(create);
+      repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', repo.path, 'library');
+      const workspace = await open({ start: (await revOf(repository, repo.commit()))! });
+      await workspace.run('echo changed > library/a.txt', io);
+
+      await workspace.update({ ...request, setup: 'true' }, io);
+
+      await expect(workspace.capture(null)).rejects.toThrow(/submodule .* has changes/);
     });
 
     test('what a released workspace held is saved, and the next task does not see it', async () => {

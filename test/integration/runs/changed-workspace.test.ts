@@ -71,3 +71,13 @@ test('a corrected setup and copy reach a final check that has failed', async () 
   expect(Object.keys(project.integrated(await project.run()))).toEqual(['README.md', 'a.txt']);
   expect(project.newNotes()).toEqual(['setup']);
 });
+
+test('after a changed setup has failed, the earlier one runs again when it is put back', async () => {
+  const project = await inReview();
+  change(project, { setup: 'rm old.tool; exit 1' }, 'test -f old.tool');
+  await project.run(1);
+
+  change(project, {}, 'test -f old.tool');
+
+  expect(stateOf(taskIn(await project.run(3), 'a'))).toBe('review/requested');
+});

@@ -94,3 +94,12 @@ test.each(fixturesOf('decisions'))('the override in %s is found in its history',
 
   expect(overriddenIn(await project.status())).toContain('overridden');
 });
+
+test('an output that is deleted during the review of a shared workspace is overridden', async () => {
+  const tasks = [writer('a', [], { outputs: ['a.txt'], review: true })];
+  const project = useProject({ executionMode: 'shared-workspace', tasks });
+  await project.run(3);
+  project.write({ 'a.txt': null });
+
+  expect(overriddenIn(await project.decide(0, 'accept', 'a'))).toEqual(['a']);
+});
