@@ -163,7 +163,7 @@ describe('a live task', () => {
     const { connection } = workbench;
     await expect.poll(plait.terminalHasFocus).toBe(false);
     await connection.stall();
-    await plait.press(plait.header('Workflows'), 'Refresh');
+    await workbench.write('.plait/workflows/stew.yaml', 'tasks: [{ id: chop, run: echo }]');
     await expect.poll(connection.held).toMatch(/\$refresh[^]{0,9}"plait\.workflows"/);
     await plait.row('stock', 'running').click();
     await connection.resume();
