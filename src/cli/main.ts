@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { currentEnvironment } from '../common/environment';
-import { EXIT } from '../common/exit-codes';
+import { EXIT } from '../common/problem';
 import { runCli } from './program';
 
 // A reader such as `head` may leave early.

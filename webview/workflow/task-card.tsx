@@ -1,5 +1,5 @@
 import { memo, useEffect, useReducer, type ReactNode } from 'react';
-import { elapsedWords } from '../../src/common/elapsed-words';
+import { elapsedWords } from '../../src/common/words';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
 import { byAgent, INTEGRATION } from '../../src/workflow/model';
 import { Icon } from '../controls/icon';

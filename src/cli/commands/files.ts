@@ -1,12 +1,11 @@
 import { relative } from 'node:path';
 import { preferredAgentOf } from '../../agents/locate';
-import { EXIT } from '../../common/exit-codes';
-import { Problem } from '../../common/problem';
+import { EXIT, Problem } from '../../common/problem';
 import { count } from '../../common/words';
+import { findRepository } from '../../git/repository';
 import { callerFromEnvironment } from '../../project/caller';
 import { initProject } from '../../project/init';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
-import { findRepository } from '../../git/repository';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
 import { answer, paintOf, writeLines, type Invocation, type OutputOptions } from '../invocation';

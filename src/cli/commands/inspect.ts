@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { EXIT } from '../../common/exit-codes';
+import { EXIT } from '../../common/problem';
 import { streamPatch } from '../../git/inspect';
 import type { Attachment } from '../../protocol/client';
 import { taskIn } from '../../protocol/status';

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { boardOf, BoardStore } from '../../board/store';
-import { EXIT } from '../../common/exit-codes';
-import { Problem } from '../../common/problem';
+import { EXIT, Problem } from '../../common/problem';
 import { findRepository, type Repository } from '../../git/repository';
 import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';

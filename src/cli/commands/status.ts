@@ -1,10 +1,9 @@
-import { EXIT } from '../../common/exit-codes';
-import { Problem } from '../../common/problem';
+import { EXIT, Problem } from '../../common/problem';
 import { findRepository, type Repository } from '../../git/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
-import { follow, runName, withRunner } from '../runner-session';
 import { answer, paintOf, type Invocation, type OutputOptions } from '../invocation';
+import { follow, runName, withRunner } from '../runner-session';
 import { showProgress } from '../view/progress';
 import { headline, summary } from '../view/run';
 import { oneLine, shellWord } from '../view/text';

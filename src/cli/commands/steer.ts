@@ -1,8 +1,7 @@
-import { EXIT } from '../../common/exit-codes';
-import { Problem } from '../../common/problem';
+import { EXIT, Problem } from '../../common/problem';
 import { allTasksOf, type RunStatus } from '../../protocol/status';
-import { withRun, type RunnerSession } from '../runner-session';
 import { answer, type Invocation, type OutputOptions } from '../invocation';
+import { withRun, type RunnerSession } from '../runner-session';
 import { headline, overrideLines, taskRows } from '../view/run';
 
 type DecisionCommand<Options = object> = (

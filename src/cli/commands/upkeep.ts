@@ -1,10 +1,10 @@
-import { EXIT } from '../../common/exit-codes';
+import { EXIT } from '../../common/problem';
 import { count } from '../../common/words';
 import { findRepository } from '../../git/repository';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
-import { withRunner } from '../runner-session';
 import { answer, type Invocation, type OutputOptions } from '../invocation';
+import { withRunner } from '../runner-session';
 import { alignColumns } from '../view/run';
 import { oneLine } from '../view/text';
 

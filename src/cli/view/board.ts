@@ -1,11 +1,10 @@
-import { standingOf } from '../../board/wording';
 import { listIds, type BoardSnapshot, type BoardTask } from '../../board/task';
 import { stagesOf } from '../../workflow/graph';
 import { oneLine, printable, type Paint } from './text';
 
 export function taskLine(task: BoardTask, paint: Paint): string {
-  const standing = paint('dim', oneLine(`[${standingOf(task)}]`));
-  return `${markOf(task, paint)} ${oneLine(`${task.id}: ${task.subject}`)}  ${standing}`;
+  const status = paint('dim', oneLine(`[${describeStatus(task)}]`));
+  return `${markOf(task, paint)} ${oneLine(`${task.id}: ${task.subject}`)}  ${status}`;
 }
 
 export function taskDetails(task: BoardTask, paint: Paint): string[] {
@@ -52,4 +51,17 @@ function markOf({ status, ready }: BoardTask, paint: Paint): string {
   if (status === 'completed') return paint('green', '✓');
   if (status === 'in_progress') return paint('cyan', '▸');
   return ready ? '○' : paint('dim', '·');
+}
+
+/** Status, owner and open blockers, such as `pending, blocked by 2, 3`. */
+function describeStatus({ status, owner, ready, openBlockers }: BoardTask): string {
+  const blocked = status !== 'completed' && openBlockers.length > 0;
+  return [
+    status,
+    owner !== null && `owner ${owner}`,
+    ready && 'ready',
+    blocked && `blocked by ${listIds(openBlockers)}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }

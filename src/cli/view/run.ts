@@ -1,7 +1,6 @@
 import stringWidth from 'string-width';
-import { elapsedWords } from '../../common/elapsed-words';
 import { usageParts } from '../../common/usage';
-import { count } from '../../common/words';
+import { count, elapsedWords } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,

@@ -1,6 +1,6 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
-import { elapsedWords } from '../../common/elapsed-words';
+import { elapsedWords } from '../../common/words';
 import type { Changes } from '../../protocol/replies';
 import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';

@@ -1,5 +1,5 @@
 import escape from 'escape-html';
-import { durationWords } from '../../common/elapsed-words';
+import { durationWords } from '../../common/words';
 import { allTasksOf, type RunStatus, type Span, type TaskStatus } from '../../protocol/status';
 import { dateText, dotted, runStateText, taskStateText, usageText } from '../wording';
 

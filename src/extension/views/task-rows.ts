@@ -1,7 +1,6 @@
 import { basename, dirname } from 'node:path/posix';
 import * as vscode from 'vscode';
-import { elapsedWords } from '../../common/elapsed-words';
-import { shorten } from '../../common/words';
+import { elapsedWords, shorten } from '../../common/words';
 import type { Changes } from '../../protocol/replies';
 import type { RunState, TaskState, TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';

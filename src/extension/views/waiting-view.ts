@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { elapsedWords } from '../../common/elapsed-words';
-import { count } from '../../common/words';
+import { count, elapsedWords } from '../../common/words';
 import type { TaskStatus } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
 import { commandToOpen, refTo, taskTargets, type TaskTarget } from '../commands/target';

@@ -38,7 +38,7 @@ test('an edit runs that task and its downstream only, and a dry run says so firs
   expect(project.filesAt(taskIn(second, 'a').snapshots[0]!)['a.txt']).toBe('a\n');
 });
 
-test('a result that comes out the same leaves its downstream standing, on the new commit', async () => {
+test('a result that comes out the same keeps its downstream, on the new commit', async () => {
   const project = useProject(chain());
   await project.run();
   project.newNotes();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { durationWords } from '../../../src/common/elapsed-words';
+import { durationWords } from '../../../src/common/words';
 import { revisionMessage } from '../../../src/extension/review/revision-message';
 import { fileMentions } from '../../../src/extension/terminals/file-mentions';
 
