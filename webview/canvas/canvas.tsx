@@ -11,10 +11,10 @@ import {
 } from 'react';
 import type { Edge } from '../../src/workflow/edits/graph-edit';
 import { Icon } from '../controls/icon';
-import { hasMinimap, useCamera, ZoomControls, type Viewport } from './camera';
+import { useCamera, ZoomControls } from './camera';
 import { FindWidget, matchesOf } from './find-widget';
 import { Flow } from './flow';
-import { editSelection, openContextMenu, usePointer, useDefaultFocus } from './gestures';
+import { editSelection, openContextMenu, useDefaultFocus, usePointer } from './gestures';
 import {
   CANVAS_KEYS,
   chordOf,
@@ -38,6 +38,7 @@ import {
   SceneContext,
   type Scene,
 } from './scene';
+import { hasMinimap, type Viewport } from './viewport';
 
 export interface CanvasHandle {
   perform(action: CanvasAction): void;

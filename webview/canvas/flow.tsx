@@ -12,7 +12,7 @@ import {
 } from '@xyflow/react';
 import { memo, useMemo, type ReactNode, type Ref } from 'react';
 import { Icon, IconButton } from '../controls/icon';
-import { ZOOM, type Camera } from './camera';
+import type { Camera } from './camera';
 import { drawEdge } from './edge-path';
 import type { Direction, RoutedEdge } from './layout/geometry';
 import { Silhouette } from './minimap';
@@ -25,6 +25,7 @@ import {
   type FlowEdge,
   type FlowNode,
 } from './scene';
+import { ZOOM } from './viewport';
 
 /** The border, highlight and ports around whatever the source of the tasks shows of one. */
 function NodeFrame({ data: { id } }: NodeProps<FlowNode>): ReactNode {

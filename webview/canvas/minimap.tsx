@@ -1,10 +1,11 @@
 import { useViewport } from '@xyflow/react';
 import { memo, useMemo, type PointerEvent, type ReactNode } from 'react';
-import { visibleArea, type Camera } from './camera';
+import type { Camera } from './camera';
 import { drawEdge } from './edge-path';
-import { boxAround, NODE, type Layout, type Dimensions } from './layout/geometry';
+import { boxAround, NODE, type Dimensions, type Layout } from './layout/geometry';
 import { TONES, type CanvasNode } from './model';
 import { useScene } from './scene';
+import { visibleArea } from './viewport';
 
 /** React Flow's own makes an element for each node, and knows only the nodes that it is given. */
 export function Minimap({ camera }: { camera: Camera }): ReactNode {

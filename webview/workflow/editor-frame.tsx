@@ -6,7 +6,7 @@ import type {
   TaskProgress,
 } from '../../src/protocol/graph-messages';
 import type { Diagnostic } from '../../src/workflow/model';
-import { bestDirection } from '../canvas/camera';
+import { bestDirection } from '../canvas/viewport';
 import { Canvas } from '../canvas/canvas';
 import { chordOf, consume } from '../canvas/keys';
 import { only, type CanvasNode, type Editing } from '../canvas/model';

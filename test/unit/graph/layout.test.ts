@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stagesOf } from '../../../src/workflow/graph';
-import { bestDirection } from '../../../webview/canvas/camera';
+import { bestDirection } from '../../../webview/canvas/viewport';
 import { arrange, layoutOf, shapeOf } from '../../../webview/canvas/layout/arrange';
 import { axesOf, GAPS, NODE, type Direction } from '../../../webview/canvas/layout/geometry';
 import { neighbour, readingOrder } from '../../../webview/canvas/navigation';
