@@ -93,15 +93,11 @@ test('an untrusted folder shows its board and its problems, and starts nothing',
   }
   expect(existsSync(join(workbench.folder, '.git', 'plait'))).toBe(false);
   await refusal.getByRole('button', { name: 'Manage Workspace Trust' }).click();
-  await workbench.page
-    .getByRole('button', { name: /^Trust\b/ })
-    .first()
-    .click();
+  await workbench.trust();
   await workbench.page
     .locator('.statusbar')
     .getByText('Restricted Mode')
     .waitFor({ state: 'hidden' });
-  await workbench.command('View: Close All Editors');
 });
 
 test('the view follows other processes and leases, and offers what applies', async () => {

@@ -57,12 +57,8 @@ test('an untrusted folder shows its workflows and runs nothing', async () => {
   expect(existsSync(join(workbench.folder, '.git', 'plait'))).toBe(false);
 
   await refusal.getByRole('button', { name: 'Manage Workspace Trust' }).click();
-  await workbench.page
-    .getByRole('button', { name: /^Trust\b/ })
-    .first()
-    .click();
+  await workbench.trust();
   await plait.sidebar.getByText('Nothing runs until').waitFor({ state: 'hidden' });
-  await workbench.command('View: Close All Editors');
 });
 
 test('Run gives the cause and the remedy for no commit, then for no agent', async () => {

@@ -116,6 +116,17 @@ export async function openWorkbench(options: WorkbenchOptions) {
     webview: () => page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame'),
     /** Presses a button of the dialog that is open. */
     answer: (name: string) => page.getByRole('dialog').getByRole('button', { name }).click(),
+    /** Trusts the folder in the open Workspace Trust editor. It loses keys meanwhile, so this clicks. */
+    async trust() {
+      const editor = page.locator('[class*="modal-editor"]').first();
+      await editor
+        .getByRole('button', { name: /^Trust\b/ })
+        .first()
+        .click();
+      await editor.getByText('You trust this folder').waitFor();
+      await editor.locator('.action-label.codicon-close:visible').first().click();
+      await editor.waitFor({ state: 'hidden' });
+    },
     /** The visible rows of the active terminal. */
     async terminalText() {
       const rows = page.locator('.terminal-wrapper.active .xterm-rows > div');
