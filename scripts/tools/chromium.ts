@@ -3,6 +3,8 @@ import { Problem } from '../../src/common/problem';
 import { installFromDebian } from './debian';
 
 const USUAL_NAMES = [
+  // It starts a window with far less work than the whole browser does.
+  'chromium-headless-shell',
   'chromium',
   'chromium-browser',
   'google-chrome',
@@ -14,7 +16,7 @@ const USUAL_NAMES = [
 export function installChromium(): string {
   const setting = process.env.PLAIT_CHROMIUM;
   if (!setting && !find(USUAL_NAMES))
-    installFromDebian('chromium', 'The editor tests need Chromium.');
+    installFromDebian('chromium-headless-shell', 'The editor tests need Chromium.');
   const browser = find(setting ? [setting] : USUAL_NAMES);
   if (browser) return browser;
   throw new Problem(
