@@ -10,6 +10,9 @@ const SLOW = [
   '{installing-tools,shipping}',
 ].map((name) => `test/integration/${name}.test.ts`);
 
+/** These replace a module, so they cannot share theirs with other files. */
+const MOCKING = ['test/unit/agents/{catalogue,stopwatch}.test.ts'];
+
 function layer(
   name: string,
   options: TestProjectInlineConfiguration['test'],
@@ -26,12 +29,13 @@ function layer(
   };
 }
 
-/** `--mode quick` and `--mode system` divide the tests between them. With no mode, all run. */
+/** The modes `quick`, `slow` and `system` divide the tests between them. With none, all run. */
 export default defineConfig(({ mode }) => {
-  const unit = layer('unit', { sequence: { groupOrder: 1 } });
+  const unit = layer('unit', { exclude: MOCKING, isolate: false, sequence: { groupOrder: 1 } });
+  const mocking = layer('unit-mocking', { include: MOCKING, sequence: { groupOrder: 1 } });
   const integration = layer('integration', {
     ...(mode === 'quick' && { exclude: SLOW }),
-    ...(mode === 'system' && { include: SLOW }),
+    ...(mode === 'slow' && { include: SLOW }),
     globalSetup: ['test/support/build-once.ts', 'test/support/prepare-integration.ts'],
     // A worker loads the command line and the runner once, not for each file.
     isolate: false,
@@ -46,16 +50,17 @@ export default defineConfig(({ mode }) => {
     sequence: { groupOrder: 2 },
     maxWorkers: 2,
   });
+  const byMode: Record<string, TestProjectInlineConfiguration[]> = {
+    quick: [unit, mocking, integration],
+    slow: [integration],
+    system: [agents, editor],
+  };
   return {
     test: {
       // Set here, because a project's own number would win over `--maxWorkers`.
       // The quick tests keep a core busy; the others mostly wait.
       maxWorkers: mode === 'quick' ? 3 : 5,
-      projects: [
-        ...(mode === 'system' ? [] : [unit]),
-        integration,
-        ...(mode === 'quick' ? [] : [agents, editor]),
-      ],
+      projects: byMode[mode] ?? [unit, mocking, integration, agents, editor],
     },
   };
 });

@@ -42,7 +42,7 @@ type Need =
   | 'decision'
   | 'nothing';
 
-export type AttemptProgress = keyof typeof NEEDS;
+type AttemptProgress = keyof typeof NEEDS;
 
 const NEEDS = {
   'not-started': 'start',

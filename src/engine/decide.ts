@@ -17,8 +17,8 @@ import {
   attemptOf,
   conflictOf,
   IDLE,
+  isLive,
   isSelected,
-  isUnderWay,
   runningStepOf,
   specsOf,
   taskOf,
@@ -72,7 +72,7 @@ export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
 /** Interrupts everything, and starts nothing until `run`. */
 export function stopRun(run: Run, reason: StopReason): RunEvent[] {
   const stops = activeTasksOf(run)
-    .filter(isUnderWay)
+    .filter(isLive)
     .flatMap((task) => {
       const step = runningStepOf(task);
       // No work is cut short here: a clean-up is simply repeated, and a review goes on.

@@ -126,8 +126,8 @@ export interface AgentSession {
   end: 'limited' | 'other' | null;
 }
 
-export type MergeStep = 'merge' | 'resolve' | 'abort-merge';
-export type AttemptStep = 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'discard';
+type MergeStep = 'merge' | 'resolve' | 'abort-merge';
+type AttemptStep = 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'discard';
 export type Step = MergeStep | AttemptStep;
 
 /** What is happening right now. Anything but `idle` keeps the scheduler away from the task. */
@@ -222,7 +222,7 @@ export function runningStepOf(task: Task): Step | null {
 }
 
 /** Whether it has a process or a timer. */
-export function isUnderWay(task: Task): boolean {
+export function isLive(task: Task): boolean {
   const { kind } = activityOf(task);
   return kind === 'running' || kind === 'rate-limited';
 }

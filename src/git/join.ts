@@ -142,7 +142,7 @@ class Merger {
 }
 
 /** Two commits and what git made of merging them. */
-export interface MergeTrial {
+interface MergeTrial {
   left: Rev;
   right: Rev;
   merge: TreeMerge;

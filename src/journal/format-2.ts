@@ -194,7 +194,10 @@ const storedEvent = z.discriminatedUnion('type', [
   }),
 ]);
 
+export const FORMAT = 2;
+
 const storedEntry = z.object({
+  format: z.literal(FORMAT).optional(),
   header: z
     .object({
       workflow: text,
@@ -207,8 +210,6 @@ const storedEntry = z.object({
   at: z.number(),
   events: z.array(storedEvent),
 });
-
-export const FORMAT = 2;
 
 /** One line. Its events became true together, so a crash never leaves half a decision. */
 export interface JournalEntry {
@@ -224,5 +225,5 @@ export function decodeEntry(json: unknown): JournalEntry {
 }
 
 export function encodeEntry(entry: JournalEntry): z.input<typeof storedEntry> {
-  return entry.header ? { ...{ format: FORMAT }, ...entry } : entry;
+  return entry.header ? { format: FORMAT, ...entry } : entry;
 }

@@ -5,7 +5,7 @@ import { onAttempt, type RunEvent } from '../engine/events';
 import {
   activeTasksOf,
   attemptOf,
-  isUnderWay,
+  isLive,
   runningStepOf,
   type Run,
   type Task,
@@ -82,7 +82,7 @@ export class RunController implements StepHost {
 
   /** Whether it has a process or a timer. */
   get active(): boolean {
-    return this.#status.state === 'running' || activeTasksOf(this.run).some(isUnderWay);
+    return this.#status.state === 'running' || activeTasksOf(this.run).some(isLive);
   }
 
   requireLaunchContext(): LaunchContext {
@@ -269,7 +269,7 @@ export class RunController implements StepHost {
       return { ...status, state: 'running', ...(problem && { problem }) };
     }
     const isMerged = this.#inBaseBranch && this.#inBaseBranch === status.integration.commit;
-    const isLanded = isMerged && !activeTasksOf(this.run).some(isUnderWay);
+    const isLanded = isMerged && !activeTasksOf(this.run).some(isLive);
     return isLanded ? { ...withoutActions(status), state: 'landed' } : status;
   }
 

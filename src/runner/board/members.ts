@@ -20,7 +20,7 @@ interface Inheritance {
   commits: string[];
 }
 
-export interface Admission {
+interface Admission {
   maxTasks: number;
   /**
    * Whether a person asked for the run to be brought up to date. Otherwise an edit of the board
