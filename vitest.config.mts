@@ -7,8 +7,12 @@ const SLOW = [
   'board/{crowd,mcp}',
   'git/reuse.property',
   'runs/{command-line,diff,runner,edits.property,odd-*,submodules}',
+  'runs/{conflicts,changed-workspace,merged-by-hand,final-check,overrides}',
   '{installing-tools,shipping}',
 ].map((name) => `test/integration/${name}.test.ts`);
+
+/** These parse files of the largest size allowed. */
+const LARGE = ['test/unit/workflow/limits.test.ts'];
 
 /** These replace a module, so they cannot share theirs with other files. */
 const MOCKING = ['test/unit/agents/{catalogue,stopwatch}.test.ts'];
@@ -31,7 +35,12 @@ function layer(
 
 /** The modes `quick`, `slow` and `system` divide the tests between them. With none, all run. */
 export default defineConfig(({ mode }) => {
-  const unit = layer('unit', { exclude: MOCKING, isolate: false, sequence: { groupOrder: 1 } });
+  const unit = layer('unit', {
+    exclude: mode === 'quick' ? [...MOCKING, ...LARGE] : MOCKING,
+    ...(mode === 'slow' && { include: LARGE }),
+    isolate: false,
+    sequence: { groupOrder: 1 },
+  });
   const mocking = layer('unit-mocking', { include: MOCKING, sequence: { groupOrder: 1 } });
   const integration = layer('integration', {
     ...(mode === 'quick' && { exclude: SLOW }),
@@ -52,7 +61,7 @@ export default defineConfig(({ mode }) => {
   });
   const byMode: Record<string, TestProjectInlineConfiguration[]> = {
     quick: [unit, mocking, integration],
-    slow: [integration],
+    slow: [unit, integration],
     system: [agents, editor],
   };
   return {
