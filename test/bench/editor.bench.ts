@@ -39,7 +39,7 @@ afterAll(() => workbench.close());
 async function open(size: number, name = `size-${size}-${opened++}`) {
   await workbench.command('View: Close All Editors');
   await workbench.write(`.plait/workflows/${name}.yaml`, layered(size));
-  await workbench.openFile(`${name}.yaml`);
+  await workbench.openFile(`.plait/workflows/${name}.yaml`);
   await workbench.page.locator('.codelens-decoration a', { hasText: 'Open Graph' }).click();
   const anyTask = graph.frame.locator('.node').first();
   // Playwright's own waiting looks only every half second.

@@ -186,7 +186,7 @@ test('every edit can be made by keyboard, and leaves the rest of the text alone'
       .and(graph.frame.locator('[aria-current="true"]'))
       .waitFor();
 
-  await workbench.openFile('keys.yaml');
+  await workbench.openFile('.plait/workflows/keys.yaml');
   await workbench.command('Plait: Open Graph');
   await graph.hasFocus(graph.pane);
   await press('ArrowDown', 'ArrowDown');
@@ -345,7 +345,7 @@ test('a large JSON workflow can be searched, fitted, turned and edited', async (
   };
   await expect.poll(step).toEqual([1, 0]);
 
-  await workbench.openFile('keys.yaml');
+  await workbench.openFile('.plait/workflows/keys.yaml');
   await workbench.page.locator('.tab', { hasText: 'large.json' }).click();
   await expect.poll(step).toEqual([1, 0]);
   expect(await graph.marked('selected')).toEqual(['t0']);

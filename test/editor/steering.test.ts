@@ -42,7 +42,7 @@ story({ files: { [FILE]: text }, settings: { 'plait.notifications': false } }, a
 });
 
 test('a JSON workflow runs from its lens, and Pause lets only what has started finish', async () => {
-  await workbench.openFile('tea.json');
+  await workbench.openFile('.plait/workflows/tea.json');
   await lens('Run Workflow').click();
   await plait.row('boil', 'running').waitFor();
   await plait.choose(plait.row('tea'), 'Pause');

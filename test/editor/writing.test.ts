@@ -124,7 +124,7 @@ test('New Workflow writes a template around the goal', async () => {
 test('a lens runs its task', async () => {
   const tasks = 'tasks:\n  - { id: hi, run: echo hi > hi.txt }\n  - { id: later, run: echo }\n';
   await workbench.write('.plait/workflows/greeting.yaml', tasks);
-  await workbench.openFile('greeting.yaml');
+  await workbench.openFile('.plait/workflows/greeting.yaml');
   await shown('.view-line', 'hi.txt').waitFor();
   await shown('.codelens-decoration a', 'Run Task').click();
   await expect.poll(() => workbench.plait('status', 'greeting', '--json')).toContain('"partial"');

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { startCodeServer } from '../../scripts/tools/code-server';
 import { commitAsNewRepository, writeFiles } from '../../scripts/tools/new-repository';
@@ -110,7 +110,8 @@ export async function openWorkbench(options: WorkbenchOptions) {
     read: (path: string) => readFile(join(folder, path), 'utf8'),
     /** Runs a command from the palette, such as `Plait: Run Workflow`. */
     command: (title: string) => quickOpen(page, `>${title}`, title),
-    openFile: (name: string) => quickOpen(page, name, name),
+    /** By its path in the folder: a search by name may use a list from before the file was made. */
+    openFile: (path: string) => quickOpen(page, path, basename(path)),
     /** Chooses from the quick pick that is open. */
     pick: (label: string) => quickPickRow(page, label).click(),
     webview: () => page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame'),
