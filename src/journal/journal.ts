@@ -29,12 +29,14 @@ const STATED_FORMAT = /^\s*\{\s*"format"\s*:\s*(\d+)/;
 
 /** Whole lines. Each checksum goes on from the last, so a missing or moved line shows too. */
 class Lines {
-  readonly #chunks: Buffer[];
+  readonly #read: Buffer;
+  /** Text, since each small buffer would keep a whole block of Node's pool alive. */
+  readonly #added: string[] = [];
   length: number;
   #checksum: number;
 
   constructor(bytes: Buffer = Buffer.alloc(0), checksum = 0) {
-    this.#chunks = [bytes];
+    this.#read = bytes;
     this.length = bytes.length;
     this.#checksum = checksum;
   }
@@ -43,20 +45,21 @@ class Lines {
   add(entry: JournalEntry, store?: (line: Buffer) => void): void {
     const unclosed = JSON.stringify(encodeEntry(entry)).slice(0, -1);
     const checksum = crc32(unclosed, this.#checksum);
-    const line = Buffer.from(`${unclosed},"crc":${checksum}}\n`);
-    store?.(line);
-    this.#chunks.push(line);
-    this.length += line.length;
+    const line = `${unclosed},"crc":${checksum}}\n`;
+    store?.(Buffer.from(line));
+    this.#added.push(line);
+    this.length += Buffer.byteLength(line);
     this.#checksum = checksum;
   }
 
   all(): Buffer {
-    return Buffer.concat(this.#chunks);
+    return Buffer.concat([this.#read, Buffer.from(this.#added.join(''))]);
   }
 
   /** Holds the last checksum, which stands for everything before it. */
   end(): Buffer {
-    return this.#chunks.at(-1)?.subarray(-32) ?? Buffer.alloc(0);
+    const last = this.#added.at(-1);
+    return (last === undefined ? this.#read : Buffer.from(last)).subarray(-32);
   }
 }
 
