@@ -164,7 +164,7 @@ describe('a live task', () => {
     await expect.poll(plait.terminalHasFocus).toBe(false);
     await connection.stall();
     await workbench.write('.plait/workflows/stew.yaml', 'tasks: [{ id: chop, run: echo }]');
-    await expect.poll(connection.held).toMatch(/\$refresh[^]{0,9}"plait\.workflows"/);
+    await expect.poll(connection.sent).toMatch(/\$refresh[^]{0,9}"plait\.workflows"/);
     await plait.row('stock', 'running').click();
     await connection.resume();
     await expect.poll(plait.terminalHasFocus).toBe(true);

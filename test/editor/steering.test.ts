@@ -162,6 +162,28 @@ test('a row is redrawn neither as time passes nor when another row changes', asy
   await plait.row('slow', 'stopped').waitFor();
 });
 
+test('a slow window is not redrawn again for changes that it already shows', async () => {
+  const { connection } = workbench;
+  const redraw = /\$refresh[^]{0,9}"plait\.workflows"/g;
+  const pour = JSON.stringify({ tasks: [{ id: 'pour', run: 'echo tea > mug.txt', review: true }] });
+  await connection.stall();
+  await workbench.write('.plait/workflows/mug.json', pour);
+  await expect.poll(async () => (await connection.sent()).match(redraw)).not.toBeNull();
+  workbench.plait('run', 'mug', '--detach');
+  // The other task that waits is `white`.
+  await expect.poll(connection.sent).toContain('Plait: 2 waiting"');
+  await connection.resume();
+  await plait.row('mug', 'waiting for you').waitFor();
+
+  // Changes are drawn in order, so no redraw is left once the tree shows this one.
+  await workbench.write('urn.json', pour);
+  workbench.run('mv', ['urn.json', '.plait/workflows']);
+  await plait.row('urn', '1 task').waitFor();
+  const sent = await connection.sent();
+  const sinceShown = sent.slice(sent.search(/"mug"[^]{0,30}waiting for you/));
+  expect(sinceShown.match(redraw)).toHaveLength(1);
+});
+
 test('an accepted failure shows as overridden, also when it lands', async () => {
   const stale = { id: 'stale', run: 'echo old > leaves.txt', check: 'false' };
   await workbench.write('.plait/workflows/old.json', JSON.stringify({ tasks: [stale] }));

@@ -136,9 +136,9 @@ test('a list shows a change that arrives together with its first rows', async ()
   const plait = plaitViews(workbench);
   await connection.stall();
   await plait.open();
-  await expect.poll(connection.held).toContain('"Ready"');
+  await expect.poll(connection.sent).toContain('"Ready"');
   await workbench.write('.tasks/task_2.json', taskFile(2, 'Prove'));
-  await expect.poll(connection.held).toMatch(/\$refresh[^]{0,9}"plait\.board"/);
+  await expect.poll(connection.sent).toMatch(/\$refresh[^]{0,9}"plait\.board"/);
   await connection.resume();
   await plait.boardRow('Prove').waitFor();
 });

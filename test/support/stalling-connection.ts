@@ -1,6 +1,10 @@
 import type { Page } from 'playwright-core';
 
-declare const window: Window & { WebSocket: typeof WebSocket; backlogs?: Map<WebSocket, Blob[]> };
+declare const window: Window & {
+  WebSocket: typeof WebSocket;
+  backlogs?: Map<WebSocket, Blob[]>;
+  sent?: Blob[];
+};
 
 /**
  * Holds back what the server sends, then delivers it in one piece, as a busy window can get it.
@@ -12,6 +16,7 @@ export async function stallingConnection(page: Page) {
       constructor(url: string | URL, protocols?: string | string[]) {
         super(url, protocols);
         this.addEventListener('message', (event: MessageEvent<Blob>) => {
+          if (event.isTrusted) window.sent?.push(event.data);
           if (!window.backlogs) return;
           event.stopImmediatePropagation();
           window.backlogs.set(this, [...(window.backlogs.get(this) ?? []), event.data]);
@@ -23,8 +28,10 @@ export async function stallingConnection(page: Page) {
     stall: () =>
       page.evaluate(() => {
         window.backlogs = new Map();
+        window.sent = [];
       }),
-    held: () => page.evaluate(() => new Blob([...window.backlogs!.values()].flat()).text()),
+    /** All that the server has sent since the last stall began. */
+    sent: () => page.evaluate(() => new Blob(window.sent).text()),
     resume: () =>
       page.evaluate(() => {
         const backlogs = window.backlogs!;

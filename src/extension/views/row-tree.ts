@@ -1,14 +1,14 @@
 /**
  * While VS Code redraws a row, it forgets the rows under it and loses clicks on them
  * (https://github.com/microsoft/vscode/issues/144250). So a view only says what its rows are now,
- * and this tree redraws just those that changed.
+ * and this tree redraws just those that changed, and only once.
  */
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import type { TargetRef } from '../commands/target';
+import { log } from '../messages';
 import type { Project } from '../projects/project';
 
-const REPEAT_MS = 1000;
 /** VS Code needs quadratic time to redraw rows one by one. With more, it redraws their parent. */
 const MAX_SINGLE_REDRAWS = 50;
 
@@ -33,6 +33,7 @@ interface RowNode extends Partial<TargetRef> {
   itemText: string;
   children: RowNode[];
   lazyChildrenLoaded?: true;
+  onParentAsked?: () => void;
 }
 
 export class RowTree implements vscode.Disposable {
@@ -46,7 +47,8 @@ export class RowTree implements vscode.Disposable {
   #reading: Promise<unknown> = Promise.resolve();
   /** How often VS Code has asked for the top rows. Before the first time, nothing is drawn. */
   #loads = 0;
-  #repeat: NodeJS.Timeout | undefined;
+  #due: 'changed' | 'all' | undefined;
+  #redrawing = false;
   #clickPending = false;
 
   constructor(id: string, topRows: () => Row[] | Promise<Row[]>) {
@@ -57,6 +59,8 @@ export class RowTree implements vscode.Disposable {
       treeDataProvider: {
         onDidChangeTreeData: this.#changed.event,
         getTreeItem: ({ row }) => this.#treeItemOf(row.item),
+        // Only `#draw` reveals a row. Without an answer, VS Code does not go on to open the view.
+        getParent: (node) => new Promise(() => node.onParentAsked?.()),
         getChildren: async (node) => {
           const children = await (node ? childrenOf(node) : this.#loadTop());
           if (this.#clickPending) setImmediate(() => this.#clickPending && this.#openSelected());
@@ -74,37 +78,52 @@ export class RowTree implements vscode.Disposable {
 
   /** Redraws the rows that have changed. */
   update(): void {
-    if (this.#loads === 0) return;
-    void this.#read().then((changed) => {
-      if (changed?.length === 0) return;
-      // A hidden tree saves its redraws for later, and one is then enough.
-      if (changed && this.#loads > 1 && this.view.visible) this.#changed.fire(changed);
-      else this.redrawAll();
-    });
+    this.#due ??= 'changed';
+    void this.#redrawInTurn();
   }
 
-  /**
-   * VS Code can lose a request that meets the tree's first load, and then keeps those rows without
-   * their children for good. So it is repeated until the tree has loaded a second time.
-   */
   redrawAll(): void {
-    if (this.#loads === 0) return;
-    this.#changed.fire(undefined);
-    clearTimeout(this.#repeat);
-    if (this.#loads === 1) this.#repeat = setTimeout(() => void this.#repeatIfLost(), REPEAT_MS);
+    this.#due = 'all';
+    void this.#redrawInTurn();
   }
 
   dispose(): void {
-    clearTimeout(this.#repeat);
+    this.#due = undefined;
     this.#subscriptions.dispose();
   }
 
-  async #repeatIfLost(): Promise<void> {
-    // A window that was only busy has handled the request by the time that it answers this.
-    await vscode.commands.executeCommand('noop');
-    if (this.#loads !== 1) return;
-    if (this.view.visible) this.redrawAll();
-    else this.#changed.fire(undefined);
+  /**
+   * VS Code queues redraws, and the first already shows the newest rows. The rest would lose clicks
+   * on a list that looks settled. So changes wait here until the last redraw has ended.
+   */
+  async #redrawInTurn(): Promise<void> {
+    if (this.#redrawing) return;
+    this.#redrawing = true;
+    while (this.#due) {
+      const due = this.#due;
+      this.#due = undefined;
+      await this.#redraw(due).catch((error: unknown) => log.error(explain(error)));
+    }
+    this.#redrawing = false;
+  }
+
+  async #redraw(rows: 'changed' | 'all'): Promise<void> {
+    if (this.#loads === 0) return;
+    const changed = rows === 'all' ? null : await this.#read();
+    if (changed?.length === 0) return;
+    // A hidden tree saves its redraws for later, and one is then enough.
+    await this.#draw(changed && this.#loads > 1 && this.view.visible ? changed : undefined);
+    // VS Code loses a redraw that meets the first load, and keeps those rows without children.
+    if (this.#loads === 1) await this.#draw(undefined);
+  }
+
+  /** No event ends a redraw. But `reveal` waits for that before it asks for a new row's parent. */
+  #draw(nodes: RowNode[] | undefined): Promise<void> {
+    this.#changed.fire(nodes);
+    return new Promise((resolve) => {
+      const node = { row: { item: { id: '' } }, itemText: '', children: [] };
+      this.view.reveal({ ...node, onParentAsked: resolve }).then(resolve, resolve);
+    });
   }
 
   async #loadTop(): Promise<RowNode[]> {
