@@ -21,6 +21,9 @@ export function story(options: WorkbenchOptions, opened: (workbench: Workbench) 
     if (failure || task.result?.state !== 'fail') return;
     failure = task.name;
     await workbench.screenshot(`failed-${basename(task.file.name, '.test.ts')}`);
+    // CI may keep only the log.
+    const parts = workbench.page.locator('.notifications-toasts, .part.sidebar, .tabs-container');
+    console.error(`The window shows:\n${(await parts.allInnerTexts()).join('\n---\n')}`);
   });
   afterAll(() => workbench.close());
 }
