@@ -43,5 +43,10 @@ export async function openBrowser(viewport = { width: 1440, height: 900 }) {
   const extraHTTPHeaders = { 'accept-encoding': 'identity' };
   const page = await browser.newPage({ viewport, extraHTTPHeaders });
   page.setDefaultTimeout(60_000);
+  const rate = Number(process.env.PLAIT_TEST_SLOWDOWN ?? 1);
+  if (rate > 1) {
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send('Emulation.setCPUThrottlingRate', { rate });
+  }
   return { browser, page };
 }
