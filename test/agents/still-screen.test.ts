@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { say } from '../../scripts/tools/replies';
 import { QUIET_MS } from '../../src/agents/session/decide';
 import { AGENT_NAMES } from '../../src/workflow/model';
-import { ENTER, GATE, inTurn, sessionTime, setUp } from './rig';
+import { ENTER, GATE, heldReply, inTurn, sessionTime, setUp } from './rig';
 
 describe.concurrent.each(AGENT_NAMES)('%s', (name) => {
   test("a prompt that the user's own hook blocks is not a finished task", async (context) => {
@@ -30,7 +30,8 @@ describe.concurrent.each(AGENT_NAMES)('%s', (name) => {
   });
 
   test('the trust dialog is left to the person', async (context) => {
-    const rig = await setUp(name, inTurn(), { trusted: false, context });
+    const answer = heldReply();
+    const rig = await setUp(name, inTurn(answer.reply), { trusted: false, context });
     const task = await rig.start();
     await task.needs('startup', 'trust');
     expect(rig.model.requests).toEqual([]);
@@ -39,8 +40,9 @@ describe.concurrent.each(AGENT_NAMES)('%s', (name) => {
       await task.sees(/❯.*Yes/);
     }
     task.press(ENTER);
+    await context.expect.poll(task.reasons).toEqual(['startup', null]);
+    answer.give(say('Done.'));
     expect(await task.ended).toMatchObject({ kind: 'finished' });
-    expect(task.reasons()).toEqual(['startup', null]);
   });
 });
 

@@ -48,7 +48,8 @@ interface ClaudeFacts {
   promptPending: boolean;
   steered: boolean;
   lastMessage: string | null;
-  enterSincePrompt: boolean;
+  /** Never reset: a key is known at once, but the hook of the prompt before it only at the next poll. */
+  enterPressed: boolean;
   enterSinceChange: boolean;
   /** Whether the open dialog came up with nobody asking for it. */
   unprompted: boolean;
@@ -67,7 +68,7 @@ export function readState(signals: readonly ClaudeSignal[], prompted: boolean): 
     promptPending: prompted,
     steered: false,
     lastMessage: null,
-    enterSincePrompt: false,
+    enterPressed: false,
     enterSinceChange: false,
     unprompted: false,
   };
@@ -76,7 +77,7 @@ export function readState(signals: readonly ClaudeSignal[], prompted: boolean): 
     else if (signal.kind === 'status') applyStatus(facts, signal.status);
     else if (signal.kind === 'reply') facts.error = signal.error;
     else if (signal.kind === 'call') facts.call = signal.call;
-    else facts.enterSincePrompt = facts.enterSinceChange = true;
+    else facts.enterPressed = facts.enterSinceChange = true;
   }
   const { resumable, steered, lastMessage } = facts;
   return { state: stateOf(facts), sessionId: resumable, steered, lastMessage };
@@ -107,8 +108,7 @@ function applyHook(facts: ClaudeFacts, hook: HookEvent): void {
 function applyPrompt(facts: ClaudeFacts, prompt: string): void {
   if (prompt.startsWith('<task-notification>') || facts.wakeUps.includes(prompt)) return;
   if (facts.promptPending) facts.promptPending = false;
-  else if (facts.enterSincePrompt) facts.steered = true;
-  facts.enterSincePrompt = false;
+  else if (facts.enterPressed) facts.steered = true;
 }
 
 function applyStatus(facts: ClaudeFacts, status: ClaudeStatus | null): void {

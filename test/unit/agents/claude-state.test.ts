@@ -105,6 +105,7 @@ test.each<[string, ClaudeSignal[], boolean]>([
   ['a message that nobody typed', [...begun, prompt('Go on.')], false],
   ['compaction', [...begun, start], false],
   ['a typed message', [...begun, enter, prompt('Also this.')], true],
+  ["a message typed before Plait's prompt was seen", [enter, ...begun, prompt('Also this.')], true],
   ['an interruption', [...begun, hook('Interrupt')], true],
 ])('steering: %s', (_, signals, steered) => {
   expect(readState(signals, true).steered).toBe(steered);
