@@ -174,9 +174,10 @@ export async function openWorkbench(options: WorkbenchOptions) {
 async function started(page: Page) {
   // The icon arrives with the extension's manifest, and its commands with it.
   await page.locator('.activitybar a.action-label[aria-label^="Plait"]').waitFor();
-  // Until it has restored its views and editors, the window moves the focus.
+  // Until its last parts have started, the window moves the focus and resets the code lenses.
+  // Those of an editor that loses the focus just then stay inert until it returns.
   await page.waitForFunction(
-    () => performance.getEntriesByName('code/LifecyclePhase/Restored').length > 0,
+    () => performance.getEntriesByName('code/didCreateWorkbenchContributions/4').length > 0,
   );
   // Without a GPU, one spinning icon takes a fifth of a core.
   await page.addStyleTag({ content: '.codicon, .progress-bit { animation: none !important; }' });
