@@ -43,6 +43,7 @@ describe.concurrent.each(AGENT_NAMES)('%s', (name) => {
     await context.expect.poll(task.reasons).toEqual(['startup', null]);
     answer.give(say('Done.'));
     expect(await task.ended).toMatchObject({ kind: 'finished' });
+    expect(task.reasons()).toEqual(['startup', null]);
   });
 });
 
