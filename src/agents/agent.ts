@@ -1,5 +1,6 @@
 import type { Environment } from '../common/environment';
 import type { Usage } from '../common/usage';
+import type { Blocked } from '../common/warning';
 import type { Terminal } from '../terminal/terminal';
 import type { AgentDescriptor, ToolServer } from './descriptor';
 
@@ -33,6 +34,8 @@ export interface SessionRequest {
   effort: string | null;
   /** Added to the user's own MCP servers for this launch. */
   toolServers?: readonly ToolServer[];
+  /** Whether to tell it how to say that it is done or blocked, and to read what it then says. */
+  statusNote: boolean;
   onUpdate(update: SessionUpdate): void;
 }
 
@@ -73,7 +76,7 @@ export interface Session {
 export type SessionEnd = SessionOutcome & SessionProgress;
 
 export type SessionOutcome =
-  | { kind: 'finished' }
+  | { kind: 'finished'; blocked?: Blocked }
   | { kind: 'stopped' }
   /** The agent no longer has the session that was to be resumed. */
   | { kind: 'unknown-session' }

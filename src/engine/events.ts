@@ -1,5 +1,6 @@
 import type { Conflict, Rev } from '../common/revisions';
 import type { Usage } from '../common/usage';
+import type { Blocked, Warning, WarningCode } from '../common/warning';
 import type { RunSettings, TaskSpec } from '../plan/spec';
 import type { AgentChoice } from '../workflow/model';
 import {
@@ -49,7 +50,11 @@ export type TaskChange =
 export type OwnerChange =
   | { type: 'activity-changed'; activity: Activity }
   | ({ type: 'stage-changed' } & Stage)
+  | WarningChange
   | SessionChange;
+
+export type WarningChange =
+  { type: 'warned'; warning: Warning } | { type: 'warnings-withdrawn'; code: WarningCode };
 
 /** All but the first are about the session that started last. */
 export type SessionChange =
@@ -63,6 +68,7 @@ export type AttemptChange =
   | { type: 'attempt-started'; workKey: string; baselineTree: string; agent: AgentChoice | null }
   | { type: 'phase-changed'; phase: Phase }
   | { type: 'baseline-changed'; baselineTree: string }
+  | { type: 'blocked-changed'; blocked: Blocked | null }
   | { type: 'fixes-changed'; fixesLeft: number }
   | { type: 'verdicts-given'; verdicts: Verdict[] }
   | { type: 'check-ran'; output: string }

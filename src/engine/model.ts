@@ -1,7 +1,15 @@
 import type { Conflict, Result, Rev } from '../common/revisions';
 import type { Usage } from '../common/usage';
+import type { Blocked, Warning } from '../common/warning';
 import type { Gate, RunHeader, RunSettings, TaskSpec } from '../plan/spec';
-import type { Attention, FailureReason, RunningReason, Span, StopReason } from '../protocol/status';
+import type {
+  Attention,
+  FailureReason,
+  ReviewReason,
+  RunningReason,
+  Span,
+  StopReason,
+} from '../protocol/status';
 import type { AgentChoice, AgentName } from '../workflow/model';
 
 /** The state of one run: its header with every event applied. Only `reduce` changes it. */
@@ -54,6 +62,7 @@ export type MergeState = Readonly<{
   last: MergeOutcome | null;
   /** Those of the agents that resolved its conflicts. */
   sessions: readonly AgentSession[];
+  warnings: readonly Warning[];
   activity: Activity;
 }>;
 
@@ -77,6 +86,9 @@ export type Attempt = Readonly<{
   verdicts: readonly Verdict[];
   checkOutput: string | null;
   sessions: readonly AgentSession[];
+  /** How the agent ended its latest turn, if not as done. */
+  blocked: Blocked | null;
+  warnings: readonly Warning[];
   workspace: { ref: string; setupKey: string } | null;
   /** The workspace that it last held, and would best have again. */
   lastWorkspace: string | null;
@@ -96,7 +108,7 @@ export type Phase =
   /** `why` is `work` if the workspace holds work that `result` lacks. */
   | { kind: 'capturing'; result: Result | null; why: 'work' | 'accept' | 'recheck' }
   | { kind: 'checking' | 'rejected' | 'accepted'; result: Result }
-  | { kind: 'review'; result: Result; reason: 'requested' | 'no-changes' }
+  | { kind: 'review'; result: Result; reason: ReviewReason }
   /** Given up, but its work has yet to be snapshotted. */
   | { kind: 'abandoned'; result: Result | null }
   | { kind: 'discarded'; result: null };

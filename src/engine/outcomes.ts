@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Result } from '../common/revisions';
+import type { Warning } from '../common/warning';
 import {
   activityEnded,
   editAdded,
@@ -7,6 +9,7 @@ import {
   restoringChanged,
   type AttemptChange,
   type RunEvent,
+  type WarningChange,
 } from './events';
 import {
   attemptOf,
@@ -21,7 +24,7 @@ import {
 } from './model';
 import { isBeingAccepted, stepStarted } from './schedule';
 import type { AttemptOutcome, Outcome, StepFact } from './steps';
-import { acceptanceOf, reviewReasonFor } from './verdicts';
+import { acceptanceOf, concernWith, reviewReasonFor } from './verdicts';
 
 const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 30 * 60_000;
@@ -39,6 +42,9 @@ export function recordFact(run: Run, owner: Owner, fact: StepFact, isLive: boole
     case 'check-ran':
     case 'workspace-changed':
       return attempt ? onAttempt(task, attempt, fact) : [];
+    case 'warned':
+    case 'warnings-withdrawn':
+      return changesAny((attempt ?? task.merge).warnings, fact) ? [{ ...fact, ...owner }] : [];
     default: {
       const events: RunEvent[] = [{ ...fact, ...owner }];
       const hasHeard = fact.type === 'session-opened' && isLive;
@@ -48,6 +54,12 @@ export function recordFact(run: Run, owner: Owner, fact: StepFact, isLive: boole
       return [...events, ...onAttempt(task, attempt, heard)];
     }
   }
+}
+
+function changesAny(warnings: readonly Warning[], change: WarningChange): boolean {
+  return change.type === 'warned'
+    ? !warnings.some((warning) => isDeepStrictEqual(warning, change.warning))
+    : warnings.some(({ code }) => code === change.code);
 }
 
 /**
@@ -113,6 +125,9 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
   switch (outcome.kind) {
     case 'finished':
       return [
+        ...(outcome.blocked === attempt.blocked
+          ? []
+          : change({ type: 'blocked-changed', blocked: outcome.blocked })),
         ...change(phaseChanged({ kind: 'capturing', result, why: 'work' })),
         stepStarted(task, 'capture'),
       ];
@@ -135,10 +150,12 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
       if (!result) throw new Error(`${task.spec.id} has no result to verify.`);
       const { verdicts, output } = outcome;
       const failure = verdicts.find((verdict) => verdict.outcome === 'fail');
+      // A fix is no answer to an agent that is blocked, nor to files that are not its own.
+      const awaitsPerson = phase.kind !== 'accepted' && concernWith(attempt, result.tree) !== null;
       return [
         ...restoringChanged(task, null),
         ...change({ type: 'verdicts-given', verdicts }),
-        ...(failure
+        ...(failure && !awaitsPerson
           ? reject(task, attempt, result, { ...failure, output })
           : reviewOrAccept(task, attempt, result)),
       ];

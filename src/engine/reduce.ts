@@ -156,6 +156,8 @@ function changeAttempt(
     }
     case 'baseline-changed':
       return { ...attempt, baselineTree: change.baselineTree };
+    case 'blocked-changed':
+      return { ...attempt, blocked: change.blocked };
     case 'fixes-changed':
       return { ...attempt, fixesLeft: change.fixesLeft };
     case 'verdicts-given':
@@ -179,6 +181,10 @@ function changeOwner<T extends Attempt | MergeState>(owner: T, change: OwnerChan
       const { stage, attention, note } = change;
       return { ...owner, activity: { ...owner.activity, stage, attention, note } };
     }
+    case 'warned':
+      return { ...owner, warnings: [...owner.warnings, change.warning] };
+    case 'warnings-withdrawn':
+      return { ...owner, warnings: owner.warnings.filter(({ code }) => code !== change.code) };
     case 'session-started':
       return { ...owner, sessions: [...owner.sessions, NEW_SESSION] };
     default: {
@@ -221,6 +227,8 @@ const NEW_ATTEMPT = {
   verdicts: [],
   checkOutput: null,
   sessions: [],
+  blocked: null,
+  warnings: [],
   workspace: null,
   lastWorkspace: null,
   checkpoint: null,
@@ -230,7 +238,7 @@ function newTask(spec: TaskSpec): Task {
   return {
     spec,
     skipped: false,
-    merge: { extraInputs: [], last: null, sessions: [], activity: IDLE },
+    merge: { extraInputs: [], last: null, sessions: [], warnings: [], activity: IDLE },
     attempts: [],
     branchTip: null,
     snapshots: [],

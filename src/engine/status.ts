@@ -22,7 +22,7 @@ import {
   type Task,
 } from './model';
 import { blockerOf, nextStep, type SchedulerInput } from './schedule';
-import { overrideOf } from './verdicts';
+import { concernWith, overrideOf } from './verdicts';
 
 /** The run as clients see it. A task that has not changed since the last call is the same object. */
 export function statusOf(run: Run, input: SchedulerInput): RunStatus {
@@ -113,7 +113,10 @@ function idleStateOf(
 ): ExplainedState {
   const { id } = task.spec;
   const { need, current } = assess(run, id);
-  if (need === 'decision' && own) return own;
+  if (need === 'decision' && own) {
+    const concern = current?.phase.result && concernWith(current, current.phase.result.tree);
+    return { ...own, message: concern?.message };
+  }
   if (need === 'nothing') {
     const override = current && overrideOf(current);
     const message = override ? `A check was overridden. ${override.detail}` : undefined;
@@ -186,6 +189,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     ...(spec.branch === null ? { baseline: null, commit: null, worktree: null } : inGit),
     conflicts: conflict?.files ?? [],
     snapshots: task.snapshots.map(({ ref }) => ref),
+    warnings: [...task.merge.warnings, ...(attempt?.warnings ?? [])],
     lastMessage: sessions.findLast(({ lastMessage }) => lastMessage !== null)?.lastMessage ?? null,
     checkOutput: attempt?.checkOutput ?? null,
     usage: usageOf(task),

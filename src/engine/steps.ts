@@ -1,9 +1,10 @@
 import type { Conflict, Result, Rev } from '../common/revisions';
+import type { Blocked } from '../common/warning';
 import type { TaskSpec, WorkspaceSettings } from '../plan/spec';
 import type { FailureReason } from '../protocol/status';
 import type { AgentName } from '../workflow/model';
 import { assess, mergeInputsOf } from './assess';
-import type { AttemptChange, RunEvent, SessionChange, TaskChange } from './events';
+import type { AttemptChange, RunEvent, SessionChange, TaskChange, WarningChange } from './events';
 import {
   attemptOf,
   conflictOf,
@@ -39,6 +40,7 @@ export type AttemptInput = Extract<StepInput, { baseline: Rev }>;
 /** What a step reports on its way, such as tokens spent. It holds even if the step is aborted. */
 export type StepFact =
   | SessionChange
+  | WarningChange
   | Extract<TaskChange, { type: 'branch-moved' | 'snapshot-saved' }>
   | Extract<AttemptChange, { type: 'check-ran' | 'workspace-changed' }>
   | Extract<RunEvent, { type: 'conflict-changed' }>;
@@ -56,7 +58,8 @@ export type Outcome =
   | AttemptOutcome;
 
 export type AttemptOutcome =
-  | { kind: 'finished' | 'discarded' }
+  | { kind: 'finished'; blocked: Blocked | null }
+  | { kind: 'discarded' }
   | { kind: 'work-lost'; message: string }
   /**
    * `edit` is what a person changed in the workspace of a task with no work. `verdicts` are those

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { REVIEW_WARNINGS } from '../common/warning';
 import { gatesKeyOf, isCheck, type Gate, type TaskSpec } from '../plan/spec';
+import type { ReviewReason } from '../protocol/status';
 import type { Attempt, Verdict } from './model';
 
 /** Whether the attempt's verdicts are about its result and about the gates that apply now. */
@@ -9,14 +11,31 @@ export function hasCurrentVerdicts(spec: TaskSpec, { verdicts, phase }: Attempt)
   return verdicts.every(({ gatesKey, tree }) => gatesKey === key && tree === phase.result?.tree);
 }
 
-/** The first gate that only a person can open for this tree, if any. */
+/** What makes a person look at this tree, whatever the task's gates say. */
+export function concernWith(
+  { blocked, warnings, baselineTree }: Attempt,
+  tree: string,
+): { reason: ReviewReason; message: string } | null {
+  if (blocked && (blocked.kind === 'stated' || tree !== baselineTree)) {
+    return { reason: 'blocked', message: blocked.why };
+  }
+  for (const reason of REVIEW_WARNINGS) {
+    const warning = warnings.findLast(({ code }) => code === reason);
+    if (warning) return { reason, message: warning.message };
+  }
+  return null;
+}
+
+/** Why only a person can accept this tree, if so. */
 export function reviewReasonFor(
   { gates }: TaskSpec,
-  { baselineTree }: Attempt,
+  attempt: Attempt,
   tree: string,
-): 'no-changes' | 'requested' | null {
+): ReviewReason | null {
   const has = (kind: Gate['kind']): boolean => gates.some((gate) => gate.kind === kind);
-  if (has('changed') && tree === baselineTree) return 'no-changes';
+  const concern = concernWith(attempt, tree);
+  if (concern) return concern.reason;
+  if (has('changed') && tree === attempt.baselineTree) return 'no-changes';
   return has('person') ? 'requested' : null;
 }
 

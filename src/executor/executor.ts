@@ -1,6 +1,7 @@
 import type { Session, SessionUpdate, ToolServer } from '../agents/agent';
 import type { Environment } from '../common/environment';
 import type { Rev } from '../common/revisions';
+import type { Warning, WarningCode } from '../common/warning';
 import type { Terminal } from '../terminal/terminal';
 import type { AgentChoice } from '../workflow/model';
 
@@ -34,7 +35,7 @@ export interface Workspace {
    * Its files as a tree, and the messages of the commits made in it. `known` is what it held when
    * no work has been done since: the answer of a workspace that does not read its files.
    */
-  capture(known: string | null): Promise<{ tree: string; messages: string[] }>;
+  capture(known: string | null, io: StepIO): Promise<{ tree: string; messages: string[] }>;
   /** Notes that a captured tree has been committed. Returns a snapshot of commits that this drops. */
   settle(result: Rev): Promise<string | null>;
   /** Saves a copy of its own work, and returns that ref. Null if there is none to save. */
@@ -66,6 +67,10 @@ export interface StepIO {
   terminal(): Terminal;
   /** Tells that a setup command starts. */
   settingUp(): void;
+  /** The warning stays with the task's attempt. The same one is given only once. */
+  warn(warning: Warning): void;
+  /** Takes back the warnings of this kind, which no longer hold. */
+  withdrawWarnings(code: WarningCode): void;
 }
 
 export interface CommandEnd {
@@ -85,5 +90,7 @@ export interface SessionLaunch {
   prompt: string | null;
   resume: string | null;
   toolServers: ToolServer[];
+  /** Whether to tell it how to say that it is done or blocked. */
+  statusNote: boolean;
   onUpdate(update: SessionUpdate): void;
 }

@@ -57,6 +57,7 @@ const taskSpec = z.object({
   executor: kind(['worktree', 'checkout'], {}),
   branch: text.nullable(),
   hasEnv: z.boolean(),
+  statusNote: z.boolean().default(true),
 });
 
 const settings = z.object({
@@ -76,7 +77,10 @@ const phase = z.discriminatedUnion('kind', [
   kind('working', { result: result.nullable(), followUp: followUp.nullable() }),
   kind('capturing', { result: result.nullable(), why: z.enum(['work', 'accept', 'recheck']) }),
   kind(['checking', 'rejected', 'accepted'], { result }),
-  kind('review', { result, reason: z.enum(['requested', 'no-changes']) }),
+  kind('review', {
+    result,
+    reason: z.enum(['requested', 'no-changes', 'blocked', 'history-changed', 'stash-applied']),
+  }),
   kind('abandoned', { result: result.nullable() }),
   kind('discarded', { result: z.null() }),
 ]);
@@ -88,6 +92,11 @@ const verdict = z.object({
   outcome: z.enum(['pass', 'fail', 'overridden', 'imported']),
   detail: text,
 });
+
+const warningCode = z.enum([
+  ...(['history-changed', 'stash-applied', 'stash-changed', 'ignored-files'] as const),
+  ...(['setup-rewrote', 'git-settings-changed', 'checkout-edited'] as const),
+]);
 
 const stage = {
   stage: z.enum(['merge', 'setup', 'agent', 'command', 'check']),
@@ -164,6 +173,11 @@ const storedEvent = z.discriminatedUnion('type', [
 
   event('activity-changed', { ...ofOwner, activity }),
   event('stage-changed', { ...ofOwner, ...stage }),
+  event('warned', {
+    ...ofOwner,
+    warning: z.object({ code: warningCode, message: text, paths: texts }),
+  }),
+  event('warnings-withdrawn', { ...ofOwner, code: warningCode }),
   event('session-started', ofOwner),
   event('session-opened', { ...ofOwner, id: text, cwd: text }),
   event('session-progressed', {
@@ -185,6 +199,10 @@ const storedEvent = z.discriminatedUnion('type', [
   }),
   event('phase-changed', { ...ofAttempt, phase }),
   event('baseline-changed', { ...ofAttempt, baselineTree: text }),
+  event('blocked-changed', {
+    ...ofAttempt,
+    blocked: kind(['stated', 'question'], { why: text }).nullable(),
+  }),
   event('fixes-changed', { ...ofAttempt, fixesLeft: z.number() }),
   event('verdicts-given', { ...ofAttempt, verdicts: z.array(verdict) }),
   event('check-ran', { ...ofAttempt, output: text }),

@@ -67,6 +67,7 @@ function planTask(task: WorkflowTask, source: PlanSource, header: RunHeader): Ta
     resolver: resolverFor(agent, source),
     ...placeOf(header, task.branchName ?? branchOf(header, id)),
     hasEnv: Object.keys(task.env).length > 0,
+    statusNote: task.statusNote,
   };
 }
 
@@ -85,6 +86,7 @@ function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
     resolver: resolverFor(null, source),
     ...placeOf(header, branchOf(header, INTEGRATION)),
     hasEnv: Object.keys(finalEnv).length > 0,
+    statusNote: source.workflow.finalStatusNote,
   };
 }
 

@@ -64,6 +64,8 @@ export interface TaskSpec {
   branch: string | null;
   /** The values of a task's `env` are never stored. */
   hasEnv: boolean;
+  /** Whether its sessions are told how to say that they are done or blocked. */
+  statusNote: boolean;
 }
 
 export type Work =

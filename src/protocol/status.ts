@@ -1,5 +1,6 @@
 import { Problem } from '../common/problem';
 import type { Usage } from '../common/usage';
+import type { REVIEW_WARNINGS, Warning } from '../common/warning';
 import type { AgentName, ExecutionMode } from '../workflow/model';
 
 /** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
@@ -30,7 +31,8 @@ export type RunState =
 type WaitingReason = 'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit';
 export type RunningReason = 'merge' | 'setup' | 'agent' | 'command' | 'check';
 type InputReason = 'permission' | 'question' | 'startup' | 'your-turn' | 'conflict';
-type ReviewReason = 'requested' | 'no-changes';
+export type ReviewReason =
+  'requested' | 'no-changes' | 'blocked' | (typeof REVIEW_WARNINGS)[number];
 export type FailureReason =
   | 'exit'
   | 'check-failed'
@@ -84,6 +86,7 @@ export type TaskStatus = TaskStateView & {
   /** The files of an open conflict, relative to `worktree`. */
   conflicts: string[];
   snapshots: string[];
+  warnings: Warning[];
   lastMessage: string | null;
   /** The useful part of the latest check's output. */
   checkOutput: string | null;

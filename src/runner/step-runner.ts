@@ -236,9 +236,12 @@ export class StepRunner {
   #contextOf(running: RunningStep): StepContext {
     const [host, id, { signal }] = [this.#host, this.#id, running.abort];
     const { run, services, folder, results } = host;
+    const report: StepContext['report'] = (fact) =>
+      host.record(recordFact(run, running.owner, fact, !signal.aborted));
     return {
       signal,
       results,
+      report,
       header: run.header,
       repository: services.repository,
       worktrees: services.worktrees,
@@ -256,7 +259,8 @@ export class StepRunner {
           checkout: host.checkout(),
           cwd,
         }),
-      report: (fact) => host.record(recordFact(run, running.owner, fact, !signal.aborted)),
+      warn: (warning) => report({ type: 'warned', warning }),
+      withdrawWarnings: (code) => report({ type: 'warnings-withdrawn', code }),
       show: (change) => this.#show(running, change),
       settingUp: () => this.#show(running, { stage: 'setup' }),
       attach: (session) => {

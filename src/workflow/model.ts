@@ -49,6 +49,8 @@ export interface Workflow {
   /** `defaults.env` and `defaults.timeout`, which apply to `finalCheck` too. */
   finalEnv: Record<string, string>;
   finalTimeoutMs: number | null;
+  /** `defaults.statusNote`, for a session that resolves a conflict in the integration. */
+  finalStatusNote: boolean;
   finalReview: boolean;
   /** In file order. */
   tasks: WorkflowTask[];
@@ -82,6 +84,7 @@ export interface WorkflowTask extends AgentFields {
   fixAttempts: number;
   review: boolean;
   allowEmpty: boolean;
+  statusNote: boolean;
   timeoutMs: number | null;
   env: Record<string, string>;
   branchName: string | null;

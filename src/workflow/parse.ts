@@ -169,6 +169,7 @@ function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
     finalCheck: data.finalCheck ?? [],
     finalEnv: defaults.env ?? {},
     finalTimeoutMs: defaults.timeout === undefined ? null : durationMs(defaults.timeout),
+    finalStatusNote: defaults.statusNote ?? true,
     finalReview: data.finalReview ?? false,
     tasks: written.map((task, index) => buildTask(task, data.tasks?.[index] ?? {}, defaults)),
   };
@@ -189,6 +190,7 @@ function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defau
     fixAttempts: data.fixAttempts ?? defaults.fixAttempts ?? 2,
     review: data.review ?? defaults.review ?? false,
     allowEmpty: data.allowEmpty ?? instruction.kind === 'run',
+    statusNote: data.statusNote ?? defaults.statusNote ?? true,
     timeoutMs: timeout === undefined ? null : durationMs(timeout),
     env: data.env ? { ...defaults.env, ...data.env } : (defaults.env ?? {}),
     branchName: data.branchName ?? null,

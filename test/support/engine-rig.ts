@@ -38,6 +38,7 @@ export function agentTask(id: string, dependencies: string[] = [], more: object 
     executor: { kind: 'worktree' },
     branch: id,
     hasEnv: false,
+    statusNote: true,
     ...rest,
   };
 }
@@ -91,7 +92,7 @@ export class EngineRig {
   /** The agent ends its turn, leaving this tree. */
   finish(id: string, tree = `tree of ${id}`) {
     this.files.set(id, tree);
-    this.end(id, { kind: 'finished' });
+    this.end(id, { kind: 'finished', blocked: null });
   }
 
   apply(first: RunEvent[]) {

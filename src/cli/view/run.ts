@@ -69,6 +69,9 @@ function detailsOf(status: RunStatus, task: TaskStatus, paint: Paint): string[] 
   const needsPerson = ['needs-input', 'review', 'failed', 'stopped'].includes(state);
   const lines = [
     ...(message === null ? [] : printable(message).split('\n')),
+    ...task.warnings
+      .filter((warning) => warning.message !== message)
+      .map((warning) => `${paint('yellow', 'Warning:')} ${oneLine(warning.message)}`),
     ...(lastMessage === null ? [] : quote(lastMessage, paint)),
     ...(needsPerson && worktree !== null ? [`Worktree: ${oneLine(worktree)}`] : []),
     ...snapshots.map((ref) => `Snapshot: ${ref}`),

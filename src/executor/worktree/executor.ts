@@ -25,7 +25,11 @@ export class WorktreeExecutor implements Executor {
   }
 
   /** A workspace at `conflict.left`, in which the merge is open. */
-  openMerge(request: WorkspaceRequest, conflict: Conflict): Promise<WorktreeWorkspace> {
+  openMerge(
+    request: WorkspaceRequest,
+    conflict: Conflict,
+    _io: StepIO,
+  ): Promise<WorktreeWorkspace> {
     return this.#lease(request, ({ worktree }) => worktree.openMerge(conflict));
   }
 

@@ -160,6 +160,7 @@ function specOf(plan: V1Plan, isShared: boolean): TaskSpec {
     workKey: fingerprint,
     gates: gatesOf({ outputs, check, allowEmpty, review }),
     executor: { kind: isShared ? 'checkout' : 'worktree' },
+    statusNote: true,
   };
 }
 

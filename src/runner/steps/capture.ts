@@ -20,7 +20,7 @@ export async function capture(input: AttemptInput, context: StepContext): Promis
   const hasNewWork = phase.kind === 'capturing' && phase.why === 'work';
   let result = hasNewWork ? null : earlier;
   if (workspace) {
-    const { tree, messages } = await workspace.capture(result?.tree ?? null);
+    const { tree, messages } = await workspace.capture(result?.tree ?? null, context);
     const unchanged = earlier?.tree === tree && earlier.baseline === baseline.commit;
     result = unchanged
       ? earlier
@@ -58,7 +58,7 @@ async function captureMerge(
   workspace: Workspace | null,
   context: StepContext,
 ): Promise<Outcome> {
-  const captured = await workspace?.capture(baseline.tree);
+  const captured = await workspace?.capture(baseline.tree, context);
   const edited =
     captured && captured.tree !== baseline.tree
       ? await context.results.commit({ ...captured, spec: task.spec, baseline, earlier: null })

@@ -25,12 +25,12 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
   const held = conflict.workspace && (await context.worktrees.reopen(conflict.workspace));
   const workspace = held || (await openMerge(input, context));
   if (!held) change({ workspace: workspace.ref, session: null });
-  const agent = input.task.spec.resolver;
+  const { resolver: agent, statusNote } = input.task.spec;
   if (!agent) return handOver(conflict, 'It is left to you.');
 
   let session = held ? conflict.session : null;
   const opened = (id: string): void => change({ session: (session = id) });
-  const order = { agent, name: `@conflict ${key}`, toolServers: [], opened };
+  const order = { agent, name: `@conflict ${key}`, toolServers: [], statusNote, opened };
   let prompt = continuingPrompt(null, { path: workspace.path, moved: false, lost: false });
   for (let round = 1; round <= ROUNDS; round++) {
     let end =
@@ -43,6 +43,7 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
     const outcome = outcomeOf(end, agent);
     if (outcome.kind === 'failed') return handOver(conflict, outcome.message);
     if (outcome.kind !== 'finished') return outcome;
+    if (outcome.blocked) return handOver(conflict, `The agent stopped: ${outcome.blocked.why}`);
 
     const merge = await concludeMerge(context, conflict, workspace, { byPerson: false });
     if ('tree' in merge) return { kind: 'resolved', key, tree: merge.tree };
@@ -76,7 +77,7 @@ async function openMerge(input: ResolveInput, context: StepContext): Promise<Wor
     checkout: context.checkout(),
     snapshotPrefix: taskPrefix(context.header, task.spec.id),
   };
-  const workspace = await context.worktrees.openMerge(request, conflict);
+  const workspace = await context.worktrees.openMerge(request, conflict, context);
   // The conflict may be gone by now, and nothing else would give the worktree back.
   if (context.signal.aborted) await context.worktrees.release(workspace.ref);
   context.signal.throwIfAborted();

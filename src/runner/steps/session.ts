@@ -12,6 +12,7 @@ export interface SessionOrder {
   prompt: string | null;
   resume: string | null;
   toolServers: ToolServer[];
+  statusNote: boolean;
   /** The session has taken the prompt, and can be resumed by this id. */
   opened(id: string): void;
 }
@@ -22,7 +23,7 @@ export async function runSession(
   workspace: Workspace,
   order: SessionOrder,
 ): Promise<SessionEnd> {
-  const { agent, prompt, resume, toolServers } = order;
+  const { agent, prompt, resume, toolServers, statusNote } = order;
   let recorded = NO_USAGE;
   const onUpdate = (update: SessionUpdate): void => {
     if (update.kind === 'session') {
@@ -36,7 +37,7 @@ export async function runSession(
     }
   };
   const [executable, folder] = [context.executable(agent.agent), context.sessionFolder(order.name)];
-  const launch = { agent, executable, folder, prompt, resume, toolServers, onUpdate };
+  const launch = { agent, executable, folder, prompt, resume, toolServers, statusNote, onUpdate };
   context.report({ type: 'session-started' });
   const session = await workspace.startSession(launch, context);
   context.attach(session);
@@ -52,7 +53,7 @@ export async function runSession(
 export function outcomeOf(end: SessionEnd, { agent }: AgentChoice): Outcome {
   switch (end.kind) {
     case 'finished':
-      return { kind: 'finished' };
+      return { kind: 'finished', blocked: end.blocked ?? null };
     case 'limited':
       return { kind: 'limited', agent, resumeAt: end.resumeAt, message: end.message };
     case 'failed':

@@ -21,7 +21,8 @@ export async function work(input: AttemptInput, context: StepContext): Promise<O
     if (spec.work.kind === 'none') throw new Error(`${spec.id} has no work of its own.`);
     context.show({ stage: 'command' });
     const { failure } = await opened.workspace.run(spec.work.command, context);
-    return failure ? { kind: 'failed', reason: 'exit', message: failure } : { kind: 'finished' };
+    if (failure) return { kind: 'failed', reason: 'exit', message: failure };
+    return { kind: 'finished', blocked: null };
   } finally {
     if (context.signal.aborted) await saveCheckpoint(opened.workspace, context).catch(logError);
   }
@@ -38,7 +39,7 @@ export async function interactive(input: AttemptInput, context: StepContext): Pr
     const advice = 'The agent no longer has this session. `plait revise` starts a new one.';
     context.terminal().print(advice);
   }
-  return { kind: 'finished' };
+  return { kind: 'finished', blocked: input.attempt.blocked };
 }
 
 /** The workspace may have been deleted while the task was at work in it. */
@@ -59,7 +60,7 @@ async function restore(input: AttemptInput, ref: string, context: StepContext): 
   context.signal.throwIfAborted();
   reportSnapshot(checkpoint, context, true);
   await openWorkspace({ ...input, attempt: { ...attempt, checkpoint } }, context);
-  return { kind: 'finished' };
+  return { kind: 'finished', blocked: null };
 }
 
 async function takeTurn(
@@ -96,6 +97,7 @@ function launch(
     agent: agentOf(input),
     name: input.task.spec.id,
     toolServers: context.toolServers(),
+    statusNote: input.task.spec.statusNote,
     opened: (id) => context.report({ type: 'session-opened', id, cwd: workspace.path }),
   });
 }

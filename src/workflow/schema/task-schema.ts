@@ -82,6 +82,13 @@ export const inheritedFields = {
     control: 'boolean',
     fallback: 'false',
   }),
+  statusNote: field(boolean, {
+    label: 'Status note',
+    description:
+      'Tell the agent to end with "PLAIT: done" or "PLAIT: blocked: <why>", and stop for review when it is blocked or asks a question.',
+    control: 'boolean',
+    fallback: 'true',
+  }),
   timeout: field(
     z
       .string('must be a duration such as 30m')

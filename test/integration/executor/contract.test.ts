@@ -32,6 +32,8 @@ async function setUp(create: Create) {
     environment: () => ({ ...repo.env, OUTSIDE: repo.root }),
     terminal: () => terminal,
     settingUp: () => undefined,
+    warn: () => undefined,
+    withdrawWarnings: () => undefined,
   };
   const start = (await revOf(repository, 'HEAD'))!;
   const request = { start, branch: null, checkout: repo.path, setup: null, copy: [], keep: [] };
@@ -74,12 +76,12 @@ describe.each(Object.entries({ worktree, checkout }))('the %s executor', (_name,
     const workspace = await open();
     await workspace.run('echo b > b.txt', io);
 
-    const { tree } = await workspace.capture(null);
+    const { tree } = await workspace.capture(null, io);
 
     expect(tree).not.toBe(request.start.tree);
-    expect((await workspace.capture(tree)).tree).toBe(tree);
+    expect((await workspace.capture(tree, io)).tree).toBe(tree);
     await workspace.run('echo c > b.txt', io);
-    expect((await workspace.capture(null)).tree).not.toBe(tree);
+    expect((await workspace.capture(null, io)).tree).not.toBe(tree);
   });
 
   test('ends a command and its children on an abort, and keeps what it wrote', async () => {
@@ -143,7 +145,7 @@ describe.each(Object.entries({ worktree }))(
       await workspace.run('cat my.env setup.txt > b.txt', io);
       await workspace.check(['echo check > a.txt'], io);
 
-      const { tree } = await workspace.capture(null);
+      const { tree } = await workspace.capture(null, io);
 
       expect(repo.filesAt(tree)).toEqual({ ...repo.filesAt('HEAD'), 'b.txt': 'secret\nsetup\n' });
       expect(repo.git('status', '--porcelain')).toBe('');
@@ -160,7 +162,7 @@ describe.each(Object.entries({ worktree }))(
 
       const { output } = await workspace.run('cat *.env setup.txt', io);
       expect(output.trim().split('\n')).toEqual(['task', 'right', 'right']);
-      const { tree } = await workspace.capture(null);
+      const { tree } = await workspace.capture(null, io);
       expect(repo.filesAt(tree)).toEqual({ ...repo.filesAt('HEAD'), 'b.txt': 'work\n' });
     });
 
@@ -181,7 +183,7 @@ describe.each(Object.entries({ worktree }))(
       await workspace.run('rm my.env', io);
       await workspace.update({ ...request, copy: ['my.env'] }, io);
       expect(await files()).toEqual(['task', 'task', 'user']);
-      expect(repo.filesAt((await workspace.capture(null)).tree)['a.txt']).toBe('task\n');
+      expect(repo.filesAt((await workspace.capture(null, io)).tree)['a.txt']).toBe('task\n');
     });
 
     test('an update does not take the task’s edit of a submodule for setup’s', async () => {
@@ -192,7 +194,7 @@ describe.each(Object.entries({ worktree }))(
 
       await workspace.update({ ...request, setup: 'true' }, io);
 
-      await expect(workspace.capture(null)).rejects.toThrow(/submodule .* has changes/);
+      await expect(workspace.capture(null, io)).rejects.toThrow(/submodule .* has changes/);
     });
 
     test('what a released workspace held is saved, and the next task does not see it', async () => {

@@ -13,6 +13,7 @@ const accepted = (id: string, more: object = {}) => ({
     usage,
     worktree: null,
     snapshots: [],
+    warnings: [],
   },
   ...more,
 });

@@ -294,7 +294,7 @@ export class EngineModel {
     }
     if (how !== 'succeed') return { kind: 'failed', reason: 'exit', message: 'It failed.' };
     this.#paidFor.set(id, order);
-    return { kind: 'finished' };
+    return { kind: 'finished', blocked: null };
   }
 
   #verify({ task: { spec }, attempt }: AttemptInput, succeeds: boolean): Outcome {

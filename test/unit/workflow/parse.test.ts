@@ -18,6 +18,7 @@ describe('a clean file', () => {
       finalCheck: [],
       finalEnv: {},
       finalTimeoutMs: null,
+      finalStatusNote: true,
       finalReview: false,
     });
     expect(read[0]).toEqual({
@@ -32,6 +33,7 @@ describe('a clean file', () => {
       fixAttempts: 2,
       review: false,
       allowEmpty: false,
+      statusNote: true,
       timeoutMs: null,
       env: {},
       branchName: null,

@@ -16,7 +16,14 @@ const fieldsNamed = (...keys: string[]): WorkflowField[] =>
 const NAMING = fieldsNamed('id', 'title', 'dependencies');
 const INSTRUCTIONS = fieldsNamed('prompt', 'promptFile', 'run');
 const AGENT = fieldsNamed('agent', 'mode', 'model', 'effort');
-const ACCEPTANCE = fieldsNamed('outputs', 'check', 'fixAttempts', 'review', 'allowEmpty');
+const ACCEPTANCE = fieldsNamed(
+  'outputs',
+  'check',
+  'fixAttempts',
+  'review',
+  'allowEmpty',
+  'statusNote',
+);
 const PLACED = [...NAMING, ...INSTRUCTIONS, ...AGENT, ...ACCEPTANCE];
 /** So that a field added to the schema appears without a change here. */
 const REST = TASK_FIELDS.offered.filter((field) => !PLACED.includes(field));
