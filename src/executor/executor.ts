@@ -92,5 +92,9 @@ export interface SessionLaunch {
   toolServers: ToolServer[];
   /** Whether to tell it how to say that it is done or blocked. */
   statusNote: boolean;
+  /** The task's own `env`, without what it inherits. */
+  taskEnv?: Environment;
+  /** The user's checkout. */
+  checkout?: string;
   onUpdate(update: SessionUpdate): void;
 }

@@ -13,7 +13,14 @@ export interface LaunchContext {
 
 export function taskEnvironment(
   { caller, taskEnv }: LaunchContext,
-  place: { workflow: string; task: string; port: number; checkout: string; cwd: string },
+  place: {
+    workflow: string;
+    task: string;
+    port: number;
+    checkout: string;
+    mainCheckout: string;
+    cwd: string;
+  },
 ): Environment {
   // These describe the client's own situation. One would make Electron apps start as Node.
   const { ELECTRON_RUN_AS_NODE, OLDPWD, ...inherited } = withoutInheritedGit(caller.env);

@@ -78,6 +78,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     if (command === null) return;
     io.settingUp();
     const { failure } = await this.worktree.setUp(() => this.run(command, io));
+    for (const warning of this.worktree.setupWarnings()) io.warn(warning);
     if (failure === null) return;
     throw new Problem(
       'setup-failed',
@@ -90,8 +91,13 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     return this.worktree.check(() => super.check(commands, io));
   }
 
-  capture(): Promise<{ tree: string; messages: string[] }> {
-    return this.worktree.capture();
+  async capture(_known: string | null, io: StepIO): Promise<{ tree: string; messages: string[] }> {
+    const { warnings, ...captured } = await this.worktree.capture();
+    // These describe the files as they are now. The others tell of something that happened.
+    io.withdrawWarnings('ignored-files');
+    io.withdrawWarnings('setup-rewrote');
+    for (const warning of warnings) io.warn(warning);
+    return captured;
   }
 
   settle(result: Rev): Promise<string | null> {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { Problem } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
+import type { Warning } from '../../common/warning';
 import { refuseIfUserIsOn } from '../../git/checkouts';
 import { holdTree } from '../../git/commits';
 import { git } from '../../git/run-git';
@@ -41,6 +42,14 @@ export class Worktree {
     this.path = location.folder;
     this.#location = location;
     this.#lease = lease;
+  }
+
+  get location(): WorktreeLocation {
+    return this.#location;
+  }
+
+  get lease(): Readonly<Lease> {
+    return this.#lease;
   }
 
   /** Tells whose it is. */
@@ -86,6 +95,11 @@ export class Worktree {
     });
   }
 
+  /** What a person should know of the last setup. */
+  setupWarnings(): Warning[] {
+    return [];
+  }
+
   /** What `work` writes to files that are not ignored is undone afterwards. */
   check<T>(work: () => Promise<T>): Promise<T> {
     return this.#borrow(async (before) => {
@@ -102,14 +116,15 @@ export class Worktree {
   }
 
   /** All it holds as a tree, committed or not, and the messages of the commits made in it. */
-  capture(): Promise<{ tree: string; messages: string[] }> {
+  capture(): Promise<{ tree: string; messages: string[]; warnings: Warning[] }> {
     return this.#inTurn(async () => {
       const [{ scan, tree }, messages] = await Promise.all([
         readOwnWork(this.#location, this.#lease),
         ownMessages(this.#location, this.#lease),
       ]);
       await this.#refuseOpenConflicts(scan);
-      return (this.#captured = { tree, messages });
+      this.#captured = { tree, messages };
+      return { tree, messages, warnings: [] };
     });
   }
 

@@ -1,4 +1,5 @@
 import type { Session, ToolServer } from '../../agents/agent';
+import type { Environment } from '../../common/environment';
 import type { Stage } from '../../engine/model';
 import type { StepFact } from '../../engine/steps';
 import type { Executor, StepIO } from '../../executor/executor';
@@ -18,6 +19,8 @@ export interface StepContext extends StepIO {
   readonly results: ResultStore;
   /** The user's checkout. */
   checkout(): string;
+  /** The task's own `env`, without what it inherits. */
+  taskEnv(): Environment;
   executable(agent: AgentName): string | undefined;
   sessionFolder(name: string): string;
   toolServers(): ToolServer[];
