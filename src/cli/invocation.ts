@@ -5,7 +5,7 @@ import { styleText } from 'node:util';
 import type { Environment } from '../common/environment';
 import type { Repository } from '../git/repository';
 import type { RunnerClient } from '../protocol/client';
-import type { Paint } from './view/text';
+import { inertJson, type Paint } from './view/text';
 
 /** A terminal, a pipe or a file. */
 export type OutputStream = Writable &
@@ -35,7 +35,7 @@ export function answer(
   document: unknown,
   lines: (paint: Paint) => string[],
 ): void {
-  if (json) cli.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
+  if (json) cli.stdout.write(`${inertJson(JSON.stringify(document, null, 2))}\n`);
   else writeLines(cli.stdout, lines(paintOf(cli)));
 }
 

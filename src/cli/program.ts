@@ -116,13 +116,21 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   ).addOption(earlierRun());
 
   program.commandsGroup('Deciding:');
-  command('accept <workflow> <task>', 'take a result', async () => (await load.steer()).accept);
+  command(
+    'accept <workflow> <task>',
+    'take a result',
+    async () => (await load.steer()).accept,
+  ).addOption(onlyCommit());
   command(
     'revise <workflow> <task>',
     'send a message to the same session',
     async () => (await load.steer()).revise,
   ).requiredOption('-m, --message <text>', 'what to tell the agent');
-  command('redo <workflow> <task>', 'start a task afresh', async () => (await load.steer()).redo);
+  command(
+    'redo <workflow> <task>',
+    'start a task afresh',
+    async () => (await load.steer()).redo,
+  ).option('--keep-resolutions', 'do not open the conflicts in its baseline again');
   command('skip <workflow> <task>', 'go on without a task', async () => (await load.steer()).skip);
   command(
     'restore <workflow> <task> [snapshot]',
@@ -133,13 +141,24 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
     'finish <workflow> <task>',
     'take the worktree of a live session or a resolved conflict as it is',
     async () => (await load.steer()).finish,
-  ).option('--when-idle', "when the agent's turn ends");
+  )
+    .option('--when-idle', "when the agent's turn ends")
+    .option('--drop-both', "take a conflict's resolution although it has neither side's change");
 
   program.commandsGroup('Landing:');
-  command('sync <workflow>', 'catch up with the base branch', async () => (await load.run()).sync);
+  command(
+    'sync <workflow>',
+    'catch up with the base branch',
+    async () => (await load.run()).sync,
+  ).option('--onto <branch>', 'move the run to another branch');
   command('land <workflow>', 'merge into the current branch', async () => (await load.steer()).land)
     .addOption(new Option('--squash', 'as one commit').conflicts('mark'))
-    .option('--mark', 'only record that it has landed elsewhere');
+    .option('--mark', 'only record that it has landed elsewhere')
+    .option('--no-check', 'do not repeat finalCheck if the branch has moved')
+    .addOption(onlyCommit())
+    .addOption(
+      new Option('--undo', 'take back the last landing').conflicts(['squash', 'mark', 'commit']),
+    );
 
   program.commandsGroup('The task board:');
   const board = program.command('board').description('a shared task graph that grows as you work');
@@ -234,6 +253,10 @@ function wholeNumber(text: string): number {
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+function onlyCommit(): Option {
+  return new Option('--commit <sha>', 'refuse any other result than this one');
 }
 
 function earlierRun(): Option {

@@ -17,3 +17,9 @@ export interface Conflict {
   right: string;
   files: string[];
 }
+
+/** The outcome of merging. `resolutions` are the keys of the conflicts that were resolved for it. */
+export interface Merge {
+  merged: Rev;
+  resolutions: string[];
+}

@@ -6,6 +6,7 @@ import {
   conflictOf,
   taskOf,
   type Attempt,
+  type Resolution,
   type Run,
   type Task,
 } from './model';
@@ -92,6 +93,14 @@ export function ownStateOf(run: Run, task: Task): TaskStateView | null {
       return phase?.kind === 'review' ? { state: 'review', reason: phase.reason } : null;
     }
   }
+}
+
+/** The conflicts that were resolved to make the task's present baseline. */
+export function resolutionsOf(run: Run, task: Task): Resolution[] {
+  const { last } = task.merge;
+  const isCurrent =
+    last && 'baseline' in last && last.baseline === assess(run, task.spec.id).baseline;
+  return isCurrent ? last.resolutions.flatMap((key) => run.resolutions.get(key) ?? []) : [];
 }
 
 /** Names what a baseline is made of, to tell later whether it is still the one needed. */

@@ -34,7 +34,9 @@ import { hasCurrentVerdicts } from './verdicts';
 // What follows from a person's commands. The scheduler then ends whatever they made obsolete.
 
 export type Decision =
-  | { kind: 'accept' | 'redo' | 'skip' | 'stop' | 'resume' }
+  | { kind: 'accept' | 'skip' | 'stop' | 'resume' }
+  /** `reopen` has the keys of resolved conflicts that are to be resolved again. */
+  | { kind: 'redo'; reopen?: string[] }
   | { kind: 'revise'; message: string }
   | { kind: 'restore'; snapshot: string };
 
@@ -63,6 +65,7 @@ export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
     default:
       events.push(...giveUp(run, task, decision.kind === 'skip'));
   }
+  if (decision.kind === 'redo') events.push(...reopenConflicts(run, decision.reopen ?? []));
   if (decision.kind !== 'skip' && !isSelected(run, id)) {
     events.push({ type: 'selected', targets: [...(run.targets ?? []), id] });
   }
@@ -162,6 +165,22 @@ function giveUp(run: Run, task: Task, skipped: boolean): RunEvent[] {
   if (skipped) return events;
   const owner = runningStepOf(taskOf(run, conflict.owner)) ? conflict.owner : id;
   return [...events, { type: 'conflict-changed', key: conflict.key, owner, abandoned: true }];
+}
+
+/** Every task that shares a resolution merges again: two resolutions would conflict in turn. */
+function reopenConflicts(run: Run, keys: string[]): RunEvent[] {
+  const sharing = [...run.tasks.values()].filter(
+    ({ merge: { last } }) =>
+      last && 'baseline' in last && last.resolutions.some((key) => keys.includes(key)),
+  );
+  return [
+    ...keys.map((key): RunEvent => ({ type: 'resolution-dropped', key })),
+    ...sharing.map(({ spec }): RunEvent => ({
+      type: 'baseline-merged',
+      task: spec.id,
+      outcome: null,
+    })),
+  ];
 }
 
 /** A failure downstream was about what the task used to provide. */

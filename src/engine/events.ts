@@ -2,6 +2,7 @@ import type { Conflict, Rev } from '../common/revisions';
 import type { Usage } from '../common/usage';
 import type { Blocked, Warning, WarningCode } from '../common/warning';
 import type { RunSettings, TaskSpec } from '../plan/spec';
+import type { Landing } from '../protocol/status';
 import type { AgentChoice } from '../workflow/model';
 import {
   activityOf,
@@ -26,11 +27,15 @@ export type RunEvent =
   | { type: 'planned'; settings: RunSettings; order: string[]; changed: TaskSpec[] }
   | { type: 'selected'; targets: string[] | null }
   | { type: 'held'; hold: 'paused' | 'stopped' | null }
-  | { type: 'merged'; key: string; merge: Rev }
+  | { type: 'merged'; key: string; merge: Rev; resolutions: string[] }
   | { type: 'conflict-opened'; conflict: Conflict; owner: string }
   | ({ type: 'conflict-changed'; key: string } & ConflictChange)
   | { type: 'conflict-closed'; key: string; resolvedTree: string | null }
-  | { type: 'landed' }
+  /** The merges that were made with it are forgotten too. */
+  | { type: 'resolution-dropped'; key: string }
+  | { type: 'base-branch-changed'; branch: string }
+  | { type: 'landed'; landing?: Landing }
+  | { type: 'landing-undone' }
   | ({ task: string } & TaskChange)
   | ({ task: string; attempt: null } & OwnerChange)
   | ({ task: string; attempt: number } & (OwnerChange | AttemptChange));

@@ -1,10 +1,11 @@
-import type { Conflict, Result, Rev } from '../common/revisions';
+import type { Conflict, Merge, Result, Rev } from '../common/revisions';
 import type { Usage } from '../common/usage';
 import type { Blocked, Warning } from '../common/warning';
 import type { Gate, RunHeader, RunSettings, TaskSpec } from '../plan/spec';
 import type {
   Attention,
   FailureReason,
+  Landing,
   ReviewReason,
   RunningReason,
   Span,
@@ -28,10 +29,14 @@ export interface Run {
   /** The targets and their upstream. */
   selection: ReadonlySet<string> | null;
   hold: 'paused' | 'stopped' | null;
-  merges: Map<string, Rev>;
+  merges: Map<string, Merge>;
   conflicts: Map<string, OpenConflict>;
-  resolvedTrees: Map<string, string>;
+  resolutions: Map<string, Resolution>;
+  /** The branch that it follows: at first the one that it started from. */
+  baseBranch: string | null;
   landed: boolean;
+  /** How it has landed. Journal format 1 did not record that. */
+  landing: Landing | null;
 }
 
 /** The ids of the planned tasks. */
@@ -66,11 +71,19 @@ export type MergeState = Readonly<{
   activity: Activity;
 }>;
 
-/** An input to a baseline besides upstream results: newer base commits, or a person's edit. */
-export type MergeInput = { kind: 'sync'; to: string } | { kind: 'edit'; from: string; to: string };
+/** An input to a baseline besides upstream results. */
+export type MergeInput =
+  /** Newer commits of the base branch. */
+  | { kind: 'sync'; to: string }
+  /** A base that lacks commits that the run was built on, so that only its own changes go there. */
+  | { kind: 'rebase'; to: string }
+  /** A person has moved the branch. */
+  | { kind: 'edit'; from: string; to: string };
 
 /** What came of merging these commits. */
-export type MergeOutcome = { inputs: string[] } & ({ baseline: Rev } | { conflict: string });
+export type MergeOutcome = { inputs: string[] } & (
+  { baseline: Rev; resolutions: string[] } | { conflict: string }
+);
 
 /** The work on one prompt or command and one baseline tree. It is current while both match. */
 export type Attempt = Readonly<{
@@ -170,6 +183,10 @@ export interface OpenConflict extends Conflict {
   /** Why a person has to resolve it; null while it is an agent's to try. */
   handedOver: string | null;
   abandoned: boolean;
+}
+
+export interface Resolution extends Conflict {
+  tree: string;
 }
 
 export interface Snapshot {

@@ -71,12 +71,12 @@ export function conclude(run: Run, id: string, outcome: Outcome, now: number): R
   const idle = activityEnded(task);
   switch (outcome.kind) {
     case 'merged': {
-      const { inputs, baseline } = outcome;
-      return [{ type: 'baseline-merged', task: id, outcome: { inputs, baseline } }, ...idle];
+      const { kind, ...merged } = outcome;
+      return [{ type: 'baseline-merged', task: id, outcome: merged }, ...idle];
     }
     case 'conflicted': {
       const { inputs, conflict } = outcome;
-      const isKnown = run.conflicts.has(conflict.key) || run.resolvedTrees.has(conflict.key);
+      const isKnown = run.conflicts.has(conflict.key) || run.resolutions.has(conflict.key);
       return [
         { type: 'baseline-merged', task: id, outcome: { inputs, conflict: conflict.key } },
         ...(isKnown ? [] : [{ type: 'conflict-opened', conflict, owner: id } as const]),

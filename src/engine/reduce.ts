@@ -30,8 +30,10 @@ export function createRun(header: RunHeader): Run {
     hold: null,
     merges: new Map(),
     conflicts: new Map(),
-    resolvedTrees: new Map(),
+    resolutions: new Map(),
+    baseBranch: header.base.branch,
     landed: false,
+    landing: null,
   };
 }
 
@@ -58,10 +60,24 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
       run.hold = event.hold;
       break;
     case 'merged':
-      run.merges.set(event.key, event.merge);
+      run.merges.set(event.key, { merged: event.merge, resolutions: event.resolutions });
+      break;
+    case 'resolution-dropped':
+      run.resolutions.delete(event.key);
+      for (const [key, { resolutions }] of run.merges) {
+        if (resolutions.includes(event.key)) run.merges.delete(key);
+      }
+      break;
+    case 'base-branch-changed':
+      run.baseBranch = event.branch;
       break;
     case 'landed':
       run.landed = true;
+      run.landing = event.landing ?? null;
+      break;
+    case 'landing-undone':
+      run.landed = false;
+      run.landing = null;
       break;
     default:
       reduceConflict(run, event, at);
@@ -76,7 +92,7 @@ export function simulate(run: Run, events: readonly RunEvent[]): Run {
     active: new Set(run.active),
     merges: new Map(run.merges),
     conflicts: new Map(run.conflicts),
-    resolvedTrees: new Map(run.resolvedTrees),
+    resolutions: new Map(run.resolutions),
   };
   for (const event of events) reduce(copy, event, run.header.startedAt);
   return copy;
@@ -92,7 +108,10 @@ function reduceConflict(run: Run, event: ConflictEvent, at: number): void {
     run.conflicts.set(key, { ...event.conflict, ...untouched, owner: event.owner });
   } else if (event.type === 'conflict-closed') {
     run.conflicts.delete(key);
-    if (event.resolvedTree !== null) run.resolvedTrees.set(key, event.resolvedTree);
+    if (before && event.resolvedTree !== null) {
+      const { left, right, files } = before;
+      run.resolutions.set(key, { key, left, right, files, tree: event.resolvedTree });
+    }
   } else if (before) {
     const { type, ...change } = event;
     run.conflicts.set(key, { ...before, ...change });

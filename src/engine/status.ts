@@ -7,7 +7,7 @@ import type {
   TaskStateView,
   TaskStatus,
 } from '../protocol/status';
-import { assess, isPlanned, ownStateOf, type Assessment } from './assess';
+import { assess, isPlanned, ownStateOf, resolutionsOf, type Assessment } from './assess';
 import {
   activeTasksOf,
   activityOf,
@@ -41,7 +41,8 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
     state: runStateOf(run, all),
     executionMode,
     base: base.commit || null,
-    baseBranch: base.branch,
+    baseBranch: run.baseBranch,
+    ...(run.landing && { landing: run.landing }),
     startedAt: new Date(startedAt).toISOString(),
     usage: totalOf([...all.map(({ usage }) => usage), ...removedTasksOf(run).map(usageOf)]),
     integration,
@@ -150,12 +151,13 @@ function actionsOf(run: Run, task: Task, { state, reason }: TaskStateView): Task
   const atAgent = activity.kind === 'running' && activity.stage === 'agent';
   const inSession = step === 'resolve' || (atAgent && (step === 'work' || step === 'interactive'));
   const isRejected = state === 'failed' && current?.phase.kind === 'rejected';
+  const hasMetConflict = !!conflictOf(run, task) || resolutionsOf(run, task).length > 0;
   const applies: Record<TaskAction, boolean> = {
     accept: state === 'review' || isRejected || step === 'interactive',
     finish: inSession || reason === 'conflict',
     revise: work.kind === 'agent' && current !== null,
     stop: isLive(task),
-    redo: attemptOf(task) !== null || activity.kind !== 'idle' || !!conflictOf(run, task),
+    redo: attemptOf(task) !== null || activity.kind !== 'idle' || hasMetConflict,
     skip: hasWork,
     restore: restorable,
   };
@@ -188,6 +190,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     branch: spec.branch,
     ...(spec.branch === null ? { baseline: null, commit: null, worktree: null } : inGit),
     conflicts: conflict?.files ?? [],
+    resolvedConflicts: [...new Set(resolutionsOf(run, task).flatMap(({ files }) => files))],
     snapshots: task.snapshots.map(({ ref }) => ref),
     warnings: [...task.merge.warnings, ...(attempt?.warnings ?? [])],
     lastMessage: sessions.findLast(({ lastMessage }) => lastMessage !== null)?.lastMessage ?? null,

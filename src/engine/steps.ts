@@ -47,7 +47,7 @@ export type StepFact =
 
 /** How a step ended. */
 export type Outcome =
-  | { kind: 'merged'; inputs: string[]; baseline: Rev }
+  | { kind: 'merged'; inputs: string[]; baseline: Rev; resolutions: string[] }
   | { kind: 'conflicted'; inputs: string[]; conflict: Conflict }
   | { kind: 'resolved'; key: string; tree: string }
   | { kind: 'handed-over'; key: string; why: string }
@@ -111,7 +111,8 @@ function inTaskOrder(run: Run, inputs: readonly Rev[]): string[] {
   return inputs.map(({ commit }) => commit).sort((a, b) => (authorOf(a) < authorOf(b) ? -1 : 1));
 }
 
-function authorsOf(run: Run): Map<string, TaskSpec> {
+/** Which task made each result. */
+export function authorsOf(run: Run): Map<string, TaskSpec> {
   const authors = new Map<string, TaskSpec>();
   for (const task of run.tasks.values()) {
     const result = resultOf(task);

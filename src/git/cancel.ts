@@ -25,21 +25,30 @@ export function inGitScope<T>(scope: GitScope, work: () => Promise<T>): Promise<
   return scopes.run(scope, work);
 }
 
-/** Makes one git call. If its scope cancels it, git is ended with all that it started. */
+/**
+ * Makes one git call. If its scope cancels it, git is ended with all that it started. A call that
+ * must not take effect after that has no `graceMs`.
+ */
 export async function cancellably<T>(
   command: string,
   env: Environment,
   call: (tracked: GitCall) => Promise<T>,
+  graceMs = GRACE_MS,
 ): Promise<T> {
   const scope = scopes.getStore();
   if (!scope) return call({ env, started: () => undefined });
 
+  if (scope.signal.aborted && graceMs === 0) throw cancelled(command);
   const tracked = scope.track(env);
   const answer = call(tracked);
-  if (await endsInTime(answer, scope.signal)) return answer;
+  if (await endsInTime(answer, scope.signal, graceMs)) return answer;
   // Whatever git answers now is void: it takes a killed filter for one that changes nothing.
   await tracked.end();
-  throw new Problem(
+  throw cancelled(command);
+}
+
+function cancelled(command: string): Problem {
+  return new Problem(
     'git-cancelled',
     `git ${command} did not end, so Plait cancelled it.`,
     'If one of your filters, merge drivers or hooks hangs, fix that and try again.',
@@ -56,10 +65,14 @@ export function nullUnlessCancelled(error: unknown): null {
   return null;
 }
 
-function endsInTime(answer: Promise<unknown>, signal: AbortSignal): Promise<boolean> {
+function endsInTime(
+  answer: Promise<unknown>,
+  signal: AbortSignal,
+  graceMs: number,
+): Promise<boolean> {
   return new Promise((resolve) => {
     let timer: NodeJS.Timeout | undefined;
-    const startGrace = (): void => void (timer = setTimeout(() => resolve(false), GRACE_MS));
+    const startGrace = (): void => void (timer = setTimeout(() => resolve(false), graceMs));
     const ended = (): void => {
       clearTimeout(timer);
       signal.removeEventListener('abort', startGrace);

@@ -53,6 +53,21 @@ export async function messageOf(repository: Repository, commit: string): Promise
   return (await git(repository.checkout, args)).trimEnd();
 }
 
+/** The newest commits under these results that Plait did not make, and that `base` lacks. */
+export async function commitsBelowResults(
+  { checkout }: Repository,
+  results: string[],
+  base: string,
+): Promise<string[]> {
+  if (results.length === 0) return [];
+  const own = ['--grep=^Plait-Task: ', '--grep=^Merge [0-9a-f]{8} and [0-9a-f]{8}$'];
+  const args = ['rev-list', '--parents', '--extended-regexp', '--invert-grep', ...own, '--stdin'];
+  const input = `${[...results, `^${base}`].join('\n')}\n`;
+  const commits = (await gitList(checkout, args, { input })).map((line) => line.split(' '));
+  const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
+  return commits.flatMap(([id = '']) => (parents.has(id) ? [] : id));
+}
+
 function writeCommit(repository: Repository, commit: NewCommit, env: Environment): Promise<string> {
   const parents = commit.parents.flatMap((parent) => ['-p', parent]);
   // Without `useConfigOnly` git would invent an address from the machine's name.

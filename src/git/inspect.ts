@@ -2,37 +2,63 @@ import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import type { Environment } from '../common/environment';
 import type { Repository } from './repository';
-import { revOf } from './revisions';
+import { resolveBase, revOf } from './revisions';
 import { git, gitFailed, gitList, runGit, withoutInheritedGit } from './run-git';
+import { isRegularFile } from './trees';
 
 // What clients read from git themselves, without the runner.
 
-interface ConflictSide {
-  blob: string;
+interface ConflictSide<Blob> {
+  blob: Blob;
   /** Of the commit that this side comes from. */
   subject: string;
 }
 
-/** The versions of a file in a worktree's open merge. Null unless both sides have it as text. */
+interface ConflictVersions<Blob> {
+  base: string | null;
+  ours: ConflictSide<Blob>;
+  theirs: ConflictSide<Blob>;
+  /** False if any of them is a link or a submodule. */
+  areFiles: boolean;
+}
+
+/** The versions of a path in a worktree's open merge. A side that lacks it has no blob. */
+export async function conflictVersions(
+  worktree: string,
+  path: string,
+): Promise<ConflictVersions<string | null>> {
+  const entries = await gitList(worktree, ['ls-files', '--unmerged', '-z', '--', path]);
+  const blobOf = (stage: number): string | null =>
+    entries.find((entry) => entry.endsWith(` ${stage}\t${path}`))?.split(' ')[1] ?? null;
+  const subjectOf = (commit: string): Promise<string> =>
+    git(worktree, [
+      'rev-list',
+      '--ignore-missing',
+      '--max-count=1',
+      '--no-commit-header',
+      '--format=%s',
+      commit,
+      '--',
+    ]);
+  return {
+    base: blobOf(1),
+    ours: { blob: blobOf(2), subject: await subjectOf('HEAD') },
+    theirs: { blob: blobOf(3), subject: await subjectOf('MERGE_HEAD') },
+    areFiles: entries.every(isRegularFile),
+  };
+}
+
+/** Null unless both sides have it as text. */
 export async function conflictSides(
   worktree: string,
   path: string,
-): Promise<{ base: string | null; ours: ConflictSide; theirs: ConflictSide } | null> {
-  const entries = await gitList(worktree, ['ls-files', '--unmerged', '-z', '--', path]);
-  const files = entries.map((entry) => /^100\d{3} (\w+) (\d)\t/.exec(entry));
-  const stage = (number: string): string | undefined =>
-    files.find((file) => file?.[2] === number)?.[1];
-  const [base, ours, theirs] = ['1', '2', '3'].map(stage);
-  if (!ours || !theirs) return null;
+): Promise<ConflictVersions<string> | null> {
+  const { ours, theirs, ...rest } = await conflictVersions(worktree, path);
+  if (!ours.blob || !theirs.blob || !rest.areFiles) return null;
   // For a binary file git counts no lines.
-  if ((await git(worktree, ['diff', '--numstat', ours, theirs])).startsWith('-')) return null;
-  const subjectOf = (commit: string): Promise<string> =>
-    git(worktree, ['rev-list', '--max-count=1', '--no-commit-header', '--format=%s', commit, '--']);
-  return {
-    base: base ?? null,
-    ours: { blob: ours, subject: await subjectOf('HEAD') },
-    theirs: { blob: theirs, subject: await subjectOf('MERGE_HEAD') },
-  };
+  if ((await git(worktree, ['diff', '--numstat', ours.blob, theirs.blob])).startsWith('-'))
+    return null;
+  return { ...rest, ours: { ...ours, blob: ours.blob }, theirs: { ...theirs, blob: theirs.blob } };
 }
 
 export async function readBlob({ checkout }: Repository, blob: string): Promise<Buffer> {
@@ -72,6 +98,16 @@ export async function* streamPatch(
   } finally {
     child.kill();
   }
+}
+
+/** The paths of a worktree's open merge that nobody has settled with `git add` or `git rm`. */
+export function unmergedPaths(worktree: string): Promise<string[]> {
+  return gitList(worktree, ['diff-files', '--name-only', '--diff-filter=U', '-z']);
+}
+
+/** Null if the checkout is detached. */
+export async function currentBranch(repository: Repository): Promise<string | null> {
+  return (await resolveBase(repository, 'HEAD')).branch;
 }
 
 export function listRemotes({ checkout }: Repository): Promise<string[]> {

@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
-import type { Conflict, Rev } from '../common/revisions';
+import type { Conflict, Merge, Rev } from '../common/revisions';
 import { nullUnlessCancelled } from './cancel';
 import { commitTree, helperCommit } from './commits';
 import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
-import { isAncestor, listRevs } from './revisions';
+import { isAncestor, listRevs, resolveBase } from './revisions';
 import { git, gitAgrees } from './run-git';
 
 /** What a run knows of the merges made so far. */
 export interface MergeMemory {
-  merge(key: string): Rev | undefined;
-  rememberMerge(key: string, merge: Rev): Promise<void>;
+  merge(key: string): Merge | undefined;
+  rememberMerge(key: string, merge: Merge): Promise<void>;
   resolvedTree(conflictKey: string): string | undefined;
 }
 
-export type Joined = { merged: Rev } | { conflict: Conflict };
+export type Joined = Merge | { conflict: Conflict };
 
 /**
  * Merges commits, given by their full ids, in their order, leaving out those that others contain.
@@ -28,18 +28,30 @@ export async function joinCommits(
   const [first, ...rest] = await withoutAncestors(repository, [...new Set(inputs)]);
   if (!first) throw new Error('A join needs at least one commit.');
   const merger = new Merger(repository, memory);
-  let merged = first;
+  let joined = unmerged(first);
   for (const next of rest) {
-    const joined = await merger.mergeNarrowing(merged, next);
-    if ('conflict' in joined) return joined;
-    ({ merged } = joined);
+    joined = await andThen(joined, (merged) => merger.mergeNarrowing(merged, next));
   }
-  return { merged };
+  return joined;
 }
+
+/** Goes on from a merge, unless it has met a conflict. */
+export async function andThen(
+  joined: Joined,
+  next: (merged: Rev) => Promise<Joined>,
+): Promise<Joined> {
+  if ('conflict' in joined) return joined;
+  const further = await next(joined.merged);
+  if ('conflict' in further) return further;
+  return { ...further, resolutions: [...new Set([...joined.resolutions, ...further.resolutions])] };
+}
+
+const unmerged = (merged: Rev): Joined => ({ merged, resolutions: [] });
 
 /**
  * Applies only the difference `from..to` to `onto`, never bringing back what `from` held. Gives
- * `to` itself if `onto` is `from`, and otherwise a merge commit of `onto` and `to`.
+ * `to` itself if `onto` is `from`, and otherwise a merge commit of `onto` and `to`. If the edit
+ * took commits off the branch, `onto` is no parent of that: its history may have them.
  */
 export async function carryEdit(
   repository: Repository,
@@ -49,11 +61,12 @@ export async function carryEdit(
 ): Promise<Joined> {
   const key = `${edit.from}..${edit.to}>${onto.commit}`;
   const known = memory.merge(key);
-  if (known) return { merged: known };
+  if (known) return known;
   const editTree = await git(repository.checkout, ['rev-parse', '--verify', `${edit.to}^{tree}`]);
-  if (onto.commit === edit.from) return { merged: { commit: edit.to, tree: editTree } };
-  if (edit.to === edit.from || (await isAncestor(repository, edit.to, onto.commit))) {
-    return { merged: onto };
+  if (onto.commit === edit.from) return unmerged({ commit: edit.to, tree: editTree });
+  const onlyAdds = await isAncestor(repository, edit.from, edit.to);
+  if (edit.to === edit.from || (onlyAdds && (await isAncestor(repository, edit.to, onto.commit)))) {
+    return unmerged(onto);
   }
 
   // Git 2.38 cannot be told a merge base, so both sides are put on `from` as their only parent.
@@ -66,7 +79,30 @@ export async function carryEdit(
     await onFrom(onto.tree, 'The new results of the tasks'),
     await onFrom(editTree, 'The edits made on the integration branch'),
   );
-  return new Merger(repository, memory).conclude(trial, key, [onto.commit, edit.to]);
+  const commit = onlyAdds
+    ? mergeOf(onto.commit, edit.to)
+    : { parents: [edit.to], message: 'Add the new results of the tasks' };
+  return new Merger(repository, memory).conclude(trial, key, commit);
+}
+
+/** What `own` adds to the commits `from`, as one commit on `to` and without their history. */
+export async function carryOnto(
+  repository: Repository,
+  own: Rev,
+  { from, to, message }: { from: string[]; to: string; message: string },
+  memory: MergeMemory,
+): Promise<Joined> {
+  const key = `${from.join('+')}..${own.commit}>>${to}`;
+  const known = memory.merge(key);
+  if (known) return known;
+  const { tree } = await resolveBase(repository, to);
+  const commit = await helperCommit(repository, { tree, parents: from, message: 'The new base' });
+  const trial = await tryMerge(repository, own, { commit, tree });
+  return new Merger(repository, memory).conclude(trial, key, { parents: [to], message });
+}
+
+function mergeOf(...parents: string[]): { parents: string[]; message: string } {
+  return { parents, message: `Merge ${parents.map((parent) => parent.slice(0, 8)).join(' and ')}` };
 }
 
 async function withoutAncestors(repository: Repository, commits: string[]): Promise<Rev[]> {
@@ -90,50 +126,50 @@ class Merger {
 
   async mergeNarrowing(left: Rev, right: Rev): Promise<Joined> {
     const known = this.#memory.merge(pairKey(left, right));
-    if (known) return { merged: known };
+    if (known) return known;
     const trial = await tryMerge(this.#repository, left, right);
     if (trial.merge.clean) return this.conclude(trial);
 
     const core = await narrow(this.#repository, trial);
     let joined = await this.#merge(core.left, core.right);
-    if ('merged' in joined && core.left.commit !== left.commit) {
-      joined = await this.#merge(left, joined.merged);
+    if (core.left.commit !== left.commit) {
+      joined = await andThen(joined, (merged) => this.#merge(left, merged));
     }
-    if ('merged' in joined && core.right.commit !== right.commit) {
-      joined = await this.#merge(joined.merged, right);
+    if (core.right.commit !== right.commit) {
+      joined = await andThen(joined, (merged) => this.#merge(merged, right));
     }
-    if ('conflict' in joined) return joined;
-    return this.#remember(pairKey(left, right), joined.merged);
+    return 'conflict' in joined ? joined : this.#remember(pairKey(left, right), joined);
   }
 
   /** Commits a trial that is clean or has been resolved. */
   async conclude(
     trial: MergeTrial,
     key = pairKey(trial.left, trial.right),
-    parents = [trial.left.commit, trial.right.commit],
+    commit = mergeOf(trial.left.commit, trial.right.commit),
   ): Promise<Joined> {
     let { tree } = trial.merge;
+    const resolutions: string[] = [];
     if (!trial.merge.clean) {
       const conflict = conflictOf(trial);
       const resolved = this.#memory.resolvedTree(conflict.key);
       if (!resolved || !(await this.#exists(resolved))) return { conflict };
       tree = resolved;
+      resolutions.push(conflict.key);
     }
-    const message = `Merge ${parents.map((parent) => parent.slice(0, 8)).join(' and ')}`;
-    return this.#remember(key, await commitTree(this.#repository, { tree, parents, message }));
+    const merged = await commitTree(this.#repository, { tree, ...commit });
+    return this.#remember(key, { merged, resolutions });
   }
 
   async #merge(left: Rev, right: Rev): Promise<Joined> {
     const known = this.#memory.merge(pairKey(left, right));
-    if (known) return { merged: known };
-    return this.conclude(await tryMerge(this.#repository, left, right));
+    return known ?? this.conclude(await tryMerge(this.#repository, left, right));
   }
 
   /** Another join may have made the same merge meanwhile. The first one counts. */
-  async #remember(key: string, merged: Rev): Promise<Joined> {
+  async #remember(key: string, merge: Merge): Promise<Joined> {
     const known = this.#memory.merge(key);
-    if (!known) await this.#memory.rememberMerge(key, merged);
-    return { merged: known ?? merged };
+    if (!known) await this.#memory.rememberMerge(key, merge);
+    return known ?? merge;
   }
 
   #exists(object: string): Promise<boolean> {

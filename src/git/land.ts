@@ -1,24 +1,43 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { access, constants, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import type { Environment } from '../common/environment';
 import { explain, Problem } from '../common/problem';
+import type { Rev } from '../common/revisions';
 import { listed } from '../common/words';
-import { cancellably, isCancellation } from './cancel';
-import { headRef } from './checkouts';
+import { cancellably, isCancellation, type GitCall } from './cancel';
+import { checkoutsOn, headRef } from './checkouts';
 import { namesIn, statOf } from './files';
+import { refuseIfInTheWay } from './local-changes';
 import { conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
-import { isAncestor, resolveBase, uncommittedPaths } from './revisions';
-import { commandOf, git, gitFailed, gitList, nulTerminated, withoutInheritedGit } from './run-git';
-import { setEntries, withScratch } from './scratch';
-import { foldersOf, isAbsent, treeChanges, type TreeChange } from './trees';
+import { isAncestor, resolveBase } from './revisions';
+import { keepingHiddenEdits, rollBack } from './roll-back';
+import { commandOf, git, gitFailed, withoutInheritedGit } from './run-git';
+import { withScratch } from './scratch';
 
-interface LandRequest {
+// The only code that changes a user's checkout or branch.
+
+/** The branch that a checkout is on. */
+export interface Destination {
+  gitDir: string;
+  branch: string;
+  head: Rev;
+}
+
+/** A merge that is clean, and that nothing in the checkout is in the way of. */
+export interface PlannedMerge extends Destination {
   commit: string;
+  tree: string;
+  /** The edited files that git has been told to overlook. */
+  hidden: string[];
+}
+
+interface MergeOptions {
   message: string;
   squash: boolean;
   env: Environment;
+  snapshotPrefix: string;
 }
 
 const OPERATIONS: Record<string, string> = {
@@ -30,53 +49,119 @@ const OPERATIONS: Record<string, string> = {
   sequencer: 'cherry-pick or revert',
 };
 
-/**
- * Merges a commit into the checkout's current branch, with the user's hooks and signing.
- * Whatever makes it refuse, the checkout is left as it was.
- */
-export async function landCommit(
-  repository: Repository,
-  request: LandRequest,
-): Promise<{ branch: string; commit: string }> {
+export async function destinationOf(repository: Repository): Promise<Destination> {
   const gitDir = await git(repository.checkout, ['rev-parse', '--absolute-git-dir']);
-  const branch = await branchAtRest(gitDir);
-  const head = await resolveBase(repository, 'HEAD');
-  const unchanged = { branch, commit: head.commit };
-  if (await isAncestor(repository, request.commit, head.commit)) return unchanged;
+  return {
+    gitDir,
+    branch: await branchAtRest(gitDir),
+    head: await resolveBase(repository, 'HEAD'),
+  };
+}
 
-  const merge = await mergeTree(repository, head.commit, request.commit);
+/** Changes nothing. */
+export async function planMerge(
+  repository: Repository,
+  destination: Destination,
+  commit: string,
+): Promise<PlannedMerge> {
+  const { branch, head } = destination;
+  const merge = await mergeTree(repository, head.commit, commit);
   if (!merge.clean) {
     throw new Problem(
       'land-conflict',
       `The run conflicts with ${branch} in ${listed(conflictedPaths(merge))}.`,
-      'Run `plait sync` to resolve that on the integration branch, then land again.',
+      `Resolve that on the integration branch with \`plait sync <workflow> --onto ${branch}\`, then land again.`,
     );
   }
-  const changes = await treeChanges(repository.checkout, head.tree, merge.tree);
-  if (request.squash && changes.length === 0) return unchanged;
-  await refuseIfInTheWay(repository, changes);
+  const { hidden } = await refuseIfInTheWay(repository, { from: head.tree, to: merge.tree });
+  return { ...destination, commit, tree: merge.tree, hidden };
+}
 
+/**
+ * Makes the merge with the user's hooks and signing, and returns the branch's new tip. If that is
+ * refused or cancelled, the merge is taken out of the checkout again.
+ */
+export async function commitMerge(
+  repository: Repository,
+  merge: PlannedMerge,
+  options: MergeOptions,
+): Promise<string> {
+  const { head, tree, commit, hidden, gitDir } = merge;
+  if (options.squash && tree === head.tree) return head.commit;
   try {
-    await mergeAsUser(repository, request);
+    await keepingHiddenEdits(repository, { tree: head.tree, hidden }, () =>
+      mergeAsUser(repository, commit, options),
+    );
   } catch (error) {
     const now = await resolveBase(repository, 'HEAD');
-    const isCommitted = request.squash
-      ? now.tree === merge.tree
-      : await isAncestor(repository, request.commit, now.commit);
-    if (isCommitted) {
-      // A hook that comes after the commit was cancelled, before git had tidied up.
-      await git(repository.checkout, ['merge', '--quit']);
-      return { branch, commit: now.commit };
+    const isCommitted = options.squash
+      ? now.tree === tree
+      : await isAncestor(repository, commit, now.commit);
+    if (!isCommitted) {
+      const left = await rollBack(repository, { ...options, gitDir, from: head.tree, to: tree });
+      throw notLanded(error, left);
     }
-    if (isCancellation(error)) await stageHalfWritten(repository, merge.tree, changes);
-    await takeBack(repository, request, changes);
-    throw new Problem(
-      'land-refused',
-      `Nothing was landed: ${error instanceof Problem ? error.message : explain(error)}`,
-      'Fix what git, the hook or the signer reports, then land again.',
-    );
+    // A hook that comes after the commit was cancelled, before git had tidied up.
+    await git(repository.checkout, ['merge', '--quit']);
   }
-  return { branch, commit: await git(repository.checkout, ['rev-parse', 'HEAD']) };
+  return git(repository.checkout, ['rev-parse', 'HEAD']);
+}
+
+function notLanded(cause: unknown, left: { edited: string[]; snapshot: string | null }): Problem {
+  const stopped = isCancellation(cause);
+  const words = cause instanceof Problem ? cause.message : explain(cause);
+  const remedies = [
+    stopped
+      ? 'Land again when you are ready.'
+      : 'Fix what git, the hook or the signer reports, then land again.',
+    left.edited.length > 0 &&
+      `These files were edited meanwhile, by you or by a hook, so they stay as they are and may hold the run's changes: ${listed(left.edited)}.`,
+    left.snapshot && `What was staged of them is saved as ${left.snapshot}.`,
+  ];
+  return new Problem(
+    'land-refused',
+    `Nothing was landed: ${stopped ? 'it was stopped.' : words}`,
+    remedies.filter(Boolean).join(' '),
+  );
+}
+
+/** Moves a branch back from its tip, together with the files of the checkout that is on it. */
+export async function resetBranch(
+  repository: Repository,
+  { branch, from, to }: { branch: string; from: Rev; to: Rev },
+  env: Environment,
+): Promise<void> {
+  const [checkout] = await checkoutsOn(repository, branch);
+  if (!checkout) {
+    await git(repository.checkout, ['update-ref', `refs/heads/${branch}`, to.commit, from.commit]);
+    return;
+  }
+  await branchAtRest(checkout.gitDir);
+  await refuseIfInTheWay(
+    { ...repository, checkout: checkout.path },
+    { from: from.tree, to: to.tree },
+  );
+  await porcelain(checkout.path, ['reset', '--quiet', '--keep', to.commit], env);
+}
+
+/** Whether there is a `pre-commit` hook, and nothing takes its place in a merge. */
+export async function mergeSkipsPreCommit(
+  { checkout }: Repository,
+  env: Environment,
+): Promise<boolean> {
+  const args = ['rev-parse', '--path-format=absolute', '--git-path', 'hooks'];
+  const folder = (await porcelain(checkout, args, env)).replace(/\n$/, '');
+  // Husky has a stub for every hook in `_`, which runs the script of that name in the folder above.
+  const isHusky = basename(folder) === '_' && (await statOf(join(folder, 'h'))) !== null;
+  const has = (hook: string): Promise<boolean> =>
+    (isHusky
+      ? access(join(dirname(folder), hook))
+      : access(join(folder, hook), constants.X_OK)
+    ).then(
+      () => true,
+      () => false,
+    );
+  return (await has('pre-commit')) && !(await has('pre-merge-commit'));
 }
 
 async function branchAtRest(gitDir: string): Promise<string> {
@@ -85,7 +170,7 @@ async function branchAtRest(gitDir: string): Promise<string> {
     throw new Problem(
       'checkout-busy',
       `Your checkout is in the middle of a ${operation}.`,
-      'Finish or abort it, then land again.',
+      'Finish or abort it, then try again.',
     );
   }
   const ref = await headRef(gitDir);
@@ -97,108 +182,33 @@ async function branchAtRest(gitDir: string): Promise<string> {
   );
 }
 
-/** Anything staged would end up in the commit, and git overwrites ignored files unasked. */
-async function refuseIfInTheWay(repository: Repository, changes: TreeChange[]): Promise<void> {
-  const { checkout } = repository;
-  const touched = new Set(changes.map(({ path }) => path));
-  const edited = await gitList(checkout, ['diff', '--name-only', '--no-renames', '-z']);
-  const blocking = [...(await stagedPaths(checkout)), ...edited.filter((it) => touched.has(it))];
-
-  const added = changes.filter(({ before }) => isAbsent(before)).map(({ path }) => path);
-  const touchedFolders = foldersOf(touched);
-  // Where letter case is ignored, a file renamed only in case is found under its new name.
-  const removed = changes.filter(({ after }) => isAbsent(after));
-  const formerNames = new Map(removed.map(({ path }) => [path.toLowerCase(), path]));
-  for (const path of added) {
-    const former = formerNames.get(path.toLowerCase());
-    if (former && (await isSameFile(join(checkout, path), join(checkout, former)))) continue;
-    const stat = await statOf(join(checkout, path));
-    if (stat && !(stat.isDirectory() && touchedFolders.has(path))) blocking.push(path);
-  }
-  for (const folder of foldersOf(added)) {
-    const stat = await statOf(join(checkout, folder));
-    if (stat && !stat.isDirectory() && !touched.has(folder)) blocking.push(folder);
-  }
-  if (blocking.length === 0) return;
-  throw new Problem(
-    'local-changes',
-    `Uncommitted changes in your checkout are in the way: ${listed([...new Set(blocking)])}.`,
-    'Commit, stash or move them, then land again.',
-  );
-}
-
-async function isSameFile(a: string, b: string): Promise<boolean> {
-  const [first, second] = await Promise.all([statOf(a), statOf(b)]);
-  return first !== null && first.ino === second?.ino;
-}
-
-function mergeAsUser(repository: Repository, request: LandRequest): Promise<void> {
+function mergeAsUser(repository: Repository, commit: string, options: MergeOptions): Promise<void> {
+  // With time to finish, a landing that the user has ended would go through all the same.
   const run = (...args: string[]): Promise<string> =>
-    porcelain(repository.checkout, args, request.env);
+    porcelain(repository.checkout, args, options.env, 0);
   return withScratch(repository, async ({ folder }) => {
     const messageFile = join(folder, 'message');
-    await writeFile(messageFile, request.message);
+    await writeFile(messageFile, options.message);
     // Every choice is spelled out, since `merge.ff` and a branch's `mergeOptions` may say otherwise.
-    const merge = ['merge', '--no-autostash', '--no-edit'];
-    if (request.squash) {
-      await run(...merge, '--ff', '--squash', '--no-commit', request.commit);
+    const merge = ['merge', '--no-autostash', '--no-overwrite-ignore', '--no-edit'];
+    if (options.squash) {
+      await run(...merge, '--ff', '--squash', '--no-commit', commit);
       await run('commit', '--file', messageFile);
     } else {
-      const options = ['--no-ff', '--no-squash', '--commit', '--file', messageFile];
-      await run(...merge, ...options, request.commit);
+      await run(...merge, '--no-ff', '--no-squash', '--commit', '--file', messageFile, commit);
     }
   });
 }
 
-/**
- * A git that was ended while it wrote files has not noted them in the index. Staging the ones that
- * are as the merge has them, or gone, lets `takeBack` find them. Any other may be the user's.
- */
-async function stageHalfWritten(
-  repository: Repository,
-  mergedTree: string,
-  changes: TreeChange[],
-): Promise<void> {
-  const paths = changes.map(({ path }) => path);
-  const others = new Set(await uncommittedPaths(repository, mergedTree, paths));
-  const written = changes.filter(({ path }) => !others.has(path));
-  await setEntries(
-    repository.checkout,
-    written.map(({ path, after }) => [path, after]),
-  );
-}
-
-/** Not `merge --abort`: that fails if a hook edited a merged file, and drops what a hook staged. */
-async function takeBack(
-  repository: Repository,
-  request: LandRequest,
-  changes: TreeChange[],
-): Promise<void> {
-  const { checkout } = repository;
-  const staged = await stagedPaths(checkout);
-  const touched = new Set(changes.map(({ path }) => path));
-  const merged = staged.filter((path) => touched.has(path));
-  if (merged.length > 0) {
-    const restore = ['restore', '--source=HEAD', '--staged', '--worktree'];
-    await git(checkout, [...restore, '--pathspec-from-file=-', '--pathspec-file-nul'], {
-      input: nulTerminated(merged),
-    });
-  }
-  const mergeHead = await git(checkout, ['rev-parse', '-q', '--verify', 'MERGE_HEAD'], {
-    answers: [1],
-  });
-  if (merged.length > 0 || mergeHead === request.commit) await git(checkout, ['reset', '--quiet']);
-}
-
-function stagedPaths(checkout: string): Promise<string[]> {
-  const options = ['--cached', '--name-only', '--ignore-submodules=none', '-z'];
-  return gitList(checkout, ['diff-index', ...options, 'HEAD', '--']);
-}
-
 /** Runs git as the user would in `folder`: with their configuration, hooks and signer. */
-function porcelain(folder: string, args: string[], env: Environment): Promise<string> {
+function porcelain(
+  folder: string,
+  args: string[],
+  env: Environment,
+  graceMs?: number,
+): Promise<string> {
   const userEnv = { ...withoutInheritedGit(env), GIT_TERMINAL_PROMPT: '0' };
-  return cancellably(commandOf(args), userEnv, async (call) => {
+  const run = async (call: GitCall): Promise<string> => {
     try {
       const client = simpleGit({
         baseDir: folder,
@@ -214,5 +224,6 @@ function porcelain(folder: string, args: string[], env: Environment): Promise<st
     } catch (error) {
       throw gitFailed(args, explain(error).trim() || 'it gave no reason.');
     }
-  });
+  };
+  return cancellably(commandOf(args), userEnv, run, graceMs);
 }

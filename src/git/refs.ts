@@ -36,6 +36,12 @@ export async function listBranches(
   });
 }
 
+/** The remote-tracking branches that contain a commit. */
+export function remoteBranchesWith({ checkout }: Repository, commit: string): Promise<string[]> {
+  const options = ['--format=%(refname:lstrip=2)', `--contains=${commit}`];
+  return gitList(checkout, ['for-each-ref', ...options, 'refs/remotes/']);
+}
+
 /** Branches are files to git, so `a` and `a/b` rule each other out. */
 export async function branchInTheWayOf(
   repository: Repository,

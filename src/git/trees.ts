@@ -30,7 +30,11 @@ export async function treeChanges(
 ): Promise<TreeChange[]> {
   if (from === to) return [];
   const options = ['-r', '-z', '--no-renames', '--ignore-submodules=none'];
-  const records = await gitList(place, ['diff-tree', ...options, from, to, '--']);
+  return changesIn(await gitList(place, ['diff-tree', ...options, from, to, '--']));
+}
+
+/** Reads the records of git's raw diff format. */
+export function changesIn(records: string[]): TreeChange[] {
   const changes: TreeChange[] = [];
   for (let at = 0; at < records.length; at += 2) {
     const [header = '', path = ''] = records.slice(at, at + 2);

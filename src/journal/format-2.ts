@@ -134,7 +134,7 @@ const storedEvent = z.discriminatedUnion('type', [
   event('planned', { settings, order: texts, changed: z.array(taskSpec) }),
   event('selected', { targets: texts.nullable() }),
   event('held', { hold: z.enum(['paused', 'stopped']).nullable() }),
-  event('merged', { key: text, merge: rev }),
+  event('merged', { key: text, merge: rev, resolutions: texts.default([]) }),
   event('conflict-opened', {
     conflict: z.object({ key: text, left: text, right: text, files: texts }),
     owner: task,
@@ -148,12 +148,23 @@ const storedEvent = z.discriminatedUnion('type', [
     abandoned: z.boolean().optional(),
   }),
   event('conflict-closed', { key: text, resolvedTree: text.nullable() }),
-  event('landed', {}),
+  event('resolution-dropped', { key: text }),
+  event('base-branch-changed', { branch: text }),
+  event('landed', {
+    landing: z
+      .discriminatedUnion('kind', [
+        kind(['merge', 'squash'], { branch: text, before: text, commit: text }),
+        kind('mark', {}),
+      ])
+      .optional(),
+  }),
+  event('landing-undone', {}),
 
   event('input-added', {
     task,
     input: z.discriminatedUnion('kind', [
       kind('sync', { to: text }),
+      kind('rebase', { to: text }),
       kind('edit', { from: text, to: text }),
     ]),
   }),
@@ -161,7 +172,7 @@ const storedEvent = z.discriminatedUnion('type', [
     task,
     outcome: z
       .union([
-        z.object({ inputs: texts, baseline: rev }),
+        z.object({ inputs: texts, baseline: rev, resolutions: texts.default([]) }),
         z.object({ inputs: texts, conflict: text }),
       ])
       .nullable(),

@@ -56,6 +56,10 @@ export class RunFolder {
     return writeFile(join(this.#path, 'cleaned'), baseBranch ?? '');
   }
 
+  unmarkCleaned(): Promise<void> {
+    return rm(join(this.#path, 'cleaned'), { force: true });
+  }
+
   /** Null unless it is marked as cleaned. */
   cleanedFrom(): { baseBranch: string | null } | null {
     const file = join(this.#path, 'cleaned');

@@ -228,13 +228,16 @@ function logPage(log: string, cursor: string | undefined): string {
 }
 
 function briefTask(task: TaskStatus): object {
-  const { id, state, reason, overridden, message, lastMessage } = task;
+  const { id, state, reason, overridden, message, lastMessage, warnings } = task;
   return {
     id,
     state,
     ...(reason !== null && { reason }),
     ...(overridden && { overridden }),
     ...(message !== null && { message: shorten(message, MESSAGE_LENGTH) }),
+    ...(warnings.length > 0 && {
+      warnings: warnings.slice(0, WARNINGS_SHOWN).map((it) => shorten(it.message, MESSAGE_LENGTH)),
+    }),
     ...(lastMessage !== null && { lastMessage: shorten(lastMessage, MESSAGE_LENGTH) }),
   };
 }

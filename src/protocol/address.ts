@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { safeName } from '../common/safe-name';
 
 /** Raised whenever a client and a runner of different versions could misunderstand each other. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 export interface Address {
   pid: number;

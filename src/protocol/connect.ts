@@ -76,7 +76,9 @@ async function greetRunner({ commonDir }: RepositoryPaths): Promise<Greeted | nu
 
 /** After an update, the old runner stays for as long as it has work. */
 async function retireIfOutdated({ client, runner }: Greeted): Promise<boolean> {
-  const older = runner.version.localeCompare(VERSION, 'en', { numeric: true }) < 0;
+  const older =
+    runner.protocol < PROTOCOL_VERSION ||
+    runner.version.localeCompare(VERSION, 'en', { numeric: true }) < 0;
   return older && (await shutDown(client, true));
 }
 

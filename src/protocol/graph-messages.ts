@@ -140,6 +140,7 @@ export type TaskProgress = Pick<
 > & {
   /** Its state and reason, for people. */
   stateText: string;
+  warnings: string[];
   /** The commands that apply to it now. */
   commands: string[];
 };

@@ -24,6 +24,8 @@ export interface Replies {
   pause: RunStatus;
   stop: RunStatus;
   finish: RunStatus;
+  /** Settles one file of a conflict that is a person's to resolve. */
+  chooseSide: null;
   accept: RunStatus;
   revise: RunStatus;
   redo: RunStatus;
@@ -34,8 +36,9 @@ export interface Replies {
   resume: RunStatus;
   sync: RunStatus;
   land: RunStatus;
+  undoLanding: RunStatus;
   /** Baseline to result for a task; base to integration without one. */
-  changes: Changes;
+  changes: Changes & { resolutions: ResolvedConflict[] };
   /** Base64, or null when the commit has no such file. */
   readFile: string | null;
   /** A task's terminal as plain text. */
@@ -84,6 +87,11 @@ export interface Changes {
     path: string;
     oldPath: string | null;
   }[];
+}
+
+/** From the merge as git left it, with its markers, to the resolution. */
+export interface ResolvedConflict extends Changes {
+  conflicts: string[];
 }
 
 export interface DoctorReport {

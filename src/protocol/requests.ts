@@ -17,6 +17,8 @@ const ofRun = z.object({ workflow: z.string() });
 const ofAnyRun = ofRun.extend({ runNumber: z.int().positive().optional() });
 const ofTask = ofRun.extend({ task: z.string() });
 const decision = ofTask.extend({ caller });
+/** The result that the person has looked at. Any other is refused. */
+const commit = z.string().optional();
 const runRequest = ofRun.extend({
   caller,
   /** The workflow file's absolute path. */
@@ -47,16 +49,25 @@ export const requestSchemas = {
   run: runRequest,
   pause: ofRun,
   stop: ofRun.extend({ task: z.string().optional() }),
-  finish: decision.extend({ whenIdle: z.boolean() }),
-  accept: decision,
+  finish: decision.extend({ whenIdle: z.boolean(), dropBoth: z.boolean().optional() }),
+  /** `worktree` is the file as it is there. */
+  chooseSide: decision.extend({ path: z.string(), side: z.enum(['ours', 'theirs', 'worktree']) }),
+  accept: decision.extend({ commit }),
   revise: decision.extend({ message: z.string().min(1) }),
-  redo: decision,
+  redo: decision.extend({ keepResolutions: z.boolean().optional() }),
   skip: decision,
   /** Without `snapshot`, the task's latest. */
   restore: decision.extend({ snapshot: z.string().optional() }),
   resume: decision,
-  sync: ofRun.extend({ caller }),
-  land: ofRun.extend({ caller, squash: z.boolean(), mark: z.boolean() }),
+  sync: ofRun.extend({ caller, onto: z.string().optional() }),
+  land: ofRun.extend({
+    caller,
+    squash: z.boolean(),
+    mark: z.boolean(),
+    commit,
+    check: z.boolean().optional(),
+  }),
+  undoLanding: ofRun.extend({ caller }),
   changes: ofAnyRun.extend({ task: z.string().optional() }),
   readFile: z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), path: z.string() }),
   log: ofAnyRun.extend({ task: z.string() }),

@@ -18,12 +18,20 @@ export interface RunStatus {
   /** The pinned commit; null in a shared workspace. */
   base: string | null;
   baseBranch: string | null;
+  /** Only while `land` runs the final checks on the merge with this branch. */
+  landingCheck?: string;
+  /** Only on a run that `land` has landed. */
+  landing?: Landing;
   startedAt: string;
   usage: Usage;
   integration: TaskStatus;
   /** In file order. */
   tasks: TaskStatus[];
 }
+
+/** `land` moved `branch` from `before` to `commit`, or only marked the run as landed. */
+export type Landing =
+  { kind: 'merge' | 'squash'; branch: string; before: string; commit: string } | { kind: 'mark' };
 
 export type RunState =
   'running' | 'needs-input' | 'failed' | 'stopped' | 'paused' | 'partial' | 'done' | 'landed';
@@ -85,6 +93,8 @@ export type TaskStatus = TaskStateView & {
   worktree: string | null;
   /** The files of an open conflict, relative to `worktree`. */
   conflicts: string[];
+  /** The files whose conflicts were resolved to make its baseline. `redo` opens them again. */
+  resolvedConflicts: string[];
   snapshots: string[];
   warnings: Warning[];
   lastMessage: string | null;
@@ -113,6 +123,11 @@ export type Span = TaskStateView & { task: string; from: string; to: string | nu
 
 export function isUnderWay(run: RunStatus | undefined): boolean {
   return run?.state === 'running' || run?.state === 'needs-input';
+}
+
+/** The text of each warning, except one that is already the task's message. */
+export function warningsOf({ warnings, message }: TaskStatus): string[] {
+  return warnings.map((warning) => warning.message).filter((text) => text !== message);
 }
 
 export function allTasksOf(run: RunStatus): TaskStatus[] {

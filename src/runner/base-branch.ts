@@ -1,28 +1,89 @@
-import { finalTaskOf, type Run } from '../engine/model';
+import { finalTaskOf, specsOf, type MergeInput, type Run } from '../engine/model';
 import type { Repository } from '../git/repository';
-import { compareWithTips, countCommits, tipsOf } from '../git/revisions';
+import { commitsBelowResults } from '../git/commits';
+import { compareWithTips, countCommits, isAncestor, tipsOf } from '../git/revisions';
 import type { Preview } from '../protocol/replies';
 import type { RunStatus } from '../protocol/status';
 
-// How a run relates to the branch that it started from.
+// How a run relates to its base branch.
 
 /** Null if the run started from no branch, or the branch is gone. */
-export async function baseTip(repository: Repository, { header }: Run): Promise<string | null> {
-  const { branch } = header.base;
+async function baseTip(
+  repository: Repository,
+  { baseBranch: branch }: Run,
+): Promise<string | null> {
   return branch === null ? null : ((await tipsOf(repository, [branch])).get(branch) ?? null);
 }
 
 /** The newest commit of the base branch that the run has taken in. */
 export function syncedBase(run: Run): string {
   const { extraInputs } = finalTaskOf(run).merge;
-  return extraInputs.findLast(({ kind }) => kind === 'sync')?.to ?? run.header.base.commit;
+  return extraInputs.findLast(({ kind }) => kind !== 'edit')?.to ?? run.header.base.commit;
+}
+
+/**
+ * The commits that the integration is built on once it has taken in `extras`. All else in its
+ * history is the run's own, so it may land only where these are.
+ */
+export async function baseCommitsOf(
+  repository: Repository,
+  run: Run,
+  extras: readonly MergeInput[] = finalTaskOf(run).merge.extraInputs,
+): Promise<string[]> {
+  const { base } = run.header;
+  // A result of an earlier run stands on that run's base.
+  const inherited = specsOf(run).flatMap(({ inherits }) => inherits.map(({ commit }) => commit));
+  const ever = [base.commit, ...(await commitsBelowResults(repository, inherited, base.commit))];
+  let bases = [...ever];
+  for (const extra of await withoutUndoneEdits(repository, extras)) {
+    const { to } = extra;
+    if (extra.kind === 'edit') {
+      const { contained } = await sortByContainment(repository, ever, to);
+      bases = (await isAncestor(repository, extra.from, to)) ? [...bases, ...contained] : contained;
+    } else {
+      ever.push(to);
+      bases = extra.kind === 'sync' ? [...bases, to] : [to];
+    }
+  }
+  return [...new Set(bases)];
+}
+
+/** Commits that a person added and then took off again must not even cause a conflict. */
+export async function withoutUndoneEdits(
+  repository: Repository,
+  extras: readonly MergeInput[],
+): Promise<MergeInput[]> {
+  const kept: MergeInput[] = [];
+  for (let extra of extras) {
+    for (
+      let last = kept.at(-1);
+      extra.kind === 'edit' && last?.kind === 'edit';
+      last = kept.at(-1)
+    ) {
+      if (last.to !== extra.from || (await isAncestor(repository, extra.from, extra.to))) break;
+      extra = { ...extra, from: last.from };
+      kept.pop();
+    }
+    kept.push(extra);
+  }
+  return kept;
+}
+
+export async function sortByContainment(
+  repository: Repository,
+  commits: string[],
+  tip: string,
+): Promise<{ contained: string[]; lacking: string[] }> {
+  const { missing, notContained } = await compareWithTips(repository, commits, [tip]);
+  const lacking = commits.filter((commit) => missing.includes(commit) || notContained.has(commit));
+  return { contained: commits.filter((commit) => !lacking.includes(commit)), lacking };
 }
 
 export async function baseMovement(
   repository: Repository,
   run: Run,
 ): Promise<Preview['baseMoved']> {
-  const { branch } = run.header.base;
+  const branch = run.baseBranch;
   const tip = await baseTip(repository, run);
   if (branch === null || tip === null || tip === syncedBase(run)) return null;
   const commits = await countCommits(repository, syncedBase(run), tip);
@@ -38,7 +99,7 @@ export async function mergedByHand(
   views: readonly { run: Run; status: RunStatus }[],
 ): Promise<Map<Run, string>> {
   const candidates = views.flatMap(({ run, status }) => {
-    const [{ commit }, { branch }] = [status.integration, run.header.base];
+    const [{ commit }, branch] = [status.integration, run.baseBranch];
     const isOpen = !run.landed && status.state !== 'running' && commit !== syncedBase(run);
     return isOpen && commit !== null && branch !== null ? [{ run, commit, branch }] : [];
   });
@@ -49,10 +110,8 @@ export async function mergedByHand(
     const own = candidates.filter((it) => it.branch === branch && syncedBase(it.run) !== tip);
     if (own.length === 0) continue;
     const commits = own.map(({ commit }) => commit);
-    const { missing, notContained } = await compareWithTips(repository, commits, [tip]);
-    for (const { run, commit } of own) {
-      if (!missing.includes(commit) && !notContained.has(commit)) merged.set(run, commit);
-    }
+    const { contained } = await sortByContainment(repository, commits, tip);
+    for (const { run, commit } of own) if (contained.includes(commit)) merged.set(run, commit);
   }
   return merged;
 }

@@ -5,6 +5,7 @@ import { onAttempt, type RunEvent } from '../engine/events';
 import {
   activeTasksOf,
   attemptOf,
+  finalTaskOf,
   isLive,
   runningStepOf,
   type Run,
@@ -31,6 +32,7 @@ import { DISK_RETRY_MS, StepRunner, type StepHost, type TaskSource } from './ste
 export interface RunListener {
   schedulerInput(): SchedulerInput;
   changed(controller: RunController): void;
+  history(workflow: string): { run: Run }[];
 }
 
 /** A workspace that a run holds, for an attempt or for a conflict. */
@@ -62,6 +64,7 @@ export class RunController implements StepHost {
   #status: RunStatus;
   /** The integration commit that the base branch contained when git was last asked. */
   #inBaseBranch: string | null = null;
+  #landingCheck: string | null = null;
 
   constructor({ run, folder, journal }: StoredRun, services: Services, listener: RunListener) {
     this.run = run;
@@ -161,6 +164,7 @@ export class RunController implements StepHost {
   /** Ends the run for good: stops it, snapshots what its workspaces hold, and gives them back. */
   async retire(): Promise<void> {
     await this.stop(this.interruption('user'));
+    await this.#runners.get(finalTaskOf(this.run).spec.id)?.takeBack();
     await this.source?.close();
     for (const { ref, task, executor, letGo } of this.heldWorkspaces()) {
       const snapshot = await (await executor.reopen(ref))?.snapshot();
@@ -187,6 +191,16 @@ export class RunController implements StepHost {
     if (commit === this.#inBaseBranch) return;
     this.#inBaseBranch = commit;
     this.reconcile();
+  }
+
+  /** Shows that the merge with this branch is being checked. Nothing is recorded. */
+  showLandingCheck(branch: string | null): void {
+    this.#landingCheck = branch;
+    this.reconcile();
+  }
+
+  runsOf(workflow: string): Run[] {
+    return this.#listener.history(workflow).map(({ run }) => run);
   }
 
   commit(events: RunEvent[]): void {
@@ -270,7 +284,8 @@ export class RunController implements StepHost {
     }
     const isMerged = this.#inBaseBranch && this.#inBaseBranch === status.integration.commit;
     const isLanded = isMerged && !activeTasksOf(this.run).some(isLive);
-    return isLanded ? { ...withoutActions(status), state: 'landed' } : status;
+    if (isLanded) return { ...withoutActions(status), state: 'landed' };
+    return this.#landingCheck === null ? status : { ...status, landingCheck: this.#landingCheck };
   }
 
   async #settled(): Promise<RunStatus> {

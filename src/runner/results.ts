@@ -4,15 +4,24 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Result, Rev } from '../common/revisions';
 import type { RunEvent } from '../engine/events';
-import { resultOf, type MergeInput, type Run, type Task } from '../engine/model';
+import { assess } from '../engine/assess';
+import { resultOf, specsOf, type MergeInput, type Run, type Task } from '../engine/model';
 import { commitTree, keepCommit, messageOf } from '../git/commits';
-import { carryEdit, joinCommits, type Joined, type MergeMemory } from '../git/join';
+import {
+  andThen,
+  carryEdit,
+  carryOnto,
+  joinCommits,
+  type Joined,
+  type MergeMemory,
+} from '../git/join';
 import { branchTip } from '../git/refs';
 import type { Repository } from '../git/repository';
 import { isAncestor, missingPaths } from '../git/revisions';
 import { snapshotCommit } from '../git/snapshots';
 import { runPrefix, taskPrefix } from '../plan/names';
 import type { TaskSpec } from '../plan/spec';
+import { baseCommitsOf, withoutUndoneEdits } from './base-branch';
 
 /** Where a run keeps its tasks' results, wherever those tasks ran. */
 export interface ResultStore {
@@ -21,7 +30,7 @@ export interface ResultStore {
   missingOutputs(result: Result, paths: string[]): Promise<string[]>;
   /** Saves a result that is being given up, and returns that ref. */
   snapshot(task: string, result: Result): Promise<string | null>;
-  /** What a person has committed on the task's branch since Plait last moved it. */
+  /** Where a person has moved the task's branch, forward or back, since Plait last did. */
   editOnBranch(task: Task): Promise<MergeInput | null>;
 }
 
@@ -81,46 +90,76 @@ export class GitResults implements ResultStore {
     return snapshotCommit(this.#repository, taskPrefix(this.#run.header, task), result);
   }
 
-  async editOnBranch({ branchTip: known }: Task): Promise<MergeInput | null> {
-    const { merges, tasks, header } = this.#run;
+  async editOnBranch({ spec, branchTip: known }: Task): Promise<MergeInput | null> {
     const tip = known && (await branchTip(this.#repository, known.branch));
     if (!known || !tip || tip === known.commit) return null;
-    // Plait itself may have moved it, just before a crash.
-    const own = [...merges.values(), ...[...tasks.values()].map(resultOf)];
-    if (own.some((rev) => rev?.commit === tip)) return null;
-    if (await isAncestor(this.#repository, tip, known.commit)) return null;
-    await keepCommit(this.#repository, runPrefix(header), tip);
+    if (await this.#isOwnMove(spec.id, known.commit, tip)) return null;
+    await keepCommit(this.#repository, runPrefix(this.#run.header), tip);
     return { kind: 'edit', from: known.commit, to: tip };
+  }
+
+  /** Plait itself may have moved the branch just before a crash, and then its step is unfinished. */
+  async #isOwnMove(task: string, from: string, to: string): Promise<boolean> {
+    const { merges, tasks } = this.#run;
+    const { baseline } = assess(this.#run, task);
+    if (baseline?.commit === from) return false;
+    if (baseline?.commit === to) return true;
+    const own = [
+      ...[...merges.values()].map(({ merged }) => merged),
+      ...[...tasks.values()].map(resultOf),
+    ];
+    return own.some((rev) => rev?.commit === to) && !(await isAncestor(this.#repository, to, from));
   }
 
   async #merge(
     commits: string[],
-    extras: readonly MergeInput[],
+    allExtras: readonly MergeInput[],
     memory: MergeMemory,
   ): Promise<Joined> {
-    let joined = await joinCommits(this.#repository, commits, memory);
-    for (const extra of extras) {
-      if ('conflict' in joined) break;
-      joined =
-        extra.kind === 'sync'
-          ? await joinCommits(this.#repository, [joined.merged.commit, extra.to], memory)
-          : await carryEdit(this.#repository, joined.merged, extra, memory);
+    const [repository, run] = [this.#repository, this.#run];
+    const extras = await withoutUndoneEdits(repository, allExtras);
+    let joined = await joinCommits(repository, commits, memory);
+    for (const [at, extra] of extras.entries()) {
+      joined = await andThen(joined, async (merged) => {
+        if (extra.kind === 'edit') return carryEdit(repository, merged, extra, memory);
+        if (extra.kind === 'sync')
+          return joinCommits(repository, [merged.commit, extra.to], memory);
+        const from = await baseCommitsOf(repository, run, extras.slice(0, at));
+        return carryOnto(
+          repository,
+          merged,
+          { from, to: extra.to, message: runMessage(run) },
+          memory,
+        );
+      });
     }
     return joined;
   }
 
   #memory(signal: AbortSignal): MergeMemory {
-    const { merges, resolvedTrees, header } = this.#run;
+    const { merges, resolutions, header } = this.#run;
     return {
       merge: (key) => merges.get(key),
-      resolvedTree: (key) => resolvedTrees.get(key),
-      rememberMerge: async (key, merge) => {
+      resolvedTree: (key) => resolutions.get(key)?.tree,
+      rememberMerge: async (key, { merged: merge, resolutions: keys }) => {
         await keepCommit(this.#repository, runPrefix(header), merge.commit);
-        this.#record({ type: 'merged', key, merge });
+        this.#record({ type: 'merged', key, merge, resolutions: keys });
         signal.throwIfAborted();
       },
     };
   }
+}
+
+const oneLine = (text: string): string => text.replace(/[\s\0]+/g, ' ').trim();
+
+/** For one commit that stands for the results of all tasks. */
+function runMessage(run: Run): string {
+  const { workflow, runNumber } = run.header;
+  const titles = specsOf(run)
+    .filter(({ id, work }) => work.kind !== 'none' && !run.tasks.get(id)?.skipped)
+    .map(({ title }) => `- ${oneLine(title)}`);
+  const name = oneLine(workflow);
+  return `The results of ${name} (run ${runNumber})\n\n${titles.join('\n')}\n\nPlait-Workflow: ${name}\n`;
 }
 
 /** The title, the agent's own commit messages, and Plait's trailers. */
@@ -130,7 +169,6 @@ function resultMessage(
   earlier: string | null,
   agentMessages: string[],
 ): string {
-  const oneLine = (text: string): string => text.replace(/[\s\0]+/g, ' ').trim();
   const earlierBody = earlier?.replace(TRAILERS, '').replace(/^.*/, '').trim() ?? '';
   const added = agentMessages
     .map((message) => message.trim())
@@ -149,7 +187,7 @@ export class CheckoutResults implements ResultStore {
 
   merge(commits: string[]): Promise<Joined> {
     const id = createHash('sha256').update(commits.toSorted().join()).digest('hex');
-    return Promise.resolve({ merged: { commit: id, tree: id } });
+    return Promise.resolve({ merged: { commit: id, tree: id }, resolutions: [] });
   }
 
   commit({ tree, baseline }: NewResult): Promise<Result> {

@@ -158,6 +158,14 @@ export class Runs implements RunListener {
     return this.#adopt(safeName(header.workflow), stored);
   }
 
+  /** Keeps a run whose tasks come from the board in step with it, until the run has landed. */
+  followSource(controller: RunController): void {
+    const { settings, landed } = controller.run;
+    if (!settings.board || landed) return;
+    void controller.source?.close();
+    controller.source = new BoardTaskSource(this, controller, settings.board.folder);
+  }
+
   /** Returns the function that ends the watch. */
   watch(watcher: (status: RunStatus) => void): () => void {
     this.#watchers.add(watcher);
@@ -222,10 +230,7 @@ export class Runs implements RunListener {
 
   #adopt(name: string, stored: StoredRun): RunController {
     const controller = new RunController(stored, this.services, this);
-    const { settings, landed } = controller.run;
-    if (settings.board && !landed) {
-      controller.source = new BoardTaskSource(this, controller, settings.board.folder);
-    }
+    this.followSource(controller);
     this.#current.set(name, controller);
     return controller;
   }

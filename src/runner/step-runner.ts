@@ -39,6 +39,7 @@ export interface StepHost {
   readonly source: TaskSource | null;
   executorOf(spec: TaskSpec): Executor;
   checkout(): string;
+  runsOf(workflow: string): Run[];
   requireLaunchContext(): LaunchContext;
   /** Stores and applies events, and aborts each step that they end. If it throws, nothing happened. */
   commit(events: RunEvent[]): void;
@@ -86,6 +87,8 @@ export class StepRunner {
   readonly #inTurn = pLimit(1);
   /** The current step, and those that are still ending their processes or saving their work. */
   readonly #unfinished = new Set<RunningStep>();
+  /** Work that has borrowed its terminal and ports. */
+  readonly #borrowers = new Set<AbortController>();
   #current: RunningStep | null = null;
   #terminal: Terminal | null = null;
   #port: number | null = null;
@@ -100,7 +103,9 @@ export class StepRunner {
   }
 
   get unused(): boolean {
-    return this.#unfinished.size === 0 && !this.#terminal && !this.#awaitsLimit();
+    return (
+      this.#unfinished.size + this.#borrowers.size === 0 && !this.#terminal && !this.#awaitsLimit()
+    );
   }
 
   get openTerminal(): Terminal | null {
@@ -151,6 +156,32 @@ export class StepRunner {
     await this.#host.until(() => this.#current !== current || (!current.finish && goesOn()));
   }
 
+  /** Lends the task's terminal and ports to work that is no step of the run. A step aborts it. */
+  lend<T>(signals: AbortSignal[], work: (context: StepContext) => Promise<T>): Promise<T> {
+    const abort = new AbortController();
+    for (const signal of signals) {
+      if (signal.aborted) abort.abort();
+      signal.addEventListener('abort', () => abort.abort());
+    }
+    const owner = { task: this.#id, attempt: null };
+    this.#borrowers.add(abort);
+    return this.#inTurn(() =>
+      work(
+        this.#contextOf({ step: 'verify', owner, abort, cancelGit: abort, state: 'working' }),
+      ).finally(async () => {
+        await this.#closeTerminalIfDone().catch(logError);
+        this.#borrowers.delete(abort);
+      }),
+    );
+  }
+
+  /** Aborts the work that `lend` began, and resolves when it has ended. */
+  async takeBack(): Promise<void> {
+    if (this.#borrowers.size === 0) return;
+    for (const borrower of this.#borrowers) borrower.abort();
+    await this.#inTurn(() => undefined);
+  }
+
   #task(): Task {
     return taskOf(this.#host.run, this.#id);
   }
@@ -165,6 +196,7 @@ export class StepRunner {
   #start(step: Step, owner: Owner): void {
     const [abort, cancelGit] = [new AbortController(), new AbortController()];
     const running: RunningStep = { step, owner, abort, cancelGit, state: 'working' };
+    void this.takeBack();
     this.#current = running;
     this.#unfinished.add(running);
     void this.#inTurn(async () => {
@@ -247,6 +279,7 @@ export class StepRunner {
       worktrees: services.worktrees,
       executor: host.executorOf(this.#task().spec),
       checkout: () => host.checkout(),
+      runsOf: (workflow) => host.runsOf(workflow),
       taskEnv: () => host.requireLaunchContext().taskEnv.get(id) ?? {},
       executable: (agent) => host.requireLaunchContext().caller.executables?.[agent],
       sessionFolder: (name) => folder.sessionFolder(name),

@@ -130,7 +130,7 @@ export class EngineRig {
     const commit = `commit ${++this.#commits}`;
     if (input.step === 'merge') {
       const tree = input.commits.map((each) => this.#treeOf(each)).join(' + ');
-      return { kind: 'merged', inputs: input.inputs, baseline: { commit, tree } };
+      return { kind: 'merged', inputs: input.inputs, baseline: { commit, tree }, resolutions: [] };
     }
     if (input.step === 'discard') return { kind: 'discarded' };
     if (!('baseline' in input)) return null;

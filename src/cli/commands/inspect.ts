@@ -1,3 +1,4 @@
+import { text as textOf } from 'node:stream/consumers';
 import { StringDecoder } from 'node:string_decoder';
 import { EXIT } from '../../common/problem';
 import { streamPatch } from '../../git/inspect';
@@ -7,12 +8,13 @@ import {
   answer,
   progressStream,
   writeAndDrain,
+  writeLines,
   type Invocation,
   type OutputOptions,
   type OutputStream,
 } from '../invocation';
 import { withRun } from '../runner-session';
-import { printable } from '../view/text';
+import { oneLine, printable } from '../view/text';
 
 interface InspectOptions extends OutputOptions {
   run?: number;
@@ -56,12 +58,26 @@ export async function diff(
     }),
   );
   const patch = streamPatch(repository, changes, cli.env);
+  const resolutions = await Promise.all(
+    changes.resolutions.map(async (it) => ({
+      ...it,
+      patch: await textOf(streamPatch(repository, it, cli.env)),
+    })),
+  );
+  if (!options.json) writeLines(cli.stdout, resolutions.flatMap(resolutionLines));
   // In a pipe it stays exact, for `git apply`.
   let output: AsyncIterable<string | Buffer> = patch;
-  if (options.json) output = jsonWithPatch(changes, patch);
+  if (options.json) output = jsonWithPatch({ ...changes, resolutions }, patch);
   else if (cli.stdout.isTTY) output = printablePatch(patch);
   for await (const part of output) await writeAndDrain(cli.stdout, part);
   return EXIT.success;
+}
+
+/** As comments, which `git apply` passes over. */
+function resolutionLines({ conflicts, patch }: { conflicts: string[]; patch: string }): string[] {
+  const heading = `How the conflict in ${oneLine(conflicts.join(', '))} was resolved:`;
+  const body = patch === '' ? 'The version that git left in place was kept.' : patch.trimEnd();
+  return [...[heading, ...printable(body).split('\n')].map((line) => `# ${line}`), ''];
 }
 
 /** The text of `{ ...fields, patch }`, without ever holding the whole patch. */

@@ -138,13 +138,17 @@ export function wait(cli: Invocation, nameOrPath: string, options: OutputOptions
   });
 }
 
-export function sync(cli: Invocation, nameOrPath: string, options: OutputOptions): Promise<number> {
+export function sync(
+  cli: Invocation,
+  nameOrPath: string,
+  options: OutputOptions & { onto?: string },
+): Promise<number> {
   return withRun(cli, nameOrPath, async (session) => {
     const { client, workflow, caller } = session;
     return followUntilIdle(
       cli,
       session,
-      await client.request('sync', { workflow, caller }),
+      await client.request('sync', { workflow, caller, onto: options.onto }),
       options,
     );
   });

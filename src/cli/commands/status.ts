@@ -6,7 +6,7 @@ import { answer, paintOf, type Invocation, type OutputOptions } from '../invocat
 import { follow, runName, withRunner } from '../runner-session';
 import { showProgress } from '../view/progress';
 import { headline, summary } from '../view/run';
-import { oneLine, shellWord } from '../view/text';
+import { inertJson, oneLine, shellWord } from '../view/text';
 
 interface StatusOptions extends OutputOptions {
   watch?: boolean;
@@ -93,7 +93,7 @@ function watch(
       await follow(cli, session, (status) => {
         if (workflow !== null && status.workflow !== workflow) return false;
         if (progress) progress.show(status);
-        else cli.stdout.write(`${JSON.stringify(status)}\n`);
+        else cli.stdout.write(`${inertJson(JSON.stringify(status))}\n`);
         return false;
       });
     } finally {

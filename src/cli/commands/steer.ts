@@ -1,8 +1,8 @@
 import { EXIT, Problem } from '../../common/problem';
 import { allTasksOf, type RunStatus } from '../../protocol/status';
-import { answer, type Invocation, type OutputOptions } from '../invocation';
+import { answer, writeLines, type Invocation, type OutputOptions } from '../invocation';
 import { withRun, type RunnerSession } from '../runner-session';
-import { headline, overrideLines, taskRows } from '../view/run';
+import { headline, landingLines, overrideLines, taskRows } from '../view/run';
 
 type DecisionCommand<Options = object> = (
   cli: Invocation,
@@ -11,9 +11,25 @@ type DecisionCommand<Options = object> = (
   options: OutputOptions & Options,
 ) => Promise<number>;
 
-export const accept = decision('accept');
-export const redo = decision('redo');
-export const skip = decision('skip');
+export const accept: DecisionCommand<{ commit?: string }> = (cli, nameOrPath, task, options) =>
+  steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
+    client.request('accept', { workflow, task, caller, commit: options.commit }),
+  );
+
+export const redo: DecisionCommand<{ keepResolutions?: boolean }> = (
+  cli,
+  nameOrPath,
+  task,
+  options,
+) =>
+  steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
+    client.request('redo', { workflow, task, caller, keepResolutions: options.keepResolutions }),
+  );
+
+export const skip: DecisionCommand = (cli, nameOrPath, task, options) =>
+  steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
+    client.request('skip', { workflow, task, caller }),
+  );
 
 export const revise: DecisionCommand<{ message: string }> = (cli, nameOrPath, task, options) => {
   const { message } = options;
@@ -25,10 +41,17 @@ export const revise: DecisionCommand<{ message: string }> = (cli, nameOrPath, ta
   );
 };
 
-export const finish: DecisionCommand<{ whenIdle?: boolean }> = (cli, nameOrPath, task, options) =>
-  steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-    client.request('finish', { workflow, task, caller, whenIdle: options.whenIdle ?? false }),
+export const finish: DecisionCommand<{ whenIdle?: boolean; dropBoth?: boolean }> = (
+  cli,
+  nameOrPath,
+  task,
+  options,
+) => {
+  const { whenIdle = false, dropBoth } = options;
+  return steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
+    client.request('finish', { workflow, task, caller, whenIdle, dropBoth }),
   );
+};
 
 export function restore(
   cli: Invocation,
@@ -63,27 +86,39 @@ export function stop(
   );
 }
 
-export function land(
-  cli: Invocation,
-  nameOrPath: string,
-  options: OutputOptions & { squash?: boolean; mark?: boolean },
-): Promise<number> {
-  const { squash = false, mark = false } = options;
+interface LandOptions extends OutputOptions {
+  squash?: boolean;
+  mark?: boolean;
+  undo?: boolean;
+  check?: boolean;
+  commit?: string;
+}
+
+export function land(cli: Invocation, nameOrPath: string, options: LandOptions): Promise<number> {
+  const { squash = false, mark = false, check, commit } = options;
   return withRun(cli, nameOrPath, async ({ client, workflow, caller }) => {
-    const status = await client.request('land', { workflow, caller, squash, mark });
+    if (options.undo) {
+      const status = await client.request('undoLanding', { workflow, caller });
+      answer(cli, options, status, (paint) => [
+        headline(status, paint),
+        'Its landing has been taken back.',
+      ]);
+      return EXIT.success;
+    }
+    let told = false;
+    await client.watch((status) => {
+      if (told || status.workflow !== workflow || !status.landingCheck) return;
+      told = true;
+      writeLines(cli.stderr, landingLines(status));
+    });
+    const status = await client.request('land', { workflow, caller, squash, mark, check, commit });
     answer(cli, options, status, (paint) => [
       headline(status, paint),
+      ...landingLines(status),
       ...overrideLines(status, paint),
     ]);
     return EXIT.success;
   });
-}
-
-function decision(method: 'accept' | 'redo' | 'skip'): DecisionCommand {
-  return (cli, nameOrPath, task, options) =>
-    steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-      client.request(method, { workflow, task, caller }),
-    );
 }
 
 /** The run goes on in the background, so success means only that the command was taken. */

@@ -1,9 +1,10 @@
 import stringWidth from 'string-width';
 import { usageParts } from '../../common/usage';
-import { count, elapsedWords } from '../../common/words';
+import { count, elapsedWords, listed } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
+  warningsOf,
   type RunStatus,
   type TaskForecast,
   type TaskState,
@@ -65,15 +66,14 @@ export function summary(status: RunStatus, paint: Paint): string[] {
 }
 
 function detailsOf(status: RunStatus, task: TaskStatus, paint: Paint): string[] {
-  const { message, lastMessage, snapshots, worktree, state } = task;
+  const { message, lastMessage, snapshots, worktree, state, resolvedConflicts: resolved } = task;
   const needsPerson = ['needs-input', 'review', 'failed', 'stopped'].includes(state);
   const lines = [
     ...(message === null ? [] : printable(message).split('\n')),
-    ...task.warnings
-      .filter((warning) => warning.message !== message)
-      .map((warning) => `${paint('yellow', 'Warning:')} ${oneLine(warning.message)}`),
+    ...warningsOf(task).map((warning) => `${paint('yellow', 'Warning:')} ${oneLine(warning)}`),
     ...(lastMessage === null ? [] : quote(lastMessage, paint)),
     ...(needsPerson && worktree !== null ? [`Worktree: ${oneLine(worktree)}`] : []),
+    ...(resolved.length > 0 ? [`Resolved conflicts: ${oneLine(listed(resolved))}`] : []),
     ...snapshots.map((ref) => `Snapshot: ${ref}`),
     ...(needsPerson && !status.superseded ? advice(status, task) : []),
   ];
@@ -86,6 +86,21 @@ export function overrideLines(status: RunStatus, paint: Paint): string[] {
   return allTasksOf(status)
     .filter(({ overridden }) => overridden)
     .map((task) => `  ${paint('yellow', `${oneLine(task.id)}: ${describeWithMessage(task)}`)}`);
+}
+
+/** Where the run has landed, or what its landing is waiting for. */
+export function landingLines({ landing, landingCheck }: RunStatus): string[] {
+  if (landingCheck) {
+    return [
+      `${oneLine(landingCheck)} has moved since finalCheck passed, so it runs on the merge first.`,
+    ];
+  }
+  if (!landing) return [];
+  if (landing.kind === 'mark') return ['It is marked as landed. No branch was changed.'];
+  const { kind, before, commit } = landing;
+  const branch = oneLine(landing.branch);
+  if (commit === before) return [`${branch} already had all of it.`];
+  return [`${kind === 'squash' ? 'Squashed' : 'Merged'} into ${branch} as ${commit.slice(0, 10)}.`];
 }
 
 function quote(text: string, paint: Paint): string[] {
@@ -109,9 +124,11 @@ function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
   return [`Next: ${[...first, ...then].join(', then ')}`];
 }
 
-function nextStep({ state, workflow, integration, superseded }: RunStatus): string[] {
+function nextStep(status: RunStatus): string[] {
+  const { state, workflow, integration, superseded } = status;
   const name = shellWord(workflow);
   if (superseded) return ['', `A later run has replaced this one: see \`plait status ${name}\`.`];
+  if (status.landing || status.landingCheck) return ['', ...landingLines(status)];
   switch (state) {
     case 'done':
       if (integration.branch === null) return [];
@@ -154,7 +171,7 @@ export function previewLines(
         'yellow',
         `${baseMoved.branch} has moved on by ${count(baseMoved.commits, 'commit')}.`,
       ) +
-        ` This run keeps its base: \`plait sync ${name}\` merges them in, and \`plait run ${name} --fresh\` starts over.`,
+        ` This run keeps its base: \`plait sync ${name}\` takes them in, and \`plait run ${name} --fresh\` starts over.`,
     );
   }
   return lines;

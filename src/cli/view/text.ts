@@ -9,9 +9,19 @@ export type TextStyle = Parameters<typeof styleText>[0];
 /** Adds a colour or style, where the output can show it. */
 export type Paint = (style: TextStyle, text: string) => string;
 
-/** Text from files and agents must not steer the terminal. Line breaks and tabs stay. */
+/** Text from files and agents must not steer the terminal, nor reorder a line. Line breaks and tabs stay. */
 export function printable(text: string): string {
-  return text.replace(/\r\n/g, '\n').replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+  return text
+    .replace(/\r\n/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, '\uFFFD');
+}
+
+/** The same JSON, with escapes for what `JSON.stringify` leaves of such characters. */
+export function inertJson(json: string): string {
+  return json.replace(
+    /[\x7f-\x9f\p{Bidi_Control}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
 export function oneLine(text: string): string {

@@ -25,12 +25,12 @@ export class WorktreeExecutor implements Executor {
   }
 
   /** A workspace at `conflict.left`, in which the merge is open. */
-  openMerge(
-    request: WorkspaceRequest,
-    conflict: Conflict,
-    _io: StepIO,
-  ): Promise<WorktreeWorkspace> {
-    return this.#lease(request, ({ worktree }) => worktree.openMerge(conflict));
+  openMerge(request: WorkspaceRequest, conflict: Conflict, io: StepIO): Promise<WorktreeWorkspace> {
+    return this.#lease(request, async (workspace) => {
+      // First, since setup may read a file that will have conflict markers.
+      await workspace.setUp(request.setup, io);
+      await workspace.worktree.openMerge(conflict);
+    });
   }
 
   async reopen(ref: string): Promise<WorktreeWorkspace | null> {

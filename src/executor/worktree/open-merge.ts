@@ -1,16 +1,18 @@
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Problem } from '../../common/problem';
 import type { Conflict } from '../../common/revisions';
 import { fileAt } from '../../git/diff';
 import { textOf } from '../../git/files';
 import { conflictedPaths, mergeTree } from '../../git/merge-tree';
-import { git, nulTerminated } from '../../git/run-git';
+import { git, gitList, nulTerminated } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
+import { dropsBothSides } from './dropped-sides';
 import { clearLocks, type WorktreeLocation } from './location';
 
 export interface Unresolved {
   path: string;
-  why: string;
+  why: 'markers' | 'aborted' | 'no-side-chosen' | 'both-sides-dropped';
 }
 
 /** Only a conflict's first and last marker: a row of `=` also underlines headings. */
@@ -42,28 +44,69 @@ export async function startMerge(location: WorktreeLocation, conflict: Conflict)
 export async function findUnresolved(
   location: WorktreeLocation,
   conflict: Conflict,
-  outcome: { tree: string; unmerged: string[]; byPerson: boolean },
+  outcome: { tree: string; unmerged: string[] },
 ): Promise<Unresolved[]> {
+  const { repository } = location;
   const { left, right } = conflict;
-  const merge = await mergeTree(location.repository, left, right);
+  const merge = await mergeTree(repository, left, right);
   const changed = new Set(
     (await treeChanges(location, merge.tree, outcome.tree)).map((it) => it.path),
   );
   const conflicted = conflictedPaths(merge);
+  const wasReset = await isNeitherOpenNorCommitted(location, conflict);
+  if (wasReset && (await treeChanges(location, left, outcome.tree)).length === 0) {
+    return (conflicted.length > 0 ? conflicted : ['.']).map((path) => ({ path, why: 'aborted' }));
+  }
+
+  const stagesOf = new Map(
+    conflicted.map((path) => [path, merge.stages.filter((it) => it.path === path)]),
+  );
+  const isUntouched = (path: string): boolean =>
+    !changed.has(path) && (wasReset || outcome.unmerged.includes(path));
+  // Two renames of one file leave a version under each name, and to remove one is to choose.
+  const loneVersions = conflicted.filter((path) => stagesOf.get(path)?.length === 1);
+  const isDecided = (path: string): boolean =>
+    !(loneVersions.includes(path) ? loneVersions : [path]).every(isUntouched);
 
   const unresolved: Unresolved[] = [];
   for (const path of new Set([...conflicted, ...changed])) {
+    const stages = stagesOf.get(path);
     if (await hasNewMarkers(location, path, outcome.tree, [left, right])) {
-      unresolved.push({ path, why: 'it still has conflict markers' });
-    } else if (!outcome.byPerson && !changed.has(path) && outcome.unmerged.includes(path)) {
-      unresolved.push({ path, why: 'its conflict has no markers, and it was left alone' });
+      unresolved.push({ path, why: 'markers' });
+    } else if (stages && !isDecided(path)) {
+      unresolved.push({ path, why: 'no-side-chosen' });
+    } else if (
+      stages &&
+      (await dropsBothSides(repository, stages, await fileAt(repository, outcome.tree, path)))
+    ) {
+      unresolved.push({ path, why: 'both-sides-dropped' });
     }
   }
-  if (unresolved.length === 0 && (await wasAborted(location, conflict, outcome.tree))) {
-    const why = 'the merge was aborted, so one side is missing altogether';
-    return (conflicted.length > 0 ? conflicted : ['.']).map((path) => ({ path, why }));
-  }
   return unresolved;
+}
+
+/** Settles a conflicted path with one side's version, or with the file as it is. */
+export async function stageSide(
+  location: WorktreeLocation,
+  path: string,
+  side: 'ours' | 'theirs' | 'worktree',
+): Promise<void> {
+  if (side !== 'worktree') {
+    const stage = side === 'ours' ? 2 : 3;
+    const entries = await gitList(location, ['ls-files', '--unmerged', '-z', '--', path]);
+    if (entries.length === 0) throw notInConflict(path);
+    if (entries.some((entry) => entry.endsWith(` ${stage}\t${path}`))) {
+      await git(location, ['checkout-index', '--force', `--stage=${stage}`, '--', path]);
+    } else {
+      await rm(join(location.folder, path), { force: true });
+    }
+  }
+  await git(location, ['update-index', '--add', '--remove', '--', path]);
+}
+
+function notInConflict(path: string): Problem {
+  const remedy = 'Change the file in the worktree, or open the merge again with `plait redo`.';
+  return new Problem('no-conflict', `${path} has been resolved already.`, remedy);
 }
 
 /** Whether a file of `tree` has a marker line more often than the `sides` have it together. */
@@ -82,13 +125,11 @@ export async function hasNewMarkers(
   return [...new Set(markers)].some((line) => count(markers, line) > count(old, line));
 }
 
-/** The merge is neither open nor committed, and the files are just the left side's. */
-async function wasAborted(
+async function isNeitherOpenNorCommitted(
   location: WorktreeLocation,
   conflict: Conflict,
-  tree: string,
 ): Promise<boolean> {
   if (await textOf(join(location.gitDir, 'MERGE_HEAD'))) return false;
   const head = await git(location, ['rev-parse', '-q', '--verify', 'HEAD'], { answers: [1] });
-  return head === conflict.left && (await treeChanges(location, head, tree)).length === 0;
+  return head === conflict.left;
 }

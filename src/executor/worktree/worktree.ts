@@ -170,18 +170,30 @@ export class Worktree {
 
   /** In a worktree leased at `conflict.left`: puts markers, stages and MERGE_HEAD in place. */
   openMerge(conflict: Conflict): Promise<void> {
-    return this.#inTurn(async () => this.#markSaved(await startMerge(this.#location, conflict)));
+    return this.#inTurn(async () => {
+      const tree = await startMerge(this.#location, conflict);
+      // What setup wrote to a file that the merge changes is gone, and must not hide that change.
+      const merged = await treeChanges(this.#location, this.#lease.start.tree, tree);
+      const setupWrites = this.#lease.setupWrites.filter(
+        ({ path }) => !merged.some((it) => it.path === path),
+      );
+      await this.#update({ setupWrites });
+      await this.#markSaved(tree);
+    });
   }
 
-  /** The outcome, or why it is none. A person may leave a conflict without markers as it is. */
+  /** The outcome, or why it is none. With `dropBoth`, it may have neither side's change. */
   concludeMerge(
     conflict: Conflict,
-    options: { byPerson: boolean },
+    { dropBoth }: { dropBoth: boolean },
   ): Promise<{ tree: string } | { unresolved: Unresolved[] }> {
     return this.#inTurn(async () => {
       const { scan, tree } = await readOwnWork(this.#location, this.#lease);
-      const outcome = { tree, unmerged: scan.unmerged, ...options };
-      const unresolved = await findUnresolved(this.#location, conflict, outcome);
+      const found = await findUnresolved(this.#location, conflict, {
+        tree,
+        unmerged: scan.unmerged,
+      });
+      const unresolved = found.filter(({ why }) => !dropBoth || why !== 'both-sides-dropped');
       if (unresolved.length > 0) return { unresolved };
       await holdTree(this.#location.repository, tree);
       this.#captured = { tree, messages: [] };

@@ -1,10 +1,11 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
-import { count } from '../../common/words';
+import { errorCode } from '../../common/problem';
+import { count, listed } from '../../common/words';
 import type { Params } from '../../protocol/requests';
 import { answered, confirm, withProgress } from '../messages';
 import { closeReviewsOf } from '../review/changes';
-import { completeMergeEditors } from '../review/conflicts';
+import { prepareToFinish } from '../review/conflicts';
 import type { ReviewComments } from '../review/review-comments';
 import { revisionMessage } from '../review/revision-message';
 import { saveDocuments } from '../text-documents';
@@ -12,10 +13,7 @@ import type { WorkspaceRuns } from '../workspace-runs';
 import type { TaskTarget } from './target';
 import { TargetCommands } from './target-commands';
 
-const DISCARDING = {
-  redo: { verb: 'Redo', effect: 'It starts again from its baseline' },
-  skip: { verb: 'Skip', effect: 'The tasks after it go on without it' },
-};
+const SNAPSHOT_KEPT = 'Its work so far is kept as a snapshot.';
 
 /** A person's decisions about one task. The runner refuses those that no longer apply. */
 export function registerDecisions(
@@ -33,16 +31,6 @@ export function registerDecisions(
     await withProgress(`Plait: ${target.task.title}`, () => send(decision));
     comments.discard(target);
     await closeReviewsOf(target);
-  };
-
-  const discardWork = (kind: keyof typeof DISCARDING) => async (target: TaskTarget) => {
-    const { workflow, task } = target;
-    const { verb, effect } = DISCARDING[kind];
-    if (task.commit !== null || task.live) {
-      const detail = `${effect}. Its work so far is kept as a snapshot.`;
-      await confirm(`${verb} "${task.title}"?`, detail, verb);
-    }
-    await decide(target, (decision) => workflow.project.request(kind, decision));
   };
 
   return vscode.Disposable.from(
@@ -64,13 +52,34 @@ export function registerDecisions(
         target.workflow.project.request('revise', { ...decision, message }),
       );
     }),
-    commands.onTask('redo', discardWork('redo')),
-    commands.onTask('skip', discardWork('skip')),
-    commands.onTask('finish', async (target) => {
-      await completeMergeEditors(target);
+    commands.onTask('redo', async (target) => {
+      const keepResolutions = await confirmRedo(target);
       await decide(target, (decision) =>
-        target.workflow.project.request('finish', { ...decision, whenIdle: false }),
+        target.workflow.project.request('redo', { ...decision, keepResolutions }),
       );
+    }),
+    commands.onTask('skip', async (target) => {
+      const { title, commit, live } = target.task;
+      if (commit !== null || live) {
+        await confirm(
+          `Skip "${title}"?`,
+          `The tasks after it go on without it. ${SNAPSHOT_KEPT}`,
+          'Skip',
+        );
+      }
+      await decide(target, (decision) => target.workflow.project.request('skip', decision));
+    }),
+    commands.onTask('finish', async (target) => {
+      await prepareToFinish(target);
+      const finish = (dropBoth: boolean): Promise<void> =>
+        decide(target, (decision) =>
+          target.workflow.project.request('finish', { ...decision, whenIdle: false, dropBoth }),
+        );
+      await finish(false).catch(async (error: unknown) => {
+        if (errorCode(error) !== 'both-sides-dropped') throw error;
+        await confirm("Finish with neither side's change?", (error as Error).message, 'Drop Both');
+        await finish(true);
+      });
     }),
     commands.onTask('finishWhenIdle', async (target) => {
       const decision = await decisionAbout(target);
@@ -84,6 +93,23 @@ export async function decisionAbout({ workflow, task }: TaskTarget): Promise<Par
   const { worktree } = task;
   if (worktree) await saveDocuments((path) => isInside(path, worktree));
   return { workflow: workflow.name, task: task.id, caller: await workflow.project.caller() };
+}
+
+/** Resolves with whether the conflicts in its baseline stay as they were resolved. */
+async function confirmRedo({
+  task: { title, commit, live, resolvedConflicts },
+}: TaskTarget): Promise<boolean> {
+  const [question, detail] = [
+    `Redo "${title}"?`,
+    `It starts again from its baseline. ${SNAPSHOT_KEPT}`,
+  ];
+  if (resolvedConflicts.length === 0) {
+    if (commit !== null || live) await confirm(question, detail, 'Redo');
+    return true;
+  }
+  const conflict = `That baseline had a conflict in ${listed(resolvedConflicts)}. Resolving it again affects every task that shares it.`;
+  const keep = 'Keep the Resolution';
+  return (await confirm(question, `${detail}\n\n${conflict}`, keep, 'Resolve Again')) === keep;
 }
 
 function askForRevision({ task }: TaskTarget, comments: number): Promise<string> {

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
-import { listRemotes } from '../../git/inspect';
-import { allTasksOf } from '../../protocol/status';
-import { answered, notify, withProgress } from '../messages';
+import { errorCode } from '../../common/problem';
+import { currentBranch, listRemotes } from '../../git/inspect';
+import { allTasksOf, type RunStatus } from '../../protocol/status';
+import { answered, confirm, notify, runsCommand, withProgress } from '../messages';
 import { oneLine, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import type { RunTarget } from './target';
+import { refTo, type RunTarget } from './target';
 import { TargetCommands } from './target-commands';
 
 const LANDING_CHOICES = [
@@ -29,14 +30,15 @@ const LANDING_CHOICES = [
 export function registerLanding(runs: WorkspaceRuns): vscode.Disposable {
   const commands = new TargetCommands(runs);
   return vscode.Disposable.from(
-    commands.onRun('sync', sync),
+    commands.onRun('sync', (target) => sync(target)),
     commands.onRun('land', land),
+    commands.onRun('undoLanding', undoLanding),
     commands.onRun('openBranch', openBranch),
   );
 }
 
-async function sync({ workflow: { project, name }, run }: RunTarget): Promise<void> {
-  const request = { workflow: name, caller: await project.caller() };
+async function sync({ workflow: { project, name }, run }: RunTarget, onto?: string): Promise<void> {
+  const request = { workflow: name, caller: await project.caller(), onto };
   const after = await withProgress(`Plait: syncing ${name}`, () =>
     project.request('sync', request),
   );
@@ -45,17 +47,54 @@ async function sync({ workflow: { project, name }, run }: RunTarget): Promise<vo
   }
 }
 
-async function land({ workflow: { project, name }, run }: RunTarget): Promise<void> {
-  const title = `Land run ${run.runNumber} of "${name}"`;
+async function land(target: RunTarget): Promise<void> {
+  const {
+    workflow: { project, name },
+    run,
+  } = target;
+  const branch = await currentBranch(await project.repository());
+  const title = `Land run ${run.runNumber} of "${name}"${branch ? ` on ${branch}` : ''}`;
   const overridden = allTasksOf(run).filter((task) => task.overridden);
   const names = oneLine(overridden.map((task) => `"${task.title}"`).join(', '));
   const warning = overridden.length > 0 ? `Accepted, check overridden: ${names}.` : '';
   const picker = { title, prompt: warning ? plainText(warning) : undefined };
   const { options } = await answered(vscode.window.showQuickPick(LANDING_CHOICES, picker));
   const request = { workflow: name, caller: await project.caller(), ...options };
-  await withProgress(`Plait: landing ${name}`, () => project.request('land', request));
-  const landed = `Run ${run.runNumber} of "${name}" has landed.`;
-  void notify(warning ? 'warning' : 'info', `${landed} ${warning}`.trim());
+  const send = (check: boolean): Promise<RunStatus> =>
+    withProgress(`Plait: landing ${name}`, () => project.request('land', { ...request, check }));
+  const { landing } = await send(true).catch(async (error: unknown) => {
+    if (errorCode(error) === 'check-failed') {
+      const [output, anyway] = ['Show Output', 'Land Without the Check'];
+      const question = `The final check fails on the merge with ${branch ?? ''}.`;
+      if ((await confirm(question, (error as Error).message, output, anyway)) === anyway)
+        return send(false);
+      await runsCommand('plait.showOutput', refTo({ ...target, task: run.integration }))();
+    } else if (branch && ['base-missing', 'land-conflict'].includes(errorCode(error))) {
+      const detail = `${(error as Error).message}\n\nA sync repeats no task. Land again when it is done.`;
+      await confirm(`Sync "${name}" onto ${branch} first?`, detail, 'Sync');
+      await sync(target, branch);
+    } else throw error;
+    throw new vscode.CancellationError();
+  });
+  const where = landing && landing.kind !== 'mark' ? ` on ${landing.branch}` : '';
+  const landed = `Run ${run.runNumber} of "${name}" has landed${where}.`;
+  void notify(warning ? 'warning' : 'info', `${landed} ${warning}`.trim(), {
+    Undo: runsCommand('plait.undoLanding', refTo(target)),
+  });
+}
+
+async function undoLanding({ workflow: { project, name }, run }: RunTarget): Promise<void> {
+  const { landing, runNumber } = run;
+  const effect =
+    landing?.kind === 'mark'
+      ? 'No branch changes'
+      : `${landing?.branch ?? 'Your branch'} goes back to where it was`;
+  const question = `Take back the landing of run ${runNumber} of "${name}"?`;
+  await confirm(question, `${effect}, and the run is done again.`, 'Undo Landing');
+  const request = { workflow: name, caller: await project.caller() };
+  await withProgress(`Plait: undoing the landing of ${name}`, () =>
+    project.request('undoLanding', request),
+  );
 }
 
 async function openBranch({ workflow: { project }, run }: RunTarget): Promise<void> {

@@ -79,6 +79,7 @@ export const STATE_COMMANDS = [
   'restoreSnapshot',
   'sync',
   'land',
+  'undoLanding',
   'openBranch',
   'showTimeline',
 ] as const;
@@ -120,6 +121,7 @@ function ofRun({ workflow, run }: RunTarget): Applies {
     showTimeline: true,
     sync: done && run.baseBranch !== null,
     land: done,
+    undoLanding: run.state === 'landed',
     openBranch: done,
   };
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { HostMessage, TaskProgress } from '../../protocol/graph-messages';
+import { warningsOf } from '../../protocol/status';
 import {
   allTasksOf,
   type RunState,
@@ -98,5 +99,10 @@ function progressOf(target: TaskTarget): TaskProgress {
   const { id, state, overridden, agent, message, lastMessage, workedMs, workingSince } =
     target.task;
   const shown = { id, state, overridden, agent, message, lastMessage, workedMs, workingSince };
-  return { ...shown, stateText: taskStateText(target.task), commands: commandsFor(target) };
+  return {
+    ...shown,
+    stateText: taskStateText(target.task),
+    warnings: warningsOf(target.task),
+    commands: commandsFor(target),
+  };
 }

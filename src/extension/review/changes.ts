@@ -1,7 +1,7 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
-import { elapsedWords } from '../../common/words';
-import type { Changes } from '../../protocol/replies';
+import { elapsedWords, listed } from '../../common/words';
+import type { Changes, Replies } from '../../protocol/replies';
 import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';
 import { hasChanges, type RunTarget, type TaskTarget } from '../commands/target';
@@ -13,8 +13,9 @@ import { isReviewOf, reviewUri } from './review-uri';
 export type DiffEntry = Changes['files'][number];
 
 const REPORT = 'Report.md';
+const RESOLVED = 'Resolved conflict';
 
-export function changesOf({ workflow, run, task }: RunTarget): Promise<Changes> {
+export function changesOf({ workflow, run, task }: RunTarget): Promise<Replies['changes']> {
   const request = { workflow: workflow.name, runNumber: run.runNumber, task: task?.id };
   return workflow.project.request('changes', request);
 }
@@ -24,9 +25,13 @@ export function sidesOf(
   target: RunTarget,
   { from, to }: Changes,
   { status, path, oldPath }: DiffEntry,
+  folder?: string,
 ): [before: vscode.Uri | undefined, after: vscode.Uri | undefined] {
-  const before = reviewUri(target, oldPath ?? path, { commit: from, side: 'before' });
-  const after = reviewUri(target, path, { commit: to, side: 'after' });
+  const uriOf = (file: string, commit: string, side: 'before' | 'after'): vscode.Uri =>
+    folder
+      ? reviewUri(target, `${folder}/${file}`, { tree: commit, file })
+      : reviewUri(target, file, { commit, side });
+  const [before, after] = [uriOf(oldPath ?? path, from, 'before'), uriOf(path, to, 'after')];
   return [status === 'added' ? undefined : before, status === 'deleted' ? undefined : after];
 }
 
@@ -46,11 +51,19 @@ export async function showChanges(target: RunTarget): Promise<void> {
     const [before, after] = sidesOf(target, changes, file);
     return [after ?? before, before, after];
   });
+  // Under another folder, so that they do not pass for the task's own changes.
+  const resolutions = changes.resolutions.flatMap((resolution) =>
+    resolution.files.map((file) => {
+      const [before, after] = sidesOf(target, resolution, file, RESOLVED);
+      return [after ?? before, before, after];
+    }),
+  );
   const earlier = tabsWhere((uri) => uri.path === report.path && isReviewOf(uri, target));
   await vscode.window.tabGroups.close(earlier, true);
   // The report has two sides because a tab names only such files, and it is how we know the tab.
   await vscode.commands.executeCommand('vscode.changes', reviewTitle(target), [
     [report, reviewUri(target, REPORT, 'nothing'), report],
+    ...resolutions,
     ...files,
   ]);
 }
@@ -86,14 +99,28 @@ export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
   return [`# ${dotted(task?.title ?? run.workflow, facts)}`, ...sections].join('\n\n');
 }
 
-function summaryOf({ overridden, message, lastMessage, checkOutput }: TaskStatus): string {
-  return [overridden && message, lastMessage ?? checkOutput].filter(Boolean).join('\n\n');
+function summaryOf(task: TaskStatus): string {
+  const { overridden, message, lastMessage, checkOutput } = task;
+  return [overridden && message, cautionsOf(task), lastMessage ?? checkOutput]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function cautionsOf({ warnings, resolvedConflicts }: TaskStatus): string {
+  const resolved = `A conflict in ${listed(resolvedConflicts)} was resolved to make its baseline. Redo opens it again.`;
+  const lines = [
+    ...warnings.map(({ message }) => message),
+    ...(resolvedConflicts.length > 0 ? [resolved] : []),
+  ];
+  return lines.map((line) => `- ${line}`).join('\n');
 }
 
 function sectionsOf(task: TaskStatus): string[] {
   return [
     ...section('What went wrong', task.state === 'failed' ? task.message : null),
     ...section('Accepted, check overridden', task.overridden ? task.message : null),
+    ...section('Why it is blocked', task.reason === 'blocked' ? task.message : null),
+    ...section('Warnings', cautionsOf(task)),
     ...section('Last message', task.lastMessage),
     ...section('Check output', task.checkOutput),
   ];

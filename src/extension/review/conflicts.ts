@@ -1,12 +1,11 @@
-import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Problem } from '../../common/problem';
-import { conflictSides, readBlob } from '../../git/inspect';
+import { conflictSides, conflictVersions, unmergedPaths } from '../../git/inspect';
 import { refTo, type TaskTarget } from '../commands/target';
 import { mergeTabSchema } from '../commands/target-commands';
-import { answered, confirm, runsCommand, notify } from '../messages';
+import { answered, runsCommand, notify } from '../messages';
 import { plainText } from '../wording';
 import { reviewUri } from './review-uri';
 
@@ -22,11 +21,9 @@ export async function resolveConflict(target: TaskTarget): Promise<void> {
   const output = vscode.Uri.file(join(worktree, path));
   const sides = await conflictSides(worktree, path);
   if (!sides) {
-    const reference = refTo(target);
-    const text = `${path} cannot be merged line by line: it is binary, or one side deleted or moved it. Keep, replace or delete it in the worktree, then choose Finish.`;
-    void notify('info', text, {
-      'Open Worktree': runsCommand('plait.openWorktree', reference),
-      Finish: runsCommand('plait.finish', reference),
+    await chooseSide(target, path);
+    void notify('info', `${path} is resolved. When all files are, choose Finish.`, {
+      Finish: runsCommand('plait.finish', refTo(target)),
     });
     return;
   }
@@ -41,24 +38,46 @@ export async function resolveConflict(target: TaskTarget): Promise<void> {
 }
 
 /**
- * The merge editor shows a conflict that is still open as the base's lines, without markers, so
- * merely saving it would drop both sides. Completing it asks the person about any that remain.
+ * Asks what is still to be asked. The merge editor shows a conflict that is still open as the
+ * base's lines, without markers, and completing it asks the person about any that remain.
  */
-export async function completeMergeEditors(target: TaskTarget): Promise<void> {
-  const { worktree, conflicts } = target.task;
-  if (!worktree) return;
+export async function prepareToFinish(target: TaskTarget): Promise<void> {
+  const { worktree, conflicts, reason } = target.task;
+  if (!worktree || reason !== 'conflict') return;
   const merging = vscode.window.tabGroups.all
     .flatMap(({ tabs }) => tabs)
     .flatMap(({ input }) => mergeTabSchema.safeParse(input).data?.result.fsPath ?? []);
+  const unmerged = await unmergedPaths(worktree);
   for (const path of conflicts) {
     const file = vscode.Uri.file(join(worktree, path)).fsPath;
     if (merging.includes(file)) await completeMergeEditor({ ...target, path });
-    else if (await isAsAtBase(target, worktree, path)) {
-      const detail =
-        "Neither side's change is in it. Auto Save leaves it so when the merge editor is closed early.";
-      await confirm(`Finish with ${path} as it was before both tasks?`, detail, 'Finish');
-    }
+    else if (unmerged.includes(path) && !(await conflictSides(worktree, path)))
+      await chooseSide(target, path);
   }
+}
+
+/** For a file that cannot be merged line by line. */
+async function chooseSide(
+  { workflow: { project, name }, task }: TaskTarget,
+  path: string,
+): Promise<void> {
+  const versions = await conflictVersions(task.worktree ?? '', path);
+  const items = (['ours', 'theirs'] as const).map((side) => ({
+    side,
+    label: `Take ${side === 'ours' ? 'Current' : 'Incoming'}`,
+    description: versions[side].blob ? undefined : 'deletes the file',
+    detail: plainText(versions[side].subject),
+  }));
+  const asItIs = { side: 'worktree' as const, label: 'Keep It as It Is in the Worktree' };
+  const title = `${path} is binary, or one side deleted or moved it`;
+  const { side } = await answered(vscode.window.showQuickPick([...items, asItIs], { title }));
+  await project.request('chooseSide', {
+    workflow: name,
+    task: task.id,
+    caller: await project.caller(),
+    path,
+    side,
+  });
 }
 
 async function completeMergeEditor(target: TaskTarget): Promise<void> {
@@ -66,18 +85,6 @@ async function completeMergeEditor(target: TaskTarget): Promise<void> {
   await resolveConflict(target);
   const outcome = await vscode.commands.executeCommand('mergeEditor.acceptMerge');
   if (!completedSchema.safeParse(outcome).success) throw new vscode.CancellationError();
-}
-
-async function isAsAtBase(
-  { workflow }: TaskTarget,
-  worktree: string,
-  path: string,
-): Promise<boolean> {
-  const sides = await conflictSides(worktree, path);
-  const now = await readFile(join(worktree, path)).catch(() => null);
-  if (!sides || !now) return false;
-  if (!sides.base) return now.length === 0;
-  return now.equals(await readBlob(await workflow.project.repository(), sides.base));
 }
 
 async function pickFile(paths: string[]): Promise<string> {

@@ -105,7 +105,10 @@ function registerReviewFiles(runs: WorkspaceRuns): vscode.Disposable {
     const { workflow, run, task } = await targets.resolve(review);
     if (content === 'report') return Buffer.from(run ? reportOn(run, task) : '');
     if ('blob' in content) return readBlob(await workflow.project.repository(), content.blob);
-    const file = { commit: content.commit, path: uri.path.slice(1) };
+    const file =
+      'tree' in content
+        ? { commit: content.tree, path: content.file }
+        : { commit: content.commit, path: uri.path.slice(1) };
     const base64 = await workflow.project.request('readFile', file).catch((error: unknown) => {
       // The editor shows only the message, so the remedy has to be in it.
       throw vscode.FileSystemError.Unavailable(explain(error));

@@ -99,6 +99,7 @@ function canRevise(uri: vscode.Uri, runs: WorkspaceRuns): boolean {
   const review = reviewOf(uri);
   const workflow = review && runs.workflowAt(vscode.Uri.parse(review.uri));
   if (!workflow || !review.task || typeof review.content !== 'object') return false;
+  if (!('side' in review.content)) return false;
   const run = currentRunOf(workflow);
   const task = taskIn(run, review.task);
   return run?.runNumber === review.runNumber && !!task?.actions.includes('revise');

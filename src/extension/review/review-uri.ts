@@ -11,6 +11,8 @@ const reviewSchema = targetRefSchema.extend({
   content: z.union([
     z.object({ commit: z.string(), side: z.enum(['before', 'after']) }),
     z.object({ blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
+    /** One side of a conflict's resolution. Its address has another path than the file. */
+    z.object({ tree: z.string(), file: z.string() }),
     z.enum(['report', 'nothing']),
   ]),
 });

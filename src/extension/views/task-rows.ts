@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path/posix';
 import * as vscode from 'vscode';
-import { elapsedWords, shorten } from '../../common/words';
+import { count, elapsedWords, shorten } from '../../common/words';
 import type { Changes } from '../../protocol/replies';
-import type { RunState, TaskState, TaskStatus } from '../../protocol/status';
+import { warningsOf, type RunState, type TaskState, type TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';
 import { commandsFor, commandToOpen, keyOf, refTo, type TaskTarget } from '../commands/target';
 import type { OutlinedTask, ProjectWorkflow } from '../projects/project';
@@ -58,9 +58,11 @@ function taskIcon({ state, overridden }: TaskStatus): vscode.ThemeIcon {
 
 /** A task at work shows when it began: a time that counts up would redraw its row every second. */
 function taskDescription(task: TaskStatus): string {
+  const warnings = warningsOf(task).length;
+  const warned = warnings > 0 && count(warnings, 'warning');
   const until = task.resumeAt && `until ${dateText(task.resumeAt)}`;
   const time = task.workingSince ? `since ${timeText(task.workingSince)}` : elapsedWords(task);
-  return dotted(taskStateText(task), until, time, usageText(task.usage));
+  return dotted(taskStateText(task), warned, until, time, usageText(task.usage));
 }
 
 function tooltipOf(task: TaskStatus): string {
@@ -68,6 +70,7 @@ function tooltipOf(task: TaskStatus): string {
   const paragraphs = [
     `${task.title}\n${dotted(taskDescription(task), agent)}`,
     task.message,
+    ...warningsOf(task),
     task.lastMessage,
     task.branch,
   ];

@@ -32,6 +32,8 @@ const STEPS = { join: 'merge', converse: 'interactive', collect: 'capture' } as 
 export class V1Translator {
   readonly #tasks = new Map<string, V1Task>();
   readonly #conflicts = new Set<string>();
+  /** The key of the conflict that each resolved tree is the resolution of. */
+  readonly #resolutions = new Map<string, string[]>();
   #settings = { setup: null as string | null, copy: [] as string[], keep: [] as string[] };
   #isShared = false;
 
@@ -68,7 +70,10 @@ export class V1Translator {
       }
       case 'conflict-closed':
         this.#conflicts.delete(event.key);
+        if (event.resolvedTree) this.#resolutions.set(event.resolvedTree, [event.key]);
         return [event];
+      case 'merged':
+        return [{ ...event, resolutions: this.#resolutionsOf(event.merge) }];
       case 'integration-extended':
         return [{ type: 'input-added', task: '@integration', input: event.extra }];
       default:
@@ -94,8 +99,14 @@ export class V1Translator {
         return onAttempt(this.#workspace(task, event.worktree));
       case 'checked':
         return task.attempt ? onAttempt({ type: 'check-ran', output: event.output }) : [];
-      case 'joined':
-        return [{ type: 'baseline-merged', task: event.task, outcome: event.join }];
+      case 'joined': {
+        const { join } = event;
+        const outcome =
+          join && 'baseline' in join
+            ? { ...join, resolutions: this.#resolutionsOf(join.baseline) }
+            : join;
+        return [{ type: 'baseline-merged', task: event.task, outcome }];
+      }
       case 'snapshot-saved': {
         const { ofWorktree, ...rest } = event;
         return [{ ...rest, isCheckpoint: ofWorktree }];
@@ -126,6 +137,11 @@ export class V1Translator {
     if (verdicts) changes.push({ type: 'verdicts-given', verdicts });
     Object.assign(task, { attempt, verdicts: verdicts ?? task.verdicts });
     return [...changes, { type: 'phase-changed', phase: phaseOf(attempt) }];
+  }
+
+  /** Format 1 did not record them, so they are known only where a merge is just the resolution. */
+  #resolutionsOf({ tree }: { tree: string }): string[] {
+    return this.#resolutions.get(tree) ?? [];
   }
 
   #workspace({ plan }: V1Task, ref: string | null): AttemptChange {

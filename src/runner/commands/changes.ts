@@ -1,13 +1,14 @@
 import { Problem } from '../../common/problem';
-import { assess } from '../../engine/assess';
-import { attemptOf, resultOf, taskOf, type Run } from '../../engine/model';
+import { assess, resolutionsOf } from '../../engine/assess';
+import { attemptOf, resultOf, taskOf, type Resolution, type Run } from '../../engine/model';
 import { changedFiles, fileAt, sizeAt } from '../../git/diff';
+import { mergeTree } from '../../git/merge-tree';
+import type { Repository } from '../../git/repository';
 import { isAncestor } from '../../git/revisions';
 import { isShared } from '../../plan/from-workflow';
-import type { Changes } from '../../protocol/replies';
+import type { Replies, ResolvedConflict } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { INTEGRATION } from '../../workflow/model';
-import { syncedBase } from '../base-branch';
 import type { Runs } from '../runs';
 import { statusOfTask } from './admission';
 
@@ -18,7 +19,7 @@ const LARGEST_FILE_MIB = 50;
  * What a task or the run has changed. For a task that still has its worktree, that is what the
  * worktree holds now, since that is what `accept` would take.
  */
-export async function changes(runs: Runs, request: Params<'changes'>): Promise<Changes> {
+export async function changes(runs: Runs, request: Params<'changes'>): Promise<Replies['changes']> {
   const { workflow, runNumber, task: id = INTEGRATION } = request;
   const { run, status } = runs.view(workflow, runNumber);
   const { state, reason } = statusOfTask(status, id);
@@ -26,7 +27,7 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<C
     const cause = `${workflow} works in your checkout, so Plait has no commits to compare.`;
     throw new Problem('shared-workspace', cause, 'Use `git diff`.');
   }
-  const task = taskOf(run, id);
+  const [task, { repository }] = [taskOf(run, id), runs.services];
   const [result, ref, tip] = [
     resultOf(task),
     attemptOf(task)?.workspace?.ref,
@@ -36,10 +37,14 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<C
   const to = (await held?.worktree.peek()) ?? result?.commit ?? (id === INTEGRATION ? tip : null);
   const from =
     id === INTEGRATION
-      ? await lastBaseIn(runs, run, tip)
+      ? await lastBaseIn(repository, run, tip)
       : (result?.baseline ?? assess(run, id).baseline?.commit);
-  if (from && to)
-    return { from, to, files: await changedFiles(runs.services.repository, from, to) };
+  if (from && to) {
+    const owners = id === INTEGRATION ? run.order.file.map((each) => taskOf(run, each)) : [task];
+    const resolved = new Set(owners.flatMap((owner) => resolutionsOf(run, owner)));
+    const resolutions = await Promise.all([...resolved].map((it) => describe(repository, it)));
+    return { from, to, files: await changedFiles(repository, from, to), resolutions };
+  }
   throw new Problem(
     'no-changes-yet',
     `${id} has made nothing yet: it is ${state}.`,
@@ -58,9 +63,22 @@ export async function readFile(
   return (await fileAt(repository, commit, path))?.toString('base64') ?? null;
 }
 
+async function describe(
+  repository: Repository,
+  { left, right, files, tree: to }: Resolution,
+): Promise<ResolvedConflict> {
+  const { tree: from } = await mergeTree(repository, left, right);
+  return { conflicts: files, from, to, files: await changedFiles(repository, from, to) };
+}
+
 /** After a sync, the base branch's own commits are not the run's changes. */
-async function lastBaseIn({ services }: Runs, run: Run, tip: string | undefined): Promise<string> {
-  const synced = syncedBase(run);
-  const merged = tip !== undefined && (await isAncestor(services.repository, synced, tip));
-  return merged ? synced : run.header.base.commit;
+async function lastBaseIn(
+  repository: Repository,
+  run: Run,
+  tip: string | undefined,
+): Promise<string> {
+  for (const { kind, to } of taskOf(run, INTEGRATION).merge.extraInputs.toReversed()) {
+    if (kind !== 'edit' && tip && (await isAncestor(repository, to, tip))) return to;
+  }
+  return run.header.base.commit;
 }

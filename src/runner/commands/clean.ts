@@ -22,7 +22,7 @@ export async function clean(runs: Runs): Promise<Replies['clean']> {
     // A merge made by hand can be undone, and the current run then needs its commits again.
     const isOver = view.run.landed || view.status.superseded;
     if (!isOver || branchesOf(view).some(({ branch }) => kept.has(branch))) continue;
-    await view.folder.markCleaned(view.run.header.base.branch);
+    await view.folder.markCleaned(view.run.baseBranch);
   }
   await dropLandedCommits(runs, workflows);
   return { worktrees: await worktrees.pool.removeIdle(), branches: deleted };

@@ -1,22 +1,23 @@
 import { Problem } from '../../common/problem';
+import { resolutionsOf } from '../../engine/assess';
 import { decide, stopRun, type Decision } from '../../engine/decide';
 import {
   activityOf,
   attemptOf,
   conflictOf,
+  resultOf,
   resumableSessionOf,
   runningStepOf,
   taskOf,
-  type OpenConflict,
   type Task,
 } from '../../engine/model';
-import { conflictClosed } from '../../engine/outcomes';
+import { isShared } from '../../plan/from-workflow';
 import type { Params } from '../../protocol/requests';
 import type { RunStatus, TaskAction } from '../../protocol/status';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { concludeMerge } from '../steps/resolve';
 import { admit, isInsideTask, refuseLanded, statusOfTask } from './admission';
+import { finishConflict, saveResolutions } from './conflict';
 
 const APPLIES_TO: Record<TaskAction, string> = {
   accept: 'a task in review, or one that failed by its check or outputs',
@@ -30,14 +31,75 @@ const APPLIES_TO: Record<TaskAction, string> = {
 
 export async function decideOn(
   runs: Runs,
-  { workflow, task, caller }: Params<'accept'>,
+  { workflow, task, caller }: Params<'skip'>,
   decision: Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' },
+  prepare?: (controller: RunController) => Promise<void>,
 ): Promise<RunStatus> {
   const controller = runs.require(workflow);
   const launchContext = await admit(runs, controller, caller);
   requireAction(controller, task, decision.kind);
+  if (prepare) {
+    await prepare(controller);
+    // The run has not stood still meanwhile.
+    requireAction(controller, task, decision.kind);
+  }
   controller.launchContext = launchContext;
   return controller.apply(decide(controller.run, task, decision));
+}
+
+export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus> {
+  const { task: id, commit } = request;
+  return decideOn(runs, request, { kind: 'accept' }, async ({ run, status, services }) => {
+    if (commit === undefined) return;
+    requireCommit(commit, statusOfTask(status, id).commit, id);
+    const task = taskOf(run, id);
+    const ref = attemptOf(task)?.workspace?.ref;
+    const held = ref && !isShared(run.header) ? await services.worktrees.reopen(ref) : null;
+    if (!held || (await held.worktree.peek()) === resultOf(task)?.tree) return;
+    throw new Problem(
+      'other-result',
+      `The worktree of ${id} has been edited since ${commit} was made, and \`accept\` would take those edits too.`,
+      'See them with `plait diff`. Then undo them, or accept without `--commit`.',
+    );
+  });
+}
+
+/** `wanted` is a commit's id, or its start, as a person gave it. */
+export function requireCommit(
+  wanted: string | undefined,
+  actual: string | null,
+  owner: string,
+): void {
+  if (wanted === undefined) return;
+  if (!/^[0-9a-f]{4,64}$/i.test(wanted)) {
+    const remedy =
+      'Give the `commit` that `plait status --json` shows, or at least its first 4 digits.';
+    throw new Problem(
+      'usage',
+      `${JSON.stringify(wanted)} is not the id of a commit.`,
+      remedy,
+      'invalid',
+    );
+  }
+  if (actual?.startsWith(wanted.toLowerCase())) return;
+  throw new Problem(
+    'other-result',
+    `The result of ${owner} is ${actual?.slice(0, 10) ?? 'no commit'}, not ${wanted}.`,
+    'Look at it with `plait diff`, then try again.',
+  );
+}
+
+/** It also opens the conflicts again that were resolved for the task's baseline. */
+export function redo(runs: Runs, request: Params<'redo'>): Promise<RunStatus> {
+  const { run } = runs.require(request.workflow);
+  const task = run.tasks.get(request.task);
+  const resolutions = task && !request.keepResolutions ? resolutionsOf(run, task) : [];
+  return decideOn(
+    runs,
+    request,
+    { kind: 'redo', reopen: resolutions.map(({ key }) => key) },
+    (controller) => saveResolutions(controller, request.task, resolutions),
+  );
 }
 
 export async function restore(runs: Runs, request: Params<'restore'>): Promise<RunStatus> {
@@ -99,7 +161,8 @@ export async function finish(runs: Runs, request: Params<'finish'>): Promise<Run
 
   const task = (): Task => taskOf(controller.run, id);
   const conflict = conflictOf(controller.run, task());
-  if (conflict && !runningStepOf(task())) return finishConflict(controller, conflict);
+  if (conflict && !runningStepOf(task()))
+    return finishConflict(controller, conflict, { dropBoth: request.dropBoth ?? false });
   const sessionEnded = controller.runnerOf(id).finishSession({ whenIdle });
   if (whenIdle) return controller.status;
   await sessionEnded;
@@ -113,29 +176,6 @@ function isTakingResult(task: Task): boolean {
   const activity = activityOf(task);
   if (activity.kind !== 'running') return false;
   return activity.step === 'capture' || (activity.step === 'verify' && activity.stage === 'agent');
-}
-
-async function finishConflict(
-  controller: RunController,
-  conflict: OpenConflict,
-): Promise<RunStatus> {
-  const { worktrees, repository } = controller.services;
-  const workspace = conflict.workspace === null ? null : await worktrees.reopen(conflict.workspace);
-  if (!workspace) {
-    const cause = 'The worktree in which the merge was open is gone.';
-    throw new Problem('worktree-lost', cause, 'Open the merge again with `plait redo`.');
-  }
-  const { header } = controller.run;
-  const merge = await concludeMerge({ repository, header }, conflict, workspace, {
-    byPerson: true,
-  });
-  if ('problems' in merge) {
-    const cause = `The conflict is not resolved (${merge.problems.join('; ')}).`;
-    throw new Problem('unresolved', cause, `Resolve it in ${workspace.path}, and finish again.`);
-  }
-  controller.commit([conflictClosed(conflict.key, merge.tree)]);
-  await worktrees.release(workspace.ref);
-  return controller.apply([]);
 }
 
 function requireAction({ status }: RunController, id: string, action: TaskAction): void {

@@ -1,19 +1,22 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Problem } from '../../common/problem';
-import { singleSpaced } from '../../common/words';
-import { assess } from '../../engine/assess';
-import { retry } from '../../engine/decide';
-import { editAdded, type RunEvent } from '../../engine/events';
-import { activityOf, finalTaskOf, isSelected, type MergeInput, type Run } from '../../engine/model';
-import { keepCommit } from '../../git/commits';
-import { landCommit } from '../../git/land';
-import { isAncestor } from '../../git/revisions';
-import { isShared } from '../../plan/from-workflow';
-import { runPrefix } from '../../plan/names';
+import { count, singleSpaced } from '../../common/words';
+import { finalTaskOf } from '../../engine/model';
+import {
+  commitMerge,
+  destinationOf,
+  planMerge,
+  type Destination,
+  type PlannedMerge,
+} from '../../git/land';
+import type { Repository } from '../../git/repository';
+import { isAncestor, listRevs } from '../../git/revisions';
+import { taskPrefix } from '../../plan/names';
+import type { RunHeader } from '../../plan/spec';
 import type { Params } from '../../protocol/requests';
-import type { RunStatus, TaskStatus } from '../../protocol/status';
+import type { Landing, RunStatus, TaskStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
-import { baseTip, syncedBase } from '../base-branch';
+import { baseCommitsOf } from '../base-branch';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import {
@@ -24,6 +27,9 @@ import {
   refuseLanded,
   repositoryOf,
 } from './admission';
+import { requireCommit } from './decide';
+import { editEvents, integrateAgain, integrationEdit, requireBranches } from './integration';
+import { checkMerge, checksFor } from './landing-check';
 
 /** How long a landing waits for another one in the same checkout. */
 const CHECKOUT_PATIENCE_MS = 5000;
@@ -31,34 +37,38 @@ const CHECKOUT_PATIENCE_MS = 5000;
 /** The landing that is under way in each checkout. */
 const landings = new Map<string, { workflow: string; ended: Promise<unknown> }>();
 
-/** Merges the base branch's new commits into the integration. */
-export async function sync(runs: Runs, { workflow, caller }: Params<'sync'>): Promise<RunStatus> {
-  const controller = runs.require(workflow);
-  const { run, services } = controller;
-  requireBranches(run, 'sync');
-  const launchContext = await admit(runs, controller, caller);
-  const tip = await baseTip(services.repository, run);
-  if (tip === null) {
-    const { branch } = run.header.base;
-    const start = branch === null ? 'no branch' : `${branch}, which is gone`;
-    throw new Problem(
-      'no-base-branch',
-      `This run started from ${start}, so there is nothing to sync with.`,
-      'Merge what you need into its integration branch, and run it again.',
+type Request = Params<'land'>;
+
+/**
+ * Merges the integration into the caller's current branch. Only this records a run as landed.
+ * Its checks may take long, so other commands get their turn meanwhile.
+ */
+export async function land(runs: Runs, request: Request, signal: AbortSignal): Promise<RunStatus> {
+  const { workflow, caller } = request;
+  const inTurn = <T>(part: () => Promise<T>): Promise<T> =>
+    runs.commands.inTurn(workflow, signal, part);
+  const controller = await inTurn(() => prepare(runs, request));
+  await controller.until(() => controller.status.state !== 'running' || signal.aborted);
+  refuseIfCancelled(signal, 'land');
+  if (request.mark) return inTurn(() => mark(runs, request));
+
+  const landIfChecked = (checkedTree: string | null): Promise<PlannedMerge | null> =>
+    inTurn(() =>
+      aloneIn(caller.checkout, workflow, () => merge(runs, request, { checkedTree, signal })),
     );
+  const unchecked = await landIfChecked(null);
+  if (unchecked) {
+    await checkMerge(controller, unchecked, {
+      launchContext: await admit(runs, controller, caller),
+      signal,
+    });
+    if (await landIfChecked(unchecked.tree)) throw movedDuringCheck(unchecked.branch);
   }
-  const isBehind = !(await isAncestor(services.repository, tip, syncedBase(run)));
-  if (isBehind) await keepCommit(services.repository, runPrefix(run.header), tip);
-  const events = editEvents(run, await integrationEdit(controller));
-  if (isBehind) {
-    events.push({ type: 'input-added', task: INTEGRATION, input: { kind: 'sync', to: tip } });
-  }
-  controller.launchContext = launchContext;
-  return controller.apply(events.length > 0 ? [...events, ...integrateAgain(run)] : []);
+  return runs.require(workflow).status;
 }
 
-/** Commits that a person put on the integration branch land too, once they have been checked. */
-export async function prepareLanding(runs: Runs, request: Params<'land'>): Promise<RunController> {
+/** What a person did on the integration branch counts too, once it has been checked. */
+async function prepare(runs: Runs, request: Request): Promise<RunController> {
   const controller = runs.require(request.workflow);
   const { run } = controller;
   requireBranches(run, 'land');
@@ -66,8 +76,9 @@ export async function prepareLanding(runs: Runs, request: Params<'land'>): Promi
   // `--mark` makes a merge by hand count for good.
   if (request.mark && !run.landed && (await hasLanded(runs, controller))) return controller;
   const launchContext = await admit(runs, controller, request.caller);
-  requireDone(controller);
+  const commit = requireDone(controller);
   const edit = request.mark ? null : await integrationEdit(controller);
+  requireCommit(request.commit, edit?.to ?? commit, request.workflow);
   if (edit) {
     controller.launchContext = launchContext;
     await controller.apply([...editEvents(run, edit), ...integrateAgain(run)]);
@@ -75,49 +86,114 @@ export async function prepareLanding(runs: Runs, request: Params<'land'>): Promi
   return controller;
 }
 
-/** Merges the integration into the caller's current branch. Only this records a run as landed. */
-export async function land(
-  runs: Runs,
-  { workflow, caller, squash, mark }: Params<'land'>,
-  signal: AbortSignal,
-): Promise<RunStatus> {
-  const controller = runs.require(workflow);
+async function mark(runs: Runs, request: Request): Promise<RunStatus> {
+  const controller = runs.require(request.workflow);
   await controller.source?.catchUp();
-  if (!mark) {
-    await refuseLanded(runs, controller);
-    const [commit, message] = [requireDone(controller), landingMessage(controller.status)];
-    await aloneIn(caller.checkout, workflow, () => {
-      refuseIfCancelled(signal, 'land');
-      return landCommit(repositoryOf(runs, caller), { commit, message, squash, env: caller.env });
-    });
-  } else if (!(await hasLanded(runs, controller))) {
-    requireDone(controller);
-  }
-  if (!controller.run.landed) await controller.apply([{ type: 'landed' }]);
-  await controller.retire();
+  if (!(await hasLanded(runs, controller))) requireDone(controller);
+  requireCommit(request.commit, controller.status.integration.commit, request.workflow);
+  if (!controller.run.landed) await record(controller, { kind: 'mark' });
   return controller.status;
 }
 
-export function integrationEdit({ run, results }: RunController): Promise<MergeInput | null> {
-  return results.editOnBranch(finalTaskOf(run));
+/** Null once the run has landed. Otherwise nothing has changed, and this merge has to be checked first. */
+async function merge(
+  runs: Runs,
+  request: Request,
+  { checkedTree, signal }: { checkedTree: string | null; signal: AbortSignal },
+): Promise<PlannedMerge | null> {
+  const { workflow, caller, squash } = request;
+  const controller = runs.require(workflow);
+  const repository = repositoryOf(runs, caller);
+  await controller.source?.catchUp();
+  await refuseLanded(runs, controller);
+  const commit = requireDone(controller);
+  requireCommit(request.commit, commit, workflow);
+  if (await integrationEdit(controller)) throw movedDuringCheck('The integration branch');
+
+  const destination = await destinationOf(repository);
+  const { branch, head } = destination;
+  let landed = head.commit;
+  if (await isAncestor(repository, commit, head.commit)) {
+    await refuseIfAllWasReset(repository, controller, destination);
+  } else {
+    await requireBase(repository, controller, destination);
+    const planned = await planMerge(repository, destination, commit);
+    const isChecked =
+      planned.tree === checkedTree || checksFor(controller.run, planned).length === 0;
+    if (!isChecked && request.check !== false) return planned;
+    refuseIfCancelled(signal, 'land');
+    const snapshotPrefix = taskPrefix(controller.run.header, INTEGRATION);
+    const message = landingMessage(controller.status);
+    landed = await commitMerge(repository, planned, {
+      message,
+      squash,
+      env: caller.env,
+      snapshotPrefix,
+    });
+  }
+  await record(controller, {
+    kind: squash ? 'squash' : 'merge',
+    branch,
+    before: head.commit,
+    commit: landed,
+  });
+  return null;
 }
 
-/** Unless the integration's own step has taken the edit in meanwhile. */
-export function editEvents(run: Run, edit: MergeInput | null): RunEvent[] {
-  if (!edit || finalTaskOf(run).merge.extraInputs.some(({ to }) => to === edit.to)) return [];
-  return editAdded(finalTaskOf(run), edit);
+async function record(controller: RunController, landing: Landing): Promise<void> {
+  await controller.apply([{ type: 'landed', landing }]);
+  await controller.retire();
+}
+
+/** The merge would bring along whatever the run was built on, even what the user has removed. */
+async function requireBase(
+  repository: Repository,
+  { run }: RunController,
+  { branch, head }: Destination,
+): Promise<void> {
+  const bases = await baseCommitsOf(repository, run);
+  const lacking = await listRevs(repository, [], [...bases, `^${head.commit}`]);
+  if (!lacking[0]) return;
+  const { workflow, runNumber } = run.header;
+  const isOwn = branch === run.baseBranch;
+  throw new Problem(
+    'base-missing',
+    `${branch} lacks ${count(lacking.length, 'commit')} that run ${runNumber} of ${workflow} was built on, up to ${lacking[0].commit.slice(0, 10)}. Landing would bring in more than the run's own changes.`,
+    `\`plait sync <workflow>${isOwn ? '' : ` --onto ${branch}`}\` carries only those onto ${branch}, and repeats no task. Then land again.`,
+  );
+}
+
+/** A run of which nothing is left must not be told that it has landed. */
+async function refuseIfAllWasReset(
+  repository: Repository,
+  { run }: RunController,
+  { branch }: Destination,
+): Promise<void> {
+  const { merge, spec } = finalTaskOf(run);
+  const edit = merge.extraInputs.at(-1);
+  if (edit?.kind !== 'edit' || (await isAncestor(repository, edit.from, edit.to))) return;
+  throw new Problem(
+    'nothing-to-land',
+    `The integration branch was reset to a commit that ${branch} already has, so there is nothing to land.`,
+    `If that was a mistake, \`git branch -f ${spec.branch ?? ''} ${edit.from.slice(0, 10)}\` puts it back.`,
+  );
+}
+
+function movedDuringCheck(branch: string): Problem {
+  const cause = `${branch} moved while the run was being checked, so nothing was landed.`;
+  return new Problem('branch-moved', cause, 'Land again.');
 }
 
 /** Two merges in one checkout would undo each other. One whose hook hangs is not waited for. */
-async function aloneIn(
+export async function aloneIn<T>(
   checkout: string,
   workflow: string,
-  merge: () => Promise<unknown>,
-): Promise<void> {
+  merge: () => Promise<T>,
+): Promise<T> {
   for (let other; (other = landings.get(checkout));) {
     const timeUp = delay(CHECKOUT_PATIENCE_MS, 'time is up', { ref: false });
     if ((await Promise.race([other.ended, timeUp])) !== 'time is up') continue;
-    const remedy = `Wait for it, or cancel it with \`plait stop\`, then land again.`;
+    const remedy = `Wait for it, or cancel it with \`plait stop\`, then try again.`;
     throw new Problem(
       'checkout-busy',
       `${other.workflow} is being landed in this checkout.`,
@@ -126,26 +202,7 @@ async function aloneIn(
   }
   const merging = merge().finally(() => landings.delete(checkout));
   landings.set(checkout, { workflow, ended: Promise.allSettled([merging]) });
-  await merging;
-}
-
-function integrateAgain(run: Run): RunEvent[] {
-  const integration = finalTaskOf(run);
-  const events = activityOf(integration).kind === 'failed' ? retry(integration) : [];
-  // Selecting it must not start tasks that were left out on purpose.
-  if (!isSelected(run, INTEGRATION) && assess(run, INTEGRATION).need !== 'upstream') {
-    events.push({ type: 'selected', targets: null });
-  }
-  return events;
-}
-
-function requireBranches({ header }: Run, command: string): void {
-  if (!isShared(header)) return;
-  throw new Problem(
-    'shared-workspace',
-    `${header.workflow} works in your checkout and has no branch to ${command}.`,
-    'Commit its changes as you would your own.',
-  );
+  return merging;
 }
 
 function requireDone({ status: { state, integration, workflow } }: RunController): string {
@@ -157,11 +214,19 @@ function requireDone({ status: { state, integration, workflow } }: RunController
   );
 }
 
-function landingMessage({ workflow, runNumber, tasks, integration }: RunStatus): string {
+export function landingSubject({
+  workflow,
+  runNumber,
+}: Pick<RunHeader, 'workflow' | 'runNumber'>): string {
+  return `Land ${workflow} (run ${runNumber})`;
+}
+
+function landingMessage(status: RunStatus): string {
+  const { workflow, tasks, integration } = status;
   const line = ({ title, overridden }: TaskStatus): string =>
     `- ${singleSpaced(title)}${overridden ? ' (check overridden)' : ''}`;
   const listed = tasks.filter(({ state }) => state === 'accepted');
   if (integration.overridden) listed.push(integration);
   const body = listed.map(line).join('\n');
-  return `Land ${workflow} (run ${runNumber})\n\n${body}\n\nPlait-Workflow: ${workflow}\n`;
+  return `${landingSubject(status)}\n\n${body}\n\nPlait-Workflow: ${workflow}\n`;
 }

@@ -8,6 +8,7 @@ import { dryRun } from '../../engine/dry-run';
 import type { RunEvent } from '../../engine/events';
 import type { Run } from '../../engine/model';
 import { createRun, simulate } from '../../engine/reduce';
+import { mergeSkipsPreCommit } from '../../git/land';
 import { listBranches } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
@@ -19,13 +20,13 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/status';
-import { BOARD_WORKFLOW, type Workflow } from '../../workflow/model';
+import { BOARD_WORKFLOW, FILE_START, type Diagnostic, type Workflow } from '../../workflow/model';
 import { baseMovement } from '../base-branch';
 import { planBoardRun } from '../board/plan';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { hasLanded, repositoryOf, unknownTask } from './admission';
-import { editEvents, integrationEdit } from './land';
+import { editEvents, integrationEdit } from './integration';
 
 /** All that `run` has to find out, with nothing changed yet. */
 export interface PreparedRun {
@@ -37,6 +38,15 @@ export interface PreparedRun {
   /** Worked out anew on each call, since a live run does not stand still. */
   propose(): { events: RunEvent[]; preview: Preview };
 }
+
+const PRE_COMMIT_SKIPPED: Diagnostic = {
+  severity: 'warning',
+  code: 'pre-commit-skipped',
+  message:
+    "Your pre-commit hook will not see this run's work: Plait's commits run no hooks, and git does not run that one for a merge. " +
+    'Land with `plait land --squash`, which does, or call it from a pre-merge-commit hook.',
+  ...FILE_START,
+};
 
 export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<PreparedRun> {
   const { caller, file } = request;
@@ -61,11 +71,14 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   const written = planOf({ ...source, checkout, preferredAgent }, header);
   const { plan, warnings } = fromBoard
     ? await planBoardRun(runs, { blank: written, header, current: current?.run }, request.board)
-    : { plan: written, warnings: [] };
+    : { plan: written, warnings: [] as Diagnostic[] };
   const ids = plan.tasks.map(({ id }) => id);
   const unknown = request.tasks.find((id) => !ids.includes(id));
   if (unknown !== undefined) throw unknownTask(header.workflow, ids, unknown);
 
+  const isNewAndLands = !current && !isShared(header);
+  if (isNewAndLands && (await mergeSkipsPreCommit(repository, caller.env)))
+    warnings.push(PRE_COMMIT_SKIPPED);
   const edit = current && (await integrationEdit(current));
   const baseMoved = current && (await baseMovement(repository, current.run));
   const propose: PreparedRun['propose'] = () => {

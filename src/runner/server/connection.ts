@@ -100,6 +100,8 @@ function changeBetween(before: RunStatus | undefined, after: RunStatus): RunChan
     tasks.length === 0 &&
     before.state === after.state &&
     before.problem === after.problem &&
+    before.baseBranch === after.baseBranch &&
+    before.landingCheck === after.landingCheck &&
     before.integration === after.integration;
   return unchanged ? null : { ...after, tasks };
 }

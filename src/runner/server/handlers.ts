@@ -5,11 +5,14 @@ import type { Replies } from '../../protocol/replies';
 import type { Method, Params } from '../../protocol/requests';
 import { changes, readFile } from '../commands/changes';
 import { clean } from '../commands/clean';
-import { decideOn, finish, pause, restore, resume, stop } from '../commands/decide';
+import { chooseSide } from '../commands/conflict';
+import { accept, decideOn, finish, pause, redo, restore, resume, stop } from '../commands/decide';
 import { doctor } from '../commands/doctor';
-import { land, prepareLanding, sync } from '../commands/land';
+import { land } from '../commands/land';
 import { prepareRun } from '../commands/prepare-run';
 import { startRun } from '../commands/run';
+import { sync } from '../commands/sync';
+import { undoLanding } from '../commands/undo-landing';
 import type { Runs } from '../runs';
 import { readLog, type Viewers } from './viewers';
 
@@ -66,25 +69,18 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     stop: (request) => stop(runs, request),
     run: inTurn(startRun),
     finish: inTurn(finish),
+    chooseSide: inTurn(chooseSide),
     resume: inTurn(resume),
-    accept: inTurn((_, request) => decideOn(runs, request, { kind: 'accept' })),
-    redo: inTurn((_, request) => decideOn(runs, request, { kind: 'redo' })),
+    accept: inTurn(accept),
+    redo: inTurn(redo),
     skip: inTurn((_, request) => decideOn(runs, request, { kind: 'skip' })),
     revise: inTurn((_, { message, ...request }) =>
       decideOn(runs, request, { kind: 'revise', message }),
     ),
     restore: inTurn(restore),
     sync: inTurn(sync),
-    // Its checks may take long, so other commands get their turn meanwhile.
-    land: atOnce(async (_, request, signal) => {
-      const { commands } = runs;
-      const { workflow } = request;
-      const controller = await commands.inTurn(workflow, signal, () =>
-        prepareLanding(runs, request),
-      );
-      await controller.until(() => controller.status.state !== 'running');
-      return commands.inTurn(workflow, signal, () => land(runs, request, signal));
-    }),
+    land: atOnce(land),
+    undoLanding: inTurn(undoLanding),
 
     log: (request) => readLog(runs, request),
     followLog: (request) => viewers.followLog(request),

@@ -1,6 +1,6 @@
 import type { Session, ToolServer } from '../../agents/agent';
 import type { Environment } from '../../common/environment';
-import type { Stage } from '../../engine/model';
+import type { Run, Stage } from '../../engine/model';
 import type { StepFact } from '../../engine/steps';
 import type { Executor, StepIO } from '../../executor/executor';
 import type { WorktreeExecutor } from '../../executor/worktree/executor';
@@ -21,6 +21,8 @@ export interface StepContext extends StepIO {
   checkout(): string;
   /** The task's own `env`, without what it inherits. */
   taskEnv(): Environment;
+  /** The runs of any workflow, to read what their tasks set out to do. */
+  runsOf(workflow: string): Run[];
   executable(agent: AgentName): string | undefined;
   sessionFolder(name: string): string;
   toolServers(): ToolServer[];

@@ -29,7 +29,7 @@ async function merge(
 ): Promise<Outcome> {
   const joined = await results.merge(commits, task.merge.extraInputs, signal);
   return 'merged' in joined
-    ? { kind: 'merged', inputs, baseline: joined.merged }
+    ? { kind: 'merged', inputs, baseline: joined.merged, resolutions: joined.resolutions }
     : { kind: 'conflicted', inputs, conflict: joined.conflict };
 }
 

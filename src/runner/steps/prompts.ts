@@ -1,5 +1,5 @@
 import type { FollowUp } from '../../engine/model';
-import type { TaskSpec } from '../../plan/spec';
+import type { Purpose } from '../purposes';
 
 // Everything that Plait itself says to an agent.
 
@@ -27,7 +27,7 @@ export function continuingPrompt(
   );
 }
 
-export function conflictPrompt(files: string[], ours: TaskSpec[], theirs: TaskSpec[]): string {
+export function conflictPrompt(files: string[], ours: Purpose[], theirs: Purpose[]): string {
   return paragraphs(
     'A git merge in this folder has stopped on conflicts. Resolve them so that the purpose of both sides is met, and change nothing else.',
     `The files in conflict:\n${bullets(files)}`,
@@ -41,16 +41,19 @@ export function unresolvedPrompt(problems: string[]): string {
   return `The merge is not resolved yet:\n${bullets(problems)}\n\nResolve these, and change nothing else.`;
 }
 
-function side(name: string, tasks: TaskSpec[]): string {
-  if (tasks.length === 0) return `${name} holds commits that people made; \`git log\` shows them.`;
-  return paragraphs(`${name} set out to do this:`, ...tasks.map(purpose));
+function side(name: string, purposes: Purpose[]): string {
+  if (purposes.length === 0) return `${name} holds commits that \`git log\` shows.`;
+  return paragraphs(`${name} set out to do this:`, ...purposes.map(describePurpose));
 }
 
-function purpose({ id, work }: TaskSpec): string {
+function describePurpose(purpose: Purpose): string {
+  const quoted = (text: string): string =>
+    text.trim().slice(0, LONGEST_PURPOSE).replace(/^/gm, '> ');
+  if (typeof purpose === 'string') return `A commit:\n${quoted(purpose)}`;
+  const { id, work } = purpose;
   if (work.kind === 'none') return '';
   const text = work.kind === 'agent' ? work.prompt : `Run this command: ${work.command}`;
-  const quoted = text.trim().slice(0, LONGEST_PURPOSE).replace(/^/gm, '> ');
-  return `Task ${JSON.stringify(id)}:\n${quoted}`;
+  return `Task ${JSON.stringify(id)}:\n${quoted(text)}`;
 }
 
 function describe(followUp: FollowUp): string {

@@ -2,17 +2,25 @@ import type { ConflictChange } from '../../engine/events';
 import type { OpenConflict } from '../../engine/model';
 import type { Outcome, StepInput } from '../../engine/steps';
 import type { WorktreeWorkspace } from '../../executor/worktree/executor';
+import type { Unresolved } from '../../executor/worktree/open-merge';
 import { commitTree } from '../../git/commits';
 import type { Repository } from '../../git/repository';
-import { commitsTouching, resolveBase } from '../../git/revisions';
+import { resolveBase } from '../../git/revisions';
 import { runPrefix, taskPrefix } from '../../plan/names';
-import type { RunHeader, TaskSpec } from '../../plan/spec';
+import type { RunHeader } from '../../plan/spec';
+import { purposesOf } from '../purposes';
 import type { StepContext } from './context';
 import { conflictPrompt, continuingPrompt, unresolvedPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
 
 const ROUNDS = 3;
-const TASKS_PER_SIDE = 8;
+
+const UNRESOLVED: Record<Unresolved['why'], string> = {
+  markers: 'it still has conflict markers',
+  aborted: 'the merge was aborted, so one side is missing altogether',
+  'no-side-chosen': 'its conflict has no markers, and no side has been chosen',
+  'both-sides-dropped': "it has neither side's change where they conflict",
+};
 
 type ResolveInput = StepInput & { step: 'resolve' };
 
@@ -36,7 +44,7 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
     let end =
       session && (await runSession(context, workspace, { ...order, prompt, resume: session }));
     if (!end || end.kind === 'unknown-session') {
-      const opening = await describeConflict(input, context.repository);
+      const opening = await describeConflict(input, context);
       end = await runSession(context, workspace, { ...order, prompt: opening, resume: null });
     }
     context.signal.throwIfAborted();
@@ -45,9 +53,9 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
     if (outcome.kind !== 'finished') return outcome;
     if (outcome.blocked) return handOver(conflict, `The agent stopped: ${outcome.blocked.why}`);
 
-    const merge = await concludeMerge(context, conflict, workspace, { byPerson: false });
+    const merge = await concludeMerge(context, conflict, workspace, { dropBoth: false });
     if ('tree' in merge) return { kind: 'resolved', key, tree: merge.tree };
-    prompt = unresolvedPrompt(merge.problems);
+    prompt = unresolvedPrompt(describeUnresolved(merge.unresolved));
   }
   return handOver(conflict, `The agent did not resolve it in ${ROUNDS} rounds.`);
 }
@@ -57,21 +65,25 @@ export async function concludeMerge(
   { repository, header }: { repository: Repository; header: RunHeader },
   conflict: OpenConflict,
   { worktree }: WorktreeWorkspace,
-  options: { byPerson: boolean },
-): Promise<{ tree: string } | { problems: string[] }> {
+  options: { dropBoth: boolean },
+): Promise<{ tree: string } | { unresolved: Unresolved[] }> {
   const merge = await worktree.concludeMerge(conflict, options);
-  if ('unresolved' in merge) {
-    return { problems: merge.unresolved.map(({ path, why }) => `${path}: ${why}`) };
-  }
+  if ('unresolved' in merge) return merge;
   const parents = [conflict.left, conflict.right];
   await commitTree(repository, { ...merge, parents, message: 'Resolution' }, runPrefix(header));
   return merge;
+}
+
+export function describeUnresolved(unresolved: Unresolved[]): string[] {
+  return unresolved.map(({ path, why }) => `${path}: ${UNRESOLVED[why]}`);
 }
 
 async function openMerge(input: ResolveInput, context: StepContext): Promise<WorktreeWorkspace> {
   const { conflict, task } = input;
   const request = {
     ...input.workspace,
+    // A person is not kept waiting for it.
+    ...(!task.spec.resolver && { setup: null }),
     start: await resolveBase(context.repository, conflict.left),
     branch: null,
     checkout: context.checkout(),
@@ -81,17 +93,19 @@ async function openMerge(input: ResolveInput, context: StepContext): Promise<Wor
   // The conflict may be gone by now, and nothing else would give the worktree back.
   if (context.signal.aborted) await context.worktrees.release(workspace.ref);
   context.signal.throwIfAborted();
+  context.show({ stage: 'merge' });
   return workspace;
 }
 
-async function describeConflict(input: ResolveInput, repository: Repository): Promise<string> {
-  const { left, right, files } = input.conflict;
-  const authorsOf = async (side: string, other: string): Promise<TaskSpec[]> => {
-    const commits = new Set(await commitsTouching(repository, other, side, files));
-    const authors = [...input.authors].filter(([commit]) => commits.has(commit));
-    return authors.map(([, spec]) => spec).slice(-TASKS_PER_SIDE);
-  };
-  return conflictPrompt(files, await authorsOf(left, right), await authorsOf(right, left));
+async function describeConflict(
+  { conflict, authors }: ResolveInput,
+  context: StepContext,
+): Promise<string> {
+  const { left, right, files } = conflict;
+  const known = { authors, runsOf: (workflow: string) => context.runsOf(workflow) };
+  const ours = await purposesOf(context.repository, { side: left, other: right, files }, known);
+  const theirs = await purposesOf(context.repository, { side: right, other: left, files }, known);
+  return conflictPrompt(files, ours, theirs);
 }
 
 function handOver({ key, files }: OpenConflict, cause: string): Outcome {

@@ -14,6 +14,7 @@ const accepted = (id: string, more: object = {}) => ({
     worktree: null,
     snapshots: [],
     warnings: [],
+    resolvedConflicts: [],
   },
   ...more,
 });

@@ -246,8 +246,9 @@ export class EngineModel {
       case 'merge': {
         const { commits, inputs } = input;
         const key = union(...commits.map((commit) => this.#trees.get(commit)!));
-        const clashes = /^a:/m.test(key) && /^b:/m.test(key) && !this.#run.resolvedTrees.has(key);
-        if (!clashes) return { kind: 'merged', inputs, baseline: this.#commitOf(key) };
+        const clashes = /^a:/m.test(key) && /^b:/m.test(key) && !this.#run.resolutions.has(key);
+        if (!clashes)
+          return { kind: 'merged', inputs, baseline: this.#commitOf(key), resolutions: [] };
         return { kind: 'conflicted', inputs, conflict: { key, left: 'a', right: 'b', files: [] } };
       }
       case 'abort-merge':

@@ -114,7 +114,7 @@ export function RunSummary({
   progress: TaskProgress;
   outdated: string | undefined;
 }): ReactNode {
-  const { id, state, stateText, message, lastMessage, commands } = progress;
+  const { id, state, stateText, message, warnings, lastMessage, commands } = progress;
   const tone = progress.overridden ? 'attention' : STATE_STYLES[state].tone;
   const wanted = [mainCommandOf(id, progress), state === 'review' && 'accept'];
   const leading = wanted.flatMap((name) => commands.find((command) => command === name) ?? []);
@@ -138,6 +138,11 @@ export function RunSummary({
           {message}
         </p>
       )}
+      {warnings.map((warning) => (
+        <p key={warning} className="run-message" dir="auto">
+          Warning: {warning}
+        </p>
+      ))}
       {lastMessage && (
         <blockquote
           className="run-message"
