@@ -5,9 +5,10 @@ const SLOW = [
   'faults/*',
   'terminal/*',
   'board/{crowd,mcp}',
-  'git/reuse.property',
+  'git/*.property',
   'runs/{command-line,diff,runner,edits.property,odd-*,submodules}',
   'runs/{conflicts,changed-workspace,merged-by-hand,final-check,overrides}',
+  'runs/landing-*',
   '{installing-tools,shipping}',
 ].map((name) => `test/integration/${name}.test.ts`);
 

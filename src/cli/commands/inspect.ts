@@ -29,7 +29,7 @@ export function logs(
   return withRun(cli, nameOrPath, async ({ client, workflow }) => {
     if (options.follow) {
       const write = (text: string): Promise<void> =>
-        writeAndDrain(progressStream(cli, options), text);
+        writeAndDrain(progressStream(cli, options), printable(text));
       await client.waitFor(
         new Promise<void>((ended, reject) => {
           client.followLog({ workflow, task }, { write, ended }).catch(reject);
@@ -38,7 +38,9 @@ export function logs(
       if (!options.json) return EXIT.success;
     }
     const text = await client.request('log', { workflow, task, runNumber: options.run });
-    answer(cli, options, { workflow, task, text }, () => (text === '' ? [] : [text.trimEnd()]));
+    answer(cli, options, { workflow, task, text }, () =>
+      text === '' ? [] : [printable(text.trimEnd())],
+    );
     return EXIT.success;
   });
 }

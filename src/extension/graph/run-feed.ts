@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { HostMessage, TaskProgress } from '../../protocol/graph-messages';
-import { warningsOf } from '../../protocol/status';
 import {
   allTasksOf,
+  warningsOf,
   type RunState,
   type TaskForecast,
   type TaskStatus,

@@ -33,7 +33,7 @@ export function conflictPrompt(files: string[], ours: Purpose[], theirs: Purpose
     `The files in conflict:\n${bullets(files)}`,
     side('Our side (HEAD)', ours),
     side('Their side (MERGE_HEAD)', theirs),
-    'Leave no conflict marker. A binary file, or one that one side deleted, has no markers: leave the version that should stay (or delete the file) and run `git add` on it. Do not commit, and do not abort the merge.',
+    'Leave no conflict marker. A binary file, or one that one side deleted, has no markers: leave the version that should stay (or delete the file) and run `git add` on it. `git cat-file --filters :2:<path>` and `:3:<path>` show its two sides. Do not commit, and do not abort the merge.',
   );
 }
 

@@ -85,6 +85,15 @@ test.each(fixturesOf('shared-workspace'))('%s goes on in the checkout', async (n
   expect(project.notes()).toEqual(['last']);
 });
 
+test.each(fixturesOf('landed'))('the landing of %s can be taken back', async (name) => {
+  const project = useProject();
+  await openStoredRun(project, name);
+
+  const { state, base } = await project.json(0, 'land', 'flow', '--undo');
+
+  expect([state, project.git('rev-parse', 'HEAD')]).toEqual(['done', base]);
+});
+
 test.each(fixturesOf('landed'))('%s is cleaned, and the next run is a new one', async (name) => {
   const project = useProject();
   await openStoredRun(project, name);

@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { statesOf, taskIn, useProject } from '../../support/project';
 
 const SHELL = '$(touch "$NOTES/run") `touch "$NOTES/run"`; \'" %s';
-/** Retitles the window, writes the clipboard, clears the screen, and goes back over the line. */
-const ESCAPES = '\x1b]0;taken\x07\x1b]52;c;eA==\x07\x1b[2J\x9b2J\r\b';
+/** Retitles the window, writes the clipboard, clears the screen, goes back over the line and reverses it. */
+const ESCAPES = '\x1b]0;taken\x07\x1b]52;c;eA==\x07\x1b[2J\x9b2J\r\b\u202e\u2067\u2028';
 const ID = `--output=x ${SHELL} "]; end --> <b>&lt;\\`;
 const TITLE = `--amend ${SHELL}${ESCAPES}\n\nPlait-Task: forged`;
 const FILE = `:(top)-* ${ESCAPES}$(x)`;
-const CONTROL = /[^\P{Cc}\n\t]/u;
+const CONTROL = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028]/u;
 
 test('ids, titles, file names and output stay text in git, shells, diagrams and terminals', async () => {
   const writes = (text: string) => ({ run: `echo ${text} > "./$FILE"`, env: { FILE } });
@@ -50,6 +50,8 @@ test('ids, titles, file names and output stay text in git, shells, diagrams and 
   expect(project.git('log', '-1', '--format=%(trailers:key=Plait-Task,valueonly)', commit!)).toBe(
     ID,
   );
+  await printed('status', file);
+  await printed('status', file, '--json');
   await printed('logs', file, 'loud');
   await printed('finish', file, 'join');
   await printed('graph', file);
@@ -78,6 +80,7 @@ test('ids, titles, file names and output stay text in git, shells, diagrams and 
   await project.json(0, 'finish', file, 'join');
   await project.json(0, 'skip', file, 'loud');
   await project.json(0, 'wait', file);
+  expect(await printed('diff', file, 'join')).toContain('was resolved');
   await printed('land', file);
   expect(project.read(FILE)).toBe('both\n');
   expect(readdirSync(project.notesFolder)).toEqual([]);

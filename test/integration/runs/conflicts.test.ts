@@ -97,3 +97,102 @@ test('redo opens the merge afresh, and skipping a side ends the conflict; nothin
     'second try\n',
   ]);
 });
+
+test('a conflict without markers needs a side to be chosen', async () => {
+  const a = { id: 'a', run: "printf '\\0a' > image.bin; echo a > f.txt" };
+  const b = { id: 'b', run: "printf '\\0b' > image.bin; rm f.txt" };
+  const project = useProject({ mergeConflictAgent: false, tasks: [a, b] }, files);
+  const worktree = project.at((await project.run(3)).integration.worktree!);
+  const refusal = () => project.refusal(1, 'finish', 'flow', '@integration');
+
+  expect(await refusal()).toMatchObject({
+    message: expect.stringMatching(/f\.txt: .*no side.*image\.bin: .*no side/),
+    remedy: expect.stringContaining('git checkout --ours'),
+  });
+  worktree.git('checkout', '--theirs', 'image.bin');
+  expect((await refusal()).message).not.toContain('image.bin');
+  // This clears the marks of the conflict, and chooses nothing.
+  worktree.git('reset', '--quiet');
+  expect((await refusal()).message).toContain('f.txt');
+  worktree.write({ 'f.txt': null });
+
+  const result = project.integrated(await project.decide(0, 'finish', '@integration'));
+  expect([result['image.bin'], result['f.txt']]).toEqual(['\0b', undefined]);
+});
+
+test('a resolution that drops both sides, even of one conflict in a file, has to be confirmed', async () => {
+  const edits = (id) => ({
+    id,
+    run: `sed -i.old 's/^line \\(2\\)$/${id} 2/; s/^line 17$/${id} 17/' long.txt; rm long.txt.old`,
+  });
+  const project = useProject({ mergeConflictAgent: false, tasks: [edits('a'), edits('b')] }, files);
+  const worktree = project.at((await project.run(3)).integration.worktree!);
+  const halfResolved = LINES.replace('line 2\n', 'a and b\n');
+
+  for (const text of [
+    LINES,
+    LINES.replaceAll('\n', '\r\n'),
+    null,
+    halfResolved.replace('line 17\n', ''),
+    halfResolved,
+  ]) {
+    worktree.write({ 'long.txt': text });
+    expect(await project.refusal(1, 'finish', 'flow', '@integration'), String(text)).toMatchObject({
+      code: 'both-sides-dropped',
+      remedy: expect.stringContaining('--drop-both'),
+    });
+  }
+  const done = await project.decide(0, 'finish', '@integration', '--drop-both');
+  expect(project.integrated(done)['long.txt']).toBe(halfResolved);
+});
+
+test('a resolution shows in status and diff, and redo opens it again for all who share it', async () => {
+  const tasks = [
+    sets('a'),
+    sets('b'),
+    writer('child', ['a']),
+    writer('j1', ['a', 'b']),
+    writer('j2', ['child', 'b']),
+  ];
+  const project = useProject({ mergeConflictAgent: false, tasks }, files);
+  const resolve = (status, text) => {
+    project.at(taskIn(status, 'j1').worktree!).write({ 'f.txt': text });
+    return project.decide(0, 'finish', 'j1');
+  };
+  const first = await resolve(await project.run(3), 'wrong\n');
+  expect(first.tasks.map((task) => task.resolvedConflicts.join())).toEqual([
+    '',
+    '',
+    '',
+    'f.txt',
+    'f.txt',
+  ]);
+  expect((await project.plait('status', 'flow')).stdout).toContain('Resolved conflicts: f.txt');
+
+  for (const task of [['j2'], []]) {
+    const patch = (await project.plait('diff', 'flow', ...task)).stdout;
+    expect(patch).toMatch(
+      /^# How the conflict in f\.txt was resolved:[^]*^# -<{7}[^]*^# \+wrong$/m,
+    );
+    project.write({ '../run.patch': patch });
+    project.git('apply', '--check', '../run.patch');
+  }
+  expect(await project.json(0, 'diff', 'flow')).toMatchObject({
+    resolutions: [{ conflicts: ['f.txt'], patch: expect.stringContaining('+wrong') }],
+  });
+
+  project.newNotes();
+  await project.decide(0, 'redo', 'j1', '--keep-resolutions');
+  expect(project.newNotes()).toEqual(['j1']);
+
+  const reopened = await project.decide(3, 'redo', 'j1');
+  expect(statesOf(reopened)).toMatchObject({
+    j1: 'needs-input/conflict',
+    j2: 'needs-input/conflict',
+  });
+  expect(project.integrated(await resolve(reopened, 'right\n'))['f.txt']).toBe('right\n');
+  expect(project.newNotes()).toEqual(['j1', 'j2']);
+  expect(taskIn(reopened, 'j1').snapshots.map((ref) => project.filesAt(ref)['f.txt'])).toContain(
+    'wrong\n',
+  );
+});

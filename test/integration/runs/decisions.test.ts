@@ -235,3 +235,18 @@ test('restore brings back discarded work, also on a new baseline, without runnin
   expect(failed.message).toContain('conflicts with what the task inherits now, in b.txt');
   expect((await project.decide(0, 'redo', 'b')).state).toBe('done');
 });
+
+test('accept --commit takes only the result that it names, without later edits', async () => {
+  const project = useProject({ tasks: [writer('a', [], { review: true })] });
+  const { commit, baseline, worktree } = taskIn(await project.run(3), 'a');
+  const refusal = (code, sha) => project.refusal(code, 'accept', 'flow', 'a', '--commit', sha);
+
+  expect((await refusal(1, baseline)).code).toBe('other-result');
+  expect((await refusal(2, '')).code).toBe('usage');
+  project.at(worktree!).write({ 'late.txt': 'late\n' });
+  expect((await refusal(1, commit)).message).toContain('has been edited');
+  project.at(worktree!).write({ 'late.txt': null });
+
+  const done = await project.decide(0, 'accept', 'a', '--commit', commit!.slice(0, 7));
+  expect(taskIn(done, 'a')).toMatchObject({ state: 'accepted', commit });
+});

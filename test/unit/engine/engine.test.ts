@@ -177,3 +177,39 @@ test('a snapshot is no starting point once later work has been committed, even t
     snapshots: [{ ref: 'halfway' }],
   });
 });
+
+const why = 'Which database?';
+
+test('a blocked turn waits for a person, and no fix is paid for although the check fails', () => {
+  const rig = new EngineRig([agentTask('a', [], checked)]);
+  rig.rejections.set('a', FAILED_CHECK);
+  rig.end('a', { kind: 'finished', blocked: { kind: 'stated', why } });
+  expect(rig.task('a')).toMatchObject({ state: 'review', reason: 'blocked', message: why });
+
+  rig.rejections.clear();
+  rig.decide('a', { kind: 'revise', message: 'Postgres.' });
+  rig.finish('a');
+  expect(rig.task('a')).toMatchObject({ state: 'accepted', message: null });
+});
+
+test('a question blocks only a result with changes', () => {
+  const rig = new EngineRig([agentTask('a'), agentTask('b', [], { allowEmpty: true })]);
+  rig.files.set('a', 'changed');
+  for (const id of ['a', 'b'])
+    rig.end(id, { kind: 'finished', blocked: { kind: 'question', why } });
+  expect([rig.task('a').reason, rig.task('b').state]).toEqual(['blocked', 'accepted']);
+});
+
+test('a warning is given once, and one about whose changes a result holds stops it for review', () => {
+  const rig = new EngineRig([agentTask('a'), agentTask('b')]);
+  const warned = (code) =>
+    ({ type: 'warned', warning: { code, message: code, paths: [] } }) as const;
+  rig.report('a', warned('ignored-files'), warned('ignored-files'));
+  rig.report('b', warned('history-changed'));
+  for (const id of ['a', 'b']) rig.finish(id);
+
+  expect(rig.task('a')).toMatchObject({ state: 'accepted', warnings: [{ code: 'ignored-files' }] });
+  expect(rig.task('b')).toMatchObject({ state: 'review', reason: 'history-changed' });
+  rig.decide('b', { kind: 'accept' });
+  expect(rig.status().state).toBe('done');
+});

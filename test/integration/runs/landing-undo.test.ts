@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { useProject, writer } from '../../support/project';
+import { stateOfCheckout } from './untouched';
+
+const two = { tasks: [writer('a'), writer('b')] };
+
+test('land --undo takes back a merge, a squash or a mark, also after clean and a restart', async () => {
+  const project = useProject(two);
+  const { base, integration } = await project.run();
+  project.write({ 'README.md': 'An edit of my own.\n' });
+  const before = stateOfCheckout(project);
+  expect((await project.refusal(1, 'land', 'flow', '--undo')).code).toBe('not-landed');
+
+  for (const flags of [[], ['--squash'], ['--mark']]) {
+    await project.json(0, 'land', 'flow', ...flags);
+    await project.json(0, 'clean');
+    await project.json(0, 'shutdown');
+
+    const status = await project.json(0, 'land', 'flow', '--undo');
+    expect([status.state, status.landing]).toEqual(['done', undefined]);
+    expect(project.git('rev-parse', 'HEAD', integration.branch!)).toBe(
+      `${base}\n${integration.commit}`,
+    );
+    expect(stateOfCheckout(project)).toEqual(before);
+  }
+  expect(await project.run()).toMatchObject({ runNumber: 1, state: 'done' });
+  expect(project.newNotes()).toEqual(['a', 'b']);
+});
+
+test('where that is not safe, it changes nothing and says how to revert', async () => {
+  const project = useProject(two);
+  const { base } = await project.run();
+  await project.json(0, 'land', 'flow');
+  const landed = project.git('rev-parse', 'HEAD');
+  const expectRefusal = async (why: string) => {
+    const before = [project.git('rev-parse', 'main'), stateOfCheckout(project)];
+    expect(await project.refusal(1, 'land', 'flow', '--undo')).toMatchObject({
+      message: expect.stringContaining(why),
+      remedy: expect.stringContaining(`git revert -m 1 ${landed.slice(0, 10)}`),
+    });
+    expect([project.git('rev-parse', 'main'), stateOfCheckout(project)]).toEqual(before);
+  };
+
+  project.write({ 'a.txt': 'edited\n' });
+  await expectRefusal('a.txt');
+  project.git('commit', '--quiet', '--all', '--message', 'More');
+  await expectRefusal('moved on');
+  project.git('reset', '--quiet', '--hard', landed);
+  project.git('update-ref', 'refs/remotes/origin/main', landed);
+  await expectRefusal('pushed to origin/main');
+  project.git('update-ref', '-d', 'refs/remotes/origin/main');
+
+  project.git('switch', '--quiet', '--create', 'other');
+  await project.json(0, 'land', 'flow', '--undo');
+  expect(project.git('rev-parse', 'main', 'other')).toBe(`${base}\n${landed}`);
+
+  project.git('switch', '--quiet', 'main');
+  const { landing } = await project.json(0, 'land', 'flow', '--squash');
+  expect(landing).toEqual({
+    kind: 'squash',
+    branch: 'main',
+    before: base,
+    commit: project.git('rev-parse', 'HEAD'),
+  });
+  await project.run();
+  expect((await project.refusal(1, 'land', 'flow', '--undo')).remedy).toMatch(
+    /run 1.*git revert \w{10}`/,
+  );
+});
