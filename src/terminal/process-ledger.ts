@@ -16,6 +16,8 @@ const RECORD = /^(?<clock>\S+) (?<from>\d+)\n(?:(?<pid>\d+) (?<to>\d+)\n)?/;
 export interface LedgerEntry {
   /** What to start the process with. */
   readonly env: Environment;
+  /** The program and arguments to start it through, if any. */
+  readonly through?: string[] | undefined;
   started(pid: number): void;
   /** Ends the process and all it started, and removes the entry. */
   end(interrupt?: () => void): Promise<void>;
@@ -40,6 +42,7 @@ export class ProcessLedger {
     this.#record(origin.tag, `${this.#table.clock} ${origin.from}`);
     return {
       env: withTag(env, origin.tag),
+      through: this.#table.markingCommand?.(origin.tag),
       started: (pid) => {
         origin.root = { pid, to: this.#table.now() };
         this.#record(origin.tag, `${pid} ${origin.root.to}`);

@@ -176,7 +176,8 @@ class PtyLaunch {
     this.#options = options;
     this.#entry = options.ledger.enter(Object.fromEntries(variables));
     try {
-      this.pty = openPty({ ...command, env: this.#entry.env }, options.size, (data) => {
+      const { env, through } = this.#entry;
+      this.pty = openPty({ ...command, env, through }, options.size, (data) => {
         this.#recordPid();
         options.onOutput(sequences.next(data));
       });

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { markingCommand, readMark } from './limit-mark';
 import { tagsIn, type ProcessInfo, type ProcessTable } from './process-table';
 
 const TICKS_PER_SECOND = 100;
@@ -10,6 +11,8 @@ const EXEC_WAITS_MS = [1, 5, 25];
 /** Reads /proc. Its clock counts ticks since boot, so setting the time does not disturb it. */
 export class LinuxTable implements ProcessTable {
   readonly clock = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
+
+  readonly markingCommand = markingCommand;
 
   now(): number {
     return Math.round(parseFloat(readFileSync('/proc/uptime', 'latin1')) * TICKS_PER_SECOND);
@@ -29,6 +32,7 @@ export class LinuxTable implements ProcessTable {
       const recent = pids.flatMap(readStatus).filter(({ started }) => started >= since);
       const tagged = recent.map(async (status) => ({
         ...status,
+        mark: readMark(status.pid),
         tags: await readTags(status.pid),
       }));
       found.push(...(await Promise.all(tagged)));

@@ -8,6 +8,8 @@ export interface ProcessInfo {
   /** On the table's clock. With the pid, this names one process for good. */
   started: number;
   tags: string[];
+  /** Stands for its latest tag, and outlasts its variables. See limit-mark.ts. */
+  mark?: string | undefined;
 }
 
 /** The system's list of live processes. */
@@ -17,6 +19,8 @@ export interface ProcessTable {
   now(): number;
   /** At least all that started at `since` or later, which is just before `firstPid` did. */
   list(since: number, firstPid: number | null): Promise<ProcessInfo[]>;
+  /** The words to put before a command so that it gets the tag's mark. */
+  markingCommand?(tag: string): string[];
 }
 
 /** Marks every descendant of a process, however it detaches, unless it clears its environment. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { markOf } from './limit-mark';
 import { sendSignal, type ProcessInfo, type ProcessTable } from './process-table';
 
 const GRACE_MS = 3000;
@@ -14,7 +15,7 @@ export interface ProcessOrigin {
   root: { pid: number; to: number } | null;
 }
 
-/** A process and all that it started: known by tag, by descent, or by session. */
+/** A process and all that it started: known by tag or mark, by descent, or by session. */
 export class ProcessTree {
   readonly #table: ProcessTable;
   readonly #origin: ProcessOrigin;
@@ -77,8 +78,9 @@ export class ProcessTree {
   #roots(candidates: ProcessInfo[]): ProcessInfo[] {
     const { tag, root } = this.#origin;
     const certain = candidates.filter(
-      ({ pid, started, tags }) =>
+      ({ pid, started, tags, mark }) =>
         tags.includes(tag) ||
+        mark === markOf(tag) ||
         this.#known.get(pid) === started ||
         (pid === root?.pid && started <= root.to),
     );

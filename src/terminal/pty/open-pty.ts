@@ -8,7 +8,7 @@ import { WindowsPty } from './windows-pty';
 
 /** Starts a command. What would only show as exit code 1 from the child is a `Problem` here. */
 export function openPty(
-  command: PtyCommand,
+  { through = [], ...command }: PtyCommand & { through?: string[] | undefined },
   size: TerminalSize,
   onOutput: (data: string) => void,
 ): Pty {
@@ -16,7 +16,8 @@ export function openPty(
     checkFolder(command.cwd);
     checkArguments(command.args);
     const SystemPty = process.platform === 'win32' ? WindowsPty : PosixPty;
-    return new SystemPty({ ...command, file: findProgram(command) }, size, onOutput);
+    const [file = '', ...args] = [...through, findProgram(command), ...command.args];
+    return new SystemPty({ ...command, file, args }, size, onOutput);
   } catch (error) {
     if (error instanceof Problem) throw error;
     throw new Problem(

@@ -130,6 +130,13 @@ describe('after a runner is killed', () => {
     expect([...pids, own.pid].map(isAlive)).toEqual([false, false, false, true]);
   });
 
+  test('the next runner ends a daemon that has neither tag, parent nor session', async () => {
+    const { ledger, pids } = await crash(`(${sleeper(`env -i ${setsid}`, 'a')})`);
+    expect(pids.map(isAlive)).toEqual([true]);
+    await ledger.endLeftovers();
+    expect(pids.map(isAlive)).toEqual([false]);
+  });
+
   test('a process that now has the recorded pid is left alone', async () => {
     const { ledger, record, pids } = await crash(sleeper('nohup', 'a'));
     const unrelated = spawn('sleep', ['600'], { detached: true });
