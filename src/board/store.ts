@@ -19,8 +19,8 @@ import { watchFolder, type Watch } from './watch';
 export const BOARD_FOLDER = '.tasks';
 
 /** A repository's board, the same from all its worktrees. */
-export function boardOf({ mainCheckout }: { mainCheckout: string }): BoardStore {
-  return new BoardStore(join(mainCheckout, BOARD_FOLDER));
+export function boardOf(repository: { mainCheckout: string; boardCheckout?: string }): BoardStore {
+  return new BoardStore(join(repository.boardCheckout ?? repository.mainCheckout, BOARD_FOLDER));
 }
 
 /** Timers overflow beyond 24 days. */

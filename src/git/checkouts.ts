@@ -1,3 +1,4 @@
+import { realpath } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Problem } from '../common/problem';
 import { namesIn, textOf } from './files';
@@ -18,7 +19,12 @@ export interface Checkout {
  * tells neither their git directories nor which branch one is rebasing.
  */
 export async function listCheckouts(repository: Repository): Promise<Checkout[]> {
-  const folder = join(repository.commonDir, 'worktrees');
+  const main = { path: repository.mainCheckout, gitDir: repository.commonDir, pooled: false };
+  return [...(repository.isBare ? [] : [main]), ...(await linkedCheckouts(repository.commonDir))];
+}
+
+export async function linkedCheckouts(commonDir: string): Promise<Checkout[]> {
+  const folder = join(commonDir, 'worktrees');
   const linked = await Promise.all(
     (await namesIn(folder)).map(async (name): Promise<Checkout[]> => {
       const gitDir = join(folder, name);
@@ -30,8 +36,14 @@ export async function listCheckouts(repository: Repository): Promise<Checkout[]>
       return [{ path: dirname(resolve(gitDir, link)), gitDir, pooled: lock === POOL_LOCK }];
     }),
   );
-  const main = { path: repository.mainCheckout, gitDir: repository.commonDir, pooled: false };
-  return [main, ...linked.flat()];
+  return linked.flat();
+}
+
+/** The git directory that the folder's `.git` file names. Null if there is no such file. */
+export async function gitDirOf(folder: string): Promise<string | null> {
+  const text = await textOf(join(folder, '.git')).catch(() => null);
+  const target = /^gitdir: (.+)/s.exec(text ?? '')?.[1];
+  return target ? realpath(resolve(folder, target)).catch(() => null) : null;
 }
 
 /** The full name of the branch that HEAD is on, or null if it is detached. */

@@ -2,15 +2,19 @@ import { existsSync } from 'node:fs';
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../common/problem';
+import { hasOwnBoard, mainFolderOf, worktreesOf } from './bare';
 import { git, gitList, runGit } from './run-git';
 
 /** Absolute real paths. */
 export interface Repository {
   /** The user's checkout. From inside a pooled worktree, the checkout it was leased for. */
   checkout: string;
-  /** Differs from `checkout` when that is a linked worktree. */
+  /** Differs from `checkout` when that is a linked worktree. If `isBare`, it may hold no files. */
   mainCheckout: string;
   commonDir: string;
+  isBare?: boolean;
+  /** Set if `checkout` has a board of its own, besides the repository's. */
+  boardCheckout?: string;
 }
 
 export async function gitVersion(): Promise<string> {
@@ -23,10 +27,22 @@ export async function findRepository(folder: string): Promise<Repository> {
   // Side by side, but an old git is the first thing to report.
   const [recent] = await Promise.allSettled([requireRecentGit(), located]);
   if (recent.status === 'rejected') throw recent.reason;
-  const [top = '', gitDir = '', commonDir = ''] = await located;
+  const [top = '', gitDir = '', commonDir = ''] = await located.catch(async (error: unknown) => {
+    throw (await outsideWorktrees(folder)) ?? error;
+  });
   if (gitDir === commonDir) return { checkout: top, mainCheckout: top, commonDir };
 
-  const [lessor, main] = await Promise.all([leasedFor(gitDir), mainCheckoutOf(top, commonDir)]);
+  const [lessor, first] = await Promise.all([leasedFor(gitDir), firstListed(top)]);
+  // Git names its own directory where it knows of no main checkout.
+  const main = first.path === commonDir ? null : first.path;
+  if (first.isBare) {
+    const isGone = lessor !== null && !existsSync(lessor);
+    const checkout = (isGone ? (await worktreesOf(commonDir))[0] : lessor) ?? top;
+    const mainCheckout = main ?? (await mainFolderOf(commonDir));
+    const isApart = main === null && checkout !== mainCheckout && (await hasOwnBoard(checkout));
+    const board = isApart && { boardCheckout: checkout };
+    return { checkout, mainCheckout, commonDir, isBare: true, ...board };
+  }
   if (lessor === null) return { checkout: top, mainCheckout: main ?? top, commonDir };
   const checkout = existsSync(lessor) ? lessor : (main ?? top);
   return { checkout, mainCheckout: main ?? checkout, commonDir };
@@ -60,11 +76,25 @@ async function locate(folder: string, options: string[]): Promise<string[]> {
   return (await Promise.all(options.map((option) => locate(folder, [option])))).flat();
 }
 
-/** Null where git knows of none, as in a bare repository. */
-async function mainCheckoutOf(linked: string, commonDir: string): Promise<string | null> {
-  const [first = ''] = await gitList(linked, ['worktree', 'list', '--porcelain', '-z']);
-  const path = await realpath(first.slice('worktree '.length));
-  return path === commonDir ? null : path;
+async function firstListed(linked: string): Promise<{ path: string; isBare: boolean }> {
+  const [first = '', kind] = await gitList(linked, ['worktree', 'list', '--porcelain', '-z']);
+  return { path: await realpath(first.slice('worktree '.length)), isBare: kind === 'bare' };
+}
+
+/** For a folder that belongs to a bare repository, but to none of its worktrees. */
+async function outsideWorktrees(folder: string): Promise<Problem | null> {
+  const isBare = await git(folder, ['rev-parse', '--is-bare-repository'], { answers: [128] });
+  if (isBare !== 'true') return null;
+  const [commonDir = ''] = await locate(folder, ['--git-common-dir']);
+  const [worktree] = await worktreesOf(commonDir);
+  return new Problem(
+    'no-repository',
+    `${folder} belongs to a bare repository, and is not one of its worktrees.`,
+    worktree === undefined
+      ? 'Make one with `git worktree add`, and use Plait there.'
+      : `Use Plait in a worktree, such as ${worktree}. They share their runs and their board.`,
+    'invalid',
+  );
 }
 
 function noRepository(folder: string, why: string): Problem {

@@ -1,6 +1,9 @@
 import { installGitLfs } from '../../scripts/tools/git-lfs';
+import { installProgram } from '../../scripts/tools/test-programs';
 
 /** Runs once before the integration tests, so that a question about `sudo` is asked first. */
 export default function prepareIntegration() {
   installGitLfs();
+  installProgram('git-crypt');
+  installProgram('python3');
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../../common/environment';
@@ -5,6 +6,7 @@ import { headRef, listCheckouts, POOL_LOCK, REBASED_BRANCH_FILES } from '../../g
 import { namesIn, remove, statOf, textOf } from '../../git/files';
 import { hasLease, type Repository } from '../../git/repository';
 import { git, gitList } from '../../git/run-git';
+import { encryptionSettings } from './git-crypt';
 import { dropLease } from './lease';
 
 /**
@@ -23,7 +25,24 @@ const OPERATION_STATE =
   /^(MERGE_\w+|BISECT_\w+|(CHERRY_PICK|REVERT|REBASE)_HEAD|AUTO_MERGE|SQUASH_MSG|rebase-\w+|sequencer)$/;
 
 function locationOf(repository: Repository, folder: string, gitDir: string): WorktreeLocation {
-  return { repository, folder, gitDir, env: { GIT_DIR: gitDir, GIT_WORK_TREE: folder } };
+  return {
+    repository,
+    folder,
+    gitDir,
+    get env() {
+      return { GIT_DIR: gitDir, GIT_WORK_TREE: folder, ...encryptionSettings(gitDir) };
+    },
+  };
+}
+
+/** Tells a repository from all others on the machine, its clones too. */
+export function idOf({ commonDir }: Repository): string {
+  return createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
+}
+
+/** Release 0.1.0 gave every repository's worktrees the same names. */
+export function hasSharedName({ folder }: WorktreeLocation): boolean {
+  return /^plait-\d{1,7}$/.test(basename(folder));
 }
 
 /** The git directory that the worktree's `.git` file points to. */
@@ -104,10 +123,12 @@ export async function createPooled(
     ...registered,
     ...Array.from(avoided, (path) => basename(path)),
   ]);
+  // Docker Compose, for one, names a project by its folder alone.
+  const prefix = `plait-${idOf(repository)}`;
   let number = 1;
-  while (taken.has(`plait-${number}`)) number += 1;
+  while (taken.has(`${prefix}-${number}`)) number += 1;
 
-  const name = `plait-${number}`;
+  const name = `${prefix}-${number}`;
   const folder = join(await realpath(poolFolder), name);
   const options = ['--quiet', '--no-checkout', '--detach', '--lock', '--reason', POOL_LOCK];
   await git(repository.checkout, ['worktree', 'add', ...options, folder, commit]);

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import { explain, Problem } from '../../common/problem';
@@ -8,10 +7,13 @@ import { nullUnlessCancelled } from '../../git/cancel';
 import { refuseIfUserIsOn } from '../../git/checkouts';
 import { hasLease, type Repository } from '../../git/repository';
 import { distancesTo } from '../../git/trees';
+import { OpenPaths } from '../../terminal/processes/open-paths';
 import { readLease } from './lease';
 import {
   createPooled,
   findPooled,
+  hasSharedName,
+  idOf,
   isUsable,
   removePooled,
   type WorktreeLocation,
@@ -40,12 +42,12 @@ export class WorktreePool {
   readonly #setAside: Slot[] = [];
   /** `git worktree add` fails if it meets a worktree that is half made or half removed. */
   readonly #inTurn = pLimit(1);
+  readonly #openPaths = new OpenPaths();
 
   constructor(repository: Repository, dataFolder: string) {
     this.#repository = repository;
-    const hash = createHash('sha256').update(repository.commonDir).digest('hex').slice(0, 8);
     const name = safeName(basename(repository.mainCheckout));
-    this.folder = join(dataFolder, 'worktrees', `${name}-${hash}`);
+    this.folder = join(dataFolder, 'worktrees', `${name}-${idOf(repository)}`);
   }
 
   /** Takes over from an earlier runner. Every worktree that runs do not still hold is free. */
@@ -64,6 +66,10 @@ export class WorktreePool {
 
     for (let slot; (slot = await this.#takeIdle(start, request.prefer));) {
       const previous = await this.#vacate(slot);
+      if (previous && hasSharedName(slot.location)) {
+        await this.#remove(slot.location).catch(() => undefined);
+        continue;
+      }
       // What resists a reset, such as a read-only folder, does not stand in a new worktree's way.
       const reused =
         previous && (await this.#fill(slot.location, request, previous).catch(nullUnlessCancelled));
@@ -128,7 +134,10 @@ export class WorktreePool {
   }
 
   async #adopt(location: WorktreeLocation, isHeld: boolean): Promise<void> {
-    if (!hasLease(location.gitDir) || !(await isUsable(location))) return this.#remove(location);
+    if (!hasLease(location.gitDir) || !(await isUsable(location))) {
+      const used = await this.#openPaths.usedAmong([location.folder], { isExact: true });
+      return used.size > 0 ? undefined : this.#remove(location);
+    }
     const lease = await readLease(location.gitDir);
     if (!lease) return;
     const slot = { location, worktree: new Worktree(location, lease) };
@@ -141,7 +150,7 @@ export class WorktreePool {
 
   /** Takes the preferred worktree, or else the one in which the fewest files have to change. */
   async #takeIdle(start: Rev, prefer: string | undefined): Promise<Slot | undefined> {
-    const candidates = this.#idle.toReversed();
+    const candidates = (await this.#unused({ isExact: false })).toReversed();
     const ready =
       candidates.find(({ location }) => location.folder === prefer) ??
       candidates.find(({ worktree }) => worktree.lastTree === start.tree);
@@ -153,9 +162,21 @@ export class WorktreePool {
       candidates.sort((a, b) => distance(a) - distance(b));
     }
     // Other leases and releases may have come between.
-    const slot = ready ?? candidates.find((it) => this.#idle.includes(it)) ?? this.#idle.at(-1);
+    const slot = [ready, ...candidates].find((it) => it && this.#idle.includes(it));
+    if (!slot && candidates.length > 0) return this.#takeIdle(start, prefer);
     this.#idle = this.#idle.filter((it) => it !== slot);
     return slot;
+  }
+
+  /**
+   * The idle worktrees in which no process works or has a file open. Such a process may be a
+   * person's shell, so it is left alone, or a daemon that would write into the next task's result.
+   */
+  async #unused(options: { isExact: boolean }): Promise<Slot[]> {
+    const idle = [...this.#idle];
+    const folders = idle.map(({ location }) => location.folder);
+    const used = await this.#openPaths.usedAmong(folders, options);
+    return idle.filter(({ location }) => !used.has(location.folder));
   }
 
   /** Saves what a free worktree holds. Null if it is gone, or has to be left as it is. */
@@ -188,7 +209,12 @@ export class WorktreePool {
 
   async #removeIdleBeyond(limit: number): Promise<string[]> {
     const removed: string[] = [];
-    for (let slot; this.#idle.length > limit && (slot = this.#idle.shift());) {
+    if (this.#idle.length <= limit) return removed;
+    const unused = await this.#unused({ isExact: true });
+    // Those in use do not count, or enough of them would have every other one removed.
+    for (const slot of unused.slice(0, Math.max(0, unused.length - limit))) {
+      if (!this.#idle.includes(slot)) continue;
+      this.#idle = this.#idle.filter((it) => it !== slot);
       const { location } = slot;
       if (!(await this.#vacate(slot))) continue;
       await this.#remove(location).then(

@@ -4,6 +4,8 @@ import { remove } from '../../git/files';
 import { git } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
 import type { WorkspaceRequest } from '../executor';
+import { linkKeys, requireEncryption } from './git-crypt';
+import { copyInstructions } from './instructions';
 import { dropLease, writeLease, type Lease } from './lease';
 import { clearLocks, clearOperations, pointHead, type WorktreeLocation } from './location';
 import type { OwnWork } from './own-work';
@@ -28,11 +30,13 @@ export async function prepare(
 
   // Without a lease it counts as holding nothing, should this be cut short.
   await dropLease(location.gitDir);
+  await linkKeys(location, checkout, previous === null);
   if (previous) await reset(location, start, keep, previous);
   else await git(location, ['read-tree', '--reset', '-u', start.tree]);
-  await pointHead(location, branch, start.commit);
+  await Promise.all([pointHead(location, branch, start.commit), requireEncryption(location)]);
   await fillSubmodules(checkout, location.folder, start.commit);
   await copyFiles(checkout, location.folder, copied);
+  const instructions = await copyInstructions(checkout, location, start.tree);
 
   const lease: Lease = {
     checkout,
@@ -41,7 +45,7 @@ export async function prepare(
     snapshotPrefix,
     copy,
     keep,
-    copied,
+    copied: [...new Set([...copied, ...instructions])],
     setupWrites: [],
     setupRepositories: {},
     undoTo: null,

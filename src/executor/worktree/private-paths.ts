@@ -1,6 +1,7 @@
-import { cp, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { cp, readFile, readlink, realpath, symlink } from 'node:fs/promises';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import isPathInside from 'is-path-inside';
 import { remove, statOf, textOf } from '../../git/files';
 import type { Repository } from '../../git/repository';
 import { gitList, nulTerminated, type GitDirectory } from '../../git/run-git';
@@ -124,10 +125,27 @@ export async function copyFiles(from: string, to: string, paths: string[]): Prom
   for (const folder of [...foldersOf(paths)].sort()) {
     if ((await statOf(join(to, folder)))?.isDirectory() === false) await remove(join(to, folder));
   }
+  const links: string[] = [];
   for (const path of paths) {
     await remove(join(to, path));
     await cp(join(from, path), join(to, path), { verbatimSymlinks: true });
+    if ((await statOf(join(to, path)))?.isSymbolicLink()) links.push(path);
   }
+  for (const path of links) await redirectLink(from, to, path);
+}
+
+/** Makes a copied link that leads into the checkout lead to the same place in the worktree. */
+async function redirectLink(checkout: string, worktree: string, path: string): Promise<void> {
+  const link = join(worktree, path);
+  const text = await readlink(link);
+  if (!isAbsolute(text) && isPathInside(resolve(dirname(link), text), worktree)) return;
+  const target = await realpath(join(checkout, path)).catch(() => null);
+  if (target === null || (target !== checkout && !isPathInside(target, checkout))) return;
+  const own = join(worktree, relative(checkout, target));
+  // What only the checkout has is no source, such as an ignored key.
+  if ((await realpath(own).catch(() => null)) !== own) return;
+  await remove(link);
+  await symlink(own, link, (await statOf(own))?.isDirectory() ? 'junction' : 'file');
 }
 
 async function ignoredPaths(place: GitDirectory, paths: string[]): Promise<string[]> {
