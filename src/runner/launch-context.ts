@@ -1,18 +1,59 @@
 import { crc32 } from 'node:zlib';
 import { overlay, type Environment } from '../common/environment';
+import { forgetInstructions } from '../executor/worktree/instructions';
 import { withoutInheritedGit } from '../git/run-git';
+import { checkCommandsOf, type TaskSpec } from '../plan/spec';
 import type { Caller } from '../protocol/requests';
 import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../workflow/model';
+import { Isolation } from './environment/isolation';
+import type { Services } from './services';
 
 /** What a run's processes start from. It is held in memory only. */
 export interface LaunchContext {
   caller: Caller;
   /** Each task's own `env`. */
   taskEnv: { get(task: string): Environment | undefined };
+  /** Null if no task has a worktree. */
+  isolation: Isolation | null;
+}
+
+/** Looks at where the caller's variables lead, once for all the tasks. */
+export async function launchContextOf(
+  { repository, worktrees }: Services,
+  { caller, taskEnv }: Omit<LaunchContext, 'isolation'>,
+  tasks: readonly TaskSpec[],
+): Promise<LaunchContext> {
+  const isolated = tasks.filter(({ executor }) => executor.kind === 'worktree');
+  if (isolated.length === 0) return { caller, taskEnv, isolation: null };
+  forgetInstructions(caller.checkout);
+  const isolation = await Isolation.prepare(
+    { ...repository, checkout: caller.checkout },
+    worktrees.pool.folder,
+    inheritedFrom(caller),
+    [...isolated.map(({ id }) => id), TEMPLATE_TASK].map((id) => taskEnv.get(id) ?? {}),
+  );
+  return { caller, taskEnv, isolation };
+}
+
+/** Refuses now what would otherwise fail these tasks when they start a process. */
+export function requireIsolation(
+  { taskEnv, isolation }: LaunchContext,
+  tasks: readonly TaskSpec[],
+): void {
+  for (const spec of tasks) {
+    if (spec.work.kind === 'none' && checkCommandsOf(spec).length === 0) continue;
+    isolation?.requireOwnImports(taskEnv.get(spec.id) ?? {});
+  }
+}
+
+function inheritedFrom({ env }: Caller): Environment {
+  // These describe the client's own situation. One would make Electron apps start as Node.
+  const { ELECTRON_RUN_AS_NODE, OLDPWD, ...inherited } = withoutInheritedGit(env);
+  return inherited;
 }
 
 export function taskEnvironment(
-  { caller, taskEnv }: LaunchContext,
+  { caller, taskEnv, isolation }: LaunchContext,
   place: {
     workflow: string;
     task: string;
@@ -22,10 +63,9 @@ export function taskEnvironment(
     cwd: string;
   },
 ): Environment {
-  // These describe the client's own situation. One would make Electron apps start as Node.
-  const { ELECTRON_RUN_AS_NODE, OLDPWD, ...inherited } = withoutInheritedGit(caller.env);
-  return overlay(inherited, {
-    ...taskEnv.get(place.task),
+  const own = taskEnv.get(place.task) ?? {};
+  const env = isolation?.environmentIn(place.cwd, own) ?? overlay(inheritedFrom(caller), own);
+  return overlay(env, {
     PWD: place.cwd,
     PLAIT_WORKFLOW: place.workflow,
     PLAIT_TASK: place.task,

@@ -9,7 +9,12 @@ import type { Caller } from '../../protocol/requests';
 import { taskIn, allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { nearest } from '../../workflow/nearest';
 import type { RunController } from '../controller';
-import { taskEnvOf, type LaunchContext } from '../launch-context';
+import {
+  launchContextOf,
+  requireIsolation,
+  taskEnvOf,
+  type LaunchContext,
+} from '../launch-context';
 import type { Runs } from '../runs';
 
 // What must hold before a client may act on a run.
@@ -80,20 +85,33 @@ export async function admit(
   requireKnownCheckout(runs, run, caller);
   const checkout = isShared(run.header) ? controller.checkout() : caller.checkout;
   const taskEnv = launchContext?.taskEnv ?? (await readTaskEnv(run, checkout));
+  const context = await launchContextOf(runs.services, { caller, taskEnv }, specsOf(run));
+  // A run that is done can land from any shell. Should it start a process, that is refused then.
+  if (controller.status.state !== 'done') requireIsolation(context, specsOf(run));
   // Last, so that no other workflow can start between this and the caller's events.
   refuseSecondSharedRun(runs, run);
-  return { caller, taskEnv };
+  return context;
 }
 
 /** Journal format 1 did not record where a shared workspace is. Most are in the main checkout. */
-function requireKnownCheckout({ services }: Runs, { header, settings }: Run, caller: Caller): void {
-  const isKnown = !isShared(header) || settings.checkout !== null;
-  if (isKnown || caller.checkout === services.repository.mainCheckout) return;
+function requireKnownCheckout(runs: Runs, run: Run, caller: Caller): void {
+  const { header, settings } = run;
+  const isMain = caller.checkout === runs.services.repository.mainCheckout;
+  const isKnown = settings.checkout === null ? isMain : !hasLostItsWorktree(runs, run);
+  if (isKnown || !isShared(header)) return;
   throw new Problem(
     'unknown-checkout',
     `An earlier Plait began ${header.workflow}, and did not record in which checkout it works.`,
     'Use `plait run` once in that checkout. The run then stays there.',
   );
+}
+
+/**
+ * In a bare repository, release 0.1.0 took the worktree that started the runner for the main
+ * checkout, and so recorded an empty path for a shared workspace there.
+ */
+function hasLostItsWorktree({ services: { repository } }: Runs, { settings }: Run): boolean {
+  return repository.isBare === true && settings.checkout === '';
 }
 
 /** The journal has no `env` values, so a new runner needs the file for them. */

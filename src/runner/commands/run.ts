@@ -1,5 +1,6 @@
 import { locateAgent } from '../../agents/locate';
 import { agentNotFound, agents } from '../../agents/registry';
+import { boardOf } from '../../board/store';
 import { Problem } from '../../common/problem';
 import { attemptOf, finalTaskOf } from '../../engine/model';
 import {
@@ -9,14 +10,19 @@ import {
   isValidBranchName,
   moveBranch,
 } from '../../git/refs';
-import type { Repository } from '../../git/repository';
+import { findRepository, type Repository } from '../../git/repository';
 import { branchOf, taskPrefix } from '../../plan/names';
 import type { TaskSpec } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
-import { INTEGRATION, type AgentName } from '../../workflow/model';
+import { BOARD_WORKFLOW, INTEGRATION, type AgentName } from '../../workflow/model';
 import type { RunController } from '../controller';
-import { taskEnvOf } from '../launch-context';
+import {
+  launchContextOf,
+  requireIsolation,
+  taskEnvOf,
+  type LaunchContext,
+} from '../launch-context';
 import type { Runs } from '../runs';
 import { refuseIfCancelled, refuseInsideTask, refuseSecondSharedRun } from './admission';
 import { prepareRun, type PreparedRun } from './prepare-run';
@@ -29,9 +35,12 @@ export async function startRun(
 ): Promise<Replies['run']> {
   const { caller } = request;
   await refuseInsideTask(runs, caller);
-  const prepared = await prepareRun(runs, request);
+  const prepared = await prepareRun(runs, await withOwnBoard(runs, request));
   const { header, current } = prepared;
-  await requireAgents(prepared, prepared.propose().preview, caller);
+  pinSharedWorktree(runs, prepared, caller);
+  const forecast = prepared.propose().preview;
+  await requireAgents(prepared, forecast, caller);
+  const launchContext = await prepareLaunch(runs, prepared, forecast, caller);
   // A run that was merged by hand has no claim on its branch names.
   if (newBranchNames(prepared).some(({ branch }) => branch)) await runs.statusesOf(runs.all());
   refuseWhatOthersHold(runs, prepared);
@@ -46,8 +55,42 @@ export async function startRun(
   refuseWhatOthersHold(runs, prepared);
   const { events, preview } = prepared.propose();
   const controller = current ?? runs.create(header, events);
-  controller.launchContext = { caller, taskEnv: taskEnvOf(prepared.workflow) };
+  controller.launchContext = launchContext;
   return { preview, status: await controller.apply(current ? events : []) };
+}
+
+/** A worktree that has a board of its own runs that one. */
+async function withOwnBoard({ services }: Runs, request: Params<'run'>): Promise<Params<'run'>> {
+  const { workflow, board, caller } = request;
+  if (workflow !== BOARD_WORKFLOW || board?.folder || !services.repository.isBare) return request;
+  const repository = await findRepository(caller.checkout);
+  if (repository.boardCheckout === undefined) return request;
+  return { ...request, board: { ...board, folder: boardOf(repository).folder } };
+}
+
+/** What stands for a bare repository's main checkout can change, so no path is kept relative to it. */
+function pinSharedWorktree(runs: Runs, { plan, current }: PreparedRun, caller: Caller): void {
+  if (!runs.services.repository.isBare || plan.settings.checkout === null) return;
+  if (!current?.run.settings.checkout) plan.settings.checkout = caller.checkout;
+}
+
+/** Refuses, before anything is paid for, if the tasks would not see their own code. */
+async function prepareLaunch(
+  { services }: Runs,
+  { plan, workflow, header }: PreparedRun,
+  preview: Preview,
+  caller: Caller,
+): Promise<LaunchContext> {
+  const taskEnv = taskEnvOf(workflow);
+  const context = await launchContextOf(services, { caller, taskEnv }, plan.tasks);
+  const atRest = new Set(
+    preview.tasks.flatMap(({ id, action }) => (['keep', 'skip'].includes(action) ? id : [])),
+  );
+  const toDo = plan.tasks.filter(({ id }) => !atRest.has(id));
+  if (toDo.length === 0) return context;
+  requireIsolation(context, toDo);
+  await context.isolation?.refuseCopiedInstalls(plan.settings.workspace.copy, header.base.commit);
+  return context;
 }
 
 /** Puts the branch back if it was deleted, since a run that is done points to it. */
