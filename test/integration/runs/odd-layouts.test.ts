@@ -89,7 +89,9 @@ describe('a bare repository', () => {
       top.git(`--git-dir=${gitDir}`, 'worktree', 'add', '--quiet', name);
       return project.at(join(top.path, name));
     }) as [GitFolder, GitFolder];
-    onTestFinished(async () => void (await project.start(['shutdown'], { cwd: two.path }).done));
+    onTestFinished(async () => {
+      await project.start(['shutdown'], { cwd: two.path }).done;
+    });
     return { project, top, one, two, inOne: plaitIn(project, one), inTwo: plaitIn(project, two) };
   }
 

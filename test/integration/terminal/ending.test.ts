@@ -131,7 +131,7 @@ describe('after a runner is killed', () => {
   });
 
   test('the next runner ends a daemon that has neither tag, parent nor session', async () => {
-    const { ledger, pids } = await crash(`(${sleeper(`env -i ${setsid}`, 'a')})`);
+    const { ledger, pids } = await crash(`(${sleeper(`env -i ${setsid}`, 'a')}); sleep 600 & :`);
     expect(pids.map(isAlive)).toEqual([true]);
     await ledger.endLeftovers();
     expect(pids.map(isAlive)).toEqual([false]);
