@@ -16,6 +16,9 @@ export const SEARCH_PATH =
 const OWN_PROGRAMS: readonly string[] = [...AGENT_NAMES, 'plait'];
 /** Windows drives under WSL, which are slow to list. */
 const SLOW_FOLDER = /^\/mnt\/[a-z]\//;
+/** These hold hundreds of the system's own links, which are not worth following. */
+const SYSTEM_FOLDER = /^(\/usr)?\/s?bin$/;
+const SYSTEM_LINK = /^([^/]+$|\/etc\/alternatives\/)/;
 
 /** Makes a search path find the task's code, and still the tools that only the checkout has. */
 export function redirectSearchPath(
@@ -49,7 +52,9 @@ function linksIntoSources(
   sources: Sources,
   ofPrograms: boolean,
 ): [string, Redirect][] {
+  const isSystem = SYSTEM_FOLDER.test(folder);
   return entriesIn(folder).flatMap((entry): [string, Redirect][] => {
+    if (isSystem && !(entry.isSymbolicLink() && isUsersLink(`${folder}/${entry.name}`))) return [];
     const [name, path] = [entry.name, join(folder, entry.name)];
     if (!ofPrograms && name.startsWith('@') && entry.isDirectory()) {
       return linksIntoSources(path, sources, false).map(([it, to]) => [join(name, it), to]);
@@ -107,6 +112,14 @@ function isProgram(path: string): boolean {
   try {
     fs.accessSync(path, fs.constants.X_OK);
     return fs.statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function isUsersLink(path: string): boolean {
+  try {
+    return !SYSTEM_LINK.test(fs.readlinkSync(path));
   } catch {
     return false;
   }
