@@ -54,14 +54,7 @@ function inheritedFrom({ env }: Caller): Environment {
 
 export function taskEnvironment(
   { caller, taskEnv, isolation }: LaunchContext,
-  place: {
-    workflow: string;
-    task: string;
-    port: number;
-    checkout: string;
-    mainCheckout: string;
-    cwd: string;
-  },
+  place: { workflow: string; task: string; port: number; checkout: string; cwd: string },
 ): Environment {
   const own = taskEnv.get(place.task) ?? {};
   const env = isolation?.environmentIn(place.cwd, own) ?? overlay(inheritedFrom(caller), own);

@@ -291,7 +291,6 @@ export class StepRunner {
           task: id,
           port: (this.#port ??= services.ports.take()),
           checkout: host.checkout(),
-          mainCheckout: services.repository.mainCheckout,
           cwd,
         }),
       warn: (warning) => report({ type: 'warned', warning }),

@@ -2,6 +2,7 @@ import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import isPathInside from 'is-path-inside';
 import { preferredAgentOf } from '../../agents/locate';
+import { boardOf } from '../../board/store';
 import { Problem } from '../../common/problem';
 import { replan } from '../../engine/decide';
 import { dryRun } from '../../engine/dry-run';
@@ -10,7 +11,7 @@ import type { Run } from '../../engine/model';
 import { createRun, simulate } from '../../engine/reduce';
 import { mergeSkipsPreCommit } from '../../git/land';
 import { listBranches } from '../../git/refs';
-import type { Repository } from '../../git/repository';
+import { findRepository, type Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
 import { isShared, planOf } from '../../plan/from-workflow';
 import { workflowBranchPrefix } from '../../plan/names';
@@ -65,12 +66,14 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     current?.run.header ?? (await newHeader(runs, repository, request.workflow, workflow));
   const preferredAgent = await preferredAgentOf(caller);
   const source = { workflow, texts: loaded.texts, file: relative(caller.checkout, file) };
-  const checkout = isShared(header)
-    ? (current?.run.settings.checkout ?? checkoutOf(repository))
-    : null;
+  const checkout = isShared(header) ? sharedCheckoutOf(repository, current?.run) : null;
   const written = planOf({ ...source, checkout, preferredAgent }, header);
   const { plan, warnings } = fromBoard
-    ? await planBoardRun(runs, { blank: written, header, current: current?.run }, request.board)
+    ? await planBoardRun(
+        runs,
+        { blank: written, header, current: current?.run },
+        await boardOptionsOf(repository, request),
+      )
     : { plan: written, warnings: [] as Diagnostic[] };
   const ids = plan.tasks.map(({ id }) => id);
   const unknown = request.tasks.find((id) => !ids.includes(id));
@@ -105,10 +108,26 @@ async function runToContinue(runs: Runs, workflow: string): Promise<RunControlle
   return current && !(await hasLanded(runs, current)) ? current : null;
 }
 
-/** Relative if it would move together with the main checkout. */
-function checkoutOf({ checkout, mainCheckout }: Repository): string {
+/** A run stays where it began. The path is relative if it would move together with the main checkout. */
+function sharedCheckoutOf(
+  { checkout, mainCheckout, isBare }: Repository,
+  run: Run | undefined,
+): string {
+  const known = run?.settings.checkout;
+  // What stands for a bare repository's main checkout can change, so nothing is relative to it.
+  if (isBare) return known || checkout;
   const movesAlong = checkout === mainCheckout || isPathInside(checkout, mainCheckout);
-  return movesAlong ? relative(mainCheckout, checkout) : checkout;
+  return known ?? (movesAlong ? relative(mainCheckout, checkout) : checkout);
+}
+
+/** A worktree of a bare repository that has a board of its own runs that one. */
+async function boardOptionsOf(
+  { checkout, isBare }: Repository,
+  { board }: Params<'run'>,
+): Promise<Params<'run'>['board']> {
+  if (board?.folder || !isBare) return board;
+  const own = await findRepository(checkout);
+  return own.boardCheckout === undefined ? board : { ...board, folder: boardOf(own).folder };
 }
 
 function requireValid({ workflow, diagnostics }: LoadedWorkflow, file: string): Workflow {

@@ -1,21 +1,14 @@
 import { locateAgent } from '../../agents/locate';
 import { agentNotFound, agents } from '../../agents/registry';
-import { boardOf } from '../../board/store';
 import { Problem } from '../../common/problem';
-import { attemptOf, finalTaskOf } from '../../engine/model';
-import {
-  branchInTheWayOf,
-  branchTip,
-  clearOwnLocks,
-  isValidBranchName,
-  moveBranch,
-} from '../../git/refs';
-import { findRepository, type Repository } from '../../git/repository';
-import { branchOf, taskPrefix } from '../../plan/names';
+import { attemptOf } from '../../engine/model';
+import { branchInTheWayOf, branchTip, clearOwnLocks, isValidBranchName } from '../../git/refs';
+import type { Repository } from '../../git/repository';
+import { branchOf } from '../../plan/names';
 import type { TaskSpec } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
-import { BOARD_WORKFLOW, INTEGRATION, type AgentName } from '../../workflow/model';
+import type { AgentName } from '../../workflow/model';
 import type { RunController } from '../controller';
 import {
   launchContextOf,
@@ -25,6 +18,7 @@ import {
 } from '../launch-context';
 import type { Runs } from '../runs';
 import { refuseIfCancelled, refuseInsideTask, refuseSecondSharedRun } from './admission';
+import { restoreIntegrationBranch } from './integration';
 import { prepareRun, type PreparedRun } from './prepare-run';
 
 /** Starts a run, or brings the current one up to date. A refusal changes nothing. */
@@ -35,9 +29,8 @@ export async function startRun(
 ): Promise<Replies['run']> {
   const { caller } = request;
   await refuseInsideTask(runs, caller);
-  const prepared = await prepareRun(runs, await withOwnBoard(runs, request));
+  const prepared = await prepareRun(runs, request);
   const { header, current } = prepared;
-  pinSharedWorktree(runs, prepared, caller);
   const forecast = prepared.propose().preview;
   await requireAgents(prepared, forecast, caller);
   const launchContext = await prepareLaunch(runs, prepared, forecast, caller);
@@ -59,21 +52,6 @@ export async function startRun(
   return { preview, status: await controller.apply(current ? events : []) };
 }
 
-/** A worktree that has a board of its own runs that one. */
-async function withOwnBoard({ services }: Runs, request: Params<'run'>): Promise<Params<'run'>> {
-  const { workflow, board, caller } = request;
-  if (workflow !== BOARD_WORKFLOW || board?.folder || !services.repository.isBare) return request;
-  const repository = await findRepository(caller.checkout);
-  if (repository.boardCheckout === undefined) return request;
-  return { ...request, board: { ...board, folder: boardOf(repository).folder } };
-}
-
-/** What stands for a bare repository's main checkout can change, so no path is kept relative to it. */
-function pinSharedWorktree(runs: Runs, { plan, current }: PreparedRun, caller: Caller): void {
-  if (!runs.services.repository.isBare || plan.settings.checkout === null) return;
-  if (!current?.run.settings.checkout) plan.settings.checkout = caller.checkout;
-}
-
 /** Refuses, before anything is paid for, if the tasks would not see their own code. */
 async function prepareLaunch(
   { services }: Runs,
@@ -91,15 +69,6 @@ async function prepareLaunch(
   requireIsolation(context, toDo);
   await context.isolation?.refuseCopiedInstalls(plan.settings.workspace.copy, header.base.commit);
   return context;
-}
-
-/** Puts the branch back if it was deleted, since a run that is done points to it. */
-async function restoreIntegrationBranch({ run, services }: RunController): Promise<void> {
-  const known = finalTaskOf(run).branchTip;
-  if (!known || (await branchTip(services.repository, known.branch)) !== null) return;
-  const snapshotPrefix = taskPrefix(run.header, INTEGRATION);
-  const move = { branch: known.branch, to: known.commit, expected: null, snapshotPrefix };
-  await moveBranch(services.repository, move);
 }
 
 /** Finding out now is better than finding out after an hour of upstream work. */
