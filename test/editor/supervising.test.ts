@@ -107,7 +107,10 @@ describe('one run, from an approval to landing', () => {
     await workbench.command('Notifications: Clear All Notifications');
     await writeText(join((await status()).tasks[2]!.worktree!, 'menu.txt'), 'bread\n');
     await plait.press(conflict, 'Finish');
-    await workbench.page.getByRole('dialog').getByText('as it was before both').waitFor();
+    await workbench.page
+      .getByRole('dialog')
+      .getByText("Neither side's change is in menu.txt")
+      .waitFor();
     await workbench.answer('Cancel');
 
     await plait.request('menu.txt').click();

@@ -9,7 +9,7 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
 import { answer, paintOf, writeLines, type Invocation, type OutputOptions } from '../invocation';
-import { diagnosticLines, oneLine, shellWord } from '../view/text';
+import { diagnosticLines, oneLine, printable, shellWord } from '../view/text';
 
 export async function init(cli: Invocation, options: OutputOptions): Promise<number> {
   const { checkout } = await findRepository(cli.cwd);
@@ -49,7 +49,7 @@ export async function graph(
   const { format } = options;
   const drawing = drawGraph(loaded.workflow, format);
   answer(cli, options, { ...validation(loaded), format, graph: drawing }, () => [
-    drawing.trimEnd(),
+    printable(drawing.trimEnd()),
   ]);
   return EXIT.success;
 }
