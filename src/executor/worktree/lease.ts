@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import * as z from 'zod';
 import { replaceFile } from '../../common/replace-file';
@@ -25,10 +26,19 @@ const leaseSchema = z.object({
   messages: z.array(z.string()),
   /** Trees it has held that are kept elsewhere. */
   savedTrees: z.array(z.string()),
+  /** When setup and checks ran, in milliseconds. `to` is null until one has ended. */
+  borrowed: z.array(z.object({ from: z.number(), to: z.number().nullable() })).optional(),
+  /** The task's ignored files at the last capture. They stay its own if a check rewrites them. */
+  ownIgnored: z.array(z.string()).optional(),
 });
 
 /** What a pooled worktree remembers. It lives in its git directory, so it outlasts the runner. */
 export type Lease = z.infer<typeof leaseSchema>;
+
+/** Whether a file last changed while setup or a check ran. Unlike `mtime`, no tool sets `ctime`. */
+export function changedWhileBorrowed({ borrowed = [] }: Lease, { ctimeMs }: Stats): boolean {
+  return borrowed.some(({ from, to }) => from < ctimeMs && ctimeMs <= (to ?? Infinity));
+}
 
 /** Null if there is none, or none that can be read. */
 export async function readLease(gitDir: string): Promise<Lease | null> {

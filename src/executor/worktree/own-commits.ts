@@ -12,31 +12,10 @@ import { privatePaths } from './private-paths';
 
 /** Where an unfinished merge or rebase notes the local changes that it put aside. */
 const AUTOSTASH_FILES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash'];
-const MOST_MESSAGES = 100;
 
-const known = (lease: Lease): string[] => [lease.start.commit, ...lease.results];
-const notKnown = (lease: Lease): string[] => known(lease).map((commit) => `^${commit}`);
-
-/** The messages of the commits that the task made, oldest first. */
-export async function ownMessages(location: WorktreeLocation, lease: Lease): Promise<string[]> {
-  if (await isPlainlyUnmoved(location, lease)) return lease.messages;
-  const text = await git(location, [
-    'rev-list',
-    '--ignore-missing',
-    '--first-parent',
-    '--reverse',
-    `--max-count=${MOST_MESSAGES}`,
-    '--no-commit-header',
-    '--format=%B%x00',
-    'HEAD',
-    ...notKnown(lease),
-    '--not',
-    '--remotes',
-    '--',
-  ]);
-  const messages = text.split('\0').map((message) => message.trim());
-  return [...lease.messages, ...messages.filter(Boolean)];
-}
+/** The commits that Plait has put the worktree on. */
+export const known = (lease: Lease): string[] => [lease.start.commit, ...lease.results];
+export const notKnown = (lease: Lease): string[] => known(lease).map((commit) => `^${commit}`);
 
 /** The last commits of HEAD, the branch and an autostash, where they hold the task's commits. */
 export async function ownTips(location: WorktreeLocation, lease: Lease): Promise<Rev[]> {
@@ -80,7 +59,7 @@ export async function tipsBeyond(
 }
 
 /** Whether the files of HEAD and the branch show that the task made no commit, which spares a call. */
-async function isPlainlyUnmoved(
+export async function isPlainlyUnmoved(
   { gitDir, repository }: WorktreeLocation,
   lease: Lease,
 ): Promise<boolean> {

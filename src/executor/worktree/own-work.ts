@@ -7,13 +7,20 @@ import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from '..
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { privatePaths } from './private-paths';
-import { scanFiles, type Scan } from './scan';
+import { besidesScan, scanFiles, type Scan } from './scan';
 import { submoduleChanges, SubmoduleCommits } from './submodules';
+import { overlookedGitNames, refuseUnsavable } from './unsavable';
 
 export interface OwnWork {
   scan: Scan;
   /** The worktree's files without what `copy`, `keep` and setup put there. */
   tree: string;
+  /** How that tree differs from the start. */
+  changes: TreeChange[];
+  /** Setup's changes that are on disk, and that the tree lacks. */
+  bySetup: TreeChange[];
+  /** The files and folders on disk that the scan lacks: ignored ones, mostly. */
+  besides: string[];
 }
 
 /** A worktree is read for its result and again before its reuse, mostly with the same outcome. */
@@ -30,10 +37,23 @@ export async function readOwnWork(
 ): Promise<OwnWork> {
   const scan = known ?? (await scanFiles(location, lease));
   // While setup or a check is under way, the task's own files are those from before it.
-  const { tree, changes } = await withoutForeignFiles(location, lease, lease.undoTo ?? scan.tree);
-  await refuseNestedRepositories(location, lease, scan, changes);
+  const [own, besides] = await Promise.all([
+    withoutForeignFiles(location, lease, lease.undoTo ?? scan.tree),
+    scan.isSpotless ? [] : besidesScan(location),
+  ]);
+  const isBorrowed = lease.undoTo !== null;
+  if (!isBorrowed) await refuseUnsavable(location, lease, scan.unsavable);
+  await refuseNestedRepositories(location, lease, scan, own.changes);
+  if (!isBorrowed)
+    await refuseUnsavable(location, lease, await overlookedGitNames(location, lease, besides));
   await refuseDirtySubmodules(location, lease, scan);
-  return { scan, tree };
+  return { scan, besides, ...own };
+}
+
+/** The tree of as much of the task's work as a commit can hold. */
+export async function peekAtOwnWork(location: WorktreeLocation, lease: Lease): Promise<string> {
+  const tree = lease.undoTo ?? (await scanFiles(location, lease)).tree;
+  return (await withoutForeignFiles(location, lease, tree)).tree;
 }
 
 /** `tree` without what `copy`, `keep` and setup put there, and how that differs from the start. */
@@ -41,7 +61,7 @@ export async function withoutForeignFiles(
   location: WorktreeLocation,
   lease: Lease,
   tree: string,
-): Promise<{ tree: string; changes: TreeChange[] }> {
+): Promise<Pick<OwnWork, 'tree' | 'changes' | 'bySetup'>> {
   const all = await changesBetween(location, lease.start.tree, tree);
   const added = all.filter(({ before }) => isAbsent(before)).map(({ path }) => path);
   const hidden = await privatePaths(location.repository, lease, added);
@@ -56,6 +76,7 @@ export async function withoutForeignFiles(
   return {
     tree: reverts.size === 0 ? tree : await editTree(location.repository, tree, [...reverts]),
     changes: all.filter(({ path }) => !reverts.has(path)),
+    bySetup: all.filter(({ path }) => reverts.has(path) && !hidden.has(path)),
   };
 }
 

@@ -1,11 +1,19 @@
 import type { Stats } from 'node:fs';
 import { copyFile, rename, utimes } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import pLimit from 'p-limit';
 import { remove, statOf } from '../../git/files';
-import { git, nulTerminated, runGit, type GitDirectory } from '../../git/run-git';
+import { git, gitList, nulTerminated, runGit, type GitDirectory } from '../../git/run-git';
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { privatePaths } from './private-paths';
+import {
+  kindOnDisk,
+  refusedNames,
+  unlistedFolders,
+  unseenFiles,
+  type Unsavable,
+} from './unsavable';
 
 // A file's name need not be valid UTF-8, so names that go back to git are kept here as one
 // character per byte.
@@ -18,6 +26,8 @@ export interface Scan {
   nested: string[];
   gitlinks: string[];
   unmerged: string[];
+  /** What git could not take. The tree lacks it, or has an earlier version. */
+  unsavable: Unsavable[];
   /** Known to hold nothing besides the tree: no ignored file, not even an empty folder. */
   isSpotless: boolean;
 }
@@ -25,23 +35,30 @@ export interface Scan {
 /** Reads the worktree into a copy of its index, whose stat data spares reading unchanged files. */
 export async function scanFiles(location: WorktreeLocation, lease: Lease): Promise<Scan> {
   const { draft, plainTree } = await draftIndex(location, lease);
-  const [index, firstChanges, untracked] = await Promise.all([
+  const [index, firstChanges, { names: untracked, complaints }] = await Promise.all([
     plainTree ? '' : listIndex(draft),
     changedFiles(draft),
     untrackedFiles(location, draft, lease),
   ]);
   const hasHiddenFiles = await revealHidden(location, draft, index);
-  const { edited, deleted } = hasHiddenFiles ? await changedFiles(draft) : firstChanges;
+  const changes = hasHiddenFiles ? await changedFiles(draft) : firstChanges;
+  const { edited, deleted } = changes;
 
   await feed(draft, ['update-index', '--force-remove'], deleted);
   const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
-  await feed(draft, ['update-index', '--add', '--remove', '--replace'], written);
+  const notAdded = await addFiles(location, draft, written);
+  const tracked = new Set(notAdded.length > 0 ? edited.map(decode) : []);
   const unchanged = deleted.length + written.length === 0;
   const scan = {
     tree: plainTree && unchanged ? plainTree : await git(draft, ['write-tree']),
     nested: untracked.filter((name) => name.endsWith('/')).map((name) => decode(name.slice(0, -1))),
     gitlinks: namesWith(index, /\0. 160000 [^\t]+\t([^\0]+)/g).map(decode),
     unmerged: namesWith(index, /\0[Mm] [^\t]+\t([^\0]+)/g).map(decode),
+    unsavable: [
+      ...(await unlistedFolders(location, lease, complaints)),
+      ...(await unseenFiles(location, changes.complaints)),
+      ...notAdded.map((file) => ({ ...file, isTracked: tracked.has(file.path) })),
+    ],
     isSpotless: false,
   };
   if (!hasHiddenFiles)
@@ -57,13 +74,19 @@ export async function scanIfSpotless(
   if (lease.keep.length + lease.copied.length > 0) return null;
   const { draft, plainTree: tree } = await draftIndex(location, lease);
   if (tree === null) return null;
-  const [{ edited, deleted }, others] = await Promise.all([
+  const [{ edited, deleted, complaints }, others] = await Promise.all([
     changedFiles(draft),
-    rawOutput(draft, ['ls-files', '--others', '--directory']),
+    runGit(draft, ['ls-files', '--others', '--directory']),
   ]);
-  if (edited.length + deleted.length > 0 || others !== '') return null;
+  if (edited.length + deleted.length + others.stdout.length > 0) return null;
+  if (complaints !== '' || others.stderr !== '') return null;
   offerDraft(location, { tree, isPlain: true });
-  return { tree, nested: [], gitlinks: [], unmerged: [], isSpotless: true };
+  return { tree, nested: [], gitlinks: [], unmerged: [], unsavable: [], isSpotless: true };
+}
+
+/** What is on disk besides the last scan's tree. Folders end in a slash, and are not looked into. */
+export function besidesScan(location: WorktreeLocation): Promise<string[]> {
+  return gitList(draftOf(location), ['ls-files', '--others', '--directory', '-z']);
 }
 
 /** Returns the files to an earlier scan's tree. Ignored and private files stay as they are. */
@@ -81,11 +104,37 @@ export async function restoreFiles(
 
   // Removing a new `.gitignore` may uncover more.
   for (let uncovers = true; uncovers;) {
-    const added = (await untrackedFiles(location, draft, lease)).filter(
+    const added = (await untrackedFiles(location, draft, lease)).names.filter(
       (name) => !name.endsWith('/'),
     );
     for (const name of added) await remove(onDisk(location, name));
     uncovers = added.some((name) => name.endsWith('.gitignore'));
+  }
+}
+
+/** Adds files to the draft, and returns those that git could not take. */
+async function addFiles(
+  location: WorktreeLocation,
+  draft: GitDirectory,
+  names: string[],
+): Promise<Omit<Unsavable, 'isTracked'>[]> {
+  const add = async (files: string[]): Promise<Omit<Unsavable, 'isTracked'>[]> => {
+    const complaints = await feed(draft, ['update-index', '--add', '--remove', '--replace'], files);
+    return refusedNames(complaints).map((path) => ({ path, why: 'name' }));
+  };
+  try {
+    return await add(names);
+  } catch (error) {
+    // Git gives up at the first file that it cannot read.
+    const kinds = await pLimit(16).map(names, (name) => kindOnDisk(onDisk(location, name)));
+    const those = (kind: (typeof kinds)[number]): string[] =>
+      names.filter((_, at) => kinds[at] === kind);
+    if (those('ordinary').length === names.length) throw error;
+    await feed(draft, ['update-index', '--force-remove'], those('special'));
+    return [
+      ...(await add(those('ordinary'))),
+      ...those('unreadable').map((name) => ({ path: decode(name), why: 'unreadable' as const })),
+    ];
   }
 }
 
@@ -108,33 +157,38 @@ async function revealHidden(
   return assumed.length + skipped.length > 0;
 }
 
-async function changedFiles(draft: GitDirectory): Promise<{ edited: string[]; deleted: string[] }> {
+async function changedFiles(
+  draft: GitDirectory,
+): Promise<{ edited: string[]; deleted: string[]; complaints: string }> {
   const args = ['diff-files', '--name-status', '--ignore-submodules=dirty', '-z'];
-  const changes = Array.from((await rawOutput(draft, args)).matchAll(/(\w)\0([^\0]+)\0/g));
+  const { stdout, stderr } = await runGit(draft, args);
+  const changes = Array.from(stdout.toString('latin1').matchAll(/(\w)\0([^\0]+)\0/g));
   const names = (isDeleted: boolean): string[] =>
     changes.flatMap(([, status, name = '']) => ((status === 'D') === isDeleted ? [name] : []));
-  return { edited: names(false), deleted: names(true) };
+  return { edited: names(false), deleted: names(true), complaints: stderr };
 }
 
 async function untrackedFiles(
   location: WorktreeLocation,
   draft: GitDirectory,
   lease: Lease,
-): Promise<string[]> {
-  const output = await rawOutput(draft, ['ls-files', '--others', '--exclude-standard', '-z']);
-  const names = output.split('\0').filter(Boolean);
+): Promise<{ names: string[]; complaints: string }> {
+  const args = ['ls-files', '--others', '--exclude-standard', '-z'];
+  const { stdout, stderr } = await runGit(draft, args);
+  const names = stdout.toString('latin1').split('\0').filter(Boolean);
   const hidden = await privatePaths(location.repository, lease, names.map(decode));
-  return names.filter((name) => !hidden.has(decode(name)));
+  return { names: names.filter((name) => !hidden.has(decode(name))), complaints: stderr };
 }
 
 async function rawOutput(place: GitDirectory, args: string[]): Promise<string> {
   return (await runGit(place, args)).stdout.toString('latin1');
 }
 
-async function feed(place: GitDirectory, args: string[], names: string[]): Promise<void> {
-  if (names.length === 0) return;
+/** Returns git's complaints. */
+async function feed(place: GitDirectory, args: string[], names: string[]): Promise<string> {
+  if (names.length === 0) return '';
   const input = Buffer.from(nulTerminated(names), 'latin1');
-  await git(place, [...args, '-z', '--stdin'], { input });
+  return (await runGit(place, [...args, '-z', '--stdin'], { input })).stderr;
 }
 
 function namesWith(index: string, pattern: RegExp): string[] {
@@ -161,6 +215,10 @@ const realFile = (location: WorktreeLocation): string => join(location.gitDir, '
 const draftFile = (location: WorktreeLocation): string => join(location.gitDir, 'plait-index');
 const stampOf = (stat: Stats): string => [stat.ino, stat.size, stat.mtimeMs, stat.ctimeMs].join();
 
+function draftOf(location: WorktreeLocation): GitDirectory {
+  return { folder: location.folder, env: { ...location.env, GIT_INDEX_FILE: draftFile(location) } };
+}
+
 /** A new copy of the index. `plainTree` is what it holds, where that is known without asking git. */
 async function draftIndex(
   location: WorktreeLocation,
@@ -168,7 +226,7 @@ async function draftIndex(
 ): Promise<{ draft: GitDirectory; plainTree: string | null }> {
   drafts.delete(location);
   const [real, file] = [realFile(location), draftFile(location)];
-  const draft = { folder: location.folder, env: { ...location.env, GIT_INDEX_FILE: file } };
+  const draft = draftOf(location);
   const [stat] = await Promise.all([statOf(real), remove(file), remove(`${file}.lock`)]);
   if (!stat) {
     await git(draft, ['read-tree', lease.start.tree]);

@@ -7,9 +7,19 @@ import type { Warning } from '../../common/warning';
 import { refuseIfUserIsOn } from '../../git/checkouts';
 import { holdTree } from '../../git/commits';
 import { git } from '../../git/run-git';
-import { editTree } from '../../git/scratch';
 import { snapshotTree } from '../../git/snapshots';
-import { treeChanges } from '../../git/trees';
+import {
+  editedSubmodules,
+  markUndoPoint,
+  noteSetup,
+  submoduleStates,
+  undo,
+  warningsOfSetup,
+  warningsOfSetupInResult,
+} from './borrowing';
+import { readHistory } from './history';
+import { warningsOfHistory } from './history-changes';
+import { ownIgnoredFiles, warningsOfIgnored } from './ignored-files';
 import { writeLease, type Lease } from './lease';
 import {
   clearLocks,
@@ -20,12 +30,13 @@ import {
   type WorktreeLocation,
 } from './location';
 import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
-import { ownMessages, ownTips, tipsBeyond } from './own-commits';
-import { readOwnWork, withoutForeignFiles, type OwnWork } from './own-work';
+import { ownTips, tipsBeyond } from './own-commits';
+import { peekAtOwnWork, readOwnWork, type OwnWork } from './own-work';
 import type { LeaseRequest } from './prepare';
 import { updateCopies } from './private-paths';
-import { adoptDraft, restoreFiles, scanFiles, scanIfSpotless, type Scan } from './scan';
-import { discardSubmoduleChanges, submoduleChanges } from './submodules';
+import { markReflog } from './reflog';
+import { adoptDraft, scanIfSpotless, type Scan } from './scan';
+import { discardSubmoduleChanges } from './submodules';
 
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
@@ -82,28 +93,26 @@ export class Worktree {
   /** What `work` writes stays on disk, but enters no capture or snapshot unless changed again. */
   setUp<T>(work: () => Promise<T>): Promise<T> {
     return this.#borrow(async (before) => {
-      const { setupRepositories } = this.#lease;
-      const submodules = await this.#submoduleStates(before.gitlinks);
-      const edited = submodules
-        .filter(([path, changes]) => changes !== '' && changes !== setupRepositories[path])
-        .map(([path]) => path);
+      const edited = await editedSubmodules(this.#location, this.#lease, before);
       try {
         return await work();
       } finally {
-        await this.#inTurn(() => this.#noteSetup(before, edited));
+        await this.#inTurn(async () =>
+          this.#update(await noteSetup(this.#location, this.#lease, before, edited)),
+        );
       }
     });
   }
 
   /** What a person should know of the last setup. */
   setupWarnings(): Warning[] {
-    return [];
+    return warningsOfSetup(this.#lease);
   }
 
   /** What `work` writes to files that are not ignored is undone afterwards. */
   check<T>(work: () => Promise<T>): Promise<T> {
     return this.#borrow(async (before) => {
-      const submodules = await this.#submoduleStates(before.gitlinks);
+      const submodules = await submoduleStates(this.#location, before.gitlinks);
       try {
         return await work();
       } finally {
@@ -118,19 +127,28 @@ export class Worktree {
   /** All it holds as a tree, committed or not, and the messages of the commits made in it. */
   capture(): Promise<{ tree: string; messages: string[]; warnings: Warning[] }> {
     return this.#inTurn(async () => {
-      const [{ scan, tree }, messages] = await Promise.all([
-        readOwnWork(this.#location, this.#lease),
-        ownMessages(this.#location, this.#lease),
+      const [location, lease] = [this.#location, this.#lease];
+      const [work, history] = await Promise.all([
+        readOwnWork(location, lease),
+        readHistory(location, lease),
       ]);
-      await this.#refuseOpenConflicts(scan);
-      this.#captured = { tree, messages };
-      return { tree, messages, warnings: [] };
+      await this.#refuseOpenConflicts(work.scan);
+      const ownIgnored = await ownIgnoredFiles(location, lease, work.besides);
+      const warnings = [
+        ...(await warningsOfHistory(location, lease, history, work)),
+        ...(await warningsOfSetupInResult(location, lease, work.bySetup)),
+        ...warningsOfIgnored(ownIgnored),
+      ];
+      if (!isDeepStrictEqual(ownIgnored, lease.ownIgnored ?? []))
+        await this.#update({ ownIgnored });
+      this.#captured = { tree: work.tree, messages: [...lease.messages, ...history.messages] };
+      return { ...this.#captured, warnings };
     });
   }
 
   /** What `capture` would take, just to look at: it does not count as kept. */
   peek(): Promise<string> {
-    return this.#inTurn(async () => (await readOwnWork(this.#location, this.#lease)).tree);
+    return this.#inTurn(() => peekAtOwnWork(this.#location, this.#lease));
   }
 
   /**
@@ -230,6 +248,7 @@ export class Worktree {
         [start.tree, ...savedTrees].includes(work.tree) &&
         (await tipsBeyond(this.#location, this.#lease, work.tree)).length === 0;
       if (!isSaved) await this.#save(work.tree, await ownTips(this.#location, this.#lease));
+      await markReflog(this.#location);
       return work;
     });
   }
@@ -244,62 +263,13 @@ export class Worktree {
   }
 
   async #markUndoPoint(): Promise<Scan> {
-    const scan = await scanFiles(this.#location, this.#lease);
-    if (scan.tree !== this.#lease.start.tree) await holdTree(this.#location.repository, scan.tree);
-    await this.#update({ undoTo: scan.tree });
+    const { scan, changes } = await markUndoPoint(this.#location, this.#lease);
+    await this.#update(changes);
     return scan;
   }
 
   async #undo(tree: string): Promise<void> {
-    const now = await scanFiles(this.#location, this.#lease);
-    if (now.tree !== tree) {
-      // A person's edits cannot be told from the command's, so what is undone stays in the reflog.
-      await holdTree(this.#location.repository, now.tree);
-      await restoreFiles(this.#location, this.#lease, tree);
-    }
-    await this.#update({ undoTo: null });
-  }
-
-  /** Setup may run again over the task's work. What the task had changed stays the task's. */
-  async #noteSetup(before: Scan, editedSubmodules: string[]): Promise<void> {
-    const after = await this.#restoreOwnFiles(before.tree);
-    const writes = new Map(this.#lease.setupWrites.map((write) => [write.path, write]));
-    for (const change of await treeChanges(this.#location, before.tree, after.tree)) {
-      const earlier = writes.get(change.path);
-      const rewritten = earlier?.after === change.before;
-      writes.set(change.path, rewritten ? { ...change, before: earlier.before } : change);
-    }
-    const made = after.nested.filter((path) => !before.nested.includes(path));
-    const repositories = await this.#submoduleStates(
-      [...after.gitlinks, ...made].filter((path) => !editedSubmodules.includes(path)),
-    );
-    await this.#update({
-      setupWrites: [...writes.values()],
-      setupRepositories: { ...this.#lease.setupRepositories, ...Object.fromEntries(repositories) },
-      undoTo: null,
-    });
-  }
-
-  /** Puts back those of the task's changes in `tree` that have since been overwritten. */
-  async #restoreOwnFiles(tree: string): Promise<Scan> {
-    const [location, lease] = [this.#location, this.#lease];
-    const now = await scanFiles(location, lease);
-    const own = (await withoutForeignFiles(location, lease, tree)).changes;
-    if (own.length === 0) return now;
-    const entries = own.map(({ path, after }): [string, string] => [path, after]);
-    const wanted = await editTree(location.repository, now.tree, entries);
-    if (wanted === now.tree) return now;
-    await restoreFiles(location, lease, wanted);
-    return scanFiles(location, lease);
-  }
-
-  #submoduleStates(paths: string[]): Promise<[string, string][]> {
-    return Promise.all(
-      paths.map(async (path): Promise<[string, string]> => [
-        path,
-        await submoduleChanges(join(this.path, path)),
-      ]),
-    );
+    await this.#update(await undo(this.#location, this.#lease, tree));
   }
 
   async #refuseOpenConflicts(scan: Scan): Promise<void> {
