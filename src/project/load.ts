@@ -5,7 +5,9 @@ import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
 import { FILE_START, type Diagnostic, type Workflow } from '../workflow/model';
 import { parseWorkflow } from '../workflow/parse';
 import { Report } from '../workflow/report';
+import { warnOfCheckoutPaths } from './checkout-paths';
 import { readText } from './files';
+import { warnOfIgnoredPaths } from './ignored-paths';
 import { readPromptFiles } from './prompt-files';
 import { warnOfUncommittedInputs } from './uncommitted-inputs';
 
@@ -55,13 +57,15 @@ export async function loadWorkflow(
   );
   const handOffs = new HandOffs(written.tasks, report);
   handOffs.warnOfMissingDependencies(filePrompts);
-  if (repository) {
+  if (written.reading.fields?.get('executionMode')?.value !== 'shared-workspace') {
     const prompts = [...inlinePrompts(written.tasks, written.text), ...filePrompts];
-    await warnOfUncommittedInputs(
-      repository,
-      { reading: written.reading, prompts, handOffs },
-      base,
-    );
+    const checkouts = [checkout, repository?.mainCheckout].flatMap((path) => path ?? []);
+    await warnOfCheckoutPaths(checkouts, { written, prompts }, report);
+    if (repository) {
+      const { reading } = written;
+      await warnOfUncommittedInputs(repository, { reading, prompts, handOffs }, base);
+      await warnOfIgnoredPaths(repository, { written, prompts, handOffs }, base, report);
+    }
   }
 
   for (const { id, instruction } of workflow?.tasks ?? []) {
@@ -77,6 +81,7 @@ export async function loadWorkflow(
 
 /** Where git cannot be asked, the folder above the workflow folder counts as the checkout. */
 function projectFolderOf(file: string): string | null {
-  const at = file.replaceAll(sep, '/').search(/\/(\.plait\/workflows|\.codedag\/dags)\//);
+  const place = /\/(\.plait\/(workflows\/|board\.yaml$)|\.codedag\/dags\/)/;
+  const at = file.replaceAll(sep, '/').search(place);
   return at < 0 ? null : file.slice(0, at + 1);
 }

@@ -18,21 +18,30 @@ export async function warnOfUncommittedInputs(
   pinnedBase: string | undefined,
 ): Promise<void> {
   const { reading, prompts, handOffs } = workflow;
-  if (reading.fields?.get('executionMode')?.value === 'shared-workspace') return;
   const { tree, files } = checkoutTree(repository.checkout);
   const finder = new MentionFinder(tree);
   const named = new Set(prompts.flatMap(({ text }) => finder.find(text).map(({ path }) => path)));
   const copied = await copiedPaths(repository.checkout, reading);
   const inputs = [...named].filter((path) => files.has(path) && !copied.ignores(path));
   if (inputs.length === 0) return;
+  const base = await baseOf(repository, reading, pinnedBase);
+  if (base === null) return;
+  const uncommitted = await uncommittedPaths(repository, base, inputs);
+  handOffs.warnOfUncommittedInputs(prompts, finder, new Set(uncommitted));
+}
+
+/** Null if there is nothing to compare with. Starting a run says why. */
+export async function baseOf(
+  repository: Repository,
+  workflow: Reading,
+  pinnedBase: string | undefined,
+): Promise<string | null> {
   try {
-    const baseRef = scalarOf(reading, 'baseRef')?.text ?? 'HEAD';
-    const base = pinnedBase ?? (await resolveBase(repository, baseRef)).commit;
-    const uncommitted = await uncommittedPaths(repository, base, inputs);
-    handOffs.warnOfUncommittedInputs(prompts, finder, new Set(uncommitted));
+    const baseRef = scalarOf(workflow, 'baseRef')?.text ?? 'HEAD';
+    return pinnedBase ?? (await resolveBase(repository, baseRef)).commit;
   } catch (error) {
-    // Without a base there is nothing to compare with. Starting a run says why there is none.
-    if (!(error instanceof Problem && error.kind === 'invalid')) throw error;
+    if (error instanceof Problem && error.kind === 'invalid') return null;
+    throw error;
   }
 }
 
@@ -61,7 +70,7 @@ function checkoutTree(checkout: string): {
   return { tree: { namesIn }, files };
 }
 
-async function copiedPaths(checkout: string, workflow: Reading): Promise<ignore.Ignore> {
+export async function copiedPaths(checkout: string, workflow: Reading): Promise<ignore.Ignore> {
   const patterns = scalarsOf(workflow.fields?.get('workspace'), 'copy');
   return ignore({ allowRelativePaths: true })
     .add(patterns.map(({ text }) => cleanPattern(text)))

@@ -102,10 +102,9 @@ function checkInstruction({ id, idNode, reading }: WrittenTask, report: Report):
     const message = `Task ${quote(id)} has both ${quote(first.text)} and ${quote(other.text)}. Keep exactly one of prompt, promptFile and run.`;
     report.error(other, 'conflicting-keys', message, { task: id });
   }
-  for (const node of [scalarOf(reading, 'prompt'), scalarOf(reading, 'run')]) {
-    if (node && exceedsBytes(node.text, MAX_PROMPT_BYTES)) {
-      report.error(node, 'limit', LIMIT_MESSAGES.prompt, { task: id });
-    }
+  const prompt = scalarOf(reading, 'prompt');
+  if (prompt && exceedsBytes(prompt.text, MAX_PROMPT_BYTES)) {
+    report.error(prompt, 'limit', LIMIT_MESSAGES.prompt, { task: id });
   }
 }
 

@@ -4,23 +4,26 @@ import { MentionFinder, treeOf, type Mention } from './mentions';
 import { repositoryPath } from './paths';
 import type { Report } from './report';
 import { quote } from './spelling';
-import type { TextSpan } from './syntax/tree';
+import type { Scalar, TextSpan } from './syntax/tree';
 import { scalarOf, scalarsOf, spanWithin, type WrittenTask } from './written-tasks';
 
 export interface Prompt {
   task: string;
   text: string;
   /** Where in the workflow file to mark a mention. */
-  locate(mention: Mention): TextSpan;
+  locate(mention: Pick<Mention, 'typed' | 'index'>): TextSpan;
 }
 
 export function inlinePrompts(tasks: WrittenTask[], source: string): Prompt[] {
   return tasks.flatMap(({ id, reading }): Prompt[] => {
     const node = scalarOf(reading, 'prompt');
-    if (!node) return [];
-    const locate = ({ typed, index }: Mention): TextSpan => spanWithin(node, typed, index, source);
-    return [{ task: id, text: node.text, locate }];
+    return node ? [{ task: id, ...located(node, source) }] : [];
   });
+}
+
+/** A text of the workflow file, with the way to mark a part of it. */
+export function located(node: Scalar, source: string): Omit<Prompt, 'task'> {
+  return { text: node.text, locate: ({ typed, index }) => spanWithin(node, typed, index, source) };
 }
 
 export class HandOffs {
@@ -102,6 +105,10 @@ export class HandOffs {
         this.#report.warn(prompt.locate(mention), 'uncommitted-input', message, { task });
       }
     }
+  }
+
+  isUpstream(task: string, of: string): boolean {
+    return this.#order.isUpstream(task, of);
   }
 
   get #order(): Ancestry {

@@ -18,7 +18,7 @@ export interface Mention {
 
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}`;
 /** A character that would make a name next to it part of a longer one. */
-const JOINS = String.raw`(?![${UNSPACED}])[\p{L}\p{N}\p{M}_]`;
+export const JOINS = String.raw`(?![${UNSPACED}])[\p{L}\p{N}\p{M}_]`;
 const START = new RegExp(
   String.raw`(?<!${JOINS}|[./\\]|\w-)(?:\.[/\\])?(?=\S)|(?<![./\\])(?=[${UNSPACED}])`,
   'gu',

@@ -1,4 +1,5 @@
 import { checkGraph, checkTasks, checkValues } from './checks';
+import { checkCommandSizes } from './commands';
 import { durationMs } from './duration';
 import { HandOffs, inlinePrompts } from './hand-offs';
 import { exceedsBytes, LIMIT_MESSAGES, MAX_FILE_BYTES, MAX_TASKS } from './limits';
@@ -93,6 +94,7 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
   const data = checkValues(reading, report);
   const tasks = collectTasks(reading, { text, lines }, report);
   checkTasks(reading, tasks, text, report);
+  checkCommandSizes(reading, tasks, report);
   checkGraph(tasks, report);
   const handOffs = new HandOffs(tasks, report);
   handOffs.warnOfOverlaps();

@@ -5,6 +5,7 @@ import { idAt, referencesTo } from '../../../src/workflow/assist/ids';
 import { outlineOf } from '../../../src/workflow/assist/outline';
 import { quickFixFor } from '../../../src/workflow/assist/quick-fix';
 import { applySplices } from '../../../src/workflow/edits/splices';
+import { workflowJsonSchema } from '../../../src/workflow/json-schema';
 import { parseWorkflow } from '../../../src/workflow/parse';
 import { onlyProblemOf, tasks } from './parsing';
 import { SAMPLES } from './samples';
@@ -143,4 +144,22 @@ test.each([
   const fixed = applySplices(text, quickFixFor(text, problem, span, text.startsWith('{'))!.splices);
   expect(fixed).toBe(text.replace(before, after));
   expect(parseWorkflow(fixed).diagnostics).toEqual([]);
+});
+
+test('statusNote is completed, explained and in the JSON Schema, for a task and for defaults', () => {
+  for (const around of ['defaults: { FIELD }', tasks('id: a, run: x, FIELD')]) {
+    const labels = (marked: string) =>
+      completionsAt(...split(around.replace('FIELD', marked)), false).map(({ label }) => label);
+    expect(labels('‸')).toContain('statusNote');
+    expect(labels('statusNote: ‸')).toEqual(['true', 'false']);
+    const [text, cursor] = split(around.replace('FIELD', 'st‸atusNote: false'));
+    expect(explainAt(writtenOf(text), cursor)?.paragraphs).toEqual([
+      expect.stringContaining('PLAIT: done'),
+      'Default: true.',
+    ]);
+  }
+  const group = { properties: { statusNote: { type: 'boolean' } } };
+  expect(workflowJsonSchema()).toMatchObject({
+    properties: { defaults: group, tasks: { items: group } },
+  });
 });

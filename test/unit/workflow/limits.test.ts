@@ -86,6 +86,16 @@ test.each<[string, string, () => string]>([
   expect(time).toBeLessThan(3000);
 });
 
+test.each([
+  tasks('id: a, run: "a\\0"'),
+  tasks('id: a, run: x, check: "a\\0"'),
+  tasks('id: a, run: x, env: { A: "a\\0" }'),
+  `finalCheck: "a\\0"\n${tasks('id: a, run: x')}`,
+  `workspace: { setup: "a\\0" }\n${tasks('id: a, run: x')}`,
+])('a NUL, which would cut a command or a variable short, is refused in %j', (text) => {
+  expect(onlyProblemOf(text).message).toContain('cannot hold a NUL');
+});
+
 test('a prompt of exactly 1 MiB is searched for paths', () => {
   const prompt = `${'a/'.repeat(MIB / 2 - 3)} a/b.c`;
   expect(
