@@ -36,12 +36,18 @@ export interface SessionRequest {
   toolServers?: readonly ToolServer[];
   /** Whether to tell it how to say that it is done or blocked, and to read what it then says. */
   statusNote: boolean;
+  /** The part of `env` that the task itself sets. Only this can turn the agent's memory on. */
+  taskEnv?: Environment;
+  /** Whether `cwd` is a worktree of the task's own, and not the user's checkout. */
+  isolated?: boolean;
   onUpdate(update: SessionUpdate): void;
 }
 
 export type SessionUpdate =
   /** Sent once the session can be resumed, and again when the user clears or restarts it. */
   | { kind: 'session'; id: string }
+  /** The absolute paths of files that an isolated session has just changed with its editing tools. */
+  | { kind: 'edited'; files: string[] }
   /** Sent only on change. */
   | ({ kind: 'notice' } & SessionNotice)
   /** Sent now and then, so that a long launch shows its cost and a crash loses little of it. */

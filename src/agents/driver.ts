@@ -47,6 +47,8 @@ export interface Watcher<Signal> {
   collect(): Promise<Signal[]>;
   /** What this launch has spent, as of the last `collect`. */
   usage(): Promise<Usage>;
+  /** The absolute paths of the files that it has edited since the last call, as of the last `collect`. */
+  takeEdits(): string[];
   readOsc?(code: number, payload: string): Signal | null;
   readInput?(data: string): Signal | null;
 }
@@ -58,6 +60,8 @@ export interface Observation {
   /** Whether the user has interrupted the agent or sent a message of their own. */
   steered: boolean;
   lastMessage: string | null;
+  /** The message that ended the latest turn. Null while that turn goes on, or if it had none. */
+  closingMessage: string | null;
 }
 
 export type AgentState =
@@ -68,8 +72,11 @@ export type AgentState =
   | { kind: 'asking'; attention: SessionAttention }
   /** It waits for a message: it was interrupted, or has been given none. */
   | { kind: 'idle' }
-  /** Its turn is over, but a command or a wake-up that it left behind is not. */
-  | { kind: 'background' }
+  /**
+   * Its turn is over, but a command or a wake-up that it left behind is not. `commands` are their
+   * ids. `subagent`: one has yet to report, because it waits for a command of its own.
+   */
+  | { kind: 'background'; commands: string[]; subagent: boolean }
   | { kind: 'complete' }
   | { kind: 'halted'; outcome: Halt }
   /** An expected signal is missing. The cause is a clause, such as "its hooks do not run". */

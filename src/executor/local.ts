@@ -29,7 +29,7 @@ export abstract class LocalWorkspace {
   }
 
   async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
-    const { agent: choice, executable, ...request } = launch;
+    const { agent: choice, executable, checkout, ...request } = launch;
     const { agent, ...options } = choice;
     if (!Object.hasOwn(agents, agent)) {
       return missingAgent(`This Plait does not know the agent ${agent}. Update Plait.`);
@@ -40,7 +40,8 @@ export abstract class LocalWorkspace {
     }
     if (launch.resume === null) await rm(launch.folder, { recursive: true, force: true });
     io.signal.throwIfAborted();
-    const place = { cwd: this.path, terminal: io.terminal() };
+    const isolated = checkout !== undefined && checkout !== this.path;
+    const place = { cwd: this.path, isolated, terminal: io.terminal() };
     const session = await agents[agent].start({ ...request, ...program, ...options, ...place });
     void untilAborted(io.signal, session.ended, () => session.stop());
     return session;

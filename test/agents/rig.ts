@@ -125,6 +125,7 @@ export async function setUp(
       mode: null,
       model: null,
       effort: null,
+      statusNote: true,
       onUpdate(update) {
         if (update.kind === 'session') ids.push(update.id);
         if (update.kind !== 'notice') return;

@@ -9,6 +9,7 @@ type Content = string | { type: string; text?: string; content?: Content }[];
 interface Body {
   model: string;
   stream?: boolean;
+  system?: unknown;
   tools?: unknown[];
   output_config?: { effort?: string };
   messages: { role: string; content: Content }[];
@@ -39,6 +40,7 @@ export const claudeModel: ScriptedModel = {
       agent: 'claude',
       prompt: said(body.messages)[0] ?? '',
       latest,
+      whole: JSON.stringify([body.system, body.messages]),
       turn: body.messages.filter(({ role }) => role === 'assistant').length,
       subagent: 'x-claude-code-agent-id' in headers,
       sessionId: String(headers['x-claude-code-session-id']),

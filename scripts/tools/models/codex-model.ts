@@ -47,6 +47,7 @@ export const codexModel: ScriptedModel = {
         .slice(input.findLastIndex(isFromModel) + 1)
         .flatMap(textsToModel)
         .join('\n'),
+      whole: JSON.stringify(input.filter(({ type }) => type !== 'additional_tools')),
       turn: input.filter(isFromModel).length,
       subagent: 'x-openai-subagent' in headers,
       sessionId: String(headers['session-id']),

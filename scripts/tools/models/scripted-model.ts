@@ -11,6 +11,8 @@ export interface ModelRequest {
   prompt: string;
   /** The user text and tool results since the model last spoke. */
   latest: string;
+  /** All that the model is sent but its tools, as JSON: also instructions and the notes of hooks. */
+  whole: string;
   /** The model's replies so far in this conversation. */
   turn: number;
   subagent: boolean;

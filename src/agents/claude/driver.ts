@@ -30,21 +30,39 @@ const HOOK_EVENTS = [
   'Interrupt',
 ];
 
+const EDITING_TOOLS = 'Edit|Write|MultiEdit|NotebookEdit';
+/**
+ * Claude Code would make its worktrees in the user's checkout, from `origin`, where no result has
+ * their work. No rule stops a subagent whose definition asks for one, so the `WorktreeCreate` hook
+ * gives it the task's. Claude Code never removes a subagent's folder that came from a hook.
+ */
+const OWN_WORKTREES = ['EnterWorktree', 'Agent(isolation:worktree)'];
+const MEMORY_OFF = 'CLAUDE_CODE_DISABLE_AUTO_MEMORY';
+
 /** What `--settings` holds is added to the user's own settings; their hooks still run. */
 async function commandLine(launch: AgentLaunch): Promise<string[]> {
   const { folder, hook, prompt, promptFolder, resume, mode, model, effort } = launch;
   const hooks = [{ hooks: [{ type: 'command', command: hook.file, args: hook.args }] }];
-  const { toolServers = [] } = launch;
+  const { toolServers = [], taskEnv = {}, isolated } = launch;
   const permissions = {
     // `--add-dir` would raise a trust dialog.
     ...(promptFolder !== null && { additionalDirectories: [promptFolder] }),
     ...(toolServers.length > 0 && { allow: toolServers.map(({ name }) => `mcp__${name}`) }),
+    ...(isolated && { deny: OWN_WORKTREES }),
   };
   const settings = join(folder, 'settings.json');
   await writeFile(
     settings,
     JSON.stringify({
-      hooks: Object.fromEntries(HOOK_EVENTS.map((event) => [event, hooks])),
+      hooks: {
+        ...Object.fromEntries(HOOK_EVENTS.map((event) => [event, hooks])),
+        ...(isolated && {
+          PostToolUse: hooks.map((group) => ({ matcher: EDITING_TOOLS, ...group })),
+          WorktreeCreate: hooks,
+        }),
+      },
+      // All worktrees share one memory. Set here, it wins over the user's shell and settings.
+      env: { [MEMORY_OFF]: taskEnv[MEMORY_OFF] ?? '1' },
       ...(Object.keys(permissions).length > 0 && { permissions }),
     }),
   );

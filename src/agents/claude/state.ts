@@ -79,8 +79,9 @@ export function readState(signals: readonly ClaudeSignal[], prompted: boolean): 
     else if (signal.kind === 'call') facts.call = signal.call;
     else facts.enterPressed = facts.enterSinceChange = true;
   }
-  const { resumable, steered, lastMessage } = facts;
-  return { state: stateOf(facts), sessionId: resumable, steered, lastMessage };
+  const { resumable, steered, lastMessage, turn } = facts;
+  const closingMessage = turn?.event === 'Stop' ? (turn.message ?? null) : null;
+  return { state: stateOf(facts), sessionId: resumable, steered, lastMessage, closingMessage };
 }
 
 function applyHook(facts: ClaudeFacts, hook: HookEvent): void {
@@ -143,7 +144,10 @@ function stateOf(facts: ClaudeFacts): AgentState {
   // An offer hides whether a command runs; the list at Stop may name one that was killed since.
   const command =
     status.status === 'waiting' ? turn.backgroundTasks?.length : status.status === 'shell';
-  return { kind: command || facts.wakeUps.length > 0 ? 'background' : 'complete' };
+  if (!command && facts.wakeUps.length === 0) return { kind: 'complete' };
+  // A subagent's report would have started another turn.
+  const subagent = Boolean(command) && turn.backgroundTasks?.includes('subagent') === true;
+  return { kind: 'background', commands: turn.backgroundIds ?? [], subagent };
 }
 
 /** An idle screen may show an offer, such as of another default mode, which needs no answer. */

@@ -16,6 +16,7 @@ export class ClaudeWatcher implements Watcher<ClaudeSignal> {
   readonly #hooks: JsonLines<HookEvent>;
   readonly #statusFile: StatusFile;
   readonly #transcripts = new Map<string, ClaudeTranscript>();
+  readonly #edits: string[] = [];
   #transcript: ClaudeTranscript | null = null;
   #configFolder: string;
   #sessionId: string;
@@ -40,6 +41,9 @@ export class ClaudeWatcher implements Watcher<ClaudeSignal> {
       signals.push({ kind: 'status', status });
     }
     for (const hook of await this.#hooks.read()) {
+      if (hook.edited) this.#edits.push(hook.edited);
+      // These say nothing of the turn.
+      if (hook.event === 'PostToolUse' || hook.event === 'WorktreeCreate') continue;
       if (!this.#isOwn(hook)) continue;
       if (!hook.subagent) this.#follow(hook);
       signals.push({ kind: 'hook', hook });
@@ -54,6 +58,10 @@ export class ClaudeWatcher implements Watcher<ClaudeSignal> {
       signals.push({ kind: 'call', call });
     }
     return signals;
+  }
+
+  takeEdits(): string[] {
+    return this.#edits.splice(0);
   }
 
   readInput(data: string): ClaudeSignal | null {

@@ -40,6 +40,11 @@ const HOOK_TIMEOUT_SECONDS = 60;
 /** What Codex calls the source of hooks that come from its command line. */
 const HOOK_SOURCE = `${process.platform === 'win32' ? 'C:\\<session-flags>\\' : '/<session-flags>/'}config.toml`;
 
+/** Memories would pass from one task to another. */
+const MEMORY_OFF = ['use_memories', 'generate_memories'].flatMap((key) =>
+  override(`memories.${key}`, false),
+);
+
 function commandLine(launch: AgentLaunch): string[] {
   const { cwd, hook, prompt, resume, mode, model, effort } = launch;
   return [
@@ -52,6 +57,7 @@ function commandLine(launch: AgentLaunch): string[] {
     ...(mode === null ? [] : modeArguments(mode)),
     // Otherwise an unreachable service looks like work for ever.
     ...override('features.unbounded_connection_retries', false),
+    ...(launch.taskEnv?.PLAIT_CODEX_MEMORY === '1' ? [] : MEMORY_OFF),
     ...hookArguments(hook.line),
     ...(launch.toolServers ?? []).map((server) => serverArgument(server, 'all')),
     '--',

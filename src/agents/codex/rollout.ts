@@ -14,6 +14,7 @@ export type ThreadEvent =
   | { kind: 'subagents'; threads: string[]; spawned: boolean }
   | { kind: 'commands-running'; ids: string[] }
   | { kind: 'command-ended'; id: string }
+  | { kind: 'edited'; files: string[] }
   | { kind: 'limit-used-up'; resetsAt: number }
   | { kind: 'tokens'; input: number; output: number };
 
@@ -121,6 +122,18 @@ const READERS = new Map(
       kind: 'command-ended',
       id: item.process_id,
     })),
+    FileChange: reader(
+      {
+        status: z.literal('completed'),
+        changes: z.record(z.string(), z.object({ move_path: z.string().nullish() })),
+      },
+      ({ changes }) => ({
+        kind: 'edited',
+        files: Object.entries(changes).flatMap(([file, { move_path }]) =>
+          move_path ? [file, move_path] : file,
+        ),
+      }),
+    ),
     token_count: reader(
       { rate_limits: z.object({ primary: limitWindow, secondary: limitWindow }) },
       ({ rate_limits }) => {

@@ -23,7 +23,7 @@ interface TerminalStatus {
 type Turn =
   /** `expected`: a subagent was spawned, and its rollout shows no turn yet. */
   | { kind: 'expected' | 'open' | 'aborted' }
-  | { kind: 'ended'; at: number; error: TurnError | null };
+  | { kind: 'ended'; at: number; message: string | null; error: TurnError | null };
 
 interface CodexFacts {
   root: string | null;
@@ -75,7 +75,9 @@ export function readState(signals: readonly CodexSignal[], prompted: boolean): O
     }
   }
   const { resumable, steered, lastMessage } = facts;
-  return { state: stateOf(facts), sessionId: resumable, steered, lastMessage };
+  const turn = facts.turns.get(facts.root ?? '');
+  const closingMessage = turn?.kind === 'ended' ? turn.message : null;
+  return { state: stateOf(facts), sessionId: resumable, steered, lastMessage, closingMessage };
 }
 
 function applyHook(facts: CodexFacts, hook: HookEvent): void {
@@ -112,7 +114,7 @@ function applyThreadEvent(facts: CodexFacts, thread: string, at: number, event: 
       break;
     }
     case 'turn-ended':
-      turns.set(thread, { kind: 'ended', at, error: event.error });
+      turns.set(thread, { kind: 'ended', at, message: event.message, error: event.error });
       break;
     case 'subagents':
       for (const child of event.threads) {
@@ -185,8 +187,10 @@ function stateOf(facts: CodexFacts): AgentState {
     const message = facts.unanswered || 'Codex has a question.';
     return { kind: 'asking', attention: { reason: 'question', message } };
   }
-  const running = [...facts.commandsRunning].some((id) => !facts.commandsEnded.has(id));
-  return { kind: running ? 'background' : 'complete' };
+  const commands = [...facts.commandsRunning].filter((id) => !facts.commandsEnded.has(id));
+  return commands.length > 0
+    ? { kind: 'background', commands, subagent: false }
+    : { kind: 'complete' };
 }
 
 function attentionOf(

@@ -21,6 +21,7 @@ export class CodexWatcher implements Watcher<CodexSignal> {
   readonly #hooks: JsonLines<HookEvent>;
   readonly #threads = new Map<string, Thread>();
   readonly #usage: Usage = { ...NO_USAGE };
+  readonly #edits: string[] = [];
   /** Holds `<year>/<month>/<day>/rollout-<time>-<thread id>.jsonl`. */
   #sessionsFolder = '';
 
@@ -40,6 +41,10 @@ export class CodexWatcher implements Watcher<CodexSignal> {
     // A map's iterator also visits the subagents that are added on the way.
     for (const [id, thread] of this.#threads) signals.push(...(await this.#read(id, thread)));
     return signals;
+  }
+
+  takeEdits(): string[] {
+    return this.#edits.splice(0);
   }
 
   readOsc(code: number, payload: string): CodexSignal | null {
@@ -72,6 +77,8 @@ export class CodexWatcher implements Watcher<CodexSignal> {
       if (event.kind === 'tokens') {
         this.#usage.inputTokens += event.input;
         this.#usage.outputTokens += event.output;
+      } else if (event.kind === 'edited') {
+        this.#edits.push(...event.files);
       } else {
         signals.push({ kind: 'thread', thread: id, at, event });
       }

@@ -1,14 +1,19 @@
-// Usage: agent-hook <log file>. Appends the few fields that Plait needs of the hook event on stdin.
+// Usage: agent-hook <log file> <answers file>. Appends the few fields that Plait needs of the hook
+// event on stdin.
 // Plain JavaScript, so that it is the same program beside the source and beside the bundles.
-// It prints nothing on stdout: an agent would take that for a decision, or show it to the model.
+// It prints only its two answers: an agent takes stdout for a decision, or shows it to the model.
 /* global process, require */
-const { appendFileSync } = require('node:fs');
+const { appendFileSync, readFileSync } = require('node:fs');
+const { resolve } = require('node:path');
 const { json } = require('node:stream/consumers');
 
+const [log, answers] = process.argv.slice(2);
 const start = (text) => (typeof text === 'string' ? text.slice(0, 300) : undefined);
 
 function recordOf(event) {
   const input = event.tool_input ?? {};
+  const edited =
+    event.hook_event_name === 'PostToolUse' && (input.file_path ?? input.notebook_path);
   return {
     event: event.hook_event_name,
     sessionId: event.session_id,
@@ -18,15 +23,41 @@ function recordOf(event) {
     prompt: start(event.prompt),
     tool: event.tool_name,
     subject: start(input.questions?.[0]?.question ?? input.command ?? input.file_path ?? input.url),
+    edited: edited ? resolve(event.cwd ?? '', edited) : undefined,
     error: event.error,
     message: event.last_assistant_message,
     backgroundTasks: event.background_tasks?.map((task) => start(task.type) ?? ''),
+    backgroundIds: event.background_tasks?.map((task) => start(task.id) ?? ''),
     wakeUps: event.session_crons?.map((cron) => start(cron.prompt) ?? ''),
   };
 }
 
+function answerTo(event) {
+  const name = event.hook_event_name;
+  if (name !== 'SessionStart' && name !== 'WorktreeCreate') return null;
+  const { note, worktree } = JSON.parse(readFileSync(answers, 'utf8'));
+  if (name === 'WorktreeCreate') return worktree;
+  if (!note || event.agent_id || remembers(event, note)) return null;
+  return JSON.stringify({ hookSpecificOutput: { hookEventName: name, additionalContext: note } });
+}
+
+/** Codex would add the note once more with each resume. */
+function remembers({ source, transcript_path }, note) {
+  if (source !== 'resume') return false;
+  try {
+    const transcript = readFileSync(transcript_path);
+    return transcript.lastIndexOf(note) > transcript.lastIndexOf('"type":"compacted"');
+  } catch {
+    return false;
+  }
+}
+
 json(process.stdin)
-  .then((event) => appendFileSync(process.argv[2], `${JSON.stringify(recordOf(event))}\n`))
+  .then((event) => {
+    appendFileSync(log, `${JSON.stringify(recordOf(event))}\n`);
+    const answer = answerTo(event);
+    if (answer) process.stdout.write(`${answer}\n`);
+  })
   .catch((error) => {
     process.stderr.write(`Plait could not record a hook event: ${error.message}\n`);
     // Never 2, which would block what the agent is doing.

@@ -14,6 +14,14 @@ export interface HookCommand {
   log: string;
 }
 
+/** What the hook tells the agent. */
+export interface HookAnswers {
+  /** Given to the model when a session starts. */
+  note?: string;
+  /** The folder to use in place of a new worktree. */
+  worktree?: string;
+}
+
 /** Read at the start, because an update removes Plait's folder while the runner may still have work. */
 const HOOK_PROGRAM = readFileSync(join(__dirname, 'agent-hook.js'));
 
@@ -29,10 +37,13 @@ const hookEvent = z.object({
   tool: z.string().optional(),
   /** The command, file, address or question that the tool call is about. */
   subject: z.string().optional(),
+  /** The absolute path of the file that the tool call has changed. */
+  edited: z.string().optional(),
   error: z.string().nullish(),
   message: z.string().nullish(),
   /** The type of each, such as `shell` or `subagent`. */
   backgroundTasks: z.array(z.string()).optional(),
+  backgroundIds: z.array(z.string()).optional(),
   /** The start of each prompt that the agent has scheduled for itself. */
   wakeUps: z.array(z.string()).optional(),
 });
@@ -45,13 +56,15 @@ const LONGEST_SUBJECT = 300;
  * Puts the hook program into `folder`, where it outlasts an update of Plait, with an empty log.
  * A script starts it, so that only the hook sees the variable that makes Electron act as Node.
  */
-export async function installHook(folder: string): Promise<HookCommand> {
+export async function installHook(folder: string, answers: HookAnswers = {}): Promise<HookCommand> {
   const program = join(folder, 'hook.cjs');
   const log = join(folder, 'hooks.jsonl');
+  const answersFile = join(folder, 'answers.json');
+  await writeFile(answersFile, JSON.stringify(answers));
   await writeFile(program, HOOK_PROGRAM);
   await writeFile(log, '');
   const install = process.platform === 'win32' ? installBatchFile : installShellScript;
-  return { ...(await install(folder, [process.execPath, program, log])), log };
+  return { ...(await install(folder, [process.execPath, program, log, answersFile])), log };
 }
 
 export function followHooks({ log }: HookCommand): JsonLines<HookEvent> {

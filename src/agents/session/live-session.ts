@@ -14,7 +14,8 @@ import type {
 } from '../agent';
 import type { Driver, Observation, AgentLaunch, Watcher } from '../driver';
 import { inspect } from '../program';
-import { decide, Stopwatch } from './decide';
+import { readClosing, type Closing } from './closing-line';
+import { decide, HoldClock, Stopwatch } from './decide';
 
 const POLL_MS = 150;
 const PROGRESS_MS = 15_000;
@@ -31,9 +32,11 @@ export class LiveSession<Signal> implements Session {
   readonly #process: TerminalProcess;
   readonly #steeredBefore: boolean;
   readonly #stopwatch = new Stopwatch();
+  readonly #holdClock = new HoldClock();
   readonly #signals: Signal[] = [];
   #signalsRead = 0;
   #observation: Observation;
+  #closing: Closing | null = null;
   #notice: SessionNotice = { attention: null };
   #progress: SessionProgress = { lastMessage: null, usage: NO_USAGE };
   readonly #startedAt = performance.now();
@@ -104,12 +107,16 @@ export class LiveSession<Signal> implements Session {
 
   async #observe(): Promise<void> {
     for (const signal of await this.#watcher.collect()) this.#add(signal);
+    const files = this.#watcher.takeEdits();
+    if (files.length > 0 && this.#request.isolated)
+      this.#request.onUpdate({ kind: 'edited', files });
     if (this.#signals.length === this.#signalsRead) return;
     this.#signalsRead = this.#signals.length;
     this.#stopwatch.restart();
     const known = this.#observation.sessionId;
     this.#observation = this.#driver.readState(this.#signals, this.#request.prompt !== null);
-    const id = this.#observation.sessionId;
+    const { sessionId: id, closingMessage } = this.#observation;
+    this.#closing = this.#request.statusNote && closingMessage ? readClosing(closingMessage) : null;
     if (id !== null && id !== known) this.#request.onUpdate({ kind: 'session', id });
   }
 
@@ -134,6 +141,8 @@ export class LiveSession<Signal> implements Session {
       label: this.#driver.descriptor.label,
       state: this.#observation.state,
       ...this.#stopwatch.read(),
+      heldMs: this.#holdClock.read(this.#observation.state, performance.now()),
+      closing: this.#closing,
       user: this.#request.prompt === null ? 'opened' : this.steered ? 'steered' : 'absent',
       finishWhenIdle: this.#finishWhenIdle,
     });

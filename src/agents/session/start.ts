@@ -6,6 +6,7 @@ import { NO_USAGE } from '../../common/usage';
 import type { Session, SessionEnd, SessionRequest } from '../agent';
 import type { Driver, AgentLaunch } from '../driver';
 import { programCommand } from '../locate';
+import { STATUS_NOTE } from './closing-line';
 import { installHook } from './hooks';
 import { LiveSession } from './live-session';
 
@@ -18,7 +19,10 @@ export async function startSession<Signal>(
   const launch: AgentLaunch = {
     ...request,
     ...(await fitPrompt(request.prompt, folder)),
-    hook: await installHook(folder),
+    hook: await installHook(folder, {
+      note: request.statusNote ? STATUS_NOTE : undefined,
+      worktree: request.cwd,
+    }),
     id: randomUUID(),
     startedAt: Date.now(),
   };

@@ -3,6 +3,7 @@ import { NO_USAGE, usageSince } from '../../common/usage';
 import type { Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import type { AgentChoice } from '../../workflow/model';
+import { CheckoutEdits } from './checkout-edits';
 import type { StepContext } from './context';
 
 export interface SessionOrder {
@@ -25,9 +26,12 @@ export async function runSession(
 ): Promise<SessionEnd> {
   const { agent, prompt, resume, toolServers, statusNote } = order;
   let recorded = NO_USAGE;
+  const edits = new CheckoutEdits(context, workspace.path);
   const onUpdate = (update: SessionUpdate): void => {
     if (update.kind === 'session') {
       order.opened(update.id);
+    } else if (update.kind === 'edited') {
+      edits.add(update.files);
     } else if (update.kind === 'notice') {
       context.show({ attention: update.attention, note: update.note });
     } else {
@@ -38,11 +42,13 @@ export async function runSession(
   };
   const [executable, folder] = [context.executable(agent.agent), context.sessionFolder(order.name)];
   const launch = { agent, executable, folder, prompt, resume, toolServers, statusNote, onUpdate };
+  const task = { taskEnv: context.taskEnv(), checkout: context.checkout() };
   context.report({ type: 'session-started' });
-  const session = await workspace.startSession(launch, context);
+  const session = await workspace.startSession({ ...launch, ...task }, context);
   context.attach(session);
   const end = await session.ended;
 
+  edits.report();
   onUpdate({ kind: 'progress', lastMessage: end.lastMessage, usage: end.usage });
   context.report({ type: 'session-ended', limited: end.kind === 'limited' });
   context.show({ attention: null });

@@ -124,6 +124,13 @@ test("the transcript adds a limit's reset time", () => {
   expect(readState([...signals, limit], true).state).toMatchObject({ outcome: { resumeAt: 7000 } });
 });
 
+test('only the latest turn has a closing message', () => {
+  const said = [...begun, hook('Stop', { message: 'Over.' })];
+  const later = [[], [prompt('More.')], [prompt('More.'), stop], [hook('Interrupt')]];
+  const messages = later.map((more) => readState([...said, ...more], true).closingMessage);
+  expect(messages).toEqual(['Over.', null, null, null]);
+});
+
 test('an answered request does not describe the next dialog', () => {
   const waiting = status('waiting', 'permission prompt');
   const signals = [

@@ -92,6 +92,15 @@ test("the last message is the main thread's", () => {
   expect(readState([...withChild, ...over, ended('child')], true).lastMessage).toBe('root');
 });
 
+test("only the main thread's latest turn has a closing message", () => {
+  const silent = on('root', { kind: 'turn-ended', message: null, error: null });
+  const later = [[ended('child')], [started('root')], [started('root'), silent]];
+  const messages = later.map(
+    (more) => readState([...withChild, ...over, ...more], true).closingMessage,
+  );
+  expect(messages).toEqual(['root', null, null]);
+});
+
 test.each([
   ['Try again at 6:44 PM.', new Date(2030, 4, 2, 18, 45).getTime()],
   ['Upgrade, or try again at May 3rd, 2030 12:05 AM.', new Date(2030, 4, 3, 0, 6).getTime()],
