@@ -74,7 +74,7 @@ export type AgentState =
   | { kind: 'idle' }
   /**
    * Its turn is over, but a command or a wake-up that it left behind is not. `commands` are their
-   * ids. `subagent`: one has yet to report, because it waits for a command of its own.
+   * ids. `subagent`: one that was at work when the turn ended has yet to report.
    */
   | { kind: 'background'; commands: string[]; subagent: boolean }
   | { kind: 'complete' }

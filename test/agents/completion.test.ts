@@ -11,7 +11,7 @@ import {
   writeFile,
 } from '../../scripts/tools/replies';
 import { AGENT_NAMES } from '../../src/workflow/model';
-import { ENTER, heldReply, inTurn, setUp, WRITE_LATE } from './rig';
+import { ENTER, heldReply, inTurn, notesIn, setUp, WRITE_LATE } from './rig';
 
 const tokensOf = (replies: number) => ({
   inputTokens: replies * TOKENS_PER_REPLY.input,
@@ -80,6 +80,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     const task = await rig.start({ env: { ...rig.env, CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: '0.01' } });
     expect(await task.ended).toMatchObject({ kind: 'finished', lastMessage: 'Through.' });
     expect(rig.model.requests.at(-1)?.turn).toBeLessThan(3);
+    expect(notesIn(rig.model.requests.at(-1)!)).toBe(1);
     expect([task.ids.length, task.attentions]).toEqual([1, []]);
   });
 

@@ -16,6 +16,7 @@ import {
 import type { SessionAttention, SessionRequest } from '../../src/agents/agent';
 import { locateAgent } from '../../src/agents/locate';
 import { agents } from '../../src/agents/registry';
+import { STATUS_NOTE } from '../../src/agents/session/closing-line';
 import { SETTLED_MS, Stopwatch } from '../../src/agents/session/decide';
 import { ProcessLedger } from '../../src/terminal/process-ledger';
 import { Terminal } from '../../src/terminal/terminal';
@@ -50,6 +51,9 @@ require('readline').createInterface({ input: process.stdin }).on('line', (line) 
 
 export const sessionsOf = (requests: ModelRequest[]) =>
   new Set(requests.map(({ sessionId }) => sessionId)).size;
+
+/** How many times the model has been given the note on how to end its turn. */
+export const notesIn = ({ whole }: ModelRequest) => whole.split(STATUS_NOTE).length - 1;
 
 /** Reads the end of a file in the way that this agent's model would. */
 export const readLastLine = (name: AgentName, file: string, lines: number) =>
@@ -91,6 +95,7 @@ export async function setUp(
   const root = await realpath(await mkdtemp(join(tmpdir(), 'plait-agents-')));
   const cwd = join(root, "the user's repo");
   const home = join(root, 'home');
+  const folder = join(root, `it's a "session" $folder`);
   await mkdir(cwd);
   const model = await startScriptedAgents({ home, trusted: trusted ? [cwd] : [], script });
   onTestFinished(async () => {
@@ -111,6 +116,7 @@ export async function setUp(
     });
     const ids: string[] = [];
     const notes: string[] = [];
+    const lastMessages: (string | null)[] = [];
     const attentions: (SessionAttention | null)[] = [];
     const person = attachPerson(terminal, context);
     onTestFailed(() => console.error(attentions, `\n${lastText}`));
@@ -119,7 +125,7 @@ export async function setUp(
       executable,
       cwd,
       env,
-      folder: join(root, `it's a "session" $folder`),
+      folder,
       prompt: 'Do the task.',
       resume: null,
       mode: null,
@@ -128,6 +134,7 @@ export async function setUp(
       statusNote: true,
       onUpdate(update) {
         if (update.kind === 'session') ids.push(update.id);
+        if (update.kind === 'progress') lastMessages.push(update.lastMessage);
         if (update.kind !== 'notice') return;
         if (update.note) notes.push(update.note);
         else if (update.attention || attentions.at(-1)) attentions.push(update.attention);
@@ -145,6 +152,7 @@ export async function setUp(
       session,
       ended: session.ended,
       ids,
+      lastMessages,
       attentions,
       reasons: () => attentions.map((attention) => attention?.reason ?? null),
       needs,
@@ -208,6 +216,7 @@ export async function setUp(
       await writeFile(server, MCP_SERVER);
       return [server, join(cwd, 'served')];
     },
+    hookLog: () => readFile(join(folder, 'hooks.jsonl'), 'utf8'),
     open: () => writeFile(join(cwd, 'open'), ''),
     has: (path: string) => existsSync(join(cwd, path)),
     read: (path: string) => readFile(join(cwd, path), 'utf8'),

@@ -41,9 +41,11 @@ const HOOK_TIMEOUT_SECONDS = 60;
 const HOOK_SOURCE = `${process.platform === 'win32' ? 'C:\\<session-flags>\\' : '/<session-flags>/'}config.toml`;
 
 /** Memories would pass from one task to another. */
-const MEMORY_OFF = ['use_memories', 'generate_memories'].flatMap((key) =>
-  override(`memories.${key}`, false),
-);
+const MEMORY_OFF = [
+  'features.memories',
+  'memories.use_memories',
+  'memories.generate_memories',
+].flatMap((key) => override(key, false));
 
 function commandLine(launch: AgentLaunch): string[] {
   const { cwd, hook, prompt, resume, mode, model, effort } = launch;

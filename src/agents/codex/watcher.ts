@@ -33,6 +33,8 @@ export class CodexWatcher implements Watcher<CodexSignal> {
   async collect(): Promise<CodexSignal[]> {
     const signals: CodexSignal[] = [];
     for (const hook of await this.#hooks.read()) {
+      // Codex tidies its memories in a session of its own, which has no rollout.
+      if (hook.event === 'SessionStart' && hook.transcript === null) continue;
       signals.push({ kind: 'hook', hook });
       if (hook.subagent || !hook.transcript) continue;
       this.#sessionsFolder = resolve(hook.transcript, '..', '..', '..', '..');

@@ -37,7 +37,8 @@ function answerTo(event) {
   if (name !== 'SessionStart' && name !== 'WorktreeCreate') return null;
   const { note, worktree } = JSON.parse(readFileSync(answers, 'utf8'));
   if (name === 'WorktreeCreate') return worktree;
-  if (!note || event.agent_id || remembers(event, note)) return null;
+  // A session without a transcript is one of Codex's own, for its memories.
+  if (!note || event.agent_id || !event.transcript_path || remembers(event, note)) return null;
   return JSON.stringify({ hookSpecificOutput: { hookEventName: name, additionalContext: note } });
 }
 

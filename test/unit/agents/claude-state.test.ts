@@ -124,6 +124,15 @@ test("the transcript adds a limit's reset time", () => {
   expect(readState([...signals, limit], true).state).toMatchObject({ outcome: { resumeAt: 7000 } });
 });
 
+test('background work names its commands, and a subagent that has yet to report', () => {
+  const left = hook('Stop', { backgroundTasks: ['shell', 'subagent'], backgroundIds: ['a', 'b'] });
+  expect(readState([...begun, left, status('shell')], true).state).toEqual({
+    kind: 'background',
+    commands: ['a', 'b'],
+    subagent: true,
+  });
+});
+
 test('only the latest turn has a closing message', () => {
   const said = [...begun, hook('Stop', { message: 'Over.' })];
   const later = [[], [prompt('More.')], [prompt('More.'), stop], [hook('Interrupt')]];

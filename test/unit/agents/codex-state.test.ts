@@ -128,6 +128,18 @@ test.each([
   expect(haltOf({ message: text, type: null, status: null }, 0, null).message).toMatch(words);
 });
 
+test('a patch has edited both ends of a move, and nothing if it was declined', () => {
+  const changes = { '/a': { type: 'update', move_path: '/b' }, '/c': { type: 'delete' } };
+  const read = (status: string) =>
+    rolloutRow.parse({
+      timestamp: '2030-01-01',
+      type: 'event_msg',
+      payload: { type: 'item_completed', item: { type: 'FileChange', status, changes } },
+    }).event;
+  expect(read('completed')).toEqual({ kind: 'edited', files: ['/a', '/b', '/c'] });
+  expect(read('declined')).toBeNull();
+});
+
 test('a turn whose error has another shape is never taken for a success', () => {
   const read = (error: unknown) =>
     rolloutRow.parse({

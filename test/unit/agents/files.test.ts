@@ -102,6 +102,18 @@ test('the hook runs with or without a shell, needs no PATH, and keeps no tool da
   expect(await readFile(hook.log, 'utf8')).not.toContain('secret');
 });
 
+test('the hook records the whole path of an edit, once it has happened', async () => {
+  const hook = await installHook(home);
+  const path = join('folder '.repeat(60), 'a.ipynb');
+  for (const hook_event_name of ['PermissionRequest', 'PostToolUse']) {
+    const tool_input = { notebook_path: join('..', path) };
+    const event = { hook_event_name, session_id: 'one', cwd: join(home, 'work'), tool_input };
+    execFileSync(hook.file, hook.args, { input: JSON.stringify(event) });
+  }
+  const events = await followHooks(hook).read();
+  expect(events.map(({ edited }) => edited)).toEqual([undefined, join(home, path)]);
+});
+
 test('a followed file gives each row once, wherever its writes are cut', async () => {
   const file = join(home, 'rows');
   const lines = new JsonLines(file, z.object({ text: z.string() }));
