@@ -130,7 +130,8 @@ describe.each([
     const records = session(null);
     const [start, ...rest] = records['hooks.jsonl']!;
     const own = [start!, ...rest.slice(0, -1)];
-    const foreign = [start, ...rest].map((row) => ({ ...row, sessionId: 'two', transcript: null }));
+    const transcript = join(folder, 'two.jsonl');
+    const foreign = [start, ...rest].map((row) => ({ ...row, sessionId: 'two', transcript }));
     const { state } = await observed(
       driver,
       { ...records, 'hooks.jsonl': [...own, ...foreign] },
