@@ -1,8 +1,13 @@
+import { join } from 'node:path';
+import type { Session } from '../../agents/agent';
 import { Problem } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
+import { namesIn, statOf } from '../../git/files';
+import { findRepository, type Repository } from '../../git/repository';
 import type {
   CommandEnd,
   Executor,
+  SessionLaunch,
   StepIO,
   Workspace,
   WorkspaceRequest,
@@ -10,14 +15,23 @@ import type {
 } from '../executor';
 import { LocalWorkspace } from '../local';
 import type { WorktreePool } from './pool';
+import { SharedGuard } from './shared/guard';
 import type { Worktree } from './worktree';
 
 /** Gives each task a git worktree of its own, from a pool. */
 export class WorktreeExecutor implements Executor {
+  #guard: SharedGuard | null = null;
+
   constructor(readonly pool: WorktreePool) {}
 
-  recover(held: string[]): Promise<void> {
-    return this.pool.open(held);
+  async recover(held: string[]): Promise<void> {
+    const repository = await repositoryOf(this.pool);
+    // A config that git cannot change must not keep the runner from starting.
+    if (repository)
+      await this.#guardOf(repository)
+        .recover(held)
+        .catch(() => undefined);
+    await this.pool.open(held);
   }
 
   open(request: WorkspaceRequest, io: StepIO): Promise<WorktreeWorkspace> {
@@ -35,7 +49,7 @@ export class WorktreeExecutor implements Executor {
 
   async reopen(ref: string): Promise<WorktreeWorkspace | null> {
     const worktree = await this.pool.held(ref);
-    return worktree && new WorktreeWorkspace(worktree);
+    return worktree && new WorktreeWorkspace(worktree, this.#guardOf(worktree.location.repository));
   }
 
   servesAnother(ref: string, snapshotPrefix: string): boolean {
@@ -43,16 +57,27 @@ export class WorktreeExecutor implements Executor {
     return holder !== null && !`${holder}/`.startsWith(`${snapshotPrefix}/`);
   }
 
-  release(ref: string): Promise<void> {
-    return this.pool.release(ref);
+  async release(ref: string): Promise<void> {
+    try {
+      await this.#guard?.release(ref);
+    } finally {
+      await this.pool.release(ref);
+    }
+  }
+
+  #guardOf(repository: Repository): SharedGuard {
+    return (this.#guard ??= new SharedGuard(repository, this.pool.folder));
   }
 
   async #lease(
     request: WorkspaceRequest,
     prepare: (workspace: WorktreeWorkspace) => Promise<void>,
   ): Promise<WorktreeWorkspace> {
-    const workspace = new WorktreeWorkspace(await this.pool.lease(request));
+    const worktree = await this.pool.lease(request);
+    const guard = this.#guardOf(worktree.location.repository);
+    const workspace = new WorktreeWorkspace(worktree, guard);
     try {
+      await guard.forget(worktree);
       await prepare(workspace);
       return workspace;
     } catch (error) {
@@ -62,11 +87,26 @@ export class WorktreeExecutor implements Executor {
   }
 }
 
+/** Null if the pool has no worktree. */
+async function repositoryOf({ folder }: WorktreePool): Promise<Repository | null> {
+  for (const name of await namesIn(folder).catch(() => [])) {
+    if (!(await statOf(join(folder, name, '.git')).catch(() => null))?.isFile()) continue;
+    const found = await findRepository(join(folder, name)).catch(() => null);
+    if (found) return { ...found, checkout: found.mainCheckout };
+  }
+  return null;
+}
+
 export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
   readonly ref = this.path;
+  readonly #guard: SharedGuard;
 
-  constructor(readonly worktree: Worktree) {
+  constructor(
+    readonly worktree: Worktree,
+    guard: SharedGuard,
+  ) {
     super(worktree.path);
+    this.#guard = guard;
   }
 
   async update(request: WorkspaceSetup, io: StepIO): Promise<void> {
@@ -87,8 +127,30 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     );
   }
 
+  override run(command: string, io: StepIO): Promise<CommandEnd> {
+    return this.#guarded(io, { isCheck: false }, (traced) => super.run(command, traced));
+  }
+
   override check(commands: string[], io: StepIO): Promise<CommandEnd[]> {
-    return this.worktree.check(() => super.check(commands, io));
+    return this.worktree.check(() =>
+      this.#guarded(io, { isCheck: true }, (traced) => super.check(commands, traced)),
+    );
+  }
+
+  override async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
+    const traced = await this.#guard.begin(this.worktree, io, { isCheck: false });
+    const end = (): Promise<void> => this.#guard.end(this.worktree, io);
+    try {
+      const session = await super.startSession(launch, traced);
+      return {
+        ended: session.ended.finally(end),
+        finish: (options) => session.finish(options),
+        stop: () => session.stop(),
+      };
+    } catch (error) {
+      await end();
+      throw error;
+    }
   }
 
   async capture(_known: string | null, io: StepIO): Promise<{ tree: string; messages: string[] }> {
@@ -97,6 +159,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     io.withdrawWarnings('ignored-files');
     io.withdrawWarnings('setup-rewrote');
     for (const warning of warnings) io.warn(warning);
+    await this.#guard.inspect(this.worktree, captured.tree, io);
     return captured;
   }
 
@@ -106,5 +169,18 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
 
   snapshot(): Promise<string | null> {
     return this.worktree.snapshot();
+  }
+
+  async #guarded<T>(
+    io: StepIO,
+    options: { isCheck: boolean },
+    work: (traced: StepIO) => Promise<T>,
+  ): Promise<T> {
+    const traced = await this.#guard.begin(this.worktree, io, options);
+    try {
+      return await work(traced);
+    } finally {
+      await this.#guard.end(this.worktree, io);
+    }
   }
 }
