@@ -1,62 +1,13 @@
-import { dirname, sep } from 'node:path';
-import { statOf } from '../../../git/files';
-import type { Config, SavedFile } from '../../../git/settings';
-import {
-  CLOCK_SLACK_MS,
-  mayHaveSucceeded,
-  operandsOf,
-  type GitCommand,
-  type TracedTask,
-} from './trace';
-
-// Tells a task's changes to hooks and config from the user's.
-
-/** An installer asks git where the hooks are, and writes them within this time. */
-export const INSTALL_MS = 5000;
+import { sep } from 'node:path';
+import type { Config } from '../../../git/settings';
+import { mayHaveSucceeded, namesFolder, namesWorktree, operandsOf, type TracedTask } from './trace';
 
 /** Git and its tools keep these up to date by themselves. */
 const ROUTINE_KEY = /^(branch|lfs|submodule|filter\.lfs|gc|maintenance|extensions)\./;
-const LFS_HOOK = /^#!\/bin\/sh\ncommand -v git-lfs .*\ngit lfs [\w-]+ "\$@"\n?$/;
 const OPTIONS_WITH_VALUE = ['-f', '--file', '--type', '--comment', '--value', '--default'];
 const NOT_A_WRITE = /^(--get.*|--list|-l|--global|--system|--worktree|--blob.*)$/;
 
 export const isRoutineKey = (key: string): boolean => ROUTINE_KEY.test(key);
-
-export const isLfsHook = (file: SavedFile | undefined): boolean =>
-  LFS_HOOK.test(file?.content ?? '');
-
-/** Whether text, or a file's bytes, has the path of this folder or of anything in it. */
-export function namesFolder(text: string, folder: string): boolean {
-  const spellings = [folder, folder.replaceAll(sep, '/')];
-  return spellings
-    .flatMap((path) => [path, Buffer.from(path).toString('latin1')])
-    .flatMap((path) => text.split(path).slice(1))
-    .some((rest) => !/^[\w.-]/.test(rest));
-}
-
-export const namesWorktree = (text: string, { location }: TracedTask): boolean =>
-  namesFolder(text, location.folder) || namesFolder(text, location.gitDir);
-
-/** When it asked git for the folder that all worktrees share. */
-export function lookUpsOf({ commands, location }: TracedTask): number[] {
-  const asks = ({ args }: GitCommand): boolean =>
-    args.some(
-      (arg, i) =>
-        arg === '--git-common-dir' ||
-        (args[i - 1] === '--git-path' && /^(hooks|info|config$)/.test(arg)),
-    );
-  return commands
-    .filter((it) => it.name === 'rev-parse' && it.folder === location.folder && asks(it))
-    .map(({ start }) => start);
-}
-
-/** When a file was last changed, renamed or deleted. */
-export async function changedAt(path: string): Promise<number> {
-  return (await statOf(path))?.ctimeMs ?? changedAt(dirname(path));
-}
-
-export const follows = (time: number, moment: number): boolean =>
-  time >= moment - CLOCK_SLACK_MS && time <= moment + INSTALL_MS;
 
 /** The values that a task's git commands gave to keys of the repository's config. */
 export function configWrittenBy(task: TracedTask, before: Config, now: Config): Config {
