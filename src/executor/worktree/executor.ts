@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Session } from '../../agents/agent';
 import { Problem } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
@@ -14,7 +14,7 @@ import type {
   WorkspaceSetup,
 } from '../executor';
 import { LocalWorkspace } from '../local';
-import type { WorktreePool } from './pool';
+import { WorktreePool } from './pool';
 import { SharedGuard } from './shared/guard';
 import type { Worktree } from './worktree';
 
@@ -92,7 +92,9 @@ async function repositoryOf({ folder }: WorktreePool): Promise<Repository | null
   for (const name of await namesIn(folder).catch(() => [])) {
     if (!(await statOf(join(folder, name, '.git')).catch(() => null))?.isFile()) continue;
     const found = await findRepository(join(folder, name)).catch(() => null);
-    if (found) return { ...found, checkout: found.mainCheckout };
+    // One of a repository that has moved away from here leads to that repository.
+    if (found && basename(new WorktreePool(found, '').folder) === basename(folder))
+      return { ...found, checkout: found.mainCheckout };
   }
   return null;
 }

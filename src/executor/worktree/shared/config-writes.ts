@@ -33,7 +33,7 @@ export function configWrittenBy(task: TracedTask, before: Config, now: Config): 
       );
       if (file === undefined ? !isHere : !isConfigOf(task, file)) continue;
       const { action, operands } = parseConfigCommand(args);
-      const [key = '', value] = [normalKey(operands[0] ?? ''), operands[1]];
+      const [key, value] = [normalKey(operands[0] ?? ''), operands[1]];
       const earlier = written.get(key) ?? before.get(key) ?? [];
       if (action === 'section') for (const section of operands) takeAsTheyAre(`${section}.`);
       else if (action === 'unset' && value === undefined) written.set(key, []);
