@@ -1,11 +1,10 @@
-import { copyFile, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../common/problem';
 import { listed } from '../common/words';
 import { namesIn, statOf } from './files';
 import type { Repository } from './repository';
 import { git, gitList, nulTerminated, type GitDirectory } from './run-git';
-import { withScratch } from './scratch';
+import { copyIndex, withScratch } from './scratch';
 import { changesIn, foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
 
 // What a user's checkout holds that no commit does. Git's own checks miss some of it: it replaces
@@ -25,7 +24,15 @@ export function localChanges(repository: Repository, tree: string): Promise<Loca
   const { checkout } = repository;
   return withScratch(repository, async ({ env: { GIT_INDEX_FILE } }) => {
     const place = { folder: checkout, env: { GIT_INDEX_FILE } };
-    await copyIndex(checkout, GIT_INDEX_FILE);
+    // The stat data of the user's index spare reading every file.
+    const index = await git(checkout, [
+      'rev-parse',
+      '--path-format=absolute',
+      '--git-path',
+      'index',
+    ]);
+    const stat = await statOf(index);
+    if (stat) await copyIndex(index, GIT_INDEX_FILE, stat);
     await git(place, ['read-tree', '--reset', '-i', tree]);
 
     const entries = await gitList(place, ['ls-files', '-v', '-z']);
@@ -50,16 +57,6 @@ export function localChanges(repository: Repository, tree: string): Promise<Loca
       sparse: new Set(skipped.filter((_, at) => !stats[at])),
     };
   });
-}
-
-/** Its stat data spare reading every file. Git rereads those that are as new as the index. */
-async function copyIndex(checkout: string, to: string): Promise<void> {
-  const file = await git(checkout, ['rev-parse', '--path-format=absolute', '--git-path', 'index']);
-  const stat = await statOf(file);
-  if (!stat) return;
-  await copyFile(file, to);
-  const seconds = Math.floor(stat.mtimeMs / 1000);
-  await utimes(to, seconds, seconds);
 }
 
 export async function flagEntries(

@@ -1,4 +1,5 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import type { Stats } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, rm, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Repository } from './repository';
@@ -28,6 +29,13 @@ export async function withScratch<T>(
   } finally {
     await rm(root, { recursive: true, force: true });
   }
+}
+
+/** Git rereads files that are as new as the index. A newer copy would hide edits to those. */
+export async function copyIndex(from: string, to: string, { mtimeMs }: Stats): Promise<void> {
+  await copyFile(from, to);
+  const seconds = Math.floor(mtimeMs / 1000);
+  await utimes(to, seconds, seconds);
 }
 
 /** Sets index entries, given as path and `<mode> <object id>`. Mode 0 removes the path. */

@@ -1,5 +1,6 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { isAbsolute, relative, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { errorCode, explain } from '../common/problem';
 
 export type TextRead = { text: string } | { code: string; message: string };
@@ -42,4 +43,16 @@ export async function readText(
 export function pathInside(folder: string, path: string): string | null {
   const inside = relative(folder, path);
   return isAbsolute(inside) || inside.split(sep)[0] === '..' ? null : inside;
+}
+
+/** Resolves the links in as much of the path as exists. */
+export function realPathOf(path: string): string {
+  const parent = dirname(path);
+  if (parent === path) return path;
+  try {
+    if (existsSync(path)) return realpathSync.native(path);
+  } catch {
+    // It has just gone, or may not be read.
+  }
+  return join(realPathOf(parent), basename(path));
 }

@@ -1,9 +1,6 @@
-import { basename, join } from 'node:path';
 import type { Session } from '../../agents/agent';
 import { Problem } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
-import { namesIn, statOf } from '../../git/files';
-import { findRepository, type Repository } from '../../git/repository';
 import type {
   CommandEnd,
   Executor,
@@ -14,23 +11,21 @@ import type {
   WorkspaceSetup,
 } from '../executor';
 import { LocalWorkspace } from '../local';
-import { WorktreePool } from './pool';
+import type { WorktreePool } from './pool';
 import { SharedGuard } from './shared/guard';
 import type { Worktree } from './worktree';
 
 /** Gives each task a git worktree of its own, from a pool. */
 export class WorktreeExecutor implements Executor {
-  #guard: SharedGuard | null = null;
+  readonly #guard: SharedGuard;
 
-  constructor(readonly pool: WorktreePool) {}
+  constructor(readonly pool: WorktreePool) {
+    this.#guard = new SharedGuard(pool.repository, pool.folder);
+  }
 
   async recover(held: string[]): Promise<void> {
-    const repository = await repositoryOf(this.pool);
     // A config that git cannot change must not keep the runner from starting.
-    if (repository)
-      await this.#guardOf(repository)
-        .recover(held)
-        .catch(() => undefined);
+    await this.#guard.recover(held).catch(() => undefined);
     await this.pool.open(held);
   }
 
@@ -49,7 +44,7 @@ export class WorktreeExecutor implements Executor {
 
   async reopen(ref: string): Promise<WorktreeWorkspace | null> {
     const worktree = await this.pool.held(ref);
-    return worktree && new WorktreeWorkspace(worktree, this.#guardOf(worktree.location.repository));
+    return worktree && new WorktreeWorkspace(worktree, this.#guard);
   }
 
   servesAnother(ref: string, snapshotPrefix: string): boolean {
@@ -59,14 +54,10 @@ export class WorktreeExecutor implements Executor {
 
   async release(ref: string): Promise<void> {
     try {
-      await this.#guard?.release(ref);
+      await this.#guard.release(ref);
     } finally {
       await this.pool.release(ref);
     }
-  }
-
-  #guardOf(repository: Repository): SharedGuard {
-    return (this.#guard ??= new SharedGuard(repository, this.pool.folder));
   }
 
   async #lease(
@@ -74,10 +65,9 @@ export class WorktreeExecutor implements Executor {
     prepare: (workspace: WorktreeWorkspace) => Promise<void>,
   ): Promise<WorktreeWorkspace> {
     const worktree = await this.pool.lease(request);
-    const guard = this.#guardOf(worktree.location.repository);
-    const workspace = new WorktreeWorkspace(worktree, guard);
+    const workspace = new WorktreeWorkspace(worktree, this.#guard);
     try {
-      await guard.forget(worktree);
+      await this.#guard.forget(worktree);
       await prepare(workspace);
       return workspace;
     } catch (error) {
@@ -85,18 +75,6 @@ export class WorktreeExecutor implements Executor {
       throw error;
     }
   }
-}
-
-/** Null if the pool has no worktree. */
-async function repositoryOf({ folder }: WorktreePool): Promise<Repository | null> {
-  for (const name of await namesIn(folder).catch(() => [])) {
-    if (!(await statOf(join(folder, name, '.git')).catch(() => null))?.isFile()) continue;
-    const found = await findRepository(join(folder, name)).catch(() => null);
-    // One of a repository that has moved away from here leads to that repository.
-    if (found && basename(new WorktreePool(found, '').folder) === basename(folder))
-      return { ...found, checkout: found.mainCheckout };
-  }
-  return null;
 }
 
 export class WorktreeWorkspace extends LocalWorkspace implements Workspace {

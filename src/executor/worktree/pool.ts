@@ -32,7 +32,7 @@ interface Slot {
 /** The worktrees of one repository. Reusing one costs far less than checking out another. */
 export class WorktreePool {
   readonly folder: string;
-  readonly #repository: Repository;
+  readonly repository: Repository;
   readonly #held = new Map<string, Slot>();
   /** A run may go on naming a worktree that was deleted, so a new one never gets its path. */
   readonly #everHeld = new Set<string>();
@@ -45,7 +45,7 @@ export class WorktreePool {
   readonly #openPaths = new OpenPaths();
 
   constructor(repository: Repository, dataFolder: string) {
-    this.#repository = repository;
+    this.repository = repository;
     const name = safeName(basename(repository.mainCheckout));
     this.folder = join(dataFolder, 'worktrees', `${name}-${idOf(repository)}`);
   }
@@ -53,7 +53,7 @@ export class WorktreePool {
   /** Takes over from an earlier runner. Every worktree that runs do not still hold is free. */
   async open(held: Iterable<string>): Promise<void> {
     for (const path of held) this.#everHeld.add(path);
-    for (const location of await findPooled(this.#repository)) {
+    for (const location of await findPooled(this.repository)) {
       // One that is past repair stays as it is, and keeps no other from being used.
       await this.#adopt(location, this.#everHeld.has(location.folder)).catch(() => undefined);
     }
@@ -62,7 +62,7 @@ export class WorktreePool {
   /** A worktree holding exactly `start` plus `copy` and `keep`. Safe to call concurrently. */
   async lease(request: LeaseRequest): Promise<Worktree> {
     const { start } = request;
-    if (request.branch) await refuseIfUserIsOn(this.#repository, request.branch);
+    if (request.branch) await refuseIfUserIsOn(this.repository, request.branch);
 
     for (let slot; (slot = await this.#takeIdle(start, request.prefer));) {
       const previous = await this.#vacate(slot);
@@ -77,7 +77,7 @@ export class WorktreePool {
     }
     try {
       const location = await this.#inTurn(() =>
-        createPooled(this.#repository, this.folder, start.commit, this.#everHeld),
+        createPooled(this.repository, this.folder, start.commit, this.#everHeld),
       );
       return await this.#fill(location, request, null);
     } catch (error) {
@@ -156,7 +156,7 @@ export class WorktreePool {
       candidates.find(({ worktree }) => worktree.lastTree === start.tree);
     if (!ready && candidates.length > 1) {
       const trees = candidates.map(({ worktree }) => worktree.lastTree);
-      const distances = await distancesTo(this.#repository.checkout, start.tree, trees);
+      const distances = await distancesTo(this.repository.checkout, start.tree, trees);
       const distance = ({ worktree }: Slot): number =>
         distances.get(worktree.lastTree) ?? Number.MAX_SAFE_INTEGER;
       candidates.sort((a, b) => distance(a) - distance(b));

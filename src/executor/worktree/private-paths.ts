@@ -3,8 +3,9 @@ import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import isPathInside from 'is-path-inside';
 import { remove, statOf, textOf } from '../../git/files';
+import { ignoredAmong } from '../../git/ignored';
 import type { Repository } from '../../git/repository';
-import { gitList, nulTerminated, type GitDirectory } from '../../git/run-git';
+import { gitList } from '../../git/run-git';
 import { checkOutRules, withScratch } from '../../git/scratch';
 import { foldersOf, treeEntries } from '../../git/trees';
 import type { Lease } from './lease';
@@ -27,7 +28,7 @@ export async function privatePaths(
 
   const ignored = await withScratch(repository, async (scratch) => {
     await checkOutRules(scratch, lease.start.tree, '.gitignore');
-    return ignoredPaths(scratch, matching);
+    return ignoredAmong(scratch, matching);
   });
   return new Set([...found, ...ignored]);
 }
@@ -61,11 +62,11 @@ export async function filesToCopy(
   if (files.length === 0) return [];
 
   const [ignored, tracked] = await Promise.all([
-    ignoredPaths(checkout, files),
+    ignoredAmong(checkout, files),
     treeEntries(checkout, commit),
   ]);
   const folders = foldersOf(tracked.keys());
-  return ignored.filter(
+  return [...ignored].filter(
     (path) => !folders.has(path) && ![path, ...foldersOf([path])].some((it) => tracked.has(it)),
   );
 }
@@ -146,14 +147,4 @@ async function redirectLink(checkout: string, worktree: string, path: string): P
   if ((await realpath(own).catch(() => null)) !== own) return;
   await remove(link);
   await symlink(own, link, (await statOf(own))?.isDirectory() ? 'junction' : 'file');
-}
-
-async function ignoredPaths(place: GitDirectory, paths: string[]): Promise<string[]> {
-  // `check-ignore` rejects literal pathspecs; the `./` keeps a leading colon from being magic.
-  const ignored = await gitList(place, ['check-ignore', '--no-index', '--stdin', '-z'], {
-    input: nulTerminated(paths.map((path) => `./${path}`)),
-    env: { GIT_LITERAL_PATHSPECS: '0' },
-    answers: [1],
-  });
-  return ignored.map((path) => path.slice('./'.length));
 }

@@ -1,9 +1,10 @@
 import type { Stats } from 'node:fs';
-import { copyFile, rename, utimes } from 'node:fs/promises';
+import { rename } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { remove, statOf } from '../../git/files';
 import { git, gitList, nulTerminated, runGit, type GitDirectory } from '../../git/run-git';
+import { copyIndex } from '../../git/scratch';
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { privatePaths } from './private-paths';
@@ -232,10 +233,8 @@ async function draftIndex(
     await git(draft, ['read-tree', lease.start.tree]);
     return { draft, plainTree: null };
   }
-  await copyFile(real, file);
-  // Git rereads files that are as new as the index. A newer copy would hide edits to those.
-  const seconds = Math.floor(stat.mtimeMs / 1000);
-  const [afterwards] = await Promise.all([statOf(real), utimes(file, seconds, seconds)]);
+  await copyIndex(real, file, stat);
+  const afterwards = await statOf(real);
   const known = adopted.get(location);
   const isKnown = known?.isPlain && afterwards && known.stamp === stampOf(afterwards);
   return { draft, plainTree: isKnown ? known.tree : null };

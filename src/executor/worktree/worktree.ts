@@ -8,6 +8,7 @@ import { refuseIfUserIsOn } from '../../git/checkouts';
 import { holdTree } from '../../git/commits';
 import { git } from '../../git/run-git';
 import { snapshotTree } from '../../git/snapshots';
+import { treeChanges } from '../../git/trees';
 import {
   editedSubmodules,
   markUndoPoint,

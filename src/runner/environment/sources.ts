@@ -1,10 +1,10 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, join, sep } from 'node:path';
 import { listCheckouts } from '../../git/checkouts';
 import type { Repository } from '../../git/repository';
 import { runGit } from '../../git/run-git';
 import { foldersOf } from '../../git/trees';
-import { pathInside } from '../../project/files';
+import { pathInside, realPathOf } from '../../project/files';
 
 /** A path in one of the repository's checkouts. */
 export interface Place {
@@ -105,16 +105,4 @@ export class Sources {
     }
     return false;
   }
-}
-
-/** Resolves the links in as much of the path as exists. */
-function realPathOf(path: string): string {
-  const parent = dirname(path);
-  if (parent === path) return path;
-  try {
-    if (existsSync(path)) return realpathSync.native(path);
-  } catch {
-    // It has just gone, or may not be read.
-  }
-  return join(realPathOf(parent), basename(path));
 }

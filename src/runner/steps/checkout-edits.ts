@@ -1,6 +1,7 @@
-import { realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
+import isInside from 'is-path-inside';
 import { listed } from '../../common/words';
+import { realPathOf } from '../../project/files';
 import type { StepContext } from './context';
 
 /**
@@ -21,10 +22,10 @@ export class CheckoutEdits {
 
   add(files: string[]): void {
     const context = this.#context;
-    const checkouts = [context.checkout(), context.repository.mainCheckout].map(realPath);
-    const worktree = realPath(this.#worktree);
+    const checkouts = [context.checkout(), context.repository.mainCheckout].map(realPathOf);
+    const worktree = realPathOf(this.#worktree);
     const first = this.#seen.size === 0;
-    for (const file of files.map(realPath)) {
+    for (const file of files.map(realPathOf)) {
       const checkout = checkouts.find((folder) => isInside(file, folder));
       if (!checkout || isInside(file, worktree) || this.#seen.has(file)) continue;
       this.#seen.add(file);
@@ -41,18 +42,4 @@ export class CheckoutEdits {
     }
     this.#unreported.clear();
   }
-}
-
-/** Follows links as far as the path exists, since an edit may have deleted the file. */
-function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
-}
-
-function isInside(file: string, folder: string): boolean {
-  const path = relative(folder, file);
-  return !isAbsolute(path) && path.split(sep)[0] !== '..';
 }

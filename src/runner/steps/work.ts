@@ -39,7 +39,9 @@ export async function interactive(input: AttemptInput, context: StepContext): Pr
     const advice = 'The agent no longer has this session. `plait revise` starts a new one.';
     context.terminal().print(advice);
   }
-  return { kind: 'finished', blocked: input.attempt.blocked };
+  // Only `finish` answers for the person. A session that they merely left is as blocked as before.
+  const blocked = end.kind === 'finished' ? (end.blocked ?? null) : input.attempt.blocked;
+  return { kind: 'finished', blocked };
 }
 
 /** The workspace may have been deleted while the task was at work in it. */
