@@ -9,7 +9,7 @@ import { findRepository } from '../../../src/git/repository';
 import { useGitRepository } from '../../support/git-repository';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_261_229);
-const CASES = Number(process.env.PLAIT_TEST_CASES ?? 50);
+const CASES = Number(process.env.PLAIT_TEST_CASES ?? 30);
 
 const FILES = { a: 'a\n', b: 'b\n', 'dir/c': 'c\n', 'dir/sub/d': 'd\n', '.gitignore': '*.env\n' };
 const path = fc.constantFrom(

@@ -53,7 +53,13 @@ test('a diff is exact in a pipe and in JSON, and harmless on a terminal', async 
     path,
     oldPath: null,
   }));
-  const document = { from: baseline, to: commit, files, patch: expected.toString() };
+  const document = {
+    from: baseline,
+    to: commit,
+    files,
+    resolutions: [],
+    patch: expected.toString(),
+  };
   expect((await project.plait('diff', 'flow', 'a', '--json')).stdout).toBe(
     `${JSON.stringify(document, null, 2)}\n`,
   );
