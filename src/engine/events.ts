@@ -44,6 +44,8 @@ export type ConflictChange = Partial<Omit<OpenConflict, keyof Conflict>>;
 
 export type TaskChange =
   | { type: 'input-added'; input: MergeInput }
+  /** All extra inputs but the first `keep`, and with them the last merge. */
+  | { type: 'inputs-dropped'; keep: number }
   | { type: 'baseline-merged'; outcome: MergeOutcome | null }
   | { type: 'skip-changed'; skipped: boolean }
   | { type: 'restoring-changed'; snapshot: string | null }

@@ -142,6 +142,10 @@ function changeTask(task: Task, change: TaskChange): Task {
   switch (change.type) {
     case 'input-added':
       return { ...task, merge: { ...merge, extraInputs: [...merge.extraInputs, change.input] } };
+    case 'inputs-dropped': {
+      const extraInputs = merge.extraInputs.slice(0, change.keep);
+      return { ...task, merge: { ...merge, extraInputs, last: null } };
+    }
     case 'baseline-merged':
       return { ...task, merge: { ...merge, last: change.outcome } };
     case 'skip-changed':

@@ -7,13 +7,14 @@ import type { Rev } from '../common/revisions';
 import { listed } from '../common/words';
 import { cancellably, isCancellation, type GitCall } from './cancel';
 import { checkoutsOn, headRef } from './checkouts';
+import { messageOf } from './commits';
 import { namesIn, statOf } from './files';
 import { refuseIfInTheWay } from './local-changes';
 import { conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
 import { isAncestor, resolveBase } from './revisions';
-import { keepingHiddenEdits, rollBack } from './roll-back';
-import { commandOf, git, gitFailed, withoutInheritedGit } from './run-git';
+import { keepingEdits, rollBack } from './roll-back';
+import { commandOf, git, gitAgrees, gitFailed, withoutInheritedGit } from './run-git';
 import { withScratch } from './scratch';
 
 // The only code that changes a user's checkout or branch.
@@ -29,8 +30,8 @@ export interface Destination {
 export interface PlannedMerge extends Destination {
   commit: string;
   tree: string;
-  /** The edited files that git has been told to overlook. */
-  hidden: string[];
+  /** The user's edited files, none of which it touches. */
+  edited: string[];
 }
 
 interface MergeOptions {
@@ -73,8 +74,24 @@ export async function planMerge(
       `Resolve that on the integration branch with \`plait sync <workflow> --onto ${branch}\`, then land again.`,
     );
   }
-  const { hidden } = await refuseIfInTheWay(repository, { from: head.tree, to: merge.tree });
-  return { ...destination, commit, tree: merge.tree, hidden };
+  await refuseIfHalfLanded(repository, head.tree, merge.tree);
+  const { edited } = await refuseIfInTheWay(repository, { from: head.tree, to: merge.tree });
+  return { ...destination, commit, tree: merge.tree, edited: [...edited] };
+}
+
+/** A git that outlives its runner leaves the merge so if a hook then refuses it. */
+async function refuseIfHalfLanded(
+  { checkout }: Repository,
+  from: string,
+  to: string,
+): Promise<void> {
+  if (from === to || !(await gitAgrees(checkout, ['diff-index', '--cached', '--quiet', to, '--'])))
+    return;
+  throw new Problem(
+    'local-changes',
+    "The run's changes are already staged in your checkout, as after a landing that was cut short.",
+    'Take them out with `git reset --merge`, which keeps your other edits. Then land again.',
+  );
 }
 
 /**
@@ -86,16 +103,17 @@ export async function commitMerge(
   merge: PlannedMerge,
   options: MergeOptions,
 ): Promise<string> {
-  const { head, tree, commit, hidden, gitDir } = merge;
+  const { head, tree, commit, edited, gitDir } = merge;
   if (options.squash && tree === head.tree) return head.commit;
   try {
-    await keepingHiddenEdits(repository, { tree: head.tree, hidden }, () =>
+    await keepingEdits(repository, { tree: head.tree, edited }, () =>
       mergeAsUser(repository, commit, options),
     );
   } catch (error) {
     const now = await resolveBase(repository, 'HEAD');
     const isCommitted = options.squash
-      ? now.tree === tree
+      ? now.tree === tree ||
+        (now.commit !== head.commit && (await hasSubjectOf(repository, now, options.message)))
       : await isAncestor(repository, commit, now.commit);
     if (!isCommitted) {
       const left = await rollBack(repository, { ...options, gitDir, from: head.tree, to: tree });
@@ -105,6 +123,16 @@ export async function commitMerge(
     await git(repository.checkout, ['merge', '--quit']);
   }
   return git(repository.checkout, ['rev-parse', 'HEAD']);
+}
+
+/** Tells a landing from other commits, even if a hook has changed its files or added to its message. */
+export async function hasSubjectOf(
+  repository: Repository,
+  { commit }: Rev,
+  message: string,
+): Promise<boolean> {
+  const subjectOf = (text: string): string => text.replace(/\n.*/s, '');
+  return subjectOf(await messageOf(repository, commit)).includes(subjectOf(message));
 }
 
 function notLanded(cause: unknown, left: { edited: string[]; snapshot: string | null }): Problem {
@@ -141,7 +169,11 @@ export async function resetBranch(
     { ...repository, checkout: checkout.path },
     { from: from.tree, to: to.tree },
   );
-  await porcelain(checkout.path, ['reset', '--quiet', '--keep', to.commit], env);
+  await porcelain(
+    checkout.path,
+    ['reset', '--quiet', '--keep', '--no-recurse-submodules', to.commit],
+    env,
+  );
 }
 
 /** Whether there is a `pre-commit` hook, and nothing takes its place in a merge. */

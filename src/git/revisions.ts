@@ -60,6 +60,15 @@ export async function tipsOf(
   return new Map(lines.map((line) => line.split(' ') as [string, string]));
 }
 
+/** Their present tips, and those that their reflogs remember. */
+export async function tipsEverOf(repository: Repository, branches: string[]): Promise<Set<string>> {
+  const tips = await tipsOf(repository, branches);
+  if (tips.size === 0) return new Set();
+  const refs = ['heads', 'remotes'].flatMap((kind) => branches.map((it) => `refs/${kind}/${it}`));
+  const args = ['rev-list', '--walk-reflogs', '--ignore-missing', ...refs, '--'];
+  return new Set([...tips.values(), ...(await gitList(repository.checkout, args))]);
+}
+
 /** Sorts out the commits that the repository does not have, and those that no tip contains. */
 export async function compareWithTips(
   repository: Repository,

@@ -88,24 +88,24 @@ async function removeFiles(checkout: string, changes: TreeChange[]): Promise<voi
 }
 
 /**
- * When its strategy fails, `git merge` resets the checkout and applies a stash of what it could
- * see. This puts back the `hidden` edits, which it could not.
+ * Puts back those of the `edited` files that a failed merge has reset. `git merge` does that to the
+ * edits that it was told to overlook, and so does a hook that is killed while it has put edits aside.
  */
-export function keepingHiddenEdits(
+export function keepingEdits(
   repository: Repository,
-  { tree, hidden }: { tree: string; hidden: string[] },
+  { tree, edited }: { tree: string; edited: string[] },
   merge: () => Promise<void>,
 ): Promise<void> {
-  if (hidden.length === 0) return merge();
+  if (edited.length === 0) return merge();
   return withScratch(repository, async ({ folder }) => {
     const copy = (from: string, to: string, path: string): Promise<void> =>
       cp(join(from, path), join(to, path), { verbatimSymlinks: true });
-    for (const path of hidden) await copy(repository.checkout, folder, path);
+    for (const path of edited) await copy(repository.checkout, folder, path);
     try {
       await merge();
     } catch (error) {
-      const { edited } = await localChanges(repository, tree);
-      for (const path of hidden.filter((each) => !edited.has(each))) {
+      const now = await localChanges(repository, tree);
+      for (const path of edited.filter((each) => !now.edited.has(each) && !now.deleted.has(each))) {
         await rm(join(repository.checkout, path), { force: true });
         await copy(folder, repository.checkout, path);
       }

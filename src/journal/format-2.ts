@@ -168,6 +168,7 @@ const storedEvent = z.discriminatedUnion('type', [
       kind('edit', { from: text, to: text }),
     ]),
   }),
+  event('inputs-dropped', { task, keep: z.number() }),
   event('baseline-merged', {
     task,
     outcome: z

@@ -29,9 +29,15 @@ export interface RunStatus {
   tasks: TaskStatus[];
 }
 
-/** `land` moved `branch` from `before` to `commit`, or only marked the run as landed. */
-export type Landing =
-  { kind: 'merge' | 'squash'; branch: string; before: string; commit: string } | { kind: 'mark' };
+export type Landing = LandingCommit | { kind: 'mark' };
+
+/** `land` moved `branch` from `before` to `commit`. */
+export interface LandingCommit {
+  kind: 'merge' | 'squash';
+  branch: string;
+  before: string;
+  commit: string;
+}
 
 export type RunState =
   'running' | 'needs-input' | 'failed' | 'stopped' | 'paused' | 'partial' | 'done' | 'landed';

@@ -1,7 +1,14 @@
 import { finalTaskOf, specsOf, type MergeInput, type Run } from '../engine/model';
 import type { Repository } from '../git/repository';
 import { commitsBelowResults } from '../git/commits';
-import { compareWithTips, countCommits, isAncestor, tipsOf } from '../git/revisions';
+import {
+  compareWithTips,
+  countCommits,
+  isAncestor,
+  listRevs,
+  tipsEverOf,
+  tipsOf,
+} from '../git/revisions';
 import type { Preview } from '../protocol/replies';
 import type { RunStatus } from '../protocol/status';
 
@@ -38,6 +45,7 @@ export async function baseCommitsOf(
   for (const extra of await withoutUndoneEdits(repository, extras)) {
     const { to } = extra;
     if (extra.kind === 'edit') {
+      ever.push(...(await takenInByHand(repository, run, extra)));
       const { contained } = await sortByContainment(repository, ever, to);
       bases = (await isAncestor(repository, extra.from, to)) ? [...bases, ...contained] : contained;
     } else {
@@ -46,6 +54,27 @@ export async function baseCommitsOf(
     }
   }
   return [...new Set(bases)];
+}
+
+/** The tips of the base branch, past or present, that a person has merged in or rebased onto. */
+async function takenInByHand(
+  repository: Repository,
+  { header, baseBranch }: Run,
+  { from, to }: { from: string; to: string },
+): Promise<string[]> {
+  const branches = new Set([header.base.branch ?? [], baseBranch ?? []].flat());
+  const tips = await tipsEverOf(repository, [...branches]);
+  const added = (await listRevs(repository, [], [to, `^${from}`])).filter(({ commit }) =>
+    tips.has(commit),
+  );
+  const taken: string[] = [];
+  for (const { commit } of added) {
+    // The base branch may also have been on the run's own commits for a while.
+    const own = ['--max-count=1', '--fixed-strings', `--grep=Plait-Workflow: ${header.workflow}`];
+    if ((await listRevs(repository, own, [commit, `^${header.base.commit}`])).length === 0)
+      taken.push(commit);
+  }
+  return taken;
 }
 
 /** Commits that a person added and then took off again must not even cause a conflict. */

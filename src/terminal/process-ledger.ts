@@ -61,7 +61,9 @@ export class ProcessLedger {
     return {
       env: withTag(env, origin.tag),
       started: (pid) => (origin.root = { pid, to: this.#table.now() }),
-      end: () => new ProcessTree(this.#table, origin, { isOurChild: true }).end(),
+      // As with Ctrl+C, after which a hook that has put the user's changes aside brings them back.
+      end: () =>
+        new ProcessTree(this.#table, origin, { isOurChild: true }).end(undefined, 'SIGINT'),
     };
   }
 

@@ -101,7 +101,9 @@ export function land(cli: Invocation, nameOrPath: string, options: LandOptions):
       const status = await client.request('undoLanding', { workflow, caller });
       answer(cli, options, status, (paint) => [
         headline(status, paint),
-        'Its landing has been taken back.',
+        status.state === 'landed'
+          ? 'The mark has been taken back, but its base branch still contains it.'
+          : 'Its landing has been taken back.',
       ]);
       return EXIT.success;
     }

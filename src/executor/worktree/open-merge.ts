@@ -5,7 +5,7 @@ import type { Conflict } from '../../common/revisions';
 import { fileAt } from '../../git/diff';
 import { textOf } from '../../git/files';
 import { conflictedPaths, mergeTree } from '../../git/merge-tree';
-import { git, gitList, nulTerminated } from '../../git/run-git';
+import { git, gitList, nulTerminated, runGit } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
 import { dropsBothSides } from './dropped-sides';
 import { clearLocks, type WorktreeLocation } from './location';
@@ -17,6 +17,9 @@ export interface Unresolved {
 
 /** Only a conflict's first and last marker: a row of `=` also underlines headings. */
 const MARKER = /^(<{7,}|>{7,}|\|{7,})( .*)?$/gm;
+
+/** How git-crypt begins a file. */
+const ENCRYPTED = Buffer.from('\0GITCRYPT\0');
 
 /**
  * Leaves the worktree as `git merge` would, and returns the tree with the markers. It is built
@@ -116,8 +119,13 @@ export async function hasNewMarkers(
   tree: string,
   sides: string[],
 ): Promise<boolean> {
-  const markersIn = async (version: string): Promise<string[]> =>
-    (await fileAt(location.repository, version, path))?.toString('latin1').match(MARKER) ?? [];
+  const markersIn = async (version: string): Promise<string[]> => {
+    const stored = await fileAt(location.repository, version, path);
+    const bytes = stored?.subarray(0, ENCRYPTED.length).equals(ENCRYPTED)
+      ? (await runGit(location, ['cat-file', '--filters', `${version}:${path}`])).stdout
+      : stored;
+    return bytes?.toString('latin1').match(MARKER) ?? [];
+  };
   const markers = await markersIn(tree);
   if (markers.length === 0) return false;
   const old = (await Promise.all(sides.map(markersIn))).flat();

@@ -1,8 +1,16 @@
 import { Problem } from '../../common/problem';
 import { assess, resolutionsOf } from '../../engine/assess';
-import { attemptOf, resultOf, taskOf, type Resolution, type Run } from '../../engine/model';
+import {
+  attemptOf,
+  resultOf,
+  taskOf,
+  type Resolution,
+  type Run,
+  type Task,
+} from '../../engine/model';
 import { changedFiles, fileAt, sizeAt } from '../../git/diff';
 import { mergeTree } from '../../git/merge-tree';
+import { branchTip } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { isAncestor } from '../../git/revisions';
 import { isShared } from '../../plan/from-workflow';
@@ -28,13 +36,12 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
     throw new Problem('shared-workspace', cause, 'Use `git diff`.');
   }
   const [task, { repository }] = [taskOf(run, id), runs.services];
-  const [result, ref, tip] = [
-    resultOf(task),
-    attemptOf(task)?.workspace?.ref,
-    task.branchTip?.commit,
-  ];
+  const [result, ref] = [resultOf(task), attemptOf(task)?.workspace?.ref];
+  const moved = id === INTEGRATION && !run.landed ? await movedTip(repository, task) : null;
+  const tip = moved ?? task.branchTip?.commit;
   const held = ref && reason !== 'check' ? await runs.services.worktrees.reopen(ref) : null;
-  const to = (await held?.worktree.peek()) ?? result?.commit ?? (id === INTEGRATION ? tip : null);
+  const to =
+    moved ?? (await held?.worktree.peek()) ?? result?.commit ?? (id === INTEGRATION ? tip : null);
   const from =
     id === INTEGRATION
       ? await lastBaseIn(repository, run, tip)
@@ -61,6 +68,15 @@ export async function readFile(
     throw new Problem('file-too-large', cause, 'See its changes with `plait diff`.');
   }
   return (await fileAt(repository, commit, path))?.toString('base64') ?? null;
+}
+
+/** Where a person has moved the branch, since that is what would land. */
+async function movedTip(
+  repository: Repository,
+  { branchTip: known }: Task,
+): Promise<string | null> {
+  const tip = known && (await branchTip(repository, known.branch));
+  return tip === known?.commit ? null : tip;
 }
 
 async function describe(

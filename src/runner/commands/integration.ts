@@ -20,6 +20,10 @@ export function requireBranches({ header }: Run, command: string): void {
   );
 }
 
+export function isOwnBranch({ tasks }: Run, branch: string | null): boolean {
+  return [...tasks.values()].some(({ spec }) => spec.branch === branch);
+}
+
 export function integrationEdit({ run, results }: RunController): Promise<MergeInput | null> {
   return results.editOnBranch(finalTaskOf(run));
 }

@@ -1,10 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Problem } from '../../common/problem';
+import type { Rev } from '../../common/revisions';
 import { count, singleSpaced } from '../../common/words';
-import { finalTaskOf } from '../../engine/model';
+import { finalTaskOf, type Run } from '../../engine/model';
 import {
   commitMerge,
   destinationOf,
+  hasSubjectOf,
   planMerge,
   type Destination,
   type PlannedMerge,
@@ -14,7 +16,7 @@ import { isAncestor, listRevs } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
 import type { RunHeader } from '../../plan/spec';
 import type { Params } from '../../protocol/requests';
-import type { Landing, RunStatus, TaskStatus } from '../../protocol/status';
+import type { Landing, LandingCommit, RunStatus, TaskStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import { baseCommitsOf } from '../base-branch';
 import type { RunController } from '../controller';
@@ -28,7 +30,13 @@ import {
   repositoryOf,
 } from './admission';
 import { requireCommit } from './decide';
-import { editEvents, integrateAgain, integrationEdit, requireBranches } from './integration';
+import {
+  editEvents,
+  integrateAgain,
+  integrationEdit,
+  isOwnBranch,
+  requireBranches,
+} from './integration';
 import { checkMerge, checksFor } from './landing-check';
 
 /** How long a landing waits for another one in the same checkout. */
@@ -112,9 +120,12 @@ async function merge(
 
   const destination = await destinationOf(repository);
   const { branch, head } = destination;
+  refuseOwnBranch(controller, branch);
+  // A runner that was killed during a squash has not recorded it.
+  const earlier = await landingAt(repository, controller.run, { ...head, branch });
   let landed = head.commit;
   if (await isAncestor(repository, commit, head.commit)) {
-    await refuseIfAllWasReset(repository, controller, destination);
+    await refuseIfAllWasReset(repository, controller, commit);
   } else {
     await requireBase(repository, controller, destination);
     const planned = await planMerge(repository, destination, commit);
@@ -131,12 +142,13 @@ async function merge(
       snapshotPrefix,
     });
   }
-  await record(controller, {
+  const made = {
     kind: squash ? 'squash' : 'merge',
     branch,
     before: head.commit,
     commit: landed,
-  });
+  } as const;
+  await record(controller, (landed === head.commit && earlier) || made);
   return null;
 }
 
@@ -163,20 +175,45 @@ async function requireBase(
   );
 }
 
+function refuseOwnBranch({ run }: RunController, branch: string): void {
+  if (!isOwnBranch(run, branch)) return;
+  const cause = `Your checkout is on ${branch}, which is one of the run's own branches.`;
+  throw new Problem(
+    'own-branch',
+    cause,
+    'Switch to the branch that the run should land on, then land again.',
+  );
+}
+
 /** A run of which nothing is left must not be told that it has landed. */
 async function refuseIfAllWasReset(
   repository: Repository,
   { run }: RunController,
-  { branch }: Destination,
+  commit: string,
 ): Promise<void> {
   const { merge, spec } = finalTaskOf(run);
-  const edit = merge.extraInputs.at(-1);
-  if (edit?.kind !== 'edit' || (await isAncestor(repository, edit.from, edit.to))) return;
+  const edit = merge.extraInputs.find((input) => input.kind === 'edit');
+  const bases = (await baseCommitsOf(repository, run)).map((base) => `^${base}`);
+  if (!edit || (await listRevs(repository, ['--max-count=1'], [commit, ...bases])).length > 0)
+    return;
   throw new Problem(
     'nothing-to-land',
-    `The integration branch was reset to a commit that ${branch} already has, so there is nothing to land.`,
+    "The integration branch was reset so that it has none of the run's commits, so there is nothing to land.",
     `If that was a mistake, \`git branch -f ${spec.branch ?? ''} ${edit.from.slice(0, 10)}\` puts it back.`,
   );
+}
+
+/** The run's landing, if that is the commit at the tip of this branch. */
+export async function landingAt(
+  repository: Repository,
+  run: Run,
+  tip: Rev & { branch: string | null },
+): Promise<LandingCommit | null> {
+  const { commit, branch } = tip;
+  if (branch === null || !(await hasSubjectOf(repository, tip, landingSubject(run.header))))
+    return null;
+  const [first, second] = await listRevs(repository, ['--no-walk=unsorted'], [`${commit}^@`]);
+  return first ? { kind: second ? 'merge' : 'squash', branch, before: first.commit, commit } : null;
 }
 
 function movedDuringCheck(branch: string): Problem {
@@ -214,7 +251,7 @@ function requireDone({ status: { state, integration, workflow } }: RunController
   );
 }
 
-export function landingSubject({
+function landingSubject({
   workflow,
   runNumber,
 }: Pick<RunHeader, 'workflow' | 'runNumber'>): string {

@@ -1,8 +1,9 @@
 import { Problem } from '../../common/problem';
-import { finalTaskOf, type MergeInput, type Run } from '../../engine/model';
+import type { RunEvent } from '../../engine/events';
+import { finalTaskOf, type MergeInput, type Run, type Task } from '../../engine/model';
 import { keepCommit } from '../../git/commits';
 import type { Repository } from '../../git/repository';
-import { tipsOf } from '../../git/revisions';
+import { isAncestor, tipsOf } from '../../git/revisions';
 import { runPrefix } from '../../plan/names';
 import type { Params } from '../../protocol/requests';
 import type { RunStatus } from '../../protocol/status';
@@ -10,7 +11,13 @@ import { INTEGRATION } from '../../workflow/model';
 import { baseCommitsOf, sortByContainment } from '../base-branch';
 import type { Runs } from '../runs';
 import { admit } from './admission';
-import { editEvents, integrateAgain, integrationEdit, requireBranches } from './integration';
+import {
+  editEvents,
+  integrateAgain,
+  integrationEdit,
+  isOwnBranch,
+  requireBranches,
+} from './integration';
 
 /** Brings the integration up to date with the base branch, or with another that takes its place. */
 export async function sync(runs: Runs, request: Params<'sync'>): Promise<RunStatus> {
@@ -22,16 +29,37 @@ export async function sync(runs: Runs, request: Params<'sync'>): Promise<RunStat
   const { branch, tip } = await branchToFollow(repository, run, request.onto);
 
   const edit = await integrationEdit(controller);
-  const extras = [...finalTaskOf(run).merge.extraInputs, ...(edit ? [edit] : [])];
+  const { extraInputs } = finalTaskOf(run).merge;
+  const kept = await withoutObsoleteSyncs(repository, finalTaskOf(run), tip);
+  const extras = [...kept, ...(edit ? [edit] : [])];
   const input = await inputFor(repository, await baseCommitsOf(repository, run, extras), tip);
   if (input) await keepCommit(repository, runPrefix(run.header), tip);
 
-  const events = editEvents(run, edit);
+  const events: RunEvent[] = [];
+  if (kept.length < extraInputs.length) {
+    events.push({ type: 'inputs-dropped', task: INTEGRATION, keep: kept.length });
+  }
+  events.push(...editEvents(run, edit));
   if (input) events.push({ type: 'input-added', task: INTEGRATION, input });
   if (events.length > 0) events.push(...integrateAgain(run));
   if (branch !== run.baseBranch) events.push({ type: 'base-branch-changed', branch });
   controller.launchContext = launchContext;
   return controller.apply(events);
+}
+
+/** A sync that is not finished, as with an open conflict, is given up if its commit is not wanted any more. */
+async function withoutObsoleteSyncs(
+  repository: Repository,
+  { merge, branchTip }: Task,
+  tip: string,
+): Promise<MergeInput[]> {
+  const kept = [...merge.extraInputs];
+  for (let last = kept.at(-1); last && last.kind !== 'edit'; last = kept.at(-1)) {
+    const isFinished = branchTip && (await isAncestor(repository, last.to, branchTip.commit));
+    if (isFinished || (await isAncestor(repository, last.to, tip))) break;
+    kept.pop();
+  }
+  return kept;
 }
 
 /** Merging a branch that lacks some of the run's base would bring those commits back to it. */
@@ -52,7 +80,7 @@ async function branchToFollow(
 ): Promise<{ branch: string; tip: string }> {
   const branch = onto?.replace(/^refs\/(heads|remotes)\//, '') ?? run.baseBranch;
   const tip = branch && (await tipsOf(repository, [branch])).get(branch);
-  const isOwn = [...run.tasks.values()].some(({ spec }) => spec.branch === branch);
+  const isOwn = isOwnBranch(run, branch);
   if (branch && tip && !isOwn) return { branch, tip };
   if (onto !== undefined) {
     const cause = `${JSON.stringify(onto)} is ${isOwn ? "one of the run's own branches" : 'not a branch of this repository'}.`;

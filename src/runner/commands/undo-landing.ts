@@ -1,21 +1,20 @@
 import { explain, Problem } from '../../common/problem';
 import { finalTaskOf, resultOf, type Run } from '../../engine/model';
-import { keepCommit, messageOf } from '../../git/commits';
+import { keepCommit } from '../../git/commits';
 import { resetBranch } from '../../git/land';
+import { mergeTree } from '../../git/merge-tree';
 import { branchTip, remoteBranchesWith } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { isAncestor, listRevs, resolveBase } from '../../git/revisions';
+import { isAncestor, resolveBase } from '../../git/revisions';
 import { snapshotCommit } from '../../git/snapshots';
 import { runPrefix, taskPrefix } from '../../plan/names';
 import type { Caller, Params } from '../../protocol/requests';
-import type { Landing, RunStatus } from '../../protocol/status';
+import type { LandingCommit, RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import type { Runs } from '../runs';
 import { hasLanded, refuseInsideTask, repositoryOf } from './admission';
 import { requireBranches, restoreIntegrationBranch } from './integration';
-import { aloneIn, landingSubject } from './land';
-
-type LandingCommit = Extract<Landing, { commit: string }>;
+import { aloneIn, landingAt } from './land';
 
 /** Takes back the landing of the workflow's current run, as long as nothing builds on it. */
 export async function undoLanding(
@@ -59,7 +58,8 @@ async function takeBack(
   const tip = await branchTip(repository, branch);
   if (tip === null) throw unsafe(`${branch} is gone.`);
   // The user has reset the branch already, or an undo was cut short.
-  if (await isAncestor(repository, tip, before)) return;
+  if ((await isAncestor(repository, tip, before)) || (await lacksLanding(repository, landing, tip)))
+    return;
   if (tip !== commit) throw unsafe(`${branch} has moved on since.`);
 
   const [from, to] = [await resolveBase(repository, commit), await resolveBase(repository, before)];
@@ -70,16 +70,20 @@ async function takeBack(
   });
 }
 
+/** Not if the branch has its changes in another commit, as after a rebase. */
+async function lacksLanding(
+  repository: Repository,
+  { commit }: LandingCommit,
+  tip: string,
+): Promise<boolean> {
+  const merge = await mergeTree(repository, tip, commit);
+  return merge.clean && merge.tree !== (await resolveBase(repository, tip)).tree;
+}
+
 /** Format 1 did not record a landing's commit, and neither does a runner that is killed during one. */
 async function landingAtHead(repository: Repository, run: Run): Promise<LandingCommit> {
-  const { commit, branch } = await resolveBase(repository, 'HEAD');
-  const [first, second] = await listRevs(repository, ['--no-walk=unsorted'], [`${commit}^@`]);
-  const isLanding = (await messageOf(repository, commit)).startsWith(
-    `${landingSubject(run.header)}\n`,
-  );
-  if (isLanding && first && branch) {
-    return { kind: second ? 'merge' : 'squash', branch, before: first.commit, commit };
-  }
+  const landing = await landingAt(repository, run, await resolveBase(repository, 'HEAD'));
+  if (landing) return landing;
   throw new Problem(
     'undo-unsafe',
     `Plait has no record of which commit landed run ${run.header.runNumber} of ${run.header.workflow}, and it is not the last one here.`,

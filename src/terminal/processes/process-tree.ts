@@ -32,7 +32,7 @@ export class ProcessTree {
   }
 
   /** Asks them to end, then forces them. Windows has no polite signal, so `interrupt` asks there. */
-  async end(interrupt?: () => void): Promise<void> {
+  async end(interrupt?: () => void, signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
     let members = await this.#members();
     const start = performance.now();
     let asked = new Set<number>();
@@ -44,16 +44,16 @@ export class ProcessTree {
       } else if (!members.some(({ pid }) => asked.has(pid))) {
         // What a process starts in order to clean up is left alone for as long as it lives itself.
         asked = new Set(members.map(({ pid }) => pid));
-        this.#ask(members, interrupt);
+        this.#ask(members, signal, interrupt);
       }
       await sleep(poll);
       members = await this.#members();
     }
   }
 
-  #ask(members: ProcessInfo[], interrupt?: () => void): void {
+  #ask(members: ProcessInfo[], signal: NodeJS.Signals, interrupt?: () => void): void {
     if (process.platform !== 'win32') {
-      this.#signal(members, 'SIGTERM');
+      this.#signal(members, signal);
       this.#signal(members, 'SIGCONT');
     } else if (interrupt) interrupt();
     else this.#signal(members, 'SIGKILL');

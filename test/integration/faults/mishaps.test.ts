@@ -196,4 +196,6 @@ test('a kill in the middle of landing lands the run once', async () => {
   expect((await project.json(0, 'land', 'flow', '--squash')).state).toBe('landed');
   expect(project.git('rev-list', '--count', 'HEAD')).toBe('2');
   expect(project.git('status', '--porcelain', '--untracked-files=no')).toBe('');
+  await project.json(0, 'land', 'flow', '--undo');
+  expect(project.git('rev-list', '--count', 'HEAD')).toBe('1');
 });

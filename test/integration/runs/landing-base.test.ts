@@ -172,3 +172,38 @@ test('a result that was reset off stays off, and a run of which nothing is left 
   expect(namesAt(project, 'HEAD')).toEqual(['README.md', 'a.txt', 'c.txt']);
   expect(everHeld(project, 'b.txt')).toBe(false);
 });
+
+test.each(['merge', 'rebase'])(
+  'nor does a commit come back that a %s by hand took into the integration',
+  async (how) => {
+    const project = useProject(two);
+    const { branch } = (await project.run()).integration;
+    commitOnly(project, { secret: 'key\n' });
+    project.git('switch', '--quiet', branch!);
+    project.git(how, '--quiet', 'main');
+    commitOnly(project, { 'mine.txt': 'mine\n' });
+    expect((await project.plait('diff', 'flow')).stdout).toContain('mine.txt');
+    expect((await project.refusal(1, 'land', 'flow')).code).toBe('own-branch');
+    project.git('switch', '--quiet', 'main');
+    // The run's own commits are not its base, although they have been on its base branch.
+    project.git('merge', '--quiet', branch!);
+    project.git('reset', '--quiet', '--hard', 'main@{1}');
+    amendAway(project, 'secret');
+
+    expect((await project.refusal(1, 'land', 'flow')).code).toBe('base-missing');
+    await project.json(0, 'sync', 'flow');
+    await project.json(0, 'land', 'flow');
+    expect(namesAt(project, 'HEAD')).toEqual(['README.md', 'a.txt', 'b.txt', 'mine.txt']);
+    expect(everHeld(project, 'secret')).toBe(false);
+  },
+);
+
+test('a sync that has met a conflict is given up when the run is synced elsewhere', async () => {
+  const project = useProject({ mergeConflictAgent: false, tasks: [writer('a')] });
+  const { commit } = (await project.run()).integration;
+  project.git('switch', '--quiet', '--create', 'other');
+  commitOnly(project, { 'a.txt': 'other\n' });
+  await project.json(3, 'sync', 'flow', '--onto', 'other');
+
+  expect((await project.json(0, 'sync', 'flow', '--onto', 'main')).integration.commit).toBe(commit);
+});

@@ -108,3 +108,43 @@ test('a new run says, once, that a merge skips the pre-commit hook', async () =>
   project.write({ '.husky/pre-commit': 'scan\n' });
   expect(await isWarned()).toBe(true);
 });
+
+test('a hook that is stopped can tidy up, and edits that it had put aside come back anyway', async () => {
+  const project = useProject(two, files);
+  await project.run();
+  project.write({ 'config/app': 'mine\n' });
+  const tidiesUp = `trap '${note('tidied')}; exit 1' INT`;
+  setHook(
+    project,
+    '.git/hooks/pre-commit',
+    `${tidiesUp}; git checkout config; ${note('hook')}; ${waitFor('go')}`,
+  );
+  const landing = project.refusal(1, 'land', 'flow', '--squash');
+  await project.noted('hook');
+  await project.json(0, 'stop', 'flow');
+
+  expect((await landing).code).toBe('land-refused');
+  expect(project.notes()).toContain('tidied');
+  expect(project.read('config/app')).toBe('mine\n');
+});
+
+test('a squash that a hook has changed has landed, though it is stopped after the commit', async () => {
+  const project = useProject(two, files);
+  await project.run();
+  setHook(project, '.git/hooks/pre-commit', 'echo formatted > a.txt; git add a.txt');
+  setHook(project, '.git/hooks/post-commit', `${note('hook')}; ${waitFor('go')}`);
+  const landing = project.json(0, 'land', 'flow', '--squash');
+  await project.noted('hook');
+  await project.json(0, 'stop', 'flow');
+
+  expect((await landing).state).toBe('landed');
+});
+
+test('a merge that was left staged is named, with the way out', async () => {
+  const project = useProject(two, files);
+  project.git('merge', '--squash', (await project.run()).integration.branch!);
+
+  expect((await project.refusal(1, 'land', 'flow')).remedy).toContain('git reset --merge');
+  project.git('reset', '--merge');
+  await project.json(0, 'land', 'flow');
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { useGitRepository } from '../../support/git-repository';
 import { useProject, writer } from '../../support/project';
 import { stateOfCheckout } from './untouched';
 
@@ -66,4 +67,24 @@ test('where that is not safe, it changes nothing and says how to revert', async 
   expect((await project.refusal(1, 'land', 'flow', '--undo')).remedy).toMatch(
     /run 1.*git revert \w{10}`/,
   );
+});
+
+test('it leaves a submodule’s files alone, and accepts a branch that was reset by hand', async () => {
+  const project = useProject({ tasks: [{ id: 'a', run: 'git rm -qf lib' }] });
+  const lib = useGitRepository({ 'lib.txt': 'lib\n' });
+  project.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', lib.path, 'lib');
+  const base = project.commit();
+  project.git('config', 'submodule.recurse', 'true');
+  await project.run();
+  await project.json(0, 'land', 'flow');
+  project.write({ 'lib/lib.txt': 'mine\n' });
+
+  await project.json(0, 'land', 'flow', '--undo');
+  expect(project.read('lib/lib.txt')).toBe('mine\n');
+
+  await project.json(0, 'land', 'flow');
+  project.git('reset', '--quiet', '--hard', '--no-recurse-submodules', base);
+  const head = project.commit({ 'later.txt': 'later\n' });
+  expect((await project.json(0, 'land', 'flow', '--undo')).state).toBe('done');
+  expect(project.git('rev-parse', 'HEAD')).toBe(head);
 });

@@ -45,6 +45,8 @@ describe('git-crypt', () => {
     const worktree = project.at(integration.worktree!);
     const sides = [2, 3].map((it) => worktree.git('cat-file', '--filters', `:${it}:old.secret`));
     expect(sides).toEqual(['hush old\nhush a', 'hush old\nhush b']);
+    worktree.write({ 'old.secret': '<<<<<<< ours\nhush a\n=======\nhush b\n>>>>>>> theirs\n' });
+    expect((await project.refusal(1, 'finish', 'flow', '@integration')).code).toBe('unresolved');
     worktree.write({ 'old.secret': 'hush both\n' });
     await project.decide(0, 'finish', '@integration');
     await project.json(0, 'land', 'flow');
