@@ -57,7 +57,7 @@ describe('what a person is asked and told before a run lands', () => {
   test('the review shows what was left out and what was resolved, and Redo asks about that', async () => {
     await plait.row('Publish it', '1 warning').click();
     await plait.editor.locator('.view-line', { hasText: 'lib/util.js' }).first().waitFor();
-    await plait.editor.getByText('Resolved conflict').first().waitFor();
+    await plait.editor.locator('.view-line', { hasText: /conflict.in.logo/ }).waitFor();
     await workbench.screenshot('review-with-warnings');
 
     await plait.choose(plait.row('Publish it'), 'Redo');

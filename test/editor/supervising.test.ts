@@ -175,6 +175,7 @@ describe('one run, from an approval to landing', () => {
 
     await plait.press(plait.row('menu'), 'Show Changes');
     await plait.editor.getByText('printed.txt').first().waitFor();
+    await plait.editor.getByText('Resolved conflict').first().waitFor();
     await workbench.screenshot('whole-diff');
     const before = (await status()).integration.commit;
     await workbench.holding(async () => {
