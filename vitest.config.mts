@@ -7,7 +7,7 @@ const SLOW = [
   'board/{crowd,mcp}',
   'git/*.property',
   'runs/{command-line,diff,runner,edits.property,odd-*,submodules}',
-  'runs/{conflicts,changed-workspace,merged-by-hand,final-check,overrides}',
+  'runs/{conflicts,decisions,changed-workspace,merged-by-hand,final-check,overrides}',
   'runs/{landing*,own-change,longest-commands,shared-stash,shared-settings}',
   '{installing-tools,shipping}',
 ].map((name) => `test/integration/${name}.test.ts`);
