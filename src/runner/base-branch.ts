@@ -23,7 +23,7 @@ async function baseTip(
 }
 
 /** The newest commit of the base branch that the run has taken in. */
-export function syncedBase(run: Run): string {
+function syncedBase(run: Run): string {
   const { extraInputs } = finalTaskOf(run).merge;
   return extraInputs.findLast(({ kind }) => kind !== 'edit')?.to ?? run.header.base.commit;
 }

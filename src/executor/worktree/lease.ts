@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import * as z from 'zod';
+import { readJson } from '../../common/read-json';
 import { replaceFile } from '../../common/replace-file';
 import { leaseFile } from '../../git/repository';
 
@@ -41,12 +42,8 @@ export function changedWhileBorrowed({ borrowed = [] }: Lease, { ctimeMs }: Stat
 }
 
 /** Null if there is none, or none that can be read. */
-export async function readLease(gitDir: string): Promise<Lease | null> {
-  try {
-    return leaseSchema.parse(JSON.parse(await readFile(leaseFile(gitDir), 'utf8')));
-  } catch {
-    return null;
-  }
+export function readLease(gitDir: string): Promise<Lease | null> {
+  return readJson(leaseFile(gitDir), leaseSchema);
 }
 
 export async function writeLease(gitDir: string, lease: Lease): Promise<void> {

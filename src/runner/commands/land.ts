@@ -121,8 +121,6 @@ async function merge(
   const destination = await destinationOf(repository);
   const { branch, head } = destination;
   refuseOwnBranch(controller, branch);
-  // A runner that was killed during a squash has not recorded it.
-  const earlier = await landingAt(repository, controller.run, { ...head, branch });
   let landed = head.commit;
   if (await isAncestor(repository, commit, head.commit)) {
     await refuseIfAllWasReset(repository, controller, commit);
@@ -148,7 +146,10 @@ async function merge(
     before: head.commit,
     commit: landed,
   } as const;
-  await record(controller, (landed === head.commit && earlier) || made);
+  // A runner that was killed during a squash has not recorded it.
+  const earlier =
+    landed === head.commit && (await landingAt(repository, controller.run, { ...head, branch }));
+  await record(controller, earlier || made);
   return null;
 }
 

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { glob } from 'tinyglobby';
 import which from 'which';
 import type { Environment } from '../../common/environment';
+import { orElse } from '../../common/or-else';
 import { pathInside } from '../../project/files';
 import type { Place, Sources } from './sources';
 
@@ -71,10 +72,10 @@ export class EditableInstalls {
   }
 
   in(site: string): EditableInstall[] {
-    const changedAt = attempt(() => fs.statSync(site).mtimeMs, 0);
+    const changedAt = orElse(() => fs.statSync(site).mtimeMs, 0);
     const known = this.#known.get(site);
     if (known?.changedAt === changedAt) return known.installs;
-    const entries = attempt(() => fs.readdirSync(site, { withFileTypes: true }), []);
+    const entries = orElse(() => fs.readdirSync(site, { withFileTypes: true }), []);
     const found = entries.flatMap((entry) => this.#installsOf(join(site, entry.name), entry));
     // A package's record says only that it is editable. Another file usually tells how.
     const isExplained = ({ file, target }: EditableInstall): boolean =>
@@ -86,7 +87,8 @@ export class EditableInstalls {
   }
 
   #installsOf(file: string, entry: fs.Dirent): EditableInstall[] {
-    return attempt(() => leadsOf(file, entry), []).flatMap(({ target, root }) => {
+    // What Python could not read either leads nowhere.
+    return orElse(() => leadsOf(file, entry), []).flatMap(({ target, root }) => {
       const place = fs.existsSync(target) ? this.#sources.placeOf(target) : null;
       // A task's worktree has sources that the checkout does not have yet.
       if (place?.kind !== 'source' && !(place?.isPooled && place.kind === 'untracked')) return [];
@@ -132,13 +134,4 @@ function leadsOf(file: string, entry: fs.Dirent): { target: string; root: string
     return origin.dir_info?.editable ? [{ target: fileURLToPath(origin.url), root: null }] : [];
   }
   return entry.isSymbolicLink() ? [asModule(entry.name, fs.realpathSync(file))] : [];
-}
-
-/** What Python could not read either leads nowhere. */
-function attempt<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
 }

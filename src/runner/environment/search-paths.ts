@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { orElse } from '../../common/or-else';
+import { forSh } from '../../common/shell-quoting';
 import { AGENT_NAMES } from '../../workflow/model';
 import type { Redirect } from './mentions';
 import type { Sources } from './sources';
@@ -90,7 +92,7 @@ function standIn(targets: [string, Redirect][], ofPrograms: boolean): Entry[] {
       const file = join(draft, name);
       fs.mkdirSync(dirname(file), { recursive: true });
       // A shell would pass over a link to a program that the task lacks, and find the checkout's.
-      const script = `#!/bin/sh\nexec '${target.replaceAll("'", String.raw`'\''`)}' "$@"\n`;
+      const script = `#!/bin/sh\nexec ${forSh(target)} "$@"\n`;
       if (ofPrograms) fs.writeFileSync(file, script, { mode: 0o755 });
       else fs.symlinkSync(target, file);
     }
@@ -101,26 +103,16 @@ function standIn(targets: [string, Redirect][], ofPrograms: boolean): Entry[] {
 }
 
 function entriesIn(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  return orElse(() => fs.readdirSync(folder, { withFileTypes: true }), []);
 }
 
 function isProgram(path: string): boolean {
-  try {
+  return orElse(() => {
     fs.accessSync(path, fs.constants.X_OK);
     return fs.statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  }, false);
 }
 
 function isUsersLink(path: string): boolean {
-  try {
-    return !SYSTEM_LINK.test(fs.readlinkSync(path));
-  } catch {
-    return false;
-  }
+  return orElse(() => !SYSTEM_LINK.test(fs.readlinkSync(path)), false);
 }

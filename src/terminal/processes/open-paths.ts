@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readlinkSync } from 'node:fs';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { orElse } from '../../common/or-else';
 
 /** Listing every open file is slow on a busy machine, so it gets one part in this many of the time. */
 const TIME_SHARE = 20;
@@ -74,17 +75,9 @@ async function lsof(selection: string[]): Promise<Map<number, string[]>> {
 // A process may end at any moment, or be another user's.
 
 function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
+  return orElse(() => readdirSync(folder), []);
 }
 
 function targetOf(link: string): string[] {
-  try {
-    return [readlinkSync(link)];
-  } catch {
-    return [];
-  }
+  return orElse(() => [readlinkSync(link)], []);
 }
