@@ -1,16 +1,14 @@
 import * as vscode from 'vscode';
 import { explain, Problem } from '../../common/problem';
-import { branchFromSnapshot, describeSnapshots, readBlob } from '../../git/inspect';
-import { decisionAbout } from '../commands/decisions';
+import { readBlob } from '../../git/inspect';
 import type { TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
-import { answered, notify, withProgress } from '../messages';
 import { showText } from '../text-documents';
-import { dateText, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { reportOn, reviewTitle, showChanges } from './changes';
 import { resolveConflict } from './conflicts';
 import { REVIEW_SCHEME, reviewOf } from './review-uri';
+import { restoreSnapshot } from './snapshots';
 
 /** The ways to look at what a task did, and to take over by hand. */
 export function registerReview(runs: WorkspaceRuns): vscode.Disposable {
@@ -56,41 +54,6 @@ async function editInWorktree(target: TaskTarget): Promise<void> {
 async function openWorktree(target: TaskTarget): Promise<void> {
   const folder = worktreeOf(target);
   await vscode.commands.executeCommand('vscode.openFolder', folder, { forceNewWindow: true });
-}
-
-/** Brings back work that was set aside: as the task's result, or else onto a new branch. */
-export async function restoreSnapshot(target: TaskTarget): Promise<void> {
-  const { workflow, task } = target;
-  const repository = await workflow.project.repository();
-  const described = await describeSnapshots(repository, task.snapshots);
-  // Dates tie when a redo keeps both a result and the edits made on it.
-  described.sort((a, b) => task.snapshots.indexOf(b.ref) - task.snapshots.indexOf(a.ref));
-  const snapshots = described.map((snapshot) => ({
-    ref: snapshot.ref,
-    label: `$(history) ${dateText(snapshot.date)}`,
-    detail: plainText(snapshot.ref),
-  }));
-  const title = `Restore a snapshot of "${task.title}"`;
-  const { ref } = await answered(vscode.window.showQuickPick(snapshots, { title }));
-
-  const asResult = {
-    label: "$(discard) Make It the Task's Result",
-    detail: 'It stops for your review. What the task has now becomes a snapshot too.',
-    async act(): Promise<void> {
-      const request = { ...(await decisionAbout(target)), snapshot: ref };
-      await withProgress('Plait: restoring', () => workflow.project.request('restore', request));
-    },
-  };
-  const ontoBranch = {
-    label: '$(git-branch) Create a Branch',
-    detail: 'Leaves the run and your checkout as they are.',
-    async act(): Promise<void> {
-      const branch = await branchFromSnapshot(repository, ref);
-      void notify('info', `The snapshot is on the branch ${branch}.`);
-    },
-  };
-  const ways = task.actions.includes('restore') ? [asResult, ontoBranch] : [ontoBranch];
-  await (await answered(vscode.window.showQuickPick(ways, { title }))).act();
 }
 
 /** Serves the documents of a review. A file system, not text, so that images can be compared. */
