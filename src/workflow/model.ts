@@ -91,7 +91,8 @@ export interface WorkflowTask extends AgentFields {
 }
 
 export interface Diagnostic {
-  severity: 'error' | 'warning';
+  /** A hint is advice about a file that has nothing wrong with it. */
+  severity: 'error' | 'warning' | 'hint';
   code: string;
   message: string;
   /** The id of the task it is about. */

@@ -1,6 +1,7 @@
 /** Between VS Code's documents and the workflow layer's texts and offsets. */
 import * as vscode from 'vscode';
 import type { Splice } from '../../workflow/edits/splices';
+import type { Diagnostic } from '../../workflow/model';
 import type { TextSpan } from '../../workflow/syntax/tree';
 
 /** By place, not by language, so that the files keep the colours of YAML and JSON. */
@@ -29,4 +30,12 @@ export function editOf(document: vscode.TextDocument, splices: Splice[]): vscode
   const edit = new vscode.WorkspaceEdit();
   for (const splice of splices) edit.replace(document.uri, rangeOf(document, splice), splice.text);
   return edit;
+}
+
+const SEVERITIES = { error: 'Error', warning: 'Warning', hint: 'Hint' } as const;
+
+export function markerOf({ severity, code, message, ...at }: Diagnostic): vscode.Diagnostic {
+  const range = new vscode.Range(at.line - 1, at.column - 1, at.endLine - 1, at.endColumn - 1);
+  const level = vscode.DiagnosticSeverity[SEVERITIES[severity]];
+  return Object.assign(new vscode.Diagnostic(range, message, level), { code, source: 'Plait' });
 }

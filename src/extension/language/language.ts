@@ -3,6 +3,7 @@ import { command } from '../commands/register';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { ALL_FILES, WORKFLOW_FILES } from './documents';
 import type { Problems } from './problems';
+import { QuickFixes } from './quick-fixes';
 
 /** On first use, because the parser takes longer to load than the rest of the extension. */
 const load = (): Promise<typeof import('./providers')> => import('./providers');
@@ -11,7 +12,7 @@ const load = (): Promise<typeof import('./providers')> => import('./providers');
 export function registerLanguage(runs: WorkspaceRuns, problems: Problems): vscode.Disposable {
   const { languages } = vscode;
   return vscode.Disposable.from(
-    languages.registerCodeActionsProvider(ALL_FILES, problems, {
+    languages.registerCodeActionsProvider(ALL_FILES, new QuickFixes(problems), {
       providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
     }),
     languages.registerCompletionItemProvider(

@@ -4,7 +4,7 @@ import type { Repository } from '../../git/repository';
 import type { Diagnostic } from '../../workflow/model';
 import { log } from '../messages';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { ALL_FILES, BOARD_SETTINGS, editOf, isJson } from './documents';
+import { ALL_FILES, BOARD_SETTINGS, markerOf } from './documents';
 
 /** A text is checked once typing has paused for this long. */
 const SETTLE_MS = 250;
@@ -15,8 +15,8 @@ interface CheckedFile {
   diagnostics: Diagnostic[];
 }
 
-/** Keeps the Problems view true for every workflow file, open or not, and offers the fixes. */
-export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
+/** Keeps the Problems view true for every workflow file, open or not. */
+export class Problems implements vscode.Disposable {
   readonly #runs: WorkspaceRuns;
   readonly #collection = vscode.languages.createDiagnosticCollection('plait');
   readonly #findings = new Map<string, CheckedFile>();
@@ -54,31 +54,12 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
     return findings?.version === document.version ? findings.diagnostics : undefined;
   }
 
-  async provideCodeActions(
-    document: vscode.TextDocument,
-    selection: vscode.Range,
-    { triggerKind }: vscode.CodeActionContext,
-  ): Promise<vscode.CodeAction[]> {
-    const { quickFixFor } = await import('../../workflow/assist/quick-fix');
-    let found = this.foundIn(document);
-    // Someone who asks for a fix does not wait for typing to pause.
-    if (!found && triggerKind === vscode.CodeActionTriggerKind.Invoke) {
-      const findings = await this.#check(document.uri.fsPath);
-      if (findings?.version === document.version) found = findings.diagnostics;
-    }
-    return (found ?? []).flatMap((diagnostic) => {
-      const marker = markerOf(diagnostic);
-      if (!marker.range.intersection(selection)) return [];
-      const { start, end } = marker.range;
-      const span = { start: document.offsetAt(start), end: document.offsetAt(end) };
-      const fix = quickFixFor(document.getText(), diagnostic, span, isJson(document));
-      if (!fix) return [];
-      const action = new vscode.CodeAction(fix.title, vscode.CodeActionKind.QuickFix);
-      action.edit = editOf(document, fix.splices);
-      action.diagnostics = [marker];
-      action.isPreferred = true;
-      return [action];
-    });
+  /** As `foundIn`, but without waiting for typing to pause. Undefined if the text changes meanwhile. */
+  async checkNow(document: vscode.TextDocument): Promise<Diagnostic[] | undefined> {
+    const known = this.foundIn(document);
+    if (known) return known;
+    const findings = await this.#check(document.uri.fsPath);
+    return findings?.version === document.version ? findings.diagnostics : undefined;
   }
 
   dispose(): void {
@@ -139,11 +120,4 @@ export class Problems implements vscode.CodeActionProvider, vscode.Disposable {
 
 function isChecked(document: vscode.TextDocument): boolean {
   return vscode.languages.match(ALL_FILES, document) > 0;
-}
-
-function markerOf({ severity, code, message, ...at }: Diagnostic): vscode.Diagnostic {
-  const range = new vscode.Range(at.line - 1, at.column - 1, at.endLine - 1, at.endColumn - 1);
-  const { Error, Warning } = vscode.DiagnosticSeverity;
-  const marker = new vscode.Diagnostic(range, message, severity === 'error' ? Error : Warning);
-  return Object.assign(marker, { code, source: 'Plait' });
 }
