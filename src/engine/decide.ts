@@ -74,31 +74,44 @@ export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
 
 /** Interrupts everything, and starts nothing until `run`. */
 export function stopRun(run: Run, reason: StopReason): RunEvent[] {
-  const stops = activeTasksOf(run)
-    .filter(isLive)
-    .flatMap((task) => {
-      const step = runningStepOf(task);
-      // No work is cut short here: a clean-up is simply repeated, and a review goes on.
-      const harmless = step === 'discard' || step === 'abort-merge' || step === 'interactive';
-      return activityEnded(task, harmless ? IDLE : { kind: 'stopped', reason });
-    });
+  const stops = activeTasksOf(run).flatMap((task) => interrupt(task, reason));
   return [{ type: 'held', hold: 'stopped' }, ...stops];
+}
+
+/** Takes back the order for these tasks: stops them, and the upstream that nothing else needs. */
+export function deselect(run: Run, ids: string[]): RunEvent[] {
+  const targets = run.targets?.filter((id) => !ids.includes(id)) ?? null;
+  const events: RunEvent[] = targets ? [{ type: 'selected', targets }] : [];
+  const after = simulate(run, events);
+  const upstream = upstreamOf(specsOf(run), ids);
+  const isDropped = ({ spec: { id } }: Task): boolean =>
+    ids.includes(id) || (upstream.has(id) && !isSelected(after, id));
+  const dropped = activeTasksOf(run).filter(isDropped);
+  return [...events, ...dropped.flatMap((task) => interrupt(task, 'user'))];
+}
+
+function interrupt(task: Task, reason: StopReason): RunEvent[] {
+  if (!isLive(task)) return [];
+  const step = runningStepOf(task);
+  // No work is cut short here: a clean-up is simply repeated, and a review goes on.
+  const harmless = step === 'discard' || step === 'abort-merge' || step === 'interactive';
+  return activityEnded(task, harmless ? IDLE : { kind: 'stopped', reason });
 }
 
 export interface RunOrder {
   plan: Plan;
   /** Null is the whole graph. */
   targets: string[] | null;
-  /** Whether what was selected before is still under way, and so stays selected. */
-  underWay: boolean;
+  /** Whether the targets are added to what was selected before. */
+  keepSelection: boolean;
 }
 
 /** What `run` does: brings the run up to date with the plan, and lets what had ended go on. */
-export function replan(run: Run, { plan, targets, underWay }: RunOrder): RunEvent[] {
+export function replan(run: Run, { plan, targets, keepSelection }: RunOrder): RunEvent[] {
   const events = planChanges(run, plan);
   const planned = events.length > 0 ? simulate(run, events) : run;
 
-  const kept = underWay && !run.hold ? run.targets : [];
+  const kept = keepSelection ? run.targets : [];
   const selected = targets && kept && [...new Set([...kept, ...targets])];
   if (!isDeepStrictEqual(selected, run.targets)) {
     events.push({ type: 'selected', targets: selected });

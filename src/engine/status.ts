@@ -1,11 +1,12 @@
 import { addUsage, NO_USAGE, type Usage } from '../common/usage';
 import { checkCommandsOf } from '../plan/spec';
-import type {
-  RunState,
-  RunStatus,
-  TaskAction,
-  TaskStateView,
-  TaskStatus,
+import {
+  isFinished,
+  type RunState,
+  type RunStatus,
+  type TaskAction,
+  type TaskStateView,
+  type TaskStatus,
 } from '../protocol/status';
 import { assess, isPlanned, ownStateOf, resolutionsOf, type Assessment } from './assess';
 import {
@@ -34,11 +35,13 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
   const tasks = run.order.file.slice(0, -1).map((id) => report(taskOf(run, id)));
   const integration = report(finalTaskOf(run));
   const all = [...tasks, integration];
+  const state = runStateOf(run, all);
   return {
     workflow,
     file: run.settings.file,
     runNumber,
-    state: runStateOf(run, all),
+    state,
+    ...(run.hold && !isFinished({ state }) && { hold: run.hold }),
     executionMode,
     base: base.commit || null,
     baseBranch: run.baseBranch,

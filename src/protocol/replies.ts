@@ -22,7 +22,11 @@ export interface Replies {
   /** Answers once the run is under way. */
   run: { preview: Preview; status: RunStatus };
   pause: RunStatus;
+  /** Goes on with what was asked for. Unlike `run`, it reads no file and retries nothing. */
+  unpause: RunStatus;
   stop: RunStatus;
+  /** Takes back a `run` of these tasks: stops them, and the upstream that nothing else needs. */
+  deselect: RunStatus;
   finish: RunStatus;
   /** Settles one file of a conflict that is a person's to resolve. */
   chooseSide: null;

@@ -13,18 +13,24 @@ const caller = z.object({
 });
 export type Caller = z.infer<typeof caller>;
 
-const ofRun = z.object({ workflow: z.string() });
-const ofAnyRun = ofRun.extend({ runNumber: z.int().positive().optional() });
+const ofWorkflow = z.object({ workflow: z.string() });
+/** Without `runNumber`, the current run. An earlier one can be read; a change to it is refused. */
+const ofRun = ofWorkflow.extend({ runNumber: z.int().positive().optional() });
 const ofTask = ofRun.extend({ task: z.string() });
-const decision = ofTask.extend({ caller });
-/** The result that the person has looked at. Any other is refused. */
+const ofLiveTask = ofWorkflow.extend({ task: z.string() });
+/** The `commit` in the status that the person saw. Any other is refused; their edits on it count. */
+const result = z.string().nullish();
+/** Like `result`, but as a person types it, and edits on it are refused too. */
 const commit = z.string().optional();
+const decision = ofTask.extend({ caller, result });
 const runRequest = ofRun.extend({
   caller,
   /** The workflow file's absolute path. */
   file: z.string(),
   /** Runs only these and their upstream. Empty is the whole graph. */
   tasks: z.array(z.string()),
+  /** What was asked for earlier stays selected, though the run has come to rest. */
+  keepSelection: z.boolean().optional(),
   fresh: z.boolean(),
   /** For the workflow `board`, whose `file` holds its settings. `folder` is absolute. */
   board: z
@@ -41,14 +47,16 @@ export const requestSchemas = {
   shutdown: z.object({ onlyIfIdle: z.boolean().optional() }),
   clean: z.object({ caller }),
   watch: z.object({}),
-  status: ofAnyRun,
+  status: ofRun,
   statuses: z.object({}),
-  history: ofRun,
-  timeline: ofAnyRun,
+  history: ofWorkflow,
+  timeline: ofRun,
   preview: runRequest,
   run: runRequest,
   pause: ofRun,
+  unpause: ofRun.extend({ caller }),
   stop: ofRun.extend({ task: z.string().optional() }),
+  deselect: ofRun.extend({ tasks: z.array(z.string()) }),
   finish: decision.extend({ whenIdle: z.boolean(), dropBoth: z.boolean().optional() }),
   /** `worktree` is the file as it is there. */
   chooseSide: decision.extend({ path: z.string(), side: z.enum(['ours', 'theirs', 'worktree']) }),
@@ -64,15 +72,18 @@ export const requestSchemas = {
     caller,
     squash: z.boolean(),
     mark: z.boolean(),
+    result,
     commit,
+    /** The checked-out branch that the person saw. Any other is refused. */
+    branch: z.string().nullish(),
     check: z.boolean().optional(),
   }),
   undoLanding: ofRun.extend({ caller }),
-  changes: ofAnyRun.extend({ task: z.string().optional() }),
+  changes: ofRun.extend({ task: z.string().optional() }),
   readFile: z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), path: z.string() }),
-  log: ofAnyRun.extend({ task: z.string() }),
-  followLog: ofTask.extend(ofViewer.shape),
-  attach: ofTask.extend({ ...ofViewer.shape, ...size }),
+  log: ofTask,
+  followLog: ofLiveTask.extend(ofViewer.shape),
+  attach: ofLiveTask.extend({ ...ofViewer.shape, ...size }),
   input: ofViewer.extend({ data: z.string() }),
   resize: ofViewer.extend(size),
   detach: ofViewer,

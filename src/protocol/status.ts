@@ -10,6 +10,8 @@ export interface RunStatus {
   file: string;
   runNumber: number;
   state: RunState;
+  /** Only while `pause` or `stop` keeps tasks from starting. A paused run may still be running. */
+  hold?: 'paused' | 'stopped';
   /** Why a running run cannot go on for now, such as a full disk. It keeps trying. */
   problem?: string;
   /** Only on a run that a later one has replaced. */
@@ -131,6 +133,20 @@ export function isUnderWay(run: RunStatus | undefined): boolean {
   return run?.state === 'running' || run?.state === 'needs-input';
 }
 
+export function isFinished({ state }: Pick<RunStatus, 'state'>): boolean {
+  return state === 'done' || state === 'landed';
+}
+
+/** A pause is complete once the tasks that were at work have ended. */
+export function pauseWord(state: RunState): string {
+  return state === 'running' ? 'pausing' : 'paused';
+}
+
+/** Whether the tasks after it can go on. */
+export function isSettled({ state }: TaskStatus): boolean {
+  return state === 'accepted' || state === 'skipped';
+}
+
 /** The text of each warning, except one that is already the task's message. */
 export function warningsOf({ warnings, message }: TaskStatus): string[] {
   return warnings.map((warning) => warning.message).filter((text) => text !== message);
@@ -146,4 +162,22 @@ export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | und
 
 export function notRunYet(workflow: string): Problem {
   return new Problem('no-run', `${workflow} has not run yet.`, 'Start it with `plait run`.');
+}
+
+export function runReplaced(workflow: string, runNumber: number, current: number): Problem {
+  return new Problem(
+    'other-run',
+    `Run ${runNumber} of "${workflow}" has been replaced by run ${current}, so nothing was done.`,
+    `Look at run ${current}, and decide there.`,
+  );
+}
+
+/** `seen` is the task's `commit` in the status that a person acted on, if they acted on one. */
+export function requireResult(seen: string | null | undefined, task: TaskStatus): void {
+  if (seen === undefined || seen === task.commit) return;
+  throw new Problem(
+    'other-result',
+    `The result of "${task.title}" has changed since it was shown, so nothing was done.`,
+    'Look at it again, then decide.',
+  );
 }

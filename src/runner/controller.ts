@@ -136,14 +136,14 @@ export class RunController implements StepHost {
 
   /**
    * Like `apply`, but agents cost money: neither a full disk nor a git call that hangs stands in the
-   * way. That holds for the steps of `task`, or all, also those that start before `commands` ends.
+   * way. That holds for the steps of `tasks`, or all, also those that start before `commands` ends.
    */
   async stop(
     events: RunEvent[],
-    { task, commands }: { task?: string; commands?: Promise<void> } = {},
+    { tasks, commands }: { tasks?: string[]; commands?: Promise<void> } = {},
   ): Promise<RunStatus> {
     const cancelGit = (): void => {
-      for (const [id, runner] of this.#runners) if (id === (task ?? id)) runner.cancelGit();
+      for (const [id, runner] of this.#runners) if (tasks?.includes(id) ?? true) runner.cancelGit();
     };
     this.#waiters.add(cancelGit);
     try {

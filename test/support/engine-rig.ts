@@ -70,7 +70,7 @@ export class EngineRig {
 
   order(tasks: TaskSpec[], maxConcurrency: number | null = null) {
     const plan = planOf(tasks, maxConcurrency);
-    const events = replan(this.run, { plan, targets: null, underWay: false });
+    const events = replan(this.run, { plan, targets: null, keepSelection: false });
     const actions = dryRun(this.run, simulate(this.run, events));
     this.apply(events);
     return Object.fromEntries(actions.map((action) => [action.id, action]));

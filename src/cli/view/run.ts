@@ -4,6 +4,7 @@ import { count, elapsedWords, listed } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
+  pauseWord,
   warningsOf,
   type RunStatus,
   type TaskForecast,
@@ -24,12 +25,13 @@ const MARKS: Record<TaskState, [string, TextStyle]> = {
 };
 
 export function headline(
-  { workflow, runNumber, state, usage, problem }: RunStatus,
+  { workflow, runNumber, state, hold, usage, problem }: RunStatus,
   paint: Paint,
 ): string {
   const spent = usageParts(usage).join(', ');
   const heldUp = problem ? `. ${paint('red', oneLine(problem))}` : '';
-  return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${spent && ` (${spent})`}${heldUp}`;
+  const pause = hold === 'paused' && state !== hold ? `, ${pauseWord(state)}` : '';
+  return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${pause}${spent && ` (${spent})`}${heldUp}`;
 }
 
 function describeState({ state, reason, resumeAt, overridden }: TaskStatus): string {

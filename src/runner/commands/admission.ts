@@ -5,8 +5,14 @@ import { findRepository, type Repository } from '../../git/repository';
 import { isShared } from '../../plan/from-workflow';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
-import type { Caller } from '../../protocol/requests';
-import { taskIn, allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import type { Caller, Params } from '../../protocol/requests';
+import {
+  taskIn,
+  allTasksOf,
+  runReplaced,
+  type RunStatus,
+  type TaskStatus,
+} from '../../protocol/status';
 import { nearest } from '../../workflow/nearest';
 import type { RunController } from '../controller';
 import {
@@ -21,6 +27,14 @@ import type { Runs } from '../runs';
 
 export function repositoryOf({ services }: Runs, { checkout }: Caller): Repository {
   return { ...services.repository, checkout };
+}
+
+/** The workflow's current run, unless the request is about one that it has replaced. */
+export function requireRun(runs: Runs, { workflow, runNumber }: Params<'pause'>): RunController {
+  const controller = runs.require(workflow);
+  const current = controller.run.header.runNumber;
+  if (runNumber === undefined || runNumber === current) return controller;
+  throw runReplaced(workflow, runNumber, current);
 }
 
 export async function isInsideTask({ services }: Runs, { env }: Caller): Promise<boolean> {

@@ -11,7 +11,7 @@ import type { RunStatus } from '../../protocol/status';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { concludeMerge, describeUnresolved } from '../steps/resolve';
-import { refuseInsideTask, statusOfTask } from './admission';
+import { refuseInsideTask, requireRun, statusOfTask } from './admission';
 
 // What a person does about a conflict.
 
@@ -32,7 +32,7 @@ export async function finishConflict(
 
 export async function chooseSide(runs: Runs, request: Params<'chooseSide'>): Promise<null> {
   const { task, path, side } = request;
-  const controller = runs.require(request.workflow);
+  const controller = requireRun(runs, request);
   await refuseInsideTask(runs, request.caller);
   const { reason } = statusOfTask(controller.status, task);
   const conflict = conflictOf(controller.run, taskOf(controller.run, task));

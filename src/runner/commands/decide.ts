@@ -1,6 +1,6 @@
 import { Problem } from '../../common/problem';
 import { resolutionsOf } from '../../engine/assess';
-import { decide, stopRun, type Decision } from '../../engine/decide';
+import { decide, type Decision } from '../../engine/decide';
 import {
   activityOf,
   attemptOf,
@@ -13,10 +13,10 @@ import {
 } from '../../engine/model';
 import { isShared } from '../../plan/from-workflow';
 import type { Params } from '../../protocol/requests';
-import type { RunStatus, TaskAction } from '../../protocol/status';
+import { requireResult, type RunStatus, type TaskAction } from '../../protocol/status';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { admit, isInsideTask, refuseLanded, statusOfTask } from './admission';
+import { admit, isInsideTask, refuseLanded, requireRun, statusOfTask } from './admission';
 import { finishConflict, saveResolutions } from './conflict';
 
 const APPLIES_TO: Record<TaskAction, string> = {
@@ -31,17 +31,22 @@ const APPLIES_TO: Record<TaskAction, string> = {
 
 export async function decideOn(
   runs: Runs,
-  { workflow, task, caller }: Params<'skip'>,
+  request: Params<'skip'>,
   decision: Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' },
   prepare?: (controller: RunController) => Promise<void>,
 ): Promise<RunStatus> {
-  const controller = runs.require(workflow);
+  const { task, caller, result } = request;
+  const controller = requireRun(runs, request);
   const launchContext = await admit(runs, controller, caller);
-  requireAction(controller, task, decision.kind);
+  const requireApplicable = (): void => {
+    requireResult(result, statusOfTask(controller.status, task));
+    requireAction(controller, task, decision.kind);
+  };
+  requireApplicable();
   if (prepare) {
     await prepare(controller);
     // The run has not stood still meanwhile.
-    requireAction(controller, task, decision.kind);
+    requireApplicable();
   }
   controller.launchContext = launchContext;
   return controller.apply(decide(controller.run, task, decision));
@@ -91,7 +96,7 @@ export function requireCommit(
 
 /** It also opens the conflicts again that were resolved for the task's baseline. */
 export function redo(runs: Runs, request: Params<'redo'>): Promise<RunStatus> {
-  const { run } = runs.require(request.workflow);
+  const { run } = requireRun(runs, request);
   const task = run.tasks.get(request.task);
   const resolutions = task && !request.keepResolutions ? resolutionsOf(run, task) : [];
   return decideOn(
@@ -104,7 +109,7 @@ export function redo(runs: Runs, request: Params<'redo'>): Promise<RunStatus> {
 
 export async function restore(runs: Runs, request: Params<'restore'>): Promise<RunStatus> {
   const { task, snapshot: wanted = '' } = request;
-  const controller = runs.require(request.workflow);
+  const controller = requireRun(runs, request);
   await refuseLanded(runs, controller);
   requireAction(controller, task, 'restore');
   const snapshot = taskOf(controller.run, task).snapshots.findLast(
@@ -116,27 +121,9 @@ export async function restore(runs: Runs, request: Params<'restore'>): Promise<R
   throw new Problem('no-snapshot', cause, remedy, 'invalid');
 }
 
-export async function pause(runs: Runs, { workflow }: Params<'pause'>): Promise<RunStatus> {
-  const controller = runs.require(workflow);
-  await refuseLanded(runs, controller);
-  return controller.apply(controller.run.hold ? [] : [{ type: 'held', hold: 'paused' }]);
-}
-
-export async function stop(runs: Runs, { workflow, task }: Params<'stop'>): Promise<RunStatus> {
-  const controller = runs.require(workflow);
-  const { run, status } = controller;
-  if (task !== undefined) {
-    requireAction(controller, task, 'stop');
-    return controller.stop(decide(run, task, { kind: 'stop' }), { task });
-  }
-  const isOver = status.state === 'done' || status.state === 'landed';
-  const commands = runs.commands.cancel(workflow);
-  return controller.stop(isOver ? [] : stopRun(run, 'user'), { commands });
-}
-
 /** Opens the session of a task in review, for the person to talk to. */
 export async function resume(runs: Runs, request: Params<'resume'>): Promise<RunStatus> {
-  const controller = runs.require(request.workflow);
+  const controller = requireRun(runs, request);
   const launchContext = await admit(runs, controller, request.caller);
   const { id, state } = statusOfTask(controller.status, request.task);
   if (state !== 'review' || !resumableSessionOf(attemptOf(taskOf(controller.run, id)))) {
@@ -149,7 +136,7 @@ export async function resume(runs: Runs, request: Params<'resume'>): Promise<Run
 
 export async function finish(runs: Runs, request: Params<'finish'>): Promise<RunStatus> {
   const { workflow, task: id, caller, whenIdle } = request;
-  const controller = runs.require(workflow);
+  const controller = requireRun(runs, request);
   // An agent may end its own session, as when it leaves a server running.
   const itself = caller.env.PLAIT_TASK === id && caller.env.PLAIT_WORKFLOW === workflow;
   const launchContext =
@@ -178,7 +165,7 @@ function isTakingResult(task: Task): boolean {
   return activity.step === 'capture' || (activity.step === 'verify' && activity.stage === 'agent');
 }
 
-function requireAction({ status }: RunController, id: string, action: TaskAction): void {
+export function requireAction({ status }: RunController, id: string, action: TaskAction): void {
   const { actions, state, reason } = statusOfTask(status, id);
   if (actions.includes(action)) return;
   throw new Problem(

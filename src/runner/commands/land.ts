@@ -16,7 +16,13 @@ import { isAncestor, listRevs } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
 import type { RunHeader } from '../../plan/spec';
 import type { Params } from '../../protocol/requests';
-import type { Landing, LandingCommit, RunStatus, TaskStatus } from '../../protocol/status';
+import {
+  requireResult,
+  type Landing,
+  type LandingCommit,
+  type RunStatus,
+  type TaskStatus,
+} from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import { baseCommitsOf } from '../base-branch';
 import type { RunController } from '../controller';
@@ -28,6 +34,7 @@ import {
   refuseInsideTask,
   refuseLanded,
   repositoryOf,
+  requireRun,
 } from './admission';
 import { requireCommit } from './decide';
 import {
@@ -51,11 +58,13 @@ type Request = Params<'land'>;
  * Merges the integration into the caller's current branch. Only this records a run as landed.
  * Its checks may take long, so other commands get their turn meanwhile.
  */
-export async function land(runs: Runs, request: Request, signal: AbortSignal): Promise<RunStatus> {
-  const { workflow, caller } = request;
+export async function land(runs: Runs, asked: Request, signal: AbortSignal): Promise<RunStatus> {
+  const { workflow, caller } = asked;
   const inTurn = <T>(part: () => Promise<T>): Promise<T> =>
     runs.commands.inTurn(workflow, signal, part);
-  const controller = await inTurn(() => prepare(runs, request));
+  const { controller, commit } = await inTurn(() => prepare(runs, asked));
+  // What the person saw must still be what lands, however long the checks take.
+  const request = asked.result ? { ...asked, commit } : asked;
   await controller.until(() => controller.status.state !== 'running' || signal.aborted);
   refuseIfCancelled(signal, 'land');
   if (request.mark) return inTurn(() => mark(runs, request));
@@ -76,26 +85,30 @@ export async function land(runs: Runs, request: Request, signal: AbortSignal): P
 }
 
 /** What a person did on the integration branch counts too, once it has been checked. */
-async function prepare(runs: Runs, request: Request): Promise<RunController> {
-  const controller = runs.require(request.workflow);
+async function prepare(
+  runs: Runs,
+  request: Request,
+): Promise<{ controller: RunController; commit?: string }> {
+  const controller = requireRun(runs, request);
   const { run } = controller;
   requireBranches(run, 'land');
   await refuseInsideTask(runs, request.caller);
   // `--mark` makes a merge by hand count for good.
-  if (request.mark && !run.landed && (await hasLanded(runs, controller))) return controller;
+  if (request.mark && !run.landed && (await hasLanded(runs, controller))) return { controller };
   const launchContext = await admit(runs, controller, request.caller);
   const commit = requireDone(controller);
+  requireResult(request.result, controller.status.integration);
   const edit = request.mark ? null : await integrationEdit(controller);
   requireCommit(request.commit, edit?.to ?? commit, request.workflow);
   if (edit) {
     controller.launchContext = launchContext;
     await controller.apply([...editEvents(run, edit), ...integrateAgain(run)]);
   }
-  return controller;
+  return { controller, commit: edit?.to ?? commit };
 }
 
 async function mark(runs: Runs, request: Request): Promise<RunStatus> {
-  const controller = runs.require(request.workflow);
+  const controller = requireRun(runs, request);
   await controller.source?.catchUp();
   if (!(await hasLanded(runs, controller))) requireDone(controller);
   requireCommit(request.commit, controller.status.integration.commit, request.workflow);
@@ -110,7 +123,7 @@ async function merge(
   { checkedTree, signal }: { checkedTree: string | null; signal: AbortSignal },
 ): Promise<PlannedMerge | null> {
   const { workflow, caller, squash } = request;
-  const controller = runs.require(workflow);
+  const controller = requireRun(runs, request);
   const repository = repositoryOf(runs, caller);
   await controller.source?.catchUp();
   await refuseLanded(runs, controller);
@@ -120,6 +133,7 @@ async function merge(
 
   const destination = await destinationOf(repository);
   const { branch, head } = destination;
+  requireBranch(request.branch, branch);
   refuseOwnBranch(controller, branch);
   let landed = head.commit;
   if (await isAncestor(repository, commit, head.commit)) {
@@ -174,6 +188,12 @@ async function requireBase(
     `${branch} lacks ${count(lacking.length, 'commit')} that run ${runNumber} of ${workflow} was built on, up to ${lacking[0].commit.slice(0, 10)}. Landing would bring in more than the run's own changes.`,
     `\`plait sync <workflow>${isOwn ? '' : ` --onto ${branch}`}\` carries only those onto ${branch}, and repeats no task. Then land again.`,
   );
+}
+
+function requireBranch(seen: string | null | undefined, branch: string): void {
+  if (seen === undefined || seen === branch) return;
+  const cause = `Your checkout has moved from ${seen ?? 'no branch'} to ${branch}, so nothing was landed.`;
+  throw new Problem('other-branch', cause, 'Check out the branch that you mean, and land again.');
 }
 
 function refuseOwnBranch({ run }: RunController, branch: string): void {

@@ -26,7 +26,7 @@ import { baseMovement } from '../base-branch';
 import { planBoardRun } from '../board/plan';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { hasLanded, repositoryOf, unknownTask } from './admission';
+import { hasLanded, repositoryOf, requireRun, unknownTask } from './admission';
 import { editEvents, integrationEdit } from './integration';
 
 /** All that `run` has to find out, with nothing changed yet. */
@@ -52,6 +52,7 @@ const PRE_COMMIT_SKIPPED: Diagnostic = {
 export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<PreparedRun> {
   const { caller, file } = request;
   const repository = repositoryOf(runs, caller);
+  if (request.runNumber !== undefined) requireRun(runs, request);
   const current = request.fresh ? null : await runToContinue(runs, request.workflow);
   const pinned = current?.status.base ?? undefined;
   const fromBoard = request.workflow === BOARD_WORKFLOW;
@@ -87,8 +88,10 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   const propose: PreparedRun['propose'] = () => {
     const before = current?.run ?? createRun(header);
     const targets = request.tasks.length > 0 ? request.tasks : null;
-    const underWay = isUnderWay(current?.status);
-    const events = [...editEvents(before, edit), ...replan(before, { plan, targets, underWay })];
+    const keepSelection =
+      current !== null && (request.keepSelection ?? (isUnderWay(current.status) && !before.hold));
+    const order = { plan, targets, keepSelection };
+    const events = [...editEvents(before, edit), ...replan(before, order)];
     const preview = {
       workflow: header.workflow,
       runNumber: header.runNumber,

@@ -10,7 +10,7 @@ import type { RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import { baseCommitsOf, sortByContainment } from '../base-branch';
 import type { Runs } from '../runs';
-import { admit } from './admission';
+import { admit, requireRun } from './admission';
 import {
   editEvents,
   integrateAgain,
@@ -21,7 +21,7 @@ import {
 
 /** Brings the integration up to date with the base branch, or with another that takes its place. */
 export async function sync(runs: Runs, request: Params<'sync'>): Promise<RunStatus> {
-  const controller = runs.require(request.workflow);
+  const controller = requireRun(runs, request);
   const { run } = controller;
   const { repository } = controller.services;
   requireBranches(run, 'sync');

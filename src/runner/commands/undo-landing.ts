@@ -12,16 +12,14 @@ import type { Caller, Params } from '../../protocol/requests';
 import type { LandingCommit, RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import type { Runs } from '../runs';
-import { hasLanded, refuseInsideTask, repositoryOf } from './admission';
+import { hasLanded, refuseInsideTask, repositoryOf, requireRun } from './admission';
 import { requireBranches, restoreIntegrationBranch } from './integration';
 import { aloneIn, landingAt } from './land';
 
 /** Takes back the landing of the workflow's current run, as long as nothing builds on it. */
-export async function undoLanding(
-  runs: Runs,
-  { workflow, caller }: Params<'undoLanding'>,
-): Promise<RunStatus> {
-  const controller = runs.require(workflow);
+export async function undoLanding(runs: Runs, request: Params<'undoLanding'>): Promise<RunStatus> {
+  const { workflow, caller } = request;
+  const controller = requireRun(runs, request);
   const { run } = controller;
   const repository = repositoryOf(runs, caller);
   requireBranches(run, 'land');

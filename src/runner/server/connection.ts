@@ -99,6 +99,7 @@ function changeBetween(before: RunStatus | undefined, after: RunStatus): RunChan
   const unchanged =
     tasks.length === 0 &&
     before.state === after.state &&
+    before.hold === after.hold &&
     before.problem === after.problem &&
     before.baseBranch === after.baseBranch &&
     before.landingCheck === after.landingCheck &&

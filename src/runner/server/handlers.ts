@@ -6,8 +6,9 @@ import type { Method, Params } from '../../protocol/requests';
 import { changes, readFile } from '../commands/changes';
 import { clean } from '../commands/clean';
 import { chooseSide } from '../commands/conflict';
-import { accept, decideOn, finish, pause, redo, restore, resume, stop } from '../commands/decide';
+import { accept, decideOn, finish, redo, restore, resume } from '../commands/decide';
 import { doctor } from '../commands/doctor';
+import { deselect, pause, stop, unpause } from '../commands/hold';
 import { land } from '../commands/land';
 import { prepareRun } from '../commands/prepare-run';
 import { startRun } from '../commands/run';
@@ -67,7 +68,9 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
 
     pause: (request) => pause(runs, request),
     stop: (request) => stop(runs, request),
+    deselect: (request) => deselect(runs, request),
     run: inTurn(startRun),
+    unpause: inTurn(unpause),
     finish: inTurn(finish),
     chooseSide: inTurn(chooseSide),
     resume: inTurn(resume),

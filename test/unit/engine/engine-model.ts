@@ -159,9 +159,11 @@ export class EngineModel {
       const workKey = `${isAgent ? 'agent' : 'command'} ${prompt}`;
       return agentTask(id, upstream, { ...work, workKey, check, review, fixAttempts: 1 });
     });
-    const underWay = this.#journal.length > 0 && isUnderWay(this.#status());
+    const keepSelection = this.#journal.length > 0 && isUnderWay(this.#status()) && !this.#run.hold;
     const known = targets?.every((id) => kept.includes(id)) ? targets : null;
-    this.#apply(replan(this.#run, { plan: planOf(specs, this.#slots), targets: known, underWay }));
+    this.#apply(
+      replan(this.#run, { plan: planOf(specs, this.#slots), targets: known, keepSelection }),
+    );
   }
 
   #decide(id: string, kind: string) {
