@@ -4,8 +4,9 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { STATUSES } from '../board/task';
 import { asExpected, EXIT, exitCodeOfError, explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
+import { printable } from '../common/words';
 import { answer, writeLines, type Invocation } from './invocation';
-import { printable } from './view/text';
+import {} from './view/text';
 
 /** Each command's code is loaded only when it runs, which keeps every one of them quick to start. */
 const load = {

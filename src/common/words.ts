@@ -12,6 +12,13 @@ export function singleSpaced(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
 }
 
+/** Text from files and agents must not steer the terminal, nor reorder a line. Line breaks and tabs stay. */
+export function printable(text: string): string {
+  return text
+    .replace(/\r\n/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, '\uFFFD');
+}
+
 /** At most `length` long, and never cut inside a character. */
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, cutAt(text, length - 1))}…`;

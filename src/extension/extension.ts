@@ -13,10 +13,11 @@ import { log, reportingFailure } from './messages';
 import { registerPlanning } from './planning/planning';
 import { registerReview } from './review/review-commands';
 import { ReviewComments } from './review/review-comments';
+import { registerWorktreeTabs } from './review/worktree-tabs';
 import { putCliOnPath } from './setup/cli-on-path';
 import { registerAgentPresence } from './setup/installed-agents';
 import { registerMaintenance } from './setup/maintenance';
-import { registerTaskProvider } from './task-provider';
+import { registerTaskProvider } from './tasks/task-provider';
 import { registerTerminalCommands, TaskTerminals } from './terminals/task-terminals';
 import { registerTextDocuments } from './text-documents';
 import { registerTimeline } from './timeline/timeline-panel';
@@ -26,7 +27,7 @@ import { registerWorkflowsView } from './views/workflows-view';
 import { WorkspaceRuns } from './workspace-runs';
 
 export function activate(context: vscode.ExtensionContext): void {
-  const runs = new WorkspaceRuns();
+  const runs = new WorkspaceRuns(context.workspaceState);
   const starter = new RunStarter(context.workspaceState);
   const terminals = new TaskTerminals(runs);
   const comments = new ReviewComments(runs, context.workspaceState);
@@ -41,6 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
     new BoardView(runs),
     new Notifications(runs),
     registerWaitingView(runs),
+    registerWorktreeTabs(runs, context.workspaceState),
     registerMenuContext(runs),
     registerGraphEditor(context, runs, problems),
     registerRunCommands(runs, starter, terminals),
@@ -49,7 +51,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerReview(runs),
     registerTerminalCommands(runs, terminals),
     registerTimeline(runs, context.extensionUri),
-    registerTaskProvider(runs, starter),
+    registerTaskProvider(runs, starter, context.workspaceState),
     registerLanguage(runs, problems),
     registerBoardCommands(runs),
     registerPlanning(context, runs),

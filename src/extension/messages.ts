@@ -37,6 +37,31 @@ export async function notify(
   if (choice) await reportingFailure(() => buttons[choice]?.());
 }
 
+/**
+ * A notification that goes when `until` aborts. Only one of progress can be withdrawn, and its one
+ * button is Cancel, which VS Code labels with `cancellable` if that is a text.
+ */
+export async function notifyUntil(
+  until: AbortSignal,
+  text: string,
+  button: { label: string; act: () => unknown },
+): Promise<void> {
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: plainText(text),
+    cancellable: button.label as unknown as boolean,
+  };
+  const isPressed = await vscode.window.withProgress(options, (progress, pressed) => {
+    // An empty bar, instead of one that moves.
+    progress.report({ increment: 0 });
+    return new Promise<boolean>((resolve) => {
+      pressed.onCancellationRequested(() => resolve(true));
+      until.addEventListener('abort', () => resolve(false));
+    });
+  });
+  if (isPressed) await reportingFailure(button.act);
+}
+
 /** Shows whatever `work` throws, with its cause and remedy. A cancellation is no failure. */
 export async function reportingFailure(work: () => unknown): Promise<void> {
   try {

@@ -1,6 +1,6 @@
 import { usageParts, type Usage } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
-import type { RunState, TaskStateView } from '../protocol/status';
+import { pauseWord, type RunStatus, type TaskStateView } from '../protocol/status';
 
 const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   upstream: 'waiting',
@@ -40,8 +40,10 @@ export function taskStateText(task: TaskStateView & { overridden?: true }): stri
   return task.reason === null ? task.state : REASONS[task.reason];
 }
 
-export function runStateText(state: RunState): string {
-  return state === 'needs-input' ? 'waiting for you' : state;
+export function runStateText({ state, hold }: Pick<RunStatus, 'state' | 'hold'>): string {
+  const text = state === 'needs-input' ? 'waiting for you' : state;
+  if (hold !== 'paused') return text;
+  return dotted(state !== 'running' && state !== 'paused' && text, pauseWord(state));
 }
 
 /** The parts that are there, on one line. */

@@ -26,6 +26,7 @@ export class WorkspaceRuns implements vscode.Disposable {
       this.#focused = focused;
     }),
   );
+  readonly #memory: vscode.Memento;
   #focused = vscode.window.state.focused;
   #coalescing: NodeJS.Timeout | undefined;
 
@@ -36,6 +37,10 @@ export class WorkspaceRuns implements vscode.Disposable {
   /** Either of those, at most ten times a second. */
   readonly onDidChangeAnything = this.#anythingChanged.event;
 
+  constructor(memory: vscode.Memento) {
+    this.#memory = memory;
+  }
+
   get projects(): Project[] {
     return [...this.#projects.values()];
   }
@@ -45,8 +50,7 @@ export class WorkspaceRuns implements vscode.Disposable {
   }
 
   workflowAt(uri: vscode.Uri): ProjectWorkflow | undefined {
-    const known = [...this.workflows, ...this.projects.map(({ board }) => board)];
-    return known.find((workflow) => workflow.uri.toString() === uri.toString());
+    return this.projects.map((project) => project.workflowAt(uri)).find(Boolean);
   }
 
   /** Also finds a file that has only just been saved, or lies outside the workflow folders. */
@@ -127,10 +131,11 @@ export class WorkspaceRuns implements vscode.Disposable {
   }
 
   #openProject(root: string): Project {
-    return new Project(root, {
-      workflowsChanged: () => this.#workflowsChanged.fire(),
-      runChanged: ({ uri }) => this.#runChanged.fire(uri),
-    });
+    const listener = {
+      workflowsChanged: (): void => this.#workflowsChanged.fire(),
+      runChanged: ({ uri }: ProjectWorkflow): void => this.#runChanged.fire(uri),
+    };
+    return new Project(root, listener, this.#memory);
   }
 }
 

@@ -19,6 +19,10 @@ const graphEdit = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('set-fields'), task: id.nullable(), changes: change.array() }),
 ]);
 
+/** The run and the result that a button was drawn for. */
+const shown = z.object({ runNumber: z.int(), result: z.string().nullable() });
+export type Shown = z.infer<typeof shown>;
+
 /** An edit on its way to the document. */
 export interface EditRequest {
   type: 'edit';
@@ -45,7 +49,7 @@ export type WebviewMessage =
   /** VS Code's own undo or redo, but only after the edits that were sent before it. */
   | { type: 'history'; step: 'undo' | 'redo' }
   /** `command` is one of Plait's, without its `plait.` prefix. */
-  | { type: 'command'; command: string; task?: string }
+  | { type: 'command'; command: string; task?: string; shown?: Shown }
   | SourceMessage
   | { type: 'pick-connection'; task: string; side: 'upstream' | 'downstream' };
 
@@ -59,7 +63,12 @@ export const webviewMessage: z.ZodType<WebviewMessage> = z.discriminatedUnion('t
   }),
   z.object({ type: z.literal('flush') }),
   z.object({ type: z.literal('history'), step: z.enum(['undo', 'redo']) }),
-  z.object({ type: z.literal('command'), command: z.string(), task: id.optional() }),
+  z.object({
+    type: z.literal('command'),
+    command: z.string(),
+    task: id.optional(),
+    shown: shown.optional(),
+  }),
   z.object({ type: z.literal('show-text'), line: z.int().min(1), column: z.int().min(1) }),
   z.object({
     type: z.literal('create'),
@@ -128,7 +137,7 @@ export interface BoardTaskView {
 }
 
 export interface RunProgress {
-  runNumber: number;
+  shown: Shown;
   /** Its state, for people. */
   stateText: string;
   commands: string[];
@@ -141,6 +150,7 @@ export type TaskProgress = Pick<
   /** Its state and reason, for people. */
   stateText: string;
   warnings: string[];
+  shown: Shown;
   /** The commands that apply to it now. */
   commands: string[];
 };

@@ -133,6 +133,11 @@ export function isUnderWay(run: RunStatus | undefined): boolean {
   return run?.state === 'running' || run?.state === 'needs-input';
 }
 
+/** Whether a process is at work, or will be without a person. */
+export function isBusy(run: RunStatus): boolean {
+  return run.state === 'running' || allTasksOf(run).some(({ live }) => live);
+}
+
 export function isFinished({ state }: Pick<RunStatus, 'state'>): boolean {
   return state === 'done' || state === 'landed';
 }

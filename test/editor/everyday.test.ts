@@ -39,16 +39,6 @@ const loaf = async () => (await workbench.status('bake')).tasks[1]!;
 const exists = (path: string) => existsSync(join(workbench.folder, path));
 const runnerPid = () => JSON.parse(workbench.plait('doctor', '--json')).runner.pid;
 
-async function runTask(label: string) {
-  // VS Code ignores Run Task until it has restored the terminals.
-  await workbench.page.waitForFunction(
-    () => performance.getEntriesByName('code/terminal/didReconnect').length > 0,
-  );
-  await workbench.command('Tasks: Run Task');
-  const rows = workbench.page.locator('.quick-input-list .label-name');
-  await rows.getByText(label, { exact: true }).first().click();
-}
-
 async function reviewAgain(gesture: () => Promise<void>) {
   await workbench.holding(async () => {
     await gesture();
@@ -108,7 +98,7 @@ describe('a review by hand', () => {
 
 describe('tasks.json', () => {
   test('runs a workflow before the task that depends on it, and keeps the earlier run', async () => {
-    await runTask('serve');
+    await workbench.runTask('serve');
     await expect.poll(() => exists('served')).toBe(true);
     expect(await workbench.status('bake')).toMatchObject({ runNumber: 2, state: 'partial' });
     await plait.row('Earlier runs').click();
@@ -116,7 +106,7 @@ describe('tasks.json', () => {
   });
 
   test('prints a failure as a failure, and holds back what depends on it', async () => {
-    await runTask('serve burnt');
+    await workbench.runTask('serve burnt');
     await expect.poll(() => workbench.terminalText()).toMatch(/toast.*failed[^]*exit code: 1/);
     expect(await workbench.terminalText()).not.toContain('failed to launch');
     await workbench.screenshot('task-failed');
@@ -129,11 +119,11 @@ describe('tasks.json', () => {
   });
 
   test('leaves the run alone on a reload, and stops it on Terminate', async () => {
-    await runTask('simmer');
+    await workbench.runTask('simmer');
     await expect.poll(() => workbench.terminalText()).toMatch(/stock.*running/);
     await workbench.reload();
     await plait.row('stock', 'running').waitFor();
-    await runTask('simmer');
+    await workbench.runTask('simmer');
     await expect.poll(() => workbench.terminalText()).toMatch(/stock goes on: it is running/);
     await workbench.command('Tasks: Terminate Task');
     await workbench.pick('simmer');

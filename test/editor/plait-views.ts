@@ -35,9 +35,9 @@ export function plaitViews({ page }: Workbench) {
     row: rowsOf('Workflows'),
     boardRow: rowsOf('Board'),
     waitingRow: rowsOf('Waiting for You'),
-    /** What a waiting task asks, in the row under it. */
+    /** A waiting task's row, by what it asks. */
     request: (text: string) =>
-      pane('Waiting for You').getByRole('treeitem', { level: 2 }).filter({ hasText: text }),
+      pane('Waiting for You').getByRole('treeitem').filter({ hasText: text }),
     sidebar: page.locator('.part.sidebar'),
     badge: page.locator('.activitybar .badge[aria-label^="Plait"] .badge-content'),
     statusItem: page.locator('.statusbar-item', { hasText: 'Plait:' }),

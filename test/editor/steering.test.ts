@@ -46,14 +46,16 @@ test('a JSON workflow runs from its lens, and Pause lets only what has started f
   await lens('Run Workflow').click();
   await plait.row('boil', 'running').waitFor();
   await plait.choose(plait.row('tea'), 'Pause');
-  await plait.notification('starts nothing new').waitFor();
+  await plait.row('tea', 'pausing').waitFor();
+  const offered = await plait.menuOf(plait.row('tea'));
+  expect([offered.includes('Resume'), offered.includes('Pause')]).toEqual([true, false]);
   workbench.run('sh', ['-c', 'touch "$HOME/hot"']);
   await expect.poll(async () => (await status()).tasks[0]!.state).toBe('accepted');
   expect(await status()).toMatchObject({ state: 'paused', tasks: [{}, { commit: null }, {}] });
 });
 
 test('Skip lets the run end without a task that failed', async () => {
-  await plait.press(plait.row('tea', 'paused'), 'Run Workflow');
+  await plait.press(plait.row('tea', 'paused'), 'Resume');
   await plait.row('tea', 'failed').waitFor();
   await plait.choose(plait.row('milk', 'failed'), 'Skip');
   await plait.row('tea', 'done').waitFor();

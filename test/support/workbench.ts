@@ -112,6 +112,13 @@ export async function openWorkbench(options: WorkbenchOptions) {
     command: (title: string) => quickOpen(page, `>${title}`, title),
     /** By its path in the folder: a search by name may use a list from before the file was made. */
     openFile: (path: string) => quickOpen(page, path, basename(path)),
+    /** Runs a task of tasks.json. */
+    async runTask(label: string) {
+      await terminalsRestored(page);
+      await quickOpen(page, '>Tasks: Run Task', 'Tasks: Run Task');
+      const rows = page.locator('.quick-input-list .label-name');
+      await rows.getByText(label, { exact: true }).first().click();
+    },
     /** Chooses from the quick pick that is open. */
     pick: (label: string) => quickPickRow(page, label).click(),
     webview: () => page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame'),
@@ -181,6 +188,13 @@ async function started(page: Page) {
   );
   // Without a GPU, one spinning icon takes a fifth of a core.
   await page.addStyleTag({ content: '.codicon, .progress-bit { animation: none !important; }' });
+}
+
+/** VS Code ignores Run Task until then. */
+export function terminalsRestored(page: Page) {
+  return page.waitForFunction(
+    () => performance.getEntriesByName('code/terminal/didReconnect').length > 0,
+  );
 }
 
 function quickPickRow(page: Page, label: string) {

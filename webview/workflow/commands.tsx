@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
+import type { GraphSetup, Shown, TaskProgress } from '../../src/protocol/graph-messages';
 import { INTEGRATION } from '../../src/workflow/model';
 import { IconButton } from '../controls/icon';
 import { post } from '../host';
 
-export function runCommand(command: string, task?: string): void {
-  post({ type: 'command', command, task });
+export function runCommand(command: string, task?: string, shown?: Shown): void {
+  post({ type: 'command', command, task, shown });
 }
 
 /** A task that is not part of a run yet can only be run. */
@@ -17,8 +17,8 @@ export function commandsOf(id: string, progress: TaskProgress | undefined): stri
 export function mainCommandOf(id: string, progress: TaskProgress | undefined): string | undefined {
   const wanted = progress?.state === 'review' ? ['showChanges'] : [];
   const applying = commandsOf(id, progress);
-  return [...wanted, 'resolveConflict', 'openTerminal', 'runTask', 'showChanges'].find((command) =>
-    applying.includes(command),
+  return [...wanted, 'resolveConflict', 'openTerminal', 'retry', 'runTask', 'showChanges'].find(
+    (command) => applying.includes(command),
   );
 }
 
@@ -27,10 +27,17 @@ interface CommandButtonProps {
   command: string;
   /** Without one, the command is for the whole run. */
   task?: string;
+  shown?: Shown;
   tabIndex?: number;
 }
 
-export function CommandButton({ setup, command, task, tabIndex }: CommandButtonProps): ReactNode {
+export function CommandButton({
+  setup,
+  command,
+  task,
+  shown,
+  tabIndex,
+}: CommandButtonProps): ReactNode {
   const look = setup.commands[command];
   if (!look) return null;
   const ofTask = command === 'runTask' ? `Run ${task ?? ''}` : `${look.title}: ${task ?? ''}`;
@@ -39,7 +46,7 @@ export function CommandButton({ setup, command, task, tabIndex }: CommandButtonP
       icon={look.icon}
       label={task === undefined ? look.title : ofTask}
       tabIndex={tabIndex}
-      onClick={() => runCommand(command, task)}
+      onClick={() => runCommand(command, task, shown)}
     />
   );
 }

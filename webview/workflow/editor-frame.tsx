@@ -61,7 +61,12 @@ export function EditorFrame(props: EditorFrameProps): ReactNode {
     else if (chord === 'ctrl+enter' && onCanvas) {
       const command =
         current === undefined ? 'runWorkflow' : mainCommandOf(current, progress.get(current));
-      if (command) runCommand(command, current);
+      if (command)
+        runCommand(
+          command,
+          current,
+          current === undefined ? undefined : progress.get(current)?.shown,
+        );
     } else return;
     consume(event);
   };

@@ -109,10 +109,18 @@ export function CardFrame(props: CardFrameProps): ReactNode {
     webviewSection: id === INTEGRATION ? 'integration' : 'task',
     uri: setup.uri,
     task: id,
+    ...progress?.shown,
     plaitCommands: commands.join(' '),
   };
   const button = (command: string): ReactNode => (
-    <CommandButton key={command} setup={setup} command={command} task={id} tabIndex={-1} />
+    <CommandButton
+      key={command}
+      setup={setup}
+      command={command}
+      task={id}
+      shown={progress?.shown}
+      tabIndex={-1}
+    />
   );
 
   return (

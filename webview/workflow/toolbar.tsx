@@ -8,7 +8,7 @@ import { Button } from '../controls/toolkit';
 import { STATE_STYLES } from './cards';
 import { CommandButton, runCommand } from './commands';
 
-const RUN_COMMANDS = ['pause', 'stop', 'showChanges', 'land'];
+const RUN_COMMANDS = ['pause', 'resume', 'stop', 'showChanges', 'land'];
 
 interface ToolbarProps {
   setup: GraphSetup;
@@ -59,10 +59,11 @@ export function Toolbar(props: ToolbarProps): ReactNode {
         Run
       </Button>
       {RUN_COMMANDS.filter((command) => run?.commands.includes(command)).map((command) => (
-        <CommandButton key={command} setup={setup} command={command} />
+        <CommandButton key={command} setup={setup} command={command} shown={run?.shown} />
       ))}
       <span className="toolbar-summary" role="status">
-        {run && `Run ${run.runNumber} · ${run.stateText} · ${accepted} of ${tasks.length} accepted`}
+        {run &&
+          `Run ${run.shown.runNumber} · ${run.stateText} · ${accepted} of ${tasks.length} accepted`}
       </span>
       {chip('attention', 'bell-dot', 'waiting for you')}
       {chip('failure', 'error', 'failed')}

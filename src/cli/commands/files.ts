@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { preferredAgentOf } from '../../agents/locate';
 import { EXIT, Problem } from '../../common/problem';
-import { count } from '../../common/words';
+import { count, printable } from '../../common/words';
 import { findRepository } from '../../git/repository';
 import { callerFromEnvironment } from '../../project/caller';
 import { initProject } from '../../project/init';
@@ -9,7 +9,7 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
 import { answer, paintOf, writeLines, type Invocation, type OutputOptions } from '../invocation';
-import { diagnosticLines, oneLine, printable, shellWord } from '../view/text';
+import { diagnosticLines, oneLine, shellWord } from '../view/text';
 
 export async function init(cli: Invocation, options: OutputOptions): Promise<number> {
   const { checkout } = await findRepository(cli.cwd);

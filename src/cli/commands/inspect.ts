@@ -1,6 +1,7 @@
 import { text as textOf } from 'node:stream/consumers';
 import { StringDecoder } from 'node:string_decoder';
 import { EXIT } from '../../common/problem';
+import { printable } from '../../common/words';
 import { streamPatch } from '../../git/inspect';
 import type { Attachment } from '../../protocol/client';
 import { taskIn } from '../../protocol/status';
@@ -14,7 +15,7 @@ import {
   type OutputStream,
 } from '../invocation';
 import { withRun } from '../runner-session';
-import { oneLine, printable } from '../view/text';
+import { oneLine } from '../view/text';
 
 interface InspectOptions extends OutputOptions {
   run?: number;

@@ -1,6 +1,7 @@
 import { listIds, type BoardSnapshot, type BoardTask } from '../../board/task';
+import { printable } from '../../common/words';
 import { stagesOf } from '../../workflow/graph';
-import { oneLine, printable, type Paint } from './text';
+import { oneLine, type Paint } from './text';
 
 export function taskLine(task: BoardTask, paint: Paint): string {
   const status = paint('dim', oneLine(`[${describeStatus(task)}]`));

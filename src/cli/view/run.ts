@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import { usageParts } from '../../common/usage';
-import { count, elapsedWords, listed } from '../../common/words';
+import { count, elapsedWords, listed, printable } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
@@ -11,7 +11,7 @@ import {
   type TaskState,
   type TaskStatus,
 } from '../../protocol/status';
-import { oneLine, printable, shellWord, type Paint, type TextStyle } from './text';
+import { oneLine, shellWord, type Paint, type TextStyle } from './text';
 
 const MARKS: Record<TaskState, [string, TextStyle]> = {
   waiting: ['·', 'dim'],

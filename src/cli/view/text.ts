@@ -1,20 +1,13 @@
 import { relative } from 'node:path';
 import type { styleText } from 'node:util';
 import { forSh } from '../../common/shell-quoting';
-import { singleSpaced } from '../../common/words';
+import { printable, singleSpaced } from '../../common/words';
 import type { Diagnostic } from '../../workflow/model';
 
 export type TextStyle = Parameters<typeof styleText>[0];
 
 /** Adds a colour or style, where the output can show it. */
 export type Paint = (style: TextStyle, text: string) => string;
-
-/** Text from files and agents must not steer the terminal, nor reorder a line. Line breaks and tabs stay. */
-export function printable(text: string): string {
-  return text
-    .replace(/\r\n/g, '\n')
-    .replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, '\uFFFD');
-}
 
 /** The same JSON, with escapes for what `JSON.stringify` leaves of such characters. */
 export function inertJson(json: string): string {

@@ -5,7 +5,7 @@ import type { BoardProblem, BoardTask } from '../../board/task';
 import { shorten } from '../../common/words';
 import { taskIn } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
-import { commandsFor, commandToOpen, currentRunOf } from '../commands/target';
+import { commandsFor, commandToOpen, currentRunOf, refTo } from '../commands/target';
 import type { Project } from '../projects/project';
 import { rowsByProject, RowTree, type Row } from '../views/row-tree';
 import { stateIcon } from '../views/task-rows';
@@ -190,7 +190,7 @@ class BoardRows {
     const kind = atWork ? ['task', atWork.state, atWork.reason] : ['board-task', groupOf(task)];
     const command = atWork ? commandToOpen(atWork) : 'plait.board.edit';
     return {
-      ref: reference,
+      ref: { ...refTo({ workflow, run: inRun && run, task: inRun }), ...reference },
       item: {
         id: JSON.stringify([this.#uri, groupOf(task), reference.task]),
         label: oneLine(task.subject),

@@ -4,13 +4,13 @@ import { errorCode } from '../../common/problem';
 import { count, listed } from '../../common/words';
 import type { Params } from '../../protocol/requests';
 import { answered, confirm, withProgress } from '../messages';
-import { closeReviewsOf } from '../review/changes';
 import { prepareToFinish } from '../review/conflicts';
 import type { ReviewComments } from '../review/review-comments';
 import { revisionMessage } from '../review/revision-message';
+import { closeReviewsOf } from '../review/tabs';
 import { saveDocuments } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
-import type { TaskTarget } from './target';
+import { requestAbout, runName, type TaskTarget } from './target';
 import { TargetCommands } from './target-commands';
 
 const SNAPSHOT_KEPT = 'Its work so far is kept as a snapshot.';
@@ -28,8 +28,9 @@ export function registerDecisions(
     send: (decision: Params<'accept'>) => Promise<unknown>,
   ): Promise<void> => {
     const decision = await decisionAbout(target);
-    await withProgress(`Plait: ${target.task.title}`, () => send(decision));
-    comments.discard(target);
+    await comments.discardAfter(target, () =>
+      withProgress(`Plait: ${target.task.title}`, () => send(decision)),
+    );
     await closeReviewsOf(target);
   };
 
@@ -37,7 +38,7 @@ export function registerDecisions(
     commands.onTask('accept', async (target) => {
       const unsent = comments.about(target).length;
       if (unsent > 0) {
-        const question = `Accept "${target.task.title}" and discard ${count(unsent, 'comment')}?`;
+        const question = `Accept ${taskName(target)} and discard ${count(unsent, 'comment')}?`;
         await confirm(question, 'Revise would send your comments to the agent.', 'Accept');
       }
       await decide(target, (decision) => target.workflow.project.request('accept', decision));
@@ -59,10 +60,10 @@ export function registerDecisions(
       );
     }),
     commands.onTask('skip', async (target) => {
-      const { title, commit, live } = target.task;
+      const { commit, live } = target.task;
       if (commit !== null || live) {
         await confirm(
-          `Skip "${title}"?`,
+          `Skip ${taskName(target)}?`,
           `The tasks after it go on without it. ${SNAPSHOT_KEPT}`,
           'Skip',
         );
@@ -89,18 +90,22 @@ export function registerDecisions(
 }
 
 /** Saves the person's edits in the worktree first, because a decision takes what is on disk. */
-export async function decisionAbout({ workflow, task }: TaskTarget): Promise<Params<'accept'>> {
-  const { worktree } = task;
+export async function decisionAbout(target: TaskTarget): Promise<Params<'accept'>> {
+  const { id, commit, worktree } = target.task;
   if (worktree) await saveDocuments((path) => isInside(path, worktree));
-  return { workflow: workflow.name, task: task.id, caller: await workflow.project.caller() };
+  const caller = await target.workflow.project.caller();
+  return { ...requestAbout(target), task: id, result: commit, caller };
+}
+
+function taskName(target: TaskTarget): string {
+  return `"${target.task.title}" in ${runName(target)}`;
 }
 
 /** Resolves with whether the conflicts in its baseline stay as they were resolved. */
-async function confirmRedo({
-  task: { title, commit, live, resolvedConflicts },
-}: TaskTarget): Promise<boolean> {
+async function confirmRedo(target: TaskTarget): Promise<boolean> {
+  const { commit, live, resolvedConflicts } = target.task;
   const [question, detail] = [
-    `Redo "${title}"?`,
+    `Redo ${taskName(target)}?`,
     `It starts again from its baseline. ${SNAPSHOT_KEPT}`,
   ];
   if (resolvedConflicts.length === 0) {
@@ -112,10 +117,10 @@ async function confirmRedo({
   return (await confirm(question, `${detail}\n\n${conflict}`, keep, 'Resolve Again')) === keep;
 }
 
-function askForRevision({ task }: TaskTarget, comments: number): Promise<string> {
+function askForRevision(target: TaskTarget, comments: number): Promise<string> {
   return answered(
     vscode.window.showInputBox({
-      title: `Revise "${task.title}"`,
+      title: `Revise ${taskName(target)}`,
       prompt:
         comments > 0
           ? `Your ${count(comments, 'comment')} on the diff will be sent to the task's session.`

@@ -5,26 +5,8 @@ import { allTasksOf, type RunStatus } from '../../protocol/status';
 import { answered, confirm, notify, runsCommand, withProgress } from '../messages';
 import { oneLine, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { refTo, type RunTarget } from './target';
+import { refTo, requestAbout, runName, type RunTarget } from './target';
 import { TargetCommands } from './target-commands';
-
-const LANDING_CHOICES = [
-  {
-    label: '$(git-merge) Merge',
-    detail: "Merge into the branch you have checked out, keeping each task's commit.",
-    options: { squash: false, mark: false },
-  },
-  {
-    label: '$(git-commit) Squash',
-    detail: 'Add the whole change to the branch you have checked out, as one commit.',
-    options: { squash: true, mark: false },
-  },
-  {
-    label: '$(check) Mark as Landed',
-    detail: 'Change nothing here: the work was merged elsewhere, such as in a pull request.',
-    options: { squash: false, mark: true },
-  },
-];
 
 /** What a person does with a finished run. */
 export function registerLanding(runs: WorkspaceRuns): vscode.Disposable {
@@ -37,14 +19,44 @@ export function registerLanding(runs: WorkspaceRuns): vscode.Disposable {
   );
 }
 
-async function sync({ workflow: { project, name }, run }: RunTarget, onto?: string): Promise<void> {
-  const request = { workflow: name, caller: await project.caller(), onto };
+async function sync(target: RunTarget, onto?: string): Promise<void> {
+  const {
+    workflow: { project, name },
+    run,
+  } = target;
+  const request = { ...requestAbout(target), caller: await project.caller(), onto };
   const after = await withProgress(`Plait: syncing ${name}`, () =>
     project.request('sync', request),
   );
-  if (after.state === 'done' && after.integration.commit === run.integration.commit) {
-    void notify('info', `"${name}" already has every commit of its base branch.`);
+  if (after.state === run.state && after.integration.commit === run.integration.commit) {
+    void notify(
+      'info',
+      `"${name}" already has every commit of ${after.baseBranch ?? 'its base branch'}.`,
+    );
   }
+}
+
+type LandingChoice = vscode.QuickPickItem & { options: { squash: boolean; mark: boolean } };
+
+function landingChoices(branch: string | null): LandingChoice[] {
+  const into = plainText(branch ?? 'your branch');
+  return [
+    {
+      label: `$(git-merge) Merge into ${into}`,
+      detail: "Keeps each task's commit.",
+      options: { squash: false, mark: false },
+    },
+    {
+      label: `$(git-commit) Squash into ${into}`,
+      detail: 'Adds the whole change as one commit.',
+      options: { squash: true, mark: false },
+    },
+    {
+      label: '$(check) Mark as Landed',
+      detail: 'Changes nothing here: the work was merged elsewhere, such as in a pull request.',
+      options: { squash: false, mark: true },
+    },
+  ];
 }
 
 async function land(target: RunTarget): Promise<void> {
@@ -53,13 +65,14 @@ async function land(target: RunTarget): Promise<void> {
     run,
   } = target;
   const branch = await currentBranch(await project.repository());
-  const title = `Land run ${run.runNumber} of "${name}"${branch ? ` on ${branch}` : ''}`;
+  const title = `Land ${runName(target)}${branch ? ` on ${branch}` : ''}`;
   const overridden = allTasksOf(run).filter((task) => task.overridden);
   const names = oneLine(overridden.map((task) => `"${task.title}"`).join(', '));
   const warning = overridden.length > 0 ? `Accepted, check overridden: ${names}.` : '';
   const picker = { title, prompt: warning ? plainText(warning) : undefined };
-  const { options } = await answered(vscode.window.showQuickPick(LANDING_CHOICES, picker));
-  const request = { workflow: name, caller: await project.caller(), ...options };
+  const { options } = await answered(vscode.window.showQuickPick(landingChoices(branch), picker));
+  const shown = { ...requestAbout(target), result: run.integration.commit, branch };
+  const request = { ...shown, caller: await project.caller(), ...options };
   const send = (check: boolean): Promise<RunStatus> =>
     withProgress(`Plait: landing ${name}`, () => project.request('land', { ...request, check }));
   const { landing } = await send(true).catch(async (error: unknown) => {
@@ -83,15 +96,16 @@ async function land(target: RunTarget): Promise<void> {
   });
 }
 
-async function undoLanding({ workflow: { project, name }, run }: RunTarget): Promise<void> {
-  const { landing, runNumber } = run;
+async function undoLanding(target: RunTarget): Promise<void> {
+  const { project, name } = target.workflow;
+  const { landing } = target.run;
   const effect =
     landing?.kind === 'mark'
       ? 'No branch changes'
       : `${landing?.branch ?? 'Your branch'} goes back to where it was`;
-  const question = `Take back the landing of run ${runNumber} of "${name}"?`;
+  const question = `Take back the landing of ${runName(target)}?`;
   await confirm(question, `${effect}, and the run is done again.`, 'Undo Landing');
-  const request = { workflow: name, caller: await project.caller() };
+  const request = { ...requestAbout(target), caller: await project.caller() };
   await withProgress(`Plait: undoing the landing of ${name}`, () =>
     project.request('undoLanding', request),
   );

@@ -7,6 +7,7 @@ import type { TaskTerminals } from '../terminals/task-terminals';
 import { showText } from '../text-documents';
 import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
+import { activeTarget } from './active-target';
 import { rowCommand } from './register';
 import {
   previewLines,
@@ -15,8 +16,8 @@ import {
   type RunChoice,
   type RunStarter,
 } from './run-starter';
-import { targetRefSchema, refTo, type CommandTarget } from './target';
-import { activeTarget, TargetCommands } from './target-commands';
+import { targetRefSchema, refTo, requestAbout, type CommandTarget } from './target';
+import { TargetCommands } from './target-commands';
 
 /** Starting, pausing and stopping. */
 export function registerRunCommands(
@@ -36,7 +37,7 @@ export function registerRunCommands(
     ),
     commands.onWorkflow('runFresh', async (target) => {
       await confirmFreshRun(target);
-      await run(target.workflow, { tasks: [], fresh: true });
+      await run(target.workflow, { tasks: [], fresh: true, runNumber: target.run?.runNumber });
     }),
     // Its task need not be in a run yet, nor even in the saved file.
     rowCommand('runTask', async (argument) => {
@@ -49,15 +50,21 @@ export function registerRunCommands(
           : await pickTask(near ? [near] : runs.workflows);
       await run(workflow, { tasks: [id], fresh: false });
     }),
+    commands.onTask('retry', ({ workflow, run: { runNumber }, task }) =>
+      run(workflow, { tasks: [task.id], fresh: false, keepSelection: true, runNumber }),
+    ),
     commands.onWorkflow('previewRun', async ({ workflow }) =>
       showText(`Preview of ${workflow.name}.txt`, previewText(await starter.preview(workflow))),
     ),
-    commands.onRun('pause', async ({ workflow }) => {
-      await workflow.project.request('pause', { workflow: workflow.name });
-      void notify('info', `"${workflow.name}" starts nothing new until you run it again.`);
+    commands.onRun('pause', (target) =>
+      target.workflow.project.request('pause', requestAbout(target)),
+    ),
+    commands.onRun('resume', async (target) => {
+      const { project } = target.workflow;
+      await project.request('unpause', { ...requestAbout(target), caller: await project.caller() });
     }),
-    commands.onRun('stop', ({ workflow, task }) =>
-      workflow.project.request('stop', { workflow: workflow.name, task: task?.id }),
+    commands.onRun('stop', (target) =>
+      target.workflow.project.request('stop', { ...requestAbout(target), task: target.task?.id }),
     ),
   );
 }
@@ -85,8 +92,8 @@ async function confirmFreshRun({ workflow, run }: CommandTarget): Promise<void> 
   );
 }
 
-function notifyAbout({ tasks, warnings }: Preview, workflow: ProjectWorkflow): void {
-  const reference = refTo({ workflow });
+function notifyAbout({ runNumber, tasks, warnings }: Preview, workflow: ProjectWorkflow): void {
+  const reference = { ...refTo({ workflow }), runNumber };
   const [warning] = warnings;
   if (tasks.every(({ action }) => ['keep', 'skip', 'wait'].includes(action))) {
     void notify('info', `Nothing has to run again in "${workflow.name}".`, {

@@ -13,11 +13,7 @@ import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
 
-export interface RunChoice {
-  /** Empty is the whole graph. */
-  tasks: string[];
-  fresh: boolean;
-}
+export type RunChoice = Pick<Params<'run'>, 'tasks' | 'fresh' | 'keepSelection' | 'runNumber'>;
 
 const FRESH = 'Start a Fresh Run';
 const DIALOG_LINES = 12;
@@ -42,8 +38,8 @@ export class RunStarter {
     await this.#confirmFullAccess(workflow, fullAccessUsers(definition, request.caller));
     const title = `Plait: starting ${name}`;
     const preview = await withProgress(title, () => project.request('preview', request));
-    const fresh = choice.fresh || (await wantsFreshRun(preview));
-    return (await withProgress(title, () => project.request('run', { ...request, fresh }))).preview;
+    const order = { ...request, ...(await askHowToGoOn(preview, choice)) };
+    return (await withProgress(title, () => project.request('run', order))).preview;
   }
 
   async #confirmFullAccess({ uri, name }: ProjectWorkflow, users: string[]): Promise<void> {
@@ -118,9 +114,11 @@ function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[]
 }
 
 /** Asks only before accepted agent work is given up, or a run goes on from an outdated base. */
-async function wantsFreshRun(preview: Preview): Promise<boolean> {
+async function askHowToGoOn(preview: Preview, choice: RunChoice): Promise<RunChoice> {
   const discarded = preview.tasks.filter((task) => task.discardsAgentWork).length;
-  if (preview.fresh || (discarded === 0 && !preview.baseMoved)) return false;
+  // Whoever retries a task has chosen to go on with its run.
+  const isOutdated = preview.baseMoved && !choice.keepSelection;
+  if (preview.fresh || (discarded === 0 && !isOutdated)) return choice;
   const lines = previewLines(preview.tasks.filter(({ action }) => action !== 'keep'));
   const more = lines.length - DIALOG_LINES;
   const listed = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
@@ -137,7 +135,9 @@ async function wantsFreshRun(preview: Preview): Promise<boolean> {
     'Go On with This Run',
     FRESH,
   );
-  return answer === FRESH;
+  const fresh = answer === FRESH;
+  const tasks = fresh && choice.keepSelection ? [] : choice.tasks;
+  return { ...choice, tasks, fresh, runNumber: preview.runNumber };
 }
 
 const VERBS: Record<TaskForecast['action'], string> = {

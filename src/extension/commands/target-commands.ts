@@ -1,17 +1,17 @@
-import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
-import * as z from 'zod';
 import { Problem } from '../../common/problem';
-import { taskIn } from '../../protocol/status';
+import { requireResult, runReplaced, taskIn } from '../../protocol/status';
 import { requireTrust } from '../environment';
 import { answered } from '../messages';
-import { resultUnderReview, reviewOf } from '../review/review-uri';
+import { onDidChangeOwners } from '../review/worktree-tabs';
 import { dotted, plainText, oneLine, runStateText, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
+import { activeTarget, targetShownBy } from './active-target';
 import { rowCommand, setContext } from './register';
 import {
   commandsFor,
   currentRunOf,
+  runName,
   targetRefSchema,
   STATE_COMMANDS,
   taskTargets,
@@ -21,6 +21,18 @@ import {
   type CommandTarget,
   type TaskTarget,
 } from './target';
+
+/** These change no run, so an old button may still use them. */
+const LOOKING: readonly StateCommand[] = [
+  'previewRun',
+  'openTerminal',
+  'showOutput',
+  'showChanges',
+  'showTimeline',
+];
+
+/** These are about one result. */
+const JUDGING: readonly StateCommand[] = ['accept', 'revise', 'redo', 'skip', 'land', 'openBranch'];
 
 /**
  * Registers commands that act on a target. It comes from the argument, else from the active
@@ -67,18 +79,49 @@ export class TargetCommands {
 
   async #targetOf(name: StateCommand, argument: unknown): Promise<CommandTarget> {
     const reference = targetRefSchema.safeParse(argument).data;
-    if (reference) return this.resolve(reference);
+    if (reference) return this.#asShown(name, reference);
 
     requireTrust();
+    // An editor's title bar and the Explorer pass their file. Their buttons mean nothing else.
+    const clicked = argument instanceof vscode.Uri ? argument : undefined;
+    const shown = clicked && targetShownBy(clicked, this.#runs);
+    if (shown && shown.shownAs !== 'workflow') return this.#asShown(name, shown.ref);
     await this.#runs.refresh();
+    if (clicked) {
+      const workflow = this.#runs.workflowAt(clicked);
+      if (!workflow) throw nowhere();
+      return { workflow, run: currentRunOf(workflow) };
+    }
+    return this.#fromPalette(name);
+  }
+
+  /** Refuses if the run has moved on from what the button showed. */
+  async #asShown(name: StateCommand, reference: TargetRef): Promise<CommandTarget> {
+    const target = await this.resolve(reference);
+    const { workflow, run, task } = target;
+    if (!run || reference.runNumber === undefined || LOOKING.includes(name)) return target;
+    const current = currentRunOf(workflow)?.runNumber ?? run.runNumber;
+    if (current !== run.runNumber) throw runReplaced(workflow.name, run.runNumber, current);
+    if (!commandsFor(target).includes(name)) throw noLonger({ ...target, run });
+    if (JUDGING.includes(name)) requireResult(reference.result, task ?? run.integration);
+    return target;
+  }
+
+  /** What the active editor shows. Anything else is named to the person first. */
+  async #fromPalette(name: StateCommand): Promise<CommandTarget> {
     const applies = (target: CommandTarget): boolean => commandsFor(target).includes(name);
-    // An editor's title bar and the Explorer pass their file.
-    const clicked = argument instanceof vscode.Uri ? this.#runs.workflowAt(argument) : undefined;
-    if (clicked) return { workflow: clicked, run: currentRunOf(clicked) };
     const active = activeTarget(this.#runs);
-    const decidable = active?.shownAs !== 'outdated' || name === 'showChanges';
-    const near = active && decidable ? [active, { ...active, task: undefined }] : [];
-    return near.find(applies) ?? pick(everyTarget(this.#runs).filter(applies));
+    if (active?.shownAs === 'outdated' && name === 'showChanges') return this.resolve(active.ref);
+    if (active && active.shownAs !== 'outdated') {
+      // On a task's editor, Stop means that task and never its run.
+      const near = name === 'stop' ? [active] : [active, { ...active, task: undefined }];
+      const meant = near.find(applies);
+      if (meant) return meant;
+    }
+    const targets = everyTarget(this.#runs).filter(applies);
+    const [only, other] = targets;
+    if (!only) throw nowhere();
+    return active || other || only.task ? pick(targets) : only;
   }
 }
 
@@ -88,16 +131,10 @@ function everyTarget(runs: WorkspaceRuns): CommandTarget[] {
 }
 
 async function pick(targets: CommandTarget[]): Promise<CommandTarget> {
-  const [first] = targets;
-  if (!first) throw nowhere();
-  // A task is always shown before something is decided about it.
-  if (targets.length === 1 && !first.task) return first;
-  const severalProjects = targets.some(
-    ({ workflow }) => workflow.project !== first.workflow.project,
-  );
+  const severalProjects = new Set(targets.map(({ workflow }) => workflow.project)).size > 1;
   const items = targets.map((target) => {
     const { workflow, run, task } = target;
-    const state = task ? taskStateText(task) : run && runStateText(run.state);
+    const state = task ? taskStateText(task) : run && `run ${run.runNumber}, ${runStateText(run)}`;
     const place = [task && workflow.name, severalProjects && workflow.project.name];
     return {
       target,
@@ -106,13 +143,28 @@ async function pick(targets: CommandTarget[]): Promise<CommandTarget> {
       detail: task?.message ? plainText(oneLine(task.message)) : undefined,
     };
   });
-  const placeHolder = targets.some(({ task }) => task) ? 'Select a task' : 'Select a workflow';
-  const options = { placeHolder, matchOnDescription: true };
+  const kinds = new Set(targets.map(({ task }) => (task ? 'task' : 'workflow')));
+  const options = {
+    placeHolder: `Select a ${[...kinds].join(' or a ')}`,
+    matchOnDescription: true,
+  };
   return (await answered(vscode.window.showQuickPick(items, options))).target;
 }
 
 function notRun(name: string): Problem {
   return new Problem('not-run', `"${name}" has not run yet.`, 'Run it first.');
+}
+
+function noLonger(target: RunTarget): Problem {
+  const { run, task } = target;
+  const [subject, state] = task
+    ? [`"${task.title}"`, taskStateText(task)]
+    : [runName(target), runStateText(run)];
+  return new Problem(
+    'not-applicable',
+    `Nothing was done, because the state of ${subject} is now "${state}".`,
+    'The Plait view shows the actions that it has.',
+  );
 }
 
 function nowhere(): Problem {
@@ -121,56 +173,6 @@ function nowhere(): Problem {
     'There is nothing that this command applies to now.',
     'The Plait view shows each workflow and task with the actions it has.',
   );
-}
-
-const uri = z.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
-
-// Read by shape: the tabs of the multi-file diff and merge editors have no public class.
-export const mergeTabSchema = z.object({ result: uri });
-const tabInputSchema = z.union([
-  z.object({ uri }).transform((input) => input.uri),
-  z.object({ modified: uri }).transform((input) => input.modified),
-  mergeTabSchema.transform((input) => input.result),
-  z
-    .object({ textDiffs: z.array(z.object({ modified: uri })) })
-    .transform((input) => input.textDiffs[0]?.modified),
-]);
-
-export function resourceOf(tab: vscode.Tab | undefined): vscode.Uri | undefined {
-  return tabInputSchema.safeParse(tab?.input).data;
-}
-
-interface ActiveTarget extends CommandTarget {
-  /** `outdated`: a diff of a result that has been replaced, and must not be decided on. */
-  shownAs: 'workflow' | 'changes' | 'outdated' | 'worktree';
-}
-
-/** What the active editor is about: a workflow's file, a result, or a file in a task's worktree. */
-export function activeTarget(runs: WorkspaceRuns): ActiveTarget | undefined {
-  const resource = resourceOf(vscode.window.tabGroups.activeTabGroup.activeTab);
-  if (!resource) return undefined;
-
-  const review = reviewOf(resource);
-  const workflow = runs.workflowAt(review ? vscode.Uri.parse(review.uri) : resource);
-  if (!workflow) return resource.scheme === 'file' ? ownerOf(resource.fsPath, runs) : undefined;
-  const run = currentRunOf(workflow);
-  if (!review) return { workflow, run, shownAs: 'workflow' };
-
-  const task = review.task ? taskIn(run, review.task) : undefined;
-  if (!run || run.runNumber !== review.runNumber || (review.task && !task)) return undefined;
-  const current = resultUnderReview({ workflow, run, task }) === review.result;
-  return { workflow, run, task, shownAs: current ? 'changes' : 'outdated' };
-}
-
-function ownerOf(file: string, runs: WorkspaceRuns): ActiveTarget | undefined {
-  const owner = taskTargets(runs.workflows).find(
-    ({ run, task }) =>
-      run.executionMode === 'isolated-branches' &&
-      task.state !== 'waiting' &&
-      task.worktree !== null &&
-      isInside(file, task.worktree),
-  );
-  return owner && { ...owner, shownAs: 'worktree' };
 }
 
 /**
@@ -189,6 +191,7 @@ export function registerMenuContext(runs: WorkspaceRuns): vscode.Disposable {
   };
   return vscode.Disposable.from(
     runs.onDidChangeAnything(updateAll),
+    onDidChangeOwners(updateHere),
     vscode.window.tabGroups.onDidChangeTabs(updateHere),
     vscode.window.tabGroups.onDidChangeTabGroups(updateHere),
   );

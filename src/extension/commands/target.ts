@@ -1,13 +1,26 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { allTasksOf, isUnderWay, type RunStatus, type TaskStatus } from '../../protocol/status';
+import type { Params } from '../../protocol/requests';
+import {
+  allTasksOf,
+  isBusy,
+  isSettled,
+  isUnderWay,
+  type RunStatus,
+  type TaskStatus,
+} from '../../protocol/status';
 import { hasSource, type ProjectWorkflow } from '../projects/project';
 
-/** The argument of every command. Without `runNumber` it means the current run. */
+/**
+ * The argument of every command. A button passes the run and the result that it showed; without
+ * them, it means the current ones.
+ */
 export const targetRefSchema = z.object({
   uri: z.string(),
   task: z.string().nullish(),
   runNumber: z.int().optional(),
+  /** The task's commit, or the integration's. Null while there is none. */
+  result: z.string().nullish(),
   /** One file of the task. */
   path: z.string().optional(),
 });
@@ -40,12 +53,23 @@ export function taskTargets(workflows: readonly ProjectWorkflow[]): TaskTarget[]
 }
 
 export function refTo({ workflow, run, task }: CommandTarget): TargetRef {
-  return { uri: workflow.uri.toString(), task: task?.id, runNumber: run?.runNumber };
+  const result = (task ?? run?.integration)?.commit;
+  return { uri: workflow.uri.toString(), task: task?.id, runNumber: run?.runNumber, result };
+}
+
+/** Names the run in a request, so that the runner refuses it if another has started meanwhile. */
+export function requestAbout({ workflow, run }: RunTarget): Params<'pause'> {
+  return { workflow: workflow.name, runNumber: run.runNumber };
+}
+
+/** For a dialog, which says what it is about. */
+export function runName({ workflow, run }: RunTarget): string {
+  return `run ${run.runNumber} of "${workflow.name}"`;
 }
 
 /** Equal for the same task of the same run, whatever its state. */
 export function keyOf(target: CommandTarget): string {
-  return JSON.stringify(refTo(target));
+  return JSON.stringify({ ...refTo(target), result: undefined });
 }
 
 /** Whether there is a result to compare with its baseline, or work on the way to one. */
@@ -62,7 +86,9 @@ export const STATE_COMMANDS = [
   'runFresh',
   'previewRun',
   'runTask',
+  'retry',
   'pause',
+  'resume',
   'stop',
   'finish',
   'finishWhenIdle',
@@ -82,6 +108,7 @@ export const STATE_COMMANDS = [
   'undoLanding',
   'openBranch',
   'showTimeline',
+  'removeWorkflow',
 ] as const;
 export type StateCommand = (typeof STATE_COMMANDS)[number];
 
@@ -115,15 +142,29 @@ function ofRun({ workflow, run }: RunTarget): Applies {
   const done = run.state === 'done' && integrated;
   return {
     runFresh: hasSource(workflow),
-    pause: live,
+    pause: live && !run.hold,
+    resume: run.hold === 'paused',
     stop: live,
     showChanges: integrated,
     showTimeline: true,
-    sync: done && run.baseBranch !== null,
+    sync: canSync(run),
     land: done,
     undoLanding: run.state === 'landed',
     openBranch: done,
+    removeWorkflow: !hasSource(workflow) && !isBusy(run),
   };
+}
+
+/** Also when the integration has failed or waits: the base branch may have the remedy by now. */
+function canSync({ baseBranch, state, tasks, integration }: RunStatus): boolean {
+  const atRest = state !== 'running' && state !== 'landed' && integration.state !== 'waiting';
+  return baseBranch !== null && atRest && tasks.every(isSettled);
+}
+
+/** Not after Pause or Stop of the whole run, which one task's button must not take back. */
+function canRetry({ hold }: RunStatus, { state, reason }: TaskStatus): boolean {
+  if (state === 'stopped') return !hold || reason === 'crash';
+  return state === 'failed' && hold !== 'paused';
 }
 
 function ofTask({ workflow, run, task }: TaskTarget): Applies {
@@ -134,6 +175,8 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
     ...decisions,
     finishWhenIdle: canFinish && task.state === 'running',
     runTask: idle && hasSource(workflow) && task !== run.integration,
+    retry: hasSource(workflow) && canRetry(run, task),
+    sync: task === run.integration && task.state !== 'accepted' && canSync(run),
     openTerminal: task.live || (task.state === 'review' && task.agent !== null),
     showOutput: task.workedMs > 0 || task.live,
     showChanges: hasChanges({ workflow, run, task }),

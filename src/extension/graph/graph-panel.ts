@@ -133,7 +133,7 @@ export class GraphPanel implements vscode.Disposable {
           (known) => known === message.command,
         );
         if (!name) throw new Error(`The graph cannot run the command "${message.command}".`);
-        const reference = { uri: this.#uri.toString(), task: message.task };
+        const reference = { uri: this.#uri.toString(), task: message.task, ...message.shown };
         await vscode.commands.executeCommand(`plait.${name}`, reference);
         return;
       }

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import type { HostMessage, TaskProgress } from '../../protocol/graph-messages';
+import type { HostMessage, Shown, TaskProgress } from '../../protocol/graph-messages';
 import {
   allTasksOf,
   warningsOf,
   type RunState,
+  type RunStatus,
   type TaskForecast,
   type TaskStatus,
 } from '../../protocol/status';
@@ -26,6 +27,7 @@ export class RunFeed implements vscode.Disposable {
   /** A task that has not changed is the same object, so only the others need be sent. */
   #sent = new Map<string, TaskStatus>();
   #runState: RunState | undefined;
+  #hold: RunStatus['hold'];
   #anyOutdated = false;
   #timer: NodeJS.Timeout | undefined;
   #previews = Promise.resolve();
@@ -60,12 +62,18 @@ export class RunFeed implements vscode.Disposable {
       return;
     }
 
-    const whole = options.whole || [...before.keys()].some((id) => !this.#sent.has(id));
-    const changed = allTasksOf(run).filter((task) => whole || before.get(task.id) !== task);
+    // A task's commands also depend on a pause, and the integration's on the run's state.
+    const isHeldAnew = run.hold !== this.#hold;
+    this.#hold = run.hold;
+    const whole =
+      options.whole || isHeldAnew || [...before.keys()].some((id) => !this.#sent.has(id));
+    const changed = allTasksOf(run).filter(
+      (task) => whole || before.get(task.id) !== task || task === run.integration,
+    );
     const commands = commandsFor({ workflow, run });
     this.#post({
       type: 'run',
-      run: { runNumber: run.runNumber, stateText: runStateText(run.state), commands },
+      run: { shown: shownOf(run, run.integration), stateText: runStateText(run), commands },
       tasks: changed.map((task) => progressOf({ workflow, run, task })),
       whole,
     });
@@ -95,12 +103,17 @@ export class RunFeed implements vscode.Disposable {
   }
 }
 
+function shownOf({ runNumber }: RunStatus, { commit }: TaskStatus): Shown {
+  return { runNumber, result: commit };
+}
+
 function progressOf(target: TaskTarget): TaskProgress {
   const { id, state, overridden, agent, message, lastMessage, workedMs, workingSince } =
     target.task;
-  const shown = { id, state, overridden, agent, message, lastMessage, workedMs, workingSince };
+  const own = { id, state, overridden, agent, message, lastMessage, workedMs, workingSince };
   return {
-    ...shown,
+    ...own,
+    shown: shownOf(target.run, target.task),
     stateText: taskStateText(target.task),
     warnings: warningsOf(target.task),
     commands: commandsFor(target),

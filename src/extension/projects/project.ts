@@ -13,7 +13,7 @@ import {
 import type { RunnerClient } from '../../protocol/client';
 import type { Replies } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
-import type { RunStatus } from '../../protocol/status';
+import { isBusy, isFinished, type RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
 import { requireTrust, windowSetup } from '../environment';
 import { answered, log } from '../messages';
@@ -56,6 +56,7 @@ export class Project {
   /** It is among `workflows` once it has been run. */
   readonly board: ProjectWorkflow;
   readonly #listener: ProjectListener;
+  readonly #memory: vscode.Memento;
   readonly #watcher: vscode.FileSystemWatcher;
   readonly #onFolder = (): void => void this.refresh();
   readonly #statuses = new Map<string, RunStatus>();
@@ -71,7 +72,9 @@ export class Project {
   constructor(
     readonly root: string,
     listener: ProjectListener,
+    memory: vscode.Memento,
   ) {
+    this.#memory = memory;
     this.#listener = listener;
     this.board = {
       project: this,
@@ -98,8 +101,22 @@ export class Project {
     return existsSync(join(this.root, BOARD_FOLDER)) || this.#isLinked();
   }
 
+  /** Those to show: one without a file, only while its run has something left for a person. */
   get workflows(): readonly ProjectWorkflow[] {
-    return this.#workflows;
+    return this.#workflows.filter(
+      (it) => hasSource(it) || !this.#isPutAway(this.statusOf(it.name)),
+    );
+  }
+
+  /** Also one that is no longer shown, whose landing can still be undone. */
+  workflowAt(uri: vscode.Uri): ProjectWorkflow | undefined {
+    return [...this.#workflows, this.board].find((it) => it.uri.toString() === uri.toString());
+  }
+
+  /** Takes a run without a file off the list, unless it goes on again. Nothing is deleted. */
+  async remove(run: RunStatus): Promise<void> {
+    await this.#memory.update(this.#removalKey(run), run.startedAt);
+    this.#listener.workflowsChanged();
   }
 
   /** The runner, if the window is connected to one. Never starts it. */
@@ -169,6 +186,17 @@ export class Project {
     this.#link?.dispose();
   }
 
+  #removalKey({ workflow }: RunStatus): string {
+    return `removed:${this.#uriOfRun(workflow).toString()}`;
+  }
+
+  #isPutAway(run: RunStatus | undefined): boolean {
+    if (!run) return true;
+    const isOver =
+      run.executionMode === 'shared-workspace' ? isFinished(run) : run.state === 'landed';
+    return isOver || this.#memory.get(this.#removalKey(run)) === run.startedAt;
+  }
+
   #isLinked(): boolean {
     return statSync(join(this.root, '.git'), { throwIfNoEntry: false })?.isFile() ?? false;
   }
@@ -180,11 +208,14 @@ export class Project {
   }
 
   #setStatus(status: RunStatus): void {
+    const shown = this.workflows.length;
     this.#statuses.set(status.workflow, status);
+    const removal = this.#removalKey(status);
+    if (this.#memory.get(removal) && isBusy(status)) void this.#memory.update(removal, undefined);
     if (!this.#workflows.some(({ name }) => name === status.workflow)) {
       this.#workflows.push(this.#workflow(status.workflow, null));
-      this.#listener.workflowsChanged();
     }
+    if (this.workflows.length !== shown) this.#listener.workflowsChanged();
     for (const workflow of this.#workflows) {
       if (workflow.name === status.workflow) this.#listener.runChanged(workflow);
     }

@@ -1,14 +1,13 @@
-import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
 import { elapsedWords, listed } from '../../common/words';
 import type { Changes, Replies } from '../../protocol/replies';
 import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';
-import { hasChanges, type RunTarget, type TaskTarget } from '../commands/target';
-import { resourceOf } from '../commands/target-commands';
+import { hasChanges, type RunTarget } from '../commands/target';
 import { showText } from '../text-documents';
 import { dotted, taskStateText, usageText } from '../wording';
 import { isReviewOf, reviewUri } from './review-uri';
+import { tabsWhere } from './tabs';
 
 export type DiffEntry = Changes['files'][number];
 
@@ -66,24 +65,6 @@ export async function showChanges(target: RunTarget): Promise<void> {
     ...resolutions,
     ...files,
   ]);
-}
-
-/** After a decision its diffs are outdated, and its worktree may go to another task. */
-export async function closeReviewsOf(target: TaskTarget): Promise<void> {
-  const worktree = target.run.executionMode === 'isolated-branches' && target.task.worktree;
-  const inWorktree = (uri: vscode.Uri): boolean =>
-    !!worktree && uri.scheme === 'file' && isInside(uri.fsPath, worktree);
-  const tabs = tabsWhere((uri) => isReviewOf(uri, target) || inWorktree(uri));
-  await vscode.window.tabGroups.close(tabs, true);
-}
-
-function tabsWhere(matches: (resource: vscode.Uri) => boolean): vscode.Tab[] {
-  return vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter((tab) => {
-      const resource = resourceOf(tab);
-      return resource !== undefined && matches(resource);
-    });
 }
 
 /** What to read before the diff: what was said, and what the check printed. Markdown source. */

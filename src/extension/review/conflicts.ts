@@ -3,11 +3,12 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Problem } from '../../common/problem';
 import { conflictSides, conflictVersions, unmergedPaths } from '../../git/inspect';
-import { refTo, type TaskTarget } from '../commands/target';
-import { mergeTabSchema } from '../commands/target-commands';
+import { refTo, requestAbout, type TaskTarget } from '../commands/target';
 import { answered, runsCommand, notify } from '../messages';
 import { plainText } from '../wording';
 import { reviewUri } from './review-uri';
+import { mergeTabSchema } from './tabs';
+import { giveTab } from './worktree-tabs';
 
 const completedSchema = z.object({ successful: z.literal(true) });
 
@@ -28,6 +29,7 @@ export async function resolveConflict(target: TaskTarget): Promise<void> {
     return;
   }
   const at = (blob: string): vscode.Uri => reviewUri(target, path, { blob });
+  giveTab(output, target);
   // The command behind the built-in git extension's "Resolve in Merge Editor".
   await vscode.commands.executeCommand('_open.mergeEditor', {
     base: sides.base ? at(sides.base) : reviewUri(target, path, 'nothing'),
@@ -57,10 +59,11 @@ export async function prepareToFinish(target: TaskTarget): Promise<void> {
 }
 
 /** For a file that cannot be merged line by line. */
-async function chooseSide(
-  { workflow: { project, name }, task }: TaskTarget,
-  path: string,
-): Promise<void> {
+async function chooseSide(target: TaskTarget, path: string): Promise<void> {
+  const {
+    workflow: { project },
+    task,
+  } = target;
   const versions = await conflictVersions(task.worktree ?? '', path);
   const items = (['ours', 'theirs'] as const).map((side) => ({
     side,
@@ -72,7 +75,7 @@ async function chooseSide(
   const title = `${path} is binary, or one side deleted or moved it`;
   const { side } = await answered(vscode.window.showQuickPick([...items, asItIs], { title }));
   await project.request('chooseSide', {
-    workflow: name,
+    ...requestAbout(target),
     task: task.id,
     caller: await project.caller(),
     path,

@@ -9,6 +9,7 @@ import { reportOn, reviewTitle, showChanges } from './changes';
 import { resolveConflict } from './conflicts';
 import { REVIEW_SCHEME, reviewOf } from './review-uri';
 import { restoreSnapshot } from './snapshots';
+import { giveTab } from './worktree-tabs';
 
 /** The ways to look at what a task did, and to take over by hand. */
 export function registerReview(runs: WorkspaceRuns): vscode.Disposable {
@@ -48,6 +49,7 @@ function worktreeOf({ task }: TaskTarget): vscode.Uri {
 
 async function editInWorktree(target: TaskTarget): Promise<void> {
   const file = vscode.Uri.joinPath(worktreeOf(target), target.path ?? '');
+  giveTab(file, target);
   await vscode.commands.executeCommand('vscode.open', file);
 }
 

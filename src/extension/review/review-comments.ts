@@ -1,19 +1,24 @@
 import * as vscode from 'vscode';
-import { taskIn } from '../../protocol/status';
+import { count } from '../../common/words';
+import { targetOfReview } from '../commands/active-target';
 import { command } from '../commands/register';
-import { currentRunOf, type TaskTarget } from '../commands/target';
+import type { TaskTarget } from '../commands/target';
+import { notify } from '../messages';
+import { showText } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { isReviewOf, reviewOf } from './review-uri';
-import type { LineComment } from './revision-message';
+import { revisionMessage, type LineComment } from './revision-message';
 
 const MEMORY_KEY = 'reviewComments';
 
 type SavedComment = LineComment & { document: string };
 
-/** Comments on the lines of a diff. They are kept, across reloads, until the task is decided. */
+/** Comments on the lines of a diff. They belong to one result, and are kept across reloads. */
 export class ReviewComments implements vscode.Disposable {
   readonly #controller = vscode.comments.createCommentController('plait', 'Plait review');
   readonly #saved = new Map<vscode.CommentThread, SavedComment>();
+  /** Those of a decision that is under way. */
+  readonly #deciding = new Set<vscode.CommentThread>();
   readonly #memory: vscode.Memento;
   readonly #subscriptions: vscode.Disposable;
 
@@ -34,6 +39,7 @@ export class ReviewComments implements vscode.Disposable {
     }
     this.#subscriptions = vscode.Disposable.from(
       this.#controller,
+      runs.onDidChangeAnything(() => this.#removeOutdated(runs)),
       command('addComment', (reply) => this.#add(reply as vscode.CommentReply)),
       command('deleteComment', (thread) => this.#remove([thread as vscode.CommentThread])),
     );
@@ -43,8 +49,16 @@ export class ReviewComments implements vscode.Disposable {
     return this.#threadsOf(target).flatMap((thread) => this.#saved.get(thread) ?? []);
   }
 
-  discard(target: TaskTarget): void {
-    this.#remove(this.#threadsOf(target));
+  /** Discards the comments on the task's result, unless the decision about it is refused. */
+  async discardAfter(target: TaskTarget, decide: () => Promise<unknown>): Promise<void> {
+    const threads = this.#threadsOf(target);
+    for (const thread of threads) this.#deciding.add(thread);
+    try {
+      await decide();
+      this.#remove(threads);
+    } finally {
+      for (const thread of threads) this.#deciding.delete(thread);
+    }
   }
 
   dispose(): void {
@@ -52,7 +66,24 @@ export class ReviewComments implements vscode.Disposable {
   }
 
   #threadsOf(target: TaskTarget): vscode.CommentThread[] {
-    return [...this.#saved.keys()].filter(({ uri }) => isReviewOf(uri, target));
+    return [...this.#saved.keys()].filter(
+      ({ uri }) => isReviewOf(uri, target) && reviewOf(uri)?.result === target.task.commit,
+    );
+  }
+
+  /** A result can be replaced from anywhere: the command line, another window, an upstream task. */
+  #removeOutdated(runs: WorkspaceRuns): void {
+    const outdated = [...this.#saved].filter(
+      ([thread]) => !this.#deciding.has(thread) && isReplaced(thread.uri, runs),
+    );
+    if (outdated.length === 0) return;
+    this.#remove(outdated.map(([thread]) => thread));
+    const text = revisionMessage(
+      '',
+      outdated.map(([, comment]) => comment),
+    );
+    const removed = `Plait removed ${count(outdated.length, 'unsent comment')} on a result that has been replaced.`;
+    void notify('info', removed, { Show: () => showText('Unsent comments.txt', `${text}\n`) });
   }
 
   async #add({ thread, text }: vscode.CommentReply): Promise<void> {
@@ -97,10 +128,14 @@ export class ReviewComments implements vscode.Disposable {
 
 function canRevise(uri: vscode.Uri, runs: WorkspaceRuns): boolean {
   const review = reviewOf(uri);
-  const workflow = review && runs.workflowAt(vscode.Uri.parse(review.uri));
-  if (!workflow || !review.task || typeof review.content !== 'object') return false;
-  if (!('side' in review.content)) return false;
-  const run = currentRunOf(workflow);
-  const task = taskIn(run, review.task);
-  return run?.runNumber === review.runNumber && !!task?.actions.includes('revise');
+  if (typeof review?.content !== 'object' || !('side' in review.content)) return false;
+  const shown = targetOfReview(review, runs);
+  return shown?.shownAs === 'changes' && !!shown.task?.actions.includes('revise');
+}
+
+/** A task that waits shows no result, and may come back with the same one. */
+function isReplaced(uri: vscode.Uri, runs: WorkspaceRuns): boolean {
+  const review = reviewOf(uri);
+  const shown = review && targetOfReview(review, runs);
+  return shown?.shownAs === 'outdated' && shown.task?.state !== 'waiting';
 }

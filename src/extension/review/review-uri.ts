@@ -6,8 +6,6 @@ export const REVIEW_SCHEME = 'plait-review';
 
 /** A document's address says all there is to know about it, so its tab survives a reload. */
 const reviewSchema = targetRefSchema.extend({
-  /** The commit under review. Null for a task that has no result. */
-  result: z.string().nullable(),
   content: z.union([
     z.object({ commit: z.string(), side: z.enum(['before', 'after']) }),
     z.object({ blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
@@ -18,12 +16,8 @@ const reviewSchema = targetRefSchema.extend({
 });
 export type Review = z.infer<typeof reviewSchema>;
 
-export function resultUnderReview({ run, task }: RunTarget): string | null {
-  return (task ?? run.integration).commit;
-}
-
 export function reviewUri(target: RunTarget, path: string, content: Review['content']): vscode.Uri {
-  const review: Review = { ...refTo(target), result: resultUnderReview(target), content };
+  const review: Review = { ...refTo(target), content };
   const query = Buffer.from(JSON.stringify(review)).toString('base64url');
   return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${path}`, query });
 }

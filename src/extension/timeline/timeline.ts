@@ -93,7 +93,7 @@ export function timelinePage(
   const totals = (Object.keys(TIME_USES) as TimeUse[])
     .filter((use) => use !== 'limit' || timeSpent(all, use) > 0)
     .map((use) => figure(TIME_USES[use], durationWords(timeSpent(all, use)), use));
-  const facts = dotted(`Run ${run.runNumber}`, runStateText(run.state), dateText(run.startedAt));
+  const facts = dotted(`Run ${run.runNumber}`, runStateText(run), dateText(run.startedAt));
   return `<!doctype html>
 <html lang="en">
 <head>

@@ -1,17 +1,28 @@
 import * as vscode from 'vscode';
-import type { RunStatus } from '../../protocol/status';
-import { commandToOpen, currentRunOf, keyOf, refTo, type TaskTarget } from '../commands/target';
-import { runsCommand, notify } from '../messages';
+import { isFinished, type RunStatus } from '../../protocol/status';
+import {
+  commandToOpen,
+  currentRunOf,
+  keyOf,
+  refTo,
+  type RunTarget,
+  type TaskTarget,
+} from '../commands/target';
+import { runsCommand, notify, notifyUntil } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';
 import { oneLine, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { requestOf, waitingTasks } from './waiting-view';
 
-/** After a notification that goes unanswered, the next one waits this long and sums up. */
-const QUIET_MS = 30_000;
+/** A notification that goes unanswered is shown for this long. The next one then sums up. */
+const SHOWN_MS = 30_000;
 
-const settings = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration('plait');
-const TURN_OFF = { 'Turn Off': () => settings().update('notifications', false, true) };
+/** The one notification about a waiting task. */
+interface Announcement {
+  news: string;
+  withdrawal: AbortController;
+  timer?: NodeJS.Timeout;
+}
 
 /** Says when a task begins to wait and when a run is done. What a new window finds is not news. */
 export class Notifications implements vscode.Disposable {
@@ -20,36 +31,39 @@ export class Notifications implements vscode.Disposable {
   readonly #lastSeen = new WeakMap<ProjectWorkflow, RunStatus>();
   readonly #openedAt = Date.now();
   #announced = new Set<string>();
-  #quiet: NodeJS.Timeout | undefined;
+  #shown: Announcement | undefined;
 
   constructor(runs: WorkspaceRuns) {
     this.#runs = runs;
-    this.#subscription = runs.onDidChangeAnything(() => this.#look());
+    this.#subscription = vscode.Disposable.from(
+      runs.onDidChangeAnything(() => this.#look()),
+      vscode.window.onDidChangeWindowState(() => this.#countDown()),
+    );
   }
 
   dispose(): void {
-    clearTimeout(this.#quiet);
+    this.#withdraw();
     this.#subscription.dispose();
   }
 
   #look(): void {
-    const enabled = settings().get<boolean>('notifications', true);
+    const enabled = vscode.workspace.getConfiguration('plait').get<boolean>('notifications', true);
     const waiting = waitingTasks(this.#runs);
+    if (!waiting.some((each) => newsKey(each) === this.#shown?.news)) this.#withdraw();
     const known = ({ workflow, run }: TaskTarget): boolean =>
       !this.#lastSeen.has(workflow) && Date.parse(run.startedAt) < this.#openedAt;
     const news = waiting.filter((each) => !this.#announced.has(newsKey(each)) && !known(each));
-    if (waiting.length === 0) this.#endQuiet();
-    const heldBack = new Set(this.#quiet ? news : []);
+    const heldBack = new Set(this.#shown ? news : []);
     this.#announced = new Set(waiting.filter((each) => !heldBack.has(each)).map(newsKey));
     const [first] = news;
-    if (enabled && first && !this.#quiet) this.#announce(first, news.length - 1);
+    if (enabled && first && !this.#shown) this.#announce(first, news.length - 1);
 
     for (const workflow of this.#runs.workflows) {
       const run = currentRunOf(workflow);
       const before = this.#lastSeen.get(workflow);
       if (!run) continue;
       this.#lastSeen.set(workflow, run);
-      if (enabled && before && hasJustFinished(run, before)) announceDone(workflow, run);
+      if (enabled && before && hasJustFinished(run, before)) announceDone({ workflow, run });
     }
   }
 
@@ -58,20 +72,25 @@ export class Notifications implements vscode.Disposable {
     const request = requestOf(task);
     const more = others > 0 ? ` (and ${others} more)` : '';
     const text = `${task.title}: ${taskStateText(task)}${more}.${request ? ` ${oneLine(request)}` : ''}`;
-    const resume = (): void => {
-      this.#endQuiet();
-      this.#look();
-    };
-    this.#quiet = setTimeout(resume, QUIET_MS);
-    void notify(task.state === 'failed' ? 'warning' : 'info', text, {
-      'Go to Task': runsCommand(commandToOpen(task), refTo(target)),
-      ...TURN_OFF,
-    });
+    this.#shown = { news: newsKey(target), withdrawal: new AbortController() };
+    this.#countDown();
+    const act = runsCommand(commandToOpen(task), refTo(target));
+    void notifyUntil(this.#shown.withdrawal.signal, text, { label: 'Go to Task', act });
   }
 
-  #endQuiet(): void {
-    clearTimeout(this.#quiet);
-    this.#quiet = undefined;
+  /** From when the person can see it. */
+  #countDown(): void {
+    if (!this.#shown || !vscode.window.state.focused) return;
+    this.#shown.timer ??= setTimeout(() => {
+      this.#withdraw();
+      this.#look();
+    }, SHOWN_MS);
+  }
+
+  #withdraw(): void {
+    clearTimeout(this.#shown?.timer);
+    this.#shown?.withdrawal.abort();
+    this.#shown = undefined;
   }
 }
 
@@ -81,15 +100,14 @@ function newsKey(target: TaskTarget): string {
 
 /** A landed run is done again when its merge is undone. That is not news. */
 function hasJustFinished(run: RunStatus, before: RunStatus): boolean {
-  const wasFinished = before.state === 'done' || before.state === 'landed';
-  return run.state === 'done' && !(wasFinished && before.runNumber === run.runNumber);
+  return run.state === 'done' && !(isFinished(before) && before.runNumber === run.runNumber);
 }
 
-function announceDone(workflow: ProjectWorkflow, run: RunStatus): void {
+function announceDone({ workflow, run }: RunTarget): void {
   const reference = refTo({ workflow, run });
   const { branch } = run.integration;
   const result = branch ? ` Its result is on ${branch}.` : '';
-  void notify('info', `"${workflow.name}" is done.${result}`, {
+  void notify('info', `Run ${run.runNumber} of "${workflow.name}" is done.${result}`, {
     ...(branch && {
       'Show Changes': runsCommand('plait.showChanges', reference),
       'Land...': runsCommand('plait.land', reference),

@@ -58,11 +58,14 @@ function taskIcon({ state, overridden }: TaskStatus): vscode.ThemeIcon {
 
 /** A task at work shows when it began: a time that counts up would redraw its row every second. */
 function taskDescription(task: TaskStatus): string {
-  const warnings = warningsOf(task).length;
-  const warned = warnings > 0 && count(warnings, 'warning');
   const until = task.resumeAt && `until ${dateText(task.resumeAt)}`;
   const time = task.workingSince ? `since ${timeText(task.workingSince)}` : elapsedWords(task);
-  return dotted(taskStateText(task), warned, until, time, usageText(task.usage));
+  return dotted(taskStateText(task), warningCount(task), until, time, usageText(task.usage));
+}
+
+export function warningCount(task: TaskStatus): string | false {
+  const warnings = warningsOf(task).length;
+  return warnings > 0 && count(warnings, 'warning');
 }
 
 function tooltipOf(task: TaskStatus): string {
@@ -70,6 +73,7 @@ function tooltipOf(task: TaskStatus): string {
   const paragraphs = [
     `${task.title}\n${dotted(taskDescription(task), agent)}`,
     task.message,
+    task.conflicts.join(', '),
     ...warningsOf(task),
     task.lastMessage,
     task.branch,

@@ -6,7 +6,7 @@ import { commandToOpen, refTo, taskTargets, type TaskTarget } from '../commands/
 import { dotted, oneLine, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { RowTree, type Row } from './row-tree';
-import { taskItem } from './task-rows';
+import { taskItem, warningCount } from './task-rows';
 
 const MAX_TASKS_IN_TOOLTIP = 10;
 
@@ -43,24 +43,19 @@ export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
   );
 }
 
-/** What is asked has a row of its own, because a side bar is too narrow for it and the title. */
+/** What is asked comes last, because a side bar cuts it. The tooltip has all of it. */
 function waitingRow(target: TaskTarget, runs: WorkspaceRuns): Row {
   const { workflow, task } = target;
-  const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  const item = taskItem(target);
-  const request = oneLine(requestOf(task) ?? '');
+  const [ref, item] = [refTo(target), taskItem(target)];
   const description = dotted(
     taskStateText(task),
+    warningCount(task),
     runs.workflows.length > 1 && workflow.name,
     runs.projects.length > 1 && workflow.project.name,
+    oneLine(requestOf(task) ?? ''),
   );
-  const { tooltip, command: open } = item;
-  const requestItem = { id: `${item.id} request`, label: request, tooltip, command: open };
-  return {
-    ref: refTo(target),
-    item: { ...item, description, collapsibleState: request ? Expanded : None },
-    children: request ? [{ item: requestItem }] : [],
-  };
+  // Another result is another row, so a menu that is still open cannot decide about it.
+  return { ref, item: { ...item, id: JSON.stringify(ref), description } };
 }
 
 /** Its tooltip has the elapsed times, which can count up here without redrawing a tree. */

@@ -1,9 +1,18 @@
 import * as vscode from 'vscode';
 import { count } from '../../common/words';
 import type { Replies } from '../../protocol/replies';
-import { allTasksOf, isUnderWay, type RunStatus } from '../../protocol/status';
+import { allTasksOf, isSettled, isUnderWay, type RunStatus } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
-import { commandsFor, currentRunOf, keyOf, refTo } from '../commands/target';
+import {
+  commandsFor,
+  currentRunOf,
+  keyOf,
+  refTo,
+  runName,
+  type RunTarget,
+} from '../commands/target';
+import { TargetCommands } from '../commands/target-commands';
+import { confirm } from '../messages';
 import { checkoutAround, hasSource, type ProjectWorkflow } from '../projects/project';
 import { dateText, dotted, runStateText, usageText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
@@ -12,7 +21,7 @@ import { stateIcon, taskRow, unrunTaskRow } from './task-rows';
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
-/** The Workflows view, and the Refresh command. */
+/** The Workflows view, and its commands Refresh and Remove. */
 export function registerWorkflowsView(runs: WorkspaceRuns): vscode.Disposable {
   const tree = new RowTree('plait.workflows', async () => {
     const projects = runs.projects.map(async (project) => ({
@@ -41,12 +50,23 @@ export function registerWorkflowsView(runs: WorkspaceRuns): vscode.Disposable {
     tree,
     runs.onDidChangeWorkflows(describeFolder),
     runs.onDidChangeAnything(update),
+    new TargetCommands(runs).onRun('removeWorkflow', removeWorkflow),
     command('refresh', async () => {
       await runs.refresh();
       await runs.refreshStatuses();
       tree.redrawAll();
     }),
   );
+}
+
+async function removeWorkflow(target: RunTarget): Promise<void> {
+  const { workflow, run } = target;
+  await confirm(
+    `Remove ${runName(target)} from the Plait view?`,
+    'It has not landed. Its branches and snapshots stay, and `plait status` still shows it. It comes back with its file.',
+    'Remove',
+  );
+  await workflow.project.remove(run);
 }
 
 function whyNothingRuns(inRepository: boolean): string | undefined {
@@ -61,7 +81,7 @@ function progressOfRunsUnderWay(workflows: ProjectWorkflow[]): string {
 }
 
 function progressText({ tasks, usage }: RunStatus): string {
-  const settled = tasks.filter((task) => task.state === 'accepted' || task.state === 'skipped');
+  const settled = tasks.filter(isSettled);
   const progress = settled.length < tasks.length && `${settled.length}/${tasks.length}`;
   return dotted(progress, usageText(usage));
 }
@@ -70,7 +90,7 @@ function progressText({ tasks, usage }: RunStatus): string {
 async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
   const { tasks, errors } = await workflow.project.outlineOf(workflow);
   const run = currentRunOf(workflow);
-  const ref = { uri: workflow.uri.toString() };
+  const ref = refTo({ workflow, run });
   const broken = errors > 0 && count(errors, 'error');
   const iconWithoutRun = broken ? stateIcon('failed') : new vscode.ThemeIcon('type-hierarchy-sub');
 
@@ -84,7 +104,11 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
     item: {
       id: ref.uri,
       label: workflow.name,
-      description: dotted(broken, run ? runSummary(run) : !broken && count(tasks.length, 'task')),
+      description: dotted(
+        !hasSource(workflow) && 'no file',
+        broken,
+        run ? runSummary(run) : !broken && count(tasks.length, 'task'),
+      ),
       tooltip: dotted(
         workflow.file && vscode.workspace.asRelativePath(workflow.file),
         run && `run ${run.runNumber}, ${dateText(run.startedAt)}`,
@@ -93,7 +117,7 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
       collapsibleState: Expanded,
       contextValue: ['workflow', run?.state, ...commandsFor({ workflow, run })].join(' '),
       command: hasSource(workflow)
-        ? { title: 'Open Graph', command: 'plait.openGraph', arguments: [ref] }
+        ? { title: 'Open Graph', command: 'plait.openGraph', arguments: [refTo({ workflow })] }
         : undefined,
     },
     children: [...new Set([...inFile, ...inRun.values()]), ...earlier],
@@ -101,7 +125,7 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
 }
 
 function runSummary(run: RunStatus): string {
-  return dotted(runStateText(run.state), run.problem, !isUnderWay(run) && progressText(run));
+  return dotted(runStateText(run), run.problem, !isUnderWay(run) && progressText(run));
 }
 
 /** Changes when the window connects to a runner, without which the history cannot be read. */
@@ -140,7 +164,7 @@ function earlierRunRow(workflow: ProjectWorkflow, summary: Replies['history'][nu
     item: {
       id: JSON.stringify(ref),
       label: `Run ${runNumber}`,
-      description: dotted(runStateText(state), dateText(startedAt)),
+      description: dotted(runStateText({ state }), dateText(startedAt)),
       iconPath: stateIcon(state),
       collapsibleState: Collapsed,
       contextValue: `run showTimeline${integrated ? ' showChanges' : ''}`,

@@ -1,7 +1,7 @@
 // Runs inside the extension host. `api.test.ts` makes its repository and reads its results.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
@@ -96,8 +96,17 @@ const cases = {
 
   async "ends a detected task with the command line's exit code"() {
     const codes = [];
-    for (const name of ['chain', 'failing', 'broken', 'gated']) codes.push(await exitCodeOf(name));
-    assert.deepEqual(codes, [0, 1, 2, 3]);
+    for (const name of ['chain', 'failing', 'broken']) codes.push(await exitCodeOf(name));
+    assert.deepEqual(codes, [0, 1, 2]);
+  },
+
+  async 'keeps a detected task waiting through a review'() {
+    const code = exitCodeOf('gated');
+    await until(() => existsSync(join(folder.fsPath, '.git', 'plait', 'runs', 'gated')));
+    await until(() => statusOf('gated').state === 'needs-input');
+    await catchUp();
+    await plait('accept', 'gated', 'a');
+    assert.equal(await code, 0);
   },
 };
 

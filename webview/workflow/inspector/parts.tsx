@@ -158,7 +158,7 @@ export function RunSummary({
           <Button
             key={command}
             secondary={index > 0 || state === 'accepted'}
-            onClick={() => runCommand(command, id)}
+            onClick={() => runCommand(command, id, progress.shown)}
           >
             {setup.commands[command]?.title}
           </Button>
@@ -166,7 +166,13 @@ export function RunSummary({
         {commands
           .filter((command) => !leading.includes(command))
           .map((command) => (
-            <CommandButton key={command} setup={setup} command={command} task={id} />
+            <CommandButton
+              key={command}
+              setup={setup}
+              command={command}
+              task={id}
+              shown={progress.shown}
+            />
           ))}
       </div>
     </section>
