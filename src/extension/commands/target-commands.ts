@@ -29,6 +29,7 @@ const LOOKING: readonly StateCommand[] = [
   'showOutput',
   'showChanges',
   'showTimeline',
+  'editInWorktree',
 ];
 
 /** These are about one result. */
