@@ -1,8 +1,9 @@
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import type { PartialWorkflow } from '../partial-workflow';
 import { quote } from '../spelling';
-import type { Mapping } from '../syntax/tree';
+import type { Mapping, TextSpan } from '../syntax/tree';
 import type { WrittenTask } from '../written-tasks';
+import { findComments } from './comments';
 import type { StyledText } from './members';
 import {
   applySplices,
@@ -32,6 +33,7 @@ interface ParsedText {
   written: WrittenWorkflow;
   partial: PartialWorkflow;
   tasks: Map<string, WrittenTask>;
+  comments: TextSpan[];
 }
 
 /** A text that is changed in steps, and read again after each. */
@@ -67,7 +69,8 @@ export class TextDraft {
   }
 
   get page(): StyledText {
-    return { text: this.written.text, json: this.#json, step: this.#step };
+    const { written, comments } = this.#parsed;
+    return { text: written.text, comments, json: this.#json, step: this.#step };
   }
 
   /** All steps so far, as one edit of the original. */
@@ -125,5 +128,6 @@ export class TextDraft {
 function read(text: string): ParsedText | null {
   const { written, partial } = parseWorkflow(text);
   if (!written || !partial) return null;
-  return { written, partial, tasks: new Map(written.tasks.map((task) => [task.id, task])) };
+  const tasks = new Map(written.tasks.map((task) => [task.id, task]));
+  return { written, partial, tasks, comments: findComments(written.text, written.root) };
 }

@@ -3,16 +3,17 @@ import { entriesOf, isBlank } from '../reading';
 import { isMergeKey, resolve, type Entry, type List, type Mapping } from '../syntax/tree';
 import { dataOf, fingerprint, holds, isRecord } from './data';
 import type { TextDraft } from './draft';
+import { withEndingOf } from './folding';
 import type { FieldChange } from './graph-edit';
 import {
   insertMembers,
   membersIn,
-  removeMembers,
-  replaceValue,
   type Collection,
   type CollectionMember,
   type StyledText,
 } from './members';
+import { removeMembers } from './remove-members';
+import { replaceValue } from './replace-value';
 import type { Splice } from './splices';
 
 /** The next step towards a field's new value. What an alias or a merge key brings is overridden. */
@@ -95,9 +96,10 @@ function reconcile(
   page: StyledText,
   parent: Collection,
   member: CollectionMember,
-  value: unknown,
+  wanted: unknown,
 ): Splice[] {
   const old = member.value;
+  const value = withEndingOf(old, wanted);
   if (holds(old, value)) return [];
   if (old.kind === 'list' && Array.isArray(value) && value.length > 0) {
     return reconcileList(page, old, value);

@@ -1,13 +1,25 @@
 /** Each gesture of the graph editor, as steps on a draft. */
 import { TASK_FIELDS, WORKFLOW_FIELDS } from '../fields';
 import type { Alias, List, Scalar, TextSpan, SyntaxNode, ValueNode } from '../syntax/tree';
+import { commentsIn } from './comments';
 import { dataOf, fingerprint } from './data';
 import { UnsafeEdit, type TextDraft } from './draft';
 import type { FieldChange } from './graph-edit';
-import { insertAfter, insertMembers, membersIn, removeMembers, replaceValue } from './members';
+import { insertAfter, insertMembers, membersIn } from './members';
+import { removeMembers } from './remove-members';
 import { blockMembers, inline, spread } from './render';
+import { replaceValue } from './replace-value';
 import { setField } from './set-field';
-import { applySplices, inOrder, lineEnd, matchAt, startsLine, type Splice } from './splices';
+import {
+  applySplices,
+  inOrder,
+  lineEnd,
+  matchAt,
+  padTo,
+  pastOwnComments,
+  startsLine,
+  type Splice,
+} from './splices';
 
 export function setFields(draft: TextDraft, task: string | null, changes: FieldChange[]): void {
   const known = task === null ? WORKFLOW_FIELDS : TASK_FIELDS;
@@ -61,7 +73,9 @@ export function removeTasks(draft: TextDraft, ids: string[]): void {
   const indexes = new Set(
     [...indexesOfTasks(draft)].flatMap(([id, index]) => (gone.has(id) ? [index] : [])),
   );
-  draft.apply(removeMembers(draft.page, list, (index) => indexes.has(index)));
+  draft.apply(
+    removeMembers(draft.page, list, (index) => indexes.has(index), { withComments: true }),
+  );
 }
 
 /** Each copy follows its original, comments and all. */
@@ -79,7 +93,9 @@ export function duplicateTasks(draft: TextDraft, copies: { of: string; id: strin
       ...setField(draft, node, TASK_FIELDS, { path: ['id'], value: id }),
     ];
     const { start } = member;
-    const end = list.flow ? member.end : lineEnd(page.text, member.end);
+    const end = list.flow
+      ? member.end
+      : pastOwnComments(page.text, member.end, padTo(page.text, start));
     const copy = applySplices(
       page.text.slice(start, end),
       inOrder(changes.map((at) => ({ ...at, start: at.start - start, end: at.end - start }))),
@@ -99,7 +115,10 @@ export function renameTask(draft: TextDraft, from: string, to: string): void {
   );
   const rewrite = (node: Scalar): Splice => {
     const text = inline(to, page, { inBrackets: inBrackets.has(node), style: node.style });
-    return { start: node.start, end: node.end, text };
+    const onHeader = commentsIn(page, node).map(
+      ({ start, end }) => ` ${page.text.slice(start, end)}`,
+    );
+    return { start: node.start, end: node.end, text: text + onHeader.join('') };
   };
   const references = written.tasks
     .flatMap((task) => task.references)

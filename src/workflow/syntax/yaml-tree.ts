@@ -128,12 +128,8 @@ class TreeBuilder {
 
   #scalar(source: yaml.Scalar.Parsed, { start, end }: TextSpan): Scalar {
     const style = STYLES[source.type ?? 'PLAIN'];
-    if (style === 'block') {
-      // The line breaks after the last line belong to what surrounds it.
-      const lastCharacter = start + this.#text.slice(start, end).trimEnd().length;
-      const lineBreak = this.#text.slice(lastCharacter, end).search(/[\r\n]/);
-      if (lineBreak >= 0) end = lastCharacter + lineBreak;
-    }
+    // Like any other value, a block ends before the break of its last line.
+    if (style === 'block') end -= /\r?\n$/.exec(this.#text.slice(end - 2, end))?.[0].length ?? 0;
     return { kind: 'scalar', text: source.source, style, start, end };
   }
 

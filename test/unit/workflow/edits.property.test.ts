@@ -6,7 +6,12 @@ import { planEdit } from '../../../src/workflow/edits/plan-edit';
 import { applySplices } from '../../../src/workflow/edits/splices';
 import { findCycle } from '../../../src/workflow/graph';
 import { parseWorkflow } from '../../../src/workflow/parse';
+import type { Reading } from '../../../src/workflow/reading';
+import { commentedFile } from './commented';
 import { SAMPLES } from './samples';
+
+const SEED = Number(process.env.PLAIT_TEST_SEED ?? 5);
+const CASES = Number(process.env.PLAIT_TEST_CASES ?? 25);
 
 const NAMES = [
   'x',
@@ -168,17 +173,30 @@ function modelOf(file: string): Model {
   };
 }
 
+/** A block keeps its own ending, whatever was typed. */
+function withoutEndings(model: Model): unknown {
+  return JSON.parse(JSON.stringify(model), (_, value: unknown) =>
+    typeof value === 'string' ? value.replace(/\n+$/, '') : value,
+  );
+}
+
+const differs = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
+const COMMENT = /\s*(#|\/\/|\/\*).*/;
+
 /** The lines that hold neither a value that changes, nor an empty one, an anchor or a brace. */
 function untouchedLines(file: string, after: Model): string[] {
   const { written, partial } = parseWorkflow(file);
   if (!written || !partial) return [];
-  const differs = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
   const lines = file.replace('\uFEFF', '').split('\n');
   const touched = new Set<number>();
+  const lineOf = (offset: number) => written.lines.positionOf(offset).line - 1;
+  const isComment = (line: number) => /^\s*(#|\/[/*]|$)/.test(lines[line] ?? 'none');
+  /** With the comments that are indented under it. */
   const touch = (start: number, end: number) => {
-    const last = written.lines.positionOf(end).line;
-    for (let { line } = written.lines.positionOf(start); line <= last; line++)
-      touched.add(line - 1);
+    const { column } = written.lines.positionOf(start);
+    for (let line = lineOf(start); line <= lineOf(end) || isComment(line); line++) {
+      if (line <= lineOf(end) || lines[line]!.search(/\S/) >= column) touched.add(line);
+    }
   };
   for (const [key, { key: typed, node, value }] of written.reading.fields ?? []) {
     const isEmptied = key === 'tasks' && node.kind === 'list' && node.items.length === 0;
@@ -188,7 +206,11 @@ function untouchedLines(file: string, after: Model): string[] {
   for (const [index, { id, reading, idNode }] of written.tasks.entries()) {
     const now = after.tasks.find((task) => task.id === id);
     const first = reading.node.kind === 'mapping' ? reading.node.entries[0]?.key : idNode;
-    if (!now) touch(written.text.lastIndexOf('\n', reading.node.start - 1) + 1, reading.node.end);
+    if (!now) {
+      const dash = written.text.slice(0, reading.node.start).search(/(- *(&\w+)?(\s+#.*)*\s*)?$/);
+      touch(dash, reading.node.end);
+      for (let line = lineOf(dash) - 1; isComment(line); line--) touched.add(line);
+    }
     for (const [key, { key: typed, node, value }] of reading.fields ?? []) {
       const changed =
         key === 'dependencies'
@@ -199,46 +221,126 @@ function untouchedLines(file: string, after: Model): string[] {
     }
   }
   return lines.filter(
-    (line, index) => !touched.has(index) && !/[&*{}]|:\s*(#|$|null)|^[\s[\],-]*$/.test(line),
+    (line, index) =>
+      !touched.has(index) &&
+      (isComment(index)
+        ? line.trim() !== ''
+        : !/[&*{}]|:\s*($|null)|^[\s[\],-]*$/.test(line.replace(COMMENT, ''))),
   );
 }
 
 /** JSON needs a comma wherever a member gains a successor, and the last line may gain its break. */
 const bare = (line: string) => line.replace(/,|\r$/g, '');
 
+/** Makes the gesture, and checks the graph and the lines that it leaves. */
+function play(file: string, next: Gesture, format: 'yaml' | 'json') {
+  const model = modelOf(file);
+  const edit = perform(model, next);
+  const plan = planEdit(file, edit, format);
+  let story = `${JSON.stringify(edit)} on\n${file}\n`;
+  if (findCycle(model.tasks)) {
+    expect(plan, story).toEqual({ refusal: expect.stringContaining('cycle') as string });
+    return null;
+  }
+  if ('refusal' in plan) expect.fail(`${plan.refusal} ${story}`);
+  const edited = applySplices(file, plan.splices);
+  story += `gave\n${edited}`;
+  const setsBlock = edit.kind === 'set-fields' && blocksOf(file).size > 0;
+  if (setsBlock) expect(withoutEndings(modelOf(edited)), story).toEqual(withoutEndings(model));
+  else expect(modelOf(edited), story).toEqual(model);
+
+  const lines = edited.replace('\uFEFF', '').split('\n').map(bare);
+  let at = 0;
+  for (const line of untouchedLines(file, model)) {
+    at = lines.indexOf(bare(line), at) + 1;
+    if (at === 0) expect.fail(`Lost the line "${line}": ${story}`);
+  }
+  return { edit, edited, story };
+}
+
+/** Each field that is written as a block, by task and key. */
+function blocksOf(file: string) {
+  const blocks = new Map<string, { header: string; text: string }>();
+  const { text, reading } = parseWorkflow(file).written!;
+  const visit = ({ node, fields, items }: Reading, path: string) => {
+    if (node.kind === 'scalar' && node.style === 'block') {
+      const header = /^\S+/.exec(text.slice(node.start))![0].replace(/\d/, '');
+      blocks.set(path, { header, text: node.text });
+    }
+    for (const [key, field] of fields ?? []) visit(field, `${path}/${key}`);
+    for (const item of items ?? [])
+      visit(item, `${path}/${JSON.stringify(item.fields?.get('id')?.value ?? item.value)}`);
+  };
+  visit(reading, '');
+  return blocks;
+}
+
+const gestures = fc.array(gesture, { maxLength: 12, size: 'max' });
+
 test.each(Object.entries(SAMPLES))(
   'any edits of %s give the expected graph and keep the other lines',
   (name, sample) => {
     const format = name.endsWith('.json') ? 'json' : 'yaml';
-    const property = fc.property(fc.array(gesture, { maxLength: 12, size: 'max' }), (gestures) => {
-      let file = sample;
-      for (const next of gestures) {
-        const model = modelOf(file);
-        const edit = perform(model, next);
-        const plan = planEdit(file, edit, format);
-        const story = `${JSON.stringify(edit)} on\n${file}\n`;
-        if (findCycle(model.tasks)) {
-          expect(plan, story).toEqual({ refusal: expect.stringContaining('cycle') as string });
-          continue;
-        }
-        if ('refusal' in plan) expect.fail(`${plan.refusal} ${story}`);
-        const edited = applySplices(file, plan.splices);
-        expect(modelOf(edited), `${story}gave\n${edited}`).toEqual(model);
-
-        const lines = edited.replace('\uFEFF', '').split('\n').map(bare);
-        let at = 0;
-        for (const line of untouchedLines(file, model)) {
-          at = lines.indexOf(bare(line), at) + 1;
-          if (at === 0) expect.fail(`Lost the line "${line}": ${story}gave\n${edited}`);
-        }
-        file = edited;
-      }
+    const property = fc.property(gestures, (all) => {
+      const file = all.reduce((text, next) => play(text, next, format)?.edited ?? text, sample);
       expect(file.startsWith('\uFEFF')).toBe(sample.startsWith('\uFEFF'));
       expect(file).not.toMatch(sample.includes('\r') ? /(?<!\r)\n/ : /\r/);
       // Other tools can still read it.
       if (format === 'yaml') parseYaml(file, { merge: true });
       else if (file !== '' && !sample.startsWith('//')) JSON.parse(file);
     });
-    fc.assert(property, { seed: 5, numRuns: 25 });
+    fc.assert(property, { seed: SEED, numRuns: CASES });
   },
 );
+
+const NOTE = /note(\d+)\./g;
+const emptyLinesIn = (file: string) => file.match(/(?<=^|\n)\r?\n/g)?.length ?? 0;
+
+test('any edits keep every comment but those of a removed task, and the style of every block', () => {
+  const property = fc.property(commentedFile, gestures, ({ text, format, owners }, all) => {
+    const ownerOf = new Map(owners.entries());
+    let notes = owners.length;
+    let file = text;
+    for (const next of all) {
+      const played = play(file, next, format);
+      if (!played) continue;
+      const { edit, story } = played;
+      let { edited } = played;
+
+      for (const [note, owner] of ownerOf) {
+        if (edit.kind === 'remove' && edit.tasks.includes(owner!)) ownerOf.delete(note);
+        if (edit.kind === 'rename' && edit.from === owner) ownerOf.set(note, edit.to);
+      }
+      if (edit.kind === 'duplicate') {
+        const seen = new Set<string>();
+        edited = edited.replace(NOTE, (note, number: string) => {
+          const copy = edit.copies.find(({ of }) => of === ownerOf.get(Number(number)));
+          if (!seen.has(note) || !copy) return (seen.add(note), note);
+          ownerOf.set(notes, copy.id);
+          return `note${notes++}.`;
+        });
+      }
+      const found = Array.from(edited.matchAll(NOTE), ([, number]) => Number(number));
+      expect(
+        found.toSorted((a, b) => a - b),
+        story,
+      ).toEqual([...ownerOf.keys()]);
+
+      const before = blocksOf(file);
+      const changes = edit.kind === 'set-fields' ? edit.changes : [];
+      for (const [path, block] of blocksOf(edited)) {
+        const old = before.get(path);
+        if (!old) continue;
+        if (!changes.some((it) => path.includes(`/${it.path.join('/')}`)))
+          expect(block, story).toEqual(old);
+        else if (!/\n[ \t]+\n*$/.test(block.text)) expect(block.header, story).toBe(old.header);
+      }
+      if (edit.kind !== 'remove' && edit.kind !== 'set-fields') {
+        expect(emptyLinesIn(edited), story).toBeGreaterThanOrEqual(emptyLinesIn(file));
+      }
+      file = edited;
+    }
+    expect(file).not.toMatch(text.includes('\r') ? /(?<!\r)\n/ : /\r/);
+  });
+  fc.assert(property, { seed: SEED, numRuns: CASES, endOnFailure: true });
+});

@@ -101,6 +101,85 @@ test.each<[keyof typeof SAMPLES, GraphEdit, string, string]>([
   expect(edited(SAMPLES[name], edit)).toBe(SAMPLES[name].replace(before, after));
 });
 
+const cut = (from: string, to: string): GraphEdit => ({
+  kind: 'remove',
+  tasks: [],
+  edges: [{ from, to }],
+});
+/** A task `a`, and a task `b` with these lines. */
+const withB = (lines: string) =>
+  `tasks:\n  - id: a\n    run: x\n  - id: b\n${lines.replace(/^(?=.)/gm, '    ')}\n    agent: codex\n`;
+
+test.each<[string, GraphEdit, string]>([
+  ['needs: [a] # why', cut('a', 'b'), '# why'],
+  ['needs: # why\n  # first\n  - a # this', cut('a', 'b'), '# why\n# first\n# this'],
+  ['needs:\n  - a # this\n  - c', cut('a', 'b'), 'needs:\n  # this\n  - c'],
+  ['needs: [a, # this\n  c]', cut('a', 'b'), 'needs: [ # this\n  c]'],
+  ['timeout: 5m # slow', set('b', 'timeout', null), '# slow'],
+  ['run: |\n  x\ntimeout: 5m\n    # slow', set('b', 'timeout', null), 'run: |\n  x\n# slow'],
+  ['check: # all\n  - x # one', set('b', 'check', []), '# one\ncheck: [] # all'],
+  [
+    'prompt: >\n  One\n  two.',
+    set('b', 'prompt', 'One more two.\n'),
+    'prompt: >\n  One more\n  two.',
+  ],
+  [
+    'prompt: >\n  One\n  two.',
+    set('b', 'prompt', 'One two.\nEnd'),
+    'prompt: >\n  One\n  two.\n\n  End',
+  ],
+  ['prompt: >- # c\n  One\n  two', set('b', 'prompt', 'New\n'), 'prompt: >- # c\n  New'],
+  ['prompt: |-\n    One', set('b', 'prompt', 'Two'), 'prompt: |-\n    Two'],
+  ['prompt: |+\n  One\n', set('b', 'prompt', 'Two'), 'prompt: |+\n  Two\n'],
+  ['prompt: |\n  One', set('b', 'prompt', ' One\nTwo'), 'prompt: |2\n   One\n  Two'],
+  ['prompt: |+\n  One\ntimeout: 5m\n', set('b', 'timeout', null), 'prompt: |+\n  One'],
+  ['prompt: One\n  two', set('b', 'prompt', 'One two three'), 'prompt: One\n  two three'],
+  [
+    'prompt: >\n  One',
+    set('b', 'prompt', 'word '.repeat(21).trim()),
+    `prompt: >\n  ${'word '.repeat(16).trim()}\n  ${'word '.repeat(5).trim()}`,
+  ],
+])('%j takes %j with its comments and style', (before, edit, after) => {
+  expect(edited(withB(before), edit)).toBe(withB(after));
+});
+
+test('a removed task takes its own comments, and leaves all others', () => {
+  const text = `tasks:
+  # First part
+
+  # About a,
+  # at length.
+  - id: a # short
+    run: x
+    # More about a.
+
+  # About b.
+  - id: b
+    needs: [a] # why
+  # - id: old
+  #   run: x
+  - id: c
+  # The end.
+`;
+  expect(edited(text, remove('a', 'c'))).toBe(`tasks:
+  # First part
+
+  # About b.
+  - id: b
+    # why
+  # - id: old
+  #   run: x
+  # The end.
+`);
+});
+
+test('a new first field does not part a key from the comment above it', () => {
+  const text = 'defaults:\n  # For now.\n  timeout: 5m\n';
+  expect(edited(text, set(null, 'defaults.agent', 'codex'))).toBe(
+    'defaults:\n  agent: codex\n  # For now.\n  timeout: 5m\n',
+  );
+});
+
 test('typing in a prompt inserts only what was typed, without empty lines around it', () => {
   const text = SAMPLES['windows.yaml'];
   const prompt = '\nRead docs/search.md twice.\n\n# Not a comment\nWrite docs/search-api.md.\n\n  ';
