@@ -2,7 +2,7 @@ import { checkGraph, checkTasks, checkValues } from './checks';
 import { checkCommandSizes } from './commands';
 import { durationMs } from './duration';
 import { HandOffs, inlinePrompts } from './hand-offs';
-import { exceedsBytes, LIMIT_MESSAGES, MAX_FILE_BYTES, MAX_TASKS } from './limits';
+import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
 import {
   TEMPLATE_TASK,
   type AgentFields,
@@ -17,17 +17,9 @@ import { adoptAcceptance, readWorkflow, type Reading } from './reading';
 import { Report } from './report';
 import type { TaskData } from './schema/task-schema';
 import type { WorkflowData } from './schema/workflow-schema';
-import { readJsonTree } from './syntax/json-tree';
 import { withPastingAdvice } from './syntax/pasted-text';
-import {
-  LimitExceeded,
-  LineIndex,
-  MAX_FAULTS,
-  type Mapping,
-  type SyntaxFault,
-  type SyntaxResult,
-} from './syntax/tree';
-import { readYamlTree } from './syntax/yaml-tree';
+import { readTree } from './syntax/read-tree';
+import { LineIndex, MAX_FAULTS, type Mapping, type SyntaxFault } from './syntax/tree';
 import { collectTasks, type WorkflowText, type WrittenTask } from './written-tasks';
 
 interface ParsedWorkflow {
@@ -124,28 +116,6 @@ function unreadable(faults: SyntaxFault[], lines: LineIndex): ParsedWorkflow {
     partial: null,
     written: null,
   };
-}
-
-const STARTS_LIKE_JSON = /^\s*(?:\{|\/[/*])/;
-const NUL = 'This is a NUL character, so the file is not UTF-8 text. Save it again as UTF-8.';
-
-/** The tree of a YAML or JSON text, or why there is none. */
-function readTree(text: string): SyntaxResult {
-  try {
-    if (exceedsBytes(text, MAX_FILE_BYTES)) throw new LimitExceeded(LIMIT_MESSAGES.file, 0);
-    const nul = text.indexOf('\0');
-    if (nul >= 0) return { faults: [{ code: 'not-utf8', message: NUL, start: nul, end: nul + 1 }] };
-    if (!STARTS_LIKE_JSON.test(text)) return readYamlTree(text);
-    const json = readJsonTree(text);
-    if ('root' in json) return json;
-    // A YAML file may be one mapping in braces too.
-    const yaml = readYamlTree(text);
-    return 'root' in yaml && yaml.root?.kind === 'mapping' && yaml.root.flow ? yaml : json;
-  } catch (error) {
-    if (!(error instanceof LimitExceeded)) throw error;
-    const { message, offset } = error;
-    return { faults: [{ code: 'limit', message, start: offset, end: offset }] };
-  }
 }
 
 type Listed = Pick<WrittenTask, 'id' | 'dependencies'>;

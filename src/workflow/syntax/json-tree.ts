@@ -10,6 +10,7 @@ import {
   type SyntaxResult,
   type ValueNode,
 } from './tree';
+import { blamingUnclosed } from './unclosed';
 
 const ADVICE: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
   CommaExpected: 'A comma is missing before this.',
@@ -113,7 +114,8 @@ export function readJsonTree(text: string): SyntaxResult {
       { allowTrailingComma: true, allowEmptyContent: true },
     );
   } catch (error) {
-    if (error instanceof StoppedAtFault) return { faults: [error.fault] };
+    if (error instanceof StoppedAtFault)
+      return { faults: blamingUnclosed(text, [error.fault], 'json') };
     throw error;
   }
   return { root };

@@ -20,6 +20,7 @@ import {
   type SyntaxResult,
   type ValueNode,
 } from './tree';
+import { blamingUnclosed } from './unclosed';
 
 const STYLES = {
   PLAIN: 'plain',
@@ -32,7 +33,7 @@ const HARMLESS_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)$/;
 
 export function readYamlTree(text: string): SyntaxResult {
   const { documents, faults } = readYamlDocuments(text);
-  if (faults.length > 0) return { faults };
+  if (faults.length > 0) return { faults: blamingUnclosed(text, faults, 'yaml') };
   const builder = new TreeBuilder(text);
   const [root = null, second] = documents
     .flatMap(({ contents }) => (contents ? [builder.build(contents)] : []))
