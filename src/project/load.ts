@@ -80,7 +80,7 @@ export async function loadWorkflow(
 }
 
 /** Where git cannot be asked, the folder above the workflow folder counts as the checkout. */
-function projectFolderOf(file: string): string | null {
+export function projectFolderOf(file: string): string | null {
   const place = /\/(\.plait\/(workflows\/|board\.yaml$)|\.codedag\/dags\/)/;
   const at = file.replaceAll(sep, '/').search(place);
   return at < 0 ? null : file.slice(0, at + 1);

@@ -5,26 +5,49 @@ import { LIMIT_MESSAGES, MAX_PROMPT_BYTES, MAX_PROMPT_FILES_LENGTH } from '../wo
 import type { Report } from '../workflow/report';
 import { quote } from '../workflow/spelling';
 import { scalarOf, type WrittenTask } from '../workflow/written-tasks';
-import { pathInside, readText, type TextRead } from './files';
+import { pathInside, readText, realPathOf, type TextRead } from './files';
 
 const LIMIT = { bytes: MAX_PROMPT_BYTES, message: LIMIT_MESSAGES.prompt };
+
+export interface WorkflowPlace {
+  workflowFile: string;
+  checkout: string | null;
+}
+
+/** The paths of prompt files start from `folder`, and stay inside `boundary`. */
+export interface PromptHome {
+  folder: string;
+  boundary: string;
+}
+
+export async function promptHomeOf(place: WorkflowPlace): Promise<PromptHome> {
+  const folder = await realOrSame(dirname(place.workflowFile));
+  const checkout = place.checkout === null ? null : await realOrSame(place.checkout);
+  const boundary = checkout !== null && pathInside(checkout, folder) !== null ? checkout : folder;
+  return { folder, boundary };
+}
+
+/** Null if it is outside the boundary, or inside `.git`. It need not exist. */
+export function promptPathOf(typed: string, { folder, boundary }: PromptHome): string | null {
+  const file = realPathOf(resolve(folder, typed.replaceAll('\\', '/')));
+  const inside = pathInside(boundary, file);
+  return inside === null || inside.toLowerCase().split(sep).includes('.git') ? null : file;
+}
 
 /** Reads each task's `promptFile`, and reports those that cannot be used. */
 export async function readPromptFiles(
   tasks: WrittenTask[],
-  place: { workflowFile: string; checkout: string | null },
+  place: WorkflowPlace,
   report: Report,
 ): Promise<Prompt[]> {
-  const folder = await realOrSame(dirname(place.workflowFile));
-  const checkout = place.checkout === null ? null : await realOrSame(place.checkout);
-  const boundary = checkout !== null && pathInside(checkout, folder) !== null ? checkout : folder;
+  const home = await promptHomeOf(place);
   const reads = new Map<string, TextRead>();
   const prompts: Prompt[] = [];
   let length = 0;
   for (const { id, reading } of tasks) {
     const node = scalarOf(reading, 'promptFile');
     if (!node) continue;
-    const read = reads.get(node.text) ?? (await readPromptFile(node.text, folder, boundary));
+    const read = reads.get(node.text) ?? (await readPromptFile(node.text, home));
     reads.set(node.text, read);
     length += 'text' in read ? read.text.length : 0;
     if (length > MAX_PROMPT_FILES_LENGTH) {
@@ -37,12 +60,11 @@ export async function readPromptFiles(
   return prompts;
 }
 
-async function readPromptFile(typed: string, folder: string, boundary: string): Promise<TextRead> {
-  const name = `The prompt file ${quote(typed)} (from ${folder})`;
-  const file = await realOrSame(resolve(folder, typed.replaceAll('\\', '/')));
-  const inside = pathInside(boundary, file);
-  if (inside === null || inside.toLowerCase().split(sep).includes('.git')) {
-    const message = `${name} is outside ${boundary}, or inside .git. Move it into that folder.`;
+export async function readPromptFile(typed: string, home: PromptHome): Promise<TextRead> {
+  const name = `The prompt file ${quote(typed)} (from ${home.folder})`;
+  const file = promptPathOf(typed, home);
+  if (file === null) {
+    const message = `${name} is outside ${home.boundary}, or inside .git. Move it into that folder.`;
     return { code: 'outside-path', message };
   }
   const read = await readText(file, name, LIMIT);

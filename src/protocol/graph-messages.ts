@@ -1,7 +1,7 @@
 /** What the graph editor's webview and the extension say to each other. */
 import * as z from 'zod';
 import type { GraphEdit, Placement } from '../workflow/edits/graph-edit';
-import type { AgentName, Diagnostic } from '../workflow/model';
+import type { AgentName, Diagnostic, Instruction } from '../workflow/model';
 import type { PartialWorkflow } from '../workflow/partial-workflow';
 import type { TaskStatus } from './status';
 
@@ -23,6 +23,10 @@ const graphEdit = z.discriminatedUnion('kind', [
 const shown = z.object({ runNumber: z.int(), result: z.string().nullable() });
 export type Shown = z.infer<typeof shown>;
 
+/** The fields of which a task has exactly one. */
+export const WORK_KINDS = ['prompt', 'promptFile', 'run'] as const;
+export type WorkKind = Instruction['kind'];
+
 /** An edit on its way to the document. */
 export interface EditRequest {
   type: 'edit';
@@ -38,7 +42,9 @@ export type SourceMessage =
   | { type: 'show-text'; line: number; column: number }
   /** Not an edit, since it is the board that gives the task its id. */
   | { type: 'create'; subject: string; placement: Placement }
-  | { type: 'open-file'; file: string };
+  | { type: 'open-file'; file: string }
+  /** Not an edit yet, since the person is asked what becomes of the task's text. */
+  | { type: 'change-work'; task: string; to: WorkKind };
 
 export type WebviewMessage =
   /** The page has loaded, or loaded again after being hidden, and knows nothing. */
@@ -79,6 +85,7 @@ export const webviewMessage: z.ZodType<WebviewMessage> = z.discriminatedUnion('t
     ]),
   }),
   z.object({ type: z.literal('open-file'), file: z.string() }),
+  z.object({ type: z.literal('change-work'), task: id, to: z.enum(WORK_KINDS) }),
   z.object({
     type: z.literal('pick-connection'),
     task: id,
@@ -96,6 +103,8 @@ export type HostMessage =
   | { type: 'refused'; why: string }
   /** `inspect` also moves the focus to its main field. */
   | { type: 'select'; task: string; inspect?: boolean }
+  /** Follows the document that has the change. The task may have no text of that kind yet. */
+  | { type: 'work-changed'; task: string; to: WorkKind }
   | { type: 'perform'; action: MenuAction };
 
 /** The items of the context menu that edit the graph. They act on the selection. */

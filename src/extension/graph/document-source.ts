@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';
+import type { GraphDocument, SourceMessage, WorkKind } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import { planEdit } from '../../workflow/edits/plan-edit';
 import type { Diagnostic } from '../../workflow/model';
@@ -8,6 +8,7 @@ import type { PartialWorkflow } from '../../workflow/partial-workflow';
 import { editOf, isJson } from '../language/documents';
 import type { Problems } from '../language/problems';
 import { parsedOf } from '../language/providers';
+import { changeWork, openPromptFile } from './change-work';
 import type { GraphSource, SourceHost } from './graph-panel';
 
 /** Typing in the text editor is drawn once it has paused for this long. */
@@ -16,7 +17,7 @@ const SETTLE_MS = 150;
 /** Keeps a webview's copy of the document up to date, whoever changes the text. */
 export class DocumentGraphSource implements GraphSource {
   readonly #document: vscode.TextDocument;
-  readonly #post: (message: HostMessage) => void;
+  readonly #host: SourceHost;
   readonly #subscription: vscode.Disposable;
   #parsed: (GraphDocument & { version: number }) | undefined;
   /** The problems that only other files show, such as a missing prompt file. They come later. */
@@ -24,15 +25,15 @@ export class DocumentGraphSource implements GraphSource {
   #handled = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(document: vscode.TextDocument, problems: Problems, { post, flush }: SourceHost) {
+  constructor(document: vscode.TextDocument, problems: Problems, host: SourceHost) {
     this.#document = document;
-    this.#post = post;
+    this.#host = host;
     this.#subscription = vscode.Disposable.from(
       vscode.workspace.onDidChangeTextDocument((event) => {
         if (event.document === document && event.contentChanges.length > 0) this.#sendSoon();
       }),
       vscode.workspace.onWillSaveTextDocument((event) => {
-        if (event.document === document) event.waitUntil(flush());
+        if (event.document === document) event.waitUntil(host.flush());
       }),
       problems.onDidCheck(() => this.#adopt(problems.foundIn(document))),
     );
@@ -50,7 +51,7 @@ export class DocumentGraphSource implements GraphSource {
     this.#handled = handled;
     const { workflow, broken, diagnostics: ofText } = this.#read();
     const diagnostics = broken ? ofText : [...ofText, ...this.#beyondText];
-    this.#post({ type: 'document', document: { workflow, broken, diagnostics }, handled });
+    this.#host.post({ type: 'document', document: { workflow, broken, diagnostics }, handled });
   }
 
   apply(edit: GraphEdit): Promise<string | null> {
@@ -60,11 +61,27 @@ export class DocumentGraphSource implements GraphSource {
   async receive(message: SourceMessage): Promise<void> {
     if (message.type === 'show-text')
       await revealInText(this.#document.uri, message.line, message.column);
+    if (message.type === 'open-file') await openPromptFile(this.#document.uri, message.file);
+    if (message.type === 'change-work') await this.#changeWork(message.task, message.to);
   }
 
   dispose(): void {
     clearTimeout(this.#timer);
     this.#subscription.dispose();
+  }
+
+  async #changeWork(task: string, to: WorkKind): Promise<void> {
+    const { flush, post, refocus } = this.#host;
+    await changeWork(this.#document.uri, to, {
+      id: task,
+      read: async () => {
+        await flush();
+        return this.workflow.tasks.find(({ id }) => id === task)?.fields;
+      },
+      write: (changes) => this.apply({ kind: 'set-fields', task, changes }),
+    }).finally(refocus);
+    this.send();
+    post({ type: 'work-changed', task, to });
   }
 
   #adopt(found: Diagnostic[] | undefined): void {

@@ -36,6 +36,8 @@ export interface SourceHost {
   post: (message: HostMessage) => void;
   /** Applies the keystrokes that are being held back. */
   flush: () => Promise<void>;
+  /** A closing picker does not give the focus back to a webview. */
+  refocus: () => void;
 }
 
 interface PanelOptions {
@@ -73,6 +75,7 @@ export class GraphPanel implements vscode.Disposable {
     this.#source = sourceFor({
       post: (message) => this.#post(message),
       flush: () => this.#edits.flush(),
+      refocus: () => this.#refocus(),
     });
     this.#runFeed = new RunFeed(runs, uri, (message) => this.#post(message));
     this.#subscription = vscode.Disposable.from(
@@ -124,8 +127,7 @@ export class GraphPanel implements vscode.Disposable {
         return this.#greet();
       case 'pick-connection': {
         const picking = pickConnection(this.#source.workflow, message.task, message.side);
-        // A closing picker does not give the focus back to a webview.
-        const edge = await picking.finally(() => this.active && this.#panel.reveal());
+        const edge = await picking.finally(() => this.#refocus());
         return this.#apply({ kind: 'connect', ...edge });
       }
       case 'command': {
@@ -159,6 +161,10 @@ export class GraphPanel implements vscode.Disposable {
         error instanceof vscode.CancellationError ? null : explain(error),
       );
     if (why !== null) this.tell({ type: 'refused', why });
+  }
+
+  #refocus(): void {
+    if (this.active) this.#panel.reveal();
   }
 
   #post(message: HostMessage): void {
@@ -199,7 +205,7 @@ class EditQueue {
   }
 }
 
-/** Buttons the tasks that `id` can be connected to without closing a cycle. */
+/** Offers the tasks that `id` can be connected to without closing a cycle. */
 export async function pickConnection(
   { tasks }: PartialWorkflow,
   id: string,
