@@ -102,7 +102,7 @@ test('a renamed id shows in its dependents and in the outline', async () => {
   await shown('.monaco-breadcrumb-item', 'design').waitFor();
 });
 
-test('New Workflow writes a template around the goal', async () => {
+test('New Workflow writes a template around the goal, and opens its graph', async () => {
   await workbench.command('Plait: New Workflow');
   await shown('.quick-input-list .monaco-list-row', 'One task').waitFor();
   await workbench.screenshot('new-workflow-templates');
@@ -111,12 +111,14 @@ test('New Workflow writes a template around the goal', async () => {
   await answer('Name the workflow', 'notes');
   await answer('has that name already', 'search');
   await shown('.tab.active', 'search.yaml').waitFor();
-  await shown('.codelens-decoration a', 'Show in Graph').waitFor();
+  await workbench.webview().getByText('Verify the whole').waitFor();
   await workbench.screenshot('new-workflow');
   const { tasks, diagnostics } = JSON.parse(workbench.plait('validate', 'search', '--json'));
   expect(diagnostics).toEqual([]);
   expect(tasks[0].prompt).toMatch(/^Goal: Add search: #1\n/);
 
+  await workbench.command('Plait: Open as Text');
+  await shown('.codelens-decoration a', 'Show in Graph').waitFor();
   await shown('.codelens-decoration a', 'Open Graph').click();
   await workbench.webview().getByText('Verify the whole').waitFor();
 });

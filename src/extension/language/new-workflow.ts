@@ -3,6 +3,7 @@ import { createWorkflow } from '../../project/init';
 import { listWorkflows, newNameProblem } from '../../project/workflow-files';
 import { oneLine } from '../../workflow/spelling';
 import { TEMPLATES } from '../../workflow/templates';
+import { VIEW_TYPE } from '../graph/graph-editor';
 import { answered } from '../messages';
 import { pickProject } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
@@ -36,5 +37,7 @@ export async function newWorkflow(runs: WorkspaceRuns): Promise<void> {
   const text = template.write(oneLine(goal).trim(), `docs/${name}`);
   const file = await createWorkflow(project.root, name, text);
   await project.refresh();
-  await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
+  await vscode.commands.executeCommand('vscode.openWith', vscode.Uri.file(file), VIEW_TYPE, {
+    preview: false,
+  });
 }
