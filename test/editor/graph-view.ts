@@ -13,6 +13,7 @@ export function graphView(workbench: Workbench) {
   const nameBox = frame.locator('.name-box input');
   const node = (id: string) => frame.locator(`.node:has([data-task=${JSON.stringify(id)}])`);
   const field = (name: string) => inspector.getByRole('textbox', { name, exact: true });
+  const dropdown = (name: string) => inspector.getByRole('combobox', { name, exact: true });
 
   /** When the focus returns faster than a person could, VS Code leaves it in the outer frame. */
   async function hasFocus(locator: Locator) {
@@ -42,6 +43,8 @@ export function graphView(workbench: Workbench) {
     inspector,
     node,
     field,
+    nameBox,
+    dropdown,
     hasFocus,
     pointOf,
     drag,
@@ -73,9 +76,16 @@ export function graphView(workbench: Workbench) {
       await node(id).waitFor();
     },
     async choose(name: string, option: string) {
-      const dropdown = inspector.getByRole('combobox', { name, exact: true });
-      await dropdown.click();
-      await dropdown.getByRole('option').getByText(option, { exact: true }).click();
+      await dropdown(name).click();
+      await dropdown(name).getByRole('option').getByText(option, { exact: true }).click();
+    },
+    /** Saves at once, whatever is still on its way to the document, and gives the file's new text. */
+    async saved(path: string) {
+      const before = await workbench.read(path);
+      await keyboard.press('ControlOrMeta+s');
+      await expect.poll(() => workbench.read(path)).not.toBe(before);
+      await workbench.page.locator('.tab.active.dirty').first().waitFor({ state: 'detached' });
+      return workbench.read(path);
     },
   };
 }

@@ -78,14 +78,7 @@ async function press(...keys: string[]) {
 }
 
 const type = (text: string) => workbench.page.keyboard.type(text);
-const dirtyTab = () => workbench.page.locator('.tab.active.dirty');
-
-async function saved(name: string) {
-  await dirtyTab().first().waitFor();
-  await press('ControlOrMeta+s');
-  await dirtyTab().first().waitFor({ state: 'detached' });
-  return workbench.read(pathOf(name));
-}
+const saved = (name: string) => graph.saved(pathOf(name));
 
 test('a diamond is built from an empty file by mouse, undone, redone, saved and run', async () => {
   const { mouse } = workbench.page;
@@ -205,7 +198,8 @@ test('every edit can be made by keyboard, and leaves the rest of the text alone'
   await type('build');
   await graph.frame.getByText('There is already a task build.').waitFor();
   await press('ControlOrMeta+a');
-  await graph.name('design');
+  await type('design');
+  await press('Enter');
   await graph.shows('design>build', 'build>test', 'design>test');
 
   await press('ArrowDown', 'Shift+ArrowDown', 'ControlOrMeta+d');

@@ -55,6 +55,7 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardGraphInfo
       editing={editing}
       run={props.run}
       runLabel="Run board"
+      whyNoUndo="The board has no undo, since others see each change at once."
       diagnostics={board.problems.map(() => ({ severity: 'warning' }))}
       onVisitProblems={() => {
         frame.setInspecting(true);

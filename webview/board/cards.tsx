@@ -122,6 +122,7 @@ export const BoardNode = memo(function BoardNode({
       setup={setup}
       id={id}
       title={title}
+      shownId={implied ? null : `#${id}`}
       icon={<Icon name={card.icon} spin={progress?.state === 'running'} />}
       tooltip={[title, card.details, progress?.message]}
       stateText={card.stateText}
@@ -130,7 +131,7 @@ export const BoardNode = memo(function BoardNode({
       main={main}
       quick={QUICK}
     >
-      <span className="card-id">{implied ? 'Merge' : `#${id}`}</span>
+      {implied && <span>Merge</span>}
       {problems.length > 0 && (
         <span className="card-problems" data-severity="warning">
           <Icon name="warning" label={problems.join('\n')} />

@@ -196,7 +196,7 @@ function Blockers({ card, model: { cards, editing, frame } }: TaskProps): ReactN
             ) : (
               <span data-failed>Missing or unreadable</span>
             )}
-            <span className="upstream-detail card-id">#{id}</span>
+            <span className="upstream-detail blocker-id">#{id}</span>
             <IconButton
               icon="close"
               label={`Remove Blocker ${id}`}

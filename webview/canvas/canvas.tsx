@@ -11,21 +11,16 @@ import {
 } from 'react';
 import type { Edge } from '../../src/workflow/edits/graph-edit';
 import { Icon } from '../controls/icon';
+import { chordOf, consume } from '../controls/keys';
 import { useCamera, ZoomControls } from './camera';
-import { FindWidget, matchesOf } from './find-widget';
+import { FindWidget } from './find-widget';
 import { Flow } from './flow';
 import { editSelection, openContextMenu, useDefaultFocus, usePointer } from './gestures';
-import {
-  CANVAS_KEYS,
-  chordOf,
-  consume,
-  isEditAction,
-  type CanvasAction,
-  type ViewAction,
-} from './keys';
+import { CANVAS_KEYS, isEditAction, type CanvasAction, type ViewAction } from './keys';
 import type { Direction, Layout } from './layout/geometry';
 import { useGlide, useLayout } from './layout/use-layout';
 import { LinkLine, useLink } from './link';
+import { matchesOf } from './matches';
 import { Minimap } from './minimap';
 import { edgeKey, NOTHING, only, type CanvasNode, type Editing, type Selection } from './model';
 import { NameBox, useNaming } from './name-box';
@@ -137,6 +132,7 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
     'select-all': () => onSelect({ nodes: nodes.map((node) => node.id), edges: [] }),
     dismiss() {
       if (link) linking.cancel();
+      else if (naming.naming) naming.close();
       else if (query === null) onSelect(NOTHING);
       else setQuery(null);
     },
@@ -235,6 +231,7 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
       )}
       {naming.naming && editing && (
         <NameBox
+          key={naming.naming.number}
           naming={naming.naming}
           editing={editing}
           size={camera.size}

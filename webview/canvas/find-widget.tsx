@@ -1,17 +1,7 @@
 import type { ReactNode, Ref } from 'react';
 import { IconButton } from '../controls/icon';
+import { consume } from '../controls/keys';
 import { TextField } from '../controls/toolkit';
-import { consume } from './keys';
-import type { CanvasNode } from './model';
-
-export function matchesOf(nodes: readonly CanvasNode[], query: string): string[] {
-  const plain = (text: string): string => text.normalize('NFKC').toLowerCase();
-  const wanted = plain(query.trim());
-  if (wanted === '') return [];
-  return nodes
-    .filter(({ id, title }) => plain(id).includes(wanted) || plain(title).includes(wanted))
-    .map((node) => node.id);
-}
 
 interface FindWidgetProps {
   ref: Ref<HTMLElement>;

@@ -48,18 +48,3 @@ export const CANVAS_KEYS: Partial<Record<string, CanvasAction>> = {
   '=': 'zoom-in',
   '-': 'zoom-out',
 };
-
-type KeyPress = Pick<KeyboardEvent, 'key' | 'ctrlKey' | 'metaKey' | 'altKey' | 'shiftKey'>;
-
-/** Such as `ctrl+d`. Cmd counts as Ctrl, and Shift does not count where it makes a symbol. */
-export function chordOf({ key, ctrlKey, metaKey, altKey, shiftKey }: KeyPress): string {
-  const shifted = shiftKey && /^[a-z]/i.test(key);
-  const parts = [(ctrlKey || metaKey) && 'ctrl', altKey && 'alt', shifted && 'shift', key];
-  return parts.filter(Boolean).join('+').toLowerCase();
-}
-
-/** Keeps a key from VS Code, to which a webview passes on every key that reaches its window. */
-export function consume(event: Pick<Event, 'preventDefault' | 'stopPropagation'>): void {
-  event.preventDefault();
-  event.stopPropagation();
-}

@@ -1,9 +1,9 @@
 import { useViewport } from '@xyflow/react';
 import { useRef, useState, type ReactNode } from 'react';
 import type { Edge, Placement } from '../../src/workflow/edits/graph-edit';
-import { TextField } from '../controls/toolkit';
+import { consume } from '../controls/keys';
+import { Button, TextField } from '../controls/toolkit';
 import { drawEdge } from './edge-path';
-import { consume } from './keys';
 import {
   axesOf,
   GAPS,
@@ -16,7 +16,13 @@ import {
 import type { Editing, LinkSide } from './model';
 
 /** A new task that waits for its name, or a task that is being renamed. */
-export type Naming = { at: Point } & ({ placement: Placement } | { renamed: string });
+type NameRequest = { at: Point } & ({ placement: Placement } | { renamed: string });
+
+/** `number` tells one request from the next, which may come while the box is still open. */
+export type Naming = NameRequest & { number: number };
+
+/** What the box takes up with a caption of two lines. */
+const BOX_HEIGHT = 112;
 
 interface NameBoxProps {
   naming: Naming;
@@ -33,10 +39,12 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
     'renamed' in naming ? editing.nameOf(naming.renamed) : editing.suggestName(),
   );
   const [text, setText] = useState(initial);
+  const field = useRef<HTMLElement>(null);
   // Closing moves the focus, and the blur that follows must not decide a second time.
   const closed = useRef(false);
   const name = text.trim();
-  const refusal = text === initial || name === initial ? null : editing.nameError(name);
+  const unchanged = 'renamed' in naming && (text === initial || name === initial);
+  const refusal = unchanged ? null : editing.nameError(name);
   const caption = captionOf(naming, editing);
 
   const close = (accepted: boolean): void => {
@@ -45,7 +53,11 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
     onClose();
     if (!accepted) return;
     if ('placement' in naming) editing.add(name, naming.placement);
-    else if (text !== initial && name !== initial) editing.rename(naming.renamed, name);
+    else if (!unchanged) editing.rename(naming.renamed, name);
+  };
+  // A suggested or a refused name is neither taken nor dropped unasked, so the box stays.
+  const leave = (): void => {
+    if (!refusal && (text !== initial || 'renamed' in naming)) close(true);
   };
   const within = (middle: number, length: number, room: number): number =>
     Math.max(Math.min(middle - length / 2, room - length - 8), 8);
@@ -56,21 +68,43 @@ export function NameBox({ naming, editing, size, onClose }: NameBoxProps): React
       style={{
         width: NODE.width,
         left: within(view.x + naming.at.x * view.zoom, NODE.width, size.width),
-        top: within(view.y + naming.at.y * view.zoom, NODE.height, size.height - 24),
+        top: within(view.y + naming.at.y * view.zoom, BOX_HEIGHT, size.height),
       }}
       // It outlasts the page's own loss of focus, as to a closing menu or another window.
-      onBlur={() => document.hasFocus() && close(text !== initial && !refusal)}
+      onBlur={({ currentTarget, relatedTarget }) => {
+        if (document.hasFocus() && !currentTarget.contains(relatedTarget)) leave();
+      }}
+      onMouseDown={(event) => {
+        if (event.target === field.current) return;
+        event.preventDefault();
+        field.current?.focus();
+      }}
       onKeyDown={(event) => {
-        if (event.nativeEvent.isComposing || !['Enter', 'Escape'].includes(event.key)) return;
+        const entered = event.key === 'Enter' && event.target === field.current;
+        if (event.nativeEvent.isComposing || !(entered || event.key === 'Escape')) return;
         consume(event);
-        if (event.key === 'Escape') close(false);
-        else if (!refusal) close(true);
+        if (!entered || !refusal) close(entered);
       }}
     >
-      <TextField label={caption} value={text} onChange={setText} autoFocus />
+      <TextField
+        ref={field}
+        label={caption}
+        value={text}
+        onChange={setText}
+        onShortcut={leave}
+        autoFocus
+      />
       <p role="status" data-failed={refusal ? true : undefined}>
         {refusal ?? caption}
       </p>
+      <div className="name-box-buttons">
+        <Button disabled={refusal !== null} onClick={() => close(true)}>
+          {'renamed' in naming ? 'Rename' : 'Add'}
+        </Button>
+        <Button secondary onClick={() => close(false)}>
+          Cancel
+        </Button>
+      </div>
     </div>
   );
 }
@@ -100,6 +134,8 @@ export interface NamingControls {
 export function useNaming(layout: Layout, enabled: boolean): NamingControls {
   const [naming, setNaming] = useState<Naming | null>(null);
   if (naming && !enabled) setNaming(null);
+  const ask = (request: NameRequest): void =>
+    setNaming({ ...request, number: (naming?.number ?? 0) + 1 });
   const nextTo = (id: string | undefined, side: LinkSide): Point => {
     const centre = id !== undefined && layout.centres.get(id);
     if (!centre) return middleOf(layout.bounds);
@@ -111,15 +147,15 @@ export function useNaming(layout: Layout, enabled: boolean): NamingControls {
     naming,
     add(ids, side, at = nextTo(ids.at(-1), side)) {
       const [dependencies, dependents] = side === 'downstream' ? [ids, []] : [[], ids];
-      setNaming({ at, placement: { dependencies, dependents } });
+      ask({ at, placement: { dependencies, dependents } });
     },
     insertOn({ from, to }) {
       const route = layout.edges.find((edge) => edge.from === from && edge.to === to);
-      if (route) setNaming({ at: drawEdge(layout, route).middle, placement: { on: { from, to } } });
+      if (route) ask({ at: drawEdge(layout, route).middle, placement: { on: { from, to } } });
     },
     rename(id) {
       const at = layout.centres.get(id);
-      if (at) setNaming({ at, renamed: id });
+      if (at) ask({ at, renamed: id });
     },
     close: () => setNaming(null),
   };

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { onMac } from './keys';
 
 interface IconProps {
   /** A codicon's name. */
@@ -29,8 +30,6 @@ interface IconButtonProps {
   tabIndex?: number;
   onClick: () => void;
 }
-
-const onMac = navigator.userAgent.includes('Mac');
 
 /** A plain element rather than the toolkit's, since a graph shows hundreds of them. */
 export function IconButton({ icon, label, keys, pressed, ...button }: IconButtonProps): ReactNode {

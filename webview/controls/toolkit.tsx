@@ -7,19 +7,24 @@ import {
   vsCodeOption,
   vsCodeTextArea,
   vsCodeTextField,
+  type Dropdown as DropdownElement,
   type TextField as TextFieldElement,
 } from '@vscode/webview-ui-toolkit';
 import {
   useImperativeHandle,
   useLayoutEffect,
   useRef,
+  useState,
   type CSSProperties,
   type HTMLAttributes,
+  type KeyboardEvent,
   type ReactNode,
   type Ref,
   type SyntheticEvent,
 } from 'react';
 import { Icon } from './icon';
+import { chordOf, consume, HISTORY_KEYS, onMac } from './keys';
+import { TextHistory } from './text-history';
 
 provideVSCodeDesignSystem().register(
   vsCodeButton(),
@@ -30,8 +35,8 @@ provideVSCodeDesignSystem().register(
   vsCodeTextField(),
 );
 
-type Custom<Own> = HTMLAttributes<HTMLElement> &
-  Own & { key?: string; ref?: Ref<TextFieldElement> };
+type Custom<Own, Element = TextFieldElement> = HTMLAttributes<HTMLElement> &
+  Own & { key?: string; ref?: Ref<Element> };
 type TextAttributes = { value: string; placeholder?: string | undefined };
 
 declare module 'react' {
@@ -40,7 +45,7 @@ declare module 'react' {
     interface IntrinsicElements {
       'vscode-button': Custom<{ appearance: string; disabled: boolean }>;
       'vscode-checkbox': Custom<{ checked: boolean }>;
-      'vscode-dropdown': Custom<{ value: string }>;
+      'vscode-dropdown': Custom<{ value: string }, DropdownElement>;
       'vscode-option': Custom<{ value: string }>;
       'vscode-text-area': Custom<TextAttributes & { rows: number; resize: string }>;
       'vscode-text-field': Custom<TextAttributes>;
@@ -98,28 +103,59 @@ interface TextFieldProps extends ControlProps<string> {
   rows?: number;
   /** Takes the focus and selects the text when it appears. */
   autoFocus?: boolean;
+  /** The document has just what the box shows, so undo is the document's. Else it is the box's. */
+  inDocument?: boolean;
+  /** A shortcut is on its way to VS Code, and may save or close the editor. */
+  onShortcut?: () => void;
 }
 
-export function TextField({
-  ref,
-  label,
-  rows,
-  autoFocus,
-  onChange,
-  ...text
-}: TextFieldProps): ReactNode {
+/** By `chordOf`: those with Ctrl that do something besides editing the text. */
+const SHORTCUT = /^ctrl\+(shift\+|alt\+)*([^acvx]|tab|pageup|pagedown|f\d+)$/;
+
+export function TextField(props: TextFieldProps): ReactNode {
+  const { ref, label, value, placeholder, rows, autoFocus, onChange } = props;
   const element = useRef<TextFieldElement>(null);
+  const [history] = useState(() => new TextHistory(value));
   useImperativeHandle<HTMLElement | null, HTMLElement | null>(ref, () => element.current, []);
+  useLayoutEffect(() => history.follow(value));
   useLayoutEffect(() => {
     if (!autoFocus) return;
     element.current?.focus({ preventScroll: true });
     element.current?.control.select();
   }, [autoFocus]);
 
+  // VS Code would answer these keys late, or in the document rather than in the box.
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const control = element.current?.control;
+    // On macOS, Ctrl with a letter moves the caret. AltGr types a character.
+    if (!control || (onMac && !event.metaKey) || event.getModifierState('AltGraph')) return;
+    const chord = chordOf(event);
+    const step = HISTORY_KEYS[chord];
+    if (chord === 'ctrl+a') {
+      consume(event);
+      control.select();
+    } else if (step) {
+      if (props.inDocument && !(step === 'redo' && history.can(step))) return;
+      consume(event);
+      const state = history.take(step);
+      if (!state) return;
+      control.value = state.text;
+      control.setSelectionRange(state.caret, state.caret);
+      onChange(state.text);
+    } else if (SHORTCUT.test(chord)) props.onShortcut?.();
+  };
+
   const shared = {
-    ...text,
     ref: element,
-    onInput: (event: SyntheticEvent) => onChange(valueOf(event)),
+    value,
+    placeholder,
+    onKeyDown,
+    onInput(event: SyntheticEvent): void {
+      const text = valueOf(event);
+      const caret = element.current?.control.selectionEnd ?? text.length;
+      history.record({ text, caret }, (event.nativeEvent as InputEvent).inputType);
+      onChange(text);
+    },
     children: label,
   };
   if (rows === undefined) return <vscode-text-field {...shared} />;
@@ -154,19 +190,51 @@ export interface Option {
   detail?: string;
 }
 
+/** By `chordOf`: those that move through the options. */
+const BROWSING_KEY = /^(arrowup|arrowdown|home|end|(shift\+)?\S)$/;
+
+/**
+ * Only a click on an option, Enter, Space or Tab chooses it. The toolkit's `change` is of no use: it
+ * also follows Escape, a loss of focus, and the letter of a shortcut such as Ctrl+S.
+ */
 export function Dropdown({
   label,
   value,
   options,
   onChange,
 }: ControlProps<string> & { options: Option[] }): ReactNode {
+  const element = useRef<DropdownElement>(null);
+  const close = (chosen = value): void => {
+    if (element.current) Object.assign(element.current, { open: false, value });
+    if (chosen !== value) onChange(chosen);
+  };
+  const beforeKey = (event: KeyboardEvent): void => {
+    const dropdown = element.current;
+    const chord = chordOf(event);
+    if (!dropdown) return;
+    if (!dropdown.open) dropdown.open = BROWSING_KEY.test(chord);
+    else if (event.key === 'Tab') close(dropdown.value);
+    else if (['escape', 'enter', ' '].includes(chord)) {
+      consume(event);
+      close(chord === 'escape' ? value : dropdown.value);
+    } else if (/^(ctrl|alt)\+.$/.test(chord)) close();
+  };
+  const showValue = (): void => {
+    if (!element.current?.open) close();
+  };
   return (
     <vscode-dropdown
       // It loses its place when its options change, so it is made anew.
       key={JSON.stringify(options)}
+      ref={element}
       aria-label={label}
       value={value}
-      onChange={(event) => valueOf(event) !== value && onChange(valueOf(event))}
+      onKeyDownCapture={beforeKey}
+      onKeyDown={showValue}
+      onBlur={showValue}
+      onClick={(event) =>
+        (event.target as Element).matches('vscode-option') ? close(valueOf(event)) : showValue()
+      }
     >
       {options.map((option) => (
         <vscode-option

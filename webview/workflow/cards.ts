@@ -59,6 +59,7 @@ export function nodeOf(
 ): CanvasNode {
   const { id, title, dependencies } = card;
   const ariaText = [
+    title !== id && id !== INTEGRATION && id,
     card.kind,
     outdated ? 'outdated' : progress?.stateText,
     card.review && 'stops for review',

@@ -8,9 +8,9 @@ import type {
 import type { Diagnostic } from '../../src/workflow/model';
 import { bestDirection } from '../canvas/viewport';
 import { Canvas } from '../canvas/canvas';
-import { chordOf, consume } from '../canvas/keys';
 import { only, type CanvasNode, type Editing } from '../canvas/model';
 import { Icon, IconButton } from '../controls/icon';
+import { chordOf, consume, HISTORY_KEYS } from '../controls/keys';
 import { Button } from '../controls/toolkit';
 import { listen, recall, remember, useRemembered } from '../host';
 import { mainCommandOf, runCommand, showText } from './commands';
@@ -28,6 +28,8 @@ interface EditorFrameProps {
   renderNode: (id: string) => ReactNode;
   editing: Editing | null;
   runLabel?: string;
+  /** Set if the source's edits cannot be undone. */
+  whyNoUndo?: string;
   /** More buttons for the toolbar. */
   tools?: ReactNode;
   inspector: ReactNode;
@@ -58,6 +60,7 @@ export function EditorFrame(props: EditorFrameProps): ReactNode {
     const onCanvas = (event.target as Element).matches('.react-flow');
     if (chord === 'ctrl+f') canvas.current?.perform('find');
     else if (chord === 'escape' && !event.nativeEvent.isComposing) canvas.current?.focus();
+    else if (HISTORY_KEYS[chord] && props.whyNoUndo) setRefusal(props.whyNoUndo);
     else if (chord === 'ctrl+enter' && onCanvas) {
       const command =
         current === undefined ? 'runWorkflow' : mainCommandOf(current, progress.get(current));

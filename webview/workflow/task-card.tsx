@@ -38,6 +38,7 @@ export const TaskCard = memo(function TaskCard({
       setup={setup}
       id={id}
       title={title}
+      shownId={title === id || id === INTEGRATION ? null : id}
       icon={
         progress ? (
           <StateIcon progress={progress} outdated={isOutdated} />
@@ -84,6 +85,8 @@ interface CardFrameProps {
   setup: GraphSetup;
   id: string;
   title: string;
+  /** Null if the title says as much. */
+  shownId: string | null;
   icon: ReactNode;
   /** Its lines. Those that are empty are left out. */
   tooltip: (string | null | undefined)[];
@@ -98,6 +101,9 @@ interface CardFrameProps {
   /** Shown before its state. */
   children: ReactNode;
 }
+
+/** A title of more characters may not fit on two lines, and gets three smaller ones. */
+const LONG_TITLE = 48;
 
 /** The inside of a node. Its buttons are not tab stops: the inspector and the menu have them too. */
 export function CardFrame(props: CardFrameProps): ReactNode {
@@ -134,10 +140,15 @@ export function CardFrame(props: CardFrameProps): ReactNode {
       title={props.tooltip.filter(Boolean).join('\n')}
     >
       <span className="card-icon toned">{props.icon}</span>
-      <span className="card-title" dir="auto">
+      <span
+        className="card-title"
+        dir="auto"
+        data-long={props.title.length > LONG_TITLE || undefined}
+      >
         {props.title}
       </span>
       <span className="card-main">{main && button(main)}</span>
+      {props.shownId !== null && <span className="card-id">{props.shownId}</span>}
       <span className="card-details">
         {props.children}
         <span className="card-state toned">{stateText}</span>

@@ -2,7 +2,7 @@ import { useCallback, useEffect, useEffectEvent, useReducer, useRef, type ReactN
 import { flushSync } from 'react-dom';
 import type { EditRequest } from '../../src/protocol/graph-messages';
 import { BoardEditor } from '../board/board-editor';
-import { chordOf, consume } from '../canvas/keys';
+import { chordOf, consume, HISTORY_KEYS } from '../controls/keys';
 import { listen, post } from '../host';
 import type { SendEdit } from './editing';
 import { reduce, INITIAL_STATE } from './editor-state';
@@ -38,12 +38,6 @@ export function WorkflowPage(): ReactNode {
   );
 }
 
-const HISTORY_KEYS: Partial<Record<string, 'undo' | 'redo'>> = {
-  'ctrl+z': 'undo',
-  'ctrl+shift+z': 'redo',
-  'ctrl+y': 'redo',
-};
-
 /** Keeps VS Code's own keys from overtaking the edits that are `underWay` to the document. */
 function useHeldEdits(underWay: boolean): void {
   const flush = useEffectEvent(() => {
@@ -60,9 +54,10 @@ function useHeldEdits(underWay: boolean): void {
   });
   useEffect(() => {
     const listeners = new AbortController();
-    const options = { capture: true, signal: listeners.signal };
-    addEventListener('blur', () => flush(), options);
-    addEventListener('keydown', (event) => onKeyDown(event), options);
+    const { signal } = listeners;
+    addEventListener('blur', () => flush(), { capture: true, signal });
+    // After the controls, which may keep a key, and before the window, where VS Code listens.
+    document.addEventListener('keydown', (event) => onKeyDown(event), { signal });
     return () => listeners.abort();
   }, []);
 }

@@ -16,7 +16,7 @@ export interface Dimensions {
 export type Rect = Point & Dimensions;
 
 /** Every node has this size, so nothing that a node shows can move the layout. */
-export const NODE: Dimensions = { width: 252, height: 58 };
+export const NODE: Dimensions = { width: 272, height: 80 };
 
 /** The gaps between the nodes of a layer, between the edges that cross it, and between layers. */
 export const GAPS: Record<Direction, { node: number; lane: number; layer: number }> = {

@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { chooseAgent, isFullAccess, modeChoices } from '../../../src/workflow/agent-choice';
+import { isRecord } from '../../../src/workflow/edits/data';
 import type { WorkflowField } from '../../../src/workflow/fields';
 import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
 import type { PartialTask } from '../../../src/workflow/partial-workflow';
@@ -42,7 +43,7 @@ function FieldControl(props: FieldProps): ReactNode {
   const inherited = inheritedValue(model, props);
   switch (field.control) {
     case 'boolean': {
-      const usual = inherited === true;
+      const usual = typeof inherited === 'boolean' ? inherited : field.fallback === 'true';
       return (
         <div className="row" title={field.description}>
           <Checkbox
@@ -72,13 +73,42 @@ function FieldControl(props: FieldProps): ReactNode {
           {value !== false && <FieldList task={task} fields={field.children.offered} />}
         </>
       );
+    case 'list':
+      return <ListControl {...props} inherited={listOf(inherited)} />;
+    case 'map': {
+      const names = isRecord(inherited) ? Object.keys(inherited) : [];
+      const note = names.length > 0 && `Added to those of the defaults: ${names.join(', ')}.`;
+      return (
+        <Row field={field} note={note}>
+          <TextBox {...props} />
+        </Row>
+      );
+    }
     default:
       return (
         <Row field={field}>
-          <TextBox {...props} placeholder={listOf(inherited).join(', ') || undefined} />
+          <TextBox {...props} placeholder={textOf(inherited) || undefined} />
         </Row>
       );
   }
+}
+
+/** An empty box takes the default, while an empty list turns the default off. */
+function ListControl({ inherited, ...props }: FieldProps & { inherited: string[] }): ReactNode {
+  const [value, setValue] = useField(props);
+  const none = Array.isArray(value) && value.length === 0;
+  return (
+    <Row field={props.field}>
+      <TextBox {...props} placeholder={none ? 'none' : inherited.join('\n') || undefined} />
+      {inherited.length > 0 && (none || value === undefined) && (
+        <Checkbox
+          label={`No ${props.field.label.toLowerCase()}, not even the default`}
+          value={none}
+          onChange={(checked) => setValue(checked ? [] : null)}
+        />
+      )}
+    </Row>
+  );
 }
 
 function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {

@@ -99,6 +99,7 @@ export function TextBox({ placeholder, rows, main, ...target }: TextBoxProps): R
         label={field.label}
         value={text}
         placeholder={placeholder ?? field.fallback ?? notation.hint}
+        inDocument={text === inFile}
         rows={notation.rows && (rows ?? notation.rows)}
         onChange={(typed) => {
           setText(typed);

@@ -1,10 +1,13 @@
-import { useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
+import type { HostMessage, WorkKind } from '../../../src/protocol/graph-messages';
 import { TASK_FIELDS, type WorkflowField } from '../../../src/workflow/fields';
 import { topologicalOrder, upstreamOf } from '../../../src/workflow/graph';
 import type { PartialTask } from '../../../src/workflow/partial-workflow';
-import { consume } from '../../canvas/keys';
 import { Icon, IconButton } from '../../controls/icon';
+import { consume } from '../../controls/keys';
 import { Dropdown, TextField } from '../../controls/toolkit';
+import { listen, post } from '../../host';
 import { listOf, textOf } from '../cards';
 import { FieldList } from './field-control';
 import { Row, TextBox, useInspector } from './field-row';
@@ -14,7 +17,8 @@ const fieldsNamed = (...keys: string[]): WorkflowField[] =>
   keys.flatMap((key) => TASK_FIELDS.find(key) ?? []);
 
 const NAMING = fieldsNamed('id', 'title', 'dependencies');
-const INSTRUCTIONS = fieldsNamed('prompt', 'promptFile', 'run');
+const WORK_KINDS: WorkKind[] = ['prompt', 'promptFile', 'run'];
+const INSTRUCTIONS = fieldsNamed(...WORK_KINDS);
 const AGENT = fieldsNamed('agent', 'mode', 'model', 'effort');
 const ACCEPTANCE = fieldsNamed(
   'outputs',
@@ -55,7 +59,7 @@ export function TaskFields({ task }: { task: PartialTask }): ReactNode {
   );
 }
 
-/** Takes effect on Enter or on leaving, since each id on the way might be another task's. */
+/** Takes effect on Enter, on leaving or on saving, since each id on the way might be another task's. */
 function IdRow({ id }: { id: string }): ReactNode {
   const { editing } = useInspector();
   const [typed, setTyped] = useState<string | null>(null);
@@ -90,7 +94,13 @@ function IdRow({ id }: { id: string }): ReactNode {
           consume(event);
         }}
       >
-        <TextField label="Id" value={typed ?? id} onChange={setTyped} />
+        <TextField
+          label="Id"
+          value={typed ?? id}
+          inDocument={typed === null}
+          onChange={setTyped}
+          onShortcut={commit}
+        />
       </div>
     </Row>
   );
@@ -98,21 +108,25 @@ function IdRow({ id }: { id: string }): ReactNode {
 
 /** One of a prompt, a prompt file and a command. A file that wrongly has several shows them all. */
 function Instruction({ task, given }: { task: PartialTask; given: WorkflowField[] }): ReactNode {
-  const { send } = useInspector();
+  const { mainField } = useInspector();
   const [first, ...surplus] = given;
   const [chosen, setChosen] = useState(first ?? INSTRUCTIONS[0]);
   if (first && first !== chosen) setChosen(first);
+  const onMessage = useEffectEvent((message: HostMessage) => {
+    if (message.type !== 'work-changed' || message.task !== task.id) return;
+    flushSync(() => setChosen(TASK_FIELDS.find(message.to)));
+    mainField.current?.focus();
+  });
+  useEffect(() => listen(onMessage), []);
   if (!chosen) return null;
 
   const choose = (key: string): void => {
-    setChosen(TASK_FIELDS.find(key));
-    if (!first || task.fields[key] !== undefined) return;
-    const changes = [
-      { path: [key], value: task.fields[first.key] },
-      { path: first.path, value: null },
-    ];
-    send({ kind: 'set-fields', task: task.id, changes });
+    const to = WORK_KINDS.find((known) => known === key);
+    // The extension asks what becomes of a text that is already there.
+    if (first && to) post({ type: 'change-work', task: task.id, to });
+    else setChosen(TASK_FIELDS.find(key));
   };
+  const file = chosen.key === 'promptFile' ? textOf(task.fields.promptFile) : '';
   const options = INSTRUCTIONS.map(({ key, label, description }) => ({
     value: key,
     label,
@@ -133,6 +147,13 @@ function Instruction({ task, given }: { task: PartialTask; given: WorkflowField[
           main
         />
       </div>
+      {file && (
+        <p className="row-note">
+          <button className="link" onClick={() => post({ type: 'open-file', file })}>
+            Open Prompt File
+          </button>
+        </p>
+      )}
       <FieldList task={task} fields={surplus} />
     </>
   );
