@@ -166,6 +166,13 @@ export async function setUp(
         await sessionTime(1.5 * SETTLED_MS);
         expect({ isOver, notes }).toEqual({ isOver: false, notes: [] });
       },
+      async trustFolder() {
+        if (name === 'claude') {
+          person.press('\x1b[B');
+          await person.sees(/❯.*Yes/);
+        }
+        person.press(ENTER);
+      },
       /** Codex has the user review a new hook of theirs; Plait vouches only for its own. */
       async trustHooks() {
         await needs('startup', 'hooks');

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { say } from '../../scripts/tools/replies';
 import { QUIET_MS } from '../../src/agents/session/decide';
 import { AGENT_NAMES } from '../../src/workflow/model';
-import { ENTER, GATE, heldReply, inTurn, sessionTime, setUp } from './rig';
+import { GATE, heldReply, inTurn, sessionTime, setUp } from './rig';
 
 describe.concurrent.each(AGENT_NAMES)('%s', (name) => {
   test("a prompt that the user's own hook blocks is not a finished task", async (context) => {
@@ -35,11 +35,7 @@ describe.concurrent.each(AGENT_NAMES)('%s', (name) => {
     const task = await rig.start();
     await task.needs('startup', 'trust');
     expect(rig.model.requests).toEqual([]);
-    if (name === 'claude') {
-      task.press('\x1b[B');
-      await task.sees(/❯.*Yes/);
-    }
-    task.press(ENTER);
+    await task.trustFolder();
     await context.expect.poll(task.reasons).toEqual(['startup', null]);
     answer.give(say('Done.'));
     expect(await task.ended).toMatchObject({ kind: 'finished' });

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { SessionNotice, SessionOutcome } from '../agent';
 import type { AgentState } from '../driver';
 import type { Closing } from './closing-line';
+import type { Typing } from './draft';
 
 /** Its times are since the last signal, in milliseconds of an unloaded machine. */
 export interface SessionSituation {
@@ -17,6 +18,7 @@ export interface SessionSituation {
   closing: Closing | null;
   /** `opened`: the session was opened for the user. `steered`: they stepped into Plait's. */
   user: 'absent' | 'steered' | 'opened';
+  typing: Typing;
   finishWhenIdle: boolean;
 }
 
@@ -59,16 +61,20 @@ export function decide(situation: SessionSituation): SessionAction {
 }
 
 function afterTurn(situation: SessionSituation): SessionAction {
-  const { label, state, user, finishWhenIdle, closing, heldMs } = situation;
+  const { label, state, user, finishWhenIdle, closing, heldMs, typing } = situation;
+  if (typing === 'erased' && !finishWhenIdle) return null;
   if (state.kind === 'halted') {
     const { outcome } = state;
     // A user at the terminal can log in or try again. Plait waits for a limit itself.
-    const leftToUser = user === 'opened' || (user === 'steered' && outcome.kind === 'failed');
+    const leftToUser =
+      user === 'opened' || typing === 'unsent' || (user === 'steered' && outcome.kind === 'failed');
     if (!leftToUser || finishWhenIdle) return { end: outcome };
     return { attention: { reason: 'your-turn', message: outcome.message } };
   }
   if (finishWhenIdle) return finished(situation);
-  if (user !== 'absent' || state.kind === 'idle') return yourTurn(`${label} is waiting for you.`);
+  if (user !== 'absent' || typing === 'unsent' || state.kind === 'idle') {
+    return yourTurn(`${label} is waiting for you.`);
+  }
   if (state.kind !== 'background') return finished(situation);
   const saidSo = closing !== null && closing.kind !== 'question';
   if (saidSo && !state.subagent) return finished(situation);

@@ -16,6 +16,7 @@ import type { Driver, Observation, AgentLaunch, Watcher } from '../driver';
 import { inspect } from '../program';
 import { readClosing, type Closing } from './closing-line';
 import { decide, HoldClock, Stopwatch } from './decide';
+import { Draft } from './draft';
 
 const POLL_MS = 150;
 const PROGRESS_MS = 15_000;
@@ -30,9 +31,9 @@ export class LiveSession<Signal> implements Session {
   readonly #request: SessionRequest;
   readonly #watcher: Watcher<Signal>;
   readonly #process: TerminalProcess;
-  readonly #steeredBefore: boolean;
   readonly #stopwatch = new Stopwatch();
   readonly #holdClock = new HoldClock();
+  readonly #draft = new Draft();
   readonly #signals: Signal[] = [];
   #signalsRead = 0;
   #observation: Observation;
@@ -42,6 +43,8 @@ export class LiveSession<Signal> implements Session {
   readonly #startedAt = performance.now();
   #progressReadAt = this.#startedAt;
   #touched = false;
+  /** Whether the user has stepped in, in a way that this launch's signals do not show. */
+  #steered: boolean;
   #finishWhenIdle = false;
   #exit: ProgramEnd | null = null;
   /** Why Plait ended the program. An end that the user asked for is final. */
@@ -57,7 +60,7 @@ export class LiveSession<Signal> implements Session {
     const { driver, request, launch, command } = options;
     this.#driver = driver;
     this.#request = request;
-    this.#steeredBefore = options.steered;
+    this.#steered = options.steered;
     this.#watcher = driver.watch(launch);
     this.#observation = driver.readState([], request.prompt !== null);
     this.#process = request.terminal.spawn(
@@ -66,6 +69,8 @@ export class LiveSession<Signal> implements Session {
         onOsc: (code, payload) => this.#add(this.#watcher.readOsc?.(code, payload)),
         onInput: (data) => {
           this.#touched = true;
+          if (this.#showsDialog) this.#draft.addInDialog(data);
+          else this.#draft.add(data, performance.now());
           this.#add(this.#watcher.readInput?.(data));
         },
         onOutput: (data) => this.#stopwatch.noteOutput(data),
@@ -76,7 +81,7 @@ export class LiveSession<Signal> implements Session {
   }
 
   get steered(): boolean {
-    return this.#steeredBefore || this.#observation.steered;
+    return this.#steered || this.#observation.steered;
   }
 
   finish({ whenIdle }: { whenIdle: boolean }): void {
@@ -86,6 +91,11 @@ export class LiveSession<Signal> implements Session {
 
   stop(): void {
     this.#end({ kind: 'stopped' }, true);
+  }
+
+  get #showsDialog(): boolean {
+    const { state } = this.#observation;
+    return state.kind === 'asking' || (state.kind === 'starting' && !state.reported);
   }
 
   async #run(): Promise<SessionEnd> {
@@ -115,6 +125,7 @@ export class LiveSession<Signal> implements Session {
     this.#stopwatch.restart();
     const known = this.#observation.sessionId;
     this.#observation = this.#driver.readState(this.#signals, this.#request.prompt !== null);
+    if (this.#showsDialog) this.#draft.noteDialog();
     const { sessionId: id, closingMessage } = this.#observation;
     this.#closing = this.#request.statusNote && closingMessage ? readClosing(closingMessage) : null;
     if (id !== null && id !== known) this.#request.onUpdate({ kind: 'session', id });
@@ -137,6 +148,7 @@ export class LiveSession<Signal> implements Session {
   }
 
   async #act(): Promise<void> {
+    const typing = this.#draft.read(performance.now());
     const decision = decide({
       label: this.#driver.descriptor.label,
       state: this.#observation.state,
@@ -144,6 +156,7 @@ export class LiveSession<Signal> implements Session {
       heldMs: this.#holdClock.read(this.#observation.state, performance.now()),
       closing: this.#closing,
       user: this.#request.prompt === null ? 'opened' : this.steered ? 'steered' : 'absent',
+      typing,
       finishWhenIdle: this.#finishWhenIdle,
     });
     if (!decision || isDeepStrictEqual(decision, this.#notice)) return;
@@ -154,6 +167,8 @@ export class LiveSession<Signal> implements Session {
       const message = `${label} is not logged in.\n${loginRemedy}`;
       this.#end({ kind: 'failed', reason: 'auth', message }, false);
     } else {
+      // Once it is their turn, they may erase their text and think again.
+      this.#steered ||= typing === 'unsent' && decision.attention?.reason === 'your-turn';
       this.#notice = decision;
       this.#request.onUpdate({ kind: 'notice', ...decision });
     }

@@ -43,11 +43,17 @@ export function withoutQueries(output: string): string {
   return output.replace(QUERY, '');
 }
 
+export const FOCUS_IN = `${CSI}I`;
+export const FOCUS_OUT = `${CSI}O`;
 export const FOCUS_REPORT = /\x1b\[[IO]/g;
 export const MOUSE_REPORT = /\x1b\[(?:<[\d;]+[Mm]|M[^]{3})/g;
-const OTHER_REPORT = /\x1b\[(?:\?997;\dn|48;[\d;:]+t)/g;
+/** A button or the wheel, as against a pointer that passes by. */
+export const CLICK_REPORT = /\x1b\[<(?:[0-2]|6[45]);\d+;\d+M/;
+/** All but the cursor's position, which looks just like a function key. */
+const OTHER_REPORT =
+  /\x1b(?:\[(?:[?>][\d;]*[cuRS]|\??[\d;:]+(?:[nt]|\$y))|[\]P_][^\x07\x1b]*(?:\x07|\x1b\\))/g;
 
-/** Input without what a terminal reports by itself: focus, the mouse, its theme and its size. */
+/** Input without what a terminal sends by itself: focus, the mouse, and replies to queries. */
 export function typedPart(input: string): string {
   return input.replace(MOUSE_REPORT, '').replace(FOCUS_REPORT, '').replace(OTHER_REPORT, '');
 }

@@ -33,6 +33,7 @@ function check(state: AgentState, situation: Partial<SessionSituation>) {
     heldMs: 0,
     closing: null,
     user: 'absent',
+    typing: null,
     finishWhenIdle: false,
   } as const;
   const decision = decide({ ...usual, state, ...situation });
@@ -47,6 +48,13 @@ test.each<[AgentState, Partial<SessionSituation>, string]>([
   [complete, { user: 'steered' }, 'your-turn'],
   [complete, { user: 'opened' }, 'your-turn'],
   [complete, { user: 'opened', finishWhenIdle: true }, 'finished'],
+  [complete, { typing: 'unsent', closing: done }, 'your-turn'],
+  [complete, { typing: 'erased' }, 'too soon'],
+  [complete, { typing: 'unsent', finishWhenIdle: true }, 'finished'],
+  [background(), { typing: 'unsent', closing: done }, 'your-turn'],
+  [failure, { typing: 'unsent' }, 'your-turn'],
+  [limit, { typing: 'unsent' }, 'your-turn'],
+  [{ kind: 'working' }, { typing: 'unsent' }, 'running'],
   [{ kind: 'idle' }, {}, 'your-turn'],
   [background(), { unchangedMs: 1e9, quietMs: 1e9 }, 'running'],
   [background(), { user: 'steered' }, 'your-turn'],
