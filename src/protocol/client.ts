@@ -16,6 +16,7 @@ export interface Viewer {
 export interface Attachment {
   input(data: string): void;
   resize(columns: number, rows: number): void;
+  focus(): void;
   detach(): void;
 }
 
@@ -84,6 +85,7 @@ export class RunnerClient {
     return {
       input: (data) => this.#tell('input', { viewer: id, data }),
       resize: (columns, rows) => this.#tell('resize', { viewer: id, columns, rows }),
+      focus: () => this.#tell('focus', { viewer: id }),
       detach: () => {
         this.#viewers.delete(id);
         this.#tell('detach', { viewer: id });

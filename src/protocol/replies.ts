@@ -51,6 +51,7 @@ export interface Replies {
   attach: null;
   input: null;
   resize: null;
+  focus: null;
   detach: null;
 }
 

@@ -83,9 +83,12 @@ export const requestSchemas = {
   readFile: z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), path: z.string() }),
   log: ofTask,
   followLog: ofLiveTask.extend(ofViewer.shape),
-  attach: ofLiveTask.extend({ ...ofViewer.shape, ...size }),
+  /** `background`: nobody asked to see it, so it leaves the size to any other viewer. */
+  attach: ofLiveTask.extend({ ...ofViewer.shape, ...size, background: z.boolean().optional() }),
   input: ofViewer.extend({ data: z.string() }),
   resize: ofViewer.extend(size),
+  /** A person has turned to this viewer, so the terminal takes its size. */
+  focus: ofViewer,
   detach: ofViewer,
 };
 

@@ -6,7 +6,8 @@ import { openPty } from './pty/open-pty';
 import type { PtyCommand, ProcessExit, Pty, TerminalSize } from './pty/pty';
 import { Screen } from './screen/screen';
 import { asLines, oscCommands, WholeSequences } from './screen/sequences';
-import { ViewerSet, type ViewerHandle, type TerminalViewer } from './viewers';
+import type { TerminalViewer } from './viewer-feed';
+import { ViewerSet, type ViewerHandle } from './viewers';
 
 export interface TerminalProcess {
   readonly pid: number;

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { TerminalSize } from './pty/pty';
 import type { Screen } from './screen/screen';
-import { CSI, typedPart, withoutQueries } from './screen/sequences';
+import { CLICK_REPORT, FOCUS_IN, FOCUS_OUT, FOCUS_REPORT, typedPart } from './screen/sequences';
+import { ViewerFeed, type TerminalViewer } from './viewer-feed';
 
 /** The screen's memory grows with its size, which comes from outside. */
 const MAX_SIDE = 1000;
@@ -9,6 +9,8 @@ const MAX_SIDE = 1000;
 export interface ViewerHandle {
   input(data: string): void;
   resize(columns: number, rows: number): void;
+  /** A person has turned to this viewer. */
+  focus(): void;
   detach(): void;
 }
 
@@ -18,12 +20,16 @@ interface ViewerControls {
   resize(size: TerminalSize): void;
 }
 
-/** The viewers of one screen. The one that last attached, typed or resized sets its size. */
+/**
+ * The viewers of one screen, which has the size of the one that a person used last. To attach or to
+ * resize takes it from nobody who is using it.
+ */
 export class ViewerSet {
   readonly #screen: Screen;
   readonly #controls: ViewerControls;
-  /** Each with its own size; the one that acted last comes last. */
-  readonly #feeds = new Map<ViewerFeed, TerminalSize>();
+  readonly #feeds = new Set<ViewerFeed>();
+  /** Those that have set the size, the latest last. */
+  #owners: { feed: ViewerFeed; isUsed: boolean }[] = [];
 
   constructor(screen: Screen, controls: ViewerControls) {
     this.#screen = screen;
@@ -31,159 +37,68 @@ export class ViewerSet {
   }
 
   add(viewer: TerminalViewer): ViewerHandle {
-    const firstSize = sizeOf(viewer.columns, viewer.rows);
-    this.#fit(firstSize);
-    const feed = new ViewerFeed(viewer, this.#screen);
-    this.#feeds.set(feed, firstSize);
+    const feed = new ViewerFeed(viewer, sizeOf(viewer.columns, viewer.rows), this.#screen);
+    const [owner, isAskedFor] = [this.#owners.at(-1), !viewer.background];
+    if (!owner || (isAskedFor && !owner.isUsed)) this.#makeOwner(feed, isAskedFor);
+    this.#feeds.add(feed);
+    feed.start();
+
+    let lastFocusReport: string | undefined;
     return {
       input: (data) => {
-        const size = this.#feeds.get(feed);
-        if (!size) return;
+        if (!this.#feeds.has(feed)) return;
+        // Some terminals repeat their focus on every repaint, so only a change tells of a person.
+        const reports = [lastFocusReport, ...(data.match(FOCUS_REPORT) ?? [])];
+        lastFocusReport = reports.at(-1);
+        const gainedFocus = reports.includes(FOCUS_OUT) && lastFocusReport === FOCUS_IN;
         const typed = typedPart(data);
-        if (typed !== '') this.#makeLatest(feed, size);
-        this.#controls.input(this.#screen.withoutLateReports(data), typed);
+        // The mouse of a cropped view points at other cells than the program would think.
+        const passed = feed.fits ? this.#screen.withoutLateReports(data) : typed;
+        if (typed !== '' || gainedFocus || CLICK_REPORT.test(data)) this.#makeOwner(feed, true);
+        this.#controls.input(passed, typed);
       },
       resize: (columns, rows) => {
         if (!this.#feeds.has(feed)) return;
-        this.#makeLatest(feed, sizeOf(columns, rows));
+        feed.size = sizeOf(columns, rows);
+        if (this.#owners.length === 0) this.#makeOwner(feed, false);
+        else this.#fit();
         feed.repaint();
+      },
+      focus: () => {
+        if (this.#feeds.has(feed)) this.#makeOwner(feed, true);
       },
       detach: () => {
         feed.detach();
         this.#feeds.delete(feed);
-        const latest = [...this.#feeds.values()].at(-1);
-        if (latest) this.#fit(latest);
+        this.#owners = this.#owners.filter((each) => each.feed !== feed);
+        this.#fit();
       },
     };
   }
 
   push(output: string): void {
-    for (const feed of this.#feeds.keys()) feed.push(output);
+    for (const feed of this.#feeds) feed.push(output);
   }
 
   end(): void {
-    for (const feed of this.#feeds.keys()) feed.end();
+    for (const feed of this.#feeds) feed.end();
     this.#feeds.clear();
   }
 
-  #makeLatest(feed: ViewerFeed, size: TerminalSize): void {
-    this.#feeds.delete(feed);
-    this.#feeds.set(feed, size);
-    this.#fit(size);
+  #makeOwner(feed: ViewerFeed, isUsed: boolean): void {
+    this.#owners = [...this.#owners.filter((each) => each.feed !== feed), { feed, isUsed }];
+    this.#fit();
   }
 
-  #fit(size: TerminalSize): void {
-    const { columns, rows } = this.#screen.size;
-    if (size.columns === columns && size.rows === rows) return;
-    this.#controls.resize(size);
-    for (const feed of this.#feeds.keys()) feed.repaint();
+  #fit(): void {
+    const owner = this.#owners.at(-1)?.feed;
+    if (!owner || owner.fits) return;
+    this.#controls.resize(owner.size);
+    for (const feed of this.#feeds) feed.repaint();
   }
 }
 
 function sizeOf(columns: number, rows: number): TerminalSize {
   const side = (length: number): number => Math.min(Math.max(Math.floor(length) || 0, 2), MAX_SIDE);
   return { columns: side(columns), rows: side(rows) };
-}
-
-const MAX_BACKLOG = 256 * 1024;
-/** An editor takes data faster than it can draw it, so speed alone also counts as falling behind. */
-const MAX_PER_SECOND = 1024 * 1024;
-const FRAME_MS = 100;
-/** With less output than this between two frames, a flood is over. */
-const CALM_FRAME = 16 * 1024;
-const CLEAR_HISTORY = `${CSI}3J`;
-
-export interface TerminalViewer {
-  columns: number;
-  rows: number;
-  /** Resolves when the viewer has taken the data. */
-  write(data: string): Promise<void>;
-  ended(): void;
-}
-
-/** Sends one viewer the screen and then the output, or only frames while it cannot keep up. */
-class ViewerFeed {
-  readonly #viewer: TerminalViewer;
-  readonly #screen: Screen;
-  /** Null while the viewer is due a repaint instead. */
-  #backlog: string | null;
-  /** The amount of output since `#countedSince`. */
-  #count = 0;
-  #countedSince = performance.now();
-  #state: 'open' | 'ending' | 'gone' = 'open';
-  #isSending = false;
-
-  constructor(viewer: TerminalViewer, screen: Screen) {
-    this.#viewer = viewer;
-    this.#screen = screen;
-    this.#backlog = screen.paint({ withHistory: true });
-    void this.#send();
-  }
-
-  push(output: string): void {
-    if (this.#backlog !== null && performance.now() - this.#countedSince > 1000) this.#recount();
-    this.#count += output.length;
-    if (this.#backlog === null) return;
-    const isBehind = this.#backlog.length > MAX_BACKLOG || this.#count > MAX_PER_SECOND;
-    this.#backlog = isBehind ? null : this.#backlog + withoutQueries(output);
-    void this.#send();
-  }
-
-  repaint(): void {
-    this.#backlog = null;
-    void this.#send();
-  }
-
-  /** Sends what is due, and then tells the viewer. It needs the screen no longer. */
-  end(): void {
-    if (this.#state !== 'open') return;
-    this.#backlog ??= this.#fullRepaint();
-    this.#state = 'ending';
-    void this.#send();
-  }
-
-  detach(): void {
-    this.#state = 'gone';
-  }
-
-  async #send(): Promise<void> {
-    if (this.#isSending) return;
-    this.#isSending = true;
-    try {
-      while (this.#backlog !== '' && this.#state !== 'gone') {
-        if (this.#backlog === null) {
-          this.#recount();
-          await sleep(FRAME_MS);
-        }
-        const data = this.#next();
-        if (data !== '') await this.#viewer.write(data);
-      }
-    } catch {
-      this.detach(); // Its connection has gone.
-    }
-    this.#isSending = false;
-    if (this.#state !== 'ending') return;
-    this.detach();
-    this.#viewer.ended();
-  }
-
-  #next(): string {
-    if (this.#state === 'gone') return '';
-    if (this.#backlog === null && this.#count > CALM_FRAME) {
-      return this.#screen.paint({ withHistory: false });
-    }
-    const data = this.#backlog ?? this.#fullRepaint();
-    this.#backlog = '';
-    return data;
-  }
-
-  #fullRepaint(): string {
-    // The history belongs to the normal screen, which the viewer may not be showing.
-    return `${CSI}?1047l${CLEAR_HISTORY}${this.#screen.paint({ withHistory: true })}`;
-  }
-
-  #recount(): void {
-    this.#count = 0;
-    this.#countedSince = performance.now();
-  }
 }

@@ -2,10 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import type { Attachment } from '../../protocol/client';
-import type { TaskState } from '../../protocol/status';
 import type { TaskTarget } from '../commands/target';
 import { log } from '../messages';
-import { plainText, oneLine, taskStateText } from '../wording';
+import { shortId, tabName } from './tab-name';
 
 const RESET = '\x1bc';
 const ENDED = 'This terminal has ended. "Plait: Show Output" has its text.';
@@ -14,26 +13,18 @@ const CHARACTERS_PER_MS = 2000;
 const MAX_BACKLOG_MS = 50;
 const RENAME_AFTER_MS = 1000;
 
-const MARKS: Record<TaskState, string> = {
-  waiting: '○',
-  running: '▶',
-  'needs-input': '⚠',
-  review: '⚠',
-  accepted: '✓',
-  failed: '✗',
-  stopped: '■',
-  skipped: '○',
-};
-
 /** A view of one task's terminal, which belongs to the runner. Closing it only detaches. */
 export class TaskScreen implements vscode.Pseudoterminal {
   readonly #written = new vscode.EventEmitter<string>();
   readonly #renamed = new vscode.EventEmitter<string>();
+  readonly #shortId: string;
   #target: TaskTarget;
   /** Null until the editor opens the terminal, and again once it is closed. */
   #size: vscode.TerminalDimensions | null = null;
   #attachment: Attachment | null = null;
   #attaching = false;
+  /** Whether a person turned to it before it was attached. */
+  #focusPending = false;
   #drawnAt = 0;
   #saidEnded = false;
 
@@ -42,6 +33,7 @@ export class TaskScreen implements vscode.Pseudoterminal {
 
   constructor(target: TaskTarget) {
     this.#target = target;
+    this.#shortId = shortId(target.task.id, target.run.tasks);
   }
 
   get target(): TaskTarget {
@@ -50,8 +42,7 @@ export class TaskScreen implements vscode.Pseudoterminal {
 
   get name(): string {
     const { task, workflow } = this.#target;
-    const title = oneLine(task.title);
-    return plainText(`${MARKS[task.state]} ${title} · ${taskStateText(task)} · ${workflow.name}`);
+    return tabName(this.#shortId, task, workflow.name);
   }
 
   update(target: TaskTarget): void {
@@ -59,6 +50,12 @@ export class TaskScreen implements vscode.Pseudoterminal {
     this.#target = target;
     if (this.name !== before) this.#renamed.fire(this.name);
     void this.#attach();
+  }
+
+  /** A person has turned to it, so the shared terminal takes this window's size. */
+  focus(): void {
+    this.#focusPending = !this.#attachment;
+    this.#attachment?.focus();
   }
 
   open(size: vscode.TerminalDimensions = { columns: 100, rows: 30 }): void {
@@ -96,7 +93,7 @@ export class TaskScreen implements vscode.Pseudoterminal {
     this.#attaching = true;
     try {
       const attachment = await runner.attach(
-        { workflow: target.workflow.name, task: target.task.id, ...size },
+        { workflow: target.workflow.name, task: target.task.id, ...size, background: true },
         {
           write: (data) => {
             const text = viewing.prefix + data;
@@ -113,6 +110,7 @@ export class TaskScreen implements vscode.Pseudoterminal {
       if (!viewing.ended) this.#attachment = attachment;
       if (!this.#size) this.close();
       else if (this.#size !== size) this.setDimensions(this.#size);
+      if (this.#focusPending) this.focus();
     } catch (error) {
       log.debug(explain(error));
     }

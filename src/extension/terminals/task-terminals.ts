@@ -14,20 +14,31 @@ import { TaskScreen } from './task-screen';
 /** Beyond this, a task's terminal opens when the person asks for it. */
 const MAX_TERMINALS = 16;
 
+interface OpenTerminal {
+  terminal: vscode.Terminal;
+  screen: TaskScreen;
+}
+
 /** One terminal for each live task. The one being looked at stays when its task ends. */
 export class TaskTerminals implements vscode.Disposable {
   readonly #runs: WorkspaceRuns;
-  readonly #open = new Map<string, { terminal: vscode.Terminal; screen: TaskScreen }>();
+  readonly #open = new Map<string, OpenTerminal>();
   /** Live tasks whose terminal the person closed. */
   readonly #dismissed = new Set<string>();
   readonly #subscriptions: vscode.Disposable;
   #toReveal: ProjectWorkflow | undefined;
+  #active = vscode.window.activeTerminal;
 
   constructor(runs: WorkspaceRuns) {
     this.#runs = runs;
     this.#subscriptions = vscode.Disposable.from(
       runs.onDidChangeAnything(() => this.#reconcile()),
-      vscode.window.onDidChangeActiveTerminal(() => this.#reconcile()),
+      vscode.window.onDidChangeActiveTerminal((terminal) => {
+        // A window's first terminal becomes the active one without anybody choosing it.
+        if (this.#active && vscode.window.state.focused) this.#screenOf(terminal)?.focus();
+        this.#active = terminal;
+        this.#reconcile();
+      }),
       vscode.window.onDidCloseTerminal((terminal) => {
         const target = this.targetOf(terminal);
         if (!target) return;
@@ -38,13 +49,14 @@ export class TaskTerminals implements vscode.Disposable {
   }
 
   targetOf(terminal: vscode.Terminal | undefined): TaskTarget | undefined {
-    return [...this.#open.values()].find((each) => each.terminal === terminal)?.screen.target;
+    return this.#screenOf(terminal)?.target;
   }
 
   /** Shows the task's terminal and puts the keyboard in it. */
   focus(target: TaskTarget): void {
-    const terminal = this.#open.get(keyOf(target))?.terminal ?? this.#create(target);
+    const { terminal, screen } = this.#open.get(keyOf(target)) ?? this.#create(target);
     terminal.show();
+    screen.focus();
   }
 
   /** Shows the workflow's next terminal when it opens, leaving the keyboard where it is. */
@@ -56,6 +68,10 @@ export class TaskTerminals implements vscode.Disposable {
   dispose(): void {
     this.#subscriptions.dispose();
     for (const { terminal } of this.#open.values()) terminal.dispose();
+  }
+
+  #screenOf(terminal: vscode.Terminal | undefined): TaskScreen | undefined {
+    return [...this.#open.values()].find((each) => each.terminal === terminal)?.screen;
   }
 
   #reconcile(): void {
@@ -75,14 +91,15 @@ export class TaskTerminals implements vscode.Disposable {
     }
     for (const [key, target] of live) {
       const wanted = !this.#dismissed.has(key) && this.#open.size < MAX_TERMINALS;
-      const terminal = this.#open.get(key)?.terminal ?? (wanted && this.#create(target));
-      if (!terminal || target.workflow !== this.#toReveal) continue;
+      const open = this.#open.get(key) ?? (wanted && this.#create(target));
+      if (!open || target.workflow !== this.#toReveal) continue;
       this.#toReveal = undefined;
-      terminal.show(true);
+      open.terminal.show(true);
+      open.screen.focus();
     }
   }
 
-  #create(target: TaskTarget): vscode.Terminal {
+  #create(target: TaskTarget): OpenTerminal {
     const screen = new TaskScreen(target);
     const terminal = vscode.window.createTerminal({
       name: screen.name,
@@ -92,7 +109,7 @@ export class TaskTerminals implements vscode.Disposable {
     });
     this.#open.set(keyOf(target), { terminal, screen });
     this.#dismissed.delete(keyOf(target));
-    return terminal;
+    return { terminal, screen };
   }
 }
 

@@ -90,6 +90,7 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     attach: (request) => viewers.attach(request),
     input: (request) => viewers.input(request),
     resize: (request) => viewers.resize(request),
+    focus: (request) => viewers.focus(request),
     detach: (request) => viewers.detach(request),
   };
 }

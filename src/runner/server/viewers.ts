@@ -32,14 +32,14 @@ export class Viewers {
     this.#connection = connection;
   }
 
-  attach({ viewer, workflow, task, columns, rows }: Params<'attach'>): null {
+  attach({ viewer, workflow, task, ...view }: Params<'attach'>): null {
     const terminal = this.#liveTerminal(workflow, task);
     if (!terminal) {
       const cause = `${task} has no live terminal.`;
       throw new Problem('not-live', cause, '`plait logs` shows its output.');
     }
     this.detach({ viewer });
-    this.#open.set(viewer, terminal.attach({ columns, rows, ...this.#sink(viewer) }));
+    this.#open.set(viewer, terminal.attach({ ...view, ...this.#sink(viewer) }));
     return null;
   }
 
@@ -63,6 +63,11 @@ export class Viewers {
 
   resize({ viewer, columns, rows }: Params<'resize'>): null {
     this.#open.get(viewer)?.resize?.(columns, rows);
+    return null;
+  }
+
+  focus({ viewer }: Params<'focus'>): null {
+    this.#open.get(viewer)?.focus?.();
     return null;
   }
 

@@ -1,7 +1,9 @@
 import type { IBuffer, IBufferCell, Terminal } from '@xterm/headless';
+import type { TerminalSize } from '../pty/pty';
 import { internalsOf } from './internals';
 import { RESET_MODES, type ScreenModes } from './modes';
 import { CSI, ESC } from './sequences';
+import { usedRows } from './transcript';
 
 export const LEAVE_ALTERNATE = `${RESET_MODES}${CSI}?1049l`;
 const BLANK_SCREEN = `${LEAVE_ALTERNATE}${RESET_MODES}${CSI}H${CSI}2J`;
@@ -19,6 +21,34 @@ export function paint(xterm: Terminal, modes: ScreenModes, withHistory: boolean)
     );
   }
   return [...parts, restoreCursor(xterm), modes.restore()].join('');
+}
+
+/**
+ * What makes a terminal of another size show the left of the screen's last rows, above a note, and
+ * send keys as `xterm` does. It draws over what is there, since to clear it first would flicker.
+ */
+export function paintCropped(
+  xterm: Terminal,
+  modes: ScreenModes,
+  { columns, rows }: TerminalSize,
+  note: string | null,
+): string {
+  const { active } = xterm.buffer;
+  const height = note === null ? rows : rows - 1;
+  const end = Math.max(usedRows(active, xterm.rows), active.cursorY + 1);
+  const top = Math.max(0, end - height);
+  const lines = Array.from({ length: height }, (_, index) => {
+    const row = active.baseY + top + index;
+    const width = Math.min(columns, usedWidth(active, row, xterm.cols));
+    return top + index < xterm.rows ? drawCells(active, row, 0, width) : '';
+  });
+  if (note !== null) lines.push(`${CSI}7m${note.slice(0, columns)}${PLAIN}`);
+  return [
+    LEAVE_ALTERNATE + RESET_MODES,
+    ...lines.map((line, row) => `${moveTo(0, row)}${CSI}2K${line}`),
+    moveTo(active.cursorX, Math.max(0, active.cursorY - top)),
+    modes.restore(),
+  ].join('');
 }
 
 export function moveTo(column: number, row: number): string {

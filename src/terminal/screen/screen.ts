@@ -3,7 +3,7 @@ import { Terminal } from '@xterm/headless';
 import type { TerminalSize } from '../pty/pty';
 import { internalsOf } from './internals';
 import { ScreenModes, RESET_MODES } from './modes';
-import { LEAVE_ALTERNATE, moveTo, paint } from './paint';
+import { LEAVE_ALTERNATE, moveTo, paint, paintCropped } from './paint';
 import { CSI, ESC, FOCUS_REPORT, MOUSE_REPORT } from './sequences';
 import { ScreenTranscript, usedRows } from './transcript';
 
@@ -64,6 +64,10 @@ export class Screen {
 
   paint({ withHistory }: { withHistory: boolean }): string {
     return paint(this.#xterm, this.#modes, withHistory);
+  }
+
+  paintCropped(size: TerminalSize, note: string | null): string {
+    return paintCropped(this.#xterm, this.#modes, size, note);
   }
 
   /** What undoes all that a process may have left set. */

@@ -41,12 +41,18 @@ export function newXterm(cols: number, rows: number) {
 }
 
 /** Attaches a real emulator, which answers every query it sees, as an editor's does. */
-export function view(terminal: Terminal, columns = 80, rows = 24, ready = Promise.resolve()) {
+export function view(
+  terminal: Terminal,
+  columns = 80,
+  rows = 24,
+  { ready = Promise.resolve(), background = false } = {},
+) {
   const xterm = newXterm(columns, rows);
   const seen = { data: '', ended: false };
   const attachment = terminal.attach({
     columns,
     rows,
+    background,
     async write(data) {
       await ready;
       await new Promise<void>((resolve) => xterm.write(data, resolve));

@@ -80,21 +80,74 @@ test('reports that a program no longer asks for do not reach it', async () => {
   expect((await exited).output).toBe('name: tea\n');
 });
 
-test('the viewer that last attached, typed or resized sets the size', async () => {
+test('only a person who uses a viewer gives the terminal its size', async () => {
   const { terminal, run } = openTerminal();
   const size = async () => (await run('stty size')).output.trim();
-  const first = view(terminal, 100, 30);
-  const second = view(terminal, 60, 20);
-  expect(await size()).toBe('20 60');
-  first.attachment.input('x');
-  second.attachment.input('\x1b[O');
+  const first = view(terminal, 100, 30).attachment;
+  const second = view(terminal, 60, 20).attachment;
+  second.resize(70, 25);
+  // Its focus as it is, a passing pointer, and replies.
+  second.input('\x1b[I\x1b[I\x1b[<35;3;4M\x1b[?1;2c\x1b]11;rgb:00/00/00\x07');
+  second.input('\x1b[O');
   expect(await size()).toBe('30 100');
-  second.attachment.resize(70, 25);
-  expect(await size()).toBe('25 70');
-  second.attachment.detach();
+
+  for (const comeOver of ['\x1b[I', 'x', '\x1b[<0;3;4M', '\x1b[<64;3;4M']) {
+    second.input(comeOver);
+    expect(await size()).toBe('25 70');
+    first.focus();
+    expect(await size()).toBe('30 100');
+  }
+  second.focus();
+  second.detach();
   expect(await size()).toBe('30 100');
-  first.attachment.resize(0, 1e9);
+  first.resize(0, 1e9);
   expect(await size()).toBe('1000 2');
+});
+
+test('a viewer that nobody asked for has the size only while no other wants it', async () => {
+  const { terminal, run } = openTerminal();
+  const size = async () => (await run('stty size')).output.trim();
+  const inBackground = (columns: number) => view(terminal, columns, 20, { background: true });
+  const [first] = [inBackground(100), inBackground(60)];
+  expect(await size()).toBe('20 100');
+  const { attachment } = view(terminal, 90, 30);
+  expect(await size()).toBe('30 90');
+  attachment.detach();
+  expect(await size()).toBe('20 100');
+
+  // A window reloads, and the other does not take over meanwhile.
+  first.attachment.detach();
+  expect(await size()).toBe('20 100');
+  inBackground(80).attachment.resize(110, 20);
+  expect(await size()).toBe('20 110');
+});
+
+test('a viewer of another size sees the screen cropped, and all of it once it is used', async () => {
+  const { terminal, start, shows } = openTerminal();
+  const first = view(terminal, 70, 10);
+  const [small, large] = [view(terminal, 24, 4), view(terminal, 90, 12)];
+  const { exited } = start(
+    String.raw`stty raw -echo; printf '\033[?2004;1004h1\r\n2\r\n%023d漢\033[70Gz\r\nlast' 3; head -c 1`,
+  );
+  await shows('last');
+  const whole = `1\n2\n${'3'.padStart(23, '0')}漢${' '.repeat(44)}z\nlast`;
+  await eventually(first.text).toBe(whole);
+  await eventually(small.text).toBe(`2\n${'3'.padStart(23, '0')} \nlast\nSized for another window`);
+  await eventually(large.text).toMatch(new RegExp(`^${whole}\n{8}Sized for another window`));
+  expect(small.xterm.modes).toMatchObject({ bracketedPasteMode: true, mouseTrackingMode: 'vt200' });
+
+  small.attachment.input('\x1b[O');
+  large.attachment.input('\x1b[<0;3;4M');
+  await eventually(large.text).toBe(whole);
+  expect(large.xterm.modes.mouseTrackingMode).toBe('none');
+  await eventually(first.text).toContain('Sized for another window');
+  large.attachment.input('!');
+  expect((await exited).output).toMatch(/last!\n$/);
+
+  await terminal.close();
+  await eventually(() => first.seen.ended).toBe(true);
+  expect(first.text()).toBe(`${whole}!`);
+  expect(first.xterm.modes).toMatchObject({ sendFocusMode: false, mouseTrackingMode: 'none' });
 });
 
 test('a running program is told of a new size', async () => {
@@ -110,7 +163,7 @@ test('a flood waits for no viewer, and each ends on the right screen without the
   const { terminal, folder, run } = openTerminal();
   writeFileSync(join(folder, 'flood'), `${'x'.repeat(70)}\n`.repeat(60_000));
   let release!: () => void;
-  const stalled = view(terminal, 80, 24, new Promise((resolve) => (release = resolve)));
+  const stalled = view(terminal, 80, 24, { ready: new Promise((resolve) => (release = resolve)) });
   const quick = view(terminal);
   await run('cat flood; echo the end');
   await eventually(quick.text).toMatch(/x\nthe end$/);
