@@ -24,7 +24,7 @@ import {
   type RunStatus,
   type TaskStatus,
 } from '../protocol/status';
-import type { Diagnostic } from '../workflow/model';
+import { withoutHints, type Diagnostic } from '../workflow/model';
 import {
   cursor,
   firstPage,
@@ -174,7 +174,7 @@ function validationPage(
   { workflow, diagnostics }: LoadedWorkflow,
   cursor: string | undefined,
 ): object {
-  const { page, next } = pageOfItems(diagnostics, cursor, briefDiagnostic);
+  const { page, next } = pageOfItems(withoutHints(diagnostics), cursor, briefDiagnostic);
   const taskCount = workflow?.tasks.length;
   return { ok: !!workflow, workflow: name, file, taskCount, diagnostics: page, next_cursor: next };
 }

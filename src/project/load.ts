@@ -3,9 +3,10 @@ import type { Repository } from '../git/repository';
 import { HandOffs, inlinePrompts } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
 import { FILE_START, type Diagnostic, type Workflow } from '../workflow/model';
-import { parseWorkflow } from '../workflow/parse';
+import { parseWorkflow, type WrittenWorkflow } from '../workflow/parse';
 import { Report } from '../workflow/report';
 import { warnOfCheckoutPaths } from './checkout-paths';
+import { loadSettingsFor } from './codedag-settings';
 import { readText } from './files';
 import { warnOfIgnoredPaths } from './ignored-paths';
 import { readPromptFiles } from './prompt-files';
@@ -17,6 +18,8 @@ export interface LoadedWorkflow {
   diagnostics: Diagnostic[];
   /** Each task's prompt, read from its file if need be, or its command. */
   texts: Map<string, string>;
+  /** Null when the text cannot be read as a mapping. */
+  written: WrittenWorkflow | null;
 }
 
 export interface LoadOptions {
@@ -30,7 +33,7 @@ export interface LoadOptions {
 
 const LIMIT = { bytes: MAX_FILE_BYTES, message: LIMIT_MESSAGES.file };
 
-/** Reads a workflow with its prompt files. Without a repository, it starts no process. */
+/** Reads a workflow with its prompt files and settings. Without a repository, it starts no process. */
 export async function loadWorkflow(
   file: string,
   repository: Repository | null,
@@ -43,10 +46,12 @@ export async function loadWorkflow(
       workflow: null,
       diagnostics: [{ severity: 'error', ...read, ...FILE_START }],
       texts,
+      written: null,
     };
   }
-  const { workflow, diagnostics, written } = parseWorkflow(read.text, { forBoard });
-  if (!written) return { workflow, diagnostics, texts };
+  const settings = await loadSettingsFor(file);
+  const { workflow, diagnostics, written } = parseWorkflow(read.text, { forBoard, settings });
+  if (!written) return { workflow, diagnostics, texts, written };
 
   const report = new Report(written.lines, diagnostics);
   const checkout = repository?.checkout ?? projectFolderOf(file);
@@ -76,6 +81,7 @@ export async function loadWorkflow(
     workflow: report.hasErrors ? null : workflow,
     diagnostics: report.diagnostics(),
     texts,
+    written,
   };
 }
 

@@ -1,19 +1,33 @@
 import type * as z from 'zod';
+import { INSTRUCTION_KEYS } from './fields';
 import { findCycles } from './graph';
 import { exceedsBytes, LIMIT_MESSAGES, MAX_PROMPT_BYTES } from './limits';
-import { AGENT_NAMES, descriptorOf } from './model';
-import { nearest } from './nearest';
+import { COMMAND_KEYS, PROSE_KEYS } from './misreadings';
 import type { Reading } from './reading';
 import type { Report } from './report';
-import { workflowSchema, type WorkflowData } from './schema/workflow-schema';
+import { isShellTest } from './shell-script';
 import { quote } from './spelling';
-import { scalarOf, scalarsOf, type WrittenTask } from './written-tasks';
+import {
+  didYouMean,
+  fixesOf,
+  idSuggester,
+  replacements,
+  suggestValues,
+  type Fixes,
+} from './suggestions';
+import type { List, Mapping } from './syntax/tree';
+import { scalarOf, type WrittenTask } from './written-tasks';
 
-/** Checks the values against the schema, and reports each error where it was typed. */
-export function checkValues(workflow: Reading, report: Report): WorkflowData | null {
-  const result = workflowSchema.safeParse(workflow.value);
+/** Checks the values against the schema, and reports each error where it was typed in `text`. */
+export function checkValues<Data>(
+  schema: z.ZodType<Data>,
+  root: Reading,
+  text: string,
+  report: Report,
+): Data | null {
+  const result = schema.safeParse(root.value);
   if (result.success) return result.data;
-  for (const issue of result.error.issues) reportIssue(issue, issue.path, workflow, report);
+  for (const issue of result.error.issues) reportIssue(issue, issue.path, root, text, report);
   return null;
 }
 
@@ -21,13 +35,14 @@ function reportIssue(
   issue: z.core.$ZodIssue,
   path: PropertyKey[],
   workflow: Reading,
+  text: string,
   report: Report,
 ): void {
   const { reading, key, task } = follow(workflow, path);
   const { node } = reading;
   if (issue.code === 'invalid_union' && node.kind === 'mapping') {
     for (const inner of issue.errors[0] ?? []) {
-      reportIssue(inner, [...path, ...inner.path], workflow, report);
+      reportIssue(inner, [...path, ...inner.path], workflow, text, report);
     }
     return;
   }
@@ -37,18 +52,30 @@ function reportIssue(
   }
   const isTask = path.length === 2 && path[0] === 'tasks';
   const subject = isTask ? 'A task' : quote(key);
-  const near =
-    issue.code === 'invalid_value' && node.kind === 'scalar'
-      ? nearest(node.text, issue.values.map(String))
-      : null;
+  const field = String(path.findLast((step) => typeof step === 'string'));
   let found = node.kind === 'scalar' ? `is ${quote(node.text)}.` : `is a ${node.kind}.`;
-  if (issue.code === 'invalid_type' && issue.expected === 'string') {
+  let fixes: Fixes = {};
+  if (node.kind === 'scalar') fixes = fixesOf(replacements(suggestValues(node.text, field, issue)));
+  else if (issue.code === 'invalid_type' && issue.expected === 'string') {
     found += ' If it is meant as text, put it in quotes.';
-  }
+    fixes = quotingOf(node, field, text);
+  } else if (node.kind === 'list' && node.items.length === 0) found = 'is an empty list.';
   report.error(node, 'invalid-value', `${subject} ${issue.message}, but ${found}`, {
     task,
-    fix: near === null ? undefined : { replaceWith: near },
+    ...fixes,
   });
+}
+
+/** For a collection where the canonical `key` takes text. */
+function quotingOf(node: List | Mapping, key: string, text: string): Fixes {
+  const source = text.slice(node.start, node.end);
+  const isCommand = COMMAND_KEYS.includes(key);
+  if (isCommand && isShellTest(source)) return { fix: { putInQuotes: true } };
+  // A list of commands in quotes is no command, and neither is JSON.
+  const mayBeText = isCommand ? node.kind === 'mapping' : PROSE_KEYS.includes(key);
+  return mayBeText && !/\n|^[[{]\s*"/.test(source)
+    ? { possibleFixes: [{ putInQuotes: true }] }
+    : {};
 }
 
 /** The deepest reading along a path, with the last key as spelled and the task that it is in. */
@@ -71,23 +98,9 @@ function follow(
   return { reading, key, task };
 }
 
-export const INSTRUCTION_KEYS = ['prompt', 'promptFile', 'run'];
-
 /** The rules that involve more than one field. */
-export function checkTasks(
-  workflow: Reading,
-  tasks: WrittenTask[],
-  text: string,
-  report: Report,
-): void {
-  const defaults = workflow.fields?.get('defaults');
-  checkMode(defaults, undefined, report);
-  checkMode(workflow.fields?.get('mergeConflictAgent'), defaults, report);
-  for (const task of tasks) {
-    checkInstruction(task, report);
-    checkMode(task.reading, defaults, report, task.id);
-    warnOfMisreadings(task, text, report);
-  }
+export function checkTasks(tasks: WrittenTask[], report: Report): void {
+  for (const task of tasks) checkInstruction(task, report);
   checkBranchNames(tasks, report);
 }
 
@@ -108,20 +121,6 @@ function checkInstruction({ id, idNode, reading }: WrittenTask, report: Report):
   }
 }
 
-/** Where the file names no agent, the mode can only be checked when the task starts. */
-function checkMode(
-  group: Reading | undefined,
-  defaults: Reading | undefined,
-  report: Report,
-  task?: string,
-): void {
-  const mode = scalarOf(group, 'mode');
-  const named = (group?.fields?.get('agent') ?? defaults?.fields?.get('agent'))?.value;
-  const agent = AGENT_NAMES.find((name) => name === named);
-  const problem = mode && agent && descriptorOf(agent).modes.problem(mode.text.trim());
-  if (problem) report.error(mode, 'invalid-mode', problem, { task });
-}
-
 function checkBranchNames(tasks: WrittenTask[], report: Report): void {
   const owners = new Map<string, string>();
   for (const { id, reading } of tasks) {
@@ -137,41 +136,19 @@ function checkBranchNames(tasks: WrittenTask[], report: Report): void {
   }
 }
 
-/** Valid YAML that probably does not say what was meant, and would only show after paid work. */
-function warnOfMisreadings({ id, reading }: WrittenTask, text: string, report: Report): void {
-  for (const node of [scalarOf(reading, 'prompt'), scalarOf(reading, 'title')]) {
-    if (node?.style === 'plain' && /^ #\w/.test(text.slice(node.end, node.end + 3))) {
-      const message =
-        'YAML takes " #" for the start of a comment, so the text ends here. Put it in quotes to keep the rest.';
-      report.warn({ start: node.end + 1, end: node.end + 3 }, 'cut-by-comment', message, {
-        task: id,
-      });
-    }
-  }
-  for (const node of scalarsOf(reading, 'outputs')) {
-    if (node.style === 'plain' && node.text.includes(', ')) {
-      const message = `${quote(node.text)} is read as one path. Write several as [a, b], or put it in quotes if it is one.`;
-      report.warn(node, 'comma-in-path', message, { task: id });
-    }
-  }
-}
-
-/** Each suggestion compares with every id, so only the first few unknown ids get one. */
-const MAX_SUGGESTIONS = 50;
 const MAX_CYCLES = 100;
 
 export function checkGraph(tasks: WrittenTask[], report: Report): void {
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  let unknown = 0;
+  const suggestIds = idSuggester(tasks);
   for (const task of tasks) {
     for (const reference of task.references.filter(({ id }) => !byId.has(id))) {
-      const near =
-        ++unknown > MAX_SUGGESTIONS ? null : nearest(reference.id, otherIds(tasks, task));
-      const remedy = remedyFor(reference.id, near);
+      const { near, listed } = suggestIds(reference.id, task);
+      const remedy = remedyFor(reference.id, near, listed);
       const message = `Task ${quote(task.id)} depends on ${quote(reference.id)}, but no task has that id. ${remedy}`;
       report.error(reference, 'unknown-dependency', message, {
         task: task.id,
-        fix: near === null ? undefined : { replaceWith: near },
+        ...fixesOf([...(listed.length > 0 ? [{ splitInto: listed }] : []), ...replacements(near)]),
       });
     }
   }
@@ -184,11 +161,12 @@ export function checkGraph(tasks: WrittenTask[], report: Report): void {
   }
 }
 
-function remedyFor(typed: string, near: string | null): string {
-  if (near === null) return 'Add that task, or remove the dependency.';
-  return near.normalize() === typed.normalize()
-    ? `Another id looks the same, but its accents are encoded differently. Copy the id from that task.`
-    : `Did you mean ${quote(near)}?`;
+function remedyFor(typed: string, near: string[], listed: string[]): string {
+  if (listed.length > 0) return 'If these are several ids, put commas between them.';
+  if (near.some((id) => id.normalize() === typed.normalize())) {
+    return 'Another id looks the same, but its accents are encoded differently. Copy the id from that task.';
+  }
+  return didYouMean(near) ?? 'Add that task, or remove the dependency.';
 }
 
 const SHOWN_AT_EACH_END = 25;
@@ -197,8 +175,4 @@ export function describeCycle(cycle: string[]): string {
   const hidden = cycle.length - 2 * SHOWN_AT_EACH_END;
   const shown = hidden > 1 ? cycle.toSpliced(SHOWN_AT_EACH_END, hidden, `(${hidden} more)`) : cycle;
   return `${shown.join(' → ')}, where each needs the next`;
-}
-
-function otherIds(tasks: WrittenTask[], except: WrittenTask): string[] {
-  return tasks.filter((task) => task !== except).map(({ id }) => id);
 }

@@ -2,6 +2,7 @@
 import { bytesOf, exceedsBytes, LIMIT_MESSAGES, MAX_ARGUMENT_BYTES, MAX_ENV_BYTES } from './limits';
 import type { Reading } from './reading';
 import type { Report } from './report';
+import { goesOnAfterFailure } from './shell-script';
 import type { Scalar } from './syntax/tree';
 import { scalarOf, scalarsOf, type WrittenTask } from './written-tasks';
 
@@ -31,6 +32,20 @@ export function commandsOf(workflow: Reading, tasks: WrittenTask[]): WrittenComm
       ...as('check', scalarsOf(reading, 'check'), id),
     ]),
   ];
+}
+
+/** Only a check stops at its first failing line by itself. */
+export function hintAtIgnoredFailures(
+  workflow: Reading,
+  tasks: WrittenTask[],
+  report: Report,
+): void {
+  for (const { kind, node, task } of commandsOf(workflow, tasks)) {
+    if (kind === 'check' || !goesOnAfterFailure(node.text)) continue;
+    const message =
+      'This command goes on after a line fails, and only its last line decides whether it passed. Start it with "set -e" to stop at the first failure.';
+    report.hint(node, 'ignored-failure', message, { task, fix: { startWith: 'set -e' } });
+  }
 }
 
 /** The `env` of a task or of `defaults`. */

@@ -46,7 +46,10 @@ export class FieldSet {
 export const TASK_FIELDS = fieldsOf(taskSchema, []);
 export const WORKFLOW_FIELDS = fieldsOf(workflowSchema, []);
 
-function fieldsOf(type: unknown, parent: string[]): FieldSet {
+/** A task has exactly one of these. */
+export const INSTRUCTION_KEYS = ['prompt', 'promptFile', 'run'];
+
+export function fieldsOf(type: unknown, parent: string[]): FieldSet {
   if (type instanceof z.ZodUnion) return fieldsOf(type.options[0], parent);
   if (type instanceof z.ZodArray && type.element === taskSchema) return TASK_FIELDS;
   const shape: Record<string, z.ZodOptional> = type instanceof z.ZodObject ? type.shape : {};

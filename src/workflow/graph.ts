@@ -79,7 +79,11 @@ export function dependentsOf(nodes: readonly GraphNode[]): Map<string, string[]>
   return dependents;
 }
 
-function reachable(edges: Map<string, readonly string[]>, from: Iterable<string>): Set<string> {
+/** All that the edges lead to. */
+export function reachable(
+  edges: Map<string, readonly string[]>,
+  from: Iterable<string>,
+): Set<string> {
   const reached = new Set([...from].flatMap((id) => edges.get(id) ?? []));
   // Iterating a set also visits what is added to it on the way.
   for (const id of reached) {

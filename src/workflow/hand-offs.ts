@@ -4,6 +4,7 @@ import { MentionFinder, treeOf, type Mention } from './mentions';
 import { repositoryPath } from './paths';
 import type { Report } from './report';
 import { quote } from './spelling';
+import { MAX_FIXES } from './suggestions';
 import type { Scalar, TextSpan } from './syntax/tree';
 import { scalarOf, scalarsOf, spanWithin, type WrittenTask } from './written-tasks';
 
@@ -60,6 +61,7 @@ export class HandOffs {
         this.#report.warn(span, 'overlapping-outputs', message, {
           task,
           fix: { dependOn: other },
+          possibleFixes: [{ neededBy: other }],
         });
       }
     }
@@ -75,7 +77,9 @@ export class HandOffs {
         if (lists.some((list) => list.has(task)) || this.#comesFromUpstream(mention.path, task))
           continue;
         const producers = lists.flatMap((list) => [...list.keys()]);
-        const addable = producers.find((id) => !this.#order.isUpstream(task, id));
+        const [addable, ...others] = new Set(
+          producers.filter((id) => !this.#order.isUpstream(task, id)),
+        );
         const producer = addable ?? producers[0];
         if (producer === undefined) continue;
         const remedy =
@@ -86,6 +90,7 @@ export class HandOffs {
         this.#report.warn(prompt.locate(mention), 'missing-dependency', message, {
           task,
           fix: addable === undefined ? undefined : { dependOn: addable },
+          possibleFixes: others.slice(0, MAX_FIXES - 1).map((dependOn) => ({ dependOn })),
         });
       }
     }

@@ -1,5 +1,4 @@
-import { INSTRUCTION_KEYS } from './checks';
-import { WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from './fields';
+import { INSTRUCTION_KEYS, WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from './fields';
 import { MAX_TASKS } from './limits';
 
 type Schema = Record<string, unknown>;
@@ -61,7 +60,9 @@ function valueOf({ key, control, choices, suggestions, children }: WorkflowField
 
 function taskOf(fields: FieldSet): Schema {
   const instructions = fields.all.filter(({ key }) => INSTRUCTION_KEYS.includes(key));
-  const oneOf = instructions.flatMap(keysOf).map((key) => ({ required: [key] }));
+  const oneOf = instructions.map((field) => ({
+    anyOf: keysOf(field).map((key) => ({ required: [key] })),
+  }));
   return { ...groupOf(fields), required: ['id'], oneOf };
 }
 

@@ -97,13 +97,30 @@ export interface Diagnostic {
   message: string;
   /** The id of the task it is about. */
   task?: string;
-  /** The likely remedy: other text for the marked range, or a dependency that `task` lacks. */
-  fix?: { replaceWith: string } | { dependOn: string };
+  /** The likely remedy. It is the one clear reading unless there are `possibleFixes` too. */
+  fix?: Fix;
+  /** Remedies among which only the person can choose. */
+  possibleFixes?: Fix[];
   /** Lines and columns count from 1. */
   line: number;
   column: number;
   endLine: number;
   endColumn: number;
+}
+
+/** A change to what a diagnostic marks, or to its task. `quickFixesFor` makes and checks the edit. */
+export type Fix =
+  | { replaceWith: string | boolean }
+  | { splitInto: string[] }
+  | { putInQuotes: true }
+  /** A command to put first in a script. */
+  | { startWith: string }
+  | { dependOn: string }
+  | { neededBy: string };
+
+/** The errors and warnings. */
+export function withoutHints(diagnostics: Diagnostic[]): Diagnostic[] {
+  return diagnostics.filter(({ severity }) => severity !== 'hint');
 }
 
 /** Where a diagnostic stands that is about the file as a whole. */

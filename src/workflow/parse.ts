@@ -1,8 +1,11 @@
+import { checkAgents } from './agent-checks';
 import { checkGraph, checkTasks, checkValues } from './checks';
-import { checkCommandSizes } from './commands';
+import { NO_SETTINGS, type ProjectSettings } from './codedag-settings';
+import { checkCommandSizes, hintAtIgnoredFailures } from './commands';
 import { durationMs } from './duration';
 import { HandOffs, inlinePrompts } from './hand-offs';
 import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
+import { warnOfMisreadings } from './misreadings';
 import {
   TEMPLATE_TASK,
   type AgentFields,
@@ -11,12 +14,12 @@ import {
   type WorkflowTask,
   type Workflow,
 } from './model';
-import { partialWorkflowOf, type PartialWorkflow } from './partial-workflow';
+import { partialWorkflowOf, withInherited, type PartialWorkflow } from './partial-workflow';
 import { cleanPattern, repositoryPath } from './paths';
 import { adoptAcceptance, readWorkflow, type Reading } from './reading';
 import { Report } from './report';
 import type { TaskData } from './schema/task-schema';
-import type { WorkflowData } from './schema/workflow-schema';
+import { workflowSchema, type WorkflowData } from './schema/workflow-schema';
 import { withPastingAdvice } from './syntax/pasted-text';
 import { readTree } from './syntax/read-tree';
 import { LineIndex, MAX_FAULTS, type Mapping, type SyntaxFault } from './syntax/tree';
@@ -41,6 +44,12 @@ export interface WrittenWorkflow extends WorkflowText {
   tasks: WrittenTask[];
 }
 
+interface ParseOptions {
+  forBoard?: boolean;
+  /** They give the file its defaults, and an error in them is an error of the file. */
+  settings?: ProjectSettings;
+}
+
 const NO_TASKS =
   'This workflow has no tasks. List at least one under "tasks", with an id and a prompt.';
 const BOARD_HAS_TASKS =
@@ -59,7 +68,10 @@ const EMPTY: Mapping = {
  * Reads YAML or JSON, and reports every problem at once. It never throws. The board's settings list
  * no tasks, and give a workflow whose one task is a template.
  */
-export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedWorkflow {
+export function parseWorkflow(
+  typed: string,
+  { forBoard = false, settings = NO_SETTINGS }: ParseOptions = {},
+): ParsedWorkflow {
   const text = typed.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n');
   const lines = new LineIndex(text);
   const tree = readTree(text);
@@ -71,7 +83,7 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
     return unreadable([{ ...root, code: 'syntax', message: NOT_A_MAPPING }], lines);
   }
 
-  const report = new Report(lines);
+  const report = new Report(lines, settings.diagnostics);
   const reading = readWorkflow(root ?? EMPTY, report);
   const list = reading.fields?.get('tasks');
   const tooMany = list?.items?.[MAX_TASKS];
@@ -83,9 +95,12 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
   if (!forBoard && !listsTasks) report.error(list?.key ?? EMPTY, 'no-tasks', NO_TASKS);
 
   adoptAcceptance(reading, report);
-  const data = checkValues(reading, report);
+  const data = checkValues(workflowSchema, reading, text, report);
   const tasks = collectTasks(reading, { text, lines }, report);
-  checkTasks(reading, tasks, text, report);
+  checkTasks(tasks, report);
+  checkAgents(reading, tasks, settings, report);
+  warnOfMisreadings(reading, tasks, text, report);
+  hintAtIgnoredFailures(reading, tasks, report);
   checkCommandSizes(reading, tasks, report);
   checkGraph(tasks, report);
   const handOffs = new HandOffs(tasks, report);
@@ -94,7 +109,10 @@ export function parseWorkflow(typed: string, { forBoard = false } = {}): ParsedW
 
   const listed = forBoard ? [{ id: TEMPLATE_TASK, dependencies: [] }] : tasks;
   return {
-    workflow: data && !report.hasErrors ? buildWorkflow(data, listed) : null,
+    workflow:
+      data && !report.hasErrors
+        ? buildWorkflow(withInherited(data, settings.inherited), listed)
+        : null,
     diagnostics: report.diagnostics(),
     partial: list && !list.items ? null : partialWorkflowOf(reading, tasks, lines),
     written: { text, lines, root, reading, tasks },

@@ -1,3 +1,4 @@
+import type { AgentName } from './model';
 import type { Reading } from './reading';
 import type { LineIndex } from './syntax/tree';
 import type { WrittenTask } from './written-tasks';
@@ -8,6 +9,24 @@ export interface PartialWorkflow {
   fields: Record<string, unknown>;
   /** In file order. A task without a usable id, or with an earlier task's, is left out. */
   tasks: PartialTask[];
+  /** Not in the file, so edits neither see nor write them. */
+  inherited?: InheritedFields;
+}
+
+/** What a project's settings give a workflow for the fields that it leaves out. */
+export interface InheritedFields {
+  maxConcurrency?: number;
+  finalReview?: boolean;
+  defaults?: { agent?: AgentName; review?: boolean };
+}
+
+/** The workflow's own fields, and the inherited ones where it has none. */
+export function withInherited<Fields extends { defaults?: unknown }>(
+  fields: Fields,
+  inherited: InheritedFields = {},
+): Fields {
+  const own = typeof fields.defaults === 'object' ? fields.defaults : null;
+  return { ...inherited, ...fields, defaults: { ...inherited.defaults, ...own } };
 }
 
 export interface PartialTask {

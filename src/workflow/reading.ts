@@ -1,8 +1,8 @@
 /** From a file as a person typed it to the clean file's data, remembering where each part is. */
 import { TASK_FIELDS, WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from './fields';
-import { nearest } from './nearest';
 import type { Report } from './report';
 import { alternatives, quote, readBoolean, spelledAs } from './spelling';
+import { didYouMean, fixesOf, replacements, suggestKeys } from './suggestions';
 import {
   isMergeKey,
   isNull,
@@ -46,14 +46,48 @@ export function entriesOf(mapping: Mapping): (Entry & { owner: Mapping })[] {
   ];
 }
 
-function readGroup(node: Mapping, known: FieldSet, context: ReadContext): Reading {
+/** A mapping's entries for one field. The one that counts comes first. */
+export function entriesFor(mapping: Mapping, known: FieldSet, field: WorkflowField): Entry[] {
+  const entries = entriesOf(mapping).filter(({ key }) => known.find(key.text)?.key === field.key);
+  const [first] = entries;
+  const winner = entries.find(
+    (entry) => first && entry.owner === first.owner && overrides(entry, first, field),
+  );
+  return winner ? [winner, ...entries.filter((entry) => entry !== winner)] : entries;
+}
+
+function overrides(entry: Entry, other: Entry, field: WorkflowField | undefined): boolean {
+  if (!field?.overridesSynonyms) return false;
+  return !!spelledAs(entry.key.text, [field.key]) && !spelledAs(other.key.text, [field.key]);
+}
+
+/** Is told of a key that means no field, and of the canonical keys that stand beside it. */
+type UnknownKeyListener = (key: Scalar, given: Set<string>) => void;
+
+/** Reads a mapping other than a workflow. */
+export function readFields(
+  node: Mapping,
+  known: FieldSet,
+  report: Report,
+  onUnknownKey: UnknownKeyListener,
+): Reading {
+  return readGroup(node, known, { report }, onUnknownKey);
+}
+
+function readGroup(
+  node: Mapping,
+  known: FieldSet,
+  context: ReadContext,
+  onUnknownKey: UnknownKeyListener = (key, given) => reportUnknownKey(key, known, given, context),
+): Reading {
   const fields = new Map<string, Reading>();
+  let given: Set<string> | undefined;
   const nameOf = (key: Scalar): string | undefined => {
     const field = known.find(key.text);
-    if (!field && !/^x[-_]/i.test(key.text)) reportUnknownKey(key, known, context);
+    if (!field && !/^x[-_]/i.test(key.text)) onUnknownKey(key, (given ??= keysIn(node, known)));
     return field?.key;
   };
-  for (const [name, { key, value }] of distinctEntries(node, nameOf, context)) {
+  for (const [name, { key, value }] of distinctEntries(node, nameOf, context, known)) {
     const field = known.find(name);
     const written = resolve(value);
     if (field && !isBlank(written))
@@ -62,10 +96,17 @@ function readGroup(node: Mapping, known: FieldSet, context: ReadContext): Readin
   return fromFields(node, fields);
 }
 
+/** The canonical keys of a mapping's own entries, with those that they stand for. */
+function keysIn({ entries }: Mapping, known: FieldSet): Set<string> {
+  const fields = entries.flatMap(({ key }) => known.find(key.text) ?? []);
+  return new Set(fields.flatMap(({ key, standsFor }) => [key, standsFor?.join('.') ?? key]));
+}
+
 function distinctEntries(
   node: Mapping,
   nameOf: (key: Scalar) => string | undefined,
   { report, task }: ReadContext,
+  known?: FieldSet,
 ): Map<string, Entry> {
   const entries = new Map<string, Entry & { owner: Mapping }>();
   for (const entry of entriesOf(node)) {
@@ -74,6 +115,14 @@ function distinctEntries(
     const first = entries.get(name);
     if (!first) entries.set(name, entry);
     else if (first.owner === entry.owner && first.key !== entry.key) {
+      const field = known?.find(name);
+      const [used, unused] = overrides(entry, first, field) ? [entry, first] : [first, entry];
+      if (overrides(used, unused, field)) {
+        entries.set(name, used);
+        const message = `${quote(unused.key.text)} has no effect beside ${quote(used.key.text)}. Move there whatever the session should be told.`;
+        report.hint(unused.key, 'unused-key', message, { task });
+        continue;
+      }
       const as = first.key.text === entry.key.text ? '' : `, as ${quote(first.key.text)}`;
       const message = `${quote(entry.key.text)} is already given here${as}. Keep one of them.`;
       report.error(entry.key, 'duplicate-key', message, { task });
@@ -165,15 +214,19 @@ export function isBlank(node: ValueNode): boolean {
   return isNull(node) || (node.kind === 'scalar' && node.text.trim() === '');
 }
 
-function reportUnknownKey(key: Scalar, known: FieldSet, { report, task }: ReadContext): void {
+function reportUnknownKey(
+  key: Scalar,
+  known: FieldSet,
+  given: Set<string>,
+  { report, task }: ReadContext,
+): void {
   const keys = known.offered.map((field) => field.key);
-  const spellings = known.all.flatMap((field) => [field.key, ...(field.synonyms ?? [])]);
   const elsewhere = misplaced(key.text);
-  const near = elsewhere ? null : nearest(key.text, spellings);
-  const remedy = near ? `Did you mean "${near}"?` : (elsewhere ?? `Use ${alternatives(keys)}.`);
+  const near = elsewhere ? [] : suggestKeys(key.text, known, given);
+  const remedy = elsewhere ?? didYouMean(near) ?? `Use ${alternatives(keys)}.`;
   report.error(key, 'unknown-key', `Unknown key ${quote(key.text)}. ${remedy}`, {
     task,
-    fix: near ? { replaceWith: near } : undefined,
+    ...fixesOf(replacements(near)),
   });
 }
 
@@ -189,9 +242,10 @@ function misplaced(key: string): string | undefined {
 /** Turns CodeDAG's acceptance fields into the review fields that they stand for, in place. */
 export function adoptAcceptance(workflow: Reading, report: Report): void {
   const tasks = workflow.fields?.get('tasks');
-  if (tasks?.items) {
+  if (workflow.fields && tasks?.items) {
     for (const task of tasks.items) adopt(task, TASK_FIELDS, report);
     tasks.value = tasks.items.map(({ value }) => value);
+    workflow.value = fromFields(workflow.node, workflow.fields).value;
   }
   adopt(workflow, WORKFLOW_FIELDS, report);
 }

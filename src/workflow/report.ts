@@ -1,7 +1,7 @@
 import type { Diagnostic } from './model';
 import type { LineIndex, TextSpan } from './syntax/tree';
 
-type Details = Pick<Diagnostic, 'task' | 'fix'>;
+type Details = Pick<Diagnostic, 'task' | 'fix' | 'possibleFixes'>;
 
 /** Collects located diagnostics. */
 export class Report {
@@ -25,6 +25,10 @@ export class Report {
     this.#add('warning', span, code, message, details);
   }
 
+  hint(span: TextSpan, code: string, message: string, details: Details = {}): void {
+    this.#add('hint', span, code, message, details);
+  }
+
   /** In file order. A fault in an anchor is told once, however many aliases repeat it. */
   diagnostics(): Diagnostic[] {
     const distinct = new Map<string, Diagnostic>();
@@ -40,7 +44,7 @@ export class Report {
     span: TextSpan,
     code: string,
     message: string,
-    { task, fix }: Details,
+    { task, fix, possibleFixes }: Details,
   ): void {
     const end = this.#lines.positionOf(span.end);
     this.#diagnostics.push({
@@ -52,6 +56,7 @@ export class Report {
       endColumn: end.column,
       ...(task !== undefined && { task }),
       ...(fix && { fix }),
+      ...(possibleFixes?.length && { possibleFixes }),
     });
   }
 }

@@ -9,7 +9,11 @@ import {
   type AgentName,
   type Diagnostic,
 } from '../../src/workflow/model';
-import type { PartialTask, PartialWorkflow } from '../../src/workflow/partial-workflow';
+import {
+  withInherited,
+  type PartialTask,
+  type PartialWorkflow,
+} from '../../src/workflow/partial-workflow';
 import type { CanvasNode, Tone } from '../canvas/model';
 
 /** What the file says about one node. */
@@ -38,10 +42,11 @@ export const STATE_STYLES: Record<TaskProgress['state'], { icon: string; tone: T
 
 /** The tasks in file order, and then the integration if there is anything to integrate. */
 export function cardsOf(
-  workflow: PartialWorkflow,
+  written: PartialWorkflow,
   diagnostics: Diagnostic[],
   preferred: AgentName | null,
 ): Card[] {
+  const workflow = { ...written, fields: withInherited(written.fields, written.inherited) };
   const problems = new Map<string | undefined, Diagnostic[]>();
   for (const problem of diagnostics) {
     problems.set(problem.task, [...(problems.get(problem.task) ?? []), problem]);

@@ -10,6 +10,9 @@ const MODE_CHOICES = {
   auto: 'Works in its sandbox; a reviewing agent decides when it asks to leave it.',
   yolo: 'Does anything you can do on this machine: no approvals and no sandbox.',
 };
+/** Each also goes by the name of its flag. */
+const AUTO_WORDS = ['auto', 'approve-for-me'];
+const YOLO_WORDS = ['yolo', 'dangerously-bypass-approvals-and-sandbox'];
 
 export const codex = {
   id: 'codex' as const,
@@ -25,7 +28,7 @@ export const codex = {
   sessionVariables: /^CODEX_(THREAD_ID|SESSION_ID|CI|VERSION|SANDBOX(_.*)?|MANAGED_.*)$/,
   modes: {
     choices: MODE_CHOICES,
-    words: ['auto', 'yolo', 'approve-for-me'],
+    words: [...AUTO_WORDS, ...YOLO_WORDS],
     editing: 'sandbox=workspace-write,ask-for-approval=on-request',
     problem(mode) {
       const parsed = parseCodexMode(mode);
@@ -80,8 +83,8 @@ const CODEX_SETTING_NAMES = Object.keys(CODEX_SETTINGS) as (keyof typeof CODEX_S
 
 /** A `problem` names the cause and the remedy. */
 export function parseCodexMode(mode: string): CodexMode | { problem: string } {
-  if (spelledAs(mode, ['yolo'])) return { kind: 'yolo' };
-  if (spelledAs(mode, ['auto', 'approve-for-me'])) return { kind: 'approve-for-me' };
+  if (spelledAs(mode, YOLO_WORDS)) return { kind: 'yolo' };
+  if (spelledAs(mode, AUTO_WORDS)) return { kind: 'approve-for-me' };
   if (!mode.includes('=')) {
     return {
       problem: `Codex has no mode ${quote(mode)}. Use auto, yolo, or settings such as sandbox=workspace-write,ask-for-approval=never.`,

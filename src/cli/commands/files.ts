@@ -8,6 +8,7 @@ import { initProject } from '../../project/init';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
+import { withoutHints } from '../../workflow/model';
 import { answer, paintOf, writeLines, type Invocation, type OutputOptions } from '../invocation';
 import { diagnosticLines, oneLine, shellWord } from '../view/text';
 
@@ -60,7 +61,8 @@ export function reportInvalid(
   loaded: LoadedWorkflow,
   options: OutputOptions,
 ): number {
-  writeLines(cli.stderr, diagnosticLines(file, loaded.diagnostics, cli.cwd, paintOf(cli)));
+  const problems = withoutHints(loaded.diagnostics);
+  writeLines(cli.stderr, diagnosticLines(file, problems, cli.cwd, paintOf(cli)));
   answer(cli, options, validation(loaded), () => []);
   return EXIT.invalid;
 }
@@ -91,5 +93,6 @@ function validation({ workflow, diagnostics, texts }: LoadedWorkflow): object {
       run: isCommand ? text : null,
     };
   });
-  return { ok: workflow !== null, tasks, diagnostics };
+  const hints = diagnostics.filter(({ severity }) => severity === 'hint');
+  return { ok: workflow !== null, tasks, diagnostics: withoutHints(diagnostics), hints };
 }

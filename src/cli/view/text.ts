@@ -28,6 +28,8 @@ export function shellWord(word: string): string {
   return process.platform === 'win32' ? `"${text}"` : forSh(text);
 }
 
+const SEVERITY_STYLES = { error: 'red', warning: 'yellow', hint: 'dim' } as const;
+
 /** In the form that editors and terminals turn into links. */
 export function diagnosticLines(
   file: string,
@@ -37,7 +39,7 @@ export function diagnosticLines(
 ): string[] {
   const path = oneLine(relative(cwd, file));
   return diagnostics.map(({ line, column, severity, message, code }) => {
-    const label = paint(severity === 'error' ? 'red' : 'yellow', severity);
+    const label = paint(SEVERITY_STYLES[severity], severity);
     return `${path}:${line}:${column}: ${label}: ${oneLine(message)} [${code}]`;
   });
 }

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
+import { loadSettingsFor } from '../../project/codedag-settings';
 import type { GraphDocument, SourceMessage, WorkKind } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import { planEdit } from '../../workflow/edits/plan-edit';
-import type { Diagnostic } from '../../workflow/model';
-import type { PartialWorkflow } from '../../workflow/partial-workflow';
+import { withoutHints, type Diagnostic } from '../../workflow/model';
+import type { InheritedFields, PartialWorkflow } from '../../workflow/partial-workflow';
 import { editOf, isJson } from '../language/documents';
 import type { Problems } from '../language/problems';
 import { parsedOf } from '../language/providers';
@@ -22,6 +23,7 @@ export class DocumentGraphSource implements GraphSource {
   #parsed: (GraphDocument & { version: number }) | undefined;
   /** The problems that only other files show, such as a missing prompt file. They come later. */
   #beyondText: Diagnostic[] = [];
+  #inherited: InheritedFields = {};
   #handled = 0;
   #timer: NodeJS.Timeout | undefined;
 
@@ -49,8 +51,9 @@ export class DocumentGraphSource implements GraphSource {
   send(handled = this.#handled): void {
     clearTimeout(this.#timer);
     this.#handled = handled;
-    const { workflow, broken, diagnostics: ofText } = this.#read();
-    const diagnostics = broken ? ofText : [...ofText, ...this.#beyondText];
+    const { workflow: written, broken, diagnostics: ofText } = this.#read();
+    const workflow = { ...written, inherited: this.#inherited };
+    const diagnostics = withoutHints(broken ? ofText : [...ofText, ...this.#beyondText]);
     this.#host.post({ type: 'document', document: { workflow, broken, diagnostics }, handled });
   }
 
@@ -85,11 +88,20 @@ export class DocumentGraphSource implements GraphSource {
   }
 
   #adopt(found: Diagnostic[] | undefined): void {
+    void this.#inherit();
     if (!found) return;
     const ofText = new Set(this.#read().diagnostics.map(({ message }) => message));
     const beyondText = found.filter(({ message }) => !ofText.has(message));
     if (isDeepStrictEqual(beyondText, this.#beyondText)) return;
     this.#beyondText = beyondText;
+    this.#sendSoon();
+  }
+
+  /** A change to the project's settings has the file checked again. */
+  async #inherit(): Promise<void> {
+    const { inherited } = await loadSettingsFor(this.#document.uri.fsPath);
+    if (isDeepStrictEqual(inherited, this.#inherited)) return;
+    this.#inherited = inherited;
     this.#sendSoon();
   }
 

@@ -12,7 +12,7 @@ const load = (): Promise<typeof import('./providers')> => import('./providers');
 export function registerLanguage(runs: WorkspaceRuns, problems: Problems): vscode.Disposable {
   const { languages } = vscode;
   return vscode.Disposable.from(
-    languages.registerCodeActionsProvider(ALL_FILES, new QuickFixes(problems), {
+    languages.registerCodeActionsProvider(ALL_FILES, new QuickFixes(runs, problems), {
       providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
     }),
     languages.registerCompletionItemProvider(

@@ -21,7 +21,13 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/status';
-import { BOARD_WORKFLOW, FILE_START, type Diagnostic, type Workflow } from '../../workflow/model';
+import {
+  BOARD_WORKFLOW,
+  FILE_START,
+  withoutHints,
+  type Diagnostic,
+  type Workflow,
+} from '../../workflow/model';
 import { baseMovement } from '../base-branch';
 import { planBoardRun } from '../board/plan';
 import type { RunController } from '../controller';
@@ -99,7 +105,7 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
       base: header.base.commit || null,
       baseMoved,
       tasks: dryRun(before, simulate(before, events)),
-      warnings: [...loaded.diagnostics, ...warnings],
+      warnings: [...withoutHints(loaded.diagnostics), ...warnings],
     };
     return { events, preview };
   };

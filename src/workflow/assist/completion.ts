@@ -1,6 +1,6 @@
-import { INSTRUCTION_KEYS } from '../checks';
 import { inline } from '../edits/render';
 import { lineEnd, matchAt, type Splice } from '../edits/splices';
+import { INSTRUCTION_KEYS } from '../fields';
 import { downstreamOf } from '../graph';
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import { entriesOf } from '../reading';

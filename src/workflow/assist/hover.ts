@@ -1,5 +1,5 @@
 import { listed } from '../../common/words';
-import { INSTRUCTION_KEYS } from '../checks';
+import { INSTRUCTION_KEYS } from '../fields';
 import { upstreamOf } from '../graph';
 import type { WrittenWorkflow } from '../parse';
 import { fold, quote } from '../spelling';

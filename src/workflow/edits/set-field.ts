@@ -1,5 +1,5 @@
 import type { WorkflowField, FieldSet } from '../fields';
-import { entriesOf, isBlank } from '../reading';
+import { entriesFor, isBlank } from '../reading';
 import { isMergeKey, resolve, type Entry, type List, type Mapping } from '../syntax/tree';
 import { dataOf, fingerprint, holds, isRecord } from './data';
 import type { TextDraft } from './draft';
@@ -71,11 +71,6 @@ function inFileSpelling(group: Mapping, known: FieldSet, change: FieldChange): F
   if (!standIn || !entry) return change;
   if (change.value === null) return { path: [standIn.key], value: null };
   return { path: [standIn.key], value: change.value === true ? 'none' : 'always' };
-}
-
-/** The one that counts comes first. */
-function entriesFor(group: Mapping, known: FieldSet, { key }: WorkflowField): Entry[] {
-  return entriesOf(group).filter((entry) => isFor(entry, known, key));
 }
 
 function isFor(entry: Entry, known: FieldSet, key: string | undefined): boolean {

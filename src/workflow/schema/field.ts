@@ -40,6 +40,10 @@ export interface FieldNotes {
   suggestions?: readonly string[];
   /** Other keys that mean the same. */
   synonyms?: readonly string[];
+  /** A synonym may stand beside the key itself, and then has no effect. */
+  overridesSynonyms?: true;
+  /** What people and other tools call it. These keys are refused, with this one as the remedy. */
+  mistakenFor?: readonly string[];
   /** Accepted, but never offered. */
   hidden?: true;
   /** For CodeDAG's acceptance fields: the path of the review field that this one decides. */

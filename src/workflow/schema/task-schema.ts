@@ -33,6 +33,7 @@ export const description = field(text, {
   label: 'Description',
   description: 'A note for people. No session sees it.',
   control: 'long-text',
+  mistakenFor: ['desc', 'note', 'notes', 'comment'],
 });
 
 export const agentFields = {
@@ -101,6 +102,7 @@ export const inheritedFields = {
       description:
         'The longest the task may work, such as 30m. Waiting for you or for a rate limit does not count. Under defaults, it also limits the final checks.',
       control: 'text',
+      mistakenFor: ['time', 'timeLimit'],
       suggestions: ['10m', '30m', '2h', 'none'],
       fallback: 'none',
     },
@@ -117,6 +119,7 @@ export const inheritedFields = {
       description:
         'Extra variables for the agent and for commands. Under defaults, the final checks get them too.',
       control: 'map',
+      mistakenFor: ['environment'],
     },
   ),
 };
@@ -126,12 +129,14 @@ export const taskSchema = group({
     label: 'Id',
     description: 'The unique name by which other tasks depend on this one.',
     control: 'text',
+    mistakenFor: ['name'],
   }),
   title: field(text, {
     label: 'Title',
     description: "Shown in the graph, and the subject of the task's commit. No session sees it.",
     control: 'text',
     fallback: 'the id',
+    mistakenFor: ['name', 'label'],
   }),
   description,
   dependencies: field(listOf(text), {
@@ -140,6 +145,7 @@ export const taskSchema = group({
       'The tasks whose results this one starts from. It sees nothing of any task outside its upstream.',
     control: 'ids',
     synonyms: ['dependsOn', 'needs'],
+    mistakenFor: ['dependency', 'deps', 'requires', 'after'],
   }),
   ...agentFields,
   prompt: field(text, {
@@ -147,6 +153,8 @@ export const taskSchema = group({
     description: "The session's first message, and all that it is told.",
     control: 'long-text',
     synonyms: ['details'],
+    overridesSynonyms: true,
+    mistakenFor: ['instruction', 'instructions'],
   }),
   promptFile: field(line, {
     label: 'Prompt file',
@@ -157,6 +165,7 @@ export const taskSchema = group({
     label: 'Command',
     description: 'A shell command, run in a terminal in place of an agent.',
     control: 'command',
+    mistakenFor: ['command', 'cmd', 'script', 'exec'],
   }),
   outputs: field(
     listOf(

@@ -102,6 +102,7 @@ export const workflowSchema = group({
     label: 'Tasks',
     description: 'The tasks. Each runs in a fresh session, once its dependencies are accepted.',
     control: 'tasks',
+    mistakenFor: ['steps', 'jobs'],
   }),
   $schema: field(text, {
     label: 'Schema',

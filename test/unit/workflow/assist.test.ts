@@ -3,11 +3,10 @@ import { completionsAt } from '../../../src/workflow/assist/completion';
 import { explainAt } from '../../../src/workflow/assist/hover';
 import { idAt, referencesTo } from '../../../src/workflow/assist/ids';
 import { outlineOf } from '../../../src/workflow/assist/outline';
-import { quickFixFor } from '../../../src/workflow/assist/quick-fix';
 import { applySplices } from '../../../src/workflow/edits/splices';
 import { workflowJsonSchema } from '../../../src/workflow/json-schema';
 import { parseWorkflow } from '../../../src/workflow/parse';
-import { onlyProblemOf, tasks } from './parsing';
+import { tasks } from './parsing';
 import { SAMPLES } from './samples';
 
 /** `‸` marks the cursor. */
@@ -121,29 +120,6 @@ describe('in a written file', () => {
       'format:',
     ]);
   });
-});
-
-test.each([
-  [tasks('id: a, run: x, titel: y'), 'titel', 'title'],
-  [tasks('id: "a, b", run: x', 'id: c, run: x, needs: [a b]'), '[a b]', '["a, b"]'],
-  ['{"tasks": [{"id": "a", "run": "x", "agent": "codx"}]}', 'codx', 'codex'],
-  [
-    '{"tasks": [{"id": "t12", "run": "x"}, {"id": "b", "run": "x", "needs": [12]}]}',
-    '[12]',
-    '["t12"]',
-  ],
-  [
-    tasks('id: a, run: x, outputs: a.md', 'id: b, prompt: Read a.md'),
-    'id: b,',
-    'id: b, dependencies: [a],',
-  ],
-])('a quick fix mends %j', (text, before, after) => {
-  const problem = onlyProblemOf(text);
-  const lineStart = text.split('\n', problem.line - 1).join('\n').length + Number(problem.line > 1);
-  const span = { start: lineStart + problem.column - 1, end: lineStart + problem.endColumn - 1 };
-  const fixed = applySplices(text, quickFixFor(text, problem, span, text.startsWith('{'))!.splices);
-  expect(fixed).toBe(text.replace(before, after));
-  expect(parseWorkflow(fixed).diagnostics).toEqual([]);
 });
 
 test('statusNote is completed, explained and in the JSON Schema, for a task and for defaults', () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { claudePermissionMode } from '../../../src/agents/claude/descriptor';
 import { parseCodexMode } from '../../../src/agents/codex/descriptor';
 import { isFullAccess } from '../../../src/workflow/agent-choice';
-import { problemsOf, tasks } from './parsing';
+import { onlyProblemOf, problemsOf, tasks, workflowOf } from './parsing';
 
 describe('modes', () => {
   test('of Claude Code are passed on by name', () => {
@@ -33,6 +33,34 @@ describe('modes', () => {
     });
     expect(isFullAccess('codex', 'sandbox=danger-full-access')).toBe(true);
     expect(isFullAccess('codex', all)).toBe(false);
+  });
+
+  test("of Codex include the name of yolo's flag", () => {
+    const mode = 'dangerously-bypass-approvals-and-sandbox';
+    expect(workflowOf(tasks(`id: a, prompt: x, agent: codex, mode: ${mode}`)).tasks).toHaveLength(
+      1,
+    );
+    expect(parseCodexMode(mode)).toEqual({ kind: 'yolo' });
+    expect(isFullAccess('codex', mode)).toBe(true);
+  });
+
+  test.each([
+    ['agent: claude, mode: acceptEdit', 'Did you mean "acceptEdits"?'],
+    ['mode: acceptEdit', 'Did you mean "acceptEdits"?'],
+    ['agent: claude, mode: someNewMode', 'Use askForPermissions, '],
+    ['agent: claude, mode: solo', 'Use askForPermissions, '],
+    ['agent: claude, mode: approve-for-me', 'of Claude Code'],
+    ['mode: sandbox=open', 'of any agent'],
+  ])('that nobody knows get a warning: %s', (fields, words) => {
+    expect(onlyProblemOf(tasks(`id: a, prompt: x, ${fields}`))).toMatchObject({
+      severity: 'warning',
+      code: 'unknown-mode',
+      message: expect.stringContaining(words) as string,
+    });
+  });
+
+  test.each(['Accept_Edits', 'approve-for-me', 'search=yes'])('%s needs no agent', (mode) => {
+    expect(problemsOf(tasks(`id: a, prompt: x, mode: ${mode}`))).toEqual([]);
   });
 
   test.each([

@@ -1,6 +1,11 @@
+import Ajv from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { chooseAgent } from '../../../src/workflow/agent-choice';
+import { planEdit } from '../../../src/workflow/edits/plan-edit';
+import { applySplices } from '../../../src/workflow/edits/splices';
+import { workflowJsonSchema } from '../../../src/workflow/json-schema';
+import { parseWorkflow } from '../../../src/workflow/parse';
 import { CLEAN, problemsOf, tasks, workflowOf } from './parsing';
 
 describe('a clean file', () => {
@@ -155,8 +160,35 @@ ${tasks('id: 1, details: One', 'id: 2, details: Two, dependencies: [1], autoAcce
     ]);
   });
 
-  test('cannot say one thing in both vocabularies', () => {
-    expect(problemsOf(tasks('id: a, details: x, prompt: y'))).toEqual(['2:26 duplicate-key']);
+  test("stop at a task's review when the workflow says nothing of acceptance", () => {
+    expect(workflowOf(tasks('id: 1, prompt: x, autoAccepted: none')).tasks[0]?.review).toBe(true);
+  });
+
+  test.each(['details: Old, prompt: New', 'prompt: New, details: Old'])(
+    'may have %s, and the prompt wins, also when it is edited',
+    (fields) => {
+      const text = tasks(`id: a, ${fields}`);
+      const { workflow, diagnostics } = parseWorkflow(text);
+      expect(workflow?.tasks[0]?.instruction).toEqual({ kind: 'prompt', text: 'New' });
+      expect(diagnostics).toMatchObject([{ severity: 'hint', code: 'unused-key' }]);
+      expect(new Ajv({ strict: false }).validate(workflowJsonSchema(), parseYaml(text))).toBe(true);
+
+      const changes = [{ path: ['prompt'], value: 'Newer' }];
+      const plan = planEdit(text, { kind: 'set-fields', task: 'a', changes }, 'yaml');
+      expect('splices' in plan && applySplices(text, plan.splices)).toBe(
+        text.replace('New', 'Newer'),
+      );
+    },
+  );
+
+  test('keep their own details over a prompt from a merge key', () => {
+    const text = `x-a: &a { prompt: Other }\n${tasks('id: a, <<: *a, details: Own')}`;
+    expect(workflowOf(text).tasks[0]?.instruction).toEqual({ kind: 'prompt', text: 'Own' });
+  });
+
+  test('cannot say anything else twice', () => {
+    expect(problemsOf(tasks('id: a, details: x, Details: y'))).toEqual(['2:26 duplicate-key']);
+    expect(problemsOf(tasks('id: a, prompt: x, Prompt: y'))).toEqual(['2:25 duplicate-key']);
     expect(problemsOf(tasks('id: a, run: x, review: no, autoAccepted: none'))).toEqual([
       '2:34 duplicate-key',
     ]);

@@ -86,6 +86,79 @@ tasks:
     expect(problem.message).toContain(words);
   });
 
+  const withLine = (line: string) =>
+    `tasks:\n  - id: a\n    ${line}\n${/^(prompt|run)/.test(line) ? '' : '    run: x\n'}`;
+
+  test.each([
+    ['prompt: Fix issue # 12', 'cut-by-comment'],
+    ['prompt: Fix issue  #12', 'cut-by-comment'],
+    ['title: Add a # heading', 'cut-by-comment'],
+    ['run: git commit -m "Fix #12"', 'cut-by-comment'],
+    ['check: [ -f x ]', 'test-as-list'],
+    ['check: [-f x]', 'test-as-list'],
+    ['check: [ $CI = true ]', 'test-as-list'],
+    ['outputs: a.md,b.md', 'comma-in-path'],
+    ['outputs: src/{a,b}.ts', 'comma-in-path'],
+    ['outputs: [a.md b.md]', 'space-in-path'],
+  ])('include %j, as a warning', (line, code) => {
+    expect(onlyProblemOf(withLine(line))).toMatchObject({ severity: 'warning', code, task: 'a' });
+  });
+
+  test.each([
+    'prompt: Fix it # keep it short',
+    'prompt: "Fix it" # 12',
+    'run: make #fast',
+    `run: echo "it's" # why`,
+    'check: [ npm test ]',
+    'check: [ grep -f x y ]',
+    'check: "[ -f x ]"',
+    'outputs: "a,b.md"',
+    'outputs: my notes.md',
+  ])('do not include %j', (line) => {
+    expect(problemsOf(withLine(line))).toEqual([]);
+  });
+
+  test.each([
+    'npm ci\nnpm test',
+    '# Build.\nmake &&\n  make doc\n\nmake test\n',
+    'cat <<EOF > x\nset -e\nEOF\nmake',
+    'echo "set -e"\nmake',
+    'set -x\nmake\nmake test',
+    'for f in *; do\n  lint $f\ndone\nmake',
+  ])('a run of %j gets a hint, and stays as it is', (script) => {
+    const text = tasks(`id: a, run: ${JSON.stringify(script)}`);
+    expect(onlyProblemOf(text)).toMatchObject({ severity: 'hint', code: 'ignored-failure' });
+    expect(parseWorkflow(text).workflow?.tasks[0]?.instruction).toEqual({
+      kind: 'run',
+      text: script,
+    });
+    expect(problemsOf(tasks(`id: a, run: x, check: ${JSON.stringify(script)}`))).toEqual([]);
+  });
+
+  test.each([
+    'make\n',
+    '# Build.\n\nmake # all\n# Done.\n',
+    'set -e\na\nb',
+    'set -euo pipefail\na\nb',
+    'set -u -e; a\nb',
+    'set -o pipefail -o errexit\na\nb',
+    'set +e\na\nb',
+    'a &&\nb && # why\n\nc',
+    'a \\\n  && b',
+    'a --one \\\n  --two',
+    'a |\nb',
+    'a || exit 1\nb',
+    'a\n[ "$?" = 3 ]',
+    "python3 - <<'PY'\nimport os\nprint('it\\'s')\nPY\n",
+    'cat <<-EOF > x && make\n\tone\n\ttwo\n\tEOF',
+    'node -e "\n  one();\n  two();\n"',
+    'echo $(\n  date\n)',
+    'if [ -f x ]; then\n  a\nelse\n  b\nfi',
+    'case $1 in\n  a)\n    one\n    ;;\n  b) two ;;\nesac',
+  ])('a run of %j gets no hint', (script) => {
+    expect(problemsOf(tasks(`id: a, run: ${JSON.stringify(script)}`))).toEqual([]);
+  });
+
   test('show each cycle as its path', () => {
     const text = tasks(
       'id: a, run: x, needs: c',

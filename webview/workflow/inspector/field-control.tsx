@@ -3,7 +3,7 @@ import { chooseAgent, isFullAccess, modeChoices } from '../../../src/workflow/ag
 import { isRecord } from '../../../src/workflow/edits/data';
 import type { WorkflowField } from '../../../src/workflow/fields';
 import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
-import type { PartialTask } from '../../../src/workflow/partial-workflow';
+import { withInherited, type PartialTask } from '../../../src/workflow/partial-workflow';
 import { Icon } from '../../controls/icon';
 import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
 import { agentFieldsOf, listOf, textOf, valueAt } from '../cards';
@@ -195,20 +195,21 @@ function agentOf({ workflow, setup }: InspectorModel, { task, field }: FieldProp
   const own = { agent, mode: null, model: null, effort: null };
   return chooseAgent(
     own,
-    agentFieldsOf(workflow.fields.defaults),
+    agentFieldsOf(withInherited(workflow.fields, workflow.inherited).defaults),
     setup.preferredAgent ?? AGENT_NAMES[0],
   );
 }
 
-/** What holds for a task that leaves the field out, where that depends on the rest of the file. */
+/** What holds where the field is left out, if that depends on the rest of the file or on settings. */
 function inheritedValue(model: InspectorModel, props: FieldProps): unknown {
   const {
     task,
-    field: { key },
+    field: { key, path },
   } = props;
-  if (!task) return undefined;
+  const { fields, inherited } = model.workflow;
+  if (!task) return valueAt({ ...inherited }, path);
   if (key === 'mode' || key === 'model' || key === 'effort') return agentOf(model, props)[key];
   if (key === 'allowEmpty') return task.fields.run !== undefined;
-  const fromDefaults = valueAt(model.workflow.fields, ['defaults', key]);
+  const fromDefaults = valueAt(withInherited(fields, inherited), ['defaults', key]);
   return key === 'agent' ? (fromDefaults ?? model.setup.preferredAgent) : fromDefaults;
 }
