@@ -111,6 +111,7 @@ describe('an editor of one task', () => {
       tasks: [
         { id: 'crust', run: 'echo crust > pie.txt', review: true },
         { id: 'filling', needs: ['crust'], run: 'echo apple >> pie.txt', review: true },
+        { id: 'top', needs: ['filling'], run: 'echo sugar >> pie.txt', review: true },
       ],
     });
     const edit = async (task: string, status: string) => {
@@ -129,7 +130,15 @@ describe('an editor of one task', () => {
     await plait.waitingRow('filling', 'needs review').waitFor();
     await plait.editor.locator('.view-line', { hasText: 'apple' }).waitFor();
     expect(await plait.titleButton('Accept').count()).toBe(0);
-    await edit('filling', 'modified');
+
+    await plait.editor.locator('.view-line', { hasText: 'crust' }).click();
+    await workbench.page.keyboard.insertText(' meant for the crust');
+    await plait.press(plait.waitingRow('filling'), 'Accept');
+    await workbench.answer('Cancel');
+    await plait.waitingRow('top', 'needs review').waitFor();
+    expect(workbench.git('show', 'plait/pie/1/task/filling:pie.txt')).toBe('crust\napple');
+    await workbench.command('File: Revert File');
+    await edit('top', 'modified');
   });
 
   test("does not let the palette's Stop take the whole run unasked", async () => {
@@ -140,7 +149,7 @@ describe('an editor of one task', () => {
     await workbench.page.keyboard.press('Escape');
     expect((await workbench.status('pie')).hold).toBeUndefined();
     await remove('pie');
-    expect(await plait.waitingRow('filling').count()).toBe(0);
+    expect(await plait.waitingRow('top').count()).toBe(0);
   });
 });
 
@@ -206,7 +215,10 @@ test('a merge editor that is only opened and closed resolves nothing', async () 
   await conflict.click();
   await plait.editor.locator('.merge-editor .code-view.result .view-line').first().waitFor();
   await workbench.page.keyboard.press('ControlOrMeta+S');
-  await workbench.command('View: Close All Editors');
+  await plait.editor
+    .locator('.tab.active')
+    .getByRole('button', { name: /^Close/ })
+    .click();
   await workbench.page
     .getByRole('dialog')
     .getByRole('button', { name: /Conflicts/ })

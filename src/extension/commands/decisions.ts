@@ -8,6 +8,7 @@ import { prepareToFinish } from '../review/conflicts';
 import type { ReviewComments } from '../review/review-comments';
 import { revisionMessage } from '../review/revision-message';
 import { closeReviewsOf } from '../review/tabs';
+import { isLeftOver } from '../review/worktree-tabs';
 import { saveDocuments } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { requestAbout, runName, type TaskTarget } from './target';
@@ -92,7 +93,9 @@ export function registerDecisions(
 /** Saves the person's edits in the worktree first, because a decision takes what is on disk. */
 export async function decisionAbout(target: TaskTarget): Promise<Params<'accept'>> {
   const { id, commit, worktree } = target.task;
-  if (worktree) await saveDocuments((path) => isInside(path, worktree));
+  await saveDocuments(
+    (path) => !!worktree && isInside(path, worktree) && !isLeftOver(vscode.Uri.file(path), target),
+  );
   const caller = await target.workflow.project.caller();
   return { ...requestAbout(target), task: id, result: commit, caller };
 }

@@ -51,6 +51,15 @@ export function ownerOfTab(file: vscode.Uri, runs: WorkspaceRuns): TaskTarget | 
   return key ? holdersOf(file, runs).find((holder) => keyOf(holder) === key) : undefined;
 }
 
+/** Whether the file is open from a task that had its worktree before `holder`. */
+export function isLeftOver(file: vscode.Uri, holder: TaskTarget): boolean {
+  const key = owners.get(file.toString());
+  const sharing = taskTargets([holder.workflow]).filter(
+    ({ task }) => task.worktree === holder.task.worktree,
+  );
+  return key !== undefined && !sharing.some((each) => keyOf(each) === key);
+}
+
 /** Several tasks can wait for the conflict in one worktree. */
 function holdersOf({ scheme, fsPath }: vscode.Uri, runs: WorkspaceRuns): TaskTarget[] {
   if (scheme !== 'file') return [];

@@ -130,7 +130,11 @@ test('pause lets live tasks end and starts nothing; no decision lifts it', async
     ],
   });
   await project.run(0, '--detach');
-  await project.json(0, 'pause', 'flow');
+  expect(await project.json(0, 'pause', 'flow')).toMatchObject({
+    state: 'running',
+    hold: 'paused',
+  });
+  expect((await project.plait('status', 'flow')).stdout).toContain('run 1: running, pausing');
   project.open('go');
   await project.untilTask('a', 'review/requested');
 
