@@ -224,7 +224,7 @@ test('a merge editor that is only opened and closed resolves nothing', async () 
     .getByRole('button', { name: /Conflicts/ })
     .click();
   await plait.press(conflict, 'Finish');
-  await workbench.page.getByRole('dialog').getByText("Neither side's change").waitFor();
+  await workbench.page.getByRole('dialog').getByText("Neither side's change is in").waitFor();
   await workbench.answer('Cancel');
   const { integration } = await workbench.status('menu');
   expect([integration.reason, existsSync(integration.worktree!)]).toEqual(['conflict', true]);
