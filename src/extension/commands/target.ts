@@ -163,8 +163,7 @@ function canSync({ baseBranch, state, tasks, integration }: RunStatus): boolean 
 
 /** Not after Pause or Stop of the whole run, which one task's button must not take back. */
 function canRetry({ hold }: RunStatus, { state, reason }: TaskStatus): boolean {
-  if (state === 'stopped') return !hold || reason === 'crash';
-  return state === 'failed' && hold !== 'paused';
+  return (state === 'failed' || state === 'stopped') && (!hold || reason === 'crash');
 }
 
 function ofTask({ workflow, run, task }: TaskTarget): Applies {
