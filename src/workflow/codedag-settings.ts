@@ -4,13 +4,13 @@ import { checkValues } from './checks';
 import { fieldsOf } from './fields';
 import { AGENT_NAMES, FILE_START, type AgentName, type Diagnostic } from './model';
 import type { InheritedFields } from './partial-workflow';
-import { readFields } from './reading';
+import { isBlank, readFields } from './reading';
 import { Report } from './report';
 import { settingsSchema } from './schema/settings-schema';
 import { alternatives, quote } from './spelling';
 import { didYouMean, suggestKeys } from './suggestions';
 import { readJsonTree } from './syntax/json-tree';
-import { LimitExceeded, LineIndex, type SyntaxResult } from './syntax/tree';
+import { LimitExceeded, LineIndex, resolve, type SyntaxResult } from './syntax/tree';
 
 export interface ProjectSettings {
   inherited: InheritedFields;
@@ -90,10 +90,20 @@ function readData(text: string, report: Report): SettingsData | null {
     return null;
   }
   const { root } = tree;
-  if (!root) return null;
-  if (root.kind !== 'mapping') {
-    report.error(root, 'syntax', 'The settings are one object. Put them between { and }.');
+  // Emptiness may be what is left of a review gate, so it is not taken for "no setting".
+  if (root?.kind !== 'mapping') {
+    const message =
+      'The settings are one object. Put them between { and }, even if there are none.';
+    report.error(root ?? { start: 0, end: 0 }, 'syntax', message);
     return null;
+  }
+  for (const { key, value } of root.entries) {
+    if (!FIELDS.find(key.text) || !isBlank(resolve(value))) continue;
+    report.error(
+      value,
+      'invalid-value',
+      `${quote(key.text)} is empty. Give it a value, or remove it.`,
+    );
   }
   // CodeDAG only warns of these too, and a later version of it may have more settings.
   const reading = readFields(root, FIELDS, report, (key, given) => {

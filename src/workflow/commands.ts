@@ -41,7 +41,8 @@ export function hintAtIgnoredFailures(
   report: Report,
 ): void {
   for (const { kind, node, task } of commandsOf(workflow, tasks)) {
-    if (kind === 'check' || !goesOnAfterFailure(node.text)) continue;
+    if (kind === 'check' || node.text.length > MAX_ARGUMENT_BYTES) continue;
+    if (!goesOnAfterFailure(node.text)) continue;
     const message =
       'This command goes on after a line fails, and only its last line decides whether it passed. Start it with "set -e" to stop at the first failure.';
     report.hint(node, 'ignored-failure', message, { task, fix: { startWith: 'set -e' } });

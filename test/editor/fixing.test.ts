@@ -88,7 +88,7 @@ test("the Problems view and the graph follow CodeDAG's settings", async () => {
   await shown('.markers-panel', 'No problems').waitFor();
   const review = graph.inspector.getByRole('checkbox', { name: 'Review', exact: true });
   await expect.poll(() => review.isChecked()).toBe(true);
-  await graph.inspector.getByText('Codex (default)').first().waitFor();
+  expect(await graph.dropdown('Agent').innerText()).toContain('Codex (default)');
   await workbench.screenshot('codedag-defaults');
   await review.click();
   expect(await graph.saved(DAG)).toContain('review: false');

@@ -66,9 +66,12 @@ test('other defaults in the workflow leave the review in place, and a task may o
   expect(workflow?.tasks.map(({ review }) => review)).toEqual([true, false]);
 });
 
-test.each(['', '{}', '// Nothing yet.'])('settings of %j change nothing', async (text) => {
-  expect((await load({ [SHARED]: text })).workflow).toEqual((await load({})).workflow);
-});
+test.each(['{}', '// Nothing yet.\n{ "$schema": "x" }'])(
+  'settings of %j change nothing',
+  async (text) => {
+    expect((await load({ [SHARED]: text })).workflow).toEqual((await load({})).workflow);
+  },
+);
 
 test('a workflow in another folder ignores the settings', async () => {
   expect(await load({ [SHARED]: TEAM, [LOCAL]: '{' }, '.plait/workflows/w.yaml')).toMatchObject({
@@ -115,6 +118,8 @@ test.each([
   ['{ "availableAgents": ["claude", "gemini"] }', ':1:33: ', 'claude or codex'],
   ['{ "availableAgents": [] }', ':1:22: ', 'or be removed'],
   ['{ "dagAutoAccepted": "none", "dagAutoAccepted": "done" }', ':1:30: ', 'Keep one'],
+  ['{ "dagAutoAccepted": null }', ':1:22: ', 'Give it a value'],
+  ['', ':1:1: ', 'between { and }'],
   ['[]', ':1:1: ', 'between { and }'],
   ['['.repeat(500), ':1:101: ', '100'],
   [Buffer.from('\uFEFF{}', 'utf16le'), ' is not UTF-8', 'Save it again'],
