@@ -88,7 +88,8 @@ test("the Problems view and the graph follow CodeDAG's settings", async () => {
   await shown('.markers-panel', 'No problems').waitFor();
   const review = graph.inspector.getByRole('checkbox', { name: 'Review', exact: true });
   await expect.poll(() => review.isChecked()).toBe(true);
-  expect(await graph.dropdown('Agent').innerText()).toContain('Codex (default)');
+  const agent = graph.dropdown('Agent').locator('.selected-value');
+  await expect.poll(() => agent.innerText()).toBe('Codex (default)');
   await workbench.screenshot('codedag-defaults');
   await review.click();
   expect(await graph.saved(DAG)).toContain('review: false');
