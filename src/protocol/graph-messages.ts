@@ -101,8 +101,8 @@ export type HostMessage =
   | { type: 'run'; run: RunProgress | null; tasks: TaskProgress[]; whole: boolean }
   | { type: 'outdated'; tasks: { id: string; why: string }[] }
   | { type: 'refused'; why: string }
-  /** `inspect` also moves the focus to its main field. */
-  | { type: 'select'; task: string; inspect?: boolean }
+  /** `inspect` also moves the focus to the main field. */
+  | { type: 'select'; tasks: string[]; inspect?: boolean }
   /** Follows the document that has the change. The task may have no text of that kind yet. */
   | { type: 'work-changed'; task: string; to: WorkKind }
   | { type: 'perform'; action: MenuAction };

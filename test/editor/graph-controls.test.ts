@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { BoardStore } from '../../src/board/store';
 import { openWorkbench, type Workbench } from '../support/workbench';
 import { graphView } from './graph-view';
-import { plaitViews, taskFile } from './plait-views';
+import { taskFile } from './plait-views';
 
 const PROSE = 'Read the notes.\nThen write: "the plan".\n';
 const LONG_TITLE =
@@ -30,7 +30,7 @@ const pathOf = (name: string) => `.plait/workflows/${name}.yaml`;
 
 let workbench: Workbench;
 let graph: ReturnType<typeof graphView>;
-let plait: ReturnType<typeof plaitViews>;
+let store: BoardStore;
 
 beforeAll(async () => {
   workbench = await openWorkbench({
@@ -41,7 +41,7 @@ beforeAll(async () => {
     },
   });
   graph = graphView(workbench);
-  plait = plaitViews(workbench);
+  store = new BoardStore(join(workbench.folder, '.tasks'));
 });
 
 afterEach(async ({ task }) => {
@@ -85,7 +85,7 @@ test('a dropdown changes only when an option is chosen', async () => {
   await shows('Mode', "Agent's own setting");
   await graph.hasFocus(mode);
 
-  await press('ControlOrMeta+y', 'ControlOrMeta+a');
+  await press('ControlOrMeta+y');
   await shows('Mode', "Agent's own setting");
   await press('ArrowDown', 'ArrowDown', 'Escape');
   await browseToYolo();
@@ -123,7 +123,7 @@ test('undo and redo in a box that holds its own text leave the file alone', asyn
 
   // A blank line is no check, so the file knows nothing of it.
   await graph.field('Checks').click();
-  await press('Enter', 'ControlOrMeta+z');
+  await press('Enter', 'ControlOrMeta+z', 'ControlOrMeta+z');
   await holds(graph.field('Checks'), '');
   const { tasks } = parse(WORKFLOW);
   expect((await saved()).tasks).toEqual([tasks[0], { ...tasks[0], id: 'plan-2' }, tasks[1]]);
@@ -149,7 +149,17 @@ test('typing straight after Ctrl+A replaces the whole text, in every kind of box
   await graph.button('Add Task').click();
   await replace(graph.nameBox);
   await press('Escape');
-  expect((await saved()).tasks[0]).toEqual({ id: text, title: text, prompt: text, check: [text] });
+  // The prompt is a block, which ends with a line break.
+  expect((await saved()).tasks[0]).toEqual({
+    id: text,
+    title: text,
+    prompt: `${text}\n`,
+    check: [text],
+  });
+
+  await graph.dropdown('Mode').press('ControlOrMeta+a');
+  await expect.poll(() => graph.marked('selected')).toHaveLength(3);
+  expect(await graph.pane.evaluate(() => String(getSelection()))).toBe('');
 });
 
 test('saving takes in an id that is still being typed', async () => {
@@ -283,9 +293,8 @@ test('a card shows a long title and its id whole, and is found by words of both'
 });
 
 test("the board's boxes undo their own typing, and its canvas says that it has no undo", async () => {
-  const store = new BoardStore(join(workbench.folder, '.tasks'));
-  await plait.open();
-  await plait.boardRow('Design the API').click();
+  await workbench.command('Plait: Open Board Graph');
+  await graph.node('1').click();
   await graph.field('Subject').click();
   await press('ControlOrMeta+a');
   await type('Design the search');
@@ -299,4 +308,29 @@ test("the board's boxes undo their own typing, and its canvas says that it has n
   await press('Escape', 'ControlOrMeta+z');
   await graph.frame.getByRole('alert').getByText('The board has no undo').waitFor();
   await holds(graph.field('Description'), 'For');
+});
+
+test('on the board, keys go on from a new task, a copy and a deletion', async () => {
+  const { connection } = workbench;
+  await workbench.command('Plait: Open Board Graph');
+  await graph.node('1').click();
+  await press('n');
+  await type('Publish');
+  await connection.stall();
+  await press('Enter');
+  await type('Send and checc');
+  await press('Backspace');
+  await connection.resume();
+  await type('k it.');
+  await expect
+    .poll(() => store.get(2).catch(() => null))
+    .toMatchObject({ subject: 'Publish', description: 'Send and check it.' });
+
+  await graph.hasFocus(graph.field('Description'));
+  await press('Escape', 'ControlOrMeta+d');
+  await expect.poll(() => graph.marked('selected')).toEqual(['3']);
+  await press('Delete');
+  await workbench.answer('Delete');
+  await graph.shows('1>2');
+  await graph.hasFocus(graph.pane);
 });

@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useMemo, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
 import type { BoardGraphInfo, HostMessage } from '../../src/protocol/graph-messages';
 import { previewEdit } from '../../src/workflow/edits/preview-edit';
 import { NOTHING } from '../canvas/model';
@@ -7,8 +8,9 @@ import { listen, remember, useRemembered } from '../host';
 import { EditorFrame, Welcome } from '../workflow/editor-frame';
 import { useFrame } from '../workflow/use-frame';
 import type { WorkflowEditorProps } from '../workflow/workflow-editor';
-import { boardCards, boardEditing, BoardNode } from './cards';
+import { boardCards, boardEditing, BoardNode, setText } from './cards';
 import { BoardInspector } from './inspector';
+import { useTypedAhead } from './typed-ahead';
 
 /** A board that has completed more tasks than this opens without them. */
 const MANY_COMPLETED = 100;
@@ -39,10 +41,16 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardGraphInfo
       (card) => !hiding || !card.completed || selected.has(card.id),
     );
   }, [cards, hiding, frame.selection]);
-  const editing = document.broken ? null : boardEditing(cards, send);
+  const typedAhead = useTypedAhead();
+  const editing = document.broken ? null : boardEditing(cards, send, typedAhead.start);
 
   const onMessage = useEffectEvent((message: HostMessage) => {
-    if (message.type === 'select') frame.setInspecting(true);
+    if (message.type !== 'select') return;
+    frame.setInspecting(true);
+    const [task] = message.tasks;
+    const typed = message.inspect ? typedAhead.take() : '';
+    // Renders first, so that the next key is added to it.
+    if (task && typed) flushSync(() => setText(send, task, 'description', typed, 'typed'));
   });
   useEffect(() => listen(onMessage), []);
 

@@ -157,13 +157,20 @@ export function subjectError(subject: string): string | null {
 }
 
 /** The canvas's gestures, as changes of the board. A task is named by its subject. */
-export function boardEditing(cards: ReadonlyMap<string, BoardCard>, send: SendEdit): Editing {
+export function boardEditing(
+  cards: ReadonlyMap<string, BoardCard>,
+  send: SendEdit,
+  onAdding: () => void,
+): Editing {
   return {
     nameIs: 'subject',
     nameOf: (id) => cards.get(id)?.title ?? '',
     suggestName: () => 'New task',
     nameError: subjectError,
-    add: (subject, placement) => post({ type: 'create', subject, placement }),
+    add(subject, placement) {
+      post({ type: 'create', subject, placement });
+      onAdding();
+    },
     rename: (id, subject) => setText(send, id, 'title', subject),
     duplicate: (ids) => send({ kind: 'duplicate', copies: ids.map((id) => ({ of: id, id })) }),
     remove: ({ nodes, edges }) => send({ kind: 'remove', tasks: nodes, edges }),

@@ -129,7 +129,10 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
   const viewActions: Record<ViewAction, () => void> = {
     open: props.onOpen,
     menu: () => openContextMenu(current, pane.current),
-    'select-all': () => onSelect({ nodes: nodes.map((node) => node.id), edges: [] }),
+    'select-all'() {
+      onSelect({ nodes: nodes.map((node) => node.id), edges: [] });
+      focus();
+    },
     dismiss() {
       if (link) linking.cancel();
       else if (naming.naming) naming.close();

@@ -2,12 +2,13 @@ export const onMac = navigator.userAgent.includes('Mac');
 
 type KeyPress = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'altKey' | 'shiftKey'>;
 
-/** Such as `ctrl+d`. Cmd counts as Ctrl, and Shift does not count where it makes a symbol. */
+/** Such as `ctrl+d`. On macOS `ctrl` is Cmd. Shift does not count where it makes a symbol. */
 export function chordOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }: KeyPress): string {
   // On a Cyrillic or Greek keyboard, a shortcut goes by the place of its key.
   const name = (/^(?!\p{sc=Latin})\p{L}$/u.test(key) && /^Key(.)$/.exec(code)?.[1]) || key;
   const shifted = shiftKey && /^[a-z]/i.test(name);
-  const parts = [(ctrlKey || metaKey) && 'ctrl', altKey && 'alt', shifted && 'shift', name];
+  const [ctrl, meta] = onMac ? [metaKey, ctrlKey] : [ctrlKey, metaKey];
+  const parts = [ctrl && 'ctrl', meta && 'meta', altKey && 'alt', shifted && 'shift', name];
   return parts.filter(Boolean).join('+').toLowerCase();
 }
 

@@ -41,8 +41,8 @@ export class TextHistory {
     this.#text = text;
   }
 
-  can(step: 'undo' | 'redo'): boolean {
-    return this.#stacks[step].length > 0;
+  get canRedo(): boolean {
+    return this.#stacks.redo.length > 0;
   }
 
   /** Null if there is no such step. The caret goes to the end of what changed. */

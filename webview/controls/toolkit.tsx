@@ -23,7 +23,7 @@ import {
   type SyntheticEvent,
 } from 'react';
 import { Icon } from './icon';
-import { chordOf, consume, HISTORY_KEYS, onMac } from './keys';
+import { chordOf, consume, HISTORY_KEYS } from './keys';
 import { TextHistory } from './text-history';
 
 provideVSCodeDesignSystem().register(
@@ -110,7 +110,7 @@ interface TextFieldProps extends ControlProps<string> {
 }
 
 /** By `chordOf`: those with Ctrl that do something besides editing the text. */
-const SHORTCUT = /^ctrl\+(shift\+|alt\+)*([^acvx]|tab|pageup|pagedown|f\d+)$/;
+const SHORTCUT = /^ctrl\+(shift\+|alt\+)*([^acvx ]|tab|pageup|pagedown|f\d+)$/;
 
 export function TextField(props: TextFieldProps): ReactNode {
   const { ref, label, value, placeholder, rows, autoFocus, onChange } = props;
@@ -118,6 +118,11 @@ export function TextField(props: TextFieldProps): ReactNode {
   const [history] = useState(() => new TextHistory(value));
   useImperativeHandle<HTMLElement | null, HTMLElement | null>(ref, () => element.current, []);
   useLayoutEffect(() => history.follow(value));
+  useLayoutEffect(() => {
+    // The toolkit would wait for the next frame, and a key before then would bring the old text back.
+    const control = element.current?.control;
+    if (control && control.value !== value) control.value = value;
+  }, [value]);
   useLayoutEffect(() => {
     if (!autoFocus) return;
     element.current?.focus({ preventScroll: true });
@@ -127,15 +132,16 @@ export function TextField(props: TextFieldProps): ReactNode {
   // VS Code would answer these keys late, or in the document rather than in the box.
   const onKeyDown = (event: KeyboardEvent): void => {
     const control = element.current?.control;
-    // On macOS, Ctrl with a letter moves the caret. AltGr types a character.
-    if (!control || (onMac && !event.metaKey) || event.getModifierState('AltGraph')) return;
+    // Windows reports AltGr, which types a character, as Ctrl+Alt.
+    if (!control || event.getModifierState('AltGraph')) return;
     const chord = chordOf(event);
     const step = HISTORY_KEYS[chord];
     if (chord === 'ctrl+a') {
       consume(event);
       control.select();
     } else if (step) {
-      if (props.inDocument && !(step === 'redo' && history.can(step))) return;
+      // An undo in the box is one more edit to the document, whose own undo would now revert it.
+      if (props.inDocument && !history.canRedo) return;
       consume(event);
       const state = history.take(step);
       if (!state) return;
@@ -217,7 +223,7 @@ export function Dropdown({
     else if (['escape', 'enter', ' '].includes(chord)) {
       consume(event);
       close(chord === 'escape' ? value : dropdown.value);
-    } else if (/^(ctrl|alt)\+.$/.test(chord)) close();
+    } else if (/^(ctrl|meta|alt)\+(\w+\+)*.$/.test(chord)) close();
   };
   const showValue = (): void => {
     if (!element.current?.open) close();

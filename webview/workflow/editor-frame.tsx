@@ -8,7 +8,7 @@ import type {
 import type { Diagnostic } from '../../src/workflow/model';
 import { bestDirection } from '../canvas/viewport';
 import { Canvas } from '../canvas/canvas';
-import { only, type CanvasNode, type Editing } from '../canvas/model';
+import { NOTHING, type CanvasNode, type Editing } from '../canvas/model';
 import { Icon, IconButton } from '../controls/icon';
 import { chordOf, consume, HISTORY_KEYS } from '../controls/keys';
 import { Button } from '../controls/toolkit';
@@ -49,7 +49,7 @@ export function EditorFrame(props: EditorFrameProps): ReactNode {
 
   const onMessage = useEffectEvent((message: HostMessage) => {
     if (message.type === 'refused') setRefusal(message.why);
-    if (message.type === 'select') frame.show(only(message.task));
+    if (message.type === 'select') frame.show({ ...NOTHING, nodes: message.tasks });
     if (message.type === 'select' && message.inspect) frame.inspect();
     if (message.type === 'perform') canvas.current?.perform(message.action);
   });
@@ -60,6 +60,8 @@ export function EditorFrame(props: EditorFrameProps): ReactNode {
     const onCanvas = (event.target as Element).matches('.react-flow');
     if (chord === 'ctrl+f') canvas.current?.perform('find');
     else if (chord === 'escape' && !event.nativeEvent.isComposing) canvas.current?.focus();
+    // Outside a text box, rather than the page's labels.
+    else if (chord === 'ctrl+a') canvas.current?.perform('select-all');
     else if (HISTORY_KEYS[chord] && props.whyNoUndo) setRefusal(props.whyNoUndo);
     else if (chord === 'ctrl+enter' && onCanvas) {
       const command =

@@ -43,7 +43,7 @@ export function place(board: Board, subject: string, placement: Placement, lastI
 }
 
 /** An edge between two of the tasks is drawn between their copies. */
-export function duplicate(board: Board, ids: string[], lastId: number): void {
+export function duplicate(board: Board, ids: string[], lastId: number): string[] {
   const copies = new Map<string, string>();
   for (const id of ids) {
     const { subject, description } = board.get(id);
@@ -53,6 +53,7 @@ export function duplicate(board: Board, ids: string[], lastId: number): void {
     const known = blockersOf(board, id).filter((blocker) => board.find(blocker));
     updateTask(board, copy, { blockedBy: known.map((blocker) => copies.get(blocker) ?? blocker) });
   }
+  return [...copies.values()];
 }
 
 /** The open tasks outside `ids` that wait for one of them. */

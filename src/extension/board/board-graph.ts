@@ -28,15 +28,17 @@ export class BoardGraphSource implements GraphSource {
   readonly commands = [...BOARD_COMMANDS, 'board.openSettings'];
   readonly #project: Project;
   readonly #post: (message: HostMessage) => void;
+  readonly #refocus: () => void;
   readonly #watch: vscode.Disposable;
   #document: GraphDocument | undefined;
   #handled = 0;
   /** One after another, so that an older reading never follows a newer one. */
   #sending = Promise.resolve();
 
-  constructor(project: Project, post: (message: HostMessage) => void) {
+  constructor(project: Project, { post, refocus }: SourceHost) {
     this.#project = project;
     this.#post = post;
+    this.#refocus = refocus;
     this.#watch = watchBoard(project, () => void this.send());
   }
 
@@ -61,14 +63,17 @@ export class BoardGraphSource implements GraphSource {
         return null;
       case 'remove': {
         const { tasks, edges } = edit;
-        if (tasks.length > 0) await deleteTasks(store, tasks);
+        if (tasks.length > 0) await deleteTasks(store, tasks).finally(this.#refocus);
         const left = edges.filter(({ to }) => !tasks.includes(to));
         await store.change((board) => left.forEach((edge) => disconnect(board, edge)));
         return null;
       }
       case 'duplicate': {
         const ids = edit.copies.map(({ of }) => of);
-        await store.change((board) => duplicate(board, ids, readLastId(store.folder)));
+        const tasks = await store.change((board) =>
+          duplicate(board, ids, readLastId(store.folder)),
+        );
+        this.#post({ type: 'select', tasks });
         return null;
       }
       case 'set-fields': {
@@ -93,7 +98,7 @@ export class BoardGraphSource implements GraphSource {
       place(board, subject, placement, readLastId(store.folder)),
     );
     await this.send();
-    this.#post({ type: 'select', task, inspect: true });
+    this.#post({ type: 'select', tasks: [task], inspect: true });
   }
 
   dispose(): void {
@@ -180,6 +185,6 @@ export class BoardTabs implements vscode.WebviewPanelSerializer {
     tab.iconPath = new vscode.ThemeIcon('checklist');
     this.#tabs.set(project, tab);
     tab.onDidDispose(() => this.#tabs.get(project) === tab && this.#tabs.delete(project));
-    this.#fill(tab, project.board.uri, ({ post }) => new BoardGraphSource(project, post));
+    this.#fill(tab, project.board.uri, (host) => new BoardGraphSource(project, host));
   }
 }

@@ -86,7 +86,8 @@ export function registerGraphEditor(
       else await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, column);
       const task = targetRefSchema.safeParse(argument).data?.task;
       for (const [panel, shown] of panels) {
-        if (task && shown.toString() === uri.toString()) panel.tell({ type: 'select', task });
+        if (task && shown.toString() === uri.toString())
+          panel.tell({ type: 'select', tasks: [task] });
       }
     }),
     rowCommand('openText', async (argument) => {

@@ -36,7 +36,7 @@ export interface SourceHost {
   post: (message: HostMessage) => void;
   /** Applies the keystrokes that are being held back. */
   flush: () => Promise<void>;
-  /** A closing picker does not give the focus back to a webview. */
+  /** A closing picker or dialog does not give the focus back to a webview. */
   refocus: () => void;
 }
 

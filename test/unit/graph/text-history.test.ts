@@ -40,8 +40,8 @@ test('new typing ends redo, and a text from elsewhere ends both', () => {
   history.take('undo');
   type(history, 's', 'one');
   history.follow('ones');
-  expect([history.can('undo'), history.can('redo')]).toEqual([true, false]);
-  history.take('undo');
+  expect(history.canRedo).toBe(false);
+  expect(history.take('undo')?.text).toBe('one');
   history.follow('other');
-  expect([history.can('undo'), history.can('redo')]).toEqual([false, false]);
+  expect([history.take('undo'), history.take('redo')]).toEqual([null, null]);
 });

@@ -102,7 +102,7 @@ function ListControl({ inherited, ...props }: FieldProps & { inherited: string[]
       <TextBox {...props} placeholder={none ? 'none' : inherited.join('\n') || undefined} />
       {inherited.length > 0 && (none || value === undefined) && (
         <Checkbox
-          label={`No ${props.field.label.toLowerCase()}, not even the default`}
+          label={`No ${props.field.label.toLowerCase()}`}
           value={none}
           onChange={(checked) => setValue(checked ? [] : null)}
         />
@@ -207,6 +207,8 @@ function inheritedValue(model: InspectorModel, props: FieldProps): unknown {
     field: { key, path },
   } = props;
   const { fields, inherited } = model.workflow;
+  if (path[0] === 'mergeConflictAgent' && !agentFieldsOf(fields.mergeConflictAgent).agent)
+    return "the joining task's";
   if (!task) return valueAt({ ...inherited }, path);
   if (key === 'mode' || key === 'model' || key === 'effort') return agentOf(model, props)[key];
   if (key === 'allowEmpty') return task.fields.run !== undefined;
