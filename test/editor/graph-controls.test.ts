@@ -290,6 +290,8 @@ test('a card shows a long title and its id whole, and is found by words of both'
   await type('hits write page-tests');
   await graph.frame.getByText('1 of 1').waitFor();
   expect(await graph.marked('selected')).toEqual(['search-page-tests']);
+  await graph.node('plan').click();
+  await expect.poll(() => graph.marked('selected')).toEqual(['plan']);
 });
 
 test("the board's boxes undo their own typing, and its canvas says that it has no undo", async () => {

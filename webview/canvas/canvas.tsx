@@ -113,7 +113,7 @@ function LaidOutCanvas(props: CanvasProps & Awaiting & { layout: Layout }): Reac
         refusal?.cycle ?? null,
       );
     return matches.length > 0
-      ? emphasiseMatches(matches, current)
+      ? emphasiseMatches(matches, selection)
       : emphasiseSelection(nodes, selection);
   }, [nodes, selection, matches, link]);
 

@@ -63,14 +63,16 @@ export function emphasiseSelection(nodes: readonly GraphNode[], selection: Selec
   };
 }
 
-export function emphasiseMatches(matches: string[], current: string | undefined): Emphasis {
-  const found = new Set(matches);
+/** The selection shows even where it does not match, since keys still act on it. */
+export function emphasiseMatches(matches: string[], selection: Selection): Emphasis {
+  const [found, selected] = [new Set(matches), new Set(selection.nodes)];
+  const selectedEdges = new Set(selection.edges.map(edgeKey));
   return {
     ofNode(id) {
-      if (!found.has(id)) return 'unrelated';
-      return id === current ? 'selected' : 'match';
+      if (selected.has(id)) return 'selected';
+      return found.has(id) ? 'match' : 'unrelated';
     },
-    ofEdge: () => 'unrelated',
+    ofEdge: (edge) => (selectedEdges.has(edgeKey(edge)) ? 'selected' : 'unrelated'),
   };
 }
 
