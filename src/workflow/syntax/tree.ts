@@ -51,8 +51,14 @@ export interface SyntaxFault extends TextSpan {
   message: string;
 }
 
-/** The root is null for a file that holds only comments and space. */
-export type SyntaxResult = { root: SyntaxNode | null } | { faults: SyntaxFault[] };
+export interface SyntaxTree {
+  /** Null for a file that holds only comments and space. */
+  root: SyntaxNode | null;
+  /** It starts like JSON, but only YAML can read it. */
+  isYamlInBraces?: true;
+}
+
+export type SyntaxResult = SyntaxTree | { faults: SyntaxFault[] };
 
 /** Ends the reading of a text at once. */
 export class LimitExceeded extends Error {

@@ -15,27 +15,23 @@ export function blamingUnclosed(
   if (start === undefined) return faults;
   const opening = text.charAt(start);
   const closer = CLOSERS[opening];
-  const advice = closer
-    ? `This ${opening} is not closed. Add the ${closer}${format === 'yaml' ? ', or put the text in quotes if it is text' : ''}.`
-    : `This quote is not closed. Add the ${opening}, and indent any further lines of the text.`;
-  const message = `This is not valid ${format.toUpperCase()}. ${advice}`;
+  let advice = `This ${closer ? opening : 'quote'} is not closed. Add the ${closer ?? opening}`;
+  if (format === 'yaml') advice += ', and indent any further lines of the value';
+  const message = `This is not valid ${format.toUpperCase()}. ${advice}.`;
   const line = lineStartOf(text, start);
   const end = start + text.slice(start).search(/\r?\n|$/);
   return [...faults.filter((fault) => fault.start < line), { code: 'syntax', message, start, end }];
 }
 
 function unclosedInYaml(text: string): number | undefined {
-  let brackets: number[] = [];
+  const brackets: number[] = [];
   let [start, isText] = [0, false];
   for (const lexeme of new Lexer().lex(text)) {
     const type: string | null = isText ? 'text' : CST.tokenType(lexeme);
-    // These three mark a place, and take no room. The text of a scalar follows its marker.
+    // The text of a scalar follows its marker. Markers take no room.
     isText = type === 'scalar';
-    if (type === 'flow-error-end') {
-      const unclosed = unclosedBracket(text, brackets);
-      if (unclosed !== undefined) return unclosed;
-      brackets = [];
-    } else if (type !== 'scalar' && type !== 'doc-mode') {
+    if (type === 'flow-error-end') break;
+    if (type !== 'scalar' && type !== 'doc-mode') {
       const end = start + lexeme.length;
       if (type?.endsWith('quoted-scalar') && isOpenQuote(text, { start, end })) return start;
       if (type?.startsWith('flow-')) brackets.push(start);

@@ -236,7 +236,11 @@ function* boundedTokens(text: string): Generator<CST.Token> {
   const parser = new Parser();
   let topLevelTokens = 0;
   let lexemes = 0;
+  let previous = '';
   for (const lexeme of new Lexer().lex(text)) {
+    // A bracket was left open. All that follows would be nested in it, ever deeper.
+    if (lexeme === CST.FLOW_END && previous !== CST.SCALAR) break;
+    previous = lexeme;
     for (const token of parser.next(lexeme)) {
       yield token;
       if (token.type === 'error' || token.type === 'document') topLevelTokens++;

@@ -62,6 +62,10 @@ test.each([
   expect(messages.join()).not.toContain('not closed');
 });
 
+test('an unclosed bracket above many tasks is not taken for deep nesting', () => {
+  expectMarked(around('needs: §[b', 'x') + '  - id: d\n    run: x\n'.repeat(200));
+});
+
 test('a fault above an unclosed quote is still told', () => {
   const { diagnostics } = parseWorkflow(`description: a: b\n${around('prompt: "hi', 'x')}`);
   expect(diagnostics.map(({ line }) => line)).toEqual([1, 4]);
