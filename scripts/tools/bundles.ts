@@ -9,6 +9,7 @@ import { distFolder, projectRoot } from './paths';
 const nodePrograms: Record<string, string> = {
   'agent-hook': 'src/agents/session/agent-hook.js',
   extension: 'src/extension/extension.ts',
+  'language-worker': 'src/extension/language/worker.ts',
   cli: 'src/cli/main.ts',
   mcp: 'src/mcp/server.ts',
   runner: 'src/runner/main.ts',

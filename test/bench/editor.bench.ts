@@ -1,28 +1,16 @@
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { stringify } from 'yaml';
 import { findRunner } from '../../src/protocol/connect';
 import { graphView } from '../editor/graph-view';
 import { plaitViews } from '../editor/plait-views';
 import prepareEditor from '../support/prepare-editor';
 import { openWorkbench, type Workbench } from '../support/workbench';
+import { layered } from './layered';
 import { median, reportLimit, timed } from './results';
 
 const ROUNDS = 3;
 const SETTLE_MS = 5000;
-
-/** Square, with one or two dependencies a task; one in eight reaches past a layer. */
-function layered(count: number) {
-  const width = Math.round(Math.sqrt(count));
-  const tasks = Array.from({ length: count }, (_, i) => {
-    const second = i - width * (i % 8 === 0 ? 2 : 1) - (i % width) + ((i * 7 + 3) % width);
-    const parents = new Set([i - width, ...(i % 2 === 0 ? [second] : [])]);
-    const dependencies = [...parents].filter((it) => it >= 0).map((it) => `t${it}`);
-    return { id: `t${i}`, title: `Task number ${i}`, dependencies, run: 'sleep 3600' };
-  });
-  return stringify({ maxConcurrency: 0, tasks });
-}
 
 let opened = 0;
 let workbench: Workbench;

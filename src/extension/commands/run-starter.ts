@@ -2,13 +2,14 @@ import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
-import { boardSettingsFile, loadBoardSettings } from '../../project/board-settings';
+import { boardSettingsFile } from '../../project/board-settings';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import type { TaskForecast } from '../../protocol/status';
 import { chooseAgent, isFullAccess } from '../../workflow/agent-choice';
 import { AGENT_NAMES, TEMPLATE_TASK, type AgentFields, type Workflow } from '../../workflow/model';
 import { confirm, withProgress } from '../messages';
+import { analyzer } from '../language/analyzer';
 import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
@@ -76,10 +77,7 @@ async function saveAndLoad(file: string, owner: ProjectWorkflow): Promise<Workfl
   const isOneOf = (files: string[]) => (path: string) =>
     files.some((other) => vscode.Uri.file(other).fsPath === path);
   await saveDocuments(isOneOf([file]));
-  const { loadWorkflow } = await import('../../project/load');
-  const { workflow, diagnostics } = await (isBoard(owner)
-    ? loadBoardSettings(file)
-    : loadWorkflow(file, null));
+  const { workflow, diagnostics } = await analyzer.ask('load', file, isBoard(owner));
   if (workflow) {
     const promptFiles = workflow.tasks.flatMap(({ instruction }) =>
       instruction.kind === 'promptFile' ? resolve(dirname(file), instruction.path) : [],

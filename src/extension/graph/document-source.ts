@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import { loadSettingsFor } from '../../project/codedag-settings';
+import { explain } from '../../common/problem';
 import type { GraphDocument, SourceMessage, WorkKind } from '../../protocol/graph-messages';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
-import { planEdit } from '../../workflow/edits/plan-edit';
-import { withoutHints, type Diagnostic } from '../../workflow/model';
-import type { InheritedFields, PartialWorkflow } from '../../workflow/partial-workflow';
-import { editOf, isJson } from '../language/documents';
+import { withoutHints } from '../../workflow/model';
+import type { PartialWorkflow } from '../../workflow/partial-workflow';
+import type { Surroundings } from '../language/analysis';
+import { analyzer } from '../language/analyzer';
+import { editOf, isJson, sourceOf } from '../language/documents';
 import type { Problems } from '../language/problems';
-import { parsedOf } from '../language/providers';
+import { log } from '../messages';
 import { changeWork, openPromptFile } from './change-work';
 import type { GraphSource, SourceHost } from './graph-panel';
 
@@ -20,10 +21,14 @@ export class DocumentGraphSource implements GraphSource {
   readonly #document: vscode.TextDocument;
   readonly #host: SourceHost;
   readonly #subscription: vscode.Disposable;
-  #parsed: (GraphDocument & { version: number }) | undefined;
-  /** The problems that only other files show, such as a missing prompt file. They come later. */
-  #beyondText: Diagnostic[] = [];
-  #inherited: InheritedFields = {};
+  #parsed: GraphDocument & { version?: number } = {
+    workflow: { fields: {}, tasks: [] },
+    broken: true,
+    diagnostics: [],
+  };
+  #reading = Promise.resolve(this.#parsed);
+  /** What other files add to the text. It comes later. */
+  #surroundings: Surroundings | undefined;
   #handled = 0;
   #timer: NodeJS.Timeout | undefined;
 
@@ -37,23 +42,23 @@ export class DocumentGraphSource implements GraphSource {
       vscode.workspace.onWillSaveTextDocument((event) => {
         if (event.document === document) event.waitUntil(host.flush());
       }),
-      problems.onDidCheck(() => this.#adopt(problems.foundIn(document))),
+      problems.onDidCheck(() => this.#adopt(problems.surroundingsOf(document))),
     );
-    this.#adopt(problems.foundIn(document));
+    this.#surroundings = problems.surroundingsOf(document);
     // While the page is loading.
-    setImmediate(() => this.#read());
+    void this.#read();
   }
 
   get workflow(): PartialWorkflow {
-    return this.#read().workflow;
+    return this.#parsed.workflow;
   }
 
-  send(handled = this.#handled): void {
+  async send(handled = this.#handled): Promise<void> {
     clearTimeout(this.#timer);
     this.#handled = handled;
-    const { workflow: written, broken, diagnostics: ofText } = this.#read();
-    const workflow = { ...written, inherited: this.#inherited };
-    const diagnostics = withoutHints(broken ? ofText : [...ofText, ...this.#beyondText]);
+    const { workflow, broken, diagnostics: ofText } = await this.#read();
+    const beyondText = broken ? [] : (this.#surroundings?.diagnostics ?? []);
+    const diagnostics = withoutHints([...ofText, ...beyondText]);
     this.#host.post({ type: 'document', document: { workflow, broken, diagnostics }, handled });
   }
 
@@ -79,44 +84,42 @@ export class DocumentGraphSource implements GraphSource {
       id: task,
       read: async () => {
         await flush();
-        return this.workflow.tasks.find(({ id }) => id === task)?.fields;
+        const { workflow } = await this.#read();
+        return workflow.tasks.find(({ id }) => id === task)?.fields;
       },
       write: (changes) => this.apply({ kind: 'set-fields', task, changes }),
     }).finally(refocus);
-    this.send();
+    await this.send();
     post({ type: 'work-changed', task, to });
   }
 
-  #adopt(found: Diagnostic[] | undefined): void {
-    void this.#inherit();
-    if (!found) return;
-    const ofText = new Set(this.#read().diagnostics.map(({ message }) => message));
-    const beyondText = found.filter(({ message }) => !ofText.has(message));
-    if (isDeepStrictEqual(beyondText, this.#beyondText)) return;
-    this.#beyondText = beyondText;
-    this.#sendSoon();
-  }
-
-  /** A change to the project's settings has the file checked again. */
-  async #inherit(): Promise<void> {
-    const { inherited } = await loadSettingsFor(this.#document.uri.fsPath);
-    if (isDeepStrictEqual(inherited, this.#inherited)) return;
-    this.#inherited = inherited;
+  #adopt(surroundings: Surroundings | undefined): void {
+    if (isDeepStrictEqual(surroundings, this.#surroundings)) return;
+    this.#surroundings = surroundings;
+    // With other settings, the same text reads differently.
+    this.#parsed.version = undefined;
     this.#sendSoon();
   }
 
   #sendSoon(): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.send(), SETTLE_MS);
+    this.#timer = setTimeout(() => void this.send(), SETTLE_MS);
   }
 
-  #read(): GraphDocument {
-    const { version } = this.#document;
-    if (this.#parsed?.version === version) return this.#parsed;
-    const { partial: workflow, diagnostics } = parsedOf(this.#document);
-    const shown = workflow ?? this.#parsed?.workflow ?? { fields: {}, tasks: [] };
-    this.#parsed = { version, workflow: shown, broken: workflow === null, diagnostics };
-    return this.#parsed;
+  /** One after another, so that the page never gets an older text after a newer one. */
+  #read(): Promise<GraphDocument> {
+    return (this.#reading = this.#reading.then(async () => {
+      const { version } = this.#document;
+      if (this.#parsed.version === version) return this.#parsed;
+      try {
+        const { partial, diagnostics } = await analyzer.ask('graph', sourceOf(this.#document));
+        const workflow = partial ?? this.#parsed.workflow;
+        this.#parsed = { version, workflow, broken: partial === null, diagnostics };
+      } catch (error) {
+        log.warn(explain(error));
+      }
+      return this.#parsed;
+    }));
   }
 }
 
@@ -128,7 +131,8 @@ export async function applyEdit(
   const format = isJson(document) ? 'json' : 'yaml';
   for (;;) {
     const { version } = document;
-    const plan = planEdit(document.getText(), edit, format);
+    const plan = await analyzer.ask('planEdit', document.getText(), edit, format);
+    if (document.version !== version) continue;
     if ('refusal' in plan) return plan.refusal;
 
     if (await vscode.workspace.applyEdit(editOf(document, plan.splices))) return null;

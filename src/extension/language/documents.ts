@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Splice } from '../../workflow/edits/splices';
 import type { Diagnostic } from '../../workflow/model';
 import type { TextSpan } from '../../workflow/syntax/tree';
+import type { Source } from './analysis';
 
 /** By place, not by language, so that the files keep the colours of YAML and JSON. */
 export const WORKFLOW_FILES: vscode.DocumentFilter[] = [
@@ -20,6 +21,11 @@ export const ALL_FILES = [...WORKFLOW_FILES, BOARD_SETTINGS];
 
 export function isJson({ uri }: vscode.TextDocument): boolean {
   return /\.json$/i.test(uri.path);
+}
+
+export function sourceOf(document: vscode.TextDocument): Source {
+  const forBoard = vscode.languages.match(BOARD_SETTINGS, document) > 0;
+  return { file: document.uri.fsPath, text: document.getText(), forBoard };
 }
 
 export function rangeOf(document: vscode.TextDocument, { start, end }: TextSpan): vscode.Range {

@@ -1,24 +1,30 @@
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import type { Repository } from '../../git/repository';
+import type { QuickFix } from '../../workflow/assist/quick-fix';
 import type { Diagnostic } from '../../workflow/model';
 import { log } from '../messages';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { ALL_FILES, BOARD_SETTINGS, markerOf } from './documents';
+import type { Findings, Surroundings } from './analysis';
+import { analyzer } from './analyzer';
+import { ALL_FILES, isJson, markerOf, sourceOf } from './documents';
 
-/** A text is checked once typing has paused for this long. */
+/** What takes other files or git is checked once typing has paused for this long. */
 const SETTLE_MS = 250;
 
-interface CheckedFile {
+interface CheckedFile extends Findings {
   /** Of the document, if the file is open. */
   version: number | undefined;
-  diagnostics: Diagnostic[];
 }
 
 /** Keeps the Problems view true for every workflow file, open or not. */
 export class Problems implements vscode.Disposable {
   readonly #runs: WorkspaceRuns;
-  readonly #collection = vscode.languages.createDiagnosticCollection('plait');
+  readonly #ofText = vscode.languages.createDiagnosticCollection('plait');
+  /** Apart, so that these stay while the others are replaced after each key. */
+  readonly #beyondText = vscode.languages.createDiagnosticCollection('plait-project');
+  /** The documents whose text is being checked. */
+  readonly #following = new Set<vscode.TextDocument>();
   readonly #findings = new Map<string, CheckedFile>();
   /** The latest check that was asked for, by file. */
   readonly #checks = new Map<string, NodeJS.Timeout>();
@@ -35,11 +41,15 @@ export class Problems implements vscode.Disposable {
     // A saved prompt file or a commit changes the warnings of a text that stays the same.
     const checkOpen = (): void => vscode.workspace.textDocuments.forEach(checkOne);
     this.#subscriptions = vscode.Disposable.from(
-      this.#collection,
+      this.#ofText,
+      this.#beyondText,
       this.#checked,
       runs.onDidChangeWorkflows(() => this.#checkAll()),
       vscode.workspace.onDidOpenTextDocument(checkOne),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => checkOne(document)),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (isChecked(document) && contentChanges.length > 0) void this.#followTyping(document);
+        checkOne(document);
+      }),
       vscode.workspace.onDidCloseTextDocument(checkOne),
       vscode.workspace.onDidSaveTextDocument(checkOpen),
       vscode.window.onDidChangeActiveTextEditor((editor) => editor && checkOne(editor.document)),
@@ -50,22 +60,47 @@ export class Problems implements vscode.Disposable {
 
   /** Undefined until this very text has been checked: an older one's places would be wrong. */
   foundIn(document: vscode.TextDocument): Diagnostic[] | undefined {
-    const findings = this.#findings.get(document.uri.fsPath);
-    return findings?.version === document.version ? findings.diagnostics : undefined;
+    return allIn(document, this.#findings.get(document.uri.fsPath));
+  }
+
+  /** As of the latest check, which may be of an older text. */
+  surroundingsOf(document: vscode.TextDocument): Surroundings | undefined {
+    return this.#findings.get(document.uri.fsPath)?.surroundings;
+  }
+
+  /** The fixes of one of the document's diagnostics that prove to work. */
+  async fixesFor(document: vscode.TextDocument, diagnostic: Diagnostic): Promise<QuickFix[]> {
+    const source = sourceOf(document);
+    const repository = await this.#repositoryOf(document.uri);
+    return analyzer.ask('quickFixes', source, diagnostic, { json: isJson(document), repository });
   }
 
   /** As `foundIn`, but without waiting for typing to pause. Undefined if the text changes meanwhile. */
   async checkNow(document: vscode.TextDocument): Promise<Diagnostic[] | undefined> {
-    const known = this.foundIn(document);
-    if (known) return known;
-    const findings = await this.#check(document.uri.fsPath);
-    return findings?.version === document.version ? findings.diagnostics : undefined;
+    return this.foundIn(document) ?? allIn(document, await this.#check(document.uri.fsPath));
   }
 
   dispose(): void {
     this.#checks.forEach((timer) => clearTimeout(timer));
     this.#checks.clear();
     this.#subscriptions.dispose();
+  }
+
+  /** Checks the text at once. The keys that come meanwhile share the next check. */
+  async #followTyping(document: vscode.TextDocument): Promise<void> {
+    if (this.#following.has(document)) return;
+    this.#following.add(document);
+    try {
+      for (let checked; checked !== document.version && !document.isClosed;) {
+        checked = document.version;
+        const diagnostics = await analyzer.ask('checkText', sourceOf(document));
+        if (checked === document.version) this.#ofText.set(document.uri, diagnostics.map(markerOf));
+      }
+    } catch (error) {
+      log.warn(explain(error));
+    } finally {
+      this.#following.delete(document);
+    }
   }
 
   #checkAll(): void {
@@ -88,19 +123,20 @@ export class Problems implements vscode.Disposable {
 
   /** Null for a file that is neither open nor one of the window's workflows. */
   async #check(file: string): Promise<CheckedFile | null> {
-    const { loadWorkflow } = await import('../../project/load');
     const uri = vscode.Uri.file(file);
     const document = vscode.workspace.textDocuments.find(
       (open) => open.uri.toString() === uri.toString(),
     );
-    if (!document && !this.#runs.workflowAt(uri)) return null;
-    const version = document?.version;
-    // A saved file is read as a run would read it, so that a wrong encoding shows.
-    const text = document?.isDirty ? document.getText() : undefined;
-    const repository = document ? await this.#repositoryOf(uri) : null;
-    const forBoard = document && vscode.languages.match(BOARD_SETTINGS, document) > 0;
-    const { diagnostics } = await loadWorkflow(file, repository, { text, forBoard });
-    return { version, diagnostics };
+    if (!document) {
+      if (!this.#runs.workflowAt(uri)) return null;
+      return { version: undefined, ...(await analyzer.ask('checkClosedFile', file)) };
+    }
+    const repository = await this.#repositoryOf(uri);
+    const { version, isDirty } = document;
+    return {
+      version,
+      ...(await analyzer.ask('checkFile', sourceOf(document), !isDirty, repository)),
+    };
   }
 
   /** Null in a folder without git or trust, which only loses the warnings about commits. */
@@ -113,9 +149,18 @@ export class Problems implements vscode.Disposable {
     this.#checks.delete(file);
     if (findings) this.#findings.set(file, findings);
     else this.#findings.delete(file);
-    this.#collection.set(vscode.Uri.file(file), findings?.diagnostics.map(markerOf));
+    this.#ofText.set(vscode.Uri.file(file), findings?.ofText.map(markerOf));
+    this.#beyondText.set(vscode.Uri.file(file), findings?.surroundings?.diagnostics.map(markerOf));
     this.#checked.fire();
   }
+}
+
+function allIn(
+  document: vscode.TextDocument,
+  findings?: CheckedFile | null,
+): Diagnostic[] | undefined {
+  if (findings?.version !== document.version) return undefined;
+  return [...findings.ofText, ...(findings.surroundings?.diagnostics ?? [])];
 }
 
 function isChecked(document: vscode.TextDocument): boolean {

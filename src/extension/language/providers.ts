@@ -1,113 +1,92 @@
 import * as vscode from 'vscode';
-import { completionsAt } from '../../workflow/assist/completion';
-import { explainAt } from '../../workflow/assist/hover';
-import { idAt, referencesTo } from '../../workflow/assist/ids';
-import { outlineOf, type Heading } from '../../workflow/assist/outline';
-import { planEdit } from '../../workflow/edits/plan-edit';
-import { parseWorkflow, type WrittenWorkflow } from '../../workflow/parse';
-import type { TextSpan } from '../../workflow/syntax/tree';
+import type { Heading } from '../../workflow/assist/outline';
 import type { TargetRef } from '../commands/target';
-import { editOf, isJson, rangeOf } from './documents';
-
-type Parsed = ReturnType<typeof parseWorkflow>;
-const readings = new WeakMap<vscode.TextDocument, { version: number; parsed: Parsed }>();
-
-/** Each version of a text is parsed once, for the graph and the text editor alike. */
-export function parsedOf(document: vscode.TextDocument): Parsed {
-  const { version } = document;
-  const known = readings.get(document);
-  const parsed = known?.version === version ? known.parsed : parseWorkflow(document.getText());
-  readings.set(document, { version, parsed });
-  return parsed;
-}
-
-/** Null while the text is broken. */
-export function writtenOf(document: vscode.TextDocument): WrittenWorkflow | null {
-  return parsedOf(document).written;
-}
+import type { NamedTask } from './analysis';
+import { analyzer } from './analyzer';
+import { editOf, isJson, rangeOf, sourceOf } from './documents';
 
 /** Each lens takes a line of its own, and thousands make the editor slow. */
 const MAX_TASK_LENSES = 500;
-const TOP = { start: 0, end: 0 };
 
 const lastLenses = new WeakMap<vscode.TextDocument, vscode.CodeLens[]>();
 
 /** While the text is broken the lenses stay, so that the lines do not jump as one types. */
-export function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-  const written = writtenOf(document);
+export async function provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+  const tasks = await analyzer.ask('taskStarts', sourceOf(document), MAX_TASK_LENSES);
   const last = lastLenses.get(document);
-  if (!written && last) return last;
+  if (!tasks && last) return last;
 
-  const lens = (span: TextSpan, title: string, command: string, task?: string): vscode.CodeLens => {
+  const lens = (start: number, title: string, command: string, task?: string): vscode.CodeLens => {
     const reference: TargetRef = { uri: document.uri.toString(), task };
-    const range = rangeOf(document, { start: span.start, end: span.start });
+    const range = rangeOf(document, { start, end: start });
     return new vscode.CodeLens(range, { title, command, arguments: [reference] });
   };
-  const tasks = written && written.tasks.length <= MAX_TASK_LENSES ? written.tasks : [];
   const lenses = [
-    lens(TOP, 'Run Workflow', 'plait.runWorkflow'),
-    lens(TOP, 'Open Graph', 'plait.openGraph'),
-    ...tasks.flatMap(({ id, reading }) => [
-      lens(reading.node, 'Run Task', 'plait.runTask', id),
-      lens(reading.node, 'Show in Graph', 'plait.openGraph', id),
+    lens(0, 'Run Workflow', 'plait.runWorkflow'),
+    lens(0, 'Open Graph', 'plait.openGraph'),
+    ...(tasks ?? []).flatMap(({ id, start }) => [
+      lens(start, 'Run Task', 'plait.runTask', id),
+      lens(start, 'Show in Graph', 'plait.openGraph', id),
     ]),
   ];
   lastLenses.set(document, lenses);
   return lenses;
 }
 
-type Named = NonNullable<ReturnType<typeof idAt>>;
-
-export function provideDefinition(
+export async function provideDefinition(
   document: vscode.TextDocument,
   position: vscode.Position,
-): vscode.LocationLink[] {
-  const named = namedAt(document, position);
+): Promise<vscode.LocationLink[]> {
+  const named = await namedAt(document, position);
   if (!named) return [];
   const originSelectionRange = rangeOf(document, named.span);
   return [
     {
       originSelectionRange,
       targetUri: document.uri,
-      targetRange: rangeOf(document, named.task.idNode),
+      targetRange: rangeOf(document, named.definition),
     },
   ];
 }
 
-export function provideReferences(
+export async function provideReferences(
   document: vscode.TextDocument,
   position: vscode.Position,
   { includeDeclaration }: vscode.ReferenceContext,
-): vscode.Location[] {
-  const written = writtenOf(document);
-  const task = namedAt(document, position)?.task;
-  if (!written || !task) return [];
-  const spans = [...(includeDeclaration ? [task.idNode] : []), ...referencesTo(written, task.id)];
+): Promise<vscode.Location[]> {
+  const named = await namedAt(document, position);
+  if (!named) return [];
+  const spans = [...(includeDeclaration ? [named.definition] : []), ...named.references];
   return spans.map((span) => new vscode.Location(document.uri, rangeOf(document, span)));
 }
 
-export function prepareRename(
+export async function prepareRename(
   document: vscode.TextDocument,
   position: vscode.Position,
-): { range: vscode.Range; placeholder: string } {
-  const { task, span } = requireNamedAt(document, position);
-  return { range: rangeOf(document, span), placeholder: task.id };
+): Promise<{ range: vscode.Range; placeholder: string }> {
+  const { id, span } = await requireNamedAt(document, position);
+  return { range: rangeOf(document, span), placeholder: id };
 }
 
 /** VS Code shows what this throws beside the cursor. */
-export function provideRenameEdits(
+export async function provideRenameEdits(
   document: vscode.TextDocument,
   position: vscode.Position,
   typed: string,
-): vscode.WorkspaceEdit {
-  const from = requireNamedAt(document, position).task.id;
+): Promise<vscode.WorkspaceEdit> {
+  const { version } = document;
+  const { id: from } = await requireNamedAt(document, position);
   const edit = { kind: 'rename', from, to: typed.trim() } as const;
-  const plan = planEdit(document.getText(), edit, isJson(document) ? 'json' : 'yaml');
+  const format = isJson(document) ? 'json' : 'yaml';
+  const plan = await analyzer.ask('planEdit', document.getText(), edit, format);
+  if (document.version !== version) throw new Error('The text has changed. Rename it again.');
   if ('refusal' in plan) throw new Error(plan.refusal);
   return editOf(document, plan.splices);
 }
 
-export function provideDocumentSymbols(document: vscode.TextDocument): vscode.DocumentSymbol[] {
+export async function provideDocumentSymbols(
+  document: vscode.TextDocument,
+): Promise<vscode.DocumentSymbol[]> {
   const symbolOf = (heading: Heading, kind: vscode.SymbolKind): vscode.DocumentSymbol => {
     const { name, detail, whole, head, children } = heading;
     const symbol = new vscode.DocumentSymbol(
@@ -120,19 +99,22 @@ export function provideDocumentSymbols(document: vscode.TextDocument): vscode.Do
     symbol.children = children.map((task) => symbolOf(task, vscode.SymbolKind.Function));
     return symbol;
   };
-  const written = writtenOf(document);
-  return (written ? outlineOf(written) : []).map((key) =>
-    symbolOf(key, vscode.SymbolKind.Property),
-  );
+  const headings = await analyzer.ask('outline', sourceOf(document));
+  return headings.map((key) => symbolOf(key, vscode.SymbolKind.Property));
 }
 
-function namedAt(document: vscode.TextDocument, position: vscode.Position): Named | null {
-  const written = writtenOf(document);
-  return written && idAt(written, document.offsetAt(position));
+function namedAt(
+  document: vscode.TextDocument,
+  position: vscode.Position,
+): Promise<NamedTask | null> {
+  return analyzer.ask('taskAt', sourceOf(document), document.offsetAt(position));
 }
 
-function requireNamedAt(document: vscode.TextDocument, position: vscode.Position): Named {
-  const named = namedAt(document, position);
+async function requireNamedAt(
+  document: vscode.TextDocument,
+  position: vscode.Position,
+): Promise<NamedTask> {
+  const named = await namedAt(document, position);
   if (!named)
     throw new Error("Only a task's id can be renamed, while the file is valid YAML or JSON.");
   return named;
@@ -145,21 +127,25 @@ const KINDS = {
 };
 const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
 
-export function provideCompletionItems(
+export async function provideCompletionItems(
   document: vscode.TextDocument,
   position: vscode.Position,
-): vscode.CompletionItem[] {
-  const completions = completionsAt(
+): Promise<vscode.CompletionItem[]> {
+  const offset = document.offsetAt(position);
+  const completions = await analyzer.ask(
+    'completionsAt',
     document.getText(),
-    document.offsetAt(position),
+    offset,
     isJson(document),
   );
+  // Typing may go on meanwhile, but VS Code wants the range as it was when it asked.
+  const positionOf = (at: number): vscode.Position => position.translate(0, at - offset);
   return completions.map((completion, index) => {
     const { kind, label, detail, text, leadsOn } = completion;
     const description = kind === 'id' ? detail : undefined;
     const item = new vscode.CompletionItem({ label, description }, KINDS[kind]);
     item.documentation = detail;
-    item.range = rangeOf(document, completion);
+    item.range = new vscode.Range(positionOf(completion.start), positionOf(completion.end));
     item.insertText = text;
     // What is typed so far may start with a quote.
     item.filterText = text;
@@ -169,12 +155,12 @@ export function provideCompletionItems(
   });
 }
 
-export function provideHover(
+export async function provideHover(
   document: vscode.TextDocument,
   position: vscode.Position,
-): vscode.Hover | null {
-  const written = writtenOf(document);
-  const explanation = written && explainAt(written, document.offsetAt(position));
+): Promise<vscode.Hover | null> {
+  const offset = document.offsetAt(position);
+  const explanation = await analyzer.ask('explainAt', sourceOf(document), offset);
   if (!explanation) return null;
   const contents = new vscode.MarkdownString(`**${asMarkdown(explanation.title.trim())}**`);
   for (const paragraph of explanation.paragraphs)

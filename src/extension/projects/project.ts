@@ -16,6 +16,7 @@ import type { Caller, Method, Params } from '../../protocol/requests';
 import { isBusy, isFinished, type RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
 import { requireTrust, windowSetup } from '../environment';
+import { analyzer } from '../language/analyzer';
 import { answered, log } from '../messages';
 import { plainText } from '../wording';
 import { RunnerLink } from './runner-link';
@@ -258,11 +259,8 @@ interface Outline {
 
 async function readOutline(file: string | null): Promise<Outline> {
   if (!file) return { tasks: [], errors: 0 };
-  const { loadWorkflow } = await import('../../project/load');
   try {
-    const { workflow, diagnostics } = await loadWorkflow(file, null);
-    const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
-    return { tasks: workflow?.tasks.map(({ id, title }) => ({ id, title })) ?? [], errors };
+    return await analyzer.ask('summarize', file);
   } catch {
     // Running it, or opening it, says why it cannot be read.
     return { tasks: [], errors: 1 };

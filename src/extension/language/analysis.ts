@@ -1,0 +1,170 @@
+/** All that the editor asks of the workflow parser. It runs in a worker, on plain data. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Repository } from '../../git/repository';
+import { loadBoardSettings } from '../../project/board-settings';
+import { loadSettingsFor } from '../../project/codedag-settings';
+import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
+import { completionsAt } from '../../workflow/assist/completion';
+import { explainAt, type Explanation } from '../../workflow/assist/hover';
+import { idAt, referencesTo } from '../../workflow/assist/ids';
+import { outlineOf, type Heading } from '../../workflow/assist/outline';
+import { quickFixesFor, type QuickFix } from '../../workflow/assist/quick-fix';
+import type { ProjectSettings } from '../../workflow/codedag-settings';
+import { planEdit } from '../../workflow/edits/plan-edit';
+import type { Diagnostic, Workflow } from '../../workflow/model';
+import { parseWorkflow } from '../../workflow/parse';
+import type { PartialWorkflow } from '../../workflow/partial-workflow';
+import type { TextSpan } from '../../workflow/syntax/tree';
+
+/** A document as it is in the editor. */
+export interface Source {
+  file: string;
+  text: string;
+  forBoard: boolean;
+}
+
+/** What other files and git add to a text. */
+export interface Surroundings {
+  settings: ProjectSettings;
+  /** Such as a missing prompt file. */
+  diagnostics: Diagnostic[];
+}
+
+export interface Findings {
+  ofText: Diagnostic[];
+  /** Only an open file's are told apart. */
+  surroundings?: Surroundings;
+}
+
+export interface NamedTask {
+  id: string;
+  /** Where it is named at the cursor. */
+  span: TextSpan;
+  definition: TextSpan;
+  references: TextSpan[];
+}
+
+export interface TaskSummary {
+  tasks: { id: string; title: string }[];
+  errors: number;
+}
+
+type Parsed = ReturnType<typeof parseWorkflow> & { settings: ProjectSettings };
+let latest: { source: Source; parsed: Parsed } | undefined;
+
+/** After a key, several features ask about the same text. */
+async function parse(source: Source): Promise<Parsed> {
+  const { text, forBoard } = source;
+  const settings = await loadSettingsFor(source.file);
+  if (!latest || !isDeepStrictEqual([source, settings], [latest.source, latest.parsed.settings])) {
+    latest = { source, parsed: { ...parseWorkflow(text, { forBoard, settings }), settings } };
+  }
+  return latest.parsed;
+}
+
+/** A node would take all that is in it along to the other thread. */
+function spanOf({ start, end }: TextSpan): TextSpan {
+  return { start, end };
+}
+
+function bare(heading: Heading): Heading {
+  const { whole, head, children } = heading;
+  return { ...heading, whole: spanOf(whole), head: spanOf(head), children: children.map(bare) };
+}
+
+export const analysis = {
+  completionsAt,
+  planEdit,
+
+  async checkText(source: Source): Promise<Diagnostic[]> {
+    return (await parse(source)).diagnostics;
+  },
+
+  /** A saved file is read as a run would read it, so that a wrong encoding shows. */
+  async checkFile(
+    source: Source,
+    isSaved: boolean,
+    repository: Repository | null,
+  ): Promise<Findings> {
+    const { file, text, forBoard } = source;
+    const keyOf = ({ line, column, message }: Diagnostic): string => `${line}:${column}:${message}`;
+    const { settings, diagnostics: ofText } = await parse(source);
+    const known = new Set(ofText.map(keyOf));
+    const options = { text: isSaved ? undefined : text, forBoard };
+    const { diagnostics } = await loadWorkflow(file, repository, options);
+    return {
+      ofText: diagnostics.filter((each) => known.has(keyOf(each))),
+      surroundings: {
+        settings,
+        diagnostics: diagnostics.filter((each) => !known.has(keyOf(each))),
+      },
+    };
+  },
+
+  async checkClosedFile(file: string): Promise<Findings> {
+    return { ofText: (await loadWorkflow(file, null)).diagnostics };
+  },
+
+  async load(
+    file: string,
+    forBoard: boolean,
+  ): Promise<{ workflow: Workflow | null; diagnostics: Diagnostic[] }> {
+    const { workflow, diagnostics } = await (forBoard
+      ? loadBoardSettings(file)
+      : loadWorkflow(file, null));
+    return { workflow, diagnostics };
+  },
+
+  async summarize(file: string): Promise<TaskSummary> {
+    const { workflow, diagnostics } = await loadWorkflow(file, null);
+    const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
+    return { tasks: workflow?.tasks.map(({ id, title }) => ({ id, title })) ?? [], errors };
+  },
+
+  async graph(
+    source: Source,
+  ): Promise<{ partial: PartialWorkflow | null; diagnostics: Diagnostic[] }> {
+    const { partial, diagnostics, settings } = await parse(source);
+    return { partial: partial && { ...partial, inherited: settings.inherited }, diagnostics };
+  },
+
+  /** Each is tried against what the Problems view would then show. */
+  async quickFixes(
+    { file, text, forBoard }: Source,
+    diagnostic: Diagnostic,
+    { json, repository }: { json: boolean; repository: Repository | null },
+  ): Promise<QuickFix[]> {
+    const check = (fixed: string): Promise<LoadedWorkflow> =>
+      loadWorkflow(file, repository, { text: fixed, forBoard });
+    return quickFixesFor(diagnostic, { ...(await check(text)), text, json }, check);
+  },
+
+  /** Null while the text is broken, and empty if it has more than `most`. */
+  async taskStarts(source: Source, most: number): Promise<{ id: string; start: number }[] | null> {
+    const tasks = (await parse(source)).written?.tasks;
+    if (!tasks) return null;
+    return tasks.length > most
+      ? []
+      : tasks.map(({ id, reading }) => ({ id, start: reading.node.start }));
+  },
+
+  async outline(source: Source): Promise<Heading[]> {
+    const { written } = await parse(source);
+    return written ? outlineOf(written).map(bare) : [];
+  },
+
+  async taskAt(source: Source, offset: number): Promise<NamedTask | null> {
+    const { written } = await parse(source);
+    const named = written && idAt(written, offset);
+    if (!named) return null;
+    const { id, idNode } = named.task;
+    const references = referencesTo(written, id).map(spanOf);
+    return { id, span: spanOf(named.span), definition: spanOf(idNode), references };
+  },
+
+  async explainAt(source: Source, offset: number): Promise<Explanation | null> {
+    const { written } = await parse(source);
+    const explanation = written && explainAt(written, offset);
+    return explanation && { ...explanation, span: spanOf(explanation.span) };
+  },
+};
