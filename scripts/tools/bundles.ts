@@ -8,11 +8,36 @@ import { distFolder, projectRoot } from './paths';
 /** Each becomes `dist/<name>.js`. */
 const nodePrograms: Record<string, string> = {
   'agent-hook': 'src/agents/session/agent-hook.js',
-  extension: 'src/extension/extension.ts',
   'language-worker': 'src/extension/language/worker.ts',
   cli: 'src/cli/main.ts',
   mcp: 'src/mcp/server.ts',
   runner: 'src/runner/main.ts',
+};
+
+/** The extension needs none of these to activate, and compiling them would take a third of that time. */
+const lateLibraries: Record<string, string> = {
+  'lib/jsonc-parser': 'jsonc-parser',
+  'lib/tinyglobby': 'tinyglobby',
+  'lib/vscode-jsonrpc': 'vscode-jsonrpc/node',
+};
+
+/** Stands in for each with getters, which load its own bundle when one of its names is first used. */
+const loadOnFirstUse: esbuild.Plugin = {
+  name: 'load-on-first-use',
+  setup(build) {
+    for (const [bundle, library] of Object.entries(lateLibraries)) {
+      const filter = new RegExp(`^${library}$`);
+      build.onResolve({ filter }, ({ path }) => ({ path, namespace: 'late' }));
+      build.onLoad({ filter, namespace: 'late' }, async () => {
+        const names = Object.keys((await import(library)) as object);
+        const getters = names.map(
+          (name) => `get '${name}'() { return require('./${bundle}.js')['${name}']; }`,
+        );
+        return { contents: `module.exports = { ${getters.join(', ')} };` };
+      });
+    }
+    build.onResolve({ filter: /./, namespace: 'late' }, ({ path }) => ({ path, external: true }));
+  },
 };
 
 /** Each module that imports `vscode` would copy its hundreds of names. This way, one does for all. */
@@ -31,7 +56,12 @@ const oneEditorApi: esbuild.Plugin = {
 /** Writes everything that ships to `dist/`. */
 export async function build(): Promise<void> {
   await rm(distFolder, { recursive: true, force: true });
-  const sources = await Promise.all([bundleNodePrograms(), bundleWebview(), copyNodePty()]);
+  const sources = await Promise.all([
+    bundleForNode({ ...nodePrograms, ...lateLibraries }),
+    bundleForNode({ extension: 'src/extension/extension.ts' }, [oneEditorApi, loadOnFirstUse]),
+    bundleWebview(),
+    copyNodePty(),
+  ]);
   await writeFile(join(distFolder, 'NOTICES.txt'), await noticesFor(sources.flat()));
   const schema = JSON.stringify(workflowJsonSchema(), null, 2);
   await writeFile(join(distFolder, 'workflow.schema.json'), `${schema}\n`);
@@ -39,17 +69,20 @@ export async function build(): Promise<void> {
 
 // Each of these returns the files that it took in.
 
-async function bundleNodePrograms(): Promise<string[]> {
+async function bundleForNode(
+  entryPoints: Record<string, string>,
+  plugins: esbuild.Plugin[] = [],
+): Promise<string[]> {
   const { metafile } = await esbuild.build({
     absWorkingDir: projectRoot,
-    entryPoints: nodePrograms,
+    entryPoints,
     outdir: distFolder,
     bundle: true,
     platform: 'node',
     target: 'node20',
     external: ['node-pty'],
     loader: { '.md': 'text' },
-    plugins: [oneEditorApi],
+    plugins,
     // Its default entry is a UMD build, which cannot be bundled.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     define: {

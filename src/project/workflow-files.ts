@@ -19,6 +19,10 @@ const FOLDERS = [WORKFLOW_FOLDER, '.codedag/dags'];
 const EXTENSION = /\.(ya?ml|json)$/i;
 const NAMES_SHOWN = 10;
 
+export function boardSettingsFile(checkout: string): string {
+  return join(checkout, '.plait', 'board.yaml');
+}
+
 /** The workflows of a checkout, by name. Two files may have one name; `findWorkflow` says so. */
 export async function listWorkflows(folder: string): Promise<WorkflowFile[]> {
   const lists = await Promise.all(

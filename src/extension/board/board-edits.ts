@@ -11,7 +11,7 @@ import type { BoardStore } from '../../board/store';
 import { listIds, type BoardTask } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
-import { boardSettingsFile } from '../../project/board-settings';
+import { boardSettingsFile } from '../../project/workflow-files';
 import type { Edge, Placement } from '../../workflow/edits/graph-edit';
 import { AGENT_NAMES, descriptorOf } from '../../workflow/model';
 import { confirm } from '../messages';

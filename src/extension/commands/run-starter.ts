@@ -2,7 +2,7 @@ import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
-import { boardSettingsFile } from '../../project/board-settings';
+import { boardSettingsFile } from '../../project/workflow-files';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import type { TaskForecast } from '../../protocol/status';

@@ -2,7 +2,8 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findRepository } from '../../../src/git/repository';
-import { boardSettingsFile, loadBoardSettings } from '../../../src/project/board-settings';
+import { loadBoardSettings } from '../../../src/project/board-settings';
+import { boardSettingsFile } from '../../../src/project/workflow-files';
 import { loadWorkflow } from '../../../src/project/load';
 import { useGitRepository, type GitRepository } from '../../support/git-repository';
 
