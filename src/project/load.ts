@@ -1,4 +1,4 @@
-import { basename, sep } from 'node:path';
+import { basename } from 'node:path';
 import type { Repository } from '../git/repository';
 import { HandOffs, inlinePrompts } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
@@ -11,6 +11,7 @@ import { readText } from './files';
 import { warnOfIgnoredPaths } from './ignored-paths';
 import { readPromptFiles } from './prompt-files';
 import { warnOfUncommittedInputs } from './uncommitted-inputs';
+import { projectFolderOf } from './workflow-files';
 
 export interface LoadedWorkflow {
   /** Null if and only if there is an error. */
@@ -83,11 +84,4 @@ export async function loadWorkflow(
     texts,
     written,
   };
-}
-
-/** Where git cannot be asked, the folder above the workflow folder counts as the checkout. */
-export function projectFolderOf(file: string): string | null {
-  const place = /\/(\.plait\/(workflows\/|board\.yaml$)|\.codedag\/dags\/)/;
-  const at = file.replaceAll(sep, '/').search(place);
-  return at < 0 ? null : file.slice(0, at + 1);
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { glob } from 'tinyglobby';
 import { Problem } from '../common/problem';
 import { BOARD_WORKFLOW } from '../workflow/model';
@@ -21,6 +21,13 @@ const NAMES_SHOWN = 10;
 
 export function boardSettingsFile(checkout: string): string {
   return join(checkout, '.plait', 'board.yaml');
+}
+
+/** Where git cannot be asked, the folder above the workflow folder counts as the checkout. */
+export function projectFolderOf(file: string): string | null {
+  const place = /\/(\.plait\/(workflows\/|board\.yaml$)|\.codedag\/dags\/)/;
+  const at = file.replaceAll(sep, '/').search(place);
+  return at < 0 ? null : file.slice(0, at + 1);
 }
 
 /** The workflows of a checkout, by name. Two files may have one name; `findWorkflow` says so. */

@@ -38,12 +38,14 @@ export function readWorkflow(root: Mapping, report: Report): Reading {
 
 /** A mapping's own entries, then those it gets from merge keys, so that the first of a key wins. */
 export function entriesOf(mapping: Mapping): (Entry & { owner: Mapping })[] {
-  const own = mapping.entries.filter(({ key }) => !isMergeKey(key));
+  const own = mapping.entries
+    .filter(({ key }) => !isMergeKey(key))
+    .map(({ key, value }) => ({ key, value, owner: mapping }));
+  if (own.length === mapping.entries.length) return own;
   const merged = mapping.entries.filter(({ key }) => isMergeKey(key)).flatMap(mergeSources);
-  return [
-    ...own.map(({ key, value }) => ({ key, value, owner: mapping })),
-    ...merged.flatMap((source) => (source.kind === 'mapping' ? entriesOf(source) : [])),
-  ];
+  return own.concat(
+    merged.flatMap((source) => (source.kind === 'mapping' ? entriesOf(source) : [])),
+  );
 }
 
 /** A mapping's entries for one field. The one that counts comes first. */
@@ -90,8 +92,10 @@ function readGroup(
   for (const [name, { key, value }] of distinctEntries(node, nameOf, context, known)) {
     const field = known.find(name);
     const written = resolve(value);
-    if (field && !isBlank(written))
-      fields.set(name, { ...readField(written, field, context), key });
+    if (!field || isBlank(written)) continue;
+    const reading = readField(written, field, context);
+    reading.key = key;
+    fields.set(name, reading);
   }
   return fromFields(node, fields);
 }

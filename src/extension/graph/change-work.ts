@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
-import { projectFolderOf } from '../../project/load';
+import { projectFolderOf } from '../../project/workflow-files';
 import {
   createPromptFile,
   promptFileProblem,

@@ -5,7 +5,16 @@
  */
 import { MAX_EXPANDED_LENGTH, MAX_TASKS, MAX_VALUES } from '../limits';
 import { fold } from '../spelling';
-import type { List, SyntaxFault, SyntaxNode, SyntaxResult, SyntaxTree, TextSpan } from './tree';
+import type {
+  List,
+  Scalar,
+  SyntaxFault,
+  SyntaxNode,
+  SyntaxResult,
+  SyntaxTree,
+  TextSpan,
+  ValueNode,
+} from './tree';
 
 export interface KnownTree {
   text: string;
@@ -26,9 +35,15 @@ interface Cut extends TextSpan {
 export function commonEnds(a: string, b: string): { head: number; tail: number } {
   const most = Math.min(a.length, b.length);
   let [head, tail] = [0, 0];
-  while (head < most && a.charCodeAt(head) === b.charCodeAt(head)) head++;
-  const lastOf = (text: string): number => text.charCodeAt(text.length - 1 - tail);
-  while (head + tail < most && lastOf(a) === lastOf(b)) tail++;
+  const fromEnd = (text: string, length: number): string =>
+    text.slice(text.length - tail - length, text.length - tail);
+  for (const step of [1024, 1]) {
+    while (head + step <= most && a.slice(head, head + step) === b.slice(head, head + step))
+      head += step;
+  }
+  for (const step of [1024, 1]) {
+    while (head + tail + step <= most && fromEnd(a, step) === fromEnd(b, step)) tail += step;
+  }
   return { head, tail };
 }
 
@@ -63,14 +78,15 @@ export function rereadTree(
   const shortList = taskListOf(short);
   // Aliases would not follow the tasks into the list.
   if (!short.root || !shortList || shortList.anchor !== undefined) return null;
-  const root = moved(short.root, restore);
+  const copies = new Map<ValueNode, ValueNode>();
+  const root = moved(short.root, restore, copies);
   const list = taskListOf({ root });
   if (!list) return null;
   for (const { items, itemStarts, shift, between } of cuts.toReversed()) {
     const index = shortList.itemStarts.indexOf(between[1]);
     if (shortList.itemStarts[index - 1] !== between[0]) return null;
     const move = (offset: number): number => offset + shift;
-    const restored = shift === 0 ? items : items.map((item) => moved(item, move));
+    const restored = shift === 0 ? items : items.map((item) => moved(item, move, copies));
     list.items.splice(index, 0, ...restored);
     list.itemStarts.splice(index, 0, ...itemStarts.map(move));
   }
@@ -127,23 +143,44 @@ function standsAlone(node: SyntaxNode | undefined): boolean {
 }
 
 /** A copy at other offsets. `copies` has the copy of each node with an anchor, for its aliases. */
-function moved<T extends SyntaxNode>(
-  node: T,
+function moved(
+  node: SyntaxNode,
   move: (offset: number) => number,
-  copies = new Map<SyntaxNode, SyntaxNode>(),
-): T {
-  const copy: T = { ...node, start: move(node.start), end: move(node.end) };
-  if (copy.kind === 'alias')
-    copy.target = (copies.get(copy.target) ?? copy.target) as typeof copy.target;
-  else if (copy.anchor !== undefined) copies.set(node, copy);
-  if (copy.kind === 'list') {
-    copy.items = copy.items.map((item) => moved(item, move, copies));
-    copy.itemStarts = copy.itemStarts.map(move);
-  } else if (copy.kind === 'mapping') {
-    copy.entries = copy.entries.map(({ key, value }) => ({
-      key: moved(key, move, copies),
-      value: moved(value, move, copies),
-    }));
+  copies: Map<ValueNode, ValueNode>,
+): SyntaxNode {
+  // Field by field, which is several times as fast as spreading.
+  const start = move(node.start);
+  const end = move(node.end);
+  let copy: ValueNode;
+  switch (node.kind) {
+    case 'alias':
+      return { kind: 'alias', target: copies.get(node.target) ?? node.target, start, end };
+    case 'scalar':
+      copy = { kind: 'scalar', text: node.text, style: node.style, start, end };
+      break;
+    case 'list': {
+      const items = node.items.map((item) => moved(item, move, copies));
+      copy = {
+        kind: 'list',
+        flow: node.flow,
+        items,
+        itemStarts: node.itemStarts.map(move),
+        start,
+        end,
+      };
+      break;
+    }
+    case 'mapping': {
+      const entries = node.entries.map(({ key, value }) => ({
+        key: moved(key, move, copies) as Scalar,
+        value: moved(value, move, copies),
+      }));
+      copy = { kind: 'mapping', flow: node.flow, entries, start, end };
+    }
+  }
+  if (node.anchor !== undefined) {
+    copy.anchor = node.anchor;
+    copies.set(node, copy);
   }
   return copy;
 }
