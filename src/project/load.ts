@@ -3,7 +3,7 @@ import type { Repository } from '../git/repository';
 import { HandOffs, inlinePrompts } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
 import { FILE_START, type Diagnostic, type Workflow } from '../workflow/model';
-import { parseWorkflow, type WrittenWorkflow } from '../workflow/parse';
+import { parseWorkflow, type ParsedWorkflow, type WrittenWorkflow } from '../workflow/parse';
 import { Report } from '../workflow/report';
 import { warnOfCheckoutPaths } from './checkout-paths';
 import { loadSettingsFor } from './codedag-settings';
@@ -30,6 +30,8 @@ export interface LoadOptions {
   base?: string;
   /** The file holds the board's settings. */
   forBoard?: boolean;
+  /** Saves parsing again, if it is of the same text. */
+  parsed?: ParsedWorkflow;
 }
 
 const LIMIT = { bytes: MAX_FILE_BYTES, message: LIMIT_MESSAGES.file };
@@ -38,7 +40,7 @@ const LIMIT = { bytes: MAX_FILE_BYTES, message: LIMIT_MESSAGES.file };
 export async function loadWorkflow(
   file: string,
   repository: Repository | null,
-  { text, base, forBoard }: LoadOptions = {},
+  { text, base, forBoard, parsed }: LoadOptions = {},
 ): Promise<LoadedWorkflow> {
   const texts = new Map<string, string>();
   const read = text === undefined ? await readText(file, basename(file), LIMIT) : { text };
@@ -51,7 +53,8 @@ export async function loadWorkflow(
     };
   }
   const settings = await loadSettingsFor(file);
-  const { workflow, diagnostics, written } = parseWorkflow(read.text, { forBoard, settings });
+  const { workflow, diagnostics, written } =
+    parsed?.written?.text === read.text ? parsed : parseWorkflow(read.text, { forBoard, settings });
   if (!written) return { workflow, diagnostics, texts, written };
 
   const report = new Report(written.lines, diagnostics);

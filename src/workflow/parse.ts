@@ -25,7 +25,7 @@ import { readTree } from './syntax/read-tree';
 import { LineIndex, MAX_FAULTS, type Mapping, type SyntaxFault } from './syntax/tree';
 import { collectTasks, type WorkflowText, type WrittenTask } from './written-tasks';
 
-interface ParsedWorkflow {
+export interface ParsedWorkflow {
   /** Null if and only if there is an error. */
   workflow: Workflow | null;
   /** In file order. Those that need other files come from `loadWorkflow`. */

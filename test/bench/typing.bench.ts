@@ -31,7 +31,7 @@ let workbench: Workbench;
 beforeAll(async () => {
   await prepareEditor();
   workbench = await openWorkbench({
-    files: { 'README.md': 'A project.\n' },
+    files: { '.plait/workflows/first.yaml': layered(4) },
     allBuiltIns: true,
   });
 });
@@ -43,7 +43,7 @@ async function installWatch() {
     publisher: 'bench',
     name: 'watch',
     version: '1.0.0',
-    engines: { vscode: '*' },
+    engines: { vscode: '^1.0.0' },
   };
   const installed = JSON.parse(await readFile(join(folder, 'extensions.json'), 'utf8')) as object[];
   const location = { scheme: 'file', path: join(folder, 'watch') };
@@ -55,7 +55,9 @@ async function installWatch() {
   });
   await workbench.reload();
   // Starting the extensions is a pause of its own, which also shows that the watch is at work.
-  await expect.poll(() => workbench.read(`.git/${PAUSES}`).catch(() => '')).not.toBe('');
+  await expect
+    .poll(() => workbench.read(`.git/${PAUSES}`).catch(() => ''), { timeout: 30_000 })
+    .not.toBe('');
 }
 
 /** Leaves the cursor after the first dependency of the task in the middle. */
@@ -79,7 +81,8 @@ async function open(size: number) {
 async function keyToDiagnostics(key: string, isMarked: boolean) {
   const watch = await workbench.page.evaluateHandle(
     (wanted) => ({
-      took: new Promise<number>((resolve) => {
+      took: new Promise<number>((resolve, reject) => {
+        setTimeout(() => reject(new Error('The mark did not change.')), 20_000);
         let pressedAt = 0;
         addEventListener('keydown', (event) => (pressedAt = event.timeStamp), {
           capture: true,

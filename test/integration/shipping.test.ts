@@ -53,6 +53,13 @@ test('the command line installs from a git URL, and runs a workflow', async () =
   await installAndRun(project, `git+${pathToFileURL(freshClone(project)).href}`);
 }, 600_000);
 
+test('the extension leaves the parser to its worker, and its larger libraries for later', () => {
+  const map = readFileSync(join(distFolder, 'extension.js.map'), 'utf8');
+  const { sources } = JSON.parse(map) as { sources: string[] };
+  const late = /workflow\/parse|node_modules\/(yaml|jsonc-parser|tinyglobby|vscode-jsonrpc)\//;
+  expect(sources.filter((source) => late.test(source))).toEqual([]);
+});
+
 test('one small .vsix serves Linux, macOS and Windows, and credits what it bundles', async () => {
   const vsix = join(useBuiltProject().root, 'plait.vsix');
   await writeVsix(vsix);

@@ -9,10 +9,11 @@ import { explainAt, type Explanation } from '../../workflow/assist/hover';
 import { idAt, referencesTo } from '../../workflow/assist/ids';
 import { outlineOf, type Heading } from '../../workflow/assist/outline';
 import { quickFixesFor, type QuickFix } from '../../workflow/assist/quick-fix';
+import { recheckTask } from '../../workflow/assist/recheck';
 import type { ProjectSettings } from '../../workflow/codedag-settings';
 import { planEdit } from '../../workflow/edits/plan-edit';
 import type { Diagnostic, Workflow } from '../../workflow/model';
-import { parseWorkflow } from '../../workflow/parse';
+import { parseWorkflow, type ParsedWorkflow } from '../../workflow/parse';
 import type { PartialWorkflow } from '../../workflow/partial-workflow';
 import type { TextSpan } from '../../workflow/syntax/tree';
 
@@ -49,8 +50,13 @@ export interface TaskSummary {
   errors: number;
 }
 
-type Parsed = ReturnType<typeof parseWorkflow> & { settings: ProjectSettings };
+type Parsed = ParsedWorkflow & { settings: ProjectSettings };
 let latest: { source: Source; parsed: Parsed } | undefined;
+/** The latest without a syntax error. */
+let readable: typeof latest;
+
+/** Up to this many tasks, checking all of them takes less than a frame. */
+const FEW_TASKS = 100;
 
 /** After a key, several features ask about the same text. */
 async function parse(source: Source): Promise<Parsed> {
@@ -58,8 +64,17 @@ async function parse(source: Source): Promise<Parsed> {
   const settings = await loadSettingsFor(source.file);
   if (!latest || !isDeepStrictEqual([source, settings], [latest.source, latest.parsed.settings])) {
     latest = { source, parsed: { ...parseWorkflow(text, { forBoard, settings }), settings } };
+    if (latest.parsed.written) readable = latest;
   }
   return latest.parsed;
+}
+
+function recheck({ file, text, forBoard }: Source): Diagnostic[] | null {
+  if (readable?.source.file !== file) return null;
+  const { parsed } = readable;
+  if ((parsed.written?.tasks.length ?? 0) <= FEW_TASKS) return null;
+  const { settings } = parsed;
+  return recheckTask(text, parsed, (task) => parseWorkflow(task, { forBoard, settings }));
 }
 
 /** A node would take all that is in it along to the other thread. */
@@ -76,8 +91,9 @@ export const analysis = {
   completionsAt,
   planEdit,
 
+  /** What can be told at once after a key. */
   async checkText(source: Source): Promise<Diagnostic[]> {
-    return (await parse(source)).diagnostics;
+    return recheck(source) ?? (await parse(source)).diagnostics;
   },
 
   /** A saved file is read as a run would read it, so that a wrong encoding shows. */
@@ -88,9 +104,9 @@ export const analysis = {
   ): Promise<Findings> {
     const { file, text, forBoard } = source;
     const keyOf = ({ line, column, message }: Diagnostic): string => `${line}:${column}:${message}`;
-    const { settings, diagnostics: ofText } = await parse(source);
-    const known = new Set(ofText.map(keyOf));
-    const options = { text: isSaved ? undefined : text, forBoard };
+    const { settings, ...parsed } = await parse(source);
+    const known = new Set(parsed.diagnostics.map(keyOf));
+    const options = { text: isSaved ? undefined : text, forBoard, parsed };
     const { diagnostics } = await loadWorkflow(file, repository, options);
     return {
       ofText: diagnostics.filter((each) => known.has(keyOf(each))),

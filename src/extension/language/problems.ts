@@ -9,7 +9,7 @@ import type { Findings, Surroundings } from './analysis';
 import { analyzer } from './analyzer';
 import { ALL_FILES, isJson, markerOf, sourceOf } from './documents';
 
-/** What takes other files or git is checked once typing has paused for this long. */
+/** The whole check, with other files and git, starts once typing has paused for this long. */
 const SETTLE_MS = 250;
 
 interface CheckedFile extends Findings {
