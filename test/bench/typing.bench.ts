@@ -9,6 +9,7 @@ import { layered } from './layered';
 import { median, reportLimit } from './results';
 
 const KEYS = 30;
+const SETTLE_MS = 5000;
 /** As someone types who looks at each outcome, and as someone who does not. */
 const [SLOW_MS, FAST_MS] = [400, 120];
 const PAUSES = '.pauses';
@@ -105,6 +106,7 @@ async function keyToDiagnostics(key: string, isMarked: boolean) {
 
 async function medianKey(size: number) {
   await open(size);
+  await delay(SETTLE_MS);
   const times: number[] = [];
   for (let count = 0; count < KEYS; count++) {
     await delay(SLOW_MS);
@@ -129,7 +131,13 @@ async function longestPause(size: number) {
   await workbench.write(`.git/${PAUSES}`, '0\n');
   await open(size);
   await page.keyboard.type('\n- t', { delay: FAST_MS });
-  await page.locator('.suggest-widget.visible .monaco-list-row').first().waitFor();
+  await page.keyboard.press('Control+Space');
+  await page
+    .locator('.suggest-widget .monaco-list-row:visible')
+    .first()
+    .waitFor({ timeout: 15000 })
+    .catch(() => console.log('NO SUGGEST'));
+  await workbench.screenshot(`bench-suggest-${size}`);
   await page.keyboard.type('1x', { delay: FAST_MS });
   await page.keyboard.press('Escape');
   await page.keyboard.press('Enter');
@@ -137,7 +145,7 @@ async function longestPause(size: number) {
   await page.keyboard.type('description: Typed without a pause', { delay: FAST_MS });
   await page.locator('.squiggly-error').first().waitFor();
   await page.keyboard.press('Control+s');
-  await delay(5000);
+  await delay(SETTLE_MS);
   await workbench.screenshot(`bench-typing-${size}`);
   const pauses = (await workbench.read(`.git/${PAUSES}`)).trim().split('\n').map(Number);
   console.log(

@@ -4,7 +4,7 @@ import type { Repository } from '../../git/repository';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadSettingsFor } from '../../project/codedag-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
-import { completionsAt } from '../../workflow/assist/completion';
+import { completionsAt, type CompletionOption } from '../../workflow/assist/completion';
 import { explainAt, type Explanation } from '../../workflow/assist/hover';
 import { idAt, referencesTo } from '../../workflow/assist/ids';
 import { outlineOf, type Heading } from '../../workflow/assist/outline';
@@ -15,6 +15,7 @@ import { planEdit } from '../../workflow/edits/plan-edit';
 import type { Diagnostic, Workflow } from '../../workflow/model';
 import { parseWorkflow, type ParsedWorkflow } from '../../workflow/parse';
 import type { PartialWorkflow } from '../../workflow/partial-workflow';
+import { fold } from '../../workflow/spelling';
 import type { TextSpan } from '../../workflow/syntax/tree';
 
 /** A document as it is in the editor. */
@@ -57,6 +58,8 @@ let readable: typeof latest;
 
 /** Up to this many tasks, checking all of them takes less than a frame. */
 const FEW_TASKS = 100;
+/** Handing a longer list to VS Code would hold up the extension host. */
+const MOST_LISTED = 2000;
 
 /** After a key, several features ask about the same text. */
 async function parse(source: Source): Promise<Parsed> {
@@ -84,12 +87,29 @@ function spanOf({ start, end }: TextSpan): TextSpan {
 
 function bare(heading: Heading): Heading {
   const { whole, head, children } = heading;
-  return { ...heading, whole: spanOf(whole), head: spanOf(head), children: children.map(bare) };
+  const listed = children.slice(0, MOST_LISTED).map(bare);
+  const detail =
+    listed.length < children.length
+      ? `the first ${MOST_LISTED} of ${children.length}`
+      : heading.detail;
+  return { ...heading, detail, whole: spanOf(whole), head: spanOf(head), children: listed };
 }
 
 export const analysis = {
-  completionsAt,
   planEdit,
+
+  /** Of very many, those that hold what is typed so far. */
+  completionsAt(
+    text: string,
+    offset: number,
+    json: boolean,
+  ): { completions: CompletionOption[]; isIncomplete: boolean } {
+    const all = completionsAt(text, offset, json);
+    if (all.length <= MOST_LISTED) return { completions: all, isIncomplete: false };
+    const typed = fold(text.slice(all[0]?.start, offset).replace(/^["']/, ''));
+    const completions = all.filter(({ label }) => fold(label).includes(typed));
+    return { completions: completions.slice(0, MOST_LISTED), isIncomplete: true };
+  },
 
   /** What can be told at once after a key. */
   async checkText(source: Source): Promise<Diagnostic[]> {

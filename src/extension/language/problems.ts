@@ -28,6 +28,8 @@ export class Problems implements vscode.Disposable {
   readonly #findings = new Map<string, CheckedFile>();
   /** The latest check that was asked for, by file. */
   readonly #checks = new Map<string, NodeJS.Timeout>();
+  /** The check that is under way, by file. In a large one it may outlast several pauses. */
+  readonly #running = new Map<string, Promise<void>>();
   readonly #checked = new vscode.EventEmitter<void>();
   readonly #subscriptions: vscode.Disposable;
 
@@ -112,10 +114,17 @@ export class Problems implements vscode.Disposable {
 
   #checkSoon(file: string): void {
     clearTimeout(this.#checks.get(file));
+    const isLatest = (): boolean => this.#checks.get(file) === timer;
+    const check = async (): Promise<void> => {
+      await this.#running.get(file);
+      if (!isLatest()) return;
+      const findings = await this.#check(file);
+      if (isLatest()) this.#show(file, findings);
+    };
     const timer = setTimeout(() => {
-      this.#check(file).then(
-        (findings) => this.#checks.get(file) === timer && this.#show(file, findings),
-        (error: unknown) => log.warn(explain(error)),
+      this.#running.set(
+        file,
+        check().catch((error: unknown) => log.warn(explain(error))),
       );
     }, SETTLE_MS);
     this.#checks.set(file, timer);

@@ -11,8 +11,11 @@ const MAX_TASK_LENSES = 500;
 const lastLenses = new WeakMap<vscode.TextDocument, vscode.CodeLens[]>();
 
 /** While the text is broken the lenses stay, so that the lines do not jump as one types. */
-export async function provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
-  const tasks = await analyzer.ask('taskStarts', sourceOf(document), MAX_TASK_LENSES);
+export async function provideCodeLenses(
+  document: vscode.TextDocument,
+  token: vscode.CancellationToken,
+): Promise<vscode.CodeLens[]> {
+  const tasks = await analyzer.askInTurn(token, 'taskStarts', sourceOf(document), MAX_TASK_LENSES);
   const last = lastLenses.get(document);
   if (!tasks && last) return last;
 
@@ -86,6 +89,7 @@ export async function provideRenameEdits(
 
 export async function provideDocumentSymbols(
   document: vscode.TextDocument,
+  token: vscode.CancellationToken,
 ): Promise<vscode.DocumentSymbol[]> {
   const symbolOf = (heading: Heading, kind: vscode.SymbolKind): vscode.DocumentSymbol => {
     const { name, detail, whole, head, children } = heading;
@@ -99,7 +103,7 @@ export async function provideDocumentSymbols(
     symbol.children = children.map((task) => symbolOf(task, vscode.SymbolKind.Function));
     return symbol;
   };
-  const headings = await analyzer.ask('outline', sourceOf(document));
+  const headings = await analyzer.askInTurn(token, 'outline', sourceOf(document));
   return headings.map((key) => symbolOf(key, vscode.SymbolKind.Property));
 }
 
@@ -130,9 +134,11 @@ const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest
 export async function provideCompletionItems(
   document: vscode.TextDocument,
   position: vscode.Position,
-): Promise<vscode.CompletionItem[]> {
+  token: vscode.CancellationToken,
+): Promise<vscode.CompletionList> {
   const offset = document.offsetAt(position);
-  const completions = await analyzer.ask(
+  const { completions, isIncomplete } = await analyzer.askInTurn(
+    token,
     'completionsAt',
     document.getText(),
     offset,
@@ -140,7 +146,7 @@ export async function provideCompletionItems(
   );
   // Typing may go on meanwhile, but VS Code wants the range as it was when it asked.
   const positionOf = (at: number): vscode.Position => position.translate(0, at - offset);
-  return completions.map((completion, index) => {
+  const items = completions.map((completion, index) => {
     const { kind, label, detail, text, leadsOn } = completion;
     const description = kind === 'id' ? detail : undefined;
     const item = new vscode.CompletionItem({ label, description }, KINDS[kind]);
@@ -153,14 +159,16 @@ export async function provideCompletionItems(
     if (leadsOn) item.command = SUGGEST_AGAIN;
     return item;
   });
+  return new vscode.CompletionList(items, isIncomplete);
 }
 
 export async function provideHover(
   document: vscode.TextDocument,
   position: vscode.Position,
+  token: vscode.CancellationToken,
 ): Promise<vscode.Hover | null> {
   const offset = document.offsetAt(position);
-  const explanation = await analyzer.ask('explainAt', sourceOf(document), offset);
+  const explanation = await analyzer.askInTurn(token, 'explainAt', sourceOf(document), offset);
   if (!explanation) return null;
   const contents = new vscode.MarkdownString(`**${asMarkdown(explanation.title.trim())}**`);
   for (const paragraph of explanation.paragraphs)

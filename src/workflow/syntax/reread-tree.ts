@@ -5,15 +5,16 @@
  */
 import { MAX_EXPANDED_LENGTH, MAX_TASKS, MAX_VALUES } from '../limits';
 import { fold } from '../spelling';
-import type {
-  List,
-  Scalar,
-  SyntaxFault,
-  SyntaxNode,
-  SyntaxResult,
-  SyntaxTree,
-  TextSpan,
-  ValueNode,
+import {
+  resolve,
+  type List,
+  type Scalar,
+  type SyntaxFault,
+  type SyntaxNode,
+  type SyntaxResult,
+  type SyntaxTree,
+  type TextSpan,
+  type ValueNode,
 } from './tree';
 
 export interface KnownTree {
@@ -188,8 +189,8 @@ function moved(
 /** The parser has counted only the short text. */
 function isWithinLimits(root: SyntaxNode): boolean {
   let [values, length] = [0, 0];
-  const count = (node: SyntaxNode): void => {
-    if (node.kind === 'alias') return count(node.target);
+  const count = (written: SyntaxNode): void => {
+    const node = resolve(written);
     values++;
     if (node.kind === 'scalar') length += node.text.length;
     else if (node.kind === 'list') node.items.forEach(count);
