@@ -110,7 +110,7 @@ async function bundleWebview(): Promise<string[]> {
   const page = await esbuild.build({
     ...forBrowser,
     metafile: true,
-    entryPoints: ['webview/main.tsx'],
+    entryPoints: { main: 'webview/main.tsx', timeline: 'webview/timeline/main.tsx' },
     outdir: join(distFolder, 'webview'),
     loader: { '.ttf': 'file' },
     define: { LAYOUT_WORKER: JSON.stringify(worker.outputFiles.map(({ text }) => text).join('')) },

@@ -13,9 +13,9 @@ import { answered } from '../messages';
 import { hasSource, type Project } from '../projects/project';
 import { resourceOf } from '../review/tabs';
 import { plainText } from '../wording';
+import { loadPage } from '../webview-page';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { GraphPanel, type GraphSource, type SourceHost } from './graph-panel';
-import { loadPage } from './page';
 
 export const VIEW_TYPE = 'plait.graph';
 
@@ -63,7 +63,7 @@ export function registerGraphEditor(
       panels.delete(panel);
       panel.dispose();
     });
-    loadPage(tab.webview, vscode.Uri.joinPath(context.extensionUri, 'dist', 'webview'));
+    loadPage(tab.webview, context.extensionUri, { bundle: 'main', title: 'Workflow graph' });
   };
   const provider: vscode.CustomTextEditorProvider = {
     resolveCustomTextEditor: async (document, tab) => {

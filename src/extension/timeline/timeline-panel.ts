@@ -1,53 +1,117 @@
 import * as vscode from 'vscode';
-import { currentRunOf, keyOf, type RunTarget } from '../commands/target';
+import { taskIn, type RunStatus, type Span } from '../../protocol/status';
+import { timelineMessageSchema } from '../../protocol/timeline-messages';
+import { currentRunOf, keyOf, refTo, requestAbout, type RunTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { reportingFailure } from '../messages';
+import { taskItem } from '../views/task-rows';
+import { loadPage } from '../webview-page';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { layOutTimeline, timelinePage } from './timeline';
+import { layOutTimeline, timelineView } from './timeline';
 
-/** One panel for each run, which follows it for as long as it changes. */
+const TICK_MS = 1000;
+
+/** One panel for each run. */
 export function registerTimeline(runs: WorkspaceRuns, extensionUri: vscode.Uri): vscode.Disposable {
-  const media = vscode.Uri.joinPath(extensionUri, 'media');
-  const panels = new Map<string, { panel: vscode.WebviewPanel; target: RunTarget }>();
+  const panels = new Map<string, vscode.WebviewPanel>();
 
-  const draw = async (target: RunTarget): Promise<void> => {
-    const { workflow, run } = target;
-    const request = { workflow: workflow.name, runNumber: run.runNumber };
-    const spans = await workflow.project.request('timeline', request);
-    const webview = panels.get(keyOf(target))?.panel.webview;
-    if (!webview) return;
-    const href = webview.asWebviewUri(vscode.Uri.joinPath(media, 'timeline.css')).toString();
-    const timeline = layOutTimeline(run, spans, Date.now());
-    webview.html = timelinePage(run, timeline, { href, source: webview.cspSource });
-  };
-
-  const show = ({ workflow, run }: RunTarget): Promise<void> => {
-    const target = { workflow, run };
-    const key = keyOf(target);
-    panels.get(key)?.panel.dispose();
+  const show = ({ workflow, run }: RunTarget): void => {
+    const key = keyOf({ workflow, run });
+    if (panels.has(key)) {
+      panels.get(key)?.reveal();
+      return;
+    }
     const panel = vscode.window.createWebviewPanel(
       'plait.timeline',
       `Timeline: ${workflow.name}, run ${run.runNumber}`,
       vscode.ViewColumn.Active,
-      { localResourceRoots: [media] },
+      // What a click opens hides the page, and the person comes back to where they were.
+      { retainContextWhenHidden: true },
     );
-    panels.set(key, { panel, target });
-    panel.onDidDispose(() => panels.delete(key));
-    return draw(target);
+    const feed = new TimelineFeed(panel, { workflow, run }, runs);
+    panels.set(key, panel);
+    panel.onDidDispose(() => {
+      feed.dispose();
+      panels.delete(key);
+    });
+    loadPage(panel.webview, extensionUri, { bundle: 'timeline', title: 'Timeline' });
   };
 
-  const follow = (): void => {
-    for (const { target } of panels.values()) {
-      const run = currentRunOf(target.workflow);
-      const changed = run !== target.run && run?.runNumber === target.run.runNumber;
-      if (!changed || !target.workflow.project.currentRunner) continue;
-      target.run = run;
-      void reportingFailure(() => draw(target));
+  return new TargetCommands(runs).onRun('showTimeline', show);
+}
+
+/** Keeps a visible page up to date with its run and with the clock, and acts on its clicks. */
+class TimelineFeed implements vscode.Disposable {
+  readonly #panel: vscode.WebviewPanel;
+  readonly #subscriptions: vscode.Disposable;
+  #target: RunTarget;
+  #spans: Span[] = [];
+  /** The workflow's current run when the spans were last asked for. */
+  #seen: RunStatus | undefined;
+  #tick: NodeJS.Timeout | undefined;
+  #isDisposed = false;
+
+  constructor(panel: vscode.WebviewPanel, target: RunTarget, runs: WorkspaceRuns) {
+    this.#panel = panel;
+    this.#target = target;
+    this.#subscriptions = vscode.Disposable.from(
+      panel.webview.onDidReceiveMessage((message) =>
+        reportingFailure(() => this.#receive(message)),
+      ),
+      panel.onDidChangeViewState(() => {
+        this.#draw();
+        this.#follow();
+      }),
+      runs.onDidChangeAnything(() => this.#follow()),
+    );
+  }
+
+  dispose(): void {
+    this.#subscriptions.dispose();
+    this.#isDisposed = true;
+    clearTimeout(this.#tick);
+  }
+
+  async #receive(data: unknown): Promise<void> {
+    const message = timelineMessageSchema.parse(data);
+    if (message.type === 'ready') return this.#load();
+    const task = taskIn(this.#target.run, message.task);
+    if (!task) return;
+    // The same as a click on its row in the Plait view.
+    const target = { ...this.#target, task };
+    const open = taskItem(target).command;
+    if (open) await vscode.commands.executeCommand(open.command, refTo(target));
+  }
+
+  /** A run that a fresh one replaces is read once more, since its last change may not be sent. */
+  #follow(): void {
+    const { workflow, run } = this.#target;
+    const hasChanged =
+      this.#seen?.runNumber === run.runNumber && this.#seen !== currentRunOf(workflow);
+    if (hasChanged && this.#panel.visible && workflow.project.currentRunner) {
+      void reportingFailure(() => this.#load());
     }
-  };
+  }
 
-  return vscode.Disposable.from(
-    new TargetCommands(runs).onRun('showTimeline', show),
-    runs.onDidChangeAnything(follow),
-  );
+  async #load(): Promise<void> {
+    const { workflow, run: before } = this.#target;
+    const request = requestAbout(this.#target);
+    const seen = (this.#seen = currentRunOf(workflow));
+    const [run, spans] = await Promise.all([
+      seen?.runNumber === before.runNumber ? seen : workflow.project.request('status', request),
+      workflow.project.request('timeline', request),
+    ]);
+    if (seen !== this.#seen || this.#isDisposed) return;
+    [this.#target, this.#spans] = [{ workflow, run: run ?? before }, spans];
+    this.#draw();
+  }
+
+  #draw(): void {
+    clearTimeout(this.#tick);
+    if (!this.#panel.visible) return;
+    const { run } = this.#target;
+    const timeline = layOutTimeline(run, this.#spans, Date.now());
+    void this.#panel.webview.postMessage(timelineView(run, timeline));
+    if (timeline.isGrowing) this.#tick = setTimeout(() => this.#draw(), TICK_MS);
+  }
 }

@@ -1,9 +1,7 @@
-import escape from 'escape-html';
 import { durationWords } from '../../common/words';
 import { allTasksOf, type RunStatus, type Span, type TaskStatus } from '../../protocol/status';
+import type { TimelineRowView, TimelineView, TimeUse } from '../../protocol/timeline-messages';
 import { dateText, dotted, runStateText, taskStateText, usageText } from '../wording';
-
-export type TimeUse = 'work' | 'person' | 'limit';
 
 interface TimelineBar {
   use: TimeUse;
@@ -22,6 +20,8 @@ export interface TimelineRow {
 export interface Timeline {
   rows: TimelineRow[];
   totalMs: number;
+  /** Whether a span is still open. */
+  isGrowing: boolean;
 }
 
 /** Lays a run's spans out by task. Those that are still open end at `now`. */
@@ -48,7 +48,8 @@ export function layOutTimeline(run: RunStatus, spans: readonly Span[], now: numb
     row.critical = true;
     row = lastToEnd(row.task.dependencies.flatMap((id) => rows.get(id) ?? []));
   }
-  return { rows: [...rows.values()], totalMs: last ? endOf(last) : 0 };
+  const isGrowing = spans.some(({ to }) => to === null);
+  return { rows: [...rows.values()], totalMs: last ? endOf(last) : 0, isGrowing };
 }
 
 /** The time during which at least one of these bars had this use. */
@@ -83,65 +84,51 @@ const TIME_USES: Record<TimeUse, string> = {
   limit: 'Waiting for a limit',
 };
 
-/** A page without scripts. Bars are SVG, whose geometry needs no inline style. */
-export function timelinePage(
-  run: RunStatus,
-  { rows, totalMs }: Timeline,
-  style: { href: string; source: string },
-): string {
+export function timelineView(run: RunStatus, { rows, totalMs, isGrowing }: Timeline): TimelineView {
   const all = rows.flatMap(({ bars }) => bars);
-  const totals = (Object.keys(TIME_USES) as TimeUse[])
+  const uses = (Object.keys(TIME_USES) as TimeUse[])
     .filter((use) => use !== 'limit' || timeSpent(all, use) > 0)
-    .map((use) => figure(TIME_USES[use], durationWords(timeSpent(all, use)), use));
-  const facts = dotted(`Run ${run.runNumber}`, runStateText(run), dateText(run.startedAt));
-  return `<!doctype html>
-<html lang="en">
-<head>
-  <meta charset="utf-8">
-  <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${style.source}">
-  <link rel="stylesheet" href="${escape(style.href)}">
-</head>
-<body>
-  <h1>${escape(run.workflow)}</h1>
-  <p>${escape(facts)}</p>
-  <dl>
-    ${figure('Start to end', durationWords(totalMs))}
-    ${totals.join('')}
-    ${figure('Cost', usageText(run.usage) || 'none')}
-  </dl>
-  <table>
-    <thead><tr>
-      <th scope="col">Task</th>
-      <th scope="col" class="chart"><span>0s</span><span>${durationWords(totalMs)}</span></th>
-      <th scope="col">At work</th><th scope="col">Waited for you</th><th scope="col">Cost</th>
-    </tr></thead>
-    <tbody>${rows.map((row) => tableRow(row, totalMs)).join('')}</tbody>
-  </table>
-  <p>◆ marks the critical path: the chain of tasks that decided when the run ended.</p>
-</body>
-</html>`;
+    .map((use) => ({ label: TIME_USES[use], value: durationWords(timeSpent(all, use)), use }));
+  const chartMs = isGrowing ? withRoomToGrow(totalMs) : totalMs;
+  return {
+    title: run.workflow,
+    facts: dotted(`Run ${run.runNumber}`, runStateText(run), dateText(run.startedAt)),
+    totals: [
+      { label: isGrowing ? 'Start to now' : 'Start to end', value: durationWords(totalMs) },
+      ...uses,
+      { label: 'Cost', value: usageText(run.usage) || 'none' },
+    ],
+    end: durationWords(chartMs),
+    rows: rows.map((row) => rowView(row, chartMs)),
+  };
 }
 
-function figure(label: string, value: string, className = ''): string {
-  return `<div><dt class="${className}">${label}</dt><dd>${escape(value)}</dd></div>`;
+/** On a chart that ended now, the bar of a task at work would always look the same. */
+function withRoomToGrow(ms: number): number {
+  const minutes = ms / 60_000;
+  const round = [0.5, 1, 2, 5, 10, 20, 30].find((each) => each > minutes);
+  return 60_000 * (round ?? 60 * Math.floor(minutes / 60 + 1));
 }
 
-function tableRow({ task, bars, critical }: TimelineRow, totalMs: number): string {
-  const percent = (ms: number): string => `${((100 * ms) / Math.max(1, totalMs)).toFixed(3)}%`;
-  const rects = bars.map(({ use, span, from, to }) => {
-    const title = dotted(taskStateText(span), durationWords(to - from));
-    return `<rect class="${use}" x="${percent(from)}" width="${percent(to - from)}" height="100%"><title>${title}</title></rect>`;
-  });
+function rowView({ task, bars, critical }: TimelineRow, chartMs: number): TimelineRowView {
+  const percent = (ms: number): string => `${((100 * ms) / Math.max(1, chartMs)).toFixed(3)}%`;
   const spent = (use: TimeUse): string => {
     const ms = timeSpent(bars, use);
     return ms > 0 ? durationWords(ms) : '';
   };
-  const mark = critical
-    ? '<span role="img" aria-label="On the critical path">◆</span>'
-    : '<span></span>';
-  return `<tr class="${critical ? 'critical' : ''}">
-    <th scope="row">${mark}${escape(task.title)}</th>
-    <td class="chart"><svg aria-hidden="true">${rects.join('')}</svg></td>
-    <td>${spent('work')}</td><td>${spent('person')}</td><td>${escape(usageText(task.usage))}</td>
-  </tr>`;
+  return {
+    id: task.id,
+    title: task.title,
+    state: taskStateText(task),
+    critical,
+    bars: bars.map(({ use, span, from, to }) => ({
+      use,
+      title: dotted(taskStateText(span), durationWords(to - from)),
+      x: percent(from),
+      width: percent(to - from),
+    })),
+    worked: spent('work'),
+    waited: spent('person'),
+    cost: usageText(task.usage),
+  };
 }

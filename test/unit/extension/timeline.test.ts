@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { layOutTimeline, timelinePage, timeSpent } from '../../../src/extension/timeline/timeline';
+import { layOutTimeline, timelineView, timeSpent } from '../../../src/extension/timeline/timeline';
 import type { RunStatus, Span } from '../../../src/protocol/status';
 
 const usage = { inputTokens: 1500, outputTokens: 500, costUsd: 0.25 };
@@ -43,9 +43,19 @@ test('time that tasks spend side by side counts once', () => {
   expect(timeSpent(all, 'person')).toBe(25_000);
 });
 
-test('the page shows the cost, and names as text', () => {
-  const page = timelinePage(run, timeline, { href: 'timeline.css', source: 'self' });
-  expect(page).toContain('2K tokens · $0.25');
-  expect(page).toContain('&lt;b&gt;slow');
-  expect(page).not.toMatch(/<[bi]>/);
+test('the view shows the cost', () => {
+  const { totals, rows } = timelineView(run, timeline);
+  expect([totals.at(-1)?.value, rows[0]?.cost]).toEqual(Array(2).fill('2K tokens · $0.25'));
+});
+
+test('an open bar grows on a chart with room for it, and a finished run fills the chart', () => {
+  const chart = (to: number | null, now: number) => {
+    const spans = [span('a', 'running', 100, to)];
+    const { end, rows } = timelineView(run, layOutTimeline(run, spans, now * 1000));
+    return [end, rows[0]?.bars[0]?.width];
+  };
+  expect(chart(null, 103)).toEqual(['30s', '10.000%']);
+  expect(chart(null, 115)).toEqual(['30s', '50.000%']);
+  expect(chart(null, 100 + 3600)).toEqual(['2h 0m', '50.000%']);
+  expect(chart(115, 500)).toEqual(['15s', '100.000%']);
 });

@@ -1,8 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 
-/** Loads the bundle in `assets`, and nothing else. No text of the workflow is part of the page. */
-export function loadPage(webview: vscode.Webview, assets: vscode.Uri): void {
+/** Loads one of the bundles, and nothing else. No text of the workflow is part of the page. */
+export function loadPage(
+  webview: vscode.Webview,
+  extensionUri: vscode.Uri,
+  { bundle, title }: { bundle: 'main' | 'timeline'; title: string },
+): void {
+  const assets = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
   const nonce = randomUUID();
   const urlOf = (file: string): string =>
     webview.asWebviewUri(vscode.Uri.joinPath(assets, file)).toString();
@@ -20,12 +25,12 @@ export function loadPage(webview: vscode.Webview, assets: vscode.Uri): void {
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
     <meta property="csp-nonce" content="${nonce}">
-    <title>Workflow graph</title>
-    <link rel="stylesheet" nonce="${nonce}" href="${urlOf('main.css')}">
+    <title>${title}</title>
+    <link rel="stylesheet" nonce="${nonce}" href="${urlOf(`${bundle}.css`)}">
   </head>
   <body>
     <div id="root"></div>
-    <script nonce="${nonce}" src="${urlOf('main.js')}"></script>
+    <script nonce="${nonce}" src="${urlOf(`${bundle}.js`)}"></script>
   </body>
 </html>`;
 }
