@@ -6,7 +6,7 @@ const SLOW = [
   'terminal/*',
   'board/{crowd,mcp}',
   'git/*.property',
-  'runs/{command-line,diff,runner,edits.property,odd-*,submodules}',
+  'runs/{changed-files,command-line,diff,runner,edits.property,odd-*,submodules}',
   'runs/{conflicts,decisions,changed-workspace,merged-by-hand,final-check,overrides}',
   'runs/{landing*,own-change,longest-commands,shared-stash,shared-settings}',
   '{installing-tools,shipping}',

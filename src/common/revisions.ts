@@ -23,3 +23,20 @@ export interface Merge {
   merged: Rev;
   resolutions: string[];
 }
+
+/** Why work was saved as a snapshot. */
+export type SnapshotReason =
+  /** The attempt was discarded: by one of these decisions, or because it was out of date. */
+  | 'redo'
+  | 'skip'
+  | 'restore'
+  | 'work-changed'
+  | 'baseline-changed'
+  | 'interrupted'
+  | 'run-replaced'
+  /** Another snapshot's changes, on a newer baseline. */
+  | 'replayed'
+  /** Commits on the task's branch that its result does not have. */
+  | 'branch-moved'
+  | 'merge-aborted'
+  | 'conflict-reopened';

@@ -43,7 +43,7 @@ type Need =
   | 'decision'
   | 'nothing';
 
-type AttemptProgress = keyof typeof NEEDS;
+export type AttemptProgress = keyof typeof NEEDS;
 
 const NEEDS = {
   'not-started': 'start',

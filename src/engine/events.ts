@@ -1,4 +1,4 @@
-import type { Conflict, Rev } from '../common/revisions';
+import type { Conflict, Rev, SnapshotReason } from '../common/revisions';
 import type { Usage } from '../common/usage';
 import type { Blocked, Warning, WarningCode } from '../common/warning';
 import type { RunSettings, TaskSpec } from '../plan/spec';
@@ -51,7 +51,7 @@ export type TaskChange =
   | { type: 'restoring-changed'; snapshot: string | null }
   | { type: 'branch-moved'; branch: string; commit: string }
   /** `isCheckpoint`: the task's attempt may go on from this snapshot. */
-  | { type: 'snapshot-saved'; ref: string; isCheckpoint: boolean };
+  | { type: 'snapshot-saved'; ref: string; isCheckpoint: boolean; reason?: SnapshotReason };
 
 /** What happens alike to an attempt and to a task's merge. */
 export type OwnerChange =

@@ -1,4 +1,4 @@
-import type { Conflict, Merge, Result, Rev } from '../common/revisions';
+import type { Conflict, Merge, Result, Rev, SnapshotReason } from '../common/revisions';
 import type { Usage } from '../common/usage';
 import type { Blocked, Warning } from '../common/warning';
 import type { Gate, RunHeader, RunSettings, TaskSpec } from '../plan/spec';
@@ -193,6 +193,10 @@ export interface Snapshot {
   ref: string;
   /** The tree that its work began from; null if it is not the work of an attempt. */
   baselineTree: string | null;
+  /** Journal format 1 did not record it. */
+  reason: SnapshotReason | null;
+  /** In epoch milliseconds. */
+  savedAt: number;
 }
 
 export const IDLE: Activity = { kind: 'idle' };

@@ -41,7 +41,7 @@ export function createRun(header: RunHeader): Run {
 export function reduce(run: Run, event: RunEvent, at: number): void {
   run.revision++;
   if ('task' in event) {
-    update(run, reduceTask(taskOf(run, event.task), event), at);
+    update(run, reduceTask(taskOf(run, event.task), event, at), at);
     return;
   }
   switch (event.type) {
@@ -121,8 +121,8 @@ function reduceConflict(run: Run, event: ConflictEvent, at: number): void {
   if (owner !== undefined) update(run, taskOf(run, owner), at);
 }
 
-function reduceTask(task: Task, event: Extract<RunEvent, { task: string }>): Task {
-  if (!('attempt' in event)) return changeTask(task, event);
+function reduceTask(task: Task, event: Extract<RunEvent, { task: string }>, at: number): Task {
+  if (!('attempt' in event)) return changeTask(task, event, at);
   if (event.attempt === null) return { ...task, merge: changeOwner(task.merge, event) };
   if (event.type === 'attempt-started') {
     const { attempt: id, workKey, baselineTree, agent } = event;
@@ -137,7 +137,7 @@ function reduceTask(task: Task, event: Extract<RunEvent, { task: string }>): Tas
   return { ...task, attempts, timeline };
 }
 
-function changeTask(task: Task, change: TaskChange): Task {
+function changeTask(task: Task, change: TaskChange, at: number): Task {
   const { merge } = task;
   switch (change.type) {
     case 'input-added':
@@ -157,7 +157,11 @@ function changeTask(task: Task, change: TaskChange): Task {
     case 'snapshot-saved': {
       const [{ ref }, attempt] = [change, attemptOf(task)];
       const others = task.snapshots.filter((snapshot) => snapshot.ref !== ref);
-      const snapshots = [...others, { ref, baselineTree: attempt?.baselineTree ?? null }];
+      // One that is only used again keeps its reason and its time.
+      const earlier = change.reason ? undefined : task.snapshots.find((it) => it.ref === ref);
+      const { reason = null, savedAt } = earlier ?? { reason: change.reason, savedAt: at };
+      const baselineTree = attempt?.baselineTree ?? null;
+      const snapshots = [...others, { ref, baselineTree, reason, savedAt }];
       if (!change.isCheckpoint || !attempt) return { ...task, snapshots };
       const attempts = task.attempts.with(-1, { ...attempt, checkpoint: ref });
       return { ...task, snapshots, attempts };

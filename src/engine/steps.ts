@@ -1,9 +1,9 @@
-import type { Conflict, Result, Rev } from '../common/revisions';
+import type { Conflict, Result, Rev, SnapshotReason } from '../common/revisions';
 import type { Blocked } from '../common/warning';
 import type { TaskSpec, WorkspaceSettings } from '../plan/spec';
 import type { FailureReason } from '../protocol/status';
 import type { AgentName } from '../workflow/model';
-import { assess, mergeInputsOf } from './assess';
+import { assess, mergeInputsOf, type AttemptProgress } from './assess';
 import type { AttemptChange, RunEvent, SessionChange, TaskChange, WarningChange } from './events';
 import {
   attemptOf,
@@ -27,7 +27,7 @@ export type StepInput = { task: Task; workspace: WorkspaceSettings } & (
   /** `authors` tells which task made each result. */
   | { step: 'resolve'; conflict: OpenConflict; authors: ReadonlyMap<string, TaskSpec> }
   | { step: 'abort-merge'; conflicts: OpenConflict[] }
-  | { step: 'discard'; attempt: Attempt }
+  | { step: 'discard'; attempt: Attempt; reason: SnapshotReason }
   | {
       step: 'work' | 'interactive' | 'capture' | 'verify' | 'recommit';
       attempt: Attempt;
@@ -74,7 +74,7 @@ export type AttemptOutcome =
 export function stepInputOf(run: Run, id: string): StepInput {
   const task = taskOf(run, id);
   const [step, attempt] = [runningStepOf(task), attemptOf(task)];
-  const { inputs, baseline } = assess(run, id);
+  const { inputs, baseline, progress } = assess(run, id);
   const conflict = conflictOf(run, task);
   const common = { task, workspace: run.settings.workspace };
   switch (step) {
@@ -95,7 +95,7 @@ export function stepInputOf(run: Run, id: string): StepInput {
     }
     case 'discard':
       if (!attempt) break;
-      return { ...common, step, attempt };
+      return { ...common, step, attempt, reason: whyDiscarded(task, progress) };
     default:
       if (!step || !attempt || !baseline) break;
       return { ...common, step, attempt, baseline };
@@ -119,4 +119,10 @@ export function authorsOf(run: Run): Map<string, TaskSpec> {
     if (result && task.spec.work.kind !== 'none') authors.set(result.commit, task.spec);
   }
   return authors;
+}
+
+function whyDiscarded({ skipped, restoring }: Task, progress: AttemptProgress): SnapshotReason {
+  if (skipped) return 'skip';
+  if (restoring !== null) return 'restore';
+  return progress === 'work-changed' || progress === 'baseline-changed' ? progress : 'redo';
 }

@@ -55,8 +55,8 @@ export function usageText(usage: Usage): string {
   return dotted(...usageParts(usage));
 }
 
-export function dateText(iso: string): string {
-  return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+export function dateText(iso: string, timeStyle: 'short' | 'medium' = 'short'): string {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle });
 }
 
 export function timeText(iso: string): string {

@@ -1,32 +1,58 @@
+import { FILE_MODES, type ChangedFile, type FileVersion } from '../common/changed-file';
 import type { Repository } from './repository';
 import { git, gitList, runGit } from './run-git';
-
-export interface ChangedFile {
-  status: 'added' | 'modified' | 'deleted' | 'renamed';
-  path: string;
-  oldPath: string | null;
-}
+import { isAbsent } from './trees';
 
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 // Unlike `git diff`, `diff-tree` ignores the settings for colours, prefixes and external tools.
 const DIFF = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none'];
 
+/** The editor compares nothing larger, and git would take seconds to count its lines. */
+export const LARGEST_TEXT_MIB = 50;
+
 export async function changedFiles(
   repository: Repository,
   from: string,
   to: string,
 ): Promise<ChangedFile[]> {
-  const args = [...DIFF, '--name-status', '-z', '--end-of-options', from, to, '--'];
-  const records = await gitList(repository.checkout, args);
+  const args = [...DIFF, '--raw', '--numstat', '-z', '--end-of-options', from, to, '--'];
+  const threshold = ['-c', `core.bigFileThreshold=${LARGEST_TEXT_MIB}m`];
+  const records = await gitList(repository.checkout, [...threshold, ...args]);
+  let at = 0;
+  const next = (): string => records[at++] ?? '';
+
   const files: ChangedFile[] = [];
-  for (let at = 0; at < records.length;) {
-    const next = (): string => records[at++] ?? '';
-    const status = STATUSES[next().charAt(0)] ?? 'modified';
+  while (records[at]?.startsWith(':')) {
+    const [oldMode = '', mode = '', oldId = '', id = '', letter = ''] = next().slice(1).split(' ');
+    const status = STATUSES[letter.charAt(0)] ?? 'modified';
     const oldPath = status === 'renamed' ? next() : null;
-    files.push({ status, path: next(), oldPath });
+    const [before, after] = [versionOf(oldMode, oldId), versionOf(mode, id)];
+    files.push({ status, path: next(), oldPath, binary: false, before, after });
   }
+  // Then come the counts of lines, in the same order. A rename's is followed by both its paths.
+  for (const file of files) {
+    file.binary = next().startsWith('-');
+    if (file.status === 'renamed') at += 2;
+  }
+  await addSizes(
+    repository,
+    files.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()),
+  );
   return files;
+}
+
+function versionOf(mode: string, object: string): FileVersion | null {
+  return isAbsent(mode) ? null : { mode, object, size: null };
+}
+
+async function addSizes({ checkout }: Repository, versions: FileVersion[]): Promise<void> {
+  const stored = versions.filter(({ mode }) => mode !== FILE_MODES.submodule);
+  if (stored.length === 0) return;
+  const input = stored.map(({ object }) => `${object}\n`).join('');
+  const sizes = await git(checkout, ['cat-file', '--batch-check=%(objectsize)'], { input });
+  const lines = sizes.split('\n');
+  for (const [index, version] of stored.entries()) version.size = Number(lines[index]);
 }
 
 /** In bytes; 0 if the commit has no file there. */

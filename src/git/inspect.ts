@@ -114,20 +114,6 @@ export function listRemotes({ checkout }: Repository): Promise<string[]> {
   return gitList(checkout, ['remote']);
 }
 
-/** Those of these snapshots that exist, newest first. */
-export async function describeSnapshots(
-  { checkout }: Repository,
-  refs: readonly string[],
-): Promise<{ ref: string; date: string }[]> {
-  if (refs.length === 0) return [];
-  const format = '--format=%(refname) %(committerdate:iso-strict)';
-  const lines = await gitList(checkout, ['for-each-ref', '--sort=-committerdate', format, ...refs]);
-  return lines.map((line) => {
-    const [ref = '', date = ''] = line.split(' ');
-    return { ref, date };
-  });
-}
-
 /** Returns the branch's name. One that was made earlier stays as the person has left it. */
 export async function branchFromSnapshot(repository: Repository, ref: string): Promise<string> {
   const branch = ref.replace(/^refs\/plait\/snapshots\//, 'restored/');

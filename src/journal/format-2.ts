@@ -181,7 +181,18 @@ const storedEvent = z.discriminatedUnion('type', [
   event('skip-changed', { task, skipped: z.boolean() }),
   event('restoring-changed', { task, snapshot: text.nullable() }),
   event('branch-moved', { task, branch: text, commit: text }),
-  event('snapshot-saved', { task, ref: text, isCheckpoint: z.boolean() }),
+  event('snapshot-saved', {
+    task,
+    ref: text,
+    isCheckpoint: z.boolean(),
+    reason: z
+      .enum([
+        ...(['redo', 'skip', 'restore', 'work-changed', 'baseline-changed'] as const),
+        ...(['interrupted', 'run-replaced', 'replayed', 'branch-moved'] as const),
+        ...(['merge-aborted', 'conflict-reopened'] as const),
+      ])
+      .optional(),
+  }),
 
   event('activity-changed', { ...ofOwner, activity }),
   event('stage-changed', { ...ofOwner, ...stage }),

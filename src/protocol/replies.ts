@@ -1,3 +1,5 @@
+import type { ChangedFile } from '../common/changed-file';
+import type { SnapshotReason } from '../common/revisions';
 import type { AgentName, Diagnostic } from '../workflow/model';
 import type { RunState, RunStatus, Span, TaskForecast, TaskStatus } from './status';
 
@@ -43,6 +45,10 @@ export interface Replies {
   undoLanding: RunStatus;
   /** Baseline to result for a task; base to integration without one. */
   changes: Changes & { resolutions: ResolvedConflict[] };
+  /** Between two commits or trees. */
+  compare: Changes;
+  /** Those of a task that still exist, newest first. */
+  snapshots: SnapshotChanges[];
   /** Base64, or null when the commit has no such file. */
   readFile: string | null;
   /** A task's terminal as plain text. */
@@ -87,11 +93,17 @@ export interface Preview {
 export interface Changes {
   from: string;
   to: string;
-  files: {
-    status: 'added' | 'modified' | 'deleted' | 'renamed';
-    path: string;
-    oldPath: string | null;
-  }[];
+  files: ChangedFile[];
+}
+
+/** From where the saved work began, to its commit. */
+export interface SnapshotChanges extends Changes {
+  ref: string;
+  /** Null if the Plait that saved it recorded none. */
+  reason: SnapshotReason | null;
+  savedAt: string;
+  /** Whether it is the task's own work, and so can become its result. */
+  restorable: boolean;
 }
 
 /** From the merge as git left it, with its markers, to the resolution. */

@@ -37,6 +37,7 @@ const runRequest = ofRun.extend({
     .object({ folder: z.string().optional(), maxTasks: z.int().positive().optional() })
     .optional(),
 });
+const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 const size = { columns: z.int().min(2).max(2000), rows: z.int().min(1).max(2000) };
 const ofViewer = z.object({ viewer: z.int() });
 
@@ -80,7 +81,9 @@ export const requestSchemas = {
   }),
   undoLanding: ofRun.extend({ caller }),
   changes: ofRun.extend({ task: z.string().optional() }),
-  readFile: z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), path: z.string() }),
+  compare: z.object({ from: objectId, to: objectId }),
+  snapshots: ofTask,
+  readFile: z.object({ commit: objectId, path: z.string() }),
   log: ofTask,
   followLog: ofLiveTask.extend(ofViewer.shape),
   /** `background`: nobody asked to see it, so it leaves the size to any other viewer. */

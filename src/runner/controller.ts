@@ -169,7 +169,15 @@ export class RunController implements StepHost {
     for (const { ref, task, executor, letGo } of this.heldWorkspaces()) {
       const snapshot = await (await executor.reopen(ref))?.snapshot();
       if (snapshot) {
-        this.commit([{ type: 'snapshot-saved', task, ref: snapshot, isCheckpoint: false }]);
+        this.commit([
+          {
+            type: 'snapshot-saved',
+            task,
+            ref: snapshot,
+            isCheckpoint: false,
+            reason: 'run-replaced',
+          },
+        ]);
       }
       await this.apply(letGo);
       await executor.release(ref);

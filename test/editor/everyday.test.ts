@@ -77,7 +77,7 @@ describe('a review by hand', () => {
     expect((await loaf()).snapshots).toHaveLength(2);
 
     await plait.choose(plait.row('loaf', 'needs review'), 'Restore Snapshot');
-    await workbench.pick('refs/plait/snapshots');
+    await workbench.pick('latest');
     await reviewAgain(() => workbench.pick("Make It the Task's Result"));
     expect(workbench.git('show', (await loaf()).commit!)).toContain('seeds');
     await plait.choose(plait.row('loaf', 'needs review'), 'Show Changes');

@@ -7,6 +7,8 @@ import { expect, onTestFinished } from 'vitest';
 import which from 'which';
 import { stringify } from 'yaml';
 import { distFolder } from '../../scripts/tools/paths';
+import { findRunner } from '../../src/protocol/connect';
+import type { Method, Params } from '../../src/protocol/requests';
 import type { RunStatus, TaskStatus } from '../../src/protocol/status';
 import { GitRepository, type Files } from './git-repository';
 import { InProcessPlait, type CliProcess } from './in-process';
@@ -187,6 +189,12 @@ export class Project extends GitRepository {
 
   integrated({ integration }: RunStatus) {
     return this.filesAt(integration.branch!);
+  }
+
+  /** Asks the runner what only the editor asks. */
+  async request<M extends Method>(method: M, params: Params<M>) {
+    const runner = (await findRunner({ checkout: this.path, commonDir: join(this.path, '.git') }))!;
+    return runner.request(method, params).finally(() => runner.close());
   }
 
   async runnerPid() {

@@ -104,6 +104,18 @@ export async function openWorkbench(options: WorkbenchOptions) {
       await steps();
       await rm(join(home, 'hold'));
     },
+    /** Opens the same folder in another window. */
+    async secondWindow(viewport: { width: number; height: number }) {
+      const second = await browser.newPage({ viewport });
+      second.setDefaultTimeout(60_000);
+      await second.goto(page.url());
+      await started(second);
+      return {
+        page: second,
+        command: (title: string) => quickOpen(second, `>${title}`, title),
+        reload: () => reloadWindow(second),
+      };
+    },
     connection,
     load,
     write,
@@ -136,8 +148,8 @@ export async function openWorkbench(options: WorkbenchOptions) {
       await editor.waitFor({ state: 'hidden' });
     },
     /** The visible rows of the active terminal. */
-    async terminalText() {
-      const rows = page.locator('.terminal-wrapper.active .xterm-rows > div');
+    async terminalText(window = page) {
+      const rows = window.locator('.terminal-wrapper.active .xterm-rows > div');
       return (await rows.allTextContents()).join('\n').replaceAll('\u00a0', ' ');
     },
     async setTheme(theme: keyof typeof THEMES) {
@@ -162,12 +174,7 @@ export async function openWorkbench(options: WorkbenchOptions) {
       });
     },
     screenshot,
-    async reload() {
-      // The command, unlike the browser's button, lets VS Code save which editors are open.
-      const reload = 'Developer: Reload Window';
-      await Promise.all([page.waitForEvent('load'), quickOpen(page, `>${reload}`, reload)]);
-      await started(page);
-    },
+    reload: () => reloadWindow(page),
     async close() {
       await browser.close();
       await server.close();
@@ -176,6 +183,13 @@ export async function openWorkbench(options: WorkbenchOptions) {
       await rm(scratch, { recursive: true, force: true, maxRetries: 10 });
     },
   };
+}
+
+async function reloadWindow(page: Page) {
+  // The command, unlike the browser's button, lets VS Code save which editors are open.
+  const reload = 'Developer: Reload Window';
+  await Promise.all([page.waitForEvent('load'), quickOpen(page, `>${reload}`, reload)]);
+  await started(page);
 }
 
 async function started(page: Page) {

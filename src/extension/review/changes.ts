@@ -1,37 +1,23 @@
+import { basename } from 'node:path/posix';
 import * as vscode from 'vscode';
-import { elapsedWords, listed } from '../../common/words';
+import type { ChangedFile, FileVersion } from '../../common/changed-file';
 import type { Changes, Replies } from '../../protocol/replies';
-import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
-import { AGENT_LABELS } from '../../workflow/model';
 import { hasChanges, type RunTarget } from '../commands/target';
 import { showText } from '../text-documents';
-import { dotted, taskStateText, usageText } from '../wording';
-import { isReviewOf, reviewUri } from './review-uri';
+import { hasNoLinesToCompare, isSubmodule, versionText } from './file-notes';
+import { reportOn } from './report';
+import { isReviewOf, REVIEW_SCHEME, reviewOf, reviewUri, type Review } from './review-uri';
 import { tabsWhere } from './tabs';
 
-export type DiffEntry = Changes['files'][number];
+/** The side on which the file does not exist is undefined. */
+type Sides = [before: vscode.Uri | undefined, after: vscode.Uri | undefined];
 
-const REPORT = 'Report.md';
 const RESOLVED = 'Resolved conflict';
+const OPEN_LINK = 'Open the file itself';
 
 export function changesOf({ workflow, run, task }: RunTarget): Promise<Replies['changes']> {
   const request = { workflow: workflow.name, runNumber: run.runNumber, task: task?.id };
   return workflow.project.request('changes', request);
-}
-
-/** Both sides of one file. The side on which it does not exist is undefined. */
-export function sidesOf(
-  target: RunTarget,
-  { from, to }: Changes,
-  { status, path, oldPath }: DiffEntry,
-  folder?: string,
-): [before: vscode.Uri | undefined, after: vscode.Uri | undefined] {
-  const uriOf = (file: string, commit: string, side: 'before' | 'after'): vscode.Uri =>
-    folder
-      ? reviewUri(target, `${folder}/${file}`, { tree: commit, file })
-      : reviewUri(target, file, { commit, side });
-  const [before, after] = [uriOf(oldPath ?? path, from, 'before'), uriOf(path, to, 'after')];
-  return [status === 'added' ? undefined : before, status === 'deleted' ? undefined : after];
 }
 
 export function reviewTitle({ workflow, run, task }: RunTarget): string {
@@ -40,73 +26,112 @@ export function reviewTitle({ workflow, run, task }: RunTarget): string {
 
 /** A task's own changes, or a whole run's, in the multi-file diff editor under its report. */
 export async function showChanges(target: RunTarget): Promise<void> {
-  if (!hasChanges(target)) {
-    await showText(`${reviewTitle(target)}.md`, reportOn(target.run, target.task));
-    return;
+  const title = reviewTitle(target);
+  if (hasChanges(target)) {
+    await showDiff(target, await changesOf(target), {
+      title,
+      name: 'Report.md',
+      content: 'report',
+    });
+  } else {
+    await showText(`${title}.md`, reportOn(target.run, target.task));
   }
-  const changes = await changesOf(target);
-  const report = reviewUri(target, REPORT, 'report');
-  const files = changes.files.map((file) => {
-    const [before, after] = sidesOf(target, changes, file);
-    return [after ?? before, before, after];
-  });
-  // Under another folder, so that they do not pass for the task's own changes.
-  const resolutions = changes.resolutions.flatMap((resolution) =>
-    resolution.files.map((file) => {
-      const [before, after] = sidesOf(target, resolution, file, RESOLVED);
+}
+
+/** The report comes first, and ends with a list of the files. It replaces one of the same name. */
+export async function showDiff(
+  target: RunTarget,
+  changes: Changes & { resolutions?: Changes[] },
+  { title, name, content }: { title: string; name: string; content: Review['content'] },
+): Promise<void> {
+  const report = reviewUri(target, name, content, { from: changes.from, to: changes.to });
+  const entriesOf = (diff: Changes, folder?: string): (vscode.Uri | undefined)[][] =>
+    diff.files.map((file) => {
+      const [before, after] = textSidesOf(target, diff, file, folder);
       return [after ?? before, before, after];
-    }),
-  );
+    });
   const earlier = tabsWhere((uri) => uri.path === report.path && isReviewOf(uri, target));
   await vscode.window.tabGroups.close(earlier, true);
   // The report has two sides because a tab names only such files, and it is how we know the tab.
-  await vscode.commands.executeCommand('vscode.changes', reviewTitle(target), [
-    [report, reviewUri(target, REPORT, 'nothing'), report],
-    ...resolutions,
-    ...files,
+  await vscode.commands.executeCommand('vscode.changes', title, [
+    [report, reviewUri(target, name, 'nothing'), report],
+    // Under another folder, so that they do not pass for the task's own changes.
+    ...(changes.resolutions ?? []).flatMap((resolution) => entriesOf(resolution, RESOLVED)),
+    ...entriesOf(changes),
   ]);
 }
 
-/** What to read before the diff: what was said, and what the check printed. Markdown source. */
-export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
-  const sections = task
-    ? sectionsOf(task)
-    : allTasksOf(run).flatMap((each) =>
-        section(`${each.title} (${taskStateText(each)})`, summaryOf(each)),
-      );
-  const facts = task
-    ? dotted(task.agent && AGENT_LABELS[task.agent], elapsedWords(task), usageText(task.usage))
-    : dotted(`run ${run.runNumber}`, usageText(run.usage));
-  return [`# ${dotted(task?.title ?? run.workflow, facts)}`, ...sections].join('\n\n');
+/** Opens one file's changes in an editor of its own, which can also compare images. */
+export function openFileCommand(
+  target: RunTarget,
+  changes: Changes,
+  file: ChangedFile,
+  folder?: string,
+): vscode.Command {
+  const sides = (canOpen(file) ? sidesOf : textSidesOf)(target, changes, file, folder);
+  const [title, only] = ['Open Changes', sides[1] ?? sides[0]];
+  // An empty side is no image.
+  if (canOpen(file) && sides.includes(undefined)) {
+    return { title, command: 'vscode.open', arguments: [only] };
+  }
+  const both = sides.map((side) => side ?? reviewUri(target, file.path, 'nothing'));
+  const tab = `${basename(file.path)}: ${reviewTitle(target)}`;
+  return { title, command: 'vscode.diff', arguments: [...both, tab] };
 }
 
-function summaryOf(task: TaskStatus): string {
-  const { overridden, message, lastMessage, checkOutput } = task;
-  return [overridden && message, cautionsOf(task), lastMessage ?? checkOutput]
-    .filter(Boolean)
-    .join('\n\n');
+/** Leads from the description of a binary file to the file. */
+export function registerFileLinks(): vscode.Disposable {
+  return vscode.languages.registerDocumentLinkProvider(
+    { scheme: REVIEW_SCHEME },
+    {
+      provideDocumentLinks(document) {
+        const content = reviewOf(document.uri)?.content;
+        if (typeof content !== 'object' || !('text' in content) || !content.link) return [];
+        const { range } = document.lineAt(document.lineCount - 1);
+        return [new vscode.DocumentLink(range, vscode.Uri.parse(content.link))];
+      },
+    },
+  );
 }
 
-function cautionsOf({ warnings, resolvedConflicts }: TaskStatus): string {
-  const resolved = `A conflict in ${listed(resolvedConflicts)} was resolved to make its baseline. Redo opens it again.`;
-  const lines = [
-    ...warnings.map(({ message }) => message),
-    ...(resolvedConflicts.length > 0 ? [resolved] : []),
-  ];
-  return lines.map((line) => `- ${line}`).join('\n');
+function canOpen({ binary, before, after }: ChangedFile): boolean {
+  return binary && !isSubmodule(before) && !isSubmodule(after);
 }
 
-function sectionsOf(task: TaskStatus): string[] {
+function sidesOf(
+  target: RunTarget,
+  { from, to }: Changes,
+  { before, after, path, oldPath }: ChangedFile,
+  folder?: string,
+): Sides {
+  const uriOf = (file: string, commit: string, side: 'before' | 'after'): vscode.Uri =>
+    folder
+      ? reviewUri(target, `${folder}/${file}`, { tree: commit, file })
+      : reviewUri(target, file, { commit, side });
   return [
-    ...section('What went wrong', task.state === 'failed' ? task.message : null),
-    ...section('Accepted, check overridden', task.overridden ? task.message : null),
-    ...section('Why it is blocked', task.reason === 'blocked' ? task.message : null),
-    ...section('Warnings', cautionsOf(task)),
-    ...section('Last message', task.lastMessage),
-    ...section('Check output', task.checkOutput),
+    before ? uriOf(oldPath ?? path, from, 'before') : undefined,
+    after ? uriOf(path, to, 'after') : undefined,
   ];
 }
 
-function section(heading: string, text: string | null): string[] {
-  return text?.trim() ? [`## ${heading}\n${text.trimEnd()}`] : [];
+/** The file's sides, or where it has no lines to compare, descriptions of them. */
+function textSidesOf(
+  target: RunTarget,
+  changes: Changes,
+  file: ChangedFile,
+  folder?: string,
+): Sides {
+  const [before, after] = sidesOf(target, changes, file, folder);
+  if (!hasNoLinesToCompare(file)) return [before, after];
+  const link = canOpen(file) ? linkTo(openFileCommand(target, changes, file, folder)) : undefined;
+  const describe = (uri?: vscode.Uri, version?: FileVersion | null): vscode.Uri | undefined => {
+    if (!uri || !version) return undefined;
+    const text = versionText(version, file.binary) + (link ? `\n${OPEN_LINK}` : '');
+    return reviewUri(target, uri.path.slice(1), { text, link });
+  };
+  return [describe(before, file.before), describe(after, file.after)];
+}
+
+function linkTo({ command, arguments: args }: vscode.Command): string {
+  return `command:${command}?${encodeURIComponent(JSON.stringify(args))}`;
 }

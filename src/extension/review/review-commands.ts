@@ -5,8 +5,10 @@ import type { TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { showText } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { reportOn, reviewTitle, showChanges } from './changes';
+import { registerFileLinks, reviewTitle, showChanges } from './changes';
 import { resolveConflict } from './conflicts';
+import { fileList } from './file-notes';
+import { reportOn } from './report';
 import { REVIEW_SCHEME, reviewOf } from './review-uri';
 import { restoreSnapshot } from './snapshots';
 import { giveTab } from './worktree-tabs';
@@ -16,6 +18,7 @@ export function registerReview(runs: WorkspaceRuns): vscode.Disposable {
   const commands = new TargetCommands(runs);
   return vscode.Disposable.from(
     registerReviewFiles(runs),
+    registerFileLinks(),
     commands.onRun('showChanges', showChanges),
     commands.onTask('showOutput', showOutput),
     commands.onTask('resolveConflict', resolveConflict),
@@ -65,10 +68,14 @@ function registerReviewFiles(runs: WorkspaceRuns): vscode.Disposable {
   const readFile = async (uri: vscode.Uri): Promise<Uint8Array> => {
     const review = reviewOf(uri);
     if (!review) throw vscode.FileSystemError.FileNotFound(uri);
-    const { content } = review;
+    const { content, listing } = review;
     if (content === 'nothing') return new Uint8Array();
     const { workflow, run, task } = await targets.resolve(review);
-    if (content === 'report') return Buffer.from(run ? reportOn(run, task) : '');
+    if (content === 'report' || 'text' in content) {
+      const text = content === 'report' ? run && reportOn(run, task) : content.text;
+      const listed = listing && (await workflow.project.request('compare', listing));
+      return Buffer.from([text, listed && fileList(listed.files)].filter(Boolean).join('\n\n'));
+    }
     if ('blob' in content) return readBlob(await workflow.project.repository(), content.blob);
     const file =
       'tree' in content

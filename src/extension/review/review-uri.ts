@@ -11,13 +11,22 @@ const reviewSchema = targetRefSchema.extend({
     z.object({ blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
     /** One side of a conflict's resolution. Its address has another path than the file. */
     z.object({ tree: z.string(), file: z.string() }),
+    /** Plait's own words. `link` is where their last line leads. */
+    z.object({ text: z.string(), link: z.string().optional() }),
     z.enum(['report', 'nothing']),
   ]),
+  /** The diff whose files are listed after the content. */
+  listing: z.object({ from: z.string(), to: z.string() }).optional(),
 });
 export type Review = z.infer<typeof reviewSchema>;
 
-export function reviewUri(target: RunTarget, path: string, content: Review['content']): vscode.Uri {
-  const review: Review = { ...refTo(target), content };
+export function reviewUri(
+  target: RunTarget,
+  path: string,
+  content: Review['content'],
+  listing?: Review['listing'],
+): vscode.Uri {
+  const review: Review = { ...refTo(target), content, listing };
   const query = Buffer.from(JSON.stringify(review)).toString('base64url');
   return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${path}`, query });
 }

@@ -1,12 +1,14 @@
-import { basename, dirname } from 'node:path/posix';
+import { dirname } from 'node:path/posix';
 import * as vscode from 'vscode';
+import type { ChangedFile } from '../../common/changed-file';
 import { count, elapsedWords, shorten } from '../../common/words';
 import type { Changes } from '../../protocol/replies';
 import { warningsOf, type RunState, type TaskState, type TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';
 import { commandsFor, commandToOpen, keyOf, refTo, type TaskTarget } from '../commands/target';
 import type { OutlinedTask, ProjectWorkflow } from '../projects/project';
-import { changesOf, reviewTitle, sidesOf, type DiffEntry } from '../review/changes';
+import { changesOf, openFileCommand } from '../review/changes';
+import { changeText } from '../review/file-notes';
 import { reviewUri } from '../review/review-uri';
 import { dateText, dotted, taskStateText, timeText, usageText } from '../wording';
 import type { Row, RowItem } from './row-tree';
@@ -127,12 +129,8 @@ async function changeRows(target: TaskTarget): Promise<Row[]> {
   return changes.files.map((file) => changeRow(target, changes, file));
 }
 
-function changeRow(target: TaskTarget, changes: Changes, file: DiffEntry): Row {
-  const nothing = reviewUri(target, file.path, 'nothing');
-  const sides = sidesOf(target, changes, file).map((side) => side ?? nothing);
-  const title = `${basename(file.path)}: ${reviewTitle(target)}`;
-  const open = { title: 'Open Changes', command: 'vscode.diff', arguments: [...sides, title] };
-  return fileRow(target, file.path, file.status, open);
+function changeRow(target: TaskTarget, changes: Changes, file: ChangedFile): Row {
+  return fileRow(target, file.path, changeText(file), openFileCommand(target, changes, file));
 }
 
 function conflictRow(target: TaskTarget, path: string): Row {
@@ -147,7 +145,8 @@ function fileRow(target: TaskTarget, path: string, status: string, command: vsco
     ref: { ...refTo(target), path },
     item: {
       id: keyOf(target) + path,
-      contextValue: target.task.worktree && status !== 'deleted' ? 'file editInWorktree' : 'file',
+      contextValue:
+        target.task.worktree && !status.startsWith('deleted') ? 'file editInWorktree' : 'file',
       resourceUri: reviewUri(target, path, 'nothing'),
       iconPath: vscode.ThemeIcon.File,
       description: dotted(folder !== '.' && folder, status),

@@ -1,4 +1,5 @@
 import { Problem } from '../../common/problem';
+import { listed, singleSpaced } from '../../common/words';
 import { assess, resolutionsOf } from '../../engine/assess';
 import {
   attemptOf,
@@ -8,20 +9,20 @@ import {
   type Run,
   type Task,
 } from '../../engine/model';
-import { changedFiles, fileAt, sizeAt } from '../../git/diff';
+import { authorsOf } from '../../engine/steps';
+import { changedFiles, fileAt, LARGEST_TEXT_MIB, sizeAt } from '../../git/diff';
+import { labelMarkers } from '../../git/marker-labels';
 import { mergeTree } from '../../git/merge-tree';
 import { branchTip } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { isAncestor } from '../../git/revisions';
+import { isAncestor, revOf } from '../../git/revisions';
 import { isShared } from '../../plan/from-workflow';
-import type { Replies, ResolvedConflict } from '../../protocol/replies';
+import type { Changes, Replies, ResolvedConflict, SnapshotChanges } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { INTEGRATION } from '../../workflow/model';
+import { purposesOf } from '../purposes';
 import type { Runs } from '../runs';
 import { statusOfTask } from './admission';
-
-/** The editor itself compares nothing larger. */
-const LARGEST_FILE_MIB = 50;
 
 /**
  * What a task or the run has changed. For a task that still has its worktree, that is what the
@@ -49,8 +50,8 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   if (from && to) {
     const owners = id === INTEGRATION ? run.order.file.map((each) => taskOf(run, each)) : [task];
     const resolved = new Set(owners.flatMap((owner) => resolutionsOf(run, owner)));
-    const resolutions = await Promise.all([...resolved].map((it) => describe(repository, it)));
-    return { from, to, files: await changedFiles(repository, from, to), resolutions };
+    const resolutions = await Promise.all([...resolved].map((it) => describe(runs, run, it)));
+    return { ...(await compare(repository, from, to)), resolutions };
   }
   throw new Problem(
     'no-changes-yet',
@@ -59,12 +60,39 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   );
 }
 
+export async function compare(repository: Repository, from: string, to: string): Promise<Changes> {
+  return { from, to, files: await changedFiles(repository, from, to) };
+}
+
+export async function snapshots(
+  runs: Runs,
+  { workflow, runNumber, task }: Params<'snapshots'>,
+): Promise<SnapshotChanges[]> {
+  const { run, status } = runs.view(workflow, runNumber);
+  statusOfTask(status, task);
+  const { repository } = runs.services;
+  const found: SnapshotChanges[] = [];
+  for (const { ref, reason, savedAt, baselineTree } of taskOf(run, task).snapshots.toReversed()) {
+    const saved = await revOf(repository, ref);
+    if (!saved) continue;
+    const from = baselineTree ?? (await revOf(repository, `${saved.commit}^`))?.commit;
+    found.push({
+      ref,
+      reason,
+      savedAt: new Date(savedAt).toISOString(),
+      restorable: baselineTree !== null,
+      ...(await compare(repository, from ?? run.header.base.commit, saved.commit)),
+    });
+  }
+  return found;
+}
+
 export async function readFile(
   { services: { repository } }: Runs,
   { commit, path }: Params<'readFile'>,
 ): Promise<string | null> {
-  if ((await sizeAt(repository, commit, path)) > LARGEST_FILE_MIB * 2 ** 20) {
-    const cause = `${path} is larger than ${LARGEST_FILE_MIB} MiB, which is too large to show here.`;
+  if ((await sizeAt(repository, commit, path)) > LARGEST_TEXT_MIB * 2 ** 20) {
+    const cause = `${path} is larger than ${LARGEST_TEXT_MIB} MiB, which is too large to show here.`;
     throw new Problem('file-too-large', cause, 'See its changes with `plait diff`.');
   }
   return (await fileAt(repository, commit, path))?.toString('base64') ?? null;
@@ -80,11 +108,25 @@ async function movedTip(
 }
 
 async function describe(
-  repository: Repository,
+  runs: Runs,
+  run: Run,
   { left, right, files, tree: to }: Resolution,
 ): Promise<ResolvedConflict> {
-  const { tree: from } = await mergeTree(repository, left, right);
-  return { conflicts: files, from, to, files: await changedFiles(repository, from, to) };
+  const { repository } = runs.services;
+  const known = {
+    authors: authorsOf(run),
+    runsOf: (workflow: string) => runs.history(workflow).map((view) => view.run),
+  };
+  const labelOf = async (side: string, other: string): Promise<[string, string]> => {
+    const purposes = await purposesOf(repository, { side, other, files }, known);
+    const titles = purposes.map((it) =>
+      typeof it === 'string' ? it.replace(/\n.*/s, '') : it.title,
+    );
+    return [side, singleSpaced(listed(titles, 3)) || side];
+  };
+  const labels = new Map([await labelOf(left, right), await labelOf(right, left)]);
+  const from = await labelMarkers(repository, await mergeTree(repository, left, right), labels);
+  return { conflicts: files, ...(await compare(repository, from, to)) };
 }
 
 /** After a sync, the base branch's own commits are not the run's changes. */

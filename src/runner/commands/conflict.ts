@@ -52,7 +52,9 @@ export async function saveResolutions(
   const prefix = taskPrefix(controller.run.header, task);
   for (const { tree, left, right } of resolutions) {
     const ref = await snapshotTree(controller.services.repository, prefix, tree, [left, right]);
-    controller.commit([{ type: 'snapshot-saved', task, ref, isCheckpoint: false }]);
+    controller.commit([
+      { type: 'snapshot-saved', task, ref, isCheckpoint: false, reason: 'conflict-reopened' },
+    ]);
   }
 }
 

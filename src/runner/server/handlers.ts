@@ -3,7 +3,7 @@ import { timelineOf } from '../../engine/timeline';
 import { PROTOCOL_VERSION } from '../../protocol/address';
 import type { Replies } from '../../protocol/replies';
 import type { Method, Params } from '../../protocol/requests';
-import { changes, readFile } from '../commands/changes';
+import { changes, compare, readFile, snapshots } from '../commands/changes';
 import { clean } from '../commands/clean';
 import { chooseSide } from '../commands/conflict';
 import { accept, decideOn, finish, redo, restore, resume } from '../commands/decide';
@@ -64,6 +64,8 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     timeline: ({ workflow, runNumber }) => timelineOf(runs.view(workflow, runNumber).run),
     preview: atOnce(async (_, request) => (await prepareRun(runs, request)).propose().preview),
     changes: atOnce(changes),
+    compare: ({ from, to }) => compare(runs.services.repository, from, to),
+    snapshots: atOnce(snapshots),
     readFile: (request) => readFile(runs, request),
 
     pause: (request) => pause(runs, request),

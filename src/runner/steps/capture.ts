@@ -93,7 +93,7 @@ async function publish(
 ): Promise<void> {
   const { spec, branchTip } = task;
   if (workspace && branchTip) {
-    reportSnapshot(await workspace.settle(result), context);
+    reportSnapshot(await workspace.settle(result), 'branch-moved', context);
     context.report({ type: 'branch-moved', branch: branchTip.branch, commit: result.commit });
     // `branchName` may have changed since the workspace was opened.
     if (branchTip.branch === spec.branch) return;

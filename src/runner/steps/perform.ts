@@ -40,7 +40,7 @@ async function abortMerges(
 ): Promise<Outcome> {
   for (const { workspace: ref } of conflicts) {
     const workspace = ref === null ? null : await context.worktrees.reopen(ref);
-    reportSnapshot(await workspace?.snapshot(), context);
+    reportSnapshot(await workspace?.snapshot(), 'merge-aborted', context);
   }
   return { kind: 'merges-aborted', keys: conflicts.map(({ key }) => key) };
 }
@@ -54,9 +54,9 @@ async function discard(
   const { result } = input.attempt.phase;
   // With no work, the result is only a merge of results that are kept anyway.
   if (result && spec.work.kind !== 'none') {
-    reportSnapshot(await context.results.snapshot(spec.id, result), context);
+    reportSnapshot(await context.results.snapshot(spec.id, result), input.reason, context);
   }
   const workspace = await heldWorkspace(input, context);
-  reportSnapshot(await workspace?.snapshot(), context);
+  reportSnapshot(await workspace?.snapshot(), input.reason, context);
   return { kind: 'discarded' };
 }

@@ -47,7 +47,7 @@ export async function interactive(input: AttemptInput, context: StepContext): Pr
 /** The workspace may have been deleted while the task was at work in it. */
 async function saveCheckpoint({ ref }: Workspace, context: StepContext): Promise<void> {
   const workspace = await context.executor.reopen(ref);
-  reportSnapshot(await workspace?.snapshot(), context, true);
+  reportSnapshot(await workspace?.snapshot(), 'interrupted', context, true);
 }
 
 /** In place of the task's work: fills its workspace with a snapshot's changes, on today's baseline. */
@@ -60,7 +60,7 @@ async function restore(input: AttemptInput, ref: string, context: StepContext): 
   const prefix = taskPrefix(header, task.spec.id);
   const checkpoint = await snapshotTree(repository, prefix, tree, [baseline.commit]);
   context.signal.throwIfAborted();
-  reportSnapshot(checkpoint, context, true);
+  reportSnapshot(checkpoint, checkpoint === ref ? undefined : 'replayed', context, true);
   await openWorkspace({ ...input, attempt: { ...attempt, checkpoint } }, context);
   return { kind: 'finished', blocked: null };
 }

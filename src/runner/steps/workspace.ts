@@ -1,4 +1,4 @@
-import type { Rev } from '../../common/revisions';
+import type { Rev, SnapshotReason } from '../../common/revisions';
 import type { Task } from '../../engine/model';
 import type { AttemptInput } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
@@ -67,16 +67,17 @@ export async function moveTaskBranch(task: Task, to: string, context: StepContex
     expected: branchTip?.branch === spec.branch ? branchTip.commit : null,
     snapshotPrefix: taskPrefix(context.header, spec.id),
   });
-  reportSnapshot(snapshot, context);
+  reportSnapshot(snapshot, 'branch-moved', context);
   context.report({ type: 'branch-moved', branch: spec.branch, commit: to });
 }
 
 export function reportSnapshot(
   ref: string | null | undefined,
+  reason: SnapshotReason | undefined,
   context: StepContext,
   isCheckpoint = false,
 ): void {
-  if (ref) context.report({ type: 'snapshot-saved', ref, isCheckpoint });
+  if (ref) context.report({ type: 'snapshot-saved', ref, isCheckpoint, ...(reason && { reason }) });
 }
 
 async function startingPoint(

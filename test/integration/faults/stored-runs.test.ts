@@ -64,6 +64,13 @@ test.each(fixturesOf('restoring'))('%s restores its snapshot, and runs nothing',
     restored: 'review/requested',
     pending: 'review/requested',
   });
+  expect(await project.request('snapshots', { workflow: 'flow', task: 'restored' })).toContainEqual(
+    expect.objectContaining({
+      reason: null,
+      restorable: true,
+      files: [expect.objectContaining({ path: 'restored.txt' })],
+    }),
+  );
   await project.json(0, 'accept', 'flow', 'restored');
 
   expect(project.integrated(await project.decide(0, 'accept', 'pending'))).toMatchObject({

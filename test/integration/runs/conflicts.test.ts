@@ -174,6 +174,7 @@ test('a resolution shows in status and diff, and redo opens it again for all who
     expect(patch).toMatch(
       /^# How the conflict in f\.txt was resolved:[^]*^# -<{7}[^]*^# \+wrong$/m,
     );
+    expect(patch.match(/(?<=^# -[<>]{7} ).*/gm)?.sort()).toEqual(['a', 'b']);
     project.write({ '../run.patch': patch });
     project.git('apply', '--check', '../run.patch');
   }

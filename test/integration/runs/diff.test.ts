@@ -52,6 +52,13 @@ test('a diff is exact in a pipe and in JSON, and harmless on a terminal', async 
     status: 'added',
     path,
     oldPath: null,
+    binary: false,
+    before: null,
+    after: {
+      mode: '100644',
+      object: project.git('rev-parse', `${commit}:${path}`),
+      size: path === 'latin1.txt' ? latin1.length : Buffer.byteLength(text),
+    },
   }));
   const document = {
     from: baseline,

@@ -1,0 +1,48 @@
+import { elapsedWords, listed } from '../../common/words';
+import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { AGENT_LABELS } from '../../workflow/model';
+import { dotted, taskStateText, usageText } from '../wording';
+
+/** What to read before the diff: what was said, and what the check printed. Markdown source. */
+export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
+  const sections = task
+    ? sectionsOf(task)
+    : allTasksOf(run).flatMap((each) =>
+        section(`${each.title} (${taskStateText(each)})`, summaryOf(each)),
+      );
+  const facts = task
+    ? dotted(task.agent && AGENT_LABELS[task.agent], elapsedWords(task), usageText(task.usage))
+    : dotted(`run ${run.runNumber}`, usageText(run.usage));
+  return [`# ${dotted(task?.title ?? run.workflow, facts)}`, ...sections].join('\n\n');
+}
+
+function summaryOf(task: TaskStatus): string {
+  const { overridden, message, lastMessage, checkOutput } = task;
+  return [overridden && message, cautionsOf(task), lastMessage ?? checkOutput]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function cautionsOf({ warnings, resolvedConflicts }: TaskStatus): string {
+  const resolved = `A conflict in ${listed(resolvedConflicts)} was resolved to make its baseline. Redo opens it again.`;
+  const lines = [
+    ...warnings.map(({ message }) => message),
+    ...(resolvedConflicts.length > 0 ? [resolved] : []),
+  ];
+  return lines.map((line) => `- ${line}`).join('\n');
+}
+
+function sectionsOf(task: TaskStatus): string[] {
+  return [
+    ...section('What went wrong', task.state === 'failed' ? task.message : null),
+    ...section('Accepted, check overridden', task.overridden ? task.message : null),
+    ...section('Why it is blocked', task.reason === 'blocked' ? task.message : null),
+    ...section('Warnings', cautionsOf(task)),
+    ...section('Last message', task.lastMessage),
+    ...section('Check output', task.checkOutput),
+  ];
+}
+
+function section(heading: string, text: string | null): string[] {
+  return text?.trim() ? [`## ${heading}\n${text.trimEnd()}`] : [];
+}
