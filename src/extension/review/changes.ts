@@ -6,7 +6,14 @@ import { hasChanges, type RunTarget } from '../commands/target';
 import { showText } from '../text-documents';
 import { hasNoLinesToCompare, isSubmodule, versionText } from './file-notes';
 import { reportOn } from './report';
-import { isReviewOf, REVIEW_SCHEME, reviewOf, reviewUri, type Review } from './review-uri';
+import {
+  binaryUri,
+  isReviewOf,
+  REVIEW_SCHEME,
+  reviewOf,
+  reviewUri,
+  type Review,
+} from './review-uri';
 import { tabsWhere } from './tabs';
 
 /** The side on which the file does not exist is undefined. */
@@ -66,17 +73,22 @@ export function openFileCommand(
   target: RunTarget,
   changes: Changes,
   file: ChangedFile,
-  folder?: string,
 ): vscode.Command {
-  const sides = (canOpen(file) ? sidesOf : textSidesOf)(target, changes, file, folder);
-  const [title, only] = ['Open Changes', sides[1] ?? sides[0]];
-  // An empty side is no image.
-  if (canOpen(file) && sides.includes(undefined)) {
-    return { title, command: 'vscode.open', arguments: [only] };
+  const { path, oldPath, before, after } = file;
+  const [title, tab] = ['Open Changes', `${basename(path)}: ${reviewTitle(target)}`];
+  if (!canOpen(file)) {
+    const nothing = reviewUri(target, path, 'nothing');
+    const sides = textSidesOf(target, changes, file).map((side) => side ?? nothing);
+    return { title, command: 'vscode.diff', arguments: [...sides, tab] };
   }
-  const both = sides.map((side) => side ?? reviewUri(target, file.path, 'nothing'));
-  const tab = `${basename(file.path)}: ${reviewTitle(target)}`;
-  return { title, command: 'vscode.diff', arguments: [...both, tab] };
+  const sides = [
+    binaryUri(target, changes.from, oldPath ?? path),
+    binaryUri(target, changes.to, path),
+  ];
+  // An empty side would be no image.
+  return before && after
+    ? { title, command: 'vscode.diff', arguments: [...sides, tab] }
+    : { title, command: 'vscode.open', arguments: [sides[after ? 1 : 0]] };
 }
 
 /** Leads from the description of a binary file to the file. */
@@ -123,7 +135,7 @@ function textSidesOf(
 ): Sides {
   const [before, after] = sidesOf(target, changes, file, folder);
   if (!hasNoLinesToCompare(file)) return [before, after];
-  const link = canOpen(file) ? linkTo(openFileCommand(target, changes, file, folder)) : undefined;
+  const link = canOpen(file) ? linkTo(openFileCommand(target, changes, file)) : undefined;
   const describe = (uri?: vscode.Uri, version?: FileVersion | null): vscode.Uri | undefined => {
     if (!uri || !version) return undefined;
     const text = versionText(version, file.binary) + (link ? `\n${OPEN_LINK}` : '');

@@ -1,15 +1,18 @@
+import { basename } from 'node:path/posix';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { targetRefSchema, refTo, type RunTarget } from '../commands/target';
 
 export const REVIEW_SCHEME = 'plait-review';
+/** The authority of an address that has the review in its first folder, and not in its query. */
+const IN_PATH = 'binary';
 
 /** A document's address says all there is to know about it, so its tab survives a reload. */
 const reviewSchema = targetRefSchema.extend({
   content: z.union([
     z.object({ commit: z.string(), side: z.enum(['before', 'after']) }),
     z.object({ blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
-    /** One side of a conflict's resolution. Its address has another path than the file. */
+    /** A file whose address has another path: one side of a resolution, or of a binary file. */
     z.object({ tree: z.string(), file: z.string() }),
     /** Plait's own words. `link` is where their last line leads. */
     z.object({ text: z.string(), link: z.string().optional() }),
@@ -31,9 +34,16 @@ export function reviewUri(
   return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${path}`, query });
 }
 
-export function reviewOf({ scheme, query }: vscode.Uri): Review | undefined {
-  if (scheme !== REVIEW_SCHEME || query === '') return undefined;
-  return reviewSchema.safeParse(JSON.parse(Buffer.from(query, 'base64url').toString())).data;
+/** The editor's previews of images, audio and video cannot load an address that has a query. */
+export function binaryUri(target: RunTarget, commit: string, file: string): vscode.Uri {
+  const { query, path } = reviewUri(target, basename(file), { tree: commit, file });
+  return vscode.Uri.from({ scheme: REVIEW_SCHEME, authority: IN_PATH, path: `/${query}${path}` });
+}
+
+export function reviewOf({ scheme, authority, path, query }: vscode.Uri): Review | undefined {
+  const encoded = authority === IN_PATH ? /^\/([\w-]+)\/./.exec(path)?.[1] : query;
+  if (scheme !== REVIEW_SCHEME || !encoded) return undefined;
+  return reviewSchema.safeParse(JSON.parse(Buffer.from(encoded, 'base64url').toString())).data;
 }
 
 /** Whether `uri` belongs to a review of this task, of whichever of its results. */
