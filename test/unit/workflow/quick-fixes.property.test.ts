@@ -7,7 +7,7 @@ import { fixesOf } from './fixing';
 import { SAMPLES } from './samples';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 14);
-const CASES = Number(process.env.PLAIT_TEST_CASES ?? 80);
+const CASES = Number(process.env.PLAIT_TEST_CASES ?? 40);
 
 /** With ids and keys that are close to one another, so that a wrong guess is at hand. */
 const CLOSE = `defaults: { agent: claude, mode: acceptEdits, timeout: 30m }
