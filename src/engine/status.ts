@@ -192,6 +192,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     live: hasTerminal(task),
     branch: spec.branch,
     ...(spec.branch === null ? { baseline: null, commit: null, worktree: null } : inGit),
+    resultId: conflict?.key ?? inGit.commit,
     conflicts: conflict?.files ?? [],
     resolvedConflicts: [...new Set(resolutionsOf(run, task).flatMap(({ files }) => files))],
     snapshots: task.snapshots.map(({ ref }) => ref),

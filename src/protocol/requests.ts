@@ -18,7 +18,7 @@ const ofWorkflow = z.object({ workflow: z.string() });
 const ofRun = ofWorkflow.extend({ runNumber: z.int().positive().optional() });
 const ofTask = ofRun.extend({ task: z.string() });
 const ofLiveTask = ofWorkflow.extend({ task: z.string() });
-/** The `commit` in the status that the person saw. Any other is refused; their edits on it count. */
+/** The `resultId` in the status that the person saw. Any other is refused; their edits on it count. */
 const result = z.string().nullish();
 /** Like `result`, but as a person types it, and edits on it are refused too. */
 const commit = z.string().optional();

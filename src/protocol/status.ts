@@ -98,6 +98,8 @@ export type TaskStatus = TaskStateView & {
   branch: string | null;
   baseline: string | null;
   commit: string | null;
+  /** Tells apart what a person decides about: a result, also one without a commit, or a conflict. */
+  resultId: string | null;
   worktree: string | null;
   /** The files of an open conflict, relative to `worktree`. */
   conflicts: string[];
@@ -177,9 +179,9 @@ export function runReplaced(workflow: string, runNumber: number, current: number
   );
 }
 
-/** `seen` is the task's `commit` in the status that a person acted on, if they acted on one. */
+/** `seen` is the task's `resultId` in the status that a person acted on, if they acted on one. */
 export function requireResult(seen: string | null | undefined, task: TaskStatus): void {
-  if (seen === undefined || seen === task.commit) return;
+  if (seen === undefined || seen === task.resultId) return;
   throw new Problem(
     'other-result',
     `The result of "${task.title}" has changed since it was shown, so nothing was done.`,

@@ -134,7 +134,7 @@ describe('tasks.json', () => {
 describe('a live task', () => {
   test('has file links that open in its worktree', async () => {
     const { page } = workbench;
-    await plait.press(plait.row('stock'), 'Run Task');
+    await plait.press(plait.row('stock'), 'Retry');
     await plait.row('stock', 'running').click();
     await expect.poll(() => workbench.terminalText()).toMatch(/^pot.txt:1 needs stirring/m);
     const line = page.locator('.terminal-wrapper.active .xterm-rows > div', {

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { statesOf } from '../support/project';
@@ -11,13 +12,21 @@ const until = (file: string) => `until [ -e "$HOME/${file}" ]; do sleep 0.1; don
 
 const TASKS = [
   { label: 'check the cake', type: 'plait', workflow: 'cake', fresh: true },
-  { label: 'serve', type: 'shell', command: 'touch served', dependsOn: 'check the cake' },
+  { label: 'brew', type: 'plait', workflow: 'tea', fresh: true },
+  {
+    label: 'serve',
+    type: 'shell',
+    command: 'touch served',
+    dependsOn: ['brew', 'check the cake'],
+    dependsOrder: 'sequence',
+  },
   { label: 'just rice', type: 'plait', workflow: 'pots', task: 'rice' },
 ].map((task) => ({ ...task, problemMatcher: [] }));
 
 const files = {
   '.vscode/tasks.json': JSON.stringify({ version: '2.0.0', tasks: TASKS }),
   '.plait/workflows/cake.yaml': 'tasks: [{ id: taste, run: echo good > cake.txt, review: true }]',
+  '.plait/workflows/tea.yaml': 'tasks: [{ id: pour, run: touch tea.txt }]',
   '.plait/workflows/pots.yaml': `tasks:
   - { id: rice, run: '${until('never')}' }
   - { id: beans, run: '${until('soft')}' }
@@ -59,6 +68,9 @@ describe('a task of tasks.json', () => {
     await plait.press(plait.waitingRow('taste'), 'Accept');
     await expect.poll(served).toBe(true);
     expect(await workbench.status('cake')).toMatchObject({ runNumber: 1, state: 'done' });
+    expect((await workbench.status('tea')).runNumber).toBe(1);
+    await rm(join(workbench.folder, '.plait/workflows/tea.yaml'));
+    workbench.plait('land', 'tea', '--mark');
   });
 
   test('stops only its own task when it is terminated', async () => {
@@ -90,10 +102,19 @@ test('Pause shows in the graph at once, and Resume adds nothing to what was aske
   });
 });
 
-test('the play button of a failed task lets the rest follow', async () => {
+test('the play button of a failed task lets the rest follow, and asks about a task that is new', async () => {
   await plait.press(plait.row('toast'), 'Run Workflow');
   await plait.row('toast', 'failed').waitFor();
   provide('knife');
+  const file = '.plait/workflows/toast.yaml';
+  await workbench.write(file, `${files[file]}\n  - { id: jam, run: touch jam.txt }`);
+  await plait.row('jam').waitFor();
+  await plait.press(plait.waitingRow('slice', 'failed'), 'Retry');
+  await workbench.page.getByRole('dialog').getByText('would start too: jam').waitFor();
+  await workbench.answer('Cancel');
+
+  await workbench.write(file, files[file]);
+  await plait.row('jam').waitFor({ state: 'hidden' });
   await plait.press(plait.waitingRow('slice', 'failed'), 'Retry');
   await plait.row('toast', 'done').waitFor();
 });

@@ -134,6 +134,8 @@ describe('an editor of one task', () => {
     await plait.editor.locator('.view-line', { hasText: 'crust' }).click();
     await workbench.page.keyboard.insertText(' meant for the crust');
     await plait.press(plait.waitingRow('filling'), 'Accept');
+    await workbench.answer('Leave Them Out');
+    await workbench.page.getByRole('dialog').getByText('Do you want to save').waitFor();
     await workbench.answer('Cancel');
     await plait.waitingRow('top', 'needs review').waitFor();
     expect(workbench.git('show', 'plait/pie/1/task/filling:pie.txt')).toBe('crust\napple');
@@ -194,11 +196,21 @@ describe('what is done outside the window', () => {
     expect(JSON.stringify(workbench.modelRequests)).not.toContain('Which soup?');
   });
 
+  test('makes a menu that is still open refuse', async () => {
+    await plait.pointAt(plait.row('cook', 'needs review'), 'Accept');
+    workbench.plait('revise', 'soup', 'cook', '--message', 'Add leek.');
+    await plait.request('Turn 7').waitFor();
+    await plait.row('cook', 'needs review').waitFor();
+    await workbench.page.keyboard.press('Enter');
+    await plait.notification('The list had just changed').waitFor();
+    expect(await states('soup')).toEqual({ cook: 'review/requested' });
+  });
+
   test('makes a dialog that is still open refuse', async () => {
     await plait.choose(plait.waitingRow('cook'), 'Skip');
     await workbench.page.getByRole('dialog').getByText('Skip "cook" in run 1').waitFor();
-    workbench.plait('revise', 'soup', 'cook', '--message', 'Add leek.');
-    await plait.request('Turn 7').waitFor();
+    workbench.plait('revise', 'soup', 'cook', '--message', 'Add salt.');
+    await plait.request('Turn 9').waitFor();
     await workbench.answer('Skip');
     await plait.notification('The result of "cook" has changed since it was shown').waitFor();
     expect(await states('soup')).toEqual({ cook: 'review/requested' });

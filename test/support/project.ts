@@ -9,6 +9,7 @@ import { stringify } from 'yaml';
 import { distFolder } from '../../scripts/tools/paths';
 import { findRunner } from '../../src/protocol/connect';
 import type { Method, Params } from '../../src/protocol/requests';
+import { findRunner } from '../../src/protocol/connect';
 import type { RunStatus, TaskStatus } from '../../src/protocol/status';
 import { GitRepository, type Files } from './git-repository';
 import { InProcessPlait, type CliProcess } from './in-process';
@@ -195,6 +196,14 @@ export class Project extends GitRepository {
   async request<M extends Method>(method: M, params: Params<M>) {
     const runner = (await findRunner({ checkout: this.path, commonDir: join(this.path, '.git') }))!;
     return runner.request(method, params).finally(() => runner.close());
+  }
+
+  /** A connection to the runner, for the requests that only the editor makes. */
+  async asEditor() {
+    const checkout = this.path;
+    const runner = (await findRunner({ checkout, commonDir: join(checkout, '.git') }))!;
+    onTestFinished(() => runner.close());
+    return { runner, caller: { checkout, env: this.env } };
   }
 
   async runnerPid() {

@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
 import { errorCode } from '../../common/problem';
@@ -92,12 +93,29 @@ export function registerDecisions(
 
 /** Saves the person's edits in the worktree first, because a decision takes what is on disk. */
 export async function decisionAbout(target: TaskTarget): Promise<Params<'accept'>> {
-  const { id, commit, worktree } = target.task;
-  await saveDocuments(
-    (path) => !!worktree && isInside(path, worktree) && !isLeftOver(vscode.Uri.file(path), target),
-  );
+  const { id, resultId, worktree } = target.task;
+  if (worktree) await saveEdits(target, worktree);
   const caller = await target.workflow.project.caller();
-  return { ...requestAbout(target), task: id, result: commit, caller };
+  return { ...requestAbout(target), task: id, result: resultId, caller };
+}
+
+async function saveEdits(target: TaskTarget, worktree: string): Promise<void> {
+  const leftOver = vscode.workspace.textDocuments
+    .filter(
+      ({ uri, isDirty }) => isDirty && isInside(uri.fsPath, worktree) && isLeftOver(uri, target),
+    )
+    .map(({ fileName }) => fileName);
+  const leaveOut = 'Leave Them Out';
+  const answer =
+    leftOver.length > 0 &&
+    (await confirm(
+      `Do your unsaved edits belong to ${taskName(target)}?`,
+      `You opened ${listed(leftOver.map((file) => relative(worktree, file)))} for an earlier task, whose worktree this one has now.`,
+      leaveOut,
+      'Save Them',
+    ));
+  const leftOut = answer === leaveOut ? leftOver : [];
+  await saveDocuments((path) => isInside(path, worktree) && !leftOut.includes(path));
 }
 
 function taskName(target: TaskTarget): string {

@@ -5,7 +5,7 @@ import { allTasksOf, type RunStatus } from '../../protocol/status';
 import { answered, confirm, notify, runsCommand, withProgress } from '../messages';
 import { oneLine, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { refTo, requestAbout, runName, type RunTarget } from './target';
+import { currentRunOf, refTo, requestAbout, runName, type RunTarget } from './target';
 import { TargetCommands } from './target-commands';
 
 /** What a person does with a finished run. */
@@ -28,7 +28,8 @@ async function sync(target: RunTarget, onto?: string): Promise<void> {
   const after = await withProgress(`Plait: syncing ${name}`, () =>
     project.request('sync', request),
   );
-  if (after.state === run.state && after.integration.commit === run.integration.commit) {
+  const isSame = after.state === run.state && after.integration.commit === run.integration.commit;
+  if (isSame && after.integration.commit !== null) {
     void notify(
       'info',
       `"${name}" already has every commit of ${after.baseBranch ?? 'its base branch'}.`,
@@ -71,16 +72,20 @@ async function land(target: RunTarget): Promise<void> {
   const warning = overridden.length > 0 ? `Accepted, check overridden: ${names}.` : '';
   const picker = { title, prompt: warning ? plainText(warning) : undefined };
   const { options } = await answered(vscode.window.showQuickPick(landingChoices(branch), picker));
-  const shown = { ...requestAbout(target), result: run.integration.commit, branch };
+  const shown = { ...requestAbout(target), branch };
   const request = { ...shown, caller: await project.caller(), ...options };
-  const send = (check: boolean): Promise<RunStatus> =>
-    withProgress(`Plait: landing ${name}`, () => project.request('land', { ...request, check }));
-  const { landing } = await send(true).catch(async (error: unknown) => {
+  const send = ({ integration }: RunStatus, check: boolean): Promise<RunStatus> =>
+    withProgress(`Plait: landing ${name}`, () =>
+      project.request('land', { ...request, result: integration.resultId, check }),
+    );
+  const { landing } = await send(run, true).catch(async (error: unknown) => {
     if (errorCode(error) === 'check-failed') {
+      // What was checked also has the person's commits on the integration branch.
+      const checked = currentRunOf(target.workflow) ?? run;
       const [output, anyway] = ['Show Output', 'Land Without the Check'];
       const question = `The final check fails on the merge with ${branch ?? ''}.`;
       if ((await confirm(question, (error as Error).message, output, anyway)) === anyway)
-        return send(false);
+        return send(checked, false);
       await runsCommand('plait.showOutput', refTo({ ...target, task: run.integration }))();
     } else if (branch && ['base-missing', 'land-conflict'].includes(errorCode(error))) {
       const detail = `${(error as Error).message}\n\nA sync repeats no task. Land again when it is done.`;

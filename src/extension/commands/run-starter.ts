@@ -1,11 +1,11 @@
 import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
-import { count } from '../../common/words';
+import { count, listed } from '../../common/words';
 import { boardSettingsFile } from '../../project/workflow-files';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
-import type { TaskForecast } from '../../protocol/status';
+import { allTasksOf, type TaskForecast } from '../../protocol/status';
 import { chooseAgent, isFullAccess } from '../../workflow/agent-choice';
 import { AGENT_NAMES, TEMPLATE_TASK, type AgentFields, type Workflow } from '../../workflow/model';
 import { confirm, withProgress } from '../messages';
@@ -13,6 +13,7 @@ import { analyzer } from '../language/analyzer';
 import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
+import { currentRunOf } from './target';
 
 export type RunChoice = Pick<Params<'run'>, 'tasks' | 'fresh' | 'keepSelection' | 'runNumber'>;
 
@@ -39,7 +40,8 @@ export class RunStarter {
     await this.#confirmFullAccess(workflow, fullAccessUsers(definition, request.caller));
     const title = `Plait: starting ${name}`;
     const preview = await withProgress(title, () => project.request('preview', request));
-    const order = { ...request, ...(await askHowToGoOn(preview, choice)) };
+    const asked = choice.keepSelection ? await askHowToRetry(workflow, preview, choice) : choice;
+    const order = { ...request, ...(await askHowToGoOn(preview, asked)) };
     return (await withProgress(title, () => project.request('run', order))).preview;
   }
 
@@ -111,6 +113,28 @@ function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[]
   return users;
 }
 
+/** Asks only if tasks would start that the person has held back, or has never asked for. */
+async function askHowToRetry(
+  workflow: ProjectWorkflow,
+  preview: Preview,
+  choice: RunChoice,
+): Promise<RunChoice> {
+  const run = currentRunOf(workflow);
+  const known = new Map(run && allTasksOf(run).map((task) => [task.id, task]));
+  const isUnasked = ({ id, action }: TaskForecast): boolean =>
+    known.has(id) ? known.get(id)?.reason === 'paused' : action === 'run';
+  const others = preview.tasks.filter(isUnasked).map(({ id }) => id);
+  if (others.length === 0) return choice;
+  const alone = 'Run Only This Task';
+  const answer = await confirm(
+    `Go on with all of run ${preview.runNumber} of "${preview.workflow}"?`,
+    `These tasks are new, or were held back, and would start too: ${listed(others)}.`,
+    'Go On with All',
+    alone,
+  );
+  return { ...choice, keepSelection: answer !== alone };
+}
+
 /** Asks only before accepted agent work is given up, or a run goes on from an outdated base. */
 async function askHowToGoOn(preview: Preview, choice: RunChoice): Promise<RunChoice> {
   const discarded = preview.tasks.filter((task) => task.discardsAgentWork).length;
@@ -119,10 +143,10 @@ async function askHowToGoOn(preview: Preview, choice: RunChoice): Promise<RunCho
   if (preview.fresh || (discarded === 0 && !isOutdated)) return choice;
   const lines = previewLines(preview.tasks.filter(({ action }) => action !== 'keep'));
   const more = lines.length - DIALOG_LINES;
-  const listed = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
+  const shown = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
   const paragraphs = [
     movedBaseText(preview),
-    listed.join('\n') || 'Every result is up to date, so nothing would run.',
+    shown.join('\n') || 'Every result is up to date, so nothing would run.',
     'A fresh run starts from the latest commit and does every task again.',
   ];
   const answer = await confirm(

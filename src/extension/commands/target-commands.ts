@@ -32,8 +32,17 @@ const LOOKING: readonly StateCommand[] = [
   'editInWorktree',
 ];
 
-/** These are about one result. */
-const JUDGING: readonly StateCommand[] = ['accept', 'revise', 'redo', 'skip', 'land', 'openBranch'];
+/** These are about one result, or one conflict. */
+const JUDGING: readonly StateCommand[] = [
+  'finish',
+  'finishWhenIdle',
+  'accept',
+  'revise',
+  'redo',
+  'skip',
+  'land',
+  'openBranch',
+];
 
 /**
  * Registers commands that act on a target. It comes from the argument, else from the active

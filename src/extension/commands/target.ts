@@ -19,7 +19,7 @@ export const targetRefSchema = z.object({
   uri: z.string(),
   task: z.string().nullish(),
   runNumber: z.int().optional(),
-  /** The task's commit, or the integration's. Null while there is none. */
+  /** The task's `resultId`, or the integration's. Null while there is none. */
   result: z.string().nullish(),
   /** One file of the task. */
   path: z.string().optional(),
@@ -53,7 +53,7 @@ export function taskTargets(workflows: readonly ProjectWorkflow[]): TaskTarget[]
 }
 
 export function refTo({ workflow, run, task }: CommandTarget): TargetRef {
-  const result = (task ?? run?.integration)?.commit;
+  const result = (task ?? run?.integration)?.resultId;
   return { uri: workflow.uri.toString(), task: task?.id, runNumber: run?.runNumber, result };
 }
 
@@ -156,14 +156,9 @@ function ofRun({ workflow, run }: RunTarget): Applies {
 }
 
 /** Also when the integration has failed or waits: the base branch may have the remedy by now. */
-function canSync({ baseBranch, state, tasks, integration }: RunStatus): boolean {
-  const atRest = state !== 'running' && state !== 'landed' && integration.state !== 'waiting';
-  return baseBranch !== null && atRest && tasks.every(isSettled);
-}
-
-/** Not after Pause or Stop of the whole run, which one task's button must not take back. */
-function canRetry({ hold }: RunStatus, { state, reason }: TaskStatus): boolean {
-  return (state === 'failed' || state === 'stopped') && (!hold || reason === 'crash');
+function canSync({ baseBranch, state, hold, tasks }: RunStatus): boolean {
+  const atRest = state === 'done' || state === 'failed' || state === 'needs-input';
+  return baseBranch !== null && atRest && !hold && tasks.every(isSettled);
 }
 
 function ofTask({ workflow, run, task }: TaskTarget): Applies {
@@ -174,7 +169,7 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
     ...decisions,
     finishWhenIdle: canFinish && task.state === 'running',
     runTask: idle && hasSource(workflow) && task !== run.integration,
-    retry: hasSource(workflow) && canRetry(run, task),
+    retry: hasSource(workflow) && (task.state === 'failed' || task.state === 'stopped'),
     sync: task === run.integration && task.state !== 'accepted' && canSync(run),
     openTerminal: task.live || (task.state === 'review' && task.agent !== null),
     showOutput: task.workedMs > 0 || task.live,

@@ -103,8 +103,8 @@ export class RunFeed implements vscode.Disposable {
   }
 }
 
-function shownOf({ runNumber }: RunStatus, { commit }: TaskStatus): Shown {
-  return { runNumber, result: commit };
+function shownOf({ runNumber }: RunStatus, { resultId }: TaskStatus): Shown {
+  return { runNumber, result: resultId };
 }
 
 function progressOf(target: TaskTarget): TaskProgress {

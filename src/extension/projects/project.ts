@@ -13,7 +13,7 @@ import {
 import type { RunnerClient } from '../../protocol/client';
 import type { Replies } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
-import { isBusy, isFinished, type RunStatus } from '../../protocol/status';
+import { isBusy, type RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
 import { requireTrust, windowSetup } from '../environment';
 import { analyzer } from '../language/analyzer';
@@ -102,7 +102,7 @@ export class Project {
     return existsSync(join(this.root, BOARD_FOLDER)) || this.#isLinked();
   }
 
-  /** Those to show: one without a file, only while its run has something left for a person. */
+  /** Those to show: one without a file, until its run has landed or is removed. */
   get workflows(): readonly ProjectWorkflow[] {
     return this.#workflows.filter(
       (it) => hasSource(it) || !this.#isPutAway(this.statusOf(it.name)),
@@ -193,9 +193,7 @@ export class Project {
 
   #isPutAway(run: RunStatus | undefined): boolean {
     if (!run) return true;
-    const isOver =
-      run.executionMode === 'shared-workspace' ? isFinished(run) : run.state === 'landed';
-    return isOver || this.#memory.get(this.#removalKey(run)) === run.startedAt;
+    return run.state === 'landed' || this.#memory.get(this.#removalKey(run)) === run.startedAt;
   }
 
   #isLinked(): boolean {

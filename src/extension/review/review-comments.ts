@@ -67,7 +67,7 @@ export class ReviewComments implements vscode.Disposable {
 
   #threadsOf(target: TaskTarget): vscode.CommentThread[] {
     return [...this.#saved.keys()].filter(
-      ({ uri }) => isReviewOf(uri, target) && reviewOf(uri)?.result === target.task.commit,
+      ({ uri }) => isReviewOf(uri, target) && reviewOf(uri)?.result === target.task.resultId,
     );
   }
 

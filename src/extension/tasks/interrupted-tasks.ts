@@ -6,78 +6,91 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { notify } from '../messages';
 import { definitionKey } from './definition';
+import type { Resumption } from './run-execution';
 
 const MEMORY_KEY = 'followedTasks';
-const MAX_BUTTONS = 3;
+const MAX_DEPENDENTS = 2;
 
-/** A task that follows a run. `key` is made of its folder and its definition. */
-interface FollowedTask {
+/** A task that follows a run, or has done so until it succeeded. */
+interface KnownTask extends Resumption {
+  /** Made of its folder and its definition. */
   key: string;
   folder: string;
   label: string;
-  runNumber: number;
 }
 
-export class InterruptedTasks {
+export class InterruptedTasks implements vscode.Disposable {
   readonly #memory: vscode.Memento;
-  readonly #followed = new Set<FollowedTask>();
-  /** The runs that tasks are to follow again, by their key. */
-  readonly #resuming = new Map<string, number>();
+  readonly #known = new Map<string, KnownTask>();
+  /** The tasks of the chain that is being resumed, as the last window left them. */
+  readonly #resuming = new Map<string, KnownTask>();
+  readonly #subscription = vscode.tasks.onDidEndTaskProcess(({ exitCode }) => {
+    // The chain has broken, and what runs next is asked for anew.
+    if (exitCode !== 0) this.#resuming.clear();
+  });
 
   constructor(memory: vscode.Memento) {
     this.#memory = memory;
-    const interrupted = memory.get<FollowedTask[]>(MEMORY_KEY, []);
-    if (interrupted.length > 0) this.#save();
-    for (const task of interrupted) this.#announce(task, interrupted);
+    const earlier = memory.get<KnownTask[]>(MEMORY_KEY, []);
+    if (earlier.length > 0) this.#save();
+    for (const task of earlier) if (!task.succeeded) this.#announce(task, earlier);
   }
 
-  /** Returns the function to call when the task has ended as it should. */
-  follow(task: vscode.Task, folder: vscode.WorkspaceFolder, runNumber: number): () => void {
+  /** Returns the function to call when the task ends while the window stays. */
+  follow(
+    task: vscode.Task,
+    folder: vscode.WorkspaceFolder,
+    runNumber: number,
+  ): (success: boolean) => void {
     const key = keyOf(task, folder);
     // A label from tasks.json shows only on the task that VS Code runs.
     const running = vscode.tasks.taskExecutions.find((it) => keyOf(it.task, folder) === key);
     const { name, source } = running?.task ?? task;
     const label = source === task.source ? `${source}: ${name}` : name;
     const followed = { key, folder: folder.uri.toString(), label, runNumber };
-    this.#followed.add(followed);
+    this.#known.set(key, followed);
     this.#save();
-    return () => {
-      this.#followed.delete(followed);
+    return (success) => {
+      if (success) this.#known.set(key, { ...followed, succeeded: true });
+      else this.#known.delete(key);
       this.#save();
     };
   }
 
-  /** The run that this task is to follow again, once. */
-  takeRun(task: vscode.Task, folder: vscode.WorkspaceFolder): number | undefined {
+  /** How far the task had come, if it starts because its chain is resumed. */
+  takeResumption(task: vscode.Task, folder: vscode.WorkspaceFolder): Resumption | undefined {
     const key = keyOf(task, folder);
-    const runNumber = this.#resuming.get(key);
+    const known = this.#resuming.get(key);
     this.#resuming.delete(key);
-    return runNumber;
+    return known;
+  }
+
+  dispose(): void {
+    this.#subscription.dispose();
   }
 
   #save(): void {
-    void this.#memory.update(MEMORY_KEY, [...this.#followed]);
+    void this.#memory.update(MEMORY_KEY, [...this.#known.values()]);
   }
 
-  #announce(task: FollowedTask, all: FollowedTask[]): void {
+  /** VS Code does not say which task the person ran: this one, or one that depends on it. */
+  #announce(task: KnownTask, all: KnownTask[]): void {
     const { label, runNumber } = task;
-    const buttons = tasksToResume(task)
-      .slice(0, MAX_BUTTONS)
-      .map((chosen) => {
-        const resume = (): Thenable<unknown> => {
-          for (const other of all.filter((it) => tasksToResume(it).includes(chosen))) {
-            this.#resuming.set(other.key, other.runNumber);
-          }
-          return vscode.commands.executeCommand('workbench.action.tasks.runTask', chosen);
-        };
-        return [`Resume "${chosen}"`, resume] as const;
-      });
+    const choices = [...dependentsOf(task).slice(-MAX_DEPENDENTS).reverse(), label];
+    const buttons = choices.map((chosen) => {
+      const resume = (): Thenable<unknown> => {
+        const chain = all.filter((it) => [it.label, ...dependentsOf(it)].includes(chosen));
+        for (const each of chain) this.#resuming.set(each.key, each);
+        return vscode.commands.executeCommand('workbench.action.tasks.runTask', chosen);
+      };
+      return [`Resume "${chosen}"`, resume] as const;
+    });
     const text = `The task "${label}" ended with the window, so no task that waited for it will start. Its run ${runNumber} was not stopped.`;
     void notify('warning', text, Object.fromEntries(buttons));
   }
 }
 
-function keyOf({ definition }: vscode.Task, folder: vscode.WorkspaceFolder): string {
+export function keyOf({ definition }: vscode.Task, folder: vscode.WorkspaceFolder): string {
   return `${folder.uri.toString()} ${definitionKey(definition)}`;
 }
 
@@ -86,15 +99,15 @@ const configuredSchema = z.object({
   dependsOn: z.union([z.string().transform((one) => [one]), z.array(z.unknown())]),
 });
 
-/** VS Code does not say which task the person ran. It is one that depends on this, or else this. */
-function tasksToResume({ folder, label }: FollowedTask): string[] {
+/** The labels of all that depend on the task, directly or not. The nearest come first. */
+function dependentsOf({ folder, label }: KnownTask): string[] {
   const settings = vscode.workspace.getConfiguration('tasks', vscode.Uri.parse(folder));
   const configured = settings
     .get<unknown[]>('tasks', [])
     .flatMap((task) => configuredSchema.safeParse(task).data ?? []);
-  const dependentsOf = (name: string): string[] =>
+  const next = (name: string): string[] =>
     configured.filter(({ dependsOn }) => dependsOn.includes(name)).map((task) => task.label);
   const reached = new Set([label]);
-  for (const name of reached) for (const dependent of dependentsOf(name)) reached.add(dependent);
-  return reached.size > 1 ? [...reached].slice(1) : [label];
+  for (const name of reached) for (const dependent of next(name)) reached.add(dependent);
+  return [...reached].slice(1);
 }

@@ -17,16 +17,21 @@ const LAUNCH_MS = 750;
 /** A closing window also closes its tasks, and then this timer is cancelled or never fires. */
 const TERMINATE_GRACE_MS = 1000;
 
+/** One that had succeeded brings its run up to date. Any other follows its run again. Neither starts afresh. */
+export interface Resumption {
+  runNumber: number;
+  succeeded?: true;
+}
+
 interface ExecutionRequest {
   /** With its variables substituted. */
   definition: vscode.TaskDefinition;
   folder: vscode.WorkspaceFolder;
   runs: WorkspaceRuns;
   starter: RunStarter;
-  /** The run to follow instead of starting one. */
-  resumes: number | undefined;
+  resumes: Resumption | undefined;
   /** Called once it follows a run. Returns what to call when that ends, unless the window ends it. */
-  onFollow(runNumber: number): () => void;
+  onFollow(runNumber: number): (success: boolean) => void;
 }
 
 interface Order {
@@ -47,7 +52,7 @@ export class RunExecution implements vscode.Pseudoterminal {
   readonly #seen = new WeakSet<TaskStatus>();
   #started: Promise<Order> | undefined;
   #stopping: NodeJS.Timeout | undefined;
-  #ended: (() => void) | undefined;
+  #ended: ((success: boolean) => void) | undefined;
   #wake: (() => void) | undefined;
 
   readonly onDidWrite = this.#written.event;
@@ -72,7 +77,7 @@ export class RunExecution implements vscode.Pseudoterminal {
     this.#following.abort();
     const stop = async (): Promise<void> => {
       const order = await this.#started?.catch(() => undefined);
-      this.#ended?.();
+      this.#ended?.(false);
       if (order) await takeBack(order);
     };
     this.#stopping = setTimeout(() => void reportingFailure(stop), TERMINATE_GRACE_MS);
@@ -82,7 +87,11 @@ export class RunExecution implements vscode.Pseudoterminal {
     if (data === '\x03') this.close();
   }
 
-  /** The window is going away, which the run outlives. */
+  get hasEnded(): boolean {
+    return this.#following.signal.aborted;
+  }
+
+  /** Lets go of the run without stopping it: the window is going away, or the task starts again. */
   abandon(): void {
     clearTimeout(this.#stopping);
     this.#following.abort();
@@ -91,7 +100,7 @@ export class RunExecution implements vscode.Pseudoterminal {
   async #run(): Promise<number> {
     try {
       const outcome = await this.#follow(await (this.#started = this.#start()));
-      this.#ended?.();
+      this.#ended?.(outcome.success);
       this.#print(outcome.success ? 'Done.' : outcome.why);
       return outcome.success ? EXIT.success : EXIT.failure;
     } catch (error) {
@@ -108,9 +117,12 @@ export class RunExecution implements vscode.Pseudoterminal {
     await runs.refresh();
     const workflow = await runs.projectOf(folder)?.find(name, folder.uri.fsPath);
     if (!workflow) throw new vscode.CancellationError();
-    let runNumber = resumes;
+    let runNumber = resumes?.succeeded ? undefined : resumes?.runNumber;
     if (runNumber === undefined) {
-      const preview = await this.#request.starter.start(workflow, { tasks, fresh });
+      const preview = await this.#request.starter.start(workflow, {
+        tasks,
+        fresh: fresh && !resumes,
+      });
       this.#print(...warningLines(preview.warnings), ...previewLines(preview.tasks), '');
       ({ runNumber } = preview);
     } else {

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { RunStarter } from '../commands/run-starter';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { TASK_TYPE } from './definition';
-import { InterruptedTasks } from './interrupted-tasks';
+import { InterruptedTasks, keyOf } from './interrupted-tasks';
 import { RunExecution } from './run-execution';
 
 /** Lists workflows under Run Task, and runs the `plait` tasks of tasks.json. */
@@ -11,7 +11,7 @@ export function registerTaskProvider(
   starter: RunStarter,
   memory: vscode.Memento,
 ): vscode.Disposable {
-  const executions = new Set<RunExecution>();
+  const executions = new Map<RunExecution, string>();
   const interrupted = new InterruptedTasks(memory);
 
   const taskFor = (
@@ -21,16 +21,22 @@ export function registerTaskProvider(
   ): vscode.Task => {
     // Only the definition that the callback gets has its variables substituted.
     const execution = new vscode.CustomExecution((resolved) => {
+      const key = keyOf(task, folder);
+      // Restart Running Task terminates it first, which must not stop what it now starts.
+      for (const [earlier, its] of executions) {
+        if (its !== key || !earlier.hasEnded) continue;
+        earlier.abandon();
+        executions.delete(earlier);
+      }
       const started = new RunExecution({
         definition: resolved,
         folder,
         runs,
         starter,
-        resumes: interrupted.takeRun(task, folder),
+        resumes: interrupted.takeResumption(task, folder),
         onFollow: (runNumber) => interrupted.follow(task, folder, runNumber),
       });
-      executions.add(started);
-      started.onDidClose(() => executions.delete(started));
+      executions.set(started, key);
       return Promise.resolve(started);
     });
     const task: vscode.Task = new vscode.Task(definition, folder, name, TASK_TYPE, execution, []);
@@ -54,6 +60,7 @@ export function registerTaskProvider(
 
   return new vscode.Disposable(() => {
     provider.dispose();
-    for (const execution of executions) execution.abandon();
+    interrupted.dispose();
+    for (const execution of executions.keys()) execution.abandon();
   });
 }

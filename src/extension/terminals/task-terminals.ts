@@ -7,6 +7,7 @@ import { currentRunOf, keyOf, taskTargets, type TaskTarget } from '../commands/t
 import { TargetCommands } from '../commands/target-commands';
 import type { ProjectWorkflow } from '../projects/project';
 import { showOutput } from '../review/review-commands';
+import { giveTab } from '../review/worktree-tabs';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { fileMentions, type FileMention } from './file-mentions';
 import { TaskScreen } from './task-screen';
@@ -113,7 +114,7 @@ export class TaskTerminals implements vscode.Disposable {
   }
 }
 
-type FileLink = vscode.TerminalLink & FileMention;
+type FileLink = vscode.TerminalLink & FileMention & { owner: TaskTarget };
 
 export function registerTerminalCommands(
   runs: WorkspaceRuns,
@@ -123,9 +124,11 @@ export function registerTerminalCommands(
     new TargetCommands(runs).onTask('openTerminal', (target) => openTerminal(target, terminals)),
     vscode.window.registerTerminalLinkProvider({
       provideTerminalLinks: ({ terminal, line }) => linksIn(line, terminals.targetOf(terminal)),
-      async handleTerminalLink({ path, line, column }: FileLink) {
+      async handleTerminalLink({ path, line, column, owner }: FileLink) {
+        const file = vscode.Uri.file(path);
+        giveTab(file, owner);
         const selection = new vscode.Range(line - 1, column - 1, line - 1, column - 1);
-        await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(path), { selection });
+        await vscode.commands.executeCommand('vscode.open', file, { selection });
       },
     }),
   );
@@ -155,7 +158,7 @@ async function linksIn(line: string, target: TaskTarget | undefined): Promise<Fi
       mention.length,
       "Open in the task's worktree",
     );
-    return found?.isFile() ? [Object.assign(link, mention, { path })] : [];
+    return found?.isFile() ? [Object.assign(link, mention, { path, owner: target })] : [];
   });
   return (await Promise.all(links)).flat();
 }

@@ -32,6 +32,9 @@ interface RowNode extends Partial<TargetRef> {
   /** `row.item` as text, taken before VS Code adds its caches to the objects in it. */
   itemText: string;
   children: RowNode[];
+  /** Counts the runs and results that the row has had before. It is part of the id that VS Code sees. */
+  version?: number;
+  lastResult?: string;
   lazyChildrenLoaded?: true;
   onParentAsked?: () => void;
 }
@@ -58,7 +61,7 @@ export class RowTree implements vscode.Disposable {
     this.view = vscode.window.createTreeView(id, {
       treeDataProvider: {
         onDidChangeTreeData: this.#changed.event,
-        getTreeItem: ({ row }) => this.#treeItemOf(row.item),
+        getTreeItem: (node) => this.#treeItemOf(node),
         // Only `#draw` reveals a row. Without an answer, VS Code does not go on to open the view.
         getParent: (node) => new Promise(() => node.onParentAsked?.()),
         getChildren: async (node) => {
@@ -147,12 +150,12 @@ export class RowTree implements vscode.Disposable {
    * A redraw drops the arguments of an extension's command, so a click on its way would fail
    * (https://github.com/microsoft/vscode/issues/173233). Our command has none: it reads the selection.
    */
-  #treeItemOf(item: RowItem): vscode.TreeItem {
+  #treeItemOf({ row: { item }, version = 0 }: RowNode): vscode.TreeItem {
     const { resourceUri, command } = item;
     const treeItem = resourceUri ? new vscode.TreeItem(resourceUri) : new vscode.TreeItem('');
     const isOurs = command?.command.startsWith('plait.');
     const click = isOurs && { command: { title: command?.title, command: this.#clickCommand } };
-    return Object.assign(treeItem, item, click);
+    return Object.assign(treeItem, item, click, { id: `${version} ${item.id}` });
   }
 
   /** The selection is unknown while its parent is redrawn. Then the click waits for the new rows. */
@@ -171,7 +174,7 @@ function merge(before: RowNode[], rows: Row[]): { nodes: RowNode[]; changed: Row
   const changed: RowNode[] = [];
   let sameList = before.length === rows.length;
   const nodes = rows.map((row, index) => {
-    const node = known.get(row.item.id) ?? { row, itemText: '', children: [] };
+    const node = nodeFor(row, known.get(row.item.id));
     const { item, lazyChildren } = node.row;
     // VS Code expands a row by itself only when it draws the row's parent.
     const expands = row.item.collapsibleState === Expanded && item.collapsibleState !== Expanded;
@@ -182,9 +185,20 @@ function merge(before: RowNode[], rows: Row[]): { nodes: RowNode[]; changed: Row
     const below = merge(node.children, row.children ?? []);
     if (itemText !== node.itemText || reloads || !below.changed) changed.push(node);
     else changed.push(...below.changed);
+    node.lastResult = row.ref?.result ?? node.lastResult;
     return Object.assign(node, row.ref, { row, itemText, children: below.nodes });
   });
   return { nodes, changed: sameList && changed.length <= MAX_SINGLE_REDRAWS ? changed : null };
+}
+
+/** Another run or result gets another node, so that a menu that is still open cannot act on it. */
+function nodeFor(row: Row, known: RowNode | undefined): RowNode {
+  const blank = { row, itemText: '', children: [] };
+  if (!known) return blank;
+  const differ = (a: unknown, b: unknown): boolean => !!a && !!b && a !== b;
+  const isReplaced =
+    differ(known.runNumber, row.ref?.runNumber) || differ(known.lastResult, row.ref?.result);
+  return isReplaced ? { ...blank, version: (known.version ?? 0) + 1 } : known;
 }
 
 async function childrenOf(node: RowNode): Promise<RowNode[]> {

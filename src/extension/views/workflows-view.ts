@@ -63,7 +63,7 @@ async function removeWorkflow(target: RunTarget): Promise<void> {
   const { workflow, run } = target;
   await confirm(
     `Remove ${runName(target)} from the Plait view?`,
-    'It has not landed. Its branches and snapshots stay, and `plait status` still shows it. It comes back with its file.',
+    'Its branches and snapshots stay, and `plait status` still shows it. It comes back with its file.',
     'Remove',
   );
   await workflow.project.remove(run);

@@ -25,7 +25,7 @@ const ROOM_TO_GROW = 50;
 export async function planBoardRun(
   runs: Runs,
   { blank, header, current }: { blank: Plan; header: RunHeader; current: Run | undefined },
-  options: Params<'run'>['board'],
+  { board: options, keepSelection }: Pick<Params<'run'>, 'board' | 'keepSelection'>,
 ): Promise<{ plan: Plan; warnings: Diagnostic[] }> {
   const [template, integration] = blank.tasks;
   if (!template || !integration) throw new Error('The settings gave no template for tasks.');
@@ -36,13 +36,15 @@ export async function planBoardRun(
   const board = await new BoardStore(resolve(mainCheckout, folder)).read();
   const run = current ?? createRun(header);
   const accepted = [...syncStatesOf(run).values()].filter(({ kind }) => kind === 'accepted').length;
-  const limit = Math.min(MAX_TASKS, accepted + (options?.maxTasks ?? Infinity));
+  const kept = keepSelection ? current?.settings.board?.maxTasks : undefined;
+  const limit = kept ?? Math.min(MAX_TASKS, accepted + (options?.maxTasks ?? Infinity));
   const members = membersOf(board, run, { maxTasks: limit, asked: true });
   if (!current && members.length === 0) throw nothingToRun(board);
 
   const earlier = new EarlierResults(runs, header);
   await earlier.lookUp(members);
-  const maxTasks = options?.maxTasks ? limit : Math.min(limit, members.length + ROOM_TO_GROW);
+  const maxTasks =
+    (kept ?? options?.maxTasks) ? limit : Math.min(limit, members.length + ROOM_TO_GROW);
   const settings = { ...blank.settings, board: { folder, maxTasks, template } };
   return {
     plan: boardPlan(members, { settings, integration, header, earlier }),

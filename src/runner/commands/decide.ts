@@ -143,6 +143,7 @@ export async function finish(runs: Runs, request: Params<'finish'>): Promise<Run
     itself && (await isInsideTask(runs, caller))
       ? controller.requireLaunchContext()
       : await admit(runs, controller, caller);
+  requireResult(request.result, statusOfTask(controller.status, id));
   requireAction(controller, id, 'finish');
   controller.launchContext = launchContext;
 

@@ -79,7 +79,7 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     ? await planBoardRun(
         runs,
         { blank: written, header, current: current?.run },
-        await boardOptionsOf(repository, request),
+        { ...request, board: await boardOptionsOf(repository, request) },
       )
     : { plan: written, warnings: [] as Diagnostic[] };
   const ids = plan.tasks.map(({ id }) => id);

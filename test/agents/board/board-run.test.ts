@@ -111,6 +111,17 @@ test('a board run keeps its claims and results through decisions, a crash and la
   ]);
   expect((await project.plait('logs', 'board', '1')).stdout).toContain('Done.');
 
+  // The editor's Retry keeps the limit.
+  const { runner, caller } = await project.asEditor();
+  const retry = { workflow: 'board', file: join(project.path, '.plait', 'board.yaml'), caller };
+  const { tasks } = await runner.request('preview', {
+    ...retry,
+    tasks: ['1'],
+    fresh: false,
+    keepSelection: true,
+  });
+  expect(tasks.map(({ id }) => id)).toEqual(['1', '2', '@integration']);
+
   // A lease that is running out during a review is renewed, and an edit starts nothing.
   await board.update(1, { description: 'Second thoughts.' });
   await board.claim({ id: 1, owner: 'plait board run 1', leaseMs: 60_000 });
