@@ -86,7 +86,9 @@ describe('a run at work', () => {
     expect(await widths()).toEqual(takenBack);
     expect(await text()()).toMatch(WHOLE);
     await second.page.close();
+  });
 
+  test('shows its terminal whole after a reload', async () => {
     await workbench.reload();
     await plait.row('Write the server').click();
     await expect.poll(text()).toMatch(WHOLE);
