@@ -9,7 +9,6 @@ import { stringify } from 'yaml';
 import { distFolder } from '../../scripts/tools/paths';
 import { findRunner } from '../../src/protocol/connect';
 import type { Method, Params } from '../../src/protocol/requests';
-import { findRunner } from '../../src/protocol/connect';
 import type { RunStatus, TaskStatus } from '../../src/protocol/status';
 import { GitRepository, type Files } from './git-repository';
 import { InProcessPlait, type CliProcess } from './in-process';
@@ -198,12 +197,8 @@ export class Project extends GitRepository {
     return runner.request(method, params).finally(() => runner.close());
   }
 
-  /** A connection to the runner, for the requests that only the editor makes. */
-  async asEditor() {
-    const checkout = this.path;
-    const runner = (await findRunner({ checkout, commonDir: join(checkout, '.git') }))!;
-    onTestFinished(() => runner.close());
-    return { runner, caller: { checkout, env: this.env } };
+  get caller() {
+    return { checkout: this.path, env: this.env };
   }
 
   async runnerPid() {

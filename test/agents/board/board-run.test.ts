@@ -112,9 +112,9 @@ test('a board run keeps its claims and results through decisions, a crash and la
   expect((await project.plait('logs', 'board', '1')).stdout).toContain('Done.');
 
   // The editor's Retry keeps the limit.
-  const { runner, caller } = await project.asEditor();
+  const { caller } = project;
   const retry = { workflow: 'board', file: join(project.path, '.plait', 'board.yaml'), caller };
-  const { tasks } = await runner.request('preview', {
+  const { tasks } = await project.request('preview', {
     ...retry,
     tasks: ['1'],
     fresh: false,

@@ -5,9 +5,9 @@ test('a result without a commit is told from the next one too', async () => {
   const tasks = [{ id: 'a', run: 'true', review: true }];
   const project = useProject({ executionMode: 'shared-workspace', tasks });
   const [first, second] = [await project.run(3), await project.decide(3, 'redo', 'a')];
-  const { runner, caller } = await project.asEditor();
+  const { caller } = project;
   const accept = (seen: typeof first) =>
-    runner.request('accept', {
+    project.request('accept', {
       workflow: 'flow',
       caller,
       task: 'a',
@@ -29,9 +29,9 @@ test("a conflict's Finish does not reach the work that follows it", async () => 
     ],
   });
   const { resultId, worktree } = taskIn(await project.run(3), 'c');
-  const { runner, caller } = await project.asEditor();
+  const { caller } = project;
   const finish = () =>
-    runner.request('finish', {
+    project.request('finish', {
       workflow: 'flow',
       caller,
       task: 'c',
