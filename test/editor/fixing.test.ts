@@ -40,12 +40,15 @@ const shown = (selector: string, hasText: string | RegExp) =>
 const problem = (words: string) => shown('.markers-panel .monaco-list-row', words);
 const offers = () => workbench.page.locator('.action-widget .monaco-list-row.action');
 
-async function askForFixes(line: number, column: number) {
+/** The bulb for a preferred fix is another, so the one of the fix before does not pass for it. */
+const BULBS = { preferred: 'lightbulb-autofix', plain: 'light-bulb' };
+
+async function askForFixes(line: number, column: number, bulb: keyof typeof BULBS) {
   await workbench.page.keyboard.press('Control+g');
   await workbench.page.locator('.quick-input-widget input.input').fill(`:${line}:${column}`);
   await workbench.pick(`line ${line}`);
   await shown('.statusbar-item', `Ln ${line}, Col ${column}`).waitFor();
-  await workbench.page.locator('.monaco-editor.focused [class*="codicon-light"]').waitFor();
+  await workbench.page.locator(`.monaco-editor.focused .codicon-${BULBS[bulb]}`).waitFor();
   await workbench.page.keyboard.press('Control+Period');
   await offers().first().waitFor();
   return (await offers().allInnerTexts()).map((text) => text.trim());
@@ -56,17 +59,19 @@ test('a syntax error, a missing unit and a script each have their fixes', async 
   await workbench.command('Problems: Focus on Problems View');
   await workbench.openFile(TYPOS);
   await shown('.view-line', 'timeout').waitFor();
-  expect(await askForFixes(3, 13)).toEqual(['Put the text in quotes']);
+  expect(await askForFixes(3, 13, 'preferred')).toEqual(['Put the text in quotes']);
   await keyboard.press('Enter');
 
   await problem('must be a duration').waitFor();
-  expect(await askForFixes(4, 14)).toEqual(['s', 'm', 'h'].map((unit) => `Change to "30${unit}"`));
+  expect(await askForFixes(4, 14, 'plain')).toEqual(
+    ['s', 'm', 'h'].map((unit) => `Change to "30${unit}"`),
+  );
   await workbench.screenshot('quick-fixes');
   await keyboard.press('ArrowDown');
   await keyboard.press('Enter');
   await shown('.markers-panel', 'No problems').waitFor();
 
-  expect(await askForFixes(8, 8)).toEqual(['Start with "set -e"']);
+  expect(await askForFixes(8, 8, 'preferred')).toEqual(['Start with "set -e"']);
   await workbench.screenshot('quick-fix-hint');
   await keyboard.press('Enter');
   await shown('.view-line', /set\s-e/).waitFor();

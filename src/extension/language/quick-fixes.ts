@@ -12,10 +12,18 @@ const LONGEST_TRIED_UNASKED = 30_000;
 /** Of those in a selection. */
 const MAX_PROBLEMS = 10;
 
+interface Tries {
+  state: string;
+  byDiagnostic: Map<string, Promise<QuickFix[]>>;
+}
+
 export class QuickFixes implements vscode.CodeActionProvider {
   readonly #problems: Problems;
-  /** For as long as the text and the findings about it stay the same. */
-  readonly #tried = new WeakMap<Diagnostic, { version: number; fixes: QuickFix[] }>();
+  /**
+   * VS Code drops a slow answer when the markers are refreshed, which brings equal diagnostics anew.
+   * So a try is shared by all who ask, for as long as the text and its number of problems hold.
+   */
+  readonly #tried = new WeakMap<vscode.TextDocument, Tries>();
 
   constructor(problems: Problems) {
     this.#problems = problems;
@@ -40,17 +48,33 @@ export class QuickFixes implements vscode.CodeActionProvider {
       .filter((diagnostic) => markerOf(diagnostic).range.intersection(selection))
       .slice(0, MAX_PROBLEMS);
 
+    const state = `${version} ${found?.length}`;
     const actions: vscode.CodeAction[] = [];
     for (const diagnostic of selected) {
-      let tried = this.#tried.get(diagnostic);
-      if (tried?.version !== version) {
-        tried = { version, fixes: await this.#problems.fixesFor(document, diagnostic) };
-        this.#tried.set(diagnostic, tried);
-      }
-      if (token.isCancellationRequested || document.version !== version) return [];
-      actions.push(...tried.fixes.map((fix) => actionOf(fix, diagnostic, document)));
+      if (token.isCancellationRequested || document.version !== version) break;
+      const fixes = await this.#fixesFor(document, state, diagnostic);
+      actions.push(...fixes.map((fix) => actionOf(fix, diagnostic, document)));
     }
-    return actions;
+    return document.version === version ? actions : [];
+  }
+
+  #fixesFor(
+    document: vscode.TextDocument,
+    state: string,
+    diagnostic: Diagnostic,
+  ): Promise<QuickFix[]> {
+    const known = this.#tried.get(document);
+    const tries: Tries = known?.state === state ? known : { state, byDiagnostic: new Map() };
+    this.#tried.set(document, tries);
+    const key = JSON.stringify(diagnostic);
+    const fixes =
+      tries.byDiagnostic.get(key) ??
+      this.#problems.fixesFor(document, diagnostic).catch((error: unknown) => {
+        tries.byDiagnostic.delete(key);
+        throw error;
+      });
+    tries.byDiagnostic.set(key, fixes);
+    return fixes;
   }
 }
 
