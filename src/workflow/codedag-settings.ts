@@ -65,7 +65,7 @@ function isReviewed(acceptance: string | undefined): boolean | undefined {
 function readSettings(file: SettingsFile): { data: SettingsData; diagnostics: Diagnostic[] } {
   const ofWorkflow = (severity: Diagnostic['severity'], message: string): Diagnostic => ({
     severity,
-    code: severity === 'error' ? 'invalid-settings' : 'unknown-setting',
+    code: severity === 'error' ? 'invalid-settings' : 'ignored-setting',
     message,
     ...FILE_START,
   });
@@ -90,19 +90,24 @@ function readData(text: string, report: Report): SettingsData | null {
     return null;
   }
   const { root } = tree;
-  // Emptiness may be what is left of a review gate, so it is not taken for "no setting".
-  if (root?.kind !== 'mapping') {
+  // Emptiness may be what is left of a review gate, so it does not pass in silence.
+  if (!root) {
+    const message = 'The file has no settings. Write {} if that is meant.';
+    report.warn({ start: 0, end: 0 }, 'empty', message);
+    return null;
+  }
+  if (root.kind !== 'mapping') {
     const message =
       'The settings are one object. Put them between { and }, even if there are none.';
-    report.error(root ?? { start: 0, end: 0 }, 'syntax', message);
+    report.error(root, 'syntax', message);
     return null;
   }
   for (const { key, value } of root.entries) {
     if (!FIELDS.find(key.text) || !isBlank(resolve(value))) continue;
-    report.error(
+    report.warn(
       value,
-      'invalid-value',
-      `${quote(key.text)} is empty. Give it a value, or remove it.`,
+      'empty',
+      `${quote(key.text)} is empty, and has no effect. Give it a value, or remove it.`,
     );
   }
   // CodeDAG only warns of these too, and a later version of it may have more settings.

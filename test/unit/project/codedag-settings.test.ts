@@ -118,8 +118,6 @@ test.each([
   ['{ "availableAgents": ["claude", "gemini"] }', ':1:33: ', 'claude or codex'],
   ['{ "availableAgents": [] }', ':1:22: ', 'or be removed'],
   ['{ "dagAutoAccepted": "none", "dagAutoAccepted": "done" }', ':1:30: ', 'Keep one'],
-  ['{ "dagAutoAccepted": null }', ':1:22: ', 'Give it a value'],
-  ['', ':1:1: ', 'between { and }'],
   ['[]', ':1:1: ', 'between { and }'],
   ['['.repeat(500), ':1:101: ', '100'],
   [Buffer.from('\uFEFF{}', 'utf16le'), ' is not UTF-8', 'Save it again'],
@@ -140,6 +138,16 @@ test('a broken link to the settings is not taken for their absence', async () =>
     diagnostics: [{ code: 'invalid-settings' }],
   });
 });
+
+test.each(['', '// "maxConcurrency": 9', '{ "dagAutoAccepted": null }'])(
+  'local settings of %j get a warning, and override nothing',
+  async (text) => {
+    expect(await load({ [SHARED]: TEAM, [LOCAL]: text })).toMatchObject({
+      workflow: { maxConcurrency: 2, finalReview: true },
+      diagnostics: [{ severity: 'warning', code: 'ignored-setting' }],
+    });
+  },
+);
 
 test('a mistyped setting gets a warning', async () => {
   const { workflow, diagnostics } = await load({ [SHARED]: '{ "taskAutoAcepted": "none" }' });
