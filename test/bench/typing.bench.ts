@@ -1,80 +1,44 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { writeFiles } from '../../scripts/tools/new-repository';
+import { afterAll, beforeAll, test } from 'vitest';
 import prepareEditor from '../support/prepare-editor';
 import { openWorkbench, type Workbench } from '../support/workbench';
+import { watchHost } from './host-watch';
 import { layered } from './layered';
 import { median, reportLimit } from './results';
 
 const KEYS = 30;
 const SETTLE_MS = 5000;
-/** As someone types who looks at each outcome, and as someone who does not. */
+/** Between the keys of someone who looks at each outcome, and of someone who does not. */
 const [SLOW_MS, FAST_MS] = [400, 120];
-const PAUSES = '.pauses';
-
-/** A second extension in the same host. It notes each time that its timer comes late. */
-const WATCH = `
-const { appendFileSync } = require('node:fs');
-exports.activate = () => {
-  const file = require('vscode').workspace.workspaceFolders[0].uri.fsPath + '/.git/${PAUSES}';
-  let last = performance.now();
-  setInterval(() => {
-    const pause = performance.now() - last;
-    if (pause > 10) appendFileSync(file, pause + '\\n');
-    last = performance.now();
-  }, 2);
-};`;
 
 let workbench: Workbench;
+let noted: Awaited<ReturnType<typeof watchHost>>;
 
 beforeAll(async () => {
   await prepareEditor();
-  workbench = await openWorkbench({
-    files: { '.plait/workflows/first.yaml': layered(4) },
-    allBuiltIns: true,
-  });
+  const files = { '.plait/workflows/first.yaml': layered(4) };
+  workbench = await openWorkbench({ files, allBuiltIns: true });
+  noted = await watchHost(workbench);
 });
 afterAll(() => workbench.close());
 
-async function installWatch() {
-  const folder = join(workbench.profile, 'extensions');
-  const manifest = {
-    publisher: 'bench',
-    name: 'watch',
-    version: '1.0.0',
-    engines: { vscode: '^1.0.0' },
-  };
-  const installed = JSON.parse(await readFile(join(folder, 'extensions.json'), 'utf8')) as object[];
-  const location = { scheme: 'file', path: join(folder, 'watch') };
-  installed.push({ identifier: { id: 'bench.watch' }, version: '1.0.0', location });
-  await writeFiles(folder, {
-    'watch/package.json': JSON.stringify({ ...manifest, main: 'main.js', activationEvents: ['*'] }),
-    'watch/main.js': WATCH,
-    'extensions.json': JSON.stringify(installed),
-  });
-  await workbench.reload();
-  // Starting the extensions is a pause of its own, which also shows that the watch is at work.
-  await expect
-    .poll(() => workbench.read(`.git/${PAUSES}`).catch(() => ''), { timeout: 30_000 })
-    .not.toBe('');
-}
-
 /** Leaves the cursor after the first dependency of the task in the middle. */
-async function open(size: number) {
+async function open(size: number, { isWorkflow = true } = {}) {
   const { page } = workbench;
-  const file = `.plait/workflows/size-${size}.yaml`;
+  const file = isWorkflow ? `.plait/workflows/size-${size}.yaml` : 'other.yaml';
   const text = layered(size, (i) => ({
     prompt: `Write part ${i}, as docs/plan.md says.\nTest it.\n`,
   }));
+  const line = text.split('\n').indexOf(`  - id: t${size / 2}`) + 4;
   await workbench.command('View: Close All Editors');
   await workbench.write(file, text);
   await workbench.openFile(file);
-  await page.locator('.codelens-decoration a', { hasText: 'Open Graph' }).waitFor();
+  const sign = isWorkflow ? '.codelens-decoration a' : '.editor-instance .view-line';
+  await page.locator(sign).first().waitFor();
   await page.keyboard.press('Control+g');
-  await page.keyboard.type(String(text.split('\n').indexOf(`  - id: t${size / 2}`) + 4));
-  await page.keyboard.press('Enter');
+  await page.locator('.quick-input-widget input.input').fill(`:${line}`);
+  await workbench.pick(`line ${line}`);
+  await delay(SETTLE_MS);
   await page.keyboard.press('End');
 }
 
@@ -106,61 +70,59 @@ async function keyToDiagnostics(key: string, isMarked: boolean) {
 
 async function medianKey(size: number) {
   await open(size);
-  await delay(SETTLE_MS);
   const times: number[] = [];
-  for (let count = 0; count < KEYS; count++) {
-    await delay(SLOW_MS);
-    times.push(
-      await (count % 2 ? keyToDiagnostics('Backspace', false) : keyToDiagnostics('x', true)),
-    );
-  }
-  console.log(size, times.map(Math.round).join(' '));
+  const checks = await noted('checks', async () => {
+    for (let count = 0; count < KEYS; count++) {
+      const isWrong = count % 2 === 0;
+      times.push(await keyToDiagnostics(isWrong ? 'x' : 'Backspace', isWrong));
+      await delay(SLOW_MS);
+    }
+  });
+  console.log(size, times.map(Math.round).join(' '), '|', checks.map(Math.round).join(' '));
   await workbench.page.keyboard.press('Control+s');
-  return median(times);
+  return { onScreen: median(times), inHost: median(checks) };
 }
 
 test('from a key to its diagnostics', async () => {
-  const baseline = { what: '10 tasks', value: await medianKey(10) };
-  const what = 'From a key to its diagnostics, 1,000 tasks';
-  reportLimit({ what, value: await medianKey(1000) }, 50, baseline);
+  const [few, many] = [await medianKey(10), await medianKey(1000)];
+  const report = (what: string, part: keyof typeof few) =>
+    reportLimit({ what, value: many[part] }, 50, { what: '10 tasks', value: few[part] });
+  report('From a key to its mark on the screen, 1,000 tasks', 'onScreen');
+  report('Of that, from the extension host’s change to its diagnostics', 'inHost');
 });
 
-/** Opens the file, types a dependency and a field with their completions, and saves. */
-async function longestPause(size: number) {
+/** While a dependency is typed with its completions, then a field, and the file is saved. */
+async function longestPause(isWorkflow: boolean) {
   const { page } = workbench;
-  await workbench.write(`.git/${PAUSES}`, '0\n');
-  await open(size);
-  await page.keyboard.type('\n- t', { delay: FAST_MS });
-  await page.keyboard.press('Control+Space');
-  await page
-    .locator('.suggest-widget .monaco-list-row:visible')
-    .first()
-    .waitFor({ timeout: 15000 })
-    .catch(() => console.log('NO SUGGEST'));
-  await workbench.screenshot(`bench-suggest-${size}`);
-  await page.keyboard.type('1x', { delay: FAST_MS });
-  await page.keyboard.press('Escape');
-  await page.keyboard.press('Enter');
-  await page.keyboard.press('Shift+Tab');
-  await page.keyboard.type('description: Typed without a pause', { delay: FAST_MS });
-  await page.locator('.squiggly-error').first().waitFor();
-  await page.keyboard.press('Control+s');
-  await delay(SETTLE_MS);
-  await workbench.screenshot(`bench-typing-${size}`);
-  const pauses = (await workbench.read(`.git/${PAUSES}`)).trim().split('\n').map(Number);
+  await open(10_000, { isWorkflow });
+  const pauses = await noted('pauses', async () => {
+    await page.keyboard.type('\n- t', { delay: FAST_MS });
+    await page.keyboard.press('Control+Space');
+    await page
+      .locator('.suggest-widget.visible .monaco-list-row')
+      .first()
+      .waitFor({ timeout: 20_000 })
+      .catch(() => console.log('NO SUGGEST'));
+    await page.keyboard.type('1x', { delay: FAST_MS });
+    for (const key of ['Escape', 'ArrowDown', 'End', 'Enter', 'Shift+Tab'])
+      await page.keyboard.press(key);
+    await page.keyboard.type('description: Typed without a pause', { delay: FAST_MS });
+    if (isWorkflow) await page.locator('.squiggly-error').first().waitFor();
+    await page.keyboard.press('Control+s');
+    await delay(SETTLE_MS);
+  });
   console.log(
-    size,
     pauses
       .filter((it) => it > 30)
       .map(Math.round)
       .join(' '),
   );
-  return Math.max(...pauses);
+  return Math.max(0, ...pauses);
 }
 
 test('pauses of the extension host', async () => {
-  await installWatch();
-  const baseline = { what: '20 tasks', value: await longestPause(20) };
+  const baseline = { what: 'the same text, not as a workflow', value: await longestPause(false) };
   const what = 'The extension host’s longest pause while one types among 10,000 tasks';
-  reportLimit({ what, value: await longestPause(10_000) }, 100, baseline);
+  reportLimit({ what, value: await longestPause(true) }, 100, baseline);
+  await workbench.screenshot('bench-typing');
 });

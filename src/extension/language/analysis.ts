@@ -46,11 +46,6 @@ export interface NamedTask {
   references: TextSpan[];
 }
 
-export interface TaskSummary {
-  tasks: { id: string; title: string }[];
-  errors: number;
-}
-
 type Parsed = ParsedWorkflow & { settings: ProjectSettings };
 let latest: { source: Source; parsed: Parsed } | undefined;
 /** The latest without a syntax error. */
@@ -59,7 +54,7 @@ let readable: typeof latest;
 /** Up to this many tasks, checking all of them takes less than a frame. */
 const FEW_TASKS = 100;
 /** Handing a longer list to VS Code would hold up the extension host. */
-const MOST_LISTED = 2000;
+const MOST_LISTED = 1000;
 
 /** After a key, several features ask about the same text. */
 async function parse(source: Source): Promise<Parsed> {
@@ -151,7 +146,9 @@ export const analysis = {
     return { workflow, diagnostics };
   },
 
-  async summarize(file: string): Promise<TaskSummary> {
+  async summarize(
+    file: string,
+  ): Promise<{ tasks: { id: string; title: string }[]; errors: number }> {
     const { workflow, diagnostics } = await loadWorkflow(file, null);
     const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
     return { tasks: workflow?.tasks.map(({ id, title }) => ({ id, title })) ?? [], errors };
