@@ -25,7 +25,7 @@ afterAll(() => workbench.close());
 /** Leaves the cursor after the first dependency of the task in the middle. */
 async function open(size: number, { isWorkflow = true } = {}) {
   const { page } = workbench;
-  const file = isWorkflow ? `.plait/workflows/size-${size}.yaml` : 'other.yaml';
+  const file = isWorkflow ? `.plait/workflows/size-${size}.yaml` : 'other/text.yaml';
   const text = layered(size, (i) => ({
     prompt: `Write part ${i}, as docs/plan.md says.\nTest it.\n`,
   }));
@@ -78,7 +78,6 @@ async function medianKey(size: number) {
       await delay(SLOW_MS);
     }
   });
-  console.log(size, times.map(Math.round).join(' '), '|', checks.map(Math.round).join(' '));
   await workbench.page.keyboard.press('Control+s');
   return { onScreen: median(times), inHost: median(checks) };
 }
@@ -98,11 +97,8 @@ async function longestPause(isWorkflow: boolean) {
   const pauses = await noted('pauses', async () => {
     await page.keyboard.type('\n- t', { delay: FAST_MS });
     await page.keyboard.press('Control+Space');
-    await page
-      .locator('.suggest-widget.visible .monaco-list-row')
-      .first()
-      .waitFor({ timeout: 20_000 })
-      .catch(() => console.log('NO SUGGEST'));
+    if (isWorkflow)
+      await page.locator('.suggest-widget .monaco-list-row:visible').first().waitFor();
     await page.keyboard.type('1x', { delay: FAST_MS });
     for (const key of ['Escape', 'ArrowDown', 'End', 'Enter', 'Shift+Tab'])
       await page.keyboard.press(key);
@@ -111,12 +107,6 @@ async function longestPause(isWorkflow: boolean) {
     await page.keyboard.press('Control+s');
     await delay(SETTLE_MS);
   });
-  console.log(
-    pauses
-      .filter((it) => it > 30)
-      .map(Math.round)
-      .join(' '),
-  );
   return Math.max(0, ...pauses);
 }
 
