@@ -70,7 +70,9 @@ function reportIssue(
 function quotingOf(node: List | Mapping, key: string, text: string): Fixes {
   const source = text.slice(node.start, node.end);
   const isCommand = COMMAND_KEYS.includes(key);
-  if (isCommand && isShellTest(source)) return { fix: { putInQuotes: true } };
+  // The inner half of `[[ -n $X ]]` is another test, which passes even if X is empty.
+  const isHalf = text[node.start - 1] === '[' && text[node.end] === ']';
+  if (isCommand && isShellTest(source)) return isHalf ? {} : { fix: { putInQuotes: true } };
   // A list of commands in quotes is no command, and neither is JSON.
   const mayBeText = isCommand ? node.kind === 'mapping' : PROSE_KEYS.includes(key);
   return mayBeText && !/\n|^[[{]\s*"/.test(source)

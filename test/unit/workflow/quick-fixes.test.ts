@@ -136,6 +136,7 @@ test.each([
   yaml('run: [make, make test]'),
   yaml('prompt: "Fix this: now'),
   yaml('check: [make'),
+  yaml('check: [[ -n $X ]]'),
   yaml('prompt: *missing'),
   yaml('prompt: Go\n  review: true'),
   yaml('outputs: src/{a,b}.ts'),
