@@ -47,20 +47,24 @@ export function commentLines({ text }: CommentedText, comments: TextSpan[], at: 
 }
 
 const COMMENTED_OUT_TASK = /^(#|\/\/)\s*(-\s+[\w-]+:|(-\s+)?\{)/;
+/** Indented after its `#`, it goes on from the line above, as a field that is commented out does. */
+const CONTINUATION = /^#( {3}| {2}[a-z]\w*:)/;
 
 /**
  * Where a member starts with its comments: those right above it and in line with it. One that an
  * empty line sets apart is a heading, and a task that is commented out is about nothing else.
  */
 export function startWithComments({ text, comments }: CommentedText, memberStart: number): number {
-  let start = memberStart;
+  let [start, below] = [memberStart, memberStart];
   const last = comments.findLastIndex(({ end }) => end <= memberStart);
   for (let index = last, comment; (comment = comments[index]); index--) {
-    const gap = text.slice(comment.end, start);
+    const gap = text.slice(comment.end, below);
     if (!/^[ \t]*(\r?\n[ \t]*)?$/.test(gap) || !startsLine(text, comment.start)) break;
-    if (gap.includes('\n') && padTo(text, comment.start) !== padTo(text, start)) break;
-    if (COMMENTED_OUT_TASK.test(text.slice(comment.start, comment.end))) return memberStart;
-    start = comment.start;
+    if (gap.includes('\n') && padTo(text, comment.start) !== padTo(text, below)) break;
+    const source = text.slice(comment.start, comment.end);
+    if (COMMENTED_OUT_TASK.test(source)) return memberStart;
+    below = comment.start;
+    if (!CONTINUATION.test(source)) start = below;
   }
   return start;
 }

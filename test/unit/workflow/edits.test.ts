@@ -173,6 +173,16 @@ test('a removed task takes its own comments, and leaves all others', () => {
 `);
 });
 
+test.each(['  #  timeout: 5m\n', '  #   description: |\n  #     Not now.\n'])(
+  'a removed task leaves %j to the task above',
+  (field) => {
+    const above = `tasks:\n  - id: a\n    run: x\n${field}`;
+    const own = '  # About b:\n  #   input: none\n';
+    expect(edited(`${above}  - id: b\n`, remove('b'))).toBe(above);
+    expect(edited(`${above}${own}  - id: b\n`, remove('b'))).toBe(above);
+  },
+);
+
 test('a new first field does not part a key from the comment above it', () => {
   const text = 'defaults:\n  # For now.\n  timeout: 5m\n';
   expect(edited(text, set(null, 'defaults.agent', 'codex'))).toBe(
