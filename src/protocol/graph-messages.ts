@@ -1,26 +1,26 @@
 /** What the graph editor's webview and the extension say to each other. */
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { GraphEdit, Placement } from '../workflow/edits/graph-edit';
 import type { AgentName, Diagnostic, Instruction } from '../workflow/model';
 import type { PartialWorkflow } from '../workflow/partial-workflow';
 import type { TaskStatus } from './status';
 
-const id = z.string().min(1);
+const id = z.string().check(z.minLength(1));
 const edge = { from: id, to: id };
-const change = z.object({ path: z.array(z.string()).min(1), value: z.json() });
+const change = z.object({ path: z.array(z.string()).check(z.minLength(1)), value: z.json() });
 
 const graphEdit = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('add-task'), id, dependencies: id.array(), dependents: id.array() }),
-  z.object({ kind: z.literal('remove'), tasks: id.array(), edges: z.object(edge).array() }),
+  z.object({ kind: z.literal('add-task'), id, dependencies: z.array(id), dependents: z.array(id) }),
+  z.object({ kind: z.literal('remove'), tasks: z.array(id), edges: z.array(z.object(edge)) }),
   z.object({ kind: z.literal('connect'), ...edge }),
   z.object({ kind: z.literal('insert-on-edge'), id, ...edge }),
-  z.object({ kind: z.literal('duplicate'), copies: z.object({ of: id, id }).array() }),
+  z.object({ kind: z.literal('duplicate'), copies: z.array(z.object({ of: id, id })) }),
   z.object({ kind: z.literal('rename'), from: id, to: id }),
-  z.object({ kind: z.literal('set-fields'), task: id.nullable(), changes: change.array() }),
+  z.object({ kind: z.literal('set-fields'), task: z.nullable(id), changes: z.array(change) }),
 ]);
 
 /** The run and the result that a button was drawn for. */
-const shown = z.object({ runNumber: z.int(), result: z.string().nullable() });
+const shown = z.object({ runNumber: z.int(), result: z.nullable(z.string()) });
 export type Shown = z.infer<typeof shown>;
 
 /** The fields of which a task has exactly one. */
@@ -59,28 +59,32 @@ export type WebviewMessage =
   | SourceMessage
   | { type: 'pick-connection'; task: string; side: 'upstream' | 'downstream' };
 
-export const webviewMessage: z.ZodType<WebviewMessage> = z.discriminatedUnion('type', [
+export const webviewMessage: z.ZodMiniType<WebviewMessage> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
   z.object({
     type: z.literal('edit'),
-    number: z.int().positive(),
+    number: z.int().check(z.positive()),
     edit: graphEdit,
-    typingIn: z.string().nullable(),
+    typingIn: z.nullable(z.string()),
   }),
   z.object({ type: z.literal('flush') }),
   z.object({ type: z.literal('history'), step: z.enum(['undo', 'redo']) }),
   z.object({
     type: z.literal('command'),
     command: z.string(),
-    task: id.optional(),
-    shown: shown.optional(),
+    task: z.optional(id),
+    shown: z.optional(shown),
   }),
-  z.object({ type: z.literal('show-text'), line: z.int().min(1), column: z.int().min(1) }),
+  z.object({
+    type: z.literal('show-text'),
+    line: z.int().check(z.positive()),
+    column: z.int().check(z.positive()),
+  }),
   z.object({
     type: z.literal('create'),
     subject: z.string(),
     placement: z.union([
-      z.object({ dependencies: id.array(), dependents: id.array() }),
+      z.object({ dependencies: z.array(id), dependents: z.array(id) }),
       z.object({ on: z.object(edge) }),
     ]),
   }),

@@ -56,7 +56,8 @@ test('the command line installs from a git URL, and runs a workflow', async () =
 test('the extension leaves the parser to its worker, and its larger libraries for later', () => {
   const map = readFileSync(join(distFolder, 'extension.js.map'), 'utf8');
   const { sources } = JSON.parse(map) as { sources: string[] };
-  const late = /workflow\/parse|node_modules\/(yaml|jsonc-parser|tinyglobby|vscode-jsonrpc)\//;
+  const late =
+    /workflow\/parse|node_modules\/(yaml|jsonc-parser|tinyglobby|vscode-jsonrpc|zod\/v4\/classic)\//;
   expect(sources.filter((source) => late.test(source))).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { readLastId } from '../../board/files';
 import { isRunOwner } from '../../board/session';
 import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';
@@ -21,7 +21,7 @@ import {
   type BoardState,
 } from './board-tasks';
 
-const textSchema = z.object({ title: z.string(), description: z.string() }).partial();
+const textSchema = z.partial(z.object({ title: z.string(), description: z.string() }));
 
 /** The board in the graph editor. There is nothing to save: a gesture goes straight to its files. */
 export class BoardGraphSource implements GraphSource {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Params } from '../../protocol/requests';
 import {
   allTasksOf,
@@ -17,12 +17,12 @@ import { hasSource, type ProjectWorkflow } from '../projects/project';
  */
 export const targetRefSchema = z.object({
   uri: z.string(),
-  task: z.string().nullish(),
-  runNumber: z.int().optional(),
+  task: z.nullish(z.string()),
+  runNumber: z.optional(z.int()),
   /** The task's `resultId`, or the integration's. Null while there is none. */
-  result: z.string().nullish(),
+  result: z.nullish(z.string()),
   /** One file of the task. */
-  path: z.string().optional(),
+  path: z.optional(z.string()),
 });
 export type TargetRef = z.infer<typeof targetRefSchema>;
 

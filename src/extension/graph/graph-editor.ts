@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { Problem } from '../../common/problem';
 import type { GraphSetup, MenuAction } from '../../protocol/graph-messages';
 import { openBoardSettings } from '../board/board-edits';
@@ -31,9 +31,9 @@ const MENU_ACTIONS: Record<string, MenuAction> = {
 
 const manifestSchema = z.object({
   contributes: z.object({
-    commands: z
-      .object({ command: z.string(), title: z.string(), icon: z.string().optional() })
-      .array(),
+    commands: z.array(
+      z.object({ command: z.string(), title: z.string(), icon: z.optional(z.string()) }),
+    ),
   }),
 });
 

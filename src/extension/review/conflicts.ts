@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { Problem } from '../../common/problem';
 import { conflictSides, conflictVersions, unmergedPaths } from '../../git/inspect';
 import { refTo, requestAbout, type TaskTarget } from '../commands/target';

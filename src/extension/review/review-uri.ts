@@ -1,6 +1,6 @@
 import { basename } from 'node:path/posix';
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { targetRefSchema, refTo, type RunTarget } from '../commands/target';
 
 export const REVIEW_SCHEME = 'plait-review';
@@ -8,18 +8,18 @@ export const REVIEW_SCHEME = 'plait-review';
 const IN_PATH = 'binary';
 
 /** A document's address says all there is to know about it, so its tab survives a reload. */
-const reviewSchema = targetRefSchema.extend({
+const reviewSchema = z.extend(targetRefSchema, {
   content: z.union([
     z.object({ commit: z.string(), side: z.enum(['before', 'after']) }),
-    z.object({ blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
+    z.object({ blob: z.string().check(z.regex(/^[0-9a-f]{40,64}$/)) }),
     /** A file whose address has another path: one side of a resolution, or of a binary file. */
     z.object({ tree: z.string(), file: z.string() }),
     /** Plait's own words. `link` is where their last line leads. */
-    z.object({ text: z.string(), link: z.string().optional() }),
+    z.object({ text: z.string(), link: z.optional(z.string()) }),
     z.enum(['report', 'nothing']),
   ]),
   /** The diff whose files are listed after the content. */
-  listing: z.object({ from: z.string(), to: z.string() }).optional(),
+  listing: z.optional(z.object({ from: z.string(), to: z.string() })),
 });
 export type Review = z.infer<typeof reviewSchema>;
 

@@ -1,6 +1,6 @@
 import isInside from 'is-path-inside';
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { TaskTarget } from '../commands/target';
 import { isReviewOf } from './review-uri';
 
@@ -8,17 +8,13 @@ const uri = z.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
 
 // Read by shape: the tabs of the multi-file diff and merge editors have no public class.
 export const mergeTabSchema = z.object({ result: uri });
-const tabInputSchema = z.union([
-  z.object({ uri }).transform((input) => input.uri),
-  z.object({ modified: uri }).transform((input) => input.modified),
-  mergeTabSchema.transform((input) => input.result),
-  z
-    .object({ textDiffs: z.array(z.object({ modified: uri })) })
-    .transform((input) => input.textDiffs[0]?.modified),
-]);
+const tabInputSchema = z.partial(
+  z.object({ uri, modified: uri, result: uri, textDiffs: z.array(z.object({ modified: uri })) }),
+);
 
 export function resourceOf(tab: vscode.Tab | undefined): vscode.Uri | undefined {
-  return tabInputSchema.safeParse(tab?.input).data;
+  const input = tabInputSchema.safeParse(tab?.input).data;
+  return input?.uri ?? input?.modified ?? input?.result ?? input?.textDiffs?.[0]?.modified;
 }
 
 /** After a decision its diffs are outdated, and its worktree may go to another task. */

@@ -1,22 +1,28 @@
 import type * as vscode from 'vscode';
-import * as z from 'zod';
+import { en as english } from 'zod/locales';
+import * as z from 'zod/mini';
 import { Problem } from '../../common/problem';
 
 export const TASK_TYPE = 'plait';
 
-const id = z.union([z.string(), z.number()]).transform(String);
+const id = z.union([z.string(), z.number()]);
 const definitionSchema = z.object({
-  workflow: z.string().min(1),
-  task: z.union([id.transform((one) => [one]), z.array(id)]).default([]),
-  fresh: z.boolean().default(false),
+  workflow: z.string().check(z.minLength(1)),
+  task: z.optional(z.union([id, z.array(id)])),
+  fresh: z.optional(z.boolean()),
 });
 
-/** A `plait` task of tasks.json. */
-export function readDefinition(
-  definition: vscode.TaskDefinition,
-): z.infer<typeof definitionSchema> {
-  const parsed = definitionSchema.safeParse(definition);
-  if (parsed.success) return parsed.data;
+/** A `plait` task of tasks.json. `tasks` is empty for the whole workflow. */
+export function readDefinition(definition: vscode.TaskDefinition): {
+  workflow: string;
+  tasks: string[];
+  fresh: boolean;
+} {
+  const parsed = definitionSchema.safeParse(definition, { error: english().localeError });
+  if (parsed.success) {
+    const { workflow, task = [], fresh = false } = parsed.data;
+    return { workflow, tasks: [task].flat().map(String), fresh };
+  }
   throw new Problem(
     'invalid-task',
     `This plait task is not valid.\n${z.prettifyError(parsed.error)}\n`,

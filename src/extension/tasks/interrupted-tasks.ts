@@ -3,7 +3,7 @@
  * So the next window says which, and offers to run them again without starting anything twice.
  */
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { notify } from '../messages';
 import { definitionKey } from './definition';
 import type { Resumption } from './run-execution';
@@ -96,7 +96,7 @@ export function keyOf({ definition }: vscode.Task, folder: vscode.WorkspaceFolde
 
 const configuredSchema = z.object({
   label: z.string(),
-  dependsOn: z.union([z.string().transform((one) => [one]), z.array(z.unknown())]),
+  dependsOn: z.unknown(),
 });
 
 /** The labels of all that depend on the task, directly or not. The nearest come first. */
@@ -106,7 +106,9 @@ function dependentsOf({ folder, label }: KnownTask): string[] {
     .get<unknown[]>('tasks', [])
     .flatMap((task) => configuredSchema.safeParse(task).data ?? []);
   const next = (name: string): string[] =>
-    configured.filter(({ dependsOn }) => dependsOn.includes(name)).map((task) => task.label);
+    configured
+      .filter(({ dependsOn }) => [dependsOn].flat().includes(name))
+      .map((task) => task.label);
   const reached = new Set([label]);
   for (const name of reached) for (const dependent of next(name)) reached.add(dependent);
   return [...reached].slice(1);

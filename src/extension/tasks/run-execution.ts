@@ -113,7 +113,7 @@ export class RunExecution implements vscode.Pseudoterminal {
 
   async #start(): Promise<Order> {
     const { definition, folder, runs, resumes } = this.#request;
-    const { workflow: name, task: tasks, fresh } = readDefinition(definition);
+    const { workflow: name, tasks, fresh } = readDefinition(definition);
     await runs.refresh();
     const workflow = await runs.projectOf(folder)?.find(name, folder.uri.fsPath);
     if (!workflow) throw new vscode.CancellationError();
