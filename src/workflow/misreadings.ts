@@ -41,6 +41,8 @@ function continuesProse(kept: string, comment: string): boolean {
   return /^#(\w| +\d+\b)/.test(comment) || / (an?|the|of|with)$/.test(kept);
 }
 
+/** As in `#TODO` and `# 2 retries are enough`. */
+const MAY_BE_A_REMARK = /^#([A-Z]{3}| +\d+( +\S+){2})/;
 const COMMENT = /([ \t]+)(#.*)/y;
 
 function warnOfComment(
@@ -55,9 +57,10 @@ function warnOfComment(
   const start = node.end + space.length;
   const message =
     'YAML takes " #" for the start of a comment, so the text ends here. Put it in quotes to keep the rest.';
+  const fix = { putInQuotes: true } as const;
   report.warn({ start, end: start + comment.trimEnd().length }, 'cut-by-comment', message, {
     task,
-    fix: { putInQuotes: true },
+    ...(MAY_BE_A_REMARK.test(comment) ? { possibleFixes: [fix] } : { fix }),
   });
 }
 

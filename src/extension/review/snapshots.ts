@@ -58,7 +58,7 @@ async function preview(target: TaskTarget, snapshot: SnapshotChanges): Promise<v
   const title = `Snapshot of ${task.title}`;
   const text = `# ${title}\n${summaryOf(snapshot)}\n${snapshot.ref}`;
   // As a result of its own, so that the tab offers no decision about the task's present one.
-  const shown = { ...target, task: { ...task, commit: snapshot.to } };
+  const shown = { ...target, task: { ...task, resultId: snapshot.ref } };
   await showDiff(shown, snapshot, { title, name: REPORT, content: { text } });
 }
 

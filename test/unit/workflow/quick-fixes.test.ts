@@ -93,6 +93,10 @@ describe('one clear reading has a preferred fix', () => {
 });
 
 describe('several readings are offered, and none is preferred', () => {
+  test.each(['#TODO reword', '# 2 retries are enough'])('%s may be a remark', async (comment) => {
+    expect(await fixesOf(yaml(`prompt: Fix it ${comment}`))).toMatchObject([{ preferred: false }]);
+  });
+
   test.each([
     [yaml('timeout: 30'), '30', ['30s', '30m', '30h']],
     [json('"timeout": 30'), '30', ['"30s"', '"30m"', '"30h"']],
