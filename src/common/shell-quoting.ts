@@ -1,3 +1,5 @@
+import { printable, singleSpaced } from './words';
+
 /** One word of a POSIX shell, whatever it holds. */
 export function forSh(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
@@ -6,4 +8,16 @@ export function forSh(text: string): string {
 /** One word of a batch file. It must hold no double quote, and no Windows path does. */
 export function forBatchFile(text: string): string {
   return `"${text.replaceAll('%', '%%')}"`;
+}
+
+/** An argument as it has to be typed in a shell. */
+export function shellWord(word: string): string {
+  const text = singleSpaced(printable(word));
+  if (/^[\p{L}\p{N}_@./-]+$/u.test(text)) return text;
+  return process.platform === 'win32' ? `"${text}"` : forSh(text);
+}
+
+/** A whole command in backticks, for a person to paste. */
+export function plaitCommand(...args: string[]): string {
+  return `\`plait ${args.map(shellWord).join(' ')}\``;
 }

@@ -1,3 +1,4 @@
+import { helperCommit } from './commits';
 import type { Repository } from './repository';
 import { gitFailed, runGit, type GitDirectory } from './run-git';
 import { checkOutRules, withScratch } from './scratch';
@@ -24,6 +25,23 @@ export function mergeTree(repository: Repository, left: string, right: string): 
     const hasRules = await checkOutRules(scratch, plain.tree, '.gitattributes');
     return hasRules ? mergeIn(scratch, left, right) : plain;
   });
+}
+
+/**
+ * The tree `onto`, with what changed between the trees `from` and `to`. `left` and `right` are the
+ * commits that stand for `onto` and `to` in conflict markers.
+ */
+export async function applyChanges(
+  repository: Repository,
+  { from, to }: { from: string; to: string },
+  onto: string,
+): Promise<TreeMerge & { left: string; right: string }> {
+  // Git 2.38 cannot be told a merge base.
+  const commit = (tree: string, parents: string[]): Promise<string> =>
+    helperCommit(repository, { tree, parents, message: 'A side of a merge' });
+  const base = await commit(from, []);
+  const [left, right] = [await commit(onto, [base]), await commit(to, [base])];
+  return { ...(await mergeTree(repository, left, right)), left, right };
 }
 
 export function conflictedPaths(merge: TreeMerge): string[] {

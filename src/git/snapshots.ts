@@ -1,8 +1,8 @@
 import { Problem } from '../common/problem';
 import type { Rev } from '../common/revisions';
 import { listed } from '../common/words';
-import { commitTree, helperCommit } from './commits';
-import { conflictedPaths, mergeTree } from './merge-tree';
+import { commitTree } from './commits';
+import { applyChanges, conflictedPaths } from './merge-tree';
 import type { Repository } from './repository';
 import { revOf } from './revisions';
 import { git } from './run-git';
@@ -58,14 +58,7 @@ export async function replaySnapshot(
     );
   }
   if (baselineTree === onto) return saved.tree;
-  const commit = (tree: string, parents: string[]): Promise<string> =>
-    helperCommit(repository, { tree, parents, message: 'A side of a restored snapshot' });
-  const base = await commit(baselineTree, []);
-  const merge = await mergeTree(
-    repository,
-    await commit(onto, [base]),
-    await commit(saved.tree, [base]),
-  );
+  const merge = await applyChanges(repository, { from: baselineTree, to: saved.tree }, onto);
   if (merge.clean) return merge.tree;
   throw new Problem(
     'snapshot-conflict',

@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import { preferredAgentOf } from '../../agents/locate';
 import { EXIT, Problem } from '../../common/problem';
+import { shellWord } from '../../common/shell-quoting';
 import { count, printable } from '../../common/words';
 import { findRepository } from '../../git/repository';
 import { callerFromEnvironment } from '../../project/caller';
@@ -10,7 +11,7 @@ import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workf
 import { drawGraph } from '../../workflow/diagram';
 import { withoutHints } from '../../workflow/model';
 import { answer, paintOf, writeLines, type Invocation, type OutputOptions } from '../invocation';
-import { diagnosticLines, oneLine, shellWord } from '../view/text';
+import { diagnosticLines, oneLine } from '../view/text';
 
 export async function init(cli: Invocation, options: OutputOptions): Promise<number> {
   const { checkout } = await findRepository(cli.cwd);

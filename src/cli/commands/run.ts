@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { boardOf, BoardStore } from '../../board/store';
 import { EXIT, Problem } from '../../common/problem';
+import { shellWord } from '../../common/shell-quoting';
 import { findRepository, type Repository } from '../../git/repository';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
@@ -21,7 +22,7 @@ import { follow, withRun, withRunner, type RunnerSession } from '../runner-sessi
 import { leftOnBoard } from '../view/board';
 import { showProgress } from '../view/progress';
 import { previewLines, summary } from '../view/run';
-import { diagnosticLines, shellWord } from '../view/text';
+import { diagnosticLines } from '../view/text';
 import { reportInvalid } from './files';
 
 interface RunOptions extends OutputOptions {

@@ -1,4 +1,5 @@
 import { EXIT, Problem } from '../../common/problem';
+import { shellWord } from '../../common/shell-quoting';
 import { findRepository, type Repository } from '../../git/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
@@ -6,7 +7,7 @@ import { answer, paintOf, type Invocation, type OutputOptions } from '../invocat
 import { follow, runName, withRunner } from '../runner-session';
 import { showProgress } from '../view/progress';
 import { headline, summary } from '../view/run';
-import { inertJson, oneLine, shellWord } from '../view/text';
+import { inertJson, oneLine } from '../view/text';
 
 interface StatusOptions extends OutputOptions {
   watch?: boolean;

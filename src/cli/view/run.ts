@@ -1,4 +1,5 @@
 import stringWidth from 'string-width';
+import { shellWord } from '../../common/shell-quoting';
 import { usageParts } from '../../common/usage';
 import { count, elapsedWords, listed, printable } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
@@ -11,7 +12,7 @@ import {
   type TaskState,
   type TaskStatus,
 } from '../../protocol/status';
-import { oneLine, shellWord, type Paint, type TextStyle } from './text';
+import { oneLine, type Paint, type TextStyle } from './text';
 
 const MARKS: Record<TaskState, [string, TextStyle]> = {
   waiting: ['·', 'dim'],

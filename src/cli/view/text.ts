@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
 import type { styleText } from 'node:util';
-import { forSh } from '../../common/shell-quoting';
 import { printable, singleSpaced } from '../../common/words';
 import type { Diagnostic } from '../../workflow/model';
 
@@ -19,13 +18,6 @@ export function inertJson(json: string): string {
 
 export function oneLine(text: string): string {
   return singleSpaced(printable(text));
-}
-
-/** An argument as it has to be typed in a shell. */
-export function shellWord(word: string): string {
-  const text = oneLine(word);
-  if (/^[\p{L}\p{N}_@./-]+$/u.test(text)) return text;
-  return process.platform === 'win32' ? `"${text}"` : forSh(text);
 }
 
 const SEVERITY_STYLES = { error: 'red', warning: 'yellow', hint: 'dim' } as const;
