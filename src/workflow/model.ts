@@ -33,6 +33,10 @@ export const TEMPLATE_TASK = '@template';
 export const EXECUTION_MODES = ['isolated-branches', 'shared-workspace'] as const;
 export type ExecutionMode = (typeof EXECUTION_MODES)[number];
 
+/** What becomes of an agent task's work when what it inherits changes. */
+export const UPSTREAM_POLICIES = ['update', 'keep', 'redo'] as const;
+export type UpstreamPolicy = (typeof UPSTREAM_POLICIES)[number];
+
 /** A validated workflow: ids are unique, dependencies exist, and there is no cycle. */
 export interface Workflow {
   description: string;
@@ -42,9 +46,11 @@ export interface Workflow {
   baseRef: string;
   /** The agent fields of `defaults`. Its other fields are already part of each task. */
   defaults: AgentFields;
-  workspace: { setup: string | null; copy: string[]; keep: string[] };
+  workspace: { setup: string | null; setupInputs: string[]; copy: string[]; keep: string[] };
   /** Null when the file does not say; false leaves every conflict to a person. */
   mergeConflictAgent: AgentFields | false | null;
+  /** False for unrelated tasks, whose results are never joined. */
+  integration: boolean;
   finalCheck: string[];
   /** `defaults.env` and `defaults.timeout`, which apply to `finalCheck` too. */
   finalEnv: Record<string, string>;
@@ -85,6 +91,8 @@ export interface WorkflowTask extends AgentFields {
   review: boolean;
   allowEmpty: boolean;
   statusNote: boolean;
+  /** A command always runs again, whatever this says. */
+  onUpstreamChange: UpstreamPolicy;
   timeoutMs: number | null;
   env: Record<string, string>;
   branchName: string | null;

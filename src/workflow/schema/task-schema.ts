@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { CATALOGUE } from '../../agents/catalogue';
 import { durationMs } from '../duration';
-import { AGENT_NAMES } from '../model';
+import { AGENT_NAMES, UPSTREAM_POLICIES } from '../model';
 import { repositoryPath } from '../paths';
 import { alternatives } from '../spelling';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
@@ -89,6 +89,13 @@ export const inheritedFields = {
       'Tell the agent to end with "PLAIT: done" or "PLAIT: blocked: <why>", and stop for review when it is blocked or asks a question.',
     control: 'boolean',
     fallback: 'true',
+  }),
+  onUpstreamChange: field(oneOf(UPSTREAM_POLICIES), {
+    label: 'On upstream change',
+    description:
+      "What becomes of an agent's work when what it inherits changes. update: a new session brings it in line. keep: it stays if it applies and passes its checks, and is updated otherwise. redo: the task starts afresh.",
+    control: 'choice',
+    fallback: 'update',
   }),
   timeout: field(
     z

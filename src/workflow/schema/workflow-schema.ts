@@ -51,6 +51,13 @@ export const workflowSchema = group({
         description: 'A command run in the worktree before each task and before the final check.',
         control: 'command',
       }),
+      setupInputs: field(patterns, {
+        label: 'Setup inputs',
+        description:
+          'The files that the setup depends on, such as a lock file, in gitignore syntax. The setup is skipped in a worktree where it has passed on the same ones.',
+        control: 'list',
+        mistakenFor: ['inputs', 'lockFile', 'cacheKey'],
+      }),
       copy: field(patterns, {
         label: 'Copy',
         description:
@@ -81,10 +88,17 @@ export const workflowSchema = group({
       fallback: "the joining task's agent and mode",
     },
   ),
+  integration: field(boolean, {
+    label: 'Integration',
+    description:
+      'Join the results of all tasks into one. Turn it off for unrelated tasks, which you publish or land one by one.',
+    control: 'boolean',
+    fallback: 'true',
+  }),
   finalCheck: field(listOf(text), {
     label: 'Final checks',
     description:
-      'A command, or a list of them, that must pass on the integrated result. It gets the default timeout and environment.',
+      'A command, or a list of them, that must pass on the integrated result, and on whatever lands. It gets the default timeout and environment.',
     control: 'list',
   }),
   finalReview: field(boolean, {
