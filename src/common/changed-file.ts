@@ -4,6 +4,9 @@ export interface ChangedFile {
   oldPath: string | null;
   /** By its content or its attributes, or because it is too large to compare by lines. */
   binary: boolean;
+  /** In lines. Both are 0 for a binary file. */
+  insertions: number;
+  deletions: number;
   /** Null on the side where it does not exist. */
   before: FileVersion | null;
   after: FileVersion | null;

@@ -185,6 +185,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     ...state,
     message: message ?? null,
     ...(state.state === 'accepted' && attempt && overrideOf(attempt) && { overridden: true }),
+    landed: run.landed && state.state === 'accepted',
     resumeAt: resumeAt === undefined ? null : new Date(resumeAt).toISOString(),
     dependencies: spec.dependencies,
     agent: spec.work.kind === 'agent' ? (attempt?.agent ?? spec.work.agent).agent : null,

@@ -28,11 +28,15 @@ export async function changedFiles(
     const status = STATUSES[letter.charAt(0)] ?? 'modified';
     const oldPath = status === 'renamed' ? next() : null;
     const [before, after] = [versionOf(oldMode, oldId), versionOf(mode, id)];
-    files.push({ status, path: next(), oldPath, binary: false, before, after });
+    const lines = { binary: false, insertions: 0, deletions: 0 };
+    files.push({ status, path: next(), oldPath, ...lines, before, after });
   }
   // Then come the counts of lines, in the same order. A rename's is followed by both its paths.
   for (const file of files) {
-    file.binary = next().startsWith('-');
+    const [insertions, deletions] = next().split('\t', 2);
+    file.binary = insertions === '-';
+    file.insertions = Number(insertions) || 0;
+    file.deletions = Number(deletions) || 0;
     if (file.status === 'renamed') at += 2;
   }
   await addSizes(

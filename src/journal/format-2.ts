@@ -153,7 +153,7 @@ const storedEvent = z.discriminatedUnion('type', [
   event('landed', {
     landing: z
       .discriminatedUnion('kind', [
-        kind(['merge', 'squash'], { branch: text, before: text, commit: text }),
+        kind(['merge', 'squash', 'linear'], { branch: text, before: text, commit: text }),
         kind('mark', {}),
       ])
       .optional(),

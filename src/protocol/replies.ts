@@ -43,8 +43,8 @@ export interface Replies {
   sync: RunStatus;
   land: RunStatus;
   undoLanding: RunStatus;
-  /** Baseline to result for a task; base to integration without one. */
-  changes: Changes & { resolutions: ResolvedConflict[] };
+  /** Baseline to result for a task; base to integration without one, or to what is accepted so far. */
+  changes: Changes & { resolutions: ResolvedConflict[]; soFar?: AcceptedSoFar };
   /** Between two commits or trees. */
   compare: Changes;
   /** Those of a task that still exist, newest first. */
@@ -94,6 +94,14 @@ export interface Changes {
   from: string;
   to: string;
   files: ChangedFile[];
+}
+
+/** What stands in for the integration of a run that has none. */
+export interface AcceptedSoFar {
+  /** The accepted tasks whose changes are shown. */
+  tasks: string[];
+  /** The files in which they conflict. These are shown with conflict markers. */
+  conflicts: string[];
 }
 
 /** From where the saved work began, to its commit. */

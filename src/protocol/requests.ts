@@ -72,7 +72,17 @@ export const requestSchemas = {
   land: ofRun.extend({
     caller,
     squash: z.boolean(),
+    /** One commit for each task, and no merge. */
+    linear: z.boolean().optional(),
     mark: z.boolean(),
+    /** For the merge or the squashed commit. */
+    message: z.string().optional(),
+    /** Lands only these and their upstream, and the run goes on. */
+    tasks: z.array(z.string()).optional(),
+    /** Like `tasks`, with every accepted task that has not landed. */
+    accepted: z.boolean().optional(),
+    /** With `tasks`: the `resultId` that the person saw, by task. Any other is refused. */
+    results: z.record(z.string(), z.string().nullable()).optional(),
     result,
     commit,
     /** The checked-out branch that the person saw. Any other is refused. */

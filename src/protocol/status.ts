@@ -24,6 +24,8 @@ export interface RunStatus {
   landingCheck?: string;
   /** Only on a run that `land` has landed. */
   landing?: Landing;
+  /** Only once `land` has landed some of its tasks by themselves. Oldest first. */
+  taskLandings?: TaskLanding[];
   startedAt: string;
   usage: Usage;
   integration: TaskStatus;
@@ -33,9 +35,12 @@ export interface RunStatus {
 
 export type Landing = LandingCommit | { kind: 'mark' };
 
+/** `tasks` are those that had not landed before. */
+export type TaskLanding = Landing & { tasks: string[] };
+
 /** `land` moved `branch` from `before` to `commit`. */
 export interface LandingCommit {
-  kind: 'merge' | 'squash';
+  kind: 'merge' | 'squash' | 'linear';
   branch: string;
   before: string;
   commit: string;
@@ -89,6 +94,8 @@ export type TaskStatus = TaskStateView & {
   message: string | null;
   /** Only on a task that a person accepted although a check failed or did not run. */
   overridden?: true;
+  /** Whether its present result has landed, by itself or with the run. Its state stays `accepted`. */
+  landed: boolean;
   /** When a rate limit is expected to end. */
   resumeAt: string | null;
   /** The commands that apply in this state. */

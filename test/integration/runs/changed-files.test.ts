@@ -29,6 +29,8 @@ name.bin'; rm gone.bin link; ln -s s.sh link; echo two >> text; echo : > tool; c
     path: 's.sh',
     oldPath: null,
     binary: false,
+    insertions: 0,
+    deletions: 0,
     before: { mode: '100644', object, size: 5 },
     after: { mode: '100755', object, size: 5 },
   });

@@ -53,6 +53,8 @@ test('a diff is exact in a pipe and in JSON, and harmless on a terminal', async 
     path,
     oldPath: null,
     binary: false,
+    insertions: expect.any(Number),
+    deletions: 0,
     before: null,
     after: {
       mode: '100644',
