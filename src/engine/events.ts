@@ -14,6 +14,7 @@ import {
   type MergeOutcome,
   type OpenConflict,
   type Phase,
+  type Publication,
   type Stage,
   type Task,
   type Verdict,
@@ -36,6 +37,7 @@ export type RunEvent =
   | { type: 'base-branch-changed'; branch: string }
   | { type: 'landed'; landing?: Landing }
   | { type: 'landing-undone' }
+  | { type: 'discarded' }
   | ({ task: string } & TaskChange)
   | ({ task: string; attempt: null } & OwnerChange)
   | ({ task: string; attempt: number } & (OwnerChange | AttemptChange));
@@ -49,6 +51,7 @@ export type TaskChange =
   | { type: 'baseline-merged'; outcome: MergeOutcome | null }
   | { type: 'skip-changed'; skipped: boolean }
   | { type: 'restoring-changed'; snapshot: string | null }
+  | { type: 'published'; publication: Publication }
   | { type: 'branch-moved'; branch: string; commit: string }
   /** `isCheckpoint`: the task's attempt may go on from this snapshot. */
   | { type: 'snapshot-saved'; ref: string; isCheckpoint: boolean; reason?: SnapshotReason };

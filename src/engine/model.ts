@@ -7,6 +7,7 @@ import type {
   FailureReason,
   Landing,
   ReviewReason,
+  RunEnd,
   RunningReason,
   Span,
   StopReason,
@@ -34,7 +35,8 @@ export interface Run {
   resolutions: Map<string, Resolution>;
   /** The branch that it follows: at first the one that it started from. */
   baseBranch: string | null;
-  landed: boolean;
+  /** Null while it is open. */
+  closed: RunEnd | null;
   /** How it has landed. Journal format 1 did not record that. */
   landing: Landing | null;
 }
@@ -56,6 +58,8 @@ export type Task = Readonly<{
   /** Where Plait last put the task's branch. */
   branchTip: { branch: string; commit: string } | null;
   snapshots: readonly Snapshot[];
+  /** Oldest first. */
+  publications: readonly Publication[];
   /** The snapshot that takes the place of its work, until that has had its verdicts. */
   restoring: string | null;
   timeline: { spans: readonly Span[]; workedMs: number };
@@ -199,6 +203,18 @@ export interface Snapshot {
   savedAt: number;
 }
 
+/** A result on an ordinary branch. Unlike the task's own branch, that one only ever gains commits. */
+export interface Publication {
+  branch: string;
+  /** The commit of the branch that has `result`. */
+  commit: string;
+  result: string;
+  /** It is recorded before the branch moves, so that a crash cannot make the commit a stranger's. */
+  pending: boolean;
+  remote: string | null;
+  pullRequest: string | null;
+}
+
 export const IDLE: Activity = { kind: 'idle' };
 
 export function taskOf(run: Run, id: string): Task {
@@ -232,6 +248,10 @@ export function attemptOf({ attempts }: Task): Attempt | null {
 
 export function resultOf(task: Task): Result | null {
   return attemptOf(task)?.phase.result ?? null;
+}
+
+export function publicationOf({ publications }: Task): Publication | null {
+  return publications.findLast(({ pending }) => !pending) ?? null;
 }
 
 /** A task takes one step at a time, so its merge or its attempt is idle. This is the other one. */

@@ -32,7 +32,7 @@ export function createRun(header: RunHeader): Run {
     conflicts: new Map(),
     resolutions: new Map(),
     baseBranch: header.base.branch,
-    landed: false,
+    closed: null,
     landing: null,
   };
 }
@@ -72,11 +72,14 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
       run.baseBranch = event.branch;
       break;
     case 'landed':
-      run.landed = true;
+      run.closed = 'landed';
       run.landing = event.landing ?? null;
       break;
+    case 'discarded':
+      run.closed = 'discarded';
+      break;
     case 'landing-undone':
-      run.landed = false;
+      run.closed = null;
       run.landing = null;
       break;
     default:
@@ -152,6 +155,8 @@ function changeTask(task: Task, change: TaskChange, at: number): Task {
       return { ...task, skipped: change.skipped };
     case 'restoring-changed':
       return { ...task, restoring: change.snapshot };
+    case 'published':
+      return { ...task, publications: [...task.publications, change.publication] };
     case 'branch-moved':
       return { ...task, branchTip: { branch: change.branch, commit: change.commit } };
     case 'snapshot-saved': {
@@ -269,6 +274,7 @@ function newTask(spec: TaskSpec): Task {
     attempts: [],
     branchTip: null,
     snapshots: [],
+    publications: [],
     restoring: null,
     timeline: { spans: [], workedMs: 0 },
   };

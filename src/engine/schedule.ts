@@ -28,7 +28,7 @@ export type Blocker =
 
 /** The run's next events. Call it again after applying them, until there are none. */
 export function schedule(run: Run, input: SchedulerInput): RunEvent[] {
-  if (run.landed) return [];
+  if (run.closed) return [];
   const cleanUp = endObsolete(run, input);
   return cleanUp.length > 0 ? cleanUp : startReady(run, input);
 }

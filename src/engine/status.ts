@@ -17,6 +17,7 @@ import {
   finalTaskOf,
   isLive,
   isSelected,
+  publicationOf,
   runningStepOf,
   taskOf,
   type Run,
@@ -29,7 +30,7 @@ import { concernWith, overrideOf } from './verdicts';
 export function statusOf(run: Run, input: SchedulerInput): RunStatus {
   const { workflow, runNumber, executionMode, base, startedAt } = run.header;
   // While the run is calm, only a task's own record and assessment can change its status.
-  const isCalm = !run.hold && !run.landed && run.conflicts.size === 0 && input.limits.size === 0;
+  const isCalm = !run.hold && !run.closed && run.conflicts.size === 0 && input.limits.size === 0;
   const context = isCalm ? run.selection : Symbol('not calm');
   const report = (task: Task): TaskStatus => cachedStatus(run, task, input, context);
   const tasks = run.order.file.slice(0, -1).map((id) => report(taskOf(run, id)));
@@ -41,7 +42,7 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
     file: run.settings.file,
     runNumber,
     state,
-    ...(run.hold && !isFinished({ state }) && { hold: run.hold }),
+    ...(run.hold && !run.closed && !isFinished({ state }) && { hold: run.hold }),
     executionMode,
     base: base.commit || null,
     baseBranch: run.baseBranch,
@@ -76,7 +77,7 @@ export function hasTerminal(task: Task): boolean {
 }
 
 function runStateOf(run: Run, tasks: TaskStatus[]): RunState {
-  if (run.landed) return 'landed';
+  if (run.closed) return run.closed;
   const has = (state: TaskStatus['state']): boolean => tasks.some((task) => task.state === state);
   // Skipped and removed tasks show nothing while their work is being put away.
   const isRunning = activeTasksOf(run).some((task) => ownStateOf(run, task)?.state === 'running');
@@ -144,7 +145,7 @@ const NO_SLOT = { reason: 'slot' } as const;
 
 /** The commands that apply to a task. `decide` takes no other. */
 function actionsOf(run: Run, task: Task, { state, reason }: TaskStateView): TaskAction[] {
-  if (run.landed) return [];
+  if (run.closed) return [];
   const { work, id } = task.spec;
   const hasWork = work.kind !== 'none';
   const restorable = hasWork && task.snapshots.some(({ baselineTree }) => baselineTree);
@@ -185,7 +186,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     ...state,
     message: message ?? null,
     ...(state.state === 'accepted' && attempt && overrideOf(attempt) && { overridden: true }),
-    landed: run.landed && state.state === 'accepted',
+    landed: run.closed === 'landed' && state.state === 'accepted',
     resumeAt: resumeAt === undefined ? null : new Date(resumeAt).toISOString(),
     dependencies: spec.dependencies,
     agent: spec.work.kind === 'agent' ? (attempt?.agent ?? spec.work.agent).agent : null,
@@ -197,6 +198,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     conflicts: conflict?.files ?? [],
     resolvedConflicts: [...new Set(resolutionsOf(run, task).flatMap(({ files }) => files))],
     snapshots: task.snapshots.map(({ ref }) => ref),
+    ...publishedOf(task, inGit.commit),
     warnings: [...task.merge.warnings, ...(attempt?.warnings ?? [])],
     lastMessage: sessions.findLast(({ lastMessage }) => lastMessage !== null)?.lastMessage ?? null,
     checkOutput: attempt?.checkOutput ?? null,
@@ -204,6 +206,13 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     workedMs: timeline.workedMs,
     workingSince: span?.state === 'running' && span.to === null ? span.from : null,
   };
+}
+
+function publishedOf(task: Task, shown: string | null): Pick<TaskStatus, 'published'> {
+  const publication = publicationOf(task);
+  if (!publication) return {};
+  const { branch, commit, result, remote, pullRequest } = publication;
+  return { published: { branch, commit, current: result === shown, remote, pullRequest } };
 }
 
 function removedTasksOf(run: Run): Task[] {
@@ -238,7 +247,7 @@ function cachedStatus(run: Run, task: Task, input: SchedulerInput, context: unkn
   const explained = stateOf(run, task, input);
   const { state, reason, message, resumeAt } = explained;
   const baseline = assessment.baseline?.commit;
-  const sources = [state, reason, message, resumeAt, baseline, conflictOf(run, task), run.landed];
+  const sources = [state, reason, message, resumeAt, baseline, conflictOf(run, task), run.closed];
   const unchanged = last?.sources.every((source, i) => source === sources[i]);
   const status = last && unchanged ? last.status : taskStatusOf(run, task, explained);
   cache.set(task, { status, assessment, context, sources });

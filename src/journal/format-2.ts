@@ -159,6 +159,7 @@ const storedEvent = z.discriminatedUnion('type', [
       .optional(),
   }),
   event('landing-undone', {}),
+  event('discarded', {}),
 
   event('input-added', {
     task,
@@ -180,6 +181,17 @@ const storedEvent = z.discriminatedUnion('type', [
   }),
   event('skip-changed', { task, skipped: z.boolean() }),
   event('restoring-changed', { task, snapshot: text.nullable() }),
+  event('published', {
+    task,
+    publication: z.object({
+      branch: text,
+      commit: text,
+      result: text,
+      pending: z.boolean(),
+      remote: text.nullable(),
+      pullRequest: text.nullable(),
+    }),
+  }),
   event('branch-moved', { task, branch: text, commit: text }),
   event('snapshot-saved', {
     task,

@@ -1,7 +1,7 @@
 import type { ChangedFile } from '../common/changed-file';
 import type { SnapshotReason } from '../common/revisions';
 import type { AgentName, Diagnostic } from '../workflow/model';
-import type { RunState, RunStatus, Span, TaskForecast, TaskStatus } from './status';
+import type { Published, RunState, RunStatus, Span, TaskForecast, TaskStatus } from './status';
 
 /** What the runner answers to each request. An expected failure arrives as a thrown `Problem`. */
 export interface Replies {
@@ -43,6 +43,8 @@ export interface Replies {
   sync: RunStatus;
   land: RunStatus;
   undoLanding: RunStatus;
+  publish: PublishReport;
+  discard: DiscardReport;
   /** Baseline to result for a task; base to integration without one, or to what is accepted so far. */
   changes: Changes & { resolutions: ResolvedConflict[]; soFar?: AcceptedSoFar };
   /** Between two commits or trees. */
@@ -88,6 +90,25 @@ export interface Preview {
   baseMoved: { branch: string; commits: number } | null;
   tasks: TaskForecast[];
   warnings: Diagnostic[];
+}
+
+export interface PublishReport extends Published {
+  /** The integration, for the whole run. */
+  task: string;
+  /** False if the branch had the result already. */
+  changed: boolean;
+  /** What was done with the pull request, if one was asked for. */
+  pullRequestAction: 'opened' | 'updated' | 'unchanged' | null;
+  status: RunStatus;
+}
+
+export interface DiscardReport {
+  /** The refs that keep the run's work. */
+  snapshots: string[];
+  deletedBranches: string[];
+  /** Those of the run's own that are checked out somewhere. */
+  keptBranches: string[];
+  status: RunStatus;
 }
 
 export interface Changes {

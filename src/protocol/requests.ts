@@ -89,6 +89,16 @@ export const requestSchemas = {
     branch: z.string().nullish(),
     check: z.boolean().optional(),
   }),
+  /** Without `task`, the whole run. `pr` implies `push`. */
+  publish: ofRun.extend({
+    caller,
+    task: z.string().optional(),
+    branch: z.string().optional(),
+    push: z.boolean(),
+    pr: z.boolean(),
+    result,
+  }),
+  discard: ofRun.extend({ caller }),
   undoLanding: ofRun.extend({ caller }),
   changes: ofRun.extend({ task: z.string().optional() }),
   compare: z.object({ from: objectId, to: objectId }),

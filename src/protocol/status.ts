@@ -47,7 +47,10 @@ export interface LandingCommit {
 }
 
 export type RunState =
-  'running' | 'needs-input' | 'failed' | 'stopped' | 'paused' | 'partial' | 'done' | 'landed';
+  'running' | 'needs-input' | 'failed' | 'stopped' | 'paused' | 'partial' | 'done' | RunEnd;
+
+/** The ways in which a run is closed. Nothing more happens in it, and `run` starts a new one. */
+export type RunEnd = 'landed' | 'discarded';
 
 type WaitingReason = 'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit';
 export type RunningReason = 'merge' | 'setup' | 'agent' | 'command' | 'check';
@@ -113,6 +116,8 @@ export type TaskStatus = TaskStateView & {
   /** The files whose conflicts were resolved to make its baseline. `redo` opens them again. */
   resolvedConflicts: string[];
   snapshots: string[];
+  /** Only once `publish` has put its result on a branch. The integration's is the whole run's. */
+  published?: Published;
   warnings: Warning[];
   lastMessage: string | null;
   /** The useful part of the latest check's output. */
@@ -123,6 +128,19 @@ export type TaskStatus = TaskStateView & {
   /** Set while the task is at work: add the time since to `workedMs` for the elapsed time. */
   workingSince: string | null;
 };
+
+/** A result that `publish` has put on an ordinary branch. */
+export interface Published {
+  branch: string;
+  /** Where `publish` left the branch. */
+  commit: string;
+  /** False once the task has another result, or none. */
+  current: boolean;
+  /** Where `commit` was pushed; null if it was not. */
+  remote: string | null;
+  /** The address of the branch's pull request. */
+  pullRequest: string | null;
+}
 
 /** What `run` will do with one task, and why. */
 export interface TaskForecast {
@@ -147,6 +165,11 @@ export function isBusy(run: RunStatus): boolean {
   return run.state === 'running' || allTasksOf(run).some(({ live }) => live);
 }
 
+export function isClosed({ state }: Pick<RunStatus, 'state'>): boolean {
+  return state === 'landed' || state === 'discarded';
+}
+
+/** Whether it has come to its end with success. */
 export function isFinished({ state }: Pick<RunStatus, 'state'>): boolean {
   return state === 'done' || state === 'landed';
 }

@@ -129,7 +129,7 @@ export async function mergedByHand(
 ): Promise<Map<Run, string>> {
   const candidates = views.flatMap(({ run, status }) => {
     const [{ commit }, branch] = [status.integration, run.baseBranch];
-    const isOpen = !run.landed && status.state !== 'running' && commit !== syncedBase(run);
+    const isOpen = !run.closed && status.state !== 'running' && commit !== syncedBase(run);
     return isOpen && commit !== null && branch !== null ? [{ run, commit, branch }] : [];
   });
   const merged = new Map<Run, string>();

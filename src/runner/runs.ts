@@ -158,10 +158,10 @@ export class Runs implements RunListener {
     return this.#adopt(safeName(header.workflow), stored);
   }
 
-  /** Keeps a run whose tasks come from the board in step with it, until the run has landed. */
+  /** Keeps a run whose tasks come from the board in step with it, until the run is closed. */
   followSource(controller: RunController): void {
-    const { settings, landed } = controller.run;
-    if (!settings.board || landed) return;
+    const { settings, closed } = controller.run;
+    if (!settings.board || closed) return;
     void controller.source?.close();
     controller.source = new BoardTaskSource(this, controller, settings.board.folder);
   }

@@ -25,6 +25,7 @@ const ICONS: Record<TaskState | RunState, [icon: string, color?: string]> = {
   paused: ['debug-pause'],
   partial: ['pass', 'descriptionForeground'],
   done: ['pass-filled', 'testing.iconPassed'],
+  discarded: ['trash', 'descriptionForeground'],
   landed: ['git-merge', 'charts.purple'],
 };
 

@@ -167,11 +167,11 @@ export class BoardTaskSource implements TaskSource {
 
   /** The board is then no longer the run's to correct: a task that someone reopens stays open. */
   #isMergedByHand(): boolean {
-    return this.#controller.status.state === 'landed' && !this.#controller.run.landed;
+    return this.#controller.status.state === 'landed' && !this.#controller.run.closed;
   }
 
   #isOpen(): boolean {
-    return !this.#closed && !this.#controller.run.landed;
+    return !this.#closed && !this.#controller.run.closed;
   }
 
   /** A task added after the run came to its end waits for `board run`: nobody expects a session. */

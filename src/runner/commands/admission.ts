@@ -77,7 +77,7 @@ export function refuseIfCancelled(signal: AbortSignal, command: string): void {
 /** A run has also landed for as long as its base branch contains it. */
 export async function hasLanded(runs: Runs, controller: RunController): Promise<boolean> {
   await runs.statusesOf([controller]);
-  return controller.run.landed || controller.status.state === 'landed';
+  return controller.run.closed === 'landed' || controller.status.state === 'landed';
 }
 
 export async function refuseLanded(runs: Runs, controller: RunController): Promise<void> {

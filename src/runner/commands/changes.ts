@@ -38,7 +38,7 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   }
   const [task, { repository }] = [taskOf(run, id), runs.services];
   const [result, ref] = [resultOf(task), attemptOf(task)?.workspace?.ref];
-  const moved = id === INTEGRATION && !run.landed ? await movedTip(repository, task) : null;
+  const moved = id === INTEGRATION && !run.closed ? await movedTip(repository, task) : null;
   const tip = moved ?? task.branchTip?.commit;
   const held = ref && reason !== 'check' ? await runs.services.worktrees.reopen(ref) : null;
   const to =

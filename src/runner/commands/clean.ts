@@ -20,7 +20,7 @@ export async function clean(runs: Runs): Promise<Replies['clean']> {
   const { deleted, kept } = await deleteBranches(repository, landed.flatMap(branchesOf));
   for (const view of landed) {
     // A merge made by hand can be undone, and the current run then needs its commits again.
-    const isOver = view.run.landed || view.status.superseded;
+    const isOver = view.run.closed || view.status.superseded;
     if (!isOver || branchesOf(view).some(({ branch }) => kept.has(branch))) continue;
     await view.folder.markCleaned(view.run.baseBranch);
   }

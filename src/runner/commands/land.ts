@@ -94,7 +94,7 @@ async function prepare(
   requireBranches(run, 'land');
   await refuseInsideTask(runs, request.caller);
   // `--mark` makes a merge by hand count for good.
-  if (request.mark && !run.landed && (await hasLanded(runs, controller))) return { controller };
+  if (request.mark && !run.closed && (await hasLanded(runs, controller))) return { controller };
   const launchContext = await admit(runs, controller, request.caller);
   const commit = requireDone(controller);
   requireResult(request.result, controller.status.integration);
@@ -112,7 +112,7 @@ async function mark(runs: Runs, request: Request): Promise<RunStatus> {
   await controller.source?.catchUp();
   if (!(await hasLanded(runs, controller))) requireDone(controller);
   requireCommit(request.commit, controller.status.integration.commit, request.workflow);
-  if (!controller.run.landed) await record(controller, { kind: 'mark' });
+  if (!controller.run.closed) await record(controller, { kind: 'mark' });
   return controller.status;
 }
 

@@ -7,10 +7,12 @@ import { changes, compare, readFile, snapshots } from '../commands/changes';
 import { clean } from '../commands/clean';
 import { chooseSide } from '../commands/conflict';
 import { accept, decideOn, finish, redo, restore, resume } from '../commands/decide';
+import { discard } from '../commands/discard';
 import { doctor } from '../commands/doctor';
 import { deselect, pause, stop, unpause } from '../commands/hold';
 import { land } from '../commands/land';
 import { prepareRun } from '../commands/prepare-run';
+import { publish } from '../commands/publish';
 import { startRun } from '../commands/run';
 import { sync } from '../commands/sync';
 import { undoLanding } from '../commands/undo-landing';
@@ -86,6 +88,8 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     sync: inTurn(sync),
     land: atOnce(land),
     undoLanding: inTurn(undoLanding),
+    publish: atOnce(publish),
+    discard: atOnce(discard),
 
     log: (request) => readLog(runs, request),
     followLog: (request) => viewers.followLog(request),
