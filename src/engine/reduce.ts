@@ -17,7 +17,7 @@ import {
 import { withTimeline } from './timeline';
 
 export function createRun(header: RunHeader): Run {
-  const workspace = { setup: null, copy: [], keep: [] };
+  const workspace = { setup: null, setupInputs: [], copy: [], keep: [] };
   return {
     header,
     revision: 0,

@@ -63,7 +63,12 @@ const taskSpec = z.object({
 const settings = z.object({
   file: text,
   maxConcurrency: z.number().nullable(),
-  workspace: z.object({ setup: text.nullable(), copy: texts, keep: texts }),
+  workspace: z.object({
+    setup: text.nullable(),
+    setupInputs: texts.default([]),
+    copy: texts,
+    keep: texts,
+  }),
   checkout: text.nullable(),
   board: z.object({ folder: text, maxTasks: z.number(), template: taskSpec }).nullable(),
 });

@@ -31,6 +31,8 @@ export interface RunSettings {
 
 export interface WorkspaceSettings {
   setup: string | null;
+  /** The files that decide what setup does. With none, it runs for every task. */
+  setupInputs: string[];
   copy: string[];
   keep: string[];
 }
@@ -95,6 +97,9 @@ export function gatesKeyOf(spec: TaskSpec): string {
 }
 
 /** Changes exactly when a workspace has to be set up again. Journals hold it, so its form is fixed. */
-export function setupKeyOf({ setup, copy, keep }: WorkspaceSettings): string {
-  return JSON.stringify([setup, copy, keep]);
+export function setupKeyOf(
+  settings: Omit<WorkspaceSettings, 'setupInputs'> & Partial<WorkspaceSettings>,
+): string {
+  const { setup, setupInputs = [], copy, keep } = settings;
+  return JSON.stringify([setup, copy, keep, ...(setupInputs.length > 0 ? [setupInputs] : [])]);
 }

@@ -46,7 +46,7 @@ export function agentTask(id: string, dependencies: string[] = [], more: object 
 export function planOf(tasks: TaskSpec[], maxConcurrency: number | null = null): Plan {
   const ids = tasks.map(({ id }) => id);
   const integration = agentTask(INTEGRATION, ids, { work: { kind: 'none' }, allowEmpty: true });
-  const workspace = { setup: null, copy: [], keep: [] };
+  const workspace = { setup: null, setupInputs: [], copy: [], keep: [] };
   return {
     settings: { file: 'flow.yaml', maxConcurrency, workspace, checkout: null, board: null },
     tasks: [...tasks, integration],

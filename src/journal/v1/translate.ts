@@ -161,7 +161,7 @@ function settingsOf(settings: V1Settings, isShared: boolean): RunSettings {
   return {
     file,
     maxConcurrency,
-    workspace,
+    workspace: { ...workspace, setupInputs: [] },
     checkout: null,
     board: board ? { ...board, template: specOf(board.template, isShared) } : null,
   };
