@@ -10,6 +10,7 @@ import { loadSettingsFor } from './codedag-settings';
 import { readText } from './files';
 import { warnOfIgnoredPaths } from './ignored-paths';
 import { readPromptFiles } from './prompt-files';
+import { warnOfUnmatchedSetupInputs } from './setup-inputs';
 import { warnOfUncommittedInputs } from './uncommitted-inputs';
 import { projectFolderOf } from './workflow-files';
 
@@ -74,6 +75,7 @@ export async function loadWorkflow(
       const { reading } = written;
       await warnOfUncommittedInputs(repository, { reading, prompts, handOffs }, base);
       await warnOfIgnoredPaths(repository, { written, prompts, handOffs }, base, report);
+      await warnOfUnmatchedSetupInputs(repository, written, base, report);
     }
   }
 

@@ -1,6 +1,7 @@
 import { checkAgents } from './agent-checks';
 import { checkGraph, checkTasks, checkValues } from './checks';
 import { NO_SETTINGS, type ProjectSettings } from './codedag-settings';
+import { checkCombinations } from './combinations';
 import { checkCommandSizes, hintAtIgnoredFailures } from './commands';
 import { durationMs } from './duration';
 import { HandOffs, inlinePrompts } from './hand-offs';
@@ -99,6 +100,7 @@ export function parseWorkflow(
   const tasks = collectTasks(reading, { text, lines }, report);
   checkTasks(tasks, report);
   checkAgents(reading, tasks, settings, report);
+  checkCombinations(reading, tasks, report);
   warnOfMisreadings(reading, tasks, text, report);
   hintAtIgnoredFailures(reading, tasks, report);
   checkCommandSizes(reading, tasks, report);

@@ -54,7 +54,8 @@ export function cardsOf(
   const cards = workflow.tasks.map((task) =>
     taskCard(workflow, task, preferred, problems.get(task.id) ?? []),
   );
-  return cards.length > 0 ? [...cards, integrationCard(workflow)] : [];
+  const isJoined = cards.length > 0 && workflow.fields.integration !== false;
+  return isJoined ? [...cards, integrationCard(workflow)] : cards;
 }
 
 export function nodeOf(

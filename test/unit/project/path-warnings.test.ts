@@ -95,3 +95,16 @@ test('checkout-path is for every text that leads into the checkout, however it i
   const { diagnostics } = await loadBoardSettings(boardSettingsFile(path));
   expect(diagnostics).toMatchObject([{ code: 'checkout-path', severity: 'warning' }]);
 });
+
+test('unmatched-setup-input is for a pattern that matches nothing a worktree would hold', async () => {
+  const repository = useGitRepository({ 'package-lock.json': '', 'web/uv.lock': '' });
+  repository.write({ 'yarn.lock': '' });
+  const unmatched = ['package-lok.json', 'yarn.lock', '/uv.lock', '*.toml'];
+  const matched = ['./package-lock.json', 'uv.lock', 'web/', '**/*.lock', '!x', '.npmrc', 'go.sum'];
+  const workspace = { setup: 'true', setupInputs: [...unmatched, ...matched], copy: ['.npmrc'] };
+  const tasks = [{ id: 'a', run: 'true', outputs: ['go.sum'] }];
+
+  expect(await problemsOf(repository, { workspace, tasks })).toEqual(
+    unmatched.map((pattern) => `unmatched-setup-input "${pattern}"`),
+  );
+});

@@ -20,6 +20,9 @@ const CHOICE_LABELS: Partial<Record<string, string>> = {
   ...AGENT_LABELS,
   'isolated-branches': 'Isolated branches',
   'shared-workspace': 'Shared workspace',
+  update: 'Update the work',
+  keep: 'Keep it if it passes',
+  redo: 'Redo the task',
 };
 
 /** Cannot be the name of a mode. */

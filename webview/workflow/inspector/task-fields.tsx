@@ -28,12 +28,14 @@ const ACCEPTANCE = fieldsNamed(
   'allowEmpty',
   'statusNote',
 );
-const PLACED = [...NAMING, ...INSTRUCTIONS, ...AGENT, ...ACCEPTANCE];
+const UPSTREAM_POLICY = fieldsNamed('onUpstreamChange');
+const PLACED = [...UPSTREAM_POLICY, ...NAMING, ...INSTRUCTIONS, ...AGENT, ...ACCEPTANCE];
 /** So that a field added to the schema appears without a change here. */
 const REST = TASK_FIELDS.offered.filter((field) => !PLACED.includes(field));
 
 export function TaskFields({ task }: { task: PartialTask }): ReactNode {
   const has = ({ key }: WorkflowField): boolean => task.fields[key] !== undefined;
+  const isAgent = task.fields.run === undefined;
   return (
     <>
       <div className="rows">
@@ -43,8 +45,11 @@ export function TaskFields({ task }: { task: PartialTask }): ReactNode {
       </div>
       <Section title="Inherits">
         <Inheritance task={task} />
+        {(isAgent || UPSTREAM_POLICY.some(has)) && (
+          <FieldList task={task} fields={UPSTREAM_POLICY} />
+        )}
       </Section>
-      {(task.fields.run === undefined || AGENT.some(has)) && (
+      {(isAgent || AGENT.some(has)) && (
         <Section title="Agent">
           <FieldList task={task} fields={AGENT} />
         </Section>
