@@ -1,8 +1,10 @@
 import type { Rev } from '../common/revisions';
 import type { TaskStateView } from '../protocol/status';
+import type { UpstreamPolicy } from '../workflow/model';
 import {
   activityOf,
   attemptOf,
+  baseOf,
   conflictOf,
   taskOf,
   type Attempt,
@@ -36,6 +38,7 @@ type Need =
   | 'resolution'
   | 'start'
   | 'restart'
+  | 'carry'
   | 'work'
   | 'capture'
   | 'verify'
@@ -50,7 +53,8 @@ const NEEDS = {
   'work-changed': 'restart',
   // Also half a command, which cannot be continued.
   abandoned: 'restart',
-  'baseline-changed': 'restart',
+  // Unless the task's policy is to redo it.
+  'baseline-changed': 'carry',
   working: 'work',
   finished: 'capture',
   captured: 'verify',
@@ -95,6 +99,13 @@ export function ownStateOf(run: Run, task: Task): TaskStateView | null {
   }
 }
 
+/** What becomes of the task's work when its baseline changes. */
+export function policyOf({ spec, policyOverride, restoring }: Task): UpstreamPolicy {
+  // A command costs no model time, and a snapshot that is being restored is simply applied again.
+  if (spec.work.kind !== 'agent' || restoring !== null) return 'redo';
+  return policyOverride ?? spec.onUpstreamChange;
+}
+
 /** The conflicts that were resolved to make the task's present baseline. */
 export function resolutionsOf(run: Run, task: Task): Resolution[] {
   const { last } = task.merge;
@@ -133,19 +144,31 @@ function withoutInputs(task: Task): Assessment {
   return { need: 'upstream', progress: progressOf(task, null), ...unknown };
 }
 
-function withInputs(run: Run, task: Task, inputs: readonly Rev[]): Assessment {
-  if (task.skipped) return { ...withoutInputs(task), need: 'nothing', inputs, provides: inputs };
+function withInputs(run: Run, task: Task, upstream: readonly Rev[]): Assessment {
+  // A skipped task passes on no base of its own: that would outdate the results after it.
+  if (task.skipped) {
+    return { ...withoutInputs(task), need: 'nothing', inputs: upstream, provides: upstream };
+  }
+  const inputs = onBase(upstream, run.header.base, baseOf(task));
   const baseline = baselineOf(run, task, inputs);
   if (typeof baseline === 'string') return { ...withoutInputs(task), need: baseline, inputs };
 
   const progress = progressOf(task, baseline);
-  const current = NEEDS[progress] === 'restart' ? null : attemptOf(task);
+  const next =
+    NEEDS[progress] === 'carry' && policyOf(task) === 'redo' ? 'restart' : NEEDS[progress];
+  const current = next === 'restart' || next === 'carry' ? null : attemptOf(task);
   const phase = current?.phase;
   const result = phase?.kind === 'working' || phase?.kind === 'capturing' ? null : phase?.result;
   // On another commit with the same tree, later merges would take the wrong history as their base.
-  const need = result && result.baseline !== baseline.commit ? 'recommit' : NEEDS[progress];
+  const need = result && result.baseline !== baseline.commit ? 'recommit' : next;
   const provides = phase?.kind === 'accepted' && need !== 'recommit' ? [phase.result] : null;
   return { need, progress, current, inputs, baseline, provides };
+}
+
+/** A newer base takes the place of the run's first. */
+function onBase(inputs: readonly Rev[], first: Rev, base: Rev): readonly Rev[] {
+  if (base.commit === first.commit) return inputs;
+  return [...inputs.filter(({ commit }) => commit !== first.commit), base];
 }
 
 function baselineOf(run: Run, task: Task, inputs: readonly Rev[]): Rev | 'merge' | 'resolution' {

@@ -1,10 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Result, Rev } from '../common/revisions';
 import type { Plan } from '../plan/spec';
 import type { StopReason } from '../protocol/status';
 import { downstreamOf, upstreamOf } from '../workflow/graph';
+import type { UpstreamPolicy } from '../workflow/model';
+import { overridePolicy } from './carry';
 import {
   abandoned,
   activityEnded,
+  branchMoved,
   onAttempt,
   phaseChanged,
   restoringChanged,
@@ -16,12 +20,14 @@ import {
   activityOf,
   attemptOf,
   conflictOf,
+  finalTaskOf,
   IDLE,
   isLive,
   isSelected,
   runningStepOf,
   specsOf,
   taskOf,
+  unsentRevisionOf,
   type Attempt,
   type Phase,
   type Run,
@@ -36,14 +42,28 @@ import { hasCurrentVerdicts } from './verdicts';
 export type Decision =
   | { kind: 'accept' | 'skip' | 'stop' | 'resume' }
   /** `reopen` has the keys of resolved conflicts that are to be resolved again. */
-  | { kind: 'redo'; reopen?: string[] }
-  | { kind: 'revise'; message: string }
-  | { kind: 'restore'; snapshot: string };
+  | { kind: 'redo'; reopen?: string[]; note?: string }
+  | { kind: 'revise'; message: string; edited?: EditedResult | null }
+  | { kind: 'restore'; snapshot: string }
+  | { kind: 'sync'; base: Rev };
 
-export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
+/** A task's result with what a person has committed on its branch, up to the commit `taken`. */
+export interface EditedResult {
+  result: Result;
+  taken: string;
+}
+
+/** `policy` is for the work whose baseline the decision changes. */
+export function decide(
+  run: Run,
+  id: string,
+  decision: Decision,
+  policy?: UpstreamPolicy,
+): RunEvent[] {
   const task = taskOf(run, id);
   if (decision.kind === 'stop') return activityEnded(task, { kind: 'stopped', reason: 'user' });
-  const events = restoringChanged(task, decision.kind === 'restore' ? decision.snapshot : null);
+  const restoring = decision.kind === 'restore' ? decision.snapshot : null;
+  const events = decision.kind === 'sync' ? [] : restoringChanged(task, restoring);
   switch (decision.kind) {
     case 'resume':
       return [...events, stepStarted(task, 'interactive')];
@@ -56,20 +76,30 @@ export function decide(run: Run, id: string, decision: Decision): RunEvent[] {
       ];
     case 'revise':
       events.push(
+        ...branchMoved(task, decision.edited?.taken ?? null),
         ...goOn(task, ({ phase }) => [
-          phaseChanged(revised(phase, decision.message)),
+          phaseChanged(revised(phase, decision)),
           { type: 'fixes-changed', fixesLeft: task.spec.fixAttempts },
         ]),
       );
       break;
-    default:
+    case 'sync':
+      events.push({ type: 'base-changed', task: id, base: decision.base });
+      if (hasEnded(task)) events.push(...retry(task));
+      break;
+    default: {
       events.push(...giveUp(run, task, decision.kind === 'skip'));
+      const note = (decision.kind === 'redo' ? decision.note : undefined) ?? null;
+      if (note !== task.note) events.push({ type: 'note-changed', task: id, note });
+    }
   }
   if (decision.kind === 'redo') events.push(...reopenConflicts(run, decision.reopen ?? []));
   if (decision.kind !== 'skip' && !isSelected(run, id)) {
     events.push({ type: 'selected', targets: [...(run.targets ?? []), id] });
   }
-  return [...events, ...retryDownstream(run, id)];
+  const downstream = downstreamOf(specsOf(run), [id]);
+  const affected = new Set([id, ...downstream]);
+  return [...overridePolicy(run, affected, policy), ...events, ...retryFailed(run, downstream)];
 }
 
 /** Interrupts everything, and starts nothing until `run`. */
@@ -94,7 +124,8 @@ function interrupt(task: Task, reason: StopReason): RunEvent[] {
   if (!isLive(task)) return [];
   const step = runningStepOf(task);
   // No work is cut short here: a clean-up is simply repeated, and a review goes on.
-  const harmless = step === 'discard' || step === 'abort-merge' || step === 'interactive';
+  const harmless =
+    step !== null && ['carry', 'discard', 'abort-merge', 'interactive'].includes(step);
   return activityEnded(task, harmless ? IDLE : { kind: 'stopped', reason });
 }
 
@@ -104,12 +135,15 @@ export interface RunOrder {
   targets: string[] | null;
   /** Whether the targets are added to what was selected before. */
   keepSelection: boolean;
+  onUpstreamChange?: UpstreamPolicy;
 }
 
 /** What `run` does: brings the run up to date with the plan, and lets what had ended go on. */
-export function replan(run: Run, { plan, targets, keepSelection }: RunOrder): RunEvent[] {
+export function replan(run: Run, order: RunOrder): RunEvent[] {
+  const { plan, targets, keepSelection, onUpstreamChange } = order;
   const events = planChanges(run, plan);
   const planned = events.length > 0 ? simulate(run, events) : run;
+  events.push(...overrideEverywhere(run, onUpstreamChange));
 
   const kept = keepSelection ? run.targets : [];
   const selected = targets && kept && [...new Set([...kept, ...targets])];
@@ -120,10 +154,24 @@ export function replan(run: Run, { plan, targets, keepSelection }: RunOrder): Ru
 
   const asked = targets && new Set([...targets, ...upstreamOf(specsOf(planned), targets)]);
   const ended = activeTasksOf(planned).filter(
-    (task) =>
-      ['failed', 'stopped'].includes(activityOf(task).kind) && (asked?.has(task.spec.id) ?? true),
+    (task) => hasEnded(task) && (asked?.has(task.spec.id) ?? true),
   );
-  return [...events, ...ended.flatMap(retry)];
+  return [...events, ...ended.flatMap(retry), ...joinOrNot(planned)];
+}
+
+/** Without a policy, the overrides of earlier commands hold until their changes have arrived. */
+export function overrideEverywhere(run: Run, policy: UpstreamPolicy | undefined): RunEvent[] {
+  return overridePolicy(run, new Set(policy ? run.order.file : []), policy);
+}
+
+/** A run whose results are not joined skips its last task. */
+function joinOrNot(run: Run): RunEvent[] {
+  const [final, skipped] = [finalTaskOf(run), !run.settings.integration];
+  return final.skipped === skipped ? [] : giveUp(run, final, skipped);
+}
+
+function hasEnded(task: Task): boolean {
+  return ['failed', 'stopped'].includes(activityOf(task).kind);
 }
 
 export function planChanges(run: Run, { settings, tasks }: Plan): RunEvent[] {
@@ -160,10 +208,11 @@ function goOn(task: Task, change: (attempt: Attempt) => AttemptChange[]): RunEve
   return [...changes, ...activityEnded(task)];
 }
 
-function revised(phase: Phase, message: string): Phase {
-  const unsent = phase.kind === 'working' ? phase.followUp : null;
-  const text = unsent?.kind === 'revision' ? `${unsent.text}\n\n${message}` : message;
-  return { kind: 'working', result: phase.result, followUp: { kind: 'revision', text } };
+function revised(phase: Phase, { message, edited }: Decision & { kind: 'revise' }): Phase {
+  const unsent = unsentRevisionOf(phase);
+  const text = unsent ? `${unsent.text}\n\n${message}` : message;
+  const followUp = { ...unsent, kind: 'revision', text, ...(edited && { edited: true }) } as const;
+  return { kind: 'working', result: edited?.result ?? phase.result, followUp };
 }
 
 function giveUp(run: Run, task: Task, skipped: boolean): RunEvent[] {
@@ -197,9 +246,9 @@ function reopenConflicts(run: Run, keys: string[]): RunEvent[] {
 }
 
 /** A failure downstream was about what the task used to provide. */
-function retryDownstream(run: Run, id: string): RunEvent[] {
-  return [...downstreamOf(specsOf(run), [id])]
-    .map((downstream) => taskOf(run, downstream))
+function retryFailed(run: Run, downstream: ReadonlySet<string>): RunEvent[] {
+  return [...downstream]
+    .map((id) => taskOf(run, id))
     .filter((task) => activityOf(task).kind === 'failed')
     .flatMap(retry);
 }

@@ -1,8 +1,9 @@
 import type { TaskForecast } from '../protocol/status';
-import { assess } from './assess';
+import { assess, policyOf } from './assess';
+import { canBeKept } from './carry';
 import { attemptOf, isSelected, runningStepOf, taskOf, type Run, type Task } from './model';
 
-type PlannedAction = Pick<TaskForecast, 'action' | 'why'>;
+type PlannedAction = Pick<TaskForecast, 'action' | 'why' | 'keptWork'>;
 
 const NOT_SELECTED: PlannedAction = { action: 'wait', why: 'it is not selected' };
 const REMOVED: PlannedAction = { action: 'remove', why: 'it is no longer in the file' };
@@ -30,7 +31,7 @@ export function dryRun(before: Run, after: Run): TaskForecast[] {
     const planned = actions.get(id) ?? REMOVED;
     const attempt = attemptOf(taskOf(after, id));
     const acceptedAgentWork = !!attempt?.agent && attempt.phase.kind === 'accepted';
-    const givenUp = ['run', 'maybe', 'remove'].includes(planned.action);
+    const givenUp = ['run', 'maybe', 'remove'].includes(planned.action) && !planned.keptWork;
     return { id, ...planned, discardsAgentWork: acceptedAgentWork && givenUp };
   });
 }
@@ -38,7 +39,10 @@ export function dryRun(before: Run, after: Run): TaskForecast[] {
 function actionFor(run: Run, task: Task, upstreamCause: string | undefined): PlannedAction {
   const { progress, inputs, baseline } = assess(run, task.spec.id);
   const isAgent = task.spec.work.kind === 'agent';
-  if (task.skipped) return { action: 'skip', why: 'it was skipped' };
+  if (task.skipped) {
+    const why = task.spec.work.kind === 'none' ? 'the results are not joined' : 'it was skipped';
+    return { action: 'skip', why };
+  }
   if (task.restoring !== null) return { action: 'verify', why: 'a snapshot is being restored' };
   if (progress === 'not-started') return { action: 'run', why: 'it has not run yet' };
   if (progress === 'work-changed') {
@@ -46,10 +50,11 @@ function actionFor(run: Run, task: Task, upstreamCause: string | undefined): Pla
   }
   if (progress === 'abandoned') return { action: 'run', why: 'it starts again from its baseline' };
   if (upstreamCause !== undefined) {
-    return { action: 'maybe', why: `only if the result of ${upstreamCause} changes` };
+    return onNewBaseline(task, 'maybe', `only if the result of ${upstreamCause} changes`);
   }
-  if (progress === 'baseline-changed') return { action: 'run', why: 'what it inherits changed' };
-  if (inputs && !baseline) return { action: 'maybe', why: 'only if what it inherits changed' };
+  if (progress === 'baseline-changed')
+    return onNewBaseline(task, 'run', 'what it inherits changed');
+  if (inputs && !baseline) return onNewBaseline(task, 'maybe', 'only if what it inherits changed');
   if (runningStepOf(task) && progress !== 'accepted' && progress !== 'accepted-outdated') {
     return { action: 'continue', why: 'it is running' };
   }
@@ -69,4 +74,11 @@ function actionFor(run: Run, task: Task, upstreamCause: string | undefined): Pla
     case 'accepted':
       return { action: 'keep', why: 'its result is up to date' };
   }
+}
+
+function onNewBaseline(task: Task, action: 'run' | 'maybe', why: string): PlannedAction {
+  if (policyOf(task) === 'redo') return { action, why };
+  return canBeKept(task)
+    ? { action, why: `${why}; its work is kept, and checked again`, keptWork: 'keep' }
+    : { action, why: `${why}; its work is kept, and updated`, keptWork: 'update' };
 }

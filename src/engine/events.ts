@@ -3,7 +3,7 @@ import type { Usage } from '../common/usage';
 import type { Blocked, Warning, WarningCode } from '../common/warning';
 import type { RunSettings, TaskSpec } from '../plan/spec';
 import type { Landing } from '../protocol/status';
-import type { AgentChoice } from '../workflow/model';
+import type { AgentChoice, UpstreamPolicy } from '../workflow/model';
 import {
   activityOf,
   IDLE,
@@ -17,6 +17,7 @@ import {
   type Publication,
   type Stage,
   type Task,
+  type Update,
   type Verdict,
 } from './model';
 
@@ -35,6 +36,8 @@ export type RunEvent =
   /** The merges that were made with it are forgotten too. */
   | { type: 'resolution-dropped'; key: string }
   | { type: 'base-branch-changed'; branch: string }
+  /** Attempts that have started keep their base. */
+  | { type: 'base-advanced'; base: Rev }
   | { type: 'landed'; landing?: Landing }
   | { type: 'landing-undone' }
   | { type: 'discarded' }
@@ -50,6 +53,10 @@ export type TaskChange =
   | { type: 'inputs-dropped'; keep: number }
   | { type: 'baseline-merged'; outcome: MergeOutcome | null }
   | { type: 'skip-changed'; skipped: boolean }
+  /** Also that of its attempt. */
+  | { type: 'base-changed'; base: Rev }
+  | { type: 'note-changed'; note: string | null }
+  | { type: 'policy-overridden'; policy: UpstreamPolicy | null }
   | { type: 'restoring-changed'; snapshot: string | null }
   | { type: 'published'; publication: Publication }
   | { type: 'branch-moved'; branch: string; commit: string }
@@ -78,6 +85,10 @@ export type AttemptChange =
   | { type: 'attempt-started'; workKey: string; baselineTree: string; agent: AgentChoice | null }
   | { type: 'phase-changed'; phase: Phase }
   | { type: 'baseline-changed'; baselineTree: string }
+  | { type: 'carried'; baselineTree: string; agent: AgentChoice; update: Update | null }
+  /** A session has been told of the update. */
+  | { type: 'update-sent' }
+  | { type: 'conflicts-changed'; files: string[] }
   | { type: 'blocked-changed'; blocked: Blocked | null }
   | { type: 'fixes-changed'; fixesLeft: number }
   | { type: 'verdicts-given'; verdicts: Verdict[] }
@@ -92,8 +103,8 @@ export function phaseChanged(phase: Phase): AttemptChange {
   return { type: 'phase-changed', phase };
 }
 
-export function abandoned({ phase: { result } }: Attempt): AttemptChange {
-  return phaseChanged({ kind: 'abandoned', result });
+export function abandoned({ phase: { result } }: Attempt, why?: 'baseline-changed'): AttemptChange {
+  return phaseChanged({ kind: 'abandoned', result, ...(why && { why }) });
 }
 
 /** Ends whatever the task is doing, which aborts its step. */
@@ -107,8 +118,12 @@ export function restoringChanged({ spec, restoring }: Task, snapshot: string | n
 }
 
 /** A person's commits on a task's branch become one more input to its merge. */
-export function editAdded({ spec, branchTip }: Task, edit: MergeInput): RunEvent[] {
-  const added: RunEvent = { type: 'input-added', task: spec.id, input: edit };
-  if (!branchTip) return [added];
-  return [added, { type: 'branch-moved', task: spec.id, ...branchTip, commit: edit.to }];
+export function editAdded(task: Task, edit: MergeInput): RunEvent[] {
+  return [{ type: 'input-added', task: task.spec.id, input: edit }, ...branchMoved(task, edit.to)];
+}
+
+/** Plait has taken in what a person put on the task's branch, up to `commit`. */
+export function branchMoved({ spec, branchTip }: Task, commit: string | null): RunEvent[] {
+  if (!branchTip || commit === null) return [];
+  return [{ type: 'branch-moved', task: spec.id, branch: branchTip.branch, commit }];
 }

@@ -12,7 +12,7 @@ import type {
   Span,
   StopReason,
 } from '../protocol/status';
-import type { AgentChoice, AgentName } from '../workflow/model';
+import type { AgentChoice, AgentName, UpstreamPolicy } from '../workflow/model';
 
 /** The state of one run: its header with every event applied. Only `reduce` changes it. */
 export interface Run {
@@ -33,6 +33,8 @@ export interface Run {
   merges: Map<string, Merge>;
   conflicts: Map<string, OpenConflict>;
   resolutions: Map<string, Resolution>;
+  /** What new tasks start from: the header's base, until `sync --advance` moves it. */
+  base: Rev;
   /** The branch that it follows: at first the one that it started from. */
   baseBranch: string | null;
   /** Null while it is open. */
@@ -52,6 +54,12 @@ interface TaskOrder {
 export type Task = Readonly<{
   spec: TaskSpec;
   skipped: boolean;
+  /** The commit of the base branch that its next attempt is built on. */
+  base: Rev;
+  /** What a person wants its next attempt to be told. */
+  note: string | null;
+  /** What one command asked for in place of the spec's `onUpstreamChange`. */
+  policyOverride: UpstreamPolicy | null;
   merge: MergeState;
   /** Oldest first. All but the last are discarded. */
   attempts: readonly Attempt[];
@@ -89,13 +97,23 @@ export type MergeOutcome = { inputs: string[] } & (
   { baseline: Rev; resolutions: string[] } | { conflict: string }
 );
 
-/** The work on one prompt or command and one baseline tree. It is current while both match. */
+/**
+ * The work on one prompt or command. It is current while that and its baseline tree match. An
+ * agent's work can be carried to another baseline.
+ */
 export type Attempt = Readonly<{
   /** Counts from 1 within its task. */
   id: number;
   workKey: string;
+  base: Rev;
   baselineTree: string;
   agent: AgentChoice | null;
+  /** All that a person has sent it, oldest first. */
+  revisions: readonly string[];
+  /** Set while no session knows that its work was carried to this baseline. */
+  update: Update | null;
+  /** The files that carrying it left in conflict, until they are captured without markers. */
+  conflicts: readonly string[];
   phase: Phase;
   activity: Activity;
   fixesLeft: number;
@@ -127,12 +145,23 @@ export type Phase =
   | { kind: 'checking' | 'rejected' | 'accepted'; result: Result }
   | { kind: 'review'; result: Result; reason: ReviewReason }
   /** Given up, but its work has yet to be snapshotted. */
-  | { kind: 'abandoned'; result: Result | null }
+  | { kind: 'abandoned'; result: Result | null; why?: 'baseline-changed' }
   | { kind: 'discarded'; result: null };
 
-/** What a session has yet to be told. */
+/** What a fresh session must know to bring carried work in line with its baseline. */
+export interface Update {
+  /** The baseline tree that the work was made on. */
+  from: string;
+  /** The work as it was there. Null where there are no snapshots, or it had changed nothing. */
+  snapshot: string | null;
+  /** Whether the last session was cut short. */
+  unfinished: boolean;
+}
+
+/** What a session has yet to be told. `edited`: a person has also changed its files. */
 export type FollowUp =
-  { kind: 'revision'; text: string } | { kind: 'fix'; message: string; output: string };
+  | { kind: 'revision'; text: string; edited?: boolean }
+  | { kind: 'fix'; message: string; output: string };
 
 /** What one gate said about one tree. It is current while its `gatesKey` and tree match. */
 export interface Verdict {
@@ -156,7 +185,7 @@ export interface AgentSession {
 }
 
 type MergeStep = 'merge' | 'resolve' | 'abort-merge';
-type AttemptStep = 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'discard';
+type AttemptStep = 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'carry' | 'discard';
 export type Step = MergeStep | AttemptStep;
 
 /** What is happening right now. Anything but `idle` keeps the scheduler away from the task. */
@@ -246,6 +275,11 @@ export function attemptOf({ attempts }: Task): Attempt | null {
   return last && last.phase.kind !== 'discarded' ? last : null;
 }
 
+/** The commit of the base branch that the task's work is, or will be, built on. */
+export function baseOf(task: Task): Rev {
+  return (attemptOf(task) ?? task).base;
+}
+
 export function resultOf(task: Task): Result | null {
   return attemptOf(task)?.phase.result ?? null;
 }
@@ -278,6 +312,10 @@ export function runningStepOf(task: Task): Step | null {
 export function isLive(task: Task): boolean {
   const { kind } = activityOf(task);
   return kind === 'running' || kind === 'rate-limited';
+}
+
+export function unsentRevisionOf(phase: Phase): (FollowUp & { kind: 'revision' }) | null {
+  return phase.kind === 'working' && phase.followUp?.kind === 'revision' ? phase.followUp : null;
 }
 
 /** The launch that the attempt's agent would resume. */

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Result } from '../common/revisions';
 import type { Warning } from '../common/warning';
+import { listed } from '../common/words';
+import { concludeCarry } from './carry';
 import {
   activityEnded,
   editAdded,
@@ -48,12 +50,18 @@ export function recordFact(run: Run, owner: Owner, fact: StepFact, isLive: boole
     default: {
       const events: RunEvent[] = [{ ...fact, ...owner }];
       const hasHeard = fact.type === 'session-opened' && isLive;
-      if (!hasHeard || attempt?.phase.kind !== 'working' || !attempt.phase.followUp) return events;
-      // The session has its follow-up, so going on later must not repeat it.
-      const heard = phaseChanged({ ...attempt.phase, followUp: null });
-      return [...events, ...onAttempt(task, attempt, heard)];
+      if (!hasHeard || attempt?.phase.kind !== 'working') return events;
+      // The session has been told, so going on later must not repeat it.
+      const heard = attempt.phase.followUp
+        ? [phaseChanged({ ...attempt.phase, followUp: null })]
+        : [];
+      return [...events, ...onAttempt(task, attempt, ...heard, ...updateSent(attempt))];
     }
   }
+}
+
+function updateSent({ update, phase }: Attempt): AttemptChange[] {
+  return update && phase.kind === 'working' ? [{ type: 'update-sent' }] : [];
 }
 
 function changesAny(warnings: readonly Warning[], change: WarningChange): boolean {
@@ -128,7 +136,7 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
         ...(outcome.blocked === attempt.blocked
           ? []
           : change({ type: 'blocked-changed', blocked: outcome.blocked })),
-        ...change(phaseChanged({ kind: 'capturing', result, why: 'work' })),
+        ...change(...updateSent(attempt), phaseChanged({ kind: 'capturing', result, why: 'work' })),
         stepStarted(task, 'capture'),
       ];
     case 'discarded':
@@ -140,6 +148,8 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
       ];
     case 'captured':
       return concludeCapture(task, attempt, outcome);
+    case 'carried':
+      return concludeCarry(task, attempt, outcome);
     case 'recommitted':
       if (phase.kind === 'discarded') throw new Error(`${task.spec.id} has nothing to commit.`);
       return [
@@ -156,7 +166,7 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
         ...restoringChanged(task, null),
         ...change({ type: 'verdicts-given', verdicts }),
         ...(failure && !awaitsPerson
-          ? reject(task, attempt, result, { ...failure, output })
+          ? reject(task, attempt, result, rejectionBy(failure, output))
           : reviewOrAccept(task, attempt, result)),
       ];
     }
@@ -166,7 +176,7 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
 function concludeCapture(
   task: Task,
   attempt: Attempt,
-  { result, edit, verdicts: fresh }: AttemptOutcome & { kind: 'captured' },
+  { result, edit, verdicts: fresh, conflicts }: AttemptOutcome & { kind: 'captured' },
 ): RunEvent[] {
   const events = edit ? editAdded(task, edit) : [];
   if (edit) {
@@ -174,7 +184,15 @@ function concludeCapture(
       ...onAttempt(task, attempt, { type: 'baseline-changed', baselineTree: result.tree }),
     );
   }
+  if (!isDeepStrictEqual(conflicts, attempt.conflicts)) {
+    events.push(...onAttempt(task, attempt, { type: 'conflicts-changed', files: conflicts }));
+  }
   if (!isBeingAccepted(task)) {
+    if (conflicts.length > 0) {
+      const message = `Conflict markers remain in ${listed(conflicts)}.`;
+      const rejection = { reason: 'check-failed', message, output: '' } as const;
+      return [...events, ...reject(task, attempt, result, rejection)];
+    }
     const checking = onAttempt(task, attempt, phaseChanged({ kind: 'checking', result }));
     return [...events, ...checking, stepStarted(task, 'verify')];
   }
@@ -203,22 +221,34 @@ function accept(task: Task, attempt: Attempt, result: Result): RunEvent[] {
   return [...accepted, ...activityEnded(task)];
 }
 
+interface Rejection {
+  reason: 'check-failed' | 'outputs-missing';
+  message: string;
+  output: string;
+}
+
+function rejectionBy({ gate, detail: message }: Verdict, output: string): Rejection {
+  return { reason: gate.kind === 'outputs' ? 'outputs-missing' : 'check-failed', message, output };
+}
+
 function reject(
   task: Task,
   attempt: Attempt,
   result: Result,
-  { gate, detail: message, output }: Verdict & { output: string },
+  { reason, message, output }: Rejection,
 ): RunEvent[] {
-  if (task.spec.work.kind === 'agent' && attempt.fixesLeft > 0 && task.restoring === null) {
+  // Kept work that fails is due its update, which is no fix.
+  const isUpdate = attempt.update !== null && attempt.phase.kind === 'checking';
+  const fixesLeft = attempt.fixesLeft - (isUpdate ? 0 : 1);
+  if (task.spec.work.kind === 'agent' && fixesLeft >= 0 && task.restoring === null) {
     const fixing = onAttempt(
       task,
       attempt,
       phaseChanged({ kind: 'working', result, followUp: { kind: 'fix', message, output } }),
-      { type: 'fixes-changed', fixesLeft: attempt.fixesLeft - 1 },
+      { type: 'fixes-changed', fixesLeft },
     );
     return [...fixing, stepStarted(task, 'work')];
   }
-  const reason = gate.kind === 'outputs' ? 'outputs-missing' : 'check-failed';
   return [
     ...onAttempt(task, attempt, phaseChanged({ kind: 'rejected', result })),
     ...activityEnded(task, { kind: 'failed', reason, message }),

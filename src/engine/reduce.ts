@@ -1,3 +1,4 @@
+import type { Rev } from '../common/revisions';
 import { addUsage, NO_USAGE } from '../common/usage';
 import type { RunHeader, TaskSpec } from '../plan/spec';
 import { chainLengths, topologicalOrder, upstreamOf } from '../workflow/graph';
@@ -8,9 +9,11 @@ import {
   IDLE,
   specsOf,
   taskOf,
+  unsentRevisionOf,
   type AgentSession,
   type Attempt,
   type MergeState,
+  type Phase,
   type Run,
   type Task,
 } from './model';
@@ -21,7 +24,14 @@ export function createRun(header: RunHeader): Run {
   return {
     header,
     revision: 0,
-    settings: { file: '', maxConcurrency: null, workspace, checkout: null, board: null },
+    settings: {
+      file: '',
+      maxConcurrency: null,
+      workspace,
+      integration: true,
+      checkout: null,
+      board: null,
+    },
     order: { file: [], dependenciesFirst: [], longestChainFirst: [] },
     tasks: new Map(),
     active: new Set(),
@@ -31,6 +41,7 @@ export function createRun(header: RunHeader): Run {
     merges: new Map(),
     conflicts: new Map(),
     resolutions: new Map(),
+    base: header.base,
     baseBranch: header.base.branch,
     closed: null,
     landing: null,
@@ -48,7 +59,10 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
     case 'planned':
       run.settings = event.settings;
       for (const spec of event.changed) {
-        run.tasks.set(spec.id, { ...(run.tasks.get(spec.id) ?? newTask(spec)), spec });
+        run.tasks.set(spec.id, {
+          ...(run.tasks.get(spec.id) ?? newTask(spec, baseFor(run, spec))),
+          spec,
+        });
       }
       arrange(run, event.order);
       select(run, run.targets);
@@ -66,6 +80,12 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
       run.resolutions.delete(event.key);
       for (const [key, { resolutions }] of run.merges) {
         if (resolutions.includes(event.key)) run.merges.delete(key);
+      }
+      break;
+    case 'base-advanced':
+      run.base = event.base;
+      for (const [id, task] of run.tasks) {
+        run.tasks.set(id, { ...task, base: baseFor(run, task.spec) });
       }
       break;
     case 'base-branch-changed':
@@ -129,7 +149,7 @@ function reduceTask(task: Task, event: Extract<RunEvent, { task: string }>, at: 
   if (event.attempt === null) return { ...task, merge: changeOwner(task.merge, event) };
   if (event.type === 'attempt-started') {
     const { attempt: id, workKey, baselineTree, agent } = event;
-    const attempt = { ...NEW_ATTEMPT, id, workKey, baselineTree, agent };
+    const attempt = { ...NEW_ATTEMPT, id, workKey, base: task.base, baselineTree, agent };
     return { ...task, attempts: [...task.attempts, attempt] };
   }
   const before = task.attempts[event.attempt - 1];
@@ -153,6 +173,15 @@ function changeTask(task: Task, change: TaskChange, at: number): Task {
       return { ...task, merge: { ...merge, last: change.outcome } };
     case 'skip-changed':
       return { ...task, skipped: change.skipped };
+    case 'base-changed': {
+      const [{ base }, attempt] = [change, attemptOf(task)];
+      const attempts = attempt ? task.attempts.with(-1, { ...attempt, base }) : task.attempts;
+      return { ...task, base, attempts };
+    }
+    case 'note-changed':
+      return { ...task, note: change.note };
+    case 'policy-overridden':
+      return { ...task, policyOverride: change.policy };
     case 'restoring-changed':
       return { ...task, restoring: change.snapshot };
     case 'published':
@@ -184,10 +213,19 @@ function changeAttempt(
       if (phase.kind === 'discarded') return { ...attempt, phase, activity: IDLE, workspace: null };
       const captured =
         phase.kind === 'checking' || phase.result?.tree !== attempt.phase.result?.tree;
-      return { ...attempt, phase, checkpoint: captured ? null : attempt.checkpoint };
+      const checkpoint = captured ? null : attempt.checkpoint;
+      return { ...attempt, phase, checkpoint, revisions: revisionsIn(attempt, phase) };
     }
     case 'baseline-changed':
       return { ...attempt, baselineTree: change.baselineTree };
+    case 'carried': {
+      const { baselineTree, agent, update } = change;
+      return { ...attempt, baselineTree, agent, update, checkpoint: null };
+    }
+    case 'update-sent':
+      return { ...attempt, update: null };
+    case 'conflicts-changed':
+      return { ...attempt, conflicts: change.files };
     case 'blocked-changed':
       return { ...attempt, blocked: change.blocked };
     case 'fixes-changed':
@@ -203,6 +241,13 @@ function changeAttempt(
     default:
       return changeOwner(attempt, change);
   }
+}
+
+/** A revision that replaces an unsent one holds that one's text too. */
+function revisionsIn({ revisions, phase: before }: Attempt, phase: Phase): readonly string[] {
+  const revision = unsentRevisionOf(phase);
+  if (!revision) return revisions;
+  return [...(unsentRevisionOf(before) ? revisions.slice(0, -1) : revisions), revision.text];
 }
 
 function changeOwner<T extends Attempt | MergeState>(owner: T, change: OwnerChange): T {
@@ -255,6 +300,9 @@ const NEW_SESSION: AgentSession = {
 const NEW_ATTEMPT = {
   phase: { kind: 'working', result: null, followUp: null },
   activity: IDLE,
+  revisions: [],
+  update: null,
+  conflicts: [],
   fixesLeft: 0,
   verdicts: [],
   checkOutput: null,
@@ -266,10 +314,18 @@ const NEW_ATTEMPT = {
   checkpoint: null,
 } satisfies Partial<Attempt>;
 
-function newTask(spec: TaskSpec): Task {
+/** A task with no work takes in newer commits as an input to its merge, after all that it has. */
+function baseFor(run: Run, { work }: TaskSpec): Rev {
+  return work.kind === 'none' ? run.header.base : run.base;
+}
+
+function newTask(spec: TaskSpec, base: Rev): Task {
   return {
     spec,
     skipped: false,
+    base,
+    note: null,
+    policyOverride: null,
     merge: { extraInputs: [], last: null, sessions: [], warnings: [], activity: IDLE },
     attempts: [],
     branchTip: null,

@@ -80,6 +80,7 @@ export function stepStarted(task: Task, step: Step, attempt = task.attempts.leng
     capture: own,
     verify: checkCommandsOf(spec).length > 0 ? 'check' : own,
     recommit: 'merge',
+    carry: 'merge',
     discard: 'setup',
   } as const;
   const ofMerge = step === 'merge' || step === 'resolve' || step === 'abort-merge';
@@ -122,6 +123,7 @@ function isObsolete(run: Run, task: Task, step: Step): boolean {
   if (step === 'discard' || step === 'abort-merge') return false;
   const { need, inputs, current } = assess(run, task.spec.id);
   if (step === 'merge') return inputs === null;
+  if (step === 'carry') return need !== 'carry';
   if (step === 'resolve') return need !== 'resolution' || !!conflictOf(run, task)?.abandoned;
   return current === null;
 }
@@ -146,11 +148,12 @@ function startReady(run: Run, input: SchedulerInput): RunEvent[] {
 }
 
 function begin(run: Run, task: Task, step: Step): RunEvent[] {
-  const { need, baseline } = assess(run, task.spec.id);
+  const { need, progress, baseline } = assess(run, task.spec.id);
   if (need === 'start' && baseline) return startAttempt(task, baseline.tree, step);
   const [attempt, started] = [attemptOf(task), stepStarted(task, step)];
   if (need === 'restart' && attempt) {
-    return [...onAttempt(task, attempt, abandoned(attempt)), started];
+    const why = progress === 'baseline-changed' ? progress : undefined;
+    return [...onAttempt(task, attempt, abandoned(attempt, why)), started];
   }
   const conflict = step === 'resolve' && conflictOf(run, task);
   if (!conflict) return [started];
@@ -167,6 +170,13 @@ function startAttempt(task: Task, baselineTree: string, step: Step): RunEvent[] 
   ];
   if (work.kind === 'none') {
     events.push({ ...phaseChanged({ kind: 'capturing', result: null, why: 'work' }), ...owner });
+  }
+  if (task.note !== null) {
+    const followUp = { kind: 'revision', text: task.note } as const;
+    events.push(
+      { ...phaseChanged({ kind: 'working', result: null, followUp }), ...owner },
+      { type: 'note-changed', task: id, note: null },
+    );
   }
   return [...events, stepStarted(task, step, owner.attempt)];
 }

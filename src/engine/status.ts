@@ -28,7 +28,7 @@ import { concernWith, overrideOf } from './verdicts';
 
 /** The run as clients see it. A task that has not changed since the last call is the same object. */
 export function statusOf(run: Run, input: SchedulerInput): RunStatus {
-  const { workflow, runNumber, executionMode, base, startedAt } = run.header;
+  const { workflow, runNumber, executionMode, startedAt } = run.header;
   // While the run is calm, only a task's own record and assessment can change its status.
   const isCalm = !run.hold && !run.closed && run.conflicts.size === 0 && input.limits.size === 0;
   const context = isCalm ? run.selection : Symbol('not calm');
@@ -44,7 +44,7 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
     state,
     ...(run.hold && !run.closed && !isFinished({ state }) && { hold: run.hold }),
     executionMode,
-    base: base.commit || null,
+    base: run.base.commit || null,
     baseBranch: run.baseBranch,
     ...(run.landing && { landing: run.landing }),
     startedAt: new Date(startedAt).toISOString(),
@@ -149,6 +149,7 @@ function actionsOf(run: Run, task: Task, { state, reason }: TaskStateView): Task
   const { work, id } = task.spec;
   const hasWork = work.kind !== 'none';
   const restorable = hasWork && task.snapshots.some(({ baselineTree }) => baselineTree);
+  if (task.skipped && !hasWork) return [];
   if (task.skipped) return restorable ? ['redo', 'restore'] : ['redo'];
   const { current } = assess(run, id);
   const [activity, step] = [activityOf(task), runningStepOf(task)];
@@ -200,6 +201,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     snapshots: task.snapshots.map(({ ref }) => ref),
     ...publishedOf(task, inGit.commit),
     warnings: [...task.merge.warnings, ...(attempt?.warnings ?? [])],
+    revisions: revisionsOf(task),
     lastMessage: sessions.findLast(({ lastMessage }) => lastMessage !== null)?.lastMessage ?? null,
     checkOutput: attempt?.checkOutput ?? null,
     usage: usageOf(task),
@@ -213,6 +215,12 @@ function publishedOf(task: Task, shown: string | null): Pick<TaskStatus, 'publis
   if (!publication) return {};
   const { branch, commit, result, remote, pullRequest } = publication;
   return { published: { branch, commit, current: result === shown, remote, pullRequest } };
+}
+
+function revisionsOf(task: Task): string[] {
+  const attempt = attemptOf(task);
+  if (attempt && attempt.phase.kind !== 'abandoned') return [...attempt.revisions];
+  return task.note === null ? [] : [task.note];
 }
 
 function removedTasksOf(run: Run): Task[] {

@@ -29,7 +29,7 @@ export type StepInput = { task: Task; workspace: WorkspaceSettings } & (
   | { step: 'abort-merge'; conflicts: OpenConflict[] }
   | { step: 'discard'; attempt: Attempt; reason: SnapshotReason }
   | {
-      step: 'work' | 'interactive' | 'capture' | 'verify' | 'recommit';
+      step: 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'carry';
       attempt: Attempt;
       baseline: Rev;
     }
@@ -63,9 +63,28 @@ export type AttemptOutcome =
   | { kind: 'work-lost'; message: string }
   /**
    * `edit` is what a person changed in the workspace of a task with no work. `verdicts` are those
-   * that cost nothing, on a result that a person accepts.
+   * that cost nothing, on a result that a person accepts. `conflicts` are those of the attempt
+   * that still have markers.
    */
-  | { kind: 'captured'; result: Result; edit: MergeInput | null; verdicts: Verdict[] }
+  | {
+      kind: 'captured';
+      result: Result;
+      edit: MergeInput | null;
+      verdicts: Verdict[];
+      conflicts: string[];
+    }
+  /**
+   * `result` is the work on the new baseline, or null if there was none. `taken` is a person's
+   * commit on the task's branch that has become part of it.
+   */
+  | {
+      kind: 'carried';
+      baselineTree: string;
+      result: Result | null;
+      conflicts: string[];
+      snapshot: string | null;
+      taken: string | null;
+    }
   | { kind: 'recommitted'; result: Result }
   /** The verdicts end with the first failure, and `output` is that check's. */
   | { kind: 'verified'; verdicts: Verdict[]; output: string };
@@ -95,7 +114,7 @@ export function stepInputOf(run: Run, id: string): StepInput {
     }
     case 'discard':
       if (!attempt) break;
-      return { ...common, step, attempt, reason: whyDiscarded(task, progress) };
+      return { ...common, step, attempt, reason: whyDiscarded(task, attempt, progress) };
     default:
       if (!step || !attempt || !baseline) break;
       return { ...common, step, attempt, baseline };
@@ -121,8 +140,13 @@ export function authorsOf(run: Run): Map<string, TaskSpec> {
   return authors;
 }
 
-function whyDiscarded({ skipped, restoring }: Task, progress: AttemptProgress): SnapshotReason {
+function whyDiscarded(
+  { skipped, restoring }: Task,
+  { phase }: Attempt,
+  progress: AttemptProgress,
+): SnapshotReason {
   if (skipped) return 'skip';
   if (restoring !== null) return 'restore';
-  return progress === 'work-changed' || progress === 'baseline-changed' ? progress : 'redo';
+  if (progress === 'work-changed') return progress;
+  return (phase.kind === 'abandoned' ? phase.why : undefined) ?? 'redo';
 }

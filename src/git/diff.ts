@@ -88,3 +88,16 @@ export async function fileAt(
   const isFile = stdout.toString('utf8', 0, header.length) === header;
   return isFile ? stdout.subarray(header.length, -1) : null;
 }
+
+/** The patch between two trees, or only its summary if it changes more than `mostLines`. */
+export async function patchOrSummary(
+  { checkout }: Repository,
+  { from, to }: { from: string; to: string },
+  mostLines: number,
+): Promise<string> {
+  const diff = (...format: string[]): Promise<string> =>
+    git(checkout, ['-c', 'core.quotePath=false', ...DIFF, ...format, from, to, '--']);
+  const counts = (await diff('--shortstat')).match(/\d+/g) ?? [];
+  const isSmall = counts.reduce((sum, count) => sum + Number(count), 0) <= mostLines;
+  return diff('--stat=200', '--stat-count=100', ...(isSmall ? ['--patch'] : []));
+}

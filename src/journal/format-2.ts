@@ -39,6 +39,8 @@ const gate = z.discriminatedUnion('kind', [
   kind(['changed', 'person'], {}),
 ]);
 
+const upstreamPolicy = z.enum(['update', 'keep', 'redo']);
+
 const taskSpec = z.object({
   id: text,
   title: text,
@@ -58,6 +60,7 @@ const taskSpec = z.object({
   branch: text.nullable(),
   hasEnv: z.boolean(),
   statusNote: z.boolean().default(true),
+  onUpstreamChange: upstreamPolicy.default('update'),
 });
 
 const settings = z.object({
@@ -69,12 +72,13 @@ const settings = z.object({
     copy: texts,
     keep: texts,
   }),
+  integration: z.boolean().default(true),
   checkout: text.nullable(),
   board: z.object({ folder: text, maxTasks: z.number(), template: taskSpec }).nullable(),
 });
 
 const followUp = z.discriminatedUnion('kind', [
-  kind('revision', { text }),
+  kind('revision', { text, edited: z.boolean().optional() }),
   kind('fix', { message: text, output: text }),
 ]);
 
@@ -86,7 +90,7 @@ const phase = z.discriminatedUnion('kind', [
     result,
     reason: z.enum(['requested', 'no-changes', 'blocked', 'history-changed', 'stash-applied']),
   }),
-  kind('abandoned', { result: result.nullable() }),
+  kind('abandoned', { result: result.nullable(), why: z.literal('baseline-changed').optional() }),
   kind('discarded', { result: z.null() }),
 ]);
 
@@ -116,7 +120,7 @@ const activity = z.discriminatedUnion('kind', [
   kind('running', {
     step: z.enum([
       ...(['merge', 'resolve', 'abort-merge'] as const),
-      ...(['work', 'interactive', 'capture', 'verify', 'recommit', 'discard'] as const),
+      ...(['work', 'interactive', 'capture', 'verify', 'recommit', 'carry', 'discard'] as const),
     ]),
     ...stage,
   }),
@@ -155,6 +159,7 @@ const storedEvent = z.discriminatedUnion('type', [
   event('conflict-closed', { key: text, resolvedTree: text.nullable() }),
   event('resolution-dropped', { key: text }),
   event('base-branch-changed', { branch: text }),
+  event('base-advanced', { base: rev }),
   event('landed', {
     landing: z
       .discriminatedUnion('kind', [
@@ -185,6 +190,9 @@ const storedEvent = z.discriminatedUnion('type', [
       .nullable(),
   }),
   event('skip-changed', { task, skipped: z.boolean() }),
+  event('base-changed', { task, base: rev }),
+  event('note-changed', { task, note: text.nullable() }),
+  event('policy-overridden', { task, policy: upstreamPolicy.nullable() }),
   event('restoring-changed', { task, snapshot: text.nullable() }),
   event('published', {
     task,
@@ -239,6 +247,14 @@ const storedEvent = z.discriminatedUnion('type', [
   }),
   event('phase-changed', { ...ofAttempt, phase }),
   event('baseline-changed', { ...ofAttempt, baselineTree: text }),
+  event('carried', {
+    ...ofAttempt,
+    baselineTree: text,
+    agent,
+    update: z.object({ from: text, snapshot: text.nullable(), unfinished: z.boolean() }).nullable(),
+  }),
+  event('update-sent', ofAttempt),
+  event('conflicts-changed', { ...ofAttempt, files: texts }),
   event('blocked-changed', {
     ...ofAttempt,
     blocked: kind(['stated', 'question'], { why: text }).nullable(),

@@ -27,10 +27,10 @@ const UNSPECIFIED: AgentFields = { agent: null, mode: null, model: null, effort:
 /** Turns a workflow into what the engine runs. */
 export function planOf(source: PlanSource, header: RunHeader): Plan {
   const { workflow, file, checkout } = source;
-  const { maxConcurrency, workspace } = workflow;
+  const { maxConcurrency, workspace, integration } = workflow;
   const tasks = workflow.tasks.map((task) => planTask(task, source, header));
   return {
-    settings: { file, maxConcurrency, workspace, checkout, board: null },
+    settings: { file, maxConcurrency, workspace, integration, checkout, board: null },
     tasks: [...tasks, planIntegration(source, header)],
   };
 }
@@ -68,6 +68,7 @@ function planTask(task: WorkflowTask, source: PlanSource, header: RunHeader): Ta
     ...placeOf(header, task.branchName ?? branchOf(header, id)),
     hasEnv: Object.keys(task.env).length > 0,
     statusNote: task.statusNote,
+    onUpstreamChange: task.onUpstreamChange,
   };
 }
 
@@ -84,9 +85,10 @@ function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
     fixAttempts: 0,
     timeoutMs: finalTimeoutMs,
     resolver: resolverFor(null, source),
-    ...placeOf(header, branchOf(header, INTEGRATION)),
+    ...placeOf(header, source.workflow.integration ? branchOf(header, INTEGRATION) : null),
     hasEnv: Object.keys(finalEnv).length > 0,
     statusNote: source.workflow.finalStatusNote,
+    onUpstreamChange: 'redo',
   };
 }
 
@@ -100,7 +102,7 @@ export function gatesOf(
   return gates;
 }
 
-function placeOf(header: RunHeader, branch: string): Pick<TaskSpec, 'executor' | 'branch'> {
+function placeOf(header: RunHeader, branch: string | null): Pick<TaskSpec, 'executor' | 'branch'> {
   return isShared(header)
     ? { executor: { kind: 'checkout' }, branch: null }
     : { executor: { kind: 'worktree' }, branch };

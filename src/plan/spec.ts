@@ -1,5 +1,5 @@
 import type { Rev } from '../common/revisions';
-import type { AgentChoice, ExecutionMode } from '../workflow/model';
+import type { AgentChoice, ExecutionMode, UpstreamPolicy } from '../workflow/model';
 
 /** What never changes about a run. */
 export interface RunHeader {
@@ -23,6 +23,8 @@ export interface RunSettings {
   file: string;
   maxConcurrency: number | null;
   workspace: WorkspaceSettings;
+  /** Whether the results are joined. If not, the last task is skipped. */
+  integration: boolean;
   /** The checkout that a shared workspace is in: absolute, or relative to the main checkout. */
   checkout: string | null;
   /** Set if the tasks come from the board. */
@@ -62,12 +64,14 @@ export interface TaskSpec {
   /** Who resolves a conflict in its baseline; null is a person. */
   resolver: AgentChoice | null;
   executor: { kind: 'worktree' | 'checkout' };
-  /** Where its result is published. Null if its results are not commits. */
+  /** Where its result is published. Null if its results are not commits, or it has none. */
   branch: string | null;
   /** The values of a task's `env` are never stored. */
   hasEnv: boolean;
   /** Whether its sessions are told how to say that they are done or blocked. */
   statusNote: boolean;
+  /** What becomes of an agent's work when its baseline changes. */
+  onUpstreamChange: UpstreamPolicy;
 }
 
 export type Work =

@@ -34,7 +34,7 @@ export interface Replies {
   chooseSide: null;
   accept: RunStatus;
   revise: RunStatus;
-  redo: RunStatus;
+  redo: RunStatus & { droppedRevisions: string[] };
   skip: RunStatus;
   /** Makes a snapshot the task's result, for review. */
   restore: RunStatus;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { AGENT_NAMES } from '../workflow/model';
+import { AGENT_NAMES, UPSTREAM_POLICIES } from '../workflow/model';
 
 const agentName = z.enum(AGENT_NAMES);
 
@@ -23,8 +23,11 @@ const result = z.string().nullish();
 /** Like `result`, but as a person types it, and edits on it are refused too. */
 const commit = z.string().optional();
 const decision = ofTask.extend({ caller, result });
+/** For what this request changes upstream of other tasks, in place of their own setting. */
+const onUpstreamChange = z.enum(UPSTREAM_POLICIES).optional();
 const runRequest = ofRun.extend({
   caller,
+  onUpstreamChange,
   /** The workflow file's absolute path. */
   file: z.string(),
   /** Runs only these and their upstream. Empty is the whole graph. */
@@ -62,13 +65,25 @@ export const requestSchemas = {
   /** `worktree` is the file as it is there. */
   chooseSide: decision.extend({ path: z.string(), side: z.enum(['ours', 'theirs', 'worktree']) }),
   accept: decision.extend({ commit }),
-  revise: decision.extend({ message: z.string().min(1) }),
-  redo: decision.extend({ keepResolutions: z.boolean().optional() }),
+  revise: decision.extend({ message: z.string().min(1), onUpstreamChange }),
+  redo: decision.extend({
+    keepResolutions: z.boolean().optional(),
+    message: z.string().min(1).optional(),
+    onUpstreamChange,
+  }),
   skip: decision,
   /** Without `snapshot`, the task's latest. */
   restore: decision.extend({ snapshot: z.string().optional() }),
   resume: decision,
-  sync: ofRun.extend({ caller, onto: z.string().optional() }),
+  sync: ofRun.extend({
+    caller,
+    onto: z.string().optional(),
+    /** Tasks that have not started also begin from the branch's tip. */
+    advance: z.boolean().optional(),
+    /** Only this task moves to the tip, with its work. */
+    task: z.string().optional(),
+    onUpstreamChange,
+  }),
   land: ofRun.extend({
     caller,
     squash: z.boolean(),

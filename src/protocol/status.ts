@@ -17,7 +17,7 @@ export interface RunStatus {
   /** Only on a run that a later one has replaced. */
   superseded?: true;
   executionMode: ExecutionMode;
-  /** The pinned commit; null in a shared workspace. */
+  /** The commit that tasks start from; null in a shared workspace. */
   base: string | null;
   baseBranch: string | null;
   /** Only while `land` runs the final checks on the merge with this branch. */
@@ -119,6 +119,8 @@ export type TaskStatus = TaskStateView & {
   /** Only once `publish` has put its result on a branch. The integration's is the whole run's. */
   published?: Published;
   warnings: Warning[];
+  /** What a person has sent the task, oldest first. An update passes these on; `redo` drops them. */
+  revisions: string[];
   lastMessage: string | null;
   /** The useful part of the latest check's output. */
   checkOutput: string | null;
@@ -151,6 +153,8 @@ export interface TaskForecast {
   why: string;
   /** Whether a result that an agent made and that was accepted is, or may be, given up. */
   discardsAgentWork: boolean;
+  /** Only if its agent's work is, or may be, carried to a new baseline: how. */
+  keptWork?: 'update' | 'keep';
 }
 
 /** A stretch of time that a task spent in one state. */

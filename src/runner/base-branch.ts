@@ -1,4 +1,4 @@
-import { finalTaskOf, specsOf, type MergeInput, type Run } from '../engine/model';
+import { baseOf, finalTaskOf, specsOf, taskOf, type MergeInput, type Run } from '../engine/model';
 import type { Repository } from '../git/repository';
 import { commitsBelowResults } from '../git/commits';
 import {
@@ -25,7 +25,7 @@ async function baseTip(
 /** The newest commit of the base branch that the run has taken in. */
 function syncedBase(run: Run): string {
   const { extraInputs } = finalTaskOf(run).merge;
-  return extraInputs.findLast(({ kind }) => kind !== 'edit')?.to ?? run.header.base.commit;
+  return extraInputs.findLast(({ kind }) => kind !== 'edit')?.to ?? run.base.commit;
 }
 
 /**
@@ -40,7 +40,11 @@ export async function baseCommitsOf(
   const { base } = run.header;
   // A result of an earlier run stands on that run's base.
   const inherited = specsOf(run).flatMap(({ inherits }) => inherits.map(({ commit }) => commit));
-  const ever = [base.commit, ...(await commitsBelowResults(repository, inherited, base.commit))];
+  const own = specsOf(run).map(({ id }) => baseOf(taskOf(run, id)).commit);
+  const ever = [
+    ...new Set(own),
+    ...(await commitsBelowResults(repository, inherited, base.commit)),
+  ];
   let bases = [...ever];
   for (const extra of await withoutUndoneEdits(repository, extras)) {
     const { to } = extra;

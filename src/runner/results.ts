@@ -6,6 +6,8 @@ import type { Result, Rev } from '../common/revisions';
 import type { RunEvent } from '../engine/events';
 import { assess } from '../engine/assess';
 import { resultOf, specsOf, type MergeInput, type Run, type Task } from '../engine/model';
+import { carryWork } from '../git/carry';
+import { patchOrSummary } from '../git/diff';
 import { commitTree, keepCommit, messageOf } from '../git/commits';
 import {
   andThen,
@@ -27,11 +29,21 @@ import { baseCommitsOf, withoutUndoneEdits } from './base-branch';
 export interface ResultStore {
   merge(commits: string[], extras: readonly MergeInput[], signal: AbortSignal): Promise<Joined>;
   commit(result: NewResult): Promise<Result>;
+  /** The tree `onto`, with the work that took the tree `from` to `to`. */
+  carry(work: Change, onto: string): Promise<{ tree: string; conflicts: string[] }>;
+  /** The change as text for an agent. Null if it is not known. */
+  describe(change: Change): Promise<string | null>;
   missingOutputs(result: Result, paths: string[]): Promise<string[]>;
   /** Saves a result that is being given up, and returns that ref. */
   snapshot(task: string, result: Result): Promise<string | null>;
   /** Where a person has moved the task's branch, forward or back, since Plait last did. */
   editOnBranch(task: Task): Promise<MergeInput | null>;
+}
+
+/** From one tree to another. */
+interface Change {
+  from: string;
+  to: string;
 }
 
 interface NewResult {
@@ -44,6 +56,8 @@ interface NewResult {
   messages: string[];
 }
 
+/** In changed lines. */
+const LONGEST_PATCH = 300;
 const TRAILERS = /\n\nPlait-Workflow: .*\nPlait-Task: .*\s*$/;
 
 /** Results are commits in the repository. */
@@ -80,6 +94,14 @@ export class GitResults implements ResultStore {
     const commit = { tree, parents: [baseline.commit], message };
     const made = await commitTree(this.#repository, commit, runPrefix(header));
     return { ...made, baseline: baseline.commit };
+  }
+
+  carry(work: Change, onto: string): Promise<{ tree: string; conflicts: string[] }> {
+    return carryWork(this.#repository, work, onto);
+  }
+
+  describe(change: Change): Promise<string> {
+    return patchOrSummary(this.#repository, change, LONGEST_PATCH);
   }
 
   missingOutputs({ commit }: Result, paths: string[]): Promise<string[]> {
@@ -177,6 +199,10 @@ function resultMessage(
   return `${[oneLine(title), earlierBody, ...added, trailers].filter(Boolean).join('\n\n')}\n`;
 }
 
+function standInFor(ids: string[]): string {
+  return createHash('sha256').update(ids.join()).digest('hex');
+}
+
 /** Results are the files of a shared workspace. Their ids only stand in, and never reach git. */
 export class CheckoutResults implements ResultStore {
   readonly #folder: () => string;
@@ -186,12 +212,21 @@ export class CheckoutResults implements ResultStore {
   }
 
   merge(commits: string[]): Promise<Joined> {
-    const id = createHash('sha256').update(commits.toSorted().join()).digest('hex');
+    const id = standInFor(commits.toSorted());
     return Promise.resolve({ merged: { commit: id, tree: id }, resolutions: [] });
   }
 
   commit({ tree, baseline }: NewResult): Promise<Result> {
     return Promise.resolve({ commit: tree, tree, baseline: baseline.commit });
+  }
+
+  /** The work is in the checkout already. */
+  carry({ to }: Change, onto: string): Promise<{ tree: string; conflicts: string[] }> {
+    return Promise.resolve({ tree: standInFor([to, onto]), conflicts: [] });
+  }
+
+  describe(): Promise<null> {
+    return Promise.resolve(null);
   }
 
   missingOutputs(_result: Result, paths: string[]): Promise<string[]> {

@@ -6,10 +6,15 @@ import { conclude, recordFact } from '../../src/engine/outcomes';
 import { createRun, reduce, simulate } from '../../src/engine/reduce';
 import { schedule } from '../../src/engine/schedule';
 import { statusOf } from '../../src/engine/status';
-import { stepInputOf, type Outcome, type StepFact } from '../../src/engine/steps';
+import {
+  stepInputOf,
+  type AttemptInput,
+  type Outcome,
+  type StepFact,
+} from '../../src/engine/steps';
 import { gatesOf } from '../../src/plan/from-workflow';
 import { gatesKeyOf, isCheck, type Plan, type RunHeader, type TaskSpec } from '../../src/plan/spec';
-import { INTEGRATION } from '../../src/workflow/model';
+import { INTEGRATION, type UpstreamPolicy } from '../../src/workflow/model';
 
 export const HEADER: RunHeader = {
   workflow: 'flow',
@@ -39,6 +44,7 @@ export function agentTask(id: string, dependencies: string[] = [], more: object 
     branch: id,
     hasEnv: false,
     statusNote: true,
+    onUpstreamChange: 'update',
     ...rest,
   };
 }
@@ -48,7 +54,14 @@ export function planOf(tasks: TaskSpec[], maxConcurrency: number | null = null):
   const integration = agentTask(INTEGRATION, ids, { work: { kind: 'none' }, allowEmpty: true });
   const workspace = { setup: null, setupInputs: [], copy: [], keep: [] };
   return {
-    settings: { file: 'flow.yaml', maxConcurrency, workspace, checkout: null, board: null },
+    settings: {
+      file: 'flow.yaml',
+      maxConcurrency,
+      workspace,
+      integration: true,
+      checkout: null,
+      board: null,
+    },
     tasks: [...tasks, integration],
   };
 }
@@ -62,6 +75,8 @@ export class EngineRig {
   readonly rejections = new Map<string, { message: string; output: string }>();
   /** The tree in each task's workspace. */
   readonly files = new Map<string, string>();
+  /** The files in which each task's work conflicts with a new baseline. */
+  readonly conflicts = new Map<string, string[]>();
   #commits = 0;
 
   constructor(tasks: TaskSpec[], maxConcurrency: number | null = null) {
@@ -76,8 +91,8 @@ export class EngineRig {
     return Object.fromEntries(actions.map((action) => [action.id, action]));
   }
 
-  decide(id: string, decision: Decision) {
-    this.apply(decide(this.run, id, decision));
+  decide(id: string, decision: Decision, policy?: UpstreamPolicy) {
+    this.apply(decide(this.run, id, decision, policy));
   }
 
   report(id: string, ...facts: StepFact[]) {
@@ -137,7 +152,15 @@ export class EngineRig {
 
     const { baseline, task } = input;
     const result = { commit, tree: this.files.get(id) ?? baseline.tree, baseline: baseline.commit };
-    if (input.step === 'capture') return { kind: 'captured', result, edit: null, verdicts: [] };
+    if (input.step === 'capture')
+      return {
+        kind: 'captured',
+        result,
+        edit: null,
+        verdicts: [],
+        conflicts: this.conflicts.get(id) ?? [],
+      };
+    if (input.step === 'carry') return this.#carried(input, commit);
     if (input.step === 'recommit') return { kind: 'recommitted', result };
     if (input.step !== 'verify') return null;
     const [checks, rejection] = [task.spec.gates.filter(isCheck), this.rejections.get(id)];
@@ -149,6 +172,23 @@ export class EngineRig {
         : ({ ...about, outcome: 'pass', detail: '' } as const);
     });
     return { kind: 'verified', verdicts, output: rejection?.output ?? '' };
+  }
+
+  #carried({ task, attempt, baseline }: AttemptInput, commit: string): Outcome {
+    const { id } = task.spec;
+    const work = attempt.phase.result?.tree;
+    const tree = `${work} on ${baseline.tree}`;
+    if (work) this.files.set(id, tree);
+    const result = work ? { commit, tree, baseline: baseline.commit } : null;
+    const conflicts = this.conflicts.get(id) ?? [];
+    return {
+      kind: 'carried',
+      baselineTree: baseline.tree,
+      result,
+      conflicts,
+      snapshot: null,
+      taken: null,
+    };
   }
 
   #treeOf(commit: string) {

@@ -161,6 +161,7 @@ function settingsOf(settings: V1Settings, isShared: boolean): RunSettings {
   return {
     file,
     maxConcurrency,
+    integration: true,
     workspace: { ...workspace, setupInputs: [] },
     checkout: null,
     board: board ? { ...board, template: specOf(board.template, isShared) } : null,
@@ -177,6 +178,7 @@ function specOf(plan: V1Plan, isShared: boolean): TaskSpec {
     gates: gatesOf({ outputs, check, allowEmpty, review }),
     executor: { kind: isShared ? 'checkout' : 'worktree' },
     statusNote: true,
+    onUpstreamChange: 'update',
   };
 }
 

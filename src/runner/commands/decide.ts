@@ -1,4 +1,5 @@
 import { Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
 import { resolutionsOf } from '../../engine/assess';
 import { decide, type Decision } from '../../engine/decide';
 import {
@@ -12,10 +13,13 @@ import {
   type Task,
 } from '../../engine/model';
 import { isShared } from '../../plan/from-workflow';
+import type { Replies } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { requireResult, type RunStatus, type TaskAction } from '../../protocol/status';
+import type { UpstreamPolicy } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
+import { withBranchEdits } from '../steps/carry';
 import { admit, isInsideTask, refuseLanded, requireRun, statusOfTask } from './admission';
 import { finishConflict, saveResolutions } from './conflict';
 
@@ -29,11 +33,14 @@ const APPLIES_TO: Record<TaskAction, string> = {
   stop: 'a task that is running or waits for a rate limit',
 };
 
-export async function decideOn(
+type TaskDecision = Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' };
+
+export async function decideOn<D extends TaskDecision>(
   runs: Runs,
-  request: Params<'skip'>,
-  decision: Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' },
-  prepare?: (controller: RunController) => Promise<void>,
+  request: Params<'skip'> & { onUpstreamChange?: UpstreamPolicy },
+  decision: D,
+  /** It may add to the decision. */
+  prepare?: (controller: RunController) => Promise<Partial<D> | void>,
 ): Promise<RunStatus> {
   const { task, caller, result } = request;
   const controller = requireRun(runs, request);
@@ -43,13 +50,22 @@ export async function decideOn(
     requireAction(controller, task, decision.kind);
   };
   requireApplicable();
-  if (prepare) {
-    await prepare(controller);
-    // The run has not stood still meanwhile.
-    requireApplicable();
-  }
+  const prepared = { ...decision, ...(await prepare?.(controller)) };
+  // The run has not stood still meanwhile.
+  requireApplicable();
   controller.launchContext = launchContext;
-  return controller.apply(decide(controller.run, task, decision));
+  return controller.apply(decide(controller.run, task, prepared, request.onUpstreamChange));
+}
+
+/** The session goes on from what a person has committed on the task's branch. */
+export function revise(runs: Runs, request: Params<'revise'>): Promise<RunStatus> {
+  const decision: Decision = { kind: 'revise', message: request.message };
+  return decideOn(runs, request, decision, async ({ run, results, services }) => {
+    const task = taskOf(run, request.task);
+    const edited = await withBranchEdits(task, { results, repository: services.repository });
+    // A step that has ended meanwhile may have made a newer result.
+    return { edited: resultOf(taskOf(run, request.task)) === resultOf(task) ? edited : null };
+  });
 }
 
 export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus> {
@@ -95,16 +111,22 @@ export function requireCommit(
 }
 
 /** It also opens the conflicts again that were resolved for the task's baseline. */
-export function redo(runs: Runs, request: Params<'redo'>): Promise<RunStatus> {
-  const { run } = requireRun(runs, request);
-  const task = run.tasks.get(request.task);
-  const resolutions = task && !request.keepResolutions ? resolutionsOf(run, task) : [];
-  return decideOn(
+export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies['redo']> {
+  const { workflow, task: id, message: note } = request;
+  const { run, status: before } = requireRun(runs, request);
+  const { agent, revisions } = statusOfTask(before, id);
+  if (note !== undefined && agent === null) {
+    const remedy = `Leave out the message: ${plaitCommand('redo', workflow, id)}.`;
+    throw new Problem('usage', `${id} has no agent to take a message.`, remedy, 'invalid');
+  }
+  const resolutions = request.keepResolutions ? [] : resolutionsOf(run, taskOf(run, id));
+  const status = await decideOn(
     runs,
     request,
-    { kind: 'redo', reopen: resolutions.map(({ key }) => key) },
-    (controller) => saveResolutions(controller, request.task, resolutions),
+    { kind: 'redo', reopen: resolutions.map(({ key }) => key), note },
+    (controller) => saveResolutions(controller, id, resolutions),
   );
+  return { ...status, droppedRevisions: revisions };
 }
 
 export async function restore(runs: Runs, request: Params<'restore'>): Promise<RunStatus> {

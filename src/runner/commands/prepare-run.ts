@@ -96,13 +96,13 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     const targets = request.tasks.length > 0 ? request.tasks : null;
     const keepSelection =
       current !== null && (request.keepSelection ?? (isUnderWay(current.status) && !before.hold));
-    const order = { plan, targets, keepSelection };
+    const order = { plan, targets, keepSelection, onUpstreamChange: request.onUpstreamChange };
     const events = [...editEvents(before, edit), ...replan(before, order)];
     const preview = {
       workflow: header.workflow,
       runNumber: header.runNumber,
       fresh: !current,
-      base: header.base.commit || null,
+      base: before.base.commit || null,
       baseMoved,
       tasks: dryRun(before, simulate(before, events)),
       warnings: [...withoutHints(loaded.diagnostics), ...warnings],

@@ -6,7 +6,7 @@ import type { Method, Params } from '../../protocol/requests';
 import { changes, compare, readFile, snapshots } from '../commands/changes';
 import { clean } from '../commands/clean';
 import { chooseSide } from '../commands/conflict';
-import { accept, decideOn, finish, redo, restore, resume } from '../commands/decide';
+import { accept, decideOn, finish, redo, restore, resume, revise } from '../commands/decide';
 import { discard } from '../commands/discard';
 import { doctor } from '../commands/doctor';
 import { deselect, pause, stop, unpause } from '../commands/hold';
@@ -81,9 +81,7 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     accept: inTurn(accept),
     redo: inTurn(redo),
     skip: inTurn((_, request) => decideOn(runs, request, { kind: 'skip' })),
-    revise: inTurn((_, { message, ...request }) =>
-      decideOn(runs, request, { kind: 'revise', message }),
-    ),
+    revise: inTurn(revise),
     restore: inTurn(restore),
     sync: inTurn(sync),
     land: atOnce(land),

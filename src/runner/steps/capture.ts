@@ -4,6 +4,7 @@ import type { Task } from '../../engine/model';
 import { isBeingAccepted } from '../../engine/schedule';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
+import { filesWithMarkers } from '../../git/carry';
 import type { StepContext } from './context';
 import { verifyOutputs } from './verify';
 import { heldWorkspace, moveTaskBranch, reportSnapshot } from './workspace';
@@ -25,15 +26,21 @@ export async function capture(input: AttemptInput, context: StepContext): Promis
     result = unchanged
       ? earlier
       : await context.results.commit({ spec, tree, baseline, earlier, messages });
-    await publish(task, workspace, result, context);
   }
   if (!result) {
     const remains = lastWorkspace !== null && existsSync(lastWorkspace);
     const message = `Its worktree was deleted before its work was committed.${remains ? ` What is left of it is in ${lastWorkspace}.` : ''} Run it again.`;
     return { kind: 'work-lost', message };
   }
+  // Work that was carried and kept has had no workspace, so its branch is behind.
+  if (workspace || task.branchTip?.commit !== result.commit)
+    await publish(task, workspace, result, context);
   const verdicts = isBeingAccepted(task) ? await verifyOutputs(spec, result, context) : [];
-  return { kind: 'captured', result, edit: null, verdicts };
+  const conflicts =
+    attempt.conflicts.length > 0
+      ? await filesWithMarkers(context.repository, baseline.tree, result.tree)
+      : [];
+  return { kind: 'captured', result, edit: null, verdicts, conflicts };
 }
 
 /** Commits a result that is still current on its new baseline commit. */
@@ -65,7 +72,7 @@ async function captureMerge(
       : null;
   const result = asResult(edited ?? baseline);
   const edit = edited && ({ kind: 'edit', from: baseline.commit, to: edited.commit } as const);
-  const outcome: Outcome = { kind: 'captured', result, edit, verdicts: [] };
+  const outcome: Outcome = { kind: 'captured', result, edit, verdicts: [], conflicts: [] };
   return (await publishMerge(task, result, context)) ?? outcome;
 }
 

@@ -1,5 +1,6 @@
 import type { Outcome, StepInput } from '../../engine/steps';
 import { capture, recommit } from './capture';
+import { carry } from './carry';
 import type { StepContext } from './context';
 import { resolveConflict } from './resolve';
 import { verify } from './verify';
@@ -18,7 +19,7 @@ export function perform(input: StepInput, context: StepContext): Promise<Outcome
     case 'discard':
       return discard(input, context);
     default:
-      return { work, interactive, capture, verify, recommit }[input.step](input, context);
+      return { work, interactive, capture, verify, recommit, carry }[input.step](input, context);
   }
 }
 

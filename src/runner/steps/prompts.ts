@@ -1,4 +1,5 @@
-import type { FollowUp } from '../../engine/model';
+import { listed, shorten } from '../../common/words';
+import type { FollowUp, Update } from '../../engine/model';
 import type { Purpose } from '../purposes';
 
 // Everything that Plait itself says to an agent.
@@ -7,11 +8,56 @@ const GO_ON =
   'Your session was interrupted. Go on with the task from where you left off, and finish it.';
 const BEGUN =
   'An earlier session began this task, and what it did is in this folder. Go on from there.';
+const EDITED =
+  'A person has also changed the files in this folder by hand. Read them again, and keep those changes.';
 const LONGEST_PURPOSE = 4000;
+const LONGEST_CHANGES = 16_000;
+const MOST_CONFLICTS = 100;
 
-/** A new session is told the prompt and nothing else, unless it takes over from a lost one. */
-export function openingPrompt(prompt: string, followUp: FollowUp | null, begun: boolean): string {
-  return paragraphs(prompt, begun && BEGUN, followUp && describe(followUp));
+/** What has happened to a task before a new session takes it on. */
+interface History {
+  begun: boolean;
+  revisions: readonly string[];
+  upstream: UpstreamChange | null;
+  followUp: FollowUp | null;
+}
+
+interface UpstreamChange extends Update {
+  to: string;
+  changes: string | null;
+  conflicts: readonly string[];
+}
+
+/** A new session is told the prompt and nothing else, unless it takes over from another. */
+export function openingPrompt(prompt: string, history: History): string {
+  const { begun, revisions, upstream, followUp } = history;
+  const sent = followUp?.kind === 'revision' ? revisions.slice(0, -1) : revisions;
+  return paragraphs(
+    prompt,
+    ...(sent.length > 0
+      ? ['A person has added these requests, oldest first. They still apply:', ...sent.map(quoted)]
+      : []),
+    upstream ? describeUpdate(upstream) : begun && BEGUN,
+    followUp && describe(followUp),
+  );
+}
+
+function describeUpdate(upstream: UpstreamChange): string {
+  const { from, to, changes, conflicts, snapshot, unfinished } = upstream;
+  const job = unfinished
+    ? 'Bring the work in line with that, and finish the task.'
+    : 'Your job is only to bring the work in line with that. Do not start again. If it still fits, change nothing and end your turn.';
+  return paragraphs(
+    `An earlier session ${unfinished ? 'began' : 'did'} this task, and its work is in this folder. Since then, the files that the task builds on have changed upstream. ${job}`,
+    changes && `What changed upstream (\`git diff ${from} ${to}\` shows all of it):`,
+    changes && quoted(shorten(changes, LONGEST_CHANGES)),
+    conflicts.length > 0 &&
+      paragraphs(
+        `The work conflicts with those changes in: ${listed(conflicts, MOST_CONFLICTS)}`,
+        'Resolve these so that the purpose of both sides is met, and leave no conflict marker. A binary file, or one that one side deleted, has no markers: leave the version that should stay.',
+        snapshot && `\`git show ${snapshot}:<path>\` shows a file as the earlier session left it.`,
+      ),
+  );
 }
 
 export function continuingPrompt(
@@ -47,22 +93,25 @@ function side(name: string, purposes: Purpose[]): string {
 }
 
 function describePurpose(purpose: Purpose): string {
-  const quoted = (text: string): string =>
-    text.trim().slice(0, LONGEST_PURPOSE).replace(/^/gm, '> ');
-  if (typeof purpose === 'string') return `A commit:\n${quoted(purpose)}`;
+  const excerpt = (text: string): string => quoted(text.trim().slice(0, LONGEST_PURPOSE));
+  if (typeof purpose === 'string') return `A commit:\n${excerpt(purpose)}`;
   const { id, work } = purpose;
   if (work.kind === 'none') return '';
   const text = work.kind === 'agent' ? work.prompt : `Run this command: ${work.command}`;
-  return `Task ${JSON.stringify(id)}:\n${quoted(text)}`;
+  return `Task ${JSON.stringify(id)}:\n${excerpt(text)}`;
 }
 
 function describe(followUp: FollowUp): string {
-  if (followUp.kind === 'revision') return followUp.text;
+  if (followUp.kind === 'revision') return paragraphs(followUp.text, !!followUp.edited && EDITED);
   return paragraphs(
     `Your work was not accepted. ${followUp.message}`,
     followUp.output !== '' && `Its output:\n\n${followUp.output}`,
     'Fix the cause. The work is checked again when you end your turn.',
   );
+}
+
+function quoted(text: string): string {
+  return text.trimEnd().replace(/^/gm, '> ');
 }
 
 function bullets(lines: string[]): string {

@@ -72,10 +72,12 @@ async function takeTurn(
   context: StepContext,
 ): Promise<Outcome> {
   context.show({ stage: 'agent' });
-  const { attempt } = input;
+  const { attempt, baseline } = input;
+  const { update, revisions, conflicts } = attempt;
   const followUp = attempt.phase.kind === 'working' ? attempt.phase.followUp : null;
   const session = resumableSessionOf(attempt);
-  if (session) {
+  // What the earlier session remembers of the files is out of date after an update.
+  if (session && !update) {
     // A follow-up comes after a result, which holds everything.
     const lost = isNew && (attempt.workspace !== null || followUp === null);
     const folder = { path: workspace.path, moved: session.cwd !== workspace.path, lost };
@@ -83,9 +85,16 @@ async function takeTurn(
     const end = await launch(input, workspace, message, context);
     if (end.kind !== 'unknown-session') return outcomeOf(end, agentOf(input));
   }
+  const upstream = update && {
+    ...update,
+    to: baseline.tree,
+    changes: await context.results.describe({ from: update.from, to: baseline.tree }),
+    conflicts,
+  };
   const begun = session !== null || attempt.phase.result !== null;
-  const message = { prompt: openingPrompt(prompt, followUp, begun), resume: null };
-  return outcomeOf(await launch(input, workspace, message, context), agentOf(input));
+  const text = openingPrompt(prompt, { begun, revisions, upstream, followUp });
+  const end = await launch(input, workspace, { prompt: text, resume: null }, context);
+  return outcomeOf(end, agentOf(input));
 }
 
 function launch(
