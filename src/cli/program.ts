@@ -5,8 +5,8 @@ import { STATUSES } from '../board/task';
 import { asExpected, EXIT, exitCodeOfError, explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
 import { printable } from '../common/words';
+import { UPSTREAM_POLICIES } from '../workflow/model';
 import { answer, writeLines, type Invocation } from './invocation';
-import {} from './view/text';
 
 /** Each command's code is loaded only when it runs, which keeps every one of them quick to start. */
 const load = {
@@ -126,12 +126,13 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
     'revise <workflow> <task>',
     'send a message to the same session',
     async () => (await load.steer()).revise,
-  ).requiredOption('-m, --message <text>', 'what to tell the agent');
-  command(
-    'redo <workflow> <task>',
-    'start a task afresh',
-    async () => (await load.steer()).redo,
-  ).option('--keep-resolutions', 'do not open the conflicts in its baseline again');
+  )
+    .requiredOption('-m, --message <text>', 'what to tell the agent')
+    .addOption(upstreamPolicy());
+  command('redo <workflow> <task>', 'start a task afresh', async () => (await load.steer()).redo)
+    .option('-m, --message <text>', 'a note for the new session')
+    .option('--keep-resolutions', 'do not open the conflicts in its baseline again')
+    .addOption(upstreamPolicy());
   command('skip <workflow> <task>', 'go on without a task', async () => (await load.steer()).skip);
   command(
     'restore <workflow> <task> [snapshot]',
@@ -148,10 +149,13 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
 
   program.commandsGroup('Landing:');
   command(
-    'sync <workflow>',
-    'catch up with the base branch',
+    'sync <workflow> [task]',
+    'bring the integration, or one task, up to date with the base branch',
     async () => (await load.run()).sync,
-  ).option('--onto <branch>', 'move the run to another branch');
+  )
+    .option('--onto <branch>', 'move the run to another branch')
+    .option('--advance', "also start the tasks that have not started from the branch's tip")
+    .addOption(upstreamPolicy());
   command('land <workflow>', 'merge into the current branch', async () => (await load.steer()).land)
     .addOption(new Option('--squash', 'as one commit').conflicts('mark'))
     .option('--mark', 'only record that it has landed elsewhere')
@@ -244,7 +248,13 @@ function withRunFlags(command: Command): Command {
     .option('--task <id>', 'run only this task and its upstream (repeatable)', collect)
     .option('--fresh', 'start a new run from the current base')
     .option('--dry-run', 'say what would run and why')
-    .option('--detach', 'return once the run is under way');
+    .option('--detach', 'return once the run is under way')
+    .addOption(upstreamPolicy());
+}
+
+function upstreamPolicy(): Option {
+  const description = "this once, what becomes of agents' work when what it inherits changes";
+  return new Option('--on-upstream-change <policy>', description).choices(UPSTREAM_POLICIES);
 }
 
 function wholeNumber(text: string): number {

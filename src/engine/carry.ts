@@ -31,10 +31,11 @@ export function concludeCarry(task: Task, attempt: Attempt, outcome: Carried): R
   const unfinished = isUnfinished(attempt);
   const hasBegun = result !== null || resumableSessionOf(attempt) !== null;
   // After several changes in a row, a session is told of them all at once.
-  const since = attempt.update ?? { from: attempt.baselineTree, snapshot };
-  const update = hasBegun ? { from: since.from, snapshot: since.snapshot, unfinished } : null;
+  const from = attempt.update?.from ?? attempt.baselineTree;
+  const isBack = from === baselineTree && conflicts.length === 0;
+  const update = hasBegun && !isBack ? { from, snapshot, unfinished } : null;
   const phase: Phase =
-    result && conflicts.length === 0 && canBeKept(task)
+    result && conflicts.length === 0 && (isBack ? !unfinished : canBeKept(task))
       ? { kind: 'capturing', result, why: 'recheck' }
       : { kind: 'working', result, followUp: unsentRevisionOf(attempt.phase) };
   const changes: AttemptChange[] = [

@@ -9,7 +9,7 @@ import { boardSettingsFile, findWorkflow, type WorkflowFile } from '../../projec
 import { hasRuns } from '../../protocol/address';
 import type { Params } from '../../protocol/requests';
 import { notRunYet, type RunState, type RunStatus } from '../../protocol/status';
-import { BOARD_WORKFLOW } from '../../workflow/model';
+import { BOARD_WORKFLOW, type UpstreamPolicy } from '../../workflow/model';
 import {
   answer,
   paintOf,
@@ -30,6 +30,7 @@ interface RunOptions extends OutputOptions {
   fresh?: boolean;
   dryRun?: boolean;
   detach?: boolean;
+  onUpstreamChange?: UpstreamPolicy;
 }
 
 export async function run(
@@ -111,9 +112,9 @@ function start(
   const { workflow: name, file } = target;
   return withRunner(cli, repository, async (session) => {
     const { client, caller } = session;
-    const { task: tasks = [], fresh = false } = options;
+    const { task: tasks = [], fresh = false, onUpstreamChange } = options;
     const paint = paintOf(cli);
-    const request = { ...target, caller, tasks, fresh };
+    const request = { ...target, caller, tasks, fresh, onUpstreamChange };
     if (options.dryRun) {
       const preview = await client.request('preview', request);
       writeLines(cli.stderr, diagnosticLines(file, preview.warnings, cli.cwd, paint));
@@ -142,16 +143,14 @@ export function wait(cli: Invocation, nameOrPath: string, options: OutputOptions
 export function sync(
   cli: Invocation,
   nameOrPath: string,
-  options: OutputOptions & { onto?: string },
+  task: string | undefined,
+  options: OutputOptions & Pick<Params<'sync'>, 'onto' | 'advance' | 'onUpstreamChange'>,
 ): Promise<number> {
+  const { onto, advance, onUpstreamChange } = options;
   return withRun(cli, nameOrPath, async (session) => {
     const { client, workflow, caller } = session;
-    return followUntilIdle(
-      cli,
-      session,
-      await client.request('sync', { workflow, caller, onto: options.onto }),
-      options,
-    );
+    const request = { workflow, caller, task, onto, advance, onUpstreamChange };
+    return followUntilIdle(cli, session, await client.request('sync', request), options);
   });
 }
 

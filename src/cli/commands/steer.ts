@@ -1,8 +1,9 @@
 import { EXIT, Problem } from '../../common/problem';
-import { allTasksOf, type RunStatus } from '../../protocol/status';
+import type { Params } from '../../protocol/requests';
+import type { RunStatus } from '../../protocol/status';
 import { answer, writeLines, type Invocation, type OutputOptions } from '../invocation';
 import { withRun, type RunnerSession } from '../runner-session';
-import { headline, landingLines, overrideLines, taskRows } from '../view/run';
+import { decisionLines, droppedLines, headline, landingLines, overrideLines } from '../view/run';
 
 type DecisionCommand<Options = object> = (
   cli: Invocation,
@@ -16,30 +17,44 @@ export const accept: DecisionCommand<{ commit?: string }> = (cli, nameOrPath, ta
     client.request('accept', { workflow, task, caller, commit: options.commit }),
   );
 
-export const redo: DecisionCommand<{ keepResolutions?: boolean }> = (
-  cli,
-  nameOrPath,
-  task,
-  options,
-) =>
-  steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-    client.request('redo', { workflow, task, caller, keepResolutions: options.keepResolutions }),
-  );
+export const redo: DecisionCommand<
+  Pick<Params<'redo'>, 'keepResolutions' | 'message' | 'onUpstreamChange'>
+> = (cli, nameOrPath, task, options) => {
+  const { keepResolutions, message, onUpstreamChange } = options;
+  if (message !== undefined) requireText(message);
+  return withRun(cli, nameOrPath, async ({ client, workflow, caller }) => {
+    const request = { workflow, task, caller, keepResolutions, message, onUpstreamChange };
+    const status = await client.request('redo', request);
+    answer(cli, options, status, (paint) => [
+      ...decisionLines(status, task, paint),
+      ...droppedLines(status.droppedRevisions, paint),
+    ]);
+    return EXIT.success;
+  });
+};
 
 export const skip: DecisionCommand = (cli, nameOrPath, task, options) =>
   steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
     client.request('skip', { workflow, task, caller }),
   );
 
-export const revise: DecisionCommand<{ message: string }> = (cli, nameOrPath, task, options) => {
-  const { message } = options;
-  if (message.trim() === '') {
-    throw new Problem('usage', 'The message is empty.', 'Say what should change.', 'invalid');
-  }
+export const revise: DecisionCommand<Pick<Params<'revise'>, 'message' | 'onUpstreamChange'>> = (
+  cli,
+  nameOrPath,
+  task,
+  options,
+) => {
+  const { message, onUpstreamChange } = options;
+  requireText(message);
   return steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-    client.request('revise', { workflow, task, caller, message }),
+    client.request('revise', { workflow, task, caller, message, onUpstreamChange }),
   );
 };
+
+function requireText(message: string): void {
+  if (message.trim() !== '') return;
+  throw new Problem('usage', 'The message is empty.', 'Say what should change.', 'invalid');
+}
 
 export const finish: DecisionCommand<{ whenIdle?: boolean; dropBoth?: boolean }> = (
   cli,
@@ -133,8 +148,7 @@ function steer(
 ): Promise<number> {
   return withRun(cli, nameOrPath, async (session) => {
     const status = await act(session);
-    const named = allTasksOf(status).filter(({ id }) => id === task);
-    answer(cli, options, status, (paint) => [headline(status, paint), ...taskRows(named, paint)]);
+    answer(cli, options, status, (paint) => decisionLines(status, task, paint));
     return EXIT.success;
   });
 }

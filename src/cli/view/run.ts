@@ -61,6 +61,21 @@ export function taskRows(tasks: TaskStatus[], paint: Paint): string[] {
   );
 }
 
+/** The run, and the task that a command was about. */
+export function decisionLines(status: RunStatus, task: string | undefined, paint: Paint): string[] {
+  const named = allTasksOf(status).filter(({ id }) => id === task);
+  return [headline(status, paint), ...taskRows(named, paint)];
+}
+
+export function droppedLines(revisions: string[], paint: Paint): string[] {
+  if (revisions.length === 0) return [];
+  return [
+    '',
+    `The new session is not told of ${count(revisions.length, 'earlier revision')}:`,
+    ...revisions.flatMap((text, i) => [...(i > 0 ? [''] : []), ...quote(text, paint)]),
+  ];
+}
+
 /** The state of a run, what each task said, and what can be done next. */
 export function summary(status: RunStatus, paint: Paint): string[] {
   const tasks = allTasksOf(status);

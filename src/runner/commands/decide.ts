@@ -139,7 +139,7 @@ export async function restore(runs: Runs, request: Params<'restore'>): Promise<R
   );
   if (snapshot) return decideOn(runs, request, { kind: 'restore', snapshot: snapshot.ref });
   const cause = `${wanted} is not a snapshot of the work of ${task}.`;
-  const remedy = '`plait status <workflow>` lists its snapshots.';
+  const remedy = `${plaitCommand('status', request.workflow)} lists its snapshots.`;
   throw new Problem('no-snapshot', cause, remedy, 'invalid');
 }
 
@@ -150,7 +150,11 @@ export async function resume(runs: Runs, request: Params<'resume'>): Promise<Run
   const { id, state } = statusOfTask(controller.status, request.task);
   if (state !== 'review' || !resumableSessionOf(attemptOf(taskOf(controller.run, id)))) {
     const cause = `${id} is not an agent task in review, so it has no session to open.`;
-    throw new Problem('not-live', cause, '`plait logs` shows its output.');
+    throw new Problem(
+      'not-live',
+      cause,
+      `${plaitCommand('logs', request.workflow, id)} shows its output.`,
+    );
   }
   controller.launchContext = launchContext;
   return controller.apply(decide(controller.run, id, { kind: 'resume' }));

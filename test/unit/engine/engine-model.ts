@@ -8,6 +8,7 @@ import {
   ownerOf,
   runningStepOf,
   taskOf,
+  type Attempt,
 } from '../../../src/engine/model';
 import { conclude, conflictClosed, recordFact } from '../../../src/engine/outcomes';
 import { createRun, reduce } from '../../../src/engine/reduce';
@@ -20,8 +21,9 @@ import {
   type StepFact,
 } from '../../../src/engine/steps';
 import { decodeEntry, encodeEntry } from '../../../src/journal/format-2';
-import { checkCommandsOf, gatesKeyOf } from '../../../src/plan/spec';
+import { checkCommandsOf, gatesKeyOf, type TaskSpec } from '../../../src/plan/spec';
 import { allTasksOf, isUnderWay } from '../../../src/protocol/status';
+import type { UpstreamPolicy } from '../../../src/workflow/model';
 import { agentTask, HEADER, planOf } from '../../support/engine-rig';
 
 export const TASK_IDS = ['a', 'b', 'c', 'd'];
@@ -33,6 +35,7 @@ interface FileTask {
   check: string[];
   review: boolean;
   removed: boolean;
+  onUpstreamChange: UpstreamPolicy;
 }
 
 type Command = { pick: number } & (
@@ -44,6 +47,9 @@ type Command = { pick: number } & (
 /** A tree is its sorted lines. Each task adds one that names its prompt and all that it saw. */
 const union = (...trees: string[]) =>
   [...new Set(trees.flatMap((tree) => tree.split('\n')))].sort().join('\n');
+
+const orderOf = ({ id, workKey }: TaskSpec, baseline: string) =>
+  `${id}: ${workKey} on (${baseline.replaceAll('\n', ', ')})`;
 
 /** The engine, with a make-believe git and make-believe agents that watch what it does. */
 export class EngineModel {
@@ -153,11 +159,17 @@ export class EngineModel {
   #order(targets: string[] | null) {
     const kept = TASK_IDS.filter((_, i) => !this.file[i]!.removed);
     const specs = kept.map((id) => {
-      const { isAgent, prompt, dependencies, check, review } = this.file[TASK_IDS.indexOf(id)]!;
+      const {
+        isAgent,
+        prompt,
+        dependencies,
+        removed: _,
+        ...fields
+      } = this.file[TASK_IDS.indexOf(id)]!;
       const upstream = dependencies.filter((other) => other < id && kept.includes(other));
       const work = !isAgent && { work: { kind: 'command', command: id } };
       const workKey = `${isAgent ? 'agent' : 'command'} ${prompt}`;
-      return agentTask(id, upstream, { ...work, workKey, check, review, fixAttempts: 1 });
+      return agentTask(id, upstream, { ...work, ...fields, workKey, fixAttempts: 1 });
     });
     const keepSelection = this.#journal.length > 0 && isUnderWay(this.#status()) && !this.#run.hold;
     const known = targets?.every((id) => kept.includes(id)) ? targets : null;
@@ -255,16 +267,11 @@ export class EngineModel {
       }
       case 'abort-merge':
         return { kind: 'merges-aborted', keys: input.conflicts.map(({ key }) => key) };
-      case 'discard': {
-        const { workspace, phase } = input.attempt;
-        for (const tree of [phase.result?.tree, workspace && this.#workspaces.get(workspace.ref)]) {
-          if (!tree) continue;
-          this.#saved.add(tree);
-          this.#report(id, { type: 'snapshot-saved', ref: tree, isCheckpoint: false });
-        }
-        this.#paidFor.delete(id);
+      case 'discard':
+        this.#save(id, input.attempt);
         return { kind: 'discarded' };
-      }
+      case 'carry':
+        return this.#carry(input);
       default: {
         const { attempt, baseline, step } = input;
         const held =
@@ -272,14 +279,45 @@ export class EngineModel {
         const tree = held || (attempt.phase.result ?? baseline).tree;
         const result = { ...this.#commitOf(tree), baseline: baseline.commit };
         if (step === 'recommit') return { kind: 'recommitted', result };
-        return { kind: 'captured', result, edit: null, verdicts: [] };
+        return { kind: 'captured', result, edit: null, verdicts: [], conflicts: [] };
       }
     }
   }
 
+  /** Returns the newest of the attempt's trees. */
+  #save(id: string, { workspace, phase }: Attempt) {
+    const held = workspace && this.#workspaces.get(workspace.ref);
+    const trees = [phase.result?.tree ?? [], held ?? []].flat();
+    for (const tree of trees) {
+      this.#saved.add(tree);
+      this.#report(id, { type: 'snapshot-saved', ref: tree, isCheckpoint: false });
+    }
+    this.#paidFor.delete(id);
+    return trees.at(-1);
+  }
+
+  #carry({ task: { spec }, attempt, baseline }: AttemptInput): Outcome {
+    const work = this.#save(spec.id, attempt);
+    const byHand = work?.split('\n').filter((line) => line === `by hand ${spec.id}`) ?? [];
+    const tree = union(baseline.tree, orderOf(spec, baseline.tree), ...byHand);
+    const result = work ? { ...this.#commitOf(tree), baseline: baseline.commit } : null;
+    const passed = ['accepted', 'review'].includes(attempt.phase.kind);
+    if (passed && spec.onUpstreamChange === 'keep')
+      this.#paidFor.set(spec.id, orderOf(spec, baseline.tree));
+    this.statesSeen.add(`carried/${attempt.phase.kind}`);
+    return {
+      kind: 'carried',
+      baselineTree: baseline.tree,
+      result,
+      conflicts: [],
+      snapshot: null,
+      taken: null,
+    };
+  }
+
   #work({ task, attempt, baseline }: AttemptInput, how: 'succeed' | 'fail' | 'limit'): Outcome {
-    const { id, workKey, work } = task.spec;
-    const order = `${id}: ${workKey} on (${baseline.tree.replaceAll('\n', ', ')})`;
+    const { id, work } = task.spec;
+    const order = orderOf(task.spec, baseline.tree);
     expect(this.#paidFor.get(id), `${id} is paid for twice`).not.toBe(order);
 
     const ref = attempt.workspace?.ref ?? `${id} ${this.#journal.length}`;

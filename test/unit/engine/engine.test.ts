@@ -59,7 +59,10 @@ test('an interrupted downstream session goes on only if its upstream comes out t
     ['tree of a', 'first'],
     ['another tree', null],
   ] as const) {
-    const rig = new EngineRig([agentTask('a'), agentTask('b', ['a'])]);
+    const rig = new EngineRig([
+      agentTask('a'),
+      agentTask('b', ['a'], { onUpstreamChange: 'redo' }),
+    ]);
     rig.finish('a');
     rig.report('b', ...OPENED);
     rig.decide('a', { kind: 'revise', message: 'Again.' });

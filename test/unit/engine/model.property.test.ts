@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { UPSTREAM_POLICIES } from '../../../src/workflow/model';
 import { EngineModel, TASK_IDS } from './engine-model';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_261_227);
@@ -14,6 +15,7 @@ const task = fc.record({
   dependencies: fc.subarray(TASK_IDS),
   check: fc.subarray(['lint', 'test']),
   review: fc.boolean(),
+  onUpstreamChange: fc.constantFrom(...UPSTREAM_POLICIES),
   removed: fc.constantFrom(false, false, false, true),
 });
 
@@ -52,6 +54,7 @@ test('through any edits, decisions, failures and crashes, a run keeps its promis
       ...['failed/check-failed', 'failed/exit', 'stopped/crash', 'stopped/user', 'skipped'],
       ...['needs-input/conflict', 'review/requested', 'waiting/rate-limit', 'waiting/slot'],
       ...['waiting/not-selected', 'waiting/paused', 'accepted/overridden'],
+      ...['carried/accepted', 'carried/review', 'carried/working'],
     ]),
   );
 });
