@@ -44,6 +44,8 @@ export interface Workspace {
 
 export interface WorkspaceSetup {
   setup: string | null;
+  /** With any, `open` skips a setup that has passed in the workspace on the same such files. */
+  setupInputs?: string[];
   copy: string[];
   keep: string[];
 }
@@ -64,6 +66,8 @@ export interface StepIO {
   /** Ends every process, and makes the call that started it throw. */
   readonly signal: AbortSignal;
   environment(cwd: string): Environment;
+  /** The task's own `env`, without what it inherits. */
+  taskEnv(): Environment;
   terminal(): Terminal;
   /** Tells that a setup command starts. */
   settingUp(): void;

@@ -1,6 +1,7 @@
 import type { Session } from '../../agents/agent';
 import { Problem } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
+import { printable } from '../../common/words';
 import type {
   CommandEnd,
   Executor,
@@ -11,6 +12,13 @@ import type {
   WorkspaceSetup,
 } from '../executor';
 import { LocalWorkspace } from '../local';
+import {
+  describeSetup,
+  rewriteInputs,
+  wantedSetup,
+  whySetUp,
+  type WantedSetup,
+} from './passed-setup';
 import type { WorktreePool } from './pool';
 import { SharedGuard } from './shared/guard';
 import type { Worktree } from './worktree';
@@ -30,16 +38,13 @@ export class WorktreeExecutor implements Executor {
   }
 
   open(request: WorkspaceRequest, io: StepIO): Promise<WorktreeWorkspace> {
-    return this.#lease(request, (workspace) => workspace.setUp(request.setup, io));
+    return this.#lease(request, io, () => Promise.resolve());
   }
 
   /** A workspace at `conflict.left`, in which the merge is open. */
   openMerge(request: WorkspaceRequest, conflict: Conflict, io: StepIO): Promise<WorktreeWorkspace> {
-    return this.#lease(request, async (workspace) => {
-      // First, since setup may read a file that will have conflict markers.
-      await workspace.setUp(request.setup, io);
-      await workspace.worktree.openMerge(conflict);
-    });
+    // After setup, which may read a file that will have conflict markers.
+    return this.#lease(request, io, (worktree) => worktree.openMerge(conflict));
   }
 
   async reopen(ref: string): Promise<WorktreeWorkspace | null> {
@@ -62,13 +67,17 @@ export class WorktreeExecutor implements Executor {
 
   async #lease(
     request: WorkspaceRequest,
-    prepare: (workspace: WorktreeWorkspace) => Promise<void>,
+    io: StepIO,
+    afterSetup: (worktree: Worktree) => Promise<void>,
   ): Promise<WorktreeWorkspace> {
-    const worktree = await this.pool.lease(request);
+    const wanted = wantedSetup(request, () => io.taskEnv());
+    const worktree = await this.pool.lease(request, wanted);
     const workspace = new WorktreeWorkspace(worktree, this.#guard);
     try {
       await this.#guard.forget(worktree);
-      await prepare(workspace);
+      if (wanted) await workspace.setUpOnce(wanted, io);
+      else await workspace.setUp(request.setup, io);
+      await afterSetup(worktree);
       return workspace;
     } catch (error) {
       await this.release(workspace.ref);
@@ -105,6 +114,24 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
       `The setup command ${failure}`,
       '(`plait logs` has its output. Fix `workspace.setup`, and run again.)',
     );
+  }
+
+  /** For a worktree that has just been leased. */
+  async setUpOnce(wanted: WantedSetup, io: StepIO): Promise<void> {
+    const { worktree } = this;
+    const earlier = worktree.lease.passedSetup;
+    const why = (await whySetUp(worktree, wanted)) ?? (await rewriteInputs(worktree));
+    if (why === null) {
+      const same = earlier?.inputs
+        ? ` on the same ${printable(earlier.inputs)}`
+        : ', and still no file matches `workspace.setupInputs`';
+      io.terminal().print(`Setup is skipped: it has passed in this worktree${same}.`);
+      for (const warning of worktree.setupWarnings()) io.warn(warning);
+      return;
+    }
+    io.terminal().print(printable(`Setup runs: ${why}.`));
+    await this.setUp(wanted.command, io);
+    await worktree.rememberSetup(await describeSetup(worktree, wanted, earlier));
   }
 
   override run(command: string, io: StepIO): Promise<CommandEnd> {

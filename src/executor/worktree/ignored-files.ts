@@ -3,14 +3,15 @@
 import type { Stats } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import ignore from 'ignore';
+import type { Ignore } from 'ignore';
 import type { Warning } from '../../common/warning';
 import { listed } from '../../common/words';
 import { changedWhileBorrowed, type Lease } from './lease';
 import type { WorktreeLocation } from './location';
+import { matcherOf } from './private-paths';
 
 /** What tools make again by themselves, so that nobody misses it. */
-const CACHE =
+export const CACHE =
   /^(__pycache__|\.(pytest|mypy|ruff)_cache|\.(eslint|stylelint)cache|\.DS_Store|.*\.(py[co]|tsbuildinfo))$/;
 /** Installed packages. Such a folder is named as a whole, and last. */
 const PACKAGES = /^(node_modules|bower_components|\.?venv|\.tox|\.nox|\.gradle|\.terraform|Pods)$/;
@@ -53,16 +54,14 @@ class Search {
   readonly #lease: Lease;
   readonly #earlier: Set<string>;
   readonly #foreign: Set<string>;
-  readonly #private: ignore.Ignore[];
+  readonly #private: Ignore[];
 
   constructor(root: string, lease: Lease) {
     this.#root = root;
     this.#lease = lease;
     this.#earlier = new Set(lease.ownIgnored);
     this.#foreign = new Set([...lease.copied, ...Object.keys(lease.setupRepositories)]);
-    this.#private = [lease.copy, lease.keep].map((patterns) =>
-      ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns),
-    );
+    this.#private = [lease.copy, lease.keep].map(matcherOf);
   }
 
   /** Leaves out caches, and what belongs to `copy` or `keep`. */

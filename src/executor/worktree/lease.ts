@@ -5,6 +5,27 @@ import { readJson } from '../../common/read-json';
 import { replaceFile } from '../../common/replace-file';
 import { leaseFile } from '../../git/repository';
 
+const treeChange = z.object({ path: z.string(), before: z.string(), after: z.string() });
+
+const passedSetupSchema = z.object({
+  /** Stands for the command and the settings that it ran with. */
+  key: z.string(),
+  /** The tree that it ran on. */
+  tree: z.string(),
+  /** Names the inputs that it found there. */
+  inputs: z.string(),
+  /** A digest of each input whose content that tree lacks: copied files and links. */
+  files: z.record(z.string(), z.string()),
+  /** What it changed in its own inputs. */
+  rewrites: z.array(treeChange),
+  /** A stamp of each `keep` path as it left them. */
+  kept: z.record(z.string(), z.string()),
+  /** Names what else it changed. A reset takes that back, so it cannot be skipped. */
+  outside: z.string().nullable(),
+});
+
+export type PassedSetup = z.infer<typeof passedSetupSchema>;
+
 const leaseSchema = z.object({
   /** The user's checkout that the worktree was leased for. */
   checkout: z.string(),
@@ -16,7 +37,7 @@ const leaseSchema = z.object({
   /** The files that `copy` brought in. */
   copied: z.array(z.string()),
   /** Each path that setup changed, with its tree entry before and after. */
-  setupWrites: z.array(z.object({ path: z.string(), before: z.string(), after: z.string() })),
+  setupWrites: z.array(treeChange),
   /** Each repository that setup made or submodule it changed, with a digest of those changes. */
   setupRepositories: z.record(z.string(), z.string()),
   /** While setup or a check is under way: the tree to return to if it never ends. */
@@ -31,6 +52,8 @@ const leaseSchema = z.object({
   borrowed: z.array(z.object({ from: z.number(), to: z.number().nullable() })).optional(),
   /** The task's ignored files at the last capture. They stay its own if a check rewrites them. */
   ownIgnored: z.array(z.string()).optional(),
+  /** The last setup, if it had `setupInputs` and passed. This alone goes on to the next lease. */
+  passedSetup: passedSetupSchema.optional(),
 });
 
 /** What a pooled worktree remembers. It lives in its git directory, so it outlasts the runner. */

@@ -1,7 +1,6 @@
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import { explain, Problem } from '../../common/problem';
-import type { Rev } from '../../common/revisions';
 import { safeName } from '../../common/safe-name';
 import { nullUnlessCancelled } from '../../git/cancel';
 import { refuseIfUserIsOn } from '../../git/checkouts';
@@ -18,8 +17,8 @@ import {
   removePooled,
   type WorktreeLocation,
 } from './location';
-import type { OwnWork } from './own-work';
-import { prepare, type LeaseRequest } from './prepare';
+import { whyNotFor, type WantedSetup } from './passed-setup';
+import { prepare, type LeaseRequest, type Previous } from './prepare';
 import { Worktree } from './worktree';
 
 const MOST_IDLE = 8;
@@ -60,11 +59,11 @@ export class WorktreePool {
   }
 
   /** A worktree holding exactly `start` plus `copy` and `keep`. Safe to call concurrently. */
-  async lease(request: LeaseRequest): Promise<Worktree> {
+  async lease(request: LeaseRequest, setup: WantedSetup | null = null): Promise<Worktree> {
     const { start } = request;
     if (request.branch) await refuseIfUserIsOn(this.repository, request.branch);
 
-    for (let slot; (slot = await this.#takeIdle(start, request.prefer));) {
+    for (let slot; (slot = await this.#takeIdle(request, setup));) {
       const previous = await this.#vacate(slot);
       if (previous && hasSharedName(slot.location)) {
         await this.#remove(slot.location).catch(() => undefined);
@@ -148,24 +147,37 @@ export class WorktreePool {
     this.#idle.push(slot);
   }
 
-  /** Takes the preferred worktree, or else the one in which the fewest files have to change. */
-  async #takeIdle(start: Rev, prefer: string | undefined): Promise<Slot | undefined> {
+  async #takeIdle(request: LeaseRequest, setup: WantedSetup | null): Promise<Slot | undefined> {
     const candidates = (await this.#unused({ isExact: false })).toReversed();
-    const ready =
-      candidates.find(({ location }) => location.folder === prefer) ??
-      candidates.find(({ worktree }) => worktree.lastTree === start.tree);
-    if (!ready && candidates.length > 1) {
-      const trees = candidates.map(({ worktree }) => worktree.lastTree);
-      const distances = await distancesTo(this.repository.checkout, start.tree, trees);
-      const distance = ({ worktree }: Slot): number =>
-        distances.get(worktree.lastTree) ?? Number.MAX_SAFE_INTEGER;
-      candidates.sort((a, b) => distance(a) - distance(b));
-    }
+    if (candidates.length === 0) return undefined;
+    const slot = await this.#bestOf(candidates, request, setup);
     // Other leases and releases may have come between.
-    const slot = [ready, ...candidates].find((it) => it && this.#idle.includes(it));
-    if (!slot && candidates.length > 0) return this.#takeIdle(start, prefer);
+    if (!slot || !this.#idle.includes(slot)) return this.#takeIdle(request, setup);
     this.#idle = this.#idle.filter((it) => it !== slot);
     return slot;
+  }
+
+  /** The preferred one, or else one that has been set up, in which the fewest files have to change. */
+  async #bestOf(
+    all: Slot[],
+    { start, prefer }: LeaseRequest,
+    setup: WantedSetup | null,
+  ): Promise<Slot | undefined> {
+    const preferred = all.find(({ location }) => location.folder === prefer);
+    if (preferred || all.length === 1) return preferred ?? all[0];
+    const lacks = await Promise.all(
+      all.map(async ({ worktree }) => setup && whyNotFor(start.tree, worktree, setup)),
+    );
+    const slots = lacks.includes(null) ? all.filter((_, at) => lacks[at] === null) : all;
+    const ready = slots.find(({ worktree }) => worktree.lastTree === start.tree);
+    if (ready || slots.length === 1) return ready ?? slots[0];
+
+    const trees = slots.map(({ worktree }) => worktree.lastTree);
+    const distances = await distancesTo(this.repository.checkout, start.tree, trees);
+    const distance = ({ worktree }: Slot): number =>
+      distances.get(worktree.lastTree) ?? Number.MAX_SAFE_INTEGER;
+    const nearest = slots.toSorted((a, b) => distance(a) - distance(b));
+    return nearest.find((it) => this.#idle.includes(it));
   }
 
   /**
@@ -180,10 +192,12 @@ export class WorktreePool {
   }
 
   /** Saves what a free worktree holds. Null if it is gone, or has to be left as it is. */
-  async #vacate(slot: Slot): Promise<OwnWork | null> {
+  async #vacate(slot: Slot): Promise<Previous | null> {
     try {
-      if (await isUsable(slot.location)) return await slot.worktree.saveLeftovers();
-      await this.#remove(slot.location);
+      const { location, worktree } = slot;
+      if (await isUsable(location))
+        return { work: await worktree.saveLeftovers(), lease: worktree.lease };
+      await this.#remove(location);
       return null;
     } catch (error) {
       this.#setAside.push(slot);
@@ -194,7 +208,7 @@ export class WorktreePool {
   async #fill(
     location: WorktreeLocation,
     request: LeaseRequest,
-    previous: OwnWork | null,
+    previous: Previous | null,
   ): Promise<Worktree> {
     try {
       const worktree = new Worktree(location, await prepare(location, request, previous));

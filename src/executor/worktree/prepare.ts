@@ -13,16 +13,19 @@ import { copyFiles, copyPatterns, filesToCopy } from './private-paths';
 import { adoptDraft } from './scan';
 import { emptySubmodule, fillSubmodules, submoduleStore } from './submodules';
 
-export type LeaseRequest = Omit<WorkspaceRequest, 'setup'>;
+export type LeaseRequest = Omit<WorkspaceRequest, 'setup' | 'setupInputs'>;
 
-/**
- * Makes a worktree hold exactly `start` plus `copy` and `keep`. `previous` is what it holds now,
- * which must have been saved, or null if it is new.
- */
+/** What a used worktree holds. Its work has been saved. */
+export interface Previous {
+  work: OwnWork;
+  lease: Readonly<Lease>;
+}
+
+/** Makes a worktree hold exactly `start` plus `copy` and `keep`. A new one has no `previous`. */
 export async function prepare(
   location: WorktreeLocation,
   request: LeaseRequest,
-  previous: OwnWork | null,
+  previous: Previous | null,
 ): Promise<Lease> {
   const { start, checkout, branch, keep, snapshotPrefix } = request;
   const copy = await copyPatterns(checkout, request.copy);
@@ -31,7 +34,7 @@ export async function prepare(
   // Without a lease it counts as holding nothing, should this be cut short.
   await dropLease(location.gitDir);
   await linkKeys(location, checkout, previous === null);
-  if (previous) await reset(location, start, keep, previous);
+  if (previous) await reset(location, start, keep, previous.work);
   else await git(location, ['read-tree', '--reset', '-u', start.tree]);
   await Promise.all([pointHead(location, branch, start.commit), requireEncryption(location)]);
   await fillSubmodules(checkout, location.folder, start.commit);
@@ -52,6 +55,7 @@ export async function prepare(
     results: [],
     messages: [],
     savedTrees: [],
+    passedSetup: previous?.lease.passedSetup,
   };
   await writeLease(location.gitDir, lease);
   return lease;

@@ -117,7 +117,7 @@ async function isInside(folder: string, path: string): Promise<boolean> {
   return parents.every((stat) => stat?.isDirectory());
 }
 
-function matcherOf(patterns: string[]): Ignore {
+export function matcherOf(patterns: string[]): Ignore {
   return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 }
 

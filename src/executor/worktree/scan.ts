@@ -90,6 +90,11 @@ export function besidesScan(location: WorktreeLocation): Promise<string[]> {
   return gitList(draftOf(location), ['ls-files', '--others', '--directory', '-z']);
 }
 
+/** Like `besidesScan`, for what the index lacks. */
+export function untrackedPaths(location: WorktreeLocation): Promise<string[]> {
+  return gitList(location, ['ls-files', '--others', '--directory', '-z']);
+}
+
 /** Returns the files to an earlier scan's tree. Ignored and private files stay as they are. */
 export async function restoreFiles(
   location: WorktreeLocation,

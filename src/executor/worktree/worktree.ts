@@ -21,7 +21,7 @@ import {
 import { readHistory } from './history';
 import { warningsOfHistory } from './history-changes';
 import { ownIgnoredFiles, warningsOfIgnored } from './ignored-files';
-import { writeLease, type Lease } from './lease';
+import { writeLease, type Lease, type PassedSetup } from './lease';
 import {
   clearLocks,
   clearOperations,
@@ -92,7 +92,8 @@ export class Worktree {
   }
 
   /** What `work` writes stays on disk, but enters no capture or snapshot unless changed again. */
-  setUp<T>(work: () => Promise<T>): Promise<T> {
+  async setUp<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#lease.passedSetup) await this.rememberSetup(undefined);
     return this.#borrow(async (before) => {
       const edited = await editedSubmodules(this.#location, this.#lease, before);
       try {
@@ -103,6 +104,10 @@ export class Worktree {
         );
       }
     });
+  }
+
+  rememberSetup(passedSetup: PassedSetup | undefined): Promise<void> {
+    return this.#inTurn(() => this.#update({ passedSetup }));
   }
 
   /** What a person should know of the last setup. */

@@ -1,5 +1,4 @@
 import type { Session, ToolServer } from '../../agents/agent';
-import type { Environment } from '../../common/environment';
 import type { Run, Stage } from '../../engine/model';
 import type { StepFact } from '../../engine/steps';
 import type { Executor, StepIO } from '../../executor/executor';
@@ -19,8 +18,6 @@ export interface StepContext extends StepIO {
   readonly results: ResultStore;
   /** The user's checkout. */
   checkout(): string;
-  /** The task's own `env`, without what it inherits. */
-  taskEnv(): Environment;
   /** The runs of any workflow, to read what their tasks set out to do. */
   runsOf(workflow: string): Run[];
   executable(agent: AgentName): string | undefined;

@@ -30,6 +30,7 @@ async function setUp(create: Create) {
   const io: StepIO = {
     signal: abort.signal,
     environment: () => ({ ...repo.env, OUTSIDE: repo.root }),
+    taskEnv: () => ({}),
     terminal: () => terminal,
     settingUp: () => undefined,
     warn: () => undefined,

@@ -1,0 +1,81 @@
+// Tells whether the `keep` paths have changed from what the disk says of each file, without reading any.
+import { createHash } from 'node:crypto';
+import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { orElse } from '../../common/or-else';
+import { CACHE } from './ignored-files';
+import { changedWhileBorrowed, type Lease } from './lease';
+import { matcherOf } from './private-paths';
+
+/** Where tools keep their caches among the packages. */
+const CACHE_IN_PACKAGES = /(^|\/)node_modules\/\.(cache|tmp|vite|vite-temp|vitest)$/;
+/** The calls are synchronous, which is several times as fast, so others get a turn this often. */
+const FILES_AT_ONCE = 1000;
+
+/** Sorts untracked paths, in which a folder ends in a slash. Caches and copied files are left out. */
+export function sortUntracked(
+  root: string,
+  { keep, copied }: Pick<Lease, 'keep' | 'copied'>,
+  untracked: string[],
+): { kept: string[]; others: string[] } {
+  const [matcher, isCopied] = [matcherOf(keep), new Set(copied)];
+  const sorted = { kept: [] as string[], others: [] as string[] };
+  const sort = (path: string): void => {
+    if (isCopied.has(path) || isCache(path.replace(/\/$/, ''))) return;
+    if (matcher.ignores(path)) return void sorted.kept.push(path);
+    const entries = path.endsWith('/') ? entriesIn(`${root}/${path}`) : [];
+    if (entries.length === 0) sorted.others.push(path);
+    for (const entry of entries) sort(`${path}${entry.name}${entry.isDirectory() ? '/' : ''}`);
+  };
+  untracked.forEach(sort);
+  return sorted;
+}
+
+/** Changes when anything at or below `path` is added, removed or written, except a cache or a copy. */
+export async function stampOf(root: string, path: string, copied: Set<string>): Promise<string> {
+  const lines: string[] = [];
+  await walk(root, path, (found, stat) => {
+    if (copied.has(found)) return;
+    // pnpm and uv link files from their store, and each new link to a file changes its `ctime`.
+    const time = stat && (stat.nlink > 1 ? stat.mtimeMs : stat.ctimeMs);
+    lines.push(stat ? `${found}\0${stat.ino} ${stat.mode} ${stat.size} ${time}` : found);
+  });
+  return createHash('sha256').update(lines.join('\0')).digest('hex');
+}
+
+/** Whether setup has written a file in this folder. */
+export async function isWrittenBySetup(root: string, path: string, lease: Lease): Promise<boolean> {
+  let isWritten = false;
+  await walk(root, `${path}/`, (_, stat) => {
+    isWritten ||= stat !== null && changedWhileBorrowed(lease, stat);
+  });
+  return isWritten;
+}
+
+/** A folder has no `stat`: its times change with the caches in it. Links are not followed. */
+async function walk(
+  root: string,
+  start: string,
+  visit: (path: string, stat: Stats | null) => void,
+): Promise<void> {
+  const pending = [start];
+  for (let seen = 1, path; (path = pending.pop()) !== undefined; seen++) {
+    if (seen % FILES_AT_ONCE === 0) await yieldToEventLoop();
+    const onDisk = `${root}/${path}`;
+    const isFolder = path.endsWith('/');
+    visit(path, isFolder ? null : orElse(() => lstatSync(onDisk), null));
+    for (const entry of isFolder ? entriesIn(onDisk) : []) {
+      const below = `${path}${entry.name}`;
+      if (!isCache(below)) pending.push(entry.isDirectory() ? `${below}/` : below);
+    }
+  }
+}
+
+function isCache(path: string): boolean {
+  const name = path.slice(path.lastIndexOf('/') + 1);
+  return CACHE.test(name) || (name.startsWith('.') && CACHE_IN_PACKAGES.test(path));
+}
+
+function entriesIn(folder: string): Dirent[] {
+  return orElse(() => readdirSync(folder, { withFileTypes: true }), []);
+}
