@@ -191,6 +191,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     resumeAt: resumeAt === undefined ? null : new Date(resumeAt).toISOString(),
     dependencies: spec.dependencies,
     agent: spec.work.kind === 'agent' ? (attempt?.agent ?? spec.work.agent).agent : null,
+    ...(spec.work.kind === 'agent' && { onUpstreamChange: spec.onUpstreamChange }),
     actions: actionsOf(run, task, state),
     live: hasTerminal(task),
     branch: spec.branch,

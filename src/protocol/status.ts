@@ -1,7 +1,7 @@
 import { Problem } from '../common/problem';
 import type { Usage } from '../common/usage';
 import type { REVIEW_WARNINGS, Warning } from '../common/warning';
-import type { AgentName, ExecutionMode } from '../workflow/model';
+import type { AgentName, ExecutionMode, UpstreamPolicy } from '../workflow/model';
 
 /** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
 export interface RunStatus {
@@ -93,6 +93,8 @@ export type TaskStatus = TaskStateView & {
   dependencies: string[];
   /** Null for a command and for the integration. */
   agent: AgentName | null;
+  /** Only on an agent's task: what the workflow says. */
+  onUpstreamChange?: UpstreamPolicy;
   /** What is being asked, or what went wrong. */
   message: string | null;
   /** Only on a task that a person accepted although a check failed or did not run. */
@@ -195,6 +197,16 @@ export function warningsOf({ warnings, message }: TaskStatus): string[] {
 
 export function allTasksOf(run: RunStatus): TaskStatus[] {
   return [...run.tasks, run.integration];
+}
+
+/** False with `integration: false`. Nothing else skips the integration. */
+export function isJoined({ integration }: RunStatus): boolean {
+  return integration.state !== 'skipped';
+}
+
+/** The rows and nodes of a run: its tasks, and the integration if it has one. */
+export function shownTasksOf(run: RunStatus): TaskStatus[] {
+  return isJoined(run) ? allTasksOf(run) : run.tasks;
 }
 
 export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | undefined {
