@@ -2,9 +2,12 @@ import type * as vscode from 'vscode';
 import { registerBoardCommands } from './board/board-commands';
 import { BoardView } from './board/board-view';
 import { registerDecisions } from './commands/decisions';
+import { registerDiscard } from './commands/discard';
 import { registerLanding } from './commands/landing';
+import { registerPublishing } from './commands/publishing';
 import { registerRunCommands } from './commands/run-commands';
 import { RunStarter } from './commands/run-starter';
+import { registerSync } from './commands/sync';
 import { registerMenuContext } from './commands/target-commands';
 import { registerGraphEditor } from './graph/graph-editor';
 import { registerLanguage } from './language/language';
@@ -47,7 +50,10 @@ export function activate(context: vscode.ExtensionContext): void {
     registerGraphEditor(context, runs, problems),
     registerRunCommands(runs, starter, terminals),
     registerDecisions(runs, comments),
+    registerSync(runs),
     registerLanding(runs),
+    registerPublishing(runs),
+    registerDiscard(runs),
     registerReview(runs),
     registerTerminalCommands(runs, terminals),
     registerTimeline(runs, context.extensionUri),

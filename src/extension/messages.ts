@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { explain, Problem } from '../common/problem';
-import { plainText } from './wording';
+import { commandsIn, plainText } from './wording';
 
 /** The "Plait" channel of the Output view. */
 export const log = vscode.window.createOutputChannel('Plait', { log: true });
@@ -26,6 +26,18 @@ const REMEDIES: Record<string, Buttons> = {
   'no-repository': { 'Initialize Repository': runsCommand('git.init') },
   'no-commit': { 'Open Source Control': runsCommand('workbench.view.scm') },
 };
+
+/** The text of a notification is hard to select, and `plainText` may have changed it. */
+function copyButtons(remedy: string): Buttons {
+  const commands = commandsIn(remedy);
+  const copy = async (): Promise<void> => {
+    const items = commands.map((command) => ({ command, label: plainText(command) }));
+    const only = items.length === 1 ? items[0] : undefined;
+    const { command } = only ?? (await answered(vscode.window.showQuickPick(items)));
+    await vscode.env.clipboard.writeText(command);
+  };
+  return commands.length > 0 ? { 'Copy Command': copy } : {};
+}
 
 /** Resolves when the person answers or closes it, which may be never. */
 export async function notify(
@@ -70,7 +82,9 @@ export async function reportingFailure(work: () => unknown): Promise<void> {
     if (error instanceof vscode.CancellationError) return;
     const expected = error instanceof Problem;
     log.error(!expected && error instanceof Error ? error : explain(error));
-    const buttons = expected ? REMEDIES[error.code] : { 'Show Log': () => log.show() };
+    const buttons = expected
+      ? (REMEDIES[error.code] ?? copyButtons(error.remedy))
+      : { 'Show Log': () => log.show() };
     void notify('error', explain(error), buttons);
   }
 }

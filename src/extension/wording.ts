@@ -1,6 +1,12 @@
 import { usageParts, type Usage } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
-import { pauseWord, type RunStatus, type TaskStateView } from '../protocol/status';
+import {
+  pauseWord,
+  type Published,
+  type RunStatus,
+  type TaskStateView,
+  type TaskStatus,
+} from '../protocol/status';
 
 const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   upstream: 'waiting',
@@ -35,9 +41,22 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   crash: 'stopped by a crash',
 };
 
-export function taskStateText(task: TaskStateView & { overridden?: true }): string {
-  if (task.overridden) return 'accepted, check overridden';
-  return task.reason === null ? task.state : REASONS[task.reason];
+export function taskStateText(
+  task: TaskStateView & { overridden?: true; landed?: boolean },
+): string {
+  const state = task.landed ? 'landed' : task.state;
+  if (task.overridden) return `${state}, check overridden`;
+  return task.reason === null ? state : REASONS[task.reason];
+}
+
+/** For a row. Once it has landed, that is all there is to say. */
+export function publishedWord({ published, landed }: TaskStatus): string | false {
+  return !!published && !landed && (published.current ? 'published' : 'published, out of date');
+}
+
+export function publishedText({ branch, remote, current }: Published): string {
+  const where = `Published on ${branch}, ${remote ? `pushed to ${remote}` : 'not pushed'}.`;
+  return current ? where : `${where} The result has changed since.`;
 }
 
 export function runStateText({ state, hold }: Pick<RunStatus, 'state' | 'hold'>): string {
@@ -73,4 +92,10 @@ export function oneLine(text: string): string {
  */
 export function plainText(text: string): string {
   return text.replace(/([\]$])\(/g, '$1\u200b(');
+}
+
+/** The commands that a remedy has in backticks. A quoted argument may hold a backtick too. */
+export function commandsIn(remedy: string): string[] {
+  const matches = remedy.matchAll(/`((?:plait|git|gh) (?:\\.|'[^']*'|[^`'\\])+)`/g);
+  return [...new Set(Array.from(matches, ([, command = '']) => command))];
 }

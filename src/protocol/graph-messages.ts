@@ -158,11 +158,21 @@ export interface RunProgress {
 
 export type TaskProgress = Pick<
   TaskStatus,
-  'id' | 'state' | 'overridden' | 'agent' | 'message' | 'lastMessage' | 'workedMs' | 'workingSince'
+  | 'id'
+  | 'state'
+  | 'overridden'
+  | 'landed'
+  | 'agent'
+  | 'message'
+  | 'lastMessage'
+  | 'workedMs'
+  | 'workingSince'
 > & {
   /** Its state and reason, for people. */
   stateText: string;
   warnings: string[];
+  /** Where its result was published, for people, and whether that is still its result. */
+  published?: { text: string; current: boolean };
   shown: Shown;
   /** The commands that apply to it now. */
   commands: string[];

@@ -60,6 +60,11 @@ export const TaskCard = memo(function TaskCard({
     >
       <span>{kind.name}</span>
       <Marks card={card} />
+      {progress?.published && !progress.landed && (
+        <span className="card-published" data-current={progress.published.current}>
+          <Icon name="git-pull-request" label={progress.published.text} />
+        </span>
+      )}
     </CardFrame>
   );
 });
@@ -135,6 +140,7 @@ export function CardFrame(props: CardFrameProps): ReactNode {
       data-task={id}
       data-state={progress?.state ?? 'none'}
       data-outdated={props.outdated || undefined}
+      data-landed={progress?.landed || undefined}
       data-overridden={progress?.overridden}
       data-vscode-context={JSON.stringify(menuContext)}
       title={props.tooltip.filter(Boolean).join('\n')}
@@ -166,7 +172,7 @@ export function StateIcon({
   progress: TaskProgress;
   outdated: boolean;
 }): ReactNode {
-  const { icon } = STATE_STYLES[progress.state];
+  const icon = progress.landed ? 'git-merge' : STATE_STYLES[progress.state].icon;
   return <Icon name={outdated ? 'history' : icon} spin={progress.state === 'running'} />;
 }
 

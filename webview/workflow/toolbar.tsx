@@ -8,7 +8,7 @@ import { Button } from '../controls/toolkit';
 import { STATE_STYLES } from './cards';
 import { CommandButton, runCommand } from './commands';
 
-const RUN_COMMANDS = ['pause', 'resume', 'stop', 'showChanges', 'land'];
+const RUN_COMMANDS = ['pause', 'resume', 'stop', 'showChanges', 'land', 'landAccepted', 'publish'];
 
 interface ToolbarProps {
   setup: GraphSetup;

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { errorCode } from '../../common/problem';
 import { count, listed } from '../../common/words';
 import type { Params } from '../../protocol/requests';
-import { answered, confirm, withProgress } from '../messages';
+import { confirm, withProgress } from '../messages';
 import { prepareToFinish } from '../review/conflicts';
 import type { ReviewComments } from '../review/review-comments';
 import { revisionMessage } from '../review/revision-message';
@@ -12,10 +12,9 @@ import { closeReviewsOf } from '../review/tabs';
 import { isLeftOver } from '../review/worktree-tabs';
 import { saveDocuments } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { requestAbout, runName, type TaskTarget } from './target';
+import { askForRevision, askHowToRedo, SNAPSHOT_KEPT } from './rework';
+import { requestAbout, taskName, type TaskTarget } from './target';
 import { TargetCommands } from './target-commands';
-
-const SNAPSHOT_KEPT = 'Its work so far is kept as a snapshot.';
 
 /** A person's decisions about one task. The runner refuses those that no longer apply. */
 export function registerDecisions(
@@ -47,18 +46,16 @@ export function registerDecisions(
     }),
     commands.onTask('revise', async (target) => {
       const lineComments = comments.about(target);
-      const message = revisionMessage(
-        await askForRevision(target, lineComments.length),
-        lineComments,
-      );
+      const { text, onUpstreamChange } = await askForRevision(target, lineComments.length);
+      const message = revisionMessage(text, lineComments);
       await decide(target, (decision) =>
-        target.workflow.project.request('revise', { ...decision, message }),
+        target.workflow.project.request('revise', { ...decision, message, onUpstreamChange }),
       );
     }),
     commands.onTask('redo', async (target) => {
-      const keepResolutions = await confirmRedo(target);
+      const options = await askHowToRedo(target);
       await decide(target, (decision) =>
-        target.workflow.project.request('redo', { ...decision, keepResolutions }),
+        target.workflow.project.request('redo', { ...decision, ...options }),
       );
     }),
     commands.onTask('skip', async (target) => {
@@ -93,13 +90,15 @@ export function registerDecisions(
 
 /** Saves the person's edits in the worktree first, because a decision takes what is on disk. */
 export async function decisionAbout(target: TaskTarget): Promise<Params<'accept'>> {
-  const { id, resultId, worktree } = target.task;
-  if (worktree) await saveEdits(target, worktree);
+  const { id, resultId } = target.task;
+  await saveEdits(target);
   const caller = await target.workflow.project.caller();
   return { ...requestAbout(target), task: id, result: resultId, caller };
 }
 
-async function saveEdits(target: TaskTarget, worktree: string): Promise<void> {
+export async function saveEdits(target: TaskTarget): Promise<void> {
+  const { worktree } = target.task;
+  if (!worktree) return;
   const leftOver = vscode.workspace.textDocuments
     .filter(
       ({ uri, isDirty }) => isDirty && isInside(uri.fsPath, worktree) && isLeftOver(uri, target),
@@ -116,39 +115,4 @@ async function saveEdits(target: TaskTarget, worktree: string): Promise<void> {
     ));
   const leftOut = answer === leaveOut ? leftOver : [];
   await saveDocuments((path) => isInside(path, worktree) && !leftOut.includes(path));
-}
-
-function taskName(target: TaskTarget): string {
-  return `"${target.task.title}" in ${runName(target)}`;
-}
-
-/** Resolves with whether the conflicts in its baseline stay as they were resolved. */
-async function confirmRedo(target: TaskTarget): Promise<boolean> {
-  const { commit, live, resolvedConflicts } = target.task;
-  const [question, detail] = [
-    `Redo ${taskName(target)}?`,
-    `It starts again from its baseline. ${SNAPSHOT_KEPT}`,
-  ];
-  if (resolvedConflicts.length === 0) {
-    if (commit !== null || live) await confirm(question, detail, 'Redo');
-    return true;
-  }
-  const conflict = `That baseline had a conflict in ${listed(resolvedConflicts)}. Resolving it again affects every task that shares it.`;
-  const keep = 'Keep the Resolution';
-  return (await confirm(question, `${detail}\n\n${conflict}`, keep, 'Resolve Again')) === keep;
-}
-
-function askForRevision(target: TaskTarget, comments: number): Promise<string> {
-  return answered(
-    vscode.window.showInputBox({
-      title: `Revise ${taskName(target)}`,
-      prompt:
-        comments > 0
-          ? `Your ${count(comments, 'comment')} on the diff will be sent to the task's session.`
-          : "This is sent to the task's session, which goes on from its work.",
-      placeHolder: comments > 0 ? 'Anything to add? (optional)' : 'What should change?',
-      ignoreFocusOut: true,
-      validateInput: (text) => (comments > 0 || text.trim() ? null : 'Say what should change.'),
-    }),
-  );
 }

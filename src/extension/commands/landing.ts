@@ -1,145 +1,174 @@
 import * as vscode from 'vscode';
 import { errorCode } from '../../common/problem';
-import { currentBranch, listRemotes } from '../../git/inspect';
-import { allTasksOf, type RunStatus } from '../../protocol/status';
+import { count, listed } from '../../common/words';
+import { currentBranch } from '../../git/inspect';
+import type { Params } from '../../protocol/requests';
+import { allTasksOf, type Landing, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { upstreamOf } from '../../workflow/graph';
 import { answered, confirm, notify, runsCommand, withProgress } from '../messages';
 import { oneLine, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { currentRunOf, refTo, requestAbout, runName, type RunTarget } from './target';
+import { syncIntegration } from './sync';
+import { canLand, currentRunOf, refTo, requestAbout, runName, type RunTarget } from './target';
 import { TargetCommands } from './target-commands';
 
-/** What a person does with a finished run. */
+/** Bringing a run, or some of its tasks, into the person's branch. */
 export function registerLanding(runs: WorkspaceRuns): vscode.Disposable {
   const commands = new TargetCommands(runs);
   return vscode.Disposable.from(
-    commands.onRun('sync', (target) => sync(target)),
-    commands.onRun('land', land),
+    commands.onRun('land', landRun),
+    commands.onTask('landTask', ({ task, ...target }) => landTasks(target, [task])),
+    commands.onRun('landAccepted', (target) => landTasks(target, target.run.tasks.filter(canLand))),
     commands.onRun('undoLanding', undoLanding),
-    commands.onRun('openBranch', openBranch),
   );
 }
 
-async function sync(target: RunTarget, onto?: string): Promise<void> {
-  const {
-    workflow: { project, name },
-    run,
-  } = target;
-  const request = { ...requestAbout(target), caller: await project.caller(), onto };
-  const after = await withProgress(`Plait: syncing ${name}`, () =>
-    project.request('sync', request),
-  );
-  const isSame = after.state === run.state && after.integration.commit === run.integration.commit;
-  if (isSame && after.integration.commit !== null) {
-    void notify(
-      'info',
-      `"${name}" already has every commit of ${after.baseBranch ?? 'its base branch'}.`,
-    );
-  }
-}
+type LandingOptions = Pick<Params<'land'>, 'squash' | 'linear' | 'mark' | 'message'>;
+type LandingChoice = vscode.QuickPickItem & { options: LandingOptions | 'write-message' };
 
-type LandingChoice = vscode.QuickPickItem & { options: { squash: boolean; mark: boolean } };
-
-function landingChoices(branch: string | null): LandingChoice[] {
+/** With a `message`, only the ways that make one commit for it. */
+function landingChoices(branch: string | null, message: string | undefined): LandingChoice[] {
   const into = plainText(branch ?? 'your branch');
-  return [
+  const description = message && plainText(oneLine(message));
+  const withOneMessage: LandingChoice[] = [
     {
       label: `$(git-merge) Merge into ${into}`,
+      description,
       detail: "Keeps each task's commit.",
-      options: { squash: false, mark: false },
+      options: { squash: false, mark: false, message },
     },
     {
       label: `$(git-commit) Squash into ${into}`,
+      description,
       detail: 'Adds the whole change as one commit.',
-      options: { squash: true, mark: false },
+      options: { squash: true, mark: false, message },
+    },
+  ];
+  if (message) return withOneMessage;
+  return [
+    ...withOneMessage,
+    {
+      label: `$(list-ordered) One Commit per Task on ${into}`,
+      detail: 'A linear history, in the order of the graph.',
+      options: { squash: false, linear: true, mark: false },
     },
     {
       label: '$(check) Mark as Landed',
       detail: 'Changes nothing here: the work was merged elsewhere, such as in a pull request.',
       options: { squash: false, mark: true },
     },
+    { label: '$(edit) Write the Commit Message...', options: 'write-message' },
   ];
 }
 
-async function land(target: RunTarget): Promise<void> {
-  const {
-    workflow: { project, name },
-    run,
-  } = target;
+async function askHowToLand(
+  picker: { title: string; prompt: string | undefined },
+  branch: string | null,
+  message?: string,
+): Promise<LandingOptions> {
+  const choices = landingChoices(branch, message);
+  const { options } = await answered(vscode.window.showQuickPick(choices, picker));
+  if (options !== 'write-message') return options;
+  const box = { title: picker.title, prompt: 'The commit message.', ignoreFocusOut: true };
+  const typed = await answered(vscode.window.showInputBox(box));
+  return askHowToLand(picker, branch, typed.trim() || undefined);
+}
+
+function landRun(target: RunTarget): Promise<void> {
+  return land(target, null);
+}
+
+/** They land with their upstream. */
+function landTasks(target: RunTarget, chosen: TaskStatus[]): Promise<void> {
+  const { tasks } = target.run;
+  const ids = new Set(chosen.map(({ id }) => id));
+  const upstream = upstreamOf(tasks, ids);
+  return land(
+    target,
+    tasks.filter((task) => (ids.has(task.id) || upstream.has(task.id)) && canLand(task)),
+  );
+}
+
+/** `tasks` is null for the whole run. */
+async function land(target: RunTarget, tasks: TaskStatus[] | null): Promise<void> {
+  const { workflow, run } = target;
+  const { project, name } = workflow;
   const branch = await currentBranch(await project.repository());
-  const title = `Land ${runName(target)}${branch ? ` on ${branch}` : ''}`;
-  const overridden = allTasksOf(run).filter((task) => task.overridden);
-  const names = oneLine(overridden.map((task) => `"${task.title}"`).join(', '));
-  const warning = overridden.length > 0 ? `Accepted, check overridden: ${names}.` : '';
-  const picker = { title, prompt: warning ? plainText(warning) : undefined };
-  const { options } = await answered(vscode.window.showQuickPick(landingChoices(branch), picker));
-  const shown = { ...requestAbout(target), branch };
-  const request = { ...shown, caller: await project.caller(), ...options };
-  const send = ({ integration }: RunStatus, check: boolean): Promise<RunStatus> =>
-    withProgress(`Plait: landing ${name}`, () =>
-      project.request('land', { ...request, result: integration.resultId, check }),
+  const subject = tasks ? `${count(tasks.length, 'task')} of ${runName(target)}` : runName(target);
+  const overridden = (tasks ?? allTasksOf(run)).filter((task) => task.overridden);
+  const warning = overridden.length > 0 && `Accepted, check overridden: ${titlesOf(overridden)}.`;
+  const notes = [tasks && `This lands ${titlesOf(tasks)}.`, warning].filter(Boolean);
+  const picker = {
+    title: plainText(`Land ${subject}${branch ? ` on ${branch}` : ''}`),
+    prompt: plainText(notes.join(' ')) || undefined,
+  };
+  const options = await askHowToLand(picker, branch);
+
+  const request = { ...requestAbout(target), branch, caller: await project.caller(), ...options };
+  const send = ({ integration }: RunStatus, check: boolean): Promise<RunStatus> => {
+    const shown = tasks ? resultsOf(tasks) : { result: integration.resultId };
+    return withProgress(`Plait: landing ${name}`, () =>
+      project.request('land', { ...request, ...shown, check }),
     );
-  const { landing } = await send(run, true).catch(async (error: unknown) => {
+  };
+  const after = await send(run, true).catch(async (error: unknown) => {
     if (errorCode(error) === 'check-failed') {
       // What was checked also has the person's commits on the integration branch.
-      const checked = currentRunOf(target.workflow) ?? run;
+      const checked = currentRunOf(workflow) ?? run;
       const [output, anyway] = ['Show Output', 'Land Without the Check'];
       const question = `The final check fails on the merge with ${branch ?? ''}.`;
       if ((await confirm(question, (error as Error).message, output, anyway)) === anyway)
         return send(checked, false);
       await runsCommand('plait.showOutput', refTo({ ...target, task: run.integration }))();
-    } else if (branch && ['base-missing', 'land-conflict'].includes(errorCode(error))) {
+    } else if (!tasks && branch && ['base-missing', 'land-conflict'].includes(errorCode(error))) {
       const detail = `${(error as Error).message}\n\nA sync repeats no task. Land again when it is done.`;
       await confirm(`Sync "${name}" onto ${branch} first?`, detail, 'Sync');
-      await sync(target, branch);
+      await syncIntegration(target, branch);
     } else throw error;
     throw new vscode.CancellationError();
   });
+
+  const landing = lastLandingOf(after);
   const where = landing && landing.kind !== 'mark' ? ` on ${landing.branch}` : '';
-  const landed = `Run ${run.runNumber} of "${name}" has landed${where}.`;
-  void notify(warning ? 'warning' : 'info', `${landed} ${warning}`.trim(), {
+  const landed = tasks
+    ? `${titlesOf(tasks)} ${tasks.length === 1 ? 'has' : 'have'} landed${where}.`
+    : `Run ${run.runNumber} of "${name}" has landed${where}.`;
+  void notify(warning ? 'warning' : 'info', warning ? `${landed} ${warning}` : landed, {
     Undo: runsCommand('plait.undoLanding', refTo(target)),
   });
 }
 
+/** By name, not as `accepted`, so that no task lands that was accepted while the picker was open. */
+function resultsOf(tasks: TaskStatus[]): Pick<Params<'land'>, 'tasks' | 'results'> {
+  return {
+    tasks: tasks.map(({ id }) => id),
+    results: Object.fromEntries(tasks.map(({ id, resultId }) => [id, resultId])),
+  };
+}
+
+function titlesOf(tasks: TaskStatus[]): string {
+  return listed(tasks.map(({ title }) => `"${oneLine(title)}"`));
+}
+
+function lastLandingOf({ landing, taskLandings }: RunStatus): Landing | undefined {
+  return landing ?? taskLandings?.at(-1);
+}
+
 async function undoLanding(target: RunTarget): Promise<void> {
-  const { project, name } = target.workflow;
-  const { landing } = target.run;
+  const { workflow, run } = target;
+  const landing = lastLandingOf(run);
+  const ids = run.landing ? undefined : run.taskLandings?.at(-1)?.tasks;
   const effect =
     landing?.kind === 'mark'
       ? 'No branch changes'
       : `${landing?.branch ?? 'Your branch'} goes back to where it was`;
-  const question = `Take back the landing of ${runName(target)}?`;
-  await confirm(question, `${effect}, and the run is done again.`, 'Undo Landing');
-  const request = { ...requestAbout(target), caller: await project.caller() };
-  await withProgress(`Plait: undoing the landing of ${name}`, () =>
-    project.request('undoLanding', request),
+  await confirm(
+    `Take back the landing of ${ids ? `${listed(ids)} in ` : ''}${runName(target)}?`,
+    `${effect}, and ${ids ? 'the work stays accepted' : 'the run is done again'}.`,
+    'Undo Landing',
   );
-}
-
-async function openBranch({ workflow: { project }, run }: RunTarget): Promise<void> {
-  const { branch } = run.integration;
-  if (!branch) return;
-  const remotes = await listRemotes(await project.repository());
-  const choices = [
-    ...remotes.map((remote) => ({
-      label: `$(repo-push) Push to ${plainText(remote)}`,
-      detail: 'Most hosts answer with a link that opens the pull request.',
-      act: () => push(project.root, remote, branch),
-    })),
-    {
-      label: '$(copy) Copy the Branch Name',
-      act: () => vscode.env.clipboard.writeText(branch),
-    },
-  ];
-  await (await answered(vscode.window.showQuickPick(choices, { title: branch }))).act();
-}
-
-/** In a terminal, where git can ask for credentials and the host's link can be clicked. */
-async function push(cwd: string, remote: string, branch: string): Promise<void> {
-  const args = ['push', '--set-upstream', '--', remote, branch];
-  const git = new vscode.ProcessExecution('git', args, { cwd });
-  const scope = vscode.TaskScope.Workspace;
-  await vscode.tasks.executeTask(
-    new vscode.Task({ type: 'process' }, scope, `push ${branch}`, 'git', git, []),
+  const request = { ...requestAbout(target), caller: await workflow.project.caller() };
+  await withProgress(`Plait: undoing the landing of ${workflow.name}`, () =>
+    workflow.project.request('undoLanding', request),
   );
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { count } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
+import { isClosed } from '../../protocol/status';
 import { answered, confirm, runsCommand, notify } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';
 import type { TaskTerminals } from '../terminals/task-terminals';
@@ -84,7 +85,7 @@ async function pickTask(
 
 async function confirmFreshRun({ workflow, run }: CommandTarget): Promise<void> {
   const paidFor = run?.tasks.filter((task) => task.agent && task.state !== 'waiting').length;
-  if (!paidFor || run.state === 'landed') return;
+  if (!paidFor || isClosed(run)) return;
   await confirm(
     `Start a fresh run of "${workflow.name}"?`,
     `Every task runs again from the latest commit. Run ${run.runNumber} has not landed; what its agents did in ${count(paidFor, 'task')} stays under Earlier runs.`,

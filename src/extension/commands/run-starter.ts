@@ -7,15 +7,26 @@ import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { allTasksOf, type TaskForecast } from '../../protocol/status';
 import { chooseAgent, isFullAccess } from '../../workflow/agent-choice';
-import { AGENT_NAMES, TEMPLATE_TASK, type AgentFields, type Workflow } from '../../workflow/model';
+import {
+  AGENT_NAMES,
+  INTEGRATION,
+  TEMPLATE_TASK,
+  type AgentFields,
+  type Workflow,
+} from '../../workflow/model';
 import { confirm, withProgress } from '../messages';
 import { analyzer } from '../language/analyzer';
 import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
+import { ADVANCE, sendSync } from './sync';
 import { currentRunOf } from './target';
+import { CHOOSE_POLICY, idOf, pickPolicy } from './upstream-policy';
 
-export type RunChoice = Pick<Params<'run'>, 'tasks' | 'fresh' | 'keepSelection' | 'runNumber'>;
+export type RunChoice = Pick<
+  Params<'run'>,
+  'tasks' | 'fresh' | 'keepSelection' | 'runNumber' | 'onUpstreamChange'
+>;
 
 const FRESH = 'Start a Fresh Run';
 const DIALOG_LINES = 12;
@@ -39,9 +50,13 @@ export class RunStarter {
     const { request, definition } = await prepare(workflow, choice);
     await this.#confirmFullAccess(workflow, fullAccessUsers(definition, request.caller));
     const title = `Plait: starting ${name}`;
-    const preview = await withProgress(title, () => project.request('preview', request));
+    const previewOf = (changed: RunChoice): Promise<Preview> =>
+      withProgress(title, () => project.request('preview', { ...request, ...changed }));
+    const preview = await previewOf(choice);
     const asked = choice.keepSelection ? await askHowToRetry(workflow, preview, choice) : choice;
-    const order = { ...request, ...(await askHowToGoOn(preview, asked)) };
+    const { advance, ...answer } = await askHowToGoOn(preview, asked, previewOf);
+    if (advance) await sendSync(workflow, { runNumber: preview.runNumber, advance });
+    const order = { ...request, ...answer };
     return (await withProgress(title, () => project.request('run', order))).preview;
   }
 
@@ -135,31 +150,61 @@ async function askHowToRetry(
   return { ...choice, keepSelection: answer !== alone };
 }
 
-/** Asks only before accepted agent work is given up, or a run goes on from an outdated base. */
-async function askHowToGoOn(preview: Preview, choice: RunChoice): Promise<RunChoice> {
-  const discarded = preview.tasks.filter((task) => task.discardsAgentWork).length;
+/** Asks only before an agent's work is given up or updated, or a run goes on from an outdated base. */
+async function askHowToGoOn(
+  preview: Preview,
+  choice: RunChoice,
+  previewOf: (choice: RunChoice) => Promise<Preview>,
+): Promise<RunChoice & { advance?: true }> {
+  const question = preview.fresh ? null : questionAbout(preview, choice);
+  if (!question) return choice;
+  const carried = preview.tasks.filter(({ keptWork }) => keptWork);
+  const answer = await confirm(
+    question,
+    goingOnText(preview),
+    'Go On with This Run',
+    ...(preview.baseMoved ? [ADVANCE] : []),
+    ...(carried.length > 0 ? [CHOOSE_POLICY] : []),
+    FRESH,
+  );
+  const { runNumber } = preview;
+  if (answer === CHOOSE_POLICY) {
+    const chosen = { ...choice, runNumber, onUpstreamChange: await pickPolicy(carried.map(idOf)) };
+    return askHowToGoOn(await previewOf(chosen), chosen, previewOf);
+  }
+  const fresh = answer === FRESH;
+  const tasks = fresh && choice.keepSelection ? [] : choice.tasks;
+  return { ...choice, tasks, fresh, runNumber, ...(answer === ADVANCE && { advance: true }) };
+}
+
+function questionAbout(
+  { workflow, runNumber, tasks, baseMoved }: Preview,
+  { keepSelection, onUpstreamChange }: RunChoice,
+): string | null {
+  const discarded = tasks.filter((task) => task.discardsAgentWork).length;
+  if (discarded > 0) {
+    return `Running "${workflow}" may replace the accepted work of ${count(discarded, 'task')}.`;
+  }
   // Whoever retries a task has chosen to go on with its run.
-  const isOutdated = preview.baseMoved && !choice.keepSelection;
-  if (preview.fresh || (discarded === 0 && !isOutdated)) return choice;
+  if (keepSelection) return null;
+  if (baseMoved) return `Go on with run ${runNumber} of "${workflow}" from its earlier base?`;
+  const updated = tasks.filter(({ keptWork }) => keptWork === 'update').length;
+  return updated > 0 && !onUpstreamChange
+    ? `Running "${workflow}" may update the work of ${count(updated, 'task')}.`
+    : null;
+}
+
+function goingOnText(preview: Preview): string {
   const lines = previewLines(preview.tasks.filter(({ action }) => action !== 'keep'));
   const more = lines.length - DIALOG_LINES;
   const shown = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
+  const moved = movedBaseText(preview);
   const paragraphs = [
-    movedBaseText(preview),
+    moved && `${moved} If you advance the base, those that have not started will.`,
     shown.join('\n') || 'Every result is up to date, so nothing would run.',
     'A fresh run starts from the latest commit and does every task again.',
   ];
-  const answer = await confirm(
-    discarded > 0
-      ? `Running "${preview.workflow}" may replace the accepted work of ${count(discarded, 'task')}.`
-      : `Go on with run ${preview.runNumber} of "${preview.workflow}" from its earlier base?`,
-    paragraphs.filter(Boolean).join('\n\n'),
-    'Go On with This Run',
-    FRESH,
-  );
-  const fresh = answer === FRESH;
-  const tasks = fresh && choice.keepSelection ? [] : choice.tasks;
-  return { ...choice, tasks, fresh, runNumber: preview.runNumber };
+  return paragraphs.filter(Boolean).join('\n\n');
 }
 
 const VERBS: Record<TaskForecast['action'], string> = {
@@ -174,7 +219,10 @@ const VERBS: Record<TaskForecast['action'], string> = {
 };
 
 export function previewLines(tasks: TaskForecast[]): string[] {
-  return tasks.map(({ id, action, why }) => `${id} ${VERBS[action]}: ${why}`);
+  // Without an integration, there is nothing to say of it.
+  return tasks
+    .filter(({ id, action }) => id !== INTEGRATION || action !== 'skip')
+    .map(({ id, action, why }) => `${id} ${VERBS[action]}: ${why}`);
 }
 
 export function movedBaseText({ baseMoved, runNumber }: Preview): string | null {

@@ -30,6 +30,7 @@ const LOOKING: readonly StateCommand[] = [
   'showChanges',
   'showTimeline',
   'editInWorktree',
+  'openPullRequest',
 ];
 
 /** These are about one result, or one conflict. */
@@ -41,6 +42,9 @@ const JUDGING: readonly StateCommand[] = [
   'redo',
   'skip',
   'land',
+  'landTask',
+  'publish',
+  'publishTask',
   'openBranch',
 ];
 

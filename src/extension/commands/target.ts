@@ -2,10 +2,12 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { Params } from '../../protocol/requests';
 import {
-  allTasksOf,
   isBusy,
+  isClosed,
+  isJoined,
   isSettled,
   isUnderWay,
+  shownTasksOf,
   type RunStatus,
   type TaskStatus,
 } from '../../protocol/status';
@@ -48,7 +50,7 @@ function isCurrent({ workflow, run }: CommandTarget): boolean {
 export function taskTargets(workflows: readonly ProjectWorkflow[]): TaskTarget[] {
   return workflows.flatMap((workflow) => {
     const run = currentRunOf(workflow);
-    return run ? allTasksOf(run).map((task) => ({ workflow, run, task })) : [];
+    return run ? shownTasksOf(run).map((task) => ({ workflow, run, task })) : [];
   });
 }
 
@@ -67,15 +69,28 @@ export function runName({ workflow, run }: RunTarget): string {
   return `run ${run.runNumber} of "${workflow.name}"`;
 }
 
+export function taskName(target: TaskTarget): string {
+  return `"${target.task.title}" in ${runName(target)}`;
+}
+
 /** Equal for the same task of the same run, whatever its state. */
 export function keyOf(target: CommandTarget): string {
   return JSON.stringify({ ...refTo(target), result: undefined });
 }
 
 /** Whether there is a result to compare with its baseline, or work on the way to one. */
-export function hasChanges({ run, task = run.integration }: RunTarget): boolean {
+export function hasChanges({ run, task }: RunTarget): boolean {
+  if (!task) return run.integration.commit !== null || run.tasks.some(hasAcceptedCommit);
   const atWork = task.worktree !== null && task.baseline !== null;
   return task.commit !== null || (atWork && task !== run.integration);
+}
+
+function hasAcceptedCommit({ state, commit }: TaskStatus): boolean {
+  return state === 'accepted' && commit !== null;
+}
+
+export function canLand(task: TaskStatus): boolean {
+  return hasAcceptedCommit(task) && !task.landed;
 }
 
 /** The commands that depend on a state, without their `plait.` prefix. */
@@ -104,9 +119,16 @@ export const STATE_COMMANDS = [
   'editInWorktree',
   'restoreSnapshot',
   'sync',
+  'syncTask',
   'land',
+  'landTask',
+  'landAccepted',
   'undoLanding',
+  'publish',
+  'publishTask',
+  'openPullRequest',
   'openBranch',
+  'discard',
   'showTimeline',
   'removeWorkflow',
 ] as const;
@@ -115,7 +137,12 @@ export type StateCommand = (typeof STATE_COMMANDS)[number];
 type Applies = Partial<Record<StateCommand, boolean>>;
 
 /** All that an earlier run still offers. */
-const READING: readonly StateCommand[] = ['showOutput', 'showChanges', 'showTimeline'];
+const READING: readonly StateCommand[] = [
+  'showOutput',
+  'showChanges',
+  'showTimeline',
+  'openPullRequest',
+];
 
 /** The one answer to what applies where. The trees, the editor titles and the palette use it. */
 export function commandsFor(target: CommandTarget): StateCommand[] {
@@ -138,43 +165,55 @@ export function commandsFor(target: CommandTarget): StateCommand[] {
 
 function ofRun({ workflow, run }: RunTarget): Applies {
   const live = isUnderWay(run);
-  const integrated = hasChanges({ workflow, run });
-  const done = run.state === 'done' && integrated;
+  const done = run.state === 'done' && run.integration.commit !== null;
   return {
     runFresh: hasSource(workflow),
     pause: live && !run.hold,
     resume: run.hold === 'paused',
     stop: live,
-    showChanges: integrated,
+    showChanges: hasChanges({ workflow, run }),
     showTimeline: true,
-    sync: canSync(run),
+    sync: run.baseBranch !== null && !isClosed(run),
     land: done,
-    undoLanding: run.state === 'landed',
+    landAccepted: !done && !isClosed(run) && run.tasks.some(canLand),
+    undoLanding: run.state === 'landed' || (!isClosed(run) && !!run.taskLandings?.length),
+    publish: done,
+    openPullRequest: !!run.integration.published?.pullRequest,
     openBranch: done,
+    discard: !isClosed(run) && !isBusy(run),
     removeWorkflow: !hasSource(workflow) && !isBusy(run),
   };
 }
 
 /** Also when the integration has failed or waits: the base branch may have the remedy by now. */
-function canSync({ baseBranch, state, hold, tasks }: RunStatus): boolean {
+export function canSyncIntegration(run: RunStatus): boolean {
+  const { baseBranch, state, hold, tasks } = run;
   const atRest = state === 'done' || state === 'failed' || state === 'needs-input';
-  return baseBranch !== null && atRest && !hold && tasks.every(isSettled);
+  return isJoined(run) && baseBranch !== null && atRest && !hold && tasks.every(isSettled);
 }
 
 function ofTask({ workflow, run, task }: TaskTarget): Applies {
   const decisions = Object.fromEntries(task.actions.map((action) => [action, true]));
   const idle = ['waiting', 'failed', 'stopped', 'accepted'].includes(task.state);
   const canFinish = task.actions.includes('finish');
+  const hasWorkAtRest =
+    ['review', 'accepted', 'failed', 'stopped'].includes(task.state) && !task.landed;
+  const isOpen = !isClosed(run);
+  const canDeliver = isOpen && task !== run.integration && canLand(task);
   return {
     ...decisions,
     finishWhenIdle: canFinish && task.state === 'running',
     runTask: idle && hasSource(workflow) && task !== run.integration,
-    retry: hasSource(workflow) && (task.state === 'failed' || task.state === 'stopped'),
-    sync: task === run.integration && task.state !== 'accepted' && canSync(run),
-    openTerminal: task.live || (task.state === 'review' && task.agent !== null),
+    retry: isOpen && hasSource(workflow) && (task.state === 'failed' || task.state === 'stopped'),
+    sync: task === run.integration && task.state !== 'accepted' && canSyncIntegration(run),
+    syncTask: isOpen && !isJoined(run) && run.baseBranch !== null && hasWorkAtRest,
+    landTask: canDeliver,
+    publishTask: canDeliver,
+    openPullRequest: !!task.published?.pullRequest,
+    openTerminal: task.live || (isOpen && task.state === 'review' && task.agent !== null),
     showOutput: task.workedMs > 0 || task.live,
     showChanges: hasChanges({ workflow, run, task }),
-    resolveConflict: task.reason === 'conflict',
+    resolveConflict: isOpen && task.reason === 'conflict',
     openWorktree: task.worktree !== null && run.executionMode === 'isolated-branches',
     restoreSnapshot: task.snapshots.length > 0,
   };

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import type { HostMessage, Shown, TaskProgress } from '../../protocol/graph-messages';
 import {
-  allTasksOf,
+  shownTasksOf,
+  isClosed,
   warningsOf,
   type RunState,
   type RunStatus,
@@ -9,7 +10,7 @@ import {
   type TaskStatus,
 } from '../../protocol/status';
 import { commandsFor, type TaskTarget } from '../commands/target';
-import { runStateText, taskStateText } from '../wording';
+import { publishedText, runStateText, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 
 /** A preview makes the runner read the file and ask git, so one is asked for at most this often. */
@@ -27,7 +28,8 @@ export class RunFeed implements vscode.Disposable {
   /** A task that has not changed is the same object, so only the others need be sent. */
   #sent = new Map<string, TaskStatus>();
   #runState: RunState | undefined;
-  #hold: RunStatus['hold'];
+  /** What holds the run back, or how it was closed. */
+  #restraint: string | undefined;
   #anyOutdated = false;
   #timer: NodeJS.Timeout | undefined;
   #previews = Promise.resolve();
@@ -53,7 +55,7 @@ export class RunFeed implements vscode.Disposable {
     const workflow = this.#runs.workflowAt(this.#uri);
     const run = this.#runs.statusOf(this.#uri);
     const before = this.#sent;
-    this.#sent = new Map(run && allTasksOf(run).map((task) => [task.id, task]));
+    this.#sent = new Map(run && shownTasksOf(run).map((task) => [task.id, task]));
     // A task that merely moves on outdates nothing, so a busy run is not asked again and again.
     if (options.whole || this.#anyOutdated || run?.state !== this.#runState) this.#previewSoon();
     this.#runState = run?.state;
@@ -62,12 +64,13 @@ export class RunFeed implements vscode.Disposable {
       return;
     }
 
-    // A task's commands also depend on a pause, and the integration's on the run's state.
-    const isHeldAnew = run.hold !== this.#hold;
-    this.#hold = run.hold;
+    // A task's commands also depend on a pause or the run's end, and the integration's on the run's state.
+    const restraint = isClosed(run) ? run.state : run.hold;
+    const isRestrainedAnew = restraint !== this.#restraint;
+    this.#restraint = restraint;
     const whole =
-      options.whole || isHeldAnew || [...before.keys()].some((id) => !this.#sent.has(id));
-    const changed = allTasksOf(run).filter(
+      options.whole || isRestrainedAnew || [...before.keys()].some((id) => !this.#sent.has(id));
+    const changed = shownTasksOf(run).filter(
       (task) => whole || before.get(task.id) !== task || task === run.integration,
     );
     const commands = commandsFor({ workflow, run });
@@ -111,8 +114,11 @@ function progressOf(target: TaskTarget): TaskProgress {
   const { id, state, overridden, agent, message, lastMessage, workedMs, workingSince } =
     target.task;
   const own = { id, state, overridden, agent, message, lastMessage, workedMs, workingSince };
+  const { landed, published } = target.task;
   return {
     ...own,
+    landed,
+    published: published && { text: publishedText(published), current: published.current },
     shown: shownOf(target.run, target.task),
     stateText: taskStateText(target.task),
     warnings: warningsOf(target.task),

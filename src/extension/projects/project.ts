@@ -13,7 +13,7 @@ import {
 import type { RunnerClient } from '../../protocol/client';
 import type { Replies } from '../../protocol/replies';
 import type { Caller, Method, Params } from '../../protocol/requests';
-import { isBusy, type RunStatus } from '../../protocol/status';
+import { isBusy, isClosed, type RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
 import { requireTrust, windowSetup } from '../environment';
 import { analyzer } from '../language/analyzer';
@@ -193,7 +193,7 @@ export class Project {
 
   #isPutAway(run: RunStatus | undefined): boolean {
     if (!run) return true;
-    return run.state === 'landed' || this.#memory.get(this.#removalKey(run)) === run.startedAt;
+    return isClosed(run) || this.#memory.get(this.#removalKey(run)) === run.startedAt;
   }
 
   #isLinked(): boolean {

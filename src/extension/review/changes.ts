@@ -1,11 +1,11 @@
 import { basename } from 'node:path/posix';
 import * as vscode from 'vscode';
 import type { ChangedFile, FileVersion } from '../../common/changed-file';
-import type { Changes, Replies } from '../../protocol/replies';
+import type { AcceptedSoFar, Changes, Replies } from '../../protocol/replies';
 import { hasChanges, type RunTarget } from '../commands/target';
 import { showText } from '../text-documents';
 import { hasNoLinesToCompare, isSubmodule, versionText } from './file-notes';
-import { reportOn } from './report';
+import { reportOn, soFarNote } from './report';
 import {
   binaryUri,
   isReviewOf,
@@ -48,10 +48,11 @@ export async function showChanges(target: RunTarget): Promise<void> {
 /** The report comes first, and ends with a list of the files. It replaces one of the same name. */
 export async function showDiff(
   target: RunTarget,
-  changes: Changes & { resolutions?: Changes[] },
+  changes: Changes & { resolutions?: Changes[]; soFar?: AcceptedSoFar },
   { title, name, content }: { title: string; name: string; content: Review['content'] },
 ): Promise<void> {
-  const report = reviewUri(target, name, content, { from: changes.from, to: changes.to });
+  const { from, to, soFar } = changes;
+  const report = reviewUri(target, name, content, { from, to, note: soFar && soFarNote(soFar) });
   const entriesOf = (diff: Changes, folder?: string): (vscode.Uri | undefined)[][] =>
     diff.files.map((file) => {
       const [before, after] = textSidesOf(target, diff, file, folder);

@@ -1,19 +1,28 @@
 import { elapsedWords, listed } from '../../common/words';
-import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import type { AcceptedSoFar } from '../../protocol/replies';
+import { shownTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { AGENT_LABELS } from '../../workflow/model';
 import { dotted, taskStateText, usageText } from '../wording';
 
 /** What to read before the diff: what was said, and what the check printed. Markdown source. */
-export function reportOn(run: RunStatus, task: TaskStatus | undefined): string {
+export function reportOn(run: RunStatus, task: TaskStatus | undefined, note?: string): string {
   const sections = task
     ? sectionsOf(task)
-    : allTasksOf(run).flatMap((each) =>
+    : shownTasksOf(run).flatMap((each) =>
         section(`${each.title} (${taskStateText(each)})`, summaryOf(each)),
       );
   const facts = task
     ? dotted(task.agent && AGENT_LABELS[task.agent], elapsedWords(task), usageText(task.usage))
     : dotted(`run ${run.runNumber}`, usageText(run.usage));
-  return [`# ${dotted(task?.title ?? run.workflow, facts)}`, ...sections].join('\n\n');
+  const heading = `# ${dotted(task?.title ?? run.workflow, facts)}`;
+  return [heading, note, ...sections].filter(Boolean).join('\n\n');
+}
+
+/** Says what the diff of a run without an integrated result is made of. */
+export function soFarNote({ tasks, conflicts }: AcceptedSoFar): string {
+  const shown = `These are the changes of the accepted tasks: ${listed(tasks)}.`;
+  if (conflicts.length === 0) return shown;
+  return `${shown}\nThey conflict in ${listed(conflicts)}, where you see conflict markers.`;
 }
 
 function summaryOf(task: TaskStatus): string {

@@ -72,7 +72,7 @@ function registerReviewFiles(runs: WorkspaceRuns): vscode.Disposable {
     if (content === 'nothing') return new Uint8Array();
     const { workflow, run, task } = await targets.resolve(review);
     if (content === 'report' || 'text' in content) {
-      const text = content === 'report' ? run && reportOn(run, task) : content.text;
+      const text = content === 'report' ? run && reportOn(run, task, listing?.note) : content.text;
       const listed = listing && (await workflow.project.request('compare', listing));
       return Buffer.from([text, listed && fileList(listed.files)].filter(Boolean).join('\n\n'));
     }

@@ -18,8 +18,8 @@ const reviewSchema = z.extend(targetRefSchema, {
     z.object({ text: z.string(), link: z.optional(z.string()) }),
     z.enum(['report', 'nothing']),
   ]),
-  /** The diff whose files are listed after the content. */
-  listing: z.optional(z.object({ from: z.string(), to: z.string() })),
+  /** The diff whose files are listed after the content, and what a report has to say of it. */
+  listing: z.optional(z.object({ from: z.string(), to: z.string(), note: z.optional(z.string()) })),
 });
 export type Review = z.infer<typeof reviewSchema>;
 

@@ -23,6 +23,7 @@ export function outcomeOf(run: RunStatus, asked: string[]): Outcome | null {
   const isWhole = asked.length === 0;
   const wanted = isWhole ? all : all.filter(({ id }) => asked.includes(id));
   if (isFinished(run) || (!isWhole && wanted.every(isSettled))) return { success: true };
+  if (run.state === 'discarded') return failure(`Run ${run.runNumber} was discarded.`);
 
   const upstream = upstreamOf(all, asked);
   const needed = new Set([...wanted, ...all.filter(({ id }) => upstream.has(id))]);

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { EXIT, exitCodeOfError, explain } from '../../common/problem';
 import { printable } from '../../common/words';
-import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { shownTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { previewLines, warningLines, type RunStarter } from '../commands/run-starter';
 import { currentRunOf } from '../commands/target';
 import { reportingFailure } from '../messages';
@@ -113,7 +113,7 @@ export class RunExecution implements vscode.Pseudoterminal {
 
   async #start(): Promise<Order> {
     const { definition, folder, runs, resumes } = this.#request;
-    const { workflow: name, tasks, fresh } = readDefinition(definition);
+    const { workflow: name, tasks, fresh, onUpstreamChange } = readDefinition(definition);
     await runs.refresh();
     const workflow = await runs.projectOf(folder)?.find(name, folder.uri.fsPath);
     if (!workflow) throw new vscode.CancellationError();
@@ -122,6 +122,7 @@ export class RunExecution implements vscode.Pseudoterminal {
       const preview = await this.#request.starter.start(workflow, {
         tasks,
         fresh: fresh && !resumes,
+        onUpstreamChange,
       });
       this.#print(...warningLines(preview.warnings), ...previewLines(preview.tasks), '');
       ({ runNumber } = preview);
@@ -153,7 +154,7 @@ export class RunExecution implements vscode.Pseudoterminal {
       this.#said.set(about, line);
       if (line !== before && (isNews || before !== undefined)) this.#print(line);
     };
-    for (const task of allTasksOf(run).filter((each) => !this.#seen.has(each))) {
+    for (const task of shownTasksOf(run).filter((each) => !this.#seen.has(each))) {
       this.#seen.add(task);
       const message = task.message ? `: ${task.message.trimEnd()}` : '';
       const isNews = task.state !== 'waiting' && task.state !== 'accepted';

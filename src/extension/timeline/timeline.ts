@@ -1,5 +1,5 @@
 import { durationWords } from '../../common/words';
-import { allTasksOf, type RunStatus, type Span, type TaskStatus } from '../../protocol/status';
+import { shownTasksOf, type RunStatus, type Span, type TaskStatus } from '../../protocol/status';
 import type { TimelineRowView, TimelineView, TimeUse } from '../../protocol/timeline-messages';
 import { dateText, dotted, runStateText, taskStateText, usageText } from '../wording';
 
@@ -28,7 +28,7 @@ export interface Timeline {
 export function layOutTimeline(run: RunStatus, spans: readonly Span[], now: number): Timeline {
   const start = spans.reduce((first, { from }) => Math.min(first, Date.parse(from)), now);
   const rows = new Map(
-    allTasksOf(run).map((task): [string, TimelineRow] => [
+    shownTasksOf(run).map((task): [string, TimelineRow] => [
       task.id,
       { task, bars: [], critical: false },
     ]),

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { isFinished, type RunStatus } from '../../protocol/status';
 import {
+  commandsFor,
   commandToOpen,
   currentRunOf,
   keyOf,
@@ -105,12 +106,14 @@ function hasJustFinished(run: RunStatus, before: RunStatus): boolean {
 
 function announceDone({ workflow, run }: RunTarget): void {
   const reference = refTo({ workflow, run });
-  const { branch } = run.integration;
-  const result = branch ? ` Its result is on ${branch}.` : '';
+  const { branch, commit } = run.integration;
+  const result = branch && commit ? ` Its result is on ${branch}.` : '';
+  const commands = commandsFor({ workflow, run });
+  const land = commands.find((name) => name === 'land' || name === 'landAccepted');
   void notify('info', `Run ${run.runNumber} of "${workflow.name}" is done.${result}`, {
-    ...(branch && {
+    ...(land && {
       'Show Changes': runsCommand('plait.showChanges', reference),
-      'Land...': runsCommand('plait.land', reference),
+      'Land...': runsCommand(`plait.${land}`, reference),
     }),
     Timeline: runsCommand('plait.showTimeline', reference),
   });

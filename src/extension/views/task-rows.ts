@@ -10,7 +10,15 @@ import type { OutlinedTask, ProjectWorkflow } from '../projects/project';
 import { changesOf, openFileCommand } from '../review/changes';
 import { changeText } from '../review/file-notes';
 import { reviewUri } from '../review/review-uri';
-import { dateText, dotted, taskStateText, timeText, usageText } from '../wording';
+import {
+  dateText,
+  dotted,
+  publishedText,
+  publishedWord,
+  taskStateText,
+  timeText,
+  usageText,
+} from '../wording';
 import type { Row, RowItem } from './row-tree';
 
 const ICONS: Record<TaskState | RunState, [icon: string, color?: string]> = {
@@ -54,7 +62,8 @@ export function taskItem(target: TaskTarget): RowItem {
   };
 }
 
-function taskIcon({ state, overridden }: TaskStatus): vscode.ThemeIcon {
+function taskIcon({ state, overridden, landed }: TaskStatus): vscode.ThemeIcon {
+  if (landed) return stateIcon('landed');
   const warning = new vscode.ThemeColor('list.warningForeground');
   return overridden ? new vscode.ThemeIcon('pass', warning) : stateIcon(state);
 }
@@ -63,7 +72,14 @@ function taskIcon({ state, overridden }: TaskStatus): vscode.ThemeIcon {
 function taskDescription(task: TaskStatus): string {
   const until = task.resumeAt && `until ${dateText(task.resumeAt)}`;
   const time = task.workingSince ? `since ${timeText(task.workingSince)}` : elapsedWords(task);
-  return dotted(taskStateText(task), warningCount(task), until, time, usageText(task.usage));
+  return dotted(
+    taskStateText(task),
+    publishedWord(task),
+    warningCount(task),
+    until,
+    time,
+    usageText(task.usage),
+  );
 }
 
 export function warningCount(task: TaskStatus): string | false {
@@ -80,6 +96,8 @@ function tooltipOf(task: TaskStatus): string {
     ...warningsOf(task),
     task.lastMessage,
     task.branch,
+    task.published && publishedText(task.published),
+    task.published?.pullRequest,
   ];
   return paragraphs.flatMap((text) => (text ? shorten(text, 1000) : [])).join('\n\n');
 }

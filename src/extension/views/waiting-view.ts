@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { count, elapsedWords } from '../../common/words';
-import type { TaskStatus } from '../../protocol/status';
+import { isClosed, type TaskStatus } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
 import { commandToOpen, refTo, taskTargets, type TaskTarget } from '../commands/target';
 import { dotted, oneLine, taskStateText } from '../wording';
@@ -96,7 +96,7 @@ function nextWaitingTask(runs: WorkspaceRuns): () => Promise<void> {
 /** The tasks that need a person. Those that keep a session and a slot waiting come first. */
 export function waitingTasks(runs: WorkspaceRuns): TaskTarget[] {
   return taskTargets(runs.workflows)
-    .filter(({ run, task }) => run.state !== 'landed' && urgencyOf(task) > 0)
+    .filter(({ run, task }) => !isClosed(run) && urgencyOf(task) > 0)
     .sort((a, b) => urgencyOf(b.task) - urgencyOf(a.task));
 }
 

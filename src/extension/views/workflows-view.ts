@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { count } from '../../common/words';
 import type { Replies } from '../../protocol/replies';
-import { allTasksOf, isSettled, isUnderWay, type RunStatus } from '../../protocol/status';
+import { isSettled, isUnderWay, shownTasksOf, type RunStatus } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
 import {
   commandsFor,
@@ -14,7 +14,7 @@ import {
 import { TargetCommands } from '../commands/target-commands';
 import { confirm } from '../messages';
 import { checkoutAround, hasSource, type ProjectWorkflow } from '../projects/project';
-import { dateText, dotted, runStateText, usageText } from '../wording';
+import { dateText, dotted, publishedWord, runStateText, usageText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { rowsByProject, RowTree, type Row } from './row-tree';
 import { stateIcon, taskRow, unrunTaskRow } from './task-rows';
@@ -95,7 +95,7 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
   const iconWithoutRun = broken ? stateIcon('failed') : new vscode.ThemeIcon('type-hierarchy-sub');
 
   const inRun = new Map(
-    run ? allTasksOf(run).map((task) => [task.id, taskRow({ workflow, run, task })]) : [],
+    run ? shownTasksOf(run).map((task) => [task.id, taskRow({ workflow, run, task })]) : [],
   );
   const inFile = tasks.map((task) => inRun.get(task.id) ?? unrunTaskRow(workflow, task));
   const earlier = run && run.runNumber > 1 ? [earlierRunsRow(workflow, run.runNumber)] : [];
@@ -125,7 +125,12 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
 }
 
 function runSummary(run: RunStatus): string {
-  return dotted(runStateText(run), run.problem, !isUnderWay(run) && progressText(run));
+  return dotted(
+    runStateText(run),
+    run.problem,
+    publishedWord(run.integration),
+    !isUnderWay(run) && progressText(run),
+  );
 }
 
 /** Changes when the window connects to a runner, without which the history cannot be read. */
@@ -174,7 +179,7 @@ function earlierRunRow(workflow: ProjectWorkflow, summary: Replies['history'][nu
       async load() {
         const runner = workflow.project.currentRunner;
         const run = await runner?.request('status', { workflow: workflow.name, runNumber });
-        return run ? allTasksOf(run).map((task) => taskRow({ workflow, run, task })) : [];
+        return run ? shownTasksOf(run).map((task) => taskRow({ workflow, run, task })) : [];
       },
     },
   };

@@ -138,6 +138,7 @@ export function RunSummary({
           {message}
         </p>
       )}
+      {progress.published && <p className="run-message">{progress.published.text}</p>}
       {warnings.map((warning) => (
         <p key={warning} className="run-message" dir="auto">
           Warning: {warning}

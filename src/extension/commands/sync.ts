@@ -1,0 +1,84 @@
+import * as vscode from 'vscode';
+import type { Params } from '../../protocol/requests';
+import { taskIn, type RunStatus } from '../../protocol/status';
+import { downstreamOf } from '../../workflow/graph';
+import type { UpstreamPolicy } from '../../workflow/model';
+import { confirm, notify, withProgress } from '../messages';
+import type { ProjectWorkflow } from '../projects/project';
+import type { WorkspaceRuns } from '../workspace-runs';
+import { canSyncIntegration, runName, taskName, type RunTarget, type TaskTarget } from './target';
+import { TargetCommands } from './target-commands';
+import { CHOOSE_POLICY, hasAgentWork, idOf, pickPolicy, policyText } from './upstream-policy';
+
+export const ADVANCE = 'Advance the Base';
+
+/** Bringing the base branch's new commits into a run. */
+export function registerSync(runs: WorkspaceRuns): vscode.Disposable {
+  const commands = new TargetCommands(runs);
+  return vscode.Disposable.from(
+    commands.onRun('sync', (target) =>
+      canSyncIntegration(target.run) ? syncIntegration(target) : advanceBase(target),
+    ),
+    commands.onTask('syncTask', syncTask),
+  );
+}
+
+export async function sendSync(
+  { project, name }: ProjectWorkflow,
+  options: Omit<Params<'sync'>, 'workflow' | 'caller'> & { runNumber: number },
+): Promise<RunStatus> {
+  const request = { workflow: name, caller: await project.caller(), ...options };
+  return withProgress(`Plait: syncing ${name}`, () => project.request('sync', request));
+}
+
+export async function syncIntegration({ workflow, run }: RunTarget, onto?: string): Promise<void> {
+  const after = await sendSync(workflow, { runNumber: run.runNumber, onto });
+  const isSame = after.state === run.state && after.integration.commit === run.integration.commit;
+  if (isSame && after.integration.commit !== null) notifyUpToDate(`"${workflow.name}"`, after);
+}
+
+async function advanceBase(target: RunTarget): Promise<void> {
+  const { workflow, run } = target;
+  const tip = `the tip of ${branchOf(run)}`;
+  await confirm(
+    `Advance the base of ${runName(target)} to ${tip}?`,
+    'Tasks that have not started begin from there. Finished results stay as they are.',
+    ADVANCE,
+  );
+  const after = await sendSync(workflow, { runNumber: run.runNumber, advance: true });
+  if (after.base === run.base) notifyUpToDate(`"${workflow.name}"`, after);
+  else void notify('info', `New tasks of "${workflow.name}" now begin from ${tip}.`);
+}
+
+async function syncTask(target: TaskTarget): Promise<void> {
+  const { workflow, run, task } = target;
+  const onUpstreamChange = await confirmTaskSync(target);
+  const request = { runNumber: run.runNumber, task: task.id, onUpstreamChange };
+  const after = await sendSync(workflow, request);
+  const now = taskIn(after, task.id);
+  if (now?.state === task.state && now.baseline === task.baseline) {
+    notifyUpToDate(`"${task.title}"`, after);
+  }
+}
+
+/** Asks only if it may cost model calls. */
+async function confirmTaskSync(
+  target: TaskTarget,
+  policy?: UpstreamPolicy,
+): Promise<UpstreamPolicy | undefined> {
+  const { run, task } = target;
+  const ids = downstreamOf(run.tasks, [task.id]).add(task.id);
+  const affected = run.tasks.filter((each) => ids.has(each.id) && hasAgentWork(each));
+  if (affected.length === 0) return undefined;
+  const question = `Sync ${taskName(target)} with ${branchOf(run)}?`;
+  const answer = await confirm(question, policyText(affected, policy), 'Sync', CHOOSE_POLICY);
+  return answer === 'Sync' ? policy : confirmTaskSync(target, await pickPolicy(affected.map(idOf)));
+}
+
+function notifyUpToDate(subject: string, run: RunStatus): void {
+  void notify('info', `${subject} already has every commit of ${branchOf(run)}.`);
+}
+
+function branchOf({ baseBranch }: RunStatus): string {
+  return baseBranch ?? 'its base branch';
+}
