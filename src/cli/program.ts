@@ -16,6 +16,7 @@ const load = {
   inspect: () => import('./commands/inspect'),
   board: () => import('./commands/board'),
   steer: () => import('./commands/steer'),
+  publish: () => import('./commands/publish'),
   upkeep: () => import('./commands/upkeep'),
 };
 
@@ -164,6 +165,20 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
     .addOption(
       new Option('--undo', 'take back the last landing').conflicts(['squash', 'mark', 'commit']),
     );
+  command(
+    'publish <workflow>',
+    'put the result on an ordinary branch; the run stays open',
+    async () => (await load.publish()).publish,
+  )
+    .option('--task <id>', 'only this task and its upstream')
+    .option('--branch <name>', 'the branch, which is remembered')
+    .option('--push', 'also push it, never by force')
+    .option('--pr', 'also push it, and open or update its pull request with gh');
+  command(
+    'discard <workflow>',
+    'close a run without landing; its work is kept as snapshots',
+    async () => (await load.publish()).discard,
+  );
 
   program.commandsGroup('The task board:');
   const board = program.command('board').description('a shared task graph that grows as you work');
@@ -187,7 +202,7 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   program.commandsGroup('Upkeep:');
   command(
     'clean',
-    'remove idle worktrees and landed branches',
+    'remove idle worktrees and the branches of closed runs',
     async () => (await load.upkeep()).clean,
   );
   command('doctor', 'show tools and versions', async () => (await load.upkeep()).doctor);

@@ -34,6 +34,7 @@ export type SnapshotReason =
   | 'baseline-changed'
   | 'interrupted'
   | 'run-replaced'
+  | 'run-discarded'
   /** Another snapshot's changes, on a newer baseline. */
   | 'replayed'
   /** Commits on the task's branch that its result does not have. */

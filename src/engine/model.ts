@@ -235,9 +235,11 @@ export interface Snapshot {
 /** A result on an ordinary branch. Unlike the task's own branch, that one only ever gains commits. */
 export interface Publication {
   branch: string;
-  /** The commit of the branch that has `result`. */
+  /** Where `publish` left the branch. */
   commit: string;
   result: string;
+  /** The commit that stands for `result` on the branch: it has exactly its files. */
+  update: string;
   /** It is recorded before the branch moves, so that a crash cannot make the commit a stranger's. */
   pending: boolean;
   remote: string | null;

@@ -200,6 +200,7 @@ const storedEvent = z.discriminatedUnion('type', [
       branch: text,
       commit: text,
       result: text,
+      update: text,
       pending: z.boolean(),
       remote: text.nullable(),
       pullRequest: text.nullable(),
@@ -214,7 +215,7 @@ const storedEvent = z.discriminatedUnion('type', [
       .enum([
         ...(['redo', 'skip', 'restore', 'work-changed', 'baseline-changed'] as const),
         ...(['interrupted', 'run-replaced', 'replayed', 'branch-moved'] as const),
-        ...(['merge-aborted', 'conflict-reopened'] as const),
+        ...(['merge-aborted', 'conflict-reopened', 'run-discarded'] as const),
       ])
       .optional(),
   }),

@@ -234,6 +234,7 @@ function briefTask(task: TaskStatus): object {
     state,
     ...(reason !== null && { reason }),
     ...(overridden && { overridden }),
+    ...(task.published && { published: task.published }),
     ...(message !== null && { message: shorten(message, MESSAGE_LENGTH) }),
     ...(warnings.length > 0 && {
       warnings: warnings.slice(0, WARNINGS_SHOWN).map((it) => shorten(it.message, MESSAGE_LENGTH)),

@@ -95,7 +95,7 @@ export interface Preview {
 export interface PublishReport extends Published {
   /** The integration, for the whole run. */
   task: string;
-  /** False if the branch had the result already. */
+  /** False if the branch was published before, and is left as it was. */
   changed: boolean;
   /** What was done with the pull request, if one was asked for. */
   pullRequestAction: 'opened' | 'updated' | 'unchanged' | null;

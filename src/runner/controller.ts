@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Problem } from '../common/problem';
+import type { SnapshotReason } from '../common/revisions';
 import { stopRun } from '../engine/decide';
 import { onAttempt, type RunEvent } from '../engine/events';
 import {
@@ -162,7 +163,7 @@ export class RunController implements StepHost {
   }
 
   /** Ends the run for good: stops it, snapshots what its workspaces hold, and gives them back. */
-  async retire(): Promise<void> {
+  async retire(reason: SnapshotReason = 'run-replaced'): Promise<void> {
     await this.stop(this.interruption('user'));
     await this.#runners.get(finalTaskOf(this.run).spec.id)?.takeBack();
     await this.source?.close();
@@ -175,7 +176,7 @@ export class RunController implements StepHost {
             task,
             ref: snapshot,
             isCheckpoint: false,
-            reason: 'run-replaced',
+            reason,
           },
         ]);
       }

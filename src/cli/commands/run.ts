@@ -186,6 +186,6 @@ async function followUntilIdle(
 
 /** A run is left `running` only when the runner was shut down under the command. */
 function exitCodeOf(state: RunState): number {
-  if (state === 'failed' || state === 'stopped' || state === 'running') return EXIT.failure;
+  if (['failed', 'stopped', 'running', 'discarded'].includes(state)) return EXIT.failure;
   return state === 'needs-input' || state === 'paused' ? EXIT.waiting : EXIT.success;
 }

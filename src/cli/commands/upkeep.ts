@@ -13,7 +13,7 @@ export async function clean(cli: Invocation, options: OutputOptions): Promise<nu
     client.request('clean', { caller }),
   );
   answer(cli, options, removed, () => [
-    `Removed ${count(removed.worktrees.length, 'idle worktree')}, and ${removed.branches.length} of the branches of landed runs.`,
+    `Removed ${count(removed.worktrees.length, 'idle worktree')}, and ${removed.branches.length} of the branches of landed or discarded runs.`,
   ]);
   return EXIT.success;
 }

@@ -5,8 +5,10 @@ import { count, elapsedWords, listed, printable } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
+  isClosed,
   pauseWord,
   warningsOf,
+  type Published,
   type RunStatus,
   type TaskForecast,
   type TaskState,
@@ -85,18 +87,26 @@ export function summary(status: RunStatus, paint: Paint): string[] {
 
 function detailsOf(status: RunStatus, task: TaskStatus, paint: Paint): string[] {
   const { message, lastMessage, snapshots, worktree, state, resolvedConflicts: resolved } = task;
-  const needsPerson = ['needs-input', 'review', 'failed', 'stopped'].includes(state);
+  const needsPerson =
+    !isClosed(status) && ['needs-input', 'review', 'failed', 'stopped'].includes(state);
   const lines = [
     ...(message === null ? [] : printable(message).split('\n')),
     ...warningsOf(task).map((warning) => `${paint('yellow', 'Warning:')} ${oneLine(warning)}`),
     ...(lastMessage === null ? [] : quote(lastMessage, paint)),
     ...(needsPerson && worktree !== null ? [`Worktree: ${oneLine(worktree)}`] : []),
     ...(resolved.length > 0 ? [`Resolved conflicts: ${oneLine(listed(resolved))}`] : []),
+    ...(task.published ? [describePublished(task.published)] : []),
     ...snapshots.map((ref) => `Snapshot: ${ref}`),
     ...(needsPerson && !status.superseded ? advice(status, task) : []),
   ];
   if (lines.length === 0) return [];
   return ['', paint('bold', oneLine(task.id)), ...lines.map((line) => `  ${line}`)];
+}
+
+function describePublished({ branch, current, remote, pullRequest }: Published): string {
+  const pushed = remote === null ? 'not pushed' : `pushed to ${remote}`;
+  const what = current ? 'Published' : 'An earlier result is published';
+  return oneLine(`${what} on ${branch}, ${pushed}. ${pullRequest ?? ''}`);
 }
 
 /** The results that a person accepted without a passed check, each with the check that it lacks. */
@@ -160,6 +170,8 @@ function nextStep(status: RunStatus): string[] {
     case 'paused':
     case 'partial':
       return ['', `\`plait run ${name}\` goes on from here.`];
+    case 'discarded':
+      return ['', `\`plait run ${name}\` starts a new run.`];
     case 'needs-input':
       return ['', `The run is alive and waits for you. \`plait wait ${name}\` follows it again.`];
     default:

@@ -21,6 +21,7 @@ const REASONS: Record<SnapshotReason, string> = {
   'work-changed': 'Before its prompt or command changed',
   'baseline-changed': 'Before its baseline changed',
   interrupted: 'When its work was interrupted',
+  'run-discarded': 'When the run was discarded',
   'run-replaced': 'Before a fresh run',
   replayed: 'Another snapshot, restored on a newer baseline',
   'branch-moved': 'Commits that its result left out',

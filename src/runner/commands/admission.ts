@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
 import { specsOf, type Run } from '../../engine/model';
 import { findRepository, type Repository } from '../../git/repository';
 import { isShared } from '../../plan/from-workflow';
@@ -80,11 +81,12 @@ export async function hasLanded(runs: Runs, controller: RunController): Promise<
   return controller.run.closed === 'landed' || controller.status.state === 'landed';
 }
 
-export async function refuseLanded(runs: Runs, controller: RunController): Promise<void> {
-  if (!(await hasLanded(runs, controller))) return;
+export async function refuseClosed(runs: Runs, controller: RunController): Promise<void> {
+  const end = controller.run.closed ?? ((await hasLanded(runs, controller)) ? 'landed' : null);
+  if (!end) return;
   const { runNumber, workflow } = controller.run.header;
-  const cause = `Run ${runNumber} of ${workflow} has landed.`;
-  throw new Problem('landed', cause, 'Start a new one with `plait run`.');
+  const cause = `Run ${runNumber} of ${workflow} has ${end === 'landed' ? end : 'been discarded'}.`;
+  throw new Problem(end, cause, `Start a new one with ${plaitCommand('run', workflow)}.`);
 }
 
 /** Checks that the caller may move the run on, and returns what its tasks would then start from. */
@@ -95,7 +97,7 @@ export async function admit(
 ): Promise<LaunchContext> {
   const { run, launchContext } = controller;
   await refuseInsideTask(runs, caller);
-  await refuseLanded(runs, controller);
+  await refuseClosed(runs, controller);
   requireKnownCheckout(runs, run, caller);
   const checkout = isShared(run.header) ? controller.checkout() : caller.checkout;
   const taskEnv = launchContext?.taskEnv ?? (await readTaskEnv(run, checkout));

@@ -3,9 +3,10 @@ import { deleteBranches } from '../../git/refs';
 import { tipsOf } from '../../git/revisions';
 import { runPrefix } from '../../plan/names';
 import type { Replies } from '../../protocol/replies';
+import { isClosed } from '../../protocol/status';
 import type { Runs, RunView } from '../runs';
 
-/** Removes idle worktrees and the branches of landed runs. Snapshots and records stay. */
+/** Removes idle worktrees and the branches of closed runs. Snapshots and records stay. */
 export async function clean(runs: Runs): Promise<Replies['clean']> {
   const { repository, worktrees } = runs.services;
   const workflows = runs.all().map(({ run }) => run.header.workflow);
@@ -14,11 +15,11 @@ export async function clean(runs: Runs): Promise<Replies['clean']> {
     return runs.history(workflow, uncleaned);
   });
   const statuses = await runs.statusesOf(views);
-  const landed = views.filter((_, i) => statuses[i]?.state === 'landed');
+  const closed = views.filter((view, i) => isClosed(statuses[i] ?? view.status));
 
   // A branch that is checked out, or that someone has moved, is theirs now.
-  const { deleted, kept } = await deleteBranches(repository, landed.flatMap(branchesOf));
-  for (const view of landed) {
+  const { deleted, kept } = await deleteBranches(repository, closed.flatMap(branchesOf));
+  for (const view of closed) {
     // A merge made by hand can be undone, and the current run then needs its commits again.
     const isOver = view.run.closed || view.status.superseded;
     if (!isOver || branchesOf(view).some(({ branch }) => kept.has(branch))) continue;

@@ -20,7 +20,7 @@ import type { UpstreamPolicy } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { withBranchEdits } from '../steps/carry';
-import { admit, isInsideTask, refuseLanded, requireRun, statusOfTask } from './admission';
+import { admit, isInsideTask, refuseClosed, requireRun, statusOfTask } from './admission';
 import { finishConflict, saveResolutions } from './conflict';
 
 const APPLIES_TO: Record<TaskAction, string> = {
@@ -132,7 +132,7 @@ export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies
 export async function restore(runs: Runs, request: Params<'restore'>): Promise<RunStatus> {
   const { task, snapshot: wanted = '' } = request;
   const controller = requireRun(runs, request);
-  await refuseLanded(runs, controller);
+  await refuseClosed(runs, controller);
   requireAction(controller, task, 'restore');
   const snapshot = taskOf(controller.run, task).snapshots.findLast(
     ({ ref, baselineTree }) => baselineTree !== null && ref.endsWith(wanted),

@@ -2,14 +2,14 @@ import { decide, deselect as deselection, stopRun } from '../../engine/decide';
 import type { Params } from '../../protocol/requests';
 import { isFinished, type RunStatus } from '../../protocol/status';
 import type { Runs } from '../runs';
-import { admit, refuseLanded, requireRun } from './admission';
+import { admit, refuseClosed, requireRun } from './admission';
 import { requireAction } from './decide';
 
 // Pausing and stopping.
 
 export async function pause(runs: Runs, request: Params<'pause'>): Promise<RunStatus> {
   const controller = requireRun(runs, request);
-  await refuseLanded(runs, controller);
+  await refuseClosed(runs, controller);
   return controller.apply(controller.run.hold ? [] : [{ type: 'held', hold: 'paused' }]);
 }
 
@@ -28,13 +28,15 @@ export async function stop(runs: Runs, request: Params<'stop'>): Promise<RunStat
     return controller.stop(decide(run, task, { kind: 'stop' }), { tasks: [task] });
   }
   const commands = runs.commands.cancel(workflow);
-  return controller.stop(isFinished(status) ? [] : stopRun(run, 'user'), { commands });
+  return controller.stop(run.closed || isFinished(status) ? [] : stopRun(run, 'user'), {
+    commands,
+  });
 }
 
 export async function deselect(runs: Runs, request: Params<'deselect'>): Promise<RunStatus> {
   const controller = requireRun(runs, request);
   const { run, status } = controller;
-  if (isFinished(status)) return status;
+  if (run.closed || isFinished(status)) return status;
   const events = deselection(run, request.tasks);
   const tasks = events.flatMap((event) => (event.type === 'activity-changed' ? event.task : []));
   return controller.stop(events, { tasks });

@@ -32,7 +32,7 @@ import {
   hasLanded,
   refuseIfCancelled,
   refuseInsideTask,
-  refuseLanded,
+  refuseClosed,
   repositoryOf,
   requireRun,
 } from './admission';
@@ -126,7 +126,7 @@ async function merge(
   const controller = requireRun(runs, request);
   const repository = repositoryOf(runs, caller);
   await controller.source?.catchUp();
-  await refuseLanded(runs, controller);
+  await refuseClosed(runs, controller);
   const commit = requireDone(controller);
   requireCommit(request.commit, commit, workflow);
   if (await integrationEdit(controller)) throw movedDuringCheck('The integration branch');

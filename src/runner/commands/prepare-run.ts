@@ -3,7 +3,8 @@ import { relative, resolve } from 'node:path';
 import isPathInside from 'is-path-inside';
 import { preferredAgentOf } from '../../agents/locate';
 import { boardOf } from '../../board/store';
-import { Problem } from '../../common/problem';
+import { explain, Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
 import { replan } from '../../engine/decide';
 import { dryRun } from '../../engine/dry-run';
 import type { RunEvent } from '../../engine/events';
@@ -21,6 +22,7 @@ import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/status';
+import { upstreamOf } from '../../workflow/graph';
 import {
   BOARD_WORKFLOW,
   FILE_START,
@@ -30,6 +32,12 @@ import {
 } from '../../workflow/model';
 import { baseMovement } from '../base-branch';
 import { planBoardRun } from '../board/plan';
+import {
+  newBranchName,
+  obstacleTo,
+  withoutPublishedNames,
+  type NamedBranch,
+} from '../branch-names';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { hasLanded, repositoryOf, requireRun, unknownTask } from './admission';
@@ -42,18 +50,20 @@ export interface PreparedRun {
   header: RunHeader;
   workflow: Workflow;
   plan: Plan;
+  /** The `branchName`s that the tasks asked for need, and do not have yet. */
+  branchNames: NamedBranch[];
   /** Worked out anew on each call, since a live run does not stand still. */
   propose(): { events: RunEvent[]; preview: Preview };
 }
 
-const PRE_COMMIT_SKIPPED: Diagnostic = {
+const preCommitSkipped = (workflow: string): Diagnostic => ({
   severity: 'warning',
   code: 'pre-commit-skipped',
   message:
     "Your pre-commit hook will not see this run's work: Plait's commits run no hooks, and git does not run that one for a merge. " +
-    'Land with `plait land --squash`, which does, or call it from a pre-merge-commit hook.',
+    `Land with ${plaitCommand('land', workflow, '--squash')}, which does, or call it from a pre-merge-commit hook.`,
   ...FILE_START,
-};
+});
 
 export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<PreparedRun> {
   const { caller, file } = request;
@@ -81,14 +91,17 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
         { blank: written, header, current: current?.run },
         { ...request, board: await boardOptionsOf(repository, request) },
       )
-    : { plan: written, warnings: [] as Diagnostic[] };
+    : { plan: withoutPublishedNames(written, current?.run), warnings: [] as Diagnostic[] };
   const ids = plan.tasks.map(({ id }) => id);
   const unknown = request.tasks.find((id) => !ids.includes(id));
   if (unknown !== undefined) throw unknownTask(header.workflow, ids, unknown);
 
+  const branchNames = newBranchNames(plan, header, current?.run, request.tasks);
+  if (!plan.settings.integration) warnings.push(...(await takenNames(repository, branchNames)));
+
   const isNewAndLands = !current && !isShared(header);
   if (isNewAndLands && (await mergeSkipsPreCommit(repository, caller.env)))
-    warnings.push(PRE_COMMIT_SKIPPED);
+    warnings.push(preCommitSkipped(header.workflow));
   const edit = current && (await integrationEdit(current));
   const baseMoved = current && (await baseMovement(repository, current.run));
   const propose: PreparedRun['propose'] = () => {
@@ -109,12 +122,37 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     };
     return { events, preview };
   };
-  return { current, header, workflow, plan, propose };
+  return { current, header, workflow, plan, branchNames, propose };
+}
+
+function newBranchNames(
+  { tasks }: Plan,
+  header: RunHeader,
+  run: Run | undefined,
+  targets: string[],
+): NamedBranch[] {
+  const asked = targets.length > 0 ? new Set([...targets, ...upstreamOf(tasks, targets)]) : null;
+  return tasks.flatMap((spec) => {
+    const task = run?.tasks.get(spec.id);
+    const isNeeded = (asked?.has(spec.id) ?? true) && !task?.skipped;
+    return (isNeeded && newBranchName(header, spec, task?.branchTip)) || [];
+  });
+}
+
+async function takenNames(repository: Repository, names: NamedBranch[]): Promise<Diagnostic[]> {
+  const warnings: Diagnostic[] = [];
+  for (const named of names) {
+    const obstacle = await obstacleTo(repository, named);
+    if (!obstacle) continue;
+    const message = explain(obstacle);
+    warnings.push({ severity: 'warning', code: obstacle.code, message, ...FILE_START });
+  }
+  return warnings;
 }
 
 async function runToContinue(runs: Runs, workflow: string): Promise<RunController | null> {
   const current = runs.find(workflow);
-  return current && !(await hasLanded(runs, current)) ? current : null;
+  return current && !current.run.closed && !(await hasLanded(runs, current)) ? current : null;
 }
 
 /** A run stays where it began. The path is relative if it would move together with the main checkout. */
@@ -156,7 +194,7 @@ async function requireSameFile({ header, settings }: Run, request: Params<'run'>
   throw new Problem(
     'ambiguous-workflow',
     `Run ${header.runNumber} of ${header.workflow} comes from another file of that name: ${earlier}.`,
-    'Rename one of them, or start a new run with `--fresh`.',
+    `Rename one of them, or start a new run with ${plaitCommand('run', request.file, '--fresh')}.`,
     'invalid',
   );
 }
@@ -166,7 +204,7 @@ function requireSameMode({ header }: Run, { executionMode }: Workflow): void {
   throw new Problem(
     'mode-changed',
     `Run ${header.runNumber} began as ${header.executionMode}, and the file now says ${executionMode}.`,
-    'Start a new run with `--fresh`, or change it back.',
+    `Start a new run with ${plaitCommand('run', header.workflow, '--fresh')}, or change it back.`,
   );
 }
 

@@ -1,15 +1,15 @@
 import { locateAgent } from '../../agents/locate';
 import { agentNotFound, agents } from '../../agents/registry';
 import { Problem } from '../../common/problem';
-import { attemptOf } from '../../engine/model';
-import { branchInTheWayOf, branchTip, clearOwnLocks, isValidBranchName } from '../../git/refs';
+import { plaitCommand } from '../../common/shell-quoting';
+import { attemptOf, isSelected } from '../../engine/model';
+import { branchInTheWayOf, clearOwnLocks } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { branchOf } from '../../plan/names';
-import type { TaskSpec } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
+import { isClosed } from '../../protocol/status';
 import type { AgentName } from '../../workflow/model';
-import type { RunController } from '../controller';
+import { obstacleTo, renameCommand, type NamedBranch } from '../branch-names';
 import {
   launchContextOf,
   requireIsolation,
@@ -35,7 +35,7 @@ export async function startRun(
   await requireAgents(prepared, forecast, caller);
   const launchContext = await prepareLaunch(runs, prepared, forecast, caller);
   // A run that was merged by hand has no claim on its branch names.
-  if (newBranchNames(prepared).some(({ branch }) => branch)) await runs.statusesOf(runs.all());
+  if (requiredBranchNames(prepared).length > 0) await runs.statusesOf(runs.all());
   refuseWhatOthersHold(runs, prepared);
   await requireFreeBranches(runs.services.repository, prepared);
 
@@ -96,49 +96,43 @@ async function requireAgents(
   }
 }
 
-/** The `branchName`s that the run does not have yet. */
-function newBranchNames({ plan, current, header }: PreparedRun): Pick<TaskSpec, 'id' | 'branch'>[] {
-  return plan.tasks.filter(
-    ({ id, branch }) =>
-      branch !== branchOf(header, id) && branch !== current?.run.tasks.get(id)?.branchTip?.branch,
-  );
+/** Unrelated tickets do not wait for each other: one whose `branchName` is taken fails alone. */
+function requiredBranchNames({ plan, branchNames }: PreparedRun): NamedBranch[] {
+  return plan.settings.integration ? branchNames : [];
 }
 
 function refuseWhatOthersHold(runs: Runs, prepared: PreparedRun): void {
   refuseSecondSharedRun(runs, prepared);
-  const others = runs.all().filter(({ run }) => run.header.workflow !== prepared.header.workflow);
-  for (const { id, branch } of newBranchNames(prepared)) {
-    const isPromised = ({ status }: RunController): boolean =>
-      status.state !== 'landed' && status.tasks.some((task) => task.branch === branch);
-    if (branch !== null && others.some(isPromised)) throw branchTaken(id, branch);
+  const { workflow } = prepared.header;
+  const others = runs.all().filter(({ run }) => run.header.workflow !== workflow);
+  for (const { task, branch } of requiredBranchNames(prepared)) {
+    const holder = others.find(
+      ({ run, status }) =>
+        !isClosed(status) &&
+        status.tasks.some((it) => it.branch === branch && isSelected(run, it.id)),
+    );
+    if (!holder) continue;
+    throw new Problem(
+      'branch-taken',
+      `The branch ${branch}, the branchName of ${task}, belongs to the run of ${holder.status.workflow}.`,
+      `Give ${task} another branchName, then run ${plaitCommand('run', workflow)}.`,
+    );
   }
 }
 
 async function requireFreeBranches(repository: Repository, prepared: PreparedRun): Promise<void> {
-  const integration = prepared.plan.tasks.at(-1)?.branch;
-  if (integration && !prepared.current) await requireRoomFor(repository, integration);
-  for (const { id, branch } of newBranchNames(prepared)) {
-    if (branch === null) continue;
-    if (!(await isValidBranchName(repository, branch))) {
-      const cause = `Git does not take ${JSON.stringify(branch)}, the branchName of ${id}, as a branch name.`;
-      throw new Problem('invalid-branch', cause, 'Choose another.', 'invalid');
-    }
-    if ((await branchTip(repository, branch)) !== null) throw branchTaken(id, branch);
-    await requireRoomFor(repository, branch);
+  const { plan, current, header } = prepared;
+  const integration = plan.tasks.at(-1)?.branch;
+  const other = integration && !current ? await branchInTheWayOf(repository, integration) : null;
+  if (other !== null) {
+    throw new Problem(
+      'branch-taken',
+      `Git cannot have a branch ${integration ?? ''} beside your branch ${other}.`,
+      `Rename yours with ${await renameCommand(repository, other)}, then run ${plaitCommand('run', header.workflow)}.`,
+    );
   }
-}
-
-function branchTaken(task: string, branch: string): Problem {
-  return new Problem(
-    'branch-taken',
-    `The branch ${branch}, the branchName of ${task}, belongs to you or to another run.`,
-    'Choose another name, or rename that branch. `plait clean` removes those of landed runs.',
-  );
-}
-
-async function requireRoomFor(repository: Repository, branch: string): Promise<void> {
-  const other = await branchInTheWayOf(repository, branch);
-  if (other === null) return;
-  const cause = `Git cannot have a branch ${branch} beside your branch ${other}.`;
-  throw new Problem('branch-taken', cause, 'Rename yours with `git branch -m`, and run again.');
+  for (const named of requiredBranchNames(prepared)) {
+    const obstacle = await obstacleTo(repository, named);
+    if (obstacle) throw obstacle;
+  }
 }

@@ -87,7 +87,7 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     land: atOnce(land),
     undoLanding: inTurn(undoLanding),
     publish: atOnce(publish),
-    discard: atOnce(discard),
+    discard: (request) => discard(runs, request, left),
 
     log: (request) => readLog(runs, request),
     followLog: (request) => viewers.followLog(request),

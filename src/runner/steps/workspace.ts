@@ -6,6 +6,7 @@ import { moveBranch } from '../../git/refs';
 import { revOf } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
 import { checkCommandsOf, setupKeyOf } from '../../plan/spec';
+import { createNamedBranch, newBranchName } from '../branch-names';
 import type { StepContext } from './context';
 
 /** Null if the attempt holds none, or if it was deleted. */
@@ -61,6 +62,8 @@ export async function openWorkspace(
 export async function moveTaskBranch(task: Task, to: string, context: StepContext): Promise<void> {
   const { spec, branchTip } = task;
   if (spec.branch === null) return;
+  const named = newBranchName(context.header, spec, branchTip);
+  if (named) await createNamedBranch(context.repository, named, to);
   const snapshot = await moveBranch(context.repository, {
     branch: spec.branch,
     to,

@@ -1,0 +1,145 @@
+import { Problem } from '../../common/problem';
+import type { Rev } from '../../common/revisions';
+import { shellWord } from '../../common/shell-quoting';
+import { listed, singleSpaced } from '../../common/words';
+import { taskOf, type Publication } from '../../engine/model';
+import { checkoutsOn } from '../../git/checkouts';
+import { commitTree } from '../../git/commits';
+import { applyChanges, conflictedPaths, mergeTree } from '../../git/merge-tree';
+import { isAncestor, listRevs, resolveBase, tipsOf } from '../../git/revisions';
+import { gitList } from '../../git/run-git';
+import { runPrefix } from '../../plan/names';
+import { INTEGRATION } from '../../workflow/model';
+import { publishCommand, type Publishing } from './publishing';
+
+// A revised result is a rewritten commit, which a published branch cannot take. So Plait keeps a line
+// of updates, each with exactly the files of one result, and merges that line into the branch.
+//
+//     first result ── update ───── update
+//                └─ theirs ── merge ── merge      with nobody else's commits, a fast-forward
+
+/** Two commits that a person has to merge: `theirs` into `tip`. */
+export interface BranchConflict {
+  tip: string;
+  theirs: string;
+  files: string[];
+}
+
+/** The commit after `previous` in the line of updates, which has the files of `result`. */
+export async function updateFor(
+  publishing: Publishing,
+  result: Rev,
+  previous: Pick<Publication, 'result' | 'update'> | undefined,
+): Promise<string> {
+  const { repository } = publishing;
+  if (previous?.result === result.commit) return previous.update;
+  if (!previous || (await isAncestor(repository, previous.update, result.commit)))
+    return result.commit;
+  const last = await resolveBase(repository, previous.update);
+  const bases = await newBases(publishing, result.commit, last.commit);
+  if (last.tree === result.tree && bases.length === 0) return last.commit;
+  return commit(publishing, result.tree, [last.commit, ...bases], updateSubject(publishing));
+}
+
+/** A commit that contains both. It is one of them if that will do. */
+export async function mergeInto(
+  publishing: Publishing,
+  tip: string,
+  theirs: string,
+  subject = `Merge the update into ${publishing.branch}`,
+): Promise<string | BranchConflict> {
+  const { repository } = publishing;
+  if (await isAncestor(repository, theirs, tip)) return tip;
+  if (await isAncestor(repository, tip, theirs)) return theirs;
+  const merge = await mergeTree(repository, tip, theirs);
+  if (!merge.clean) return { tip, theirs, files: conflictedPaths(merge) };
+  return commit(publishing, merge.tree, [tip, theirs], subject);
+}
+
+/** For a branch that someone has rebased or squashed: a merge would bring the old commits back. */
+export async function applyUpdate(
+  publishing: Publishing,
+  tip: string,
+  update: { from: string; to: string },
+): Promise<string | BranchConflict> {
+  const { repository } = publishing;
+  if (update.from === update.to) return tip;
+  const treeOf = async (id: string): Promise<string> => (await resolveBase(repository, id)).tree;
+  const change = { from: await treeOf(update.from), to: await treeOf(update.to) };
+  const merge = await applyChanges(repository, change, await treeOf(tip));
+  if (!merge.clean) return { tip, theirs: update.to, files: conflictedPaths(merge) };
+  const bases = await newBases(publishing, update.to, tip);
+  return commit(publishing, merge.tree, [tip, ...bases], updateSubject(publishing));
+}
+
+/** Whether the branch has a commit of this workflow besides the base branch's, if only a copy. */
+export async function hasCopyOfResult(publishing: Publishing, tip: string): Promise<boolean> {
+  const { repository, run, task } = publishing;
+  const trailer =
+    task === INTEGRATION ? `Plait-Workflow: ${run.header.workflow}` : `Plait-Task: ${task}`;
+  const options = ['--max-count=1', '--fixed-strings', `--grep=${singleSpaced(trailer)}`];
+  const bases = [run.header.base.commit, ...(await baseTips(publishing))].map((it) => `^${it}`);
+  return (await listRevs(repository, options, [tip, ...bases])).length > 0;
+}
+
+/** `local` is the local branch's tip, which may not have come as far as `tip`. */
+export async function conflictProblem(
+  publishing: Publishing,
+  local: string | null,
+  { tip, theirs, files }: BranchConflict,
+): Promise<Problem> {
+  const { repository, branch } = publishing;
+  const [checkout] = await checkoutsOn(repository, branch);
+  const git = checkout ? `git -C ${shellWord(checkout.path)}` : 'git';
+  const name = shellWord(branch);
+  const commands = [];
+  if (local !== null && (await isAncestor(repository, local, tip))) {
+    if (!checkout) commands.push(`git switch ${name}`);
+    if (local !== tip) commands.push(`${git} merge --ff-only ${tip.slice(0, 12)}`);
+  } else {
+    commands.push(`${git} switch -C ${name} ${tip.slice(0, 12)}`);
+  }
+  commands.push(`${git} merge --no-ff ${theirs.slice(0, 12)}`);
+  return new Problem(
+    'publish-conflict',
+    `Other people's commits on ${branch} conflict with what is new, in ${listed(files)}. The branch is unchanged.`,
+    `Run \`${commands.join(' && ')}\`, resolve the conflict and commit. Then run ${publishCommand(publishing)}.`,
+  );
+}
+
+/**
+ * The commits of the base branch that `result` has taken in and `tip` lacks. Unless they become
+ * ancestors, a pull request shows their changes as its own.
+ */
+async function newBases(publishing: Publishing, result: string, tip: string): Promise<string[]> {
+  const { repository } = publishing;
+  const lacking = [];
+  for (const baseTip of await baseTips(publishing)) {
+    const args = ['merge-base', '--all', result, baseTip];
+    for (const base of await gitList(repository.checkout, args, { answers: [1] })) {
+      if (!(await isAncestor(repository, base, tip))) lacking.push(base);
+    }
+  }
+  return lacking;
+}
+
+async function baseTips({ repository, run: { baseBranch } }: Publishing): Promise<string[]> {
+  const tip = baseBranch && (await tipsOf(repository, [baseBranch])).get(baseBranch);
+  return tip ? [tip] : [];
+}
+
+function updateSubject({ run, task }: Publishing): string {
+  return `Update: ${task === INTEGRATION ? run.header.workflow : taskOf(run, task).spec.title}`;
+}
+
+async function commit(
+  { repository, run: { header }, task }: Publishing,
+  tree: string,
+  parents: string[],
+  subject: string,
+): Promise<string> {
+  const trailers = [`Plait-Workflow: ${header.workflow}`];
+  if (task !== INTEGRATION) trailers.push(`Plait-Task: ${task}`);
+  const message = [subject, '', ...trailers].map(singleSpaced).join('\n');
+  return (await commitTree(repository, { tree, parents, message }, runPrefix(header))).commit;
+}

@@ -1,0 +1,109 @@
+import { count, printable, shorten, singleSpaced } from '../../common/words';
+import { attemptOf, specsOf, taskOf, type Run, type Verdict } from '../../engine/model';
+import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { upstreamOf } from '../../workflow/graph';
+import { INTEGRATION } from '../../workflow/model';
+
+// The text of a pull request. Whatever an agent or a workflow wrote in it is only text.
+
+/** GitHub's limits, in characters. */
+const LONGEST_TITLE = 256;
+const LONGEST_BODY = 65_536;
+
+const START = '<!-- plait:start: `plait publish` replaces what is between these marks -->';
+const END = '<!-- plait:end -->';
+const OWN_PART = /^<!-- plait:start\b(?:(?!^<!-- plait:start\b).)*?^<!-- plait:end -->/ms;
+
+/** How long each last message may be, tried in turn until the whole fits. */
+const MESSAGE_LENGTHS = [8000, 2000, 500, 0];
+
+/** Invisible, and ends what GitHub would take for a mention or a reference. */
+const WORD_JOINER = '\u2060';
+
+/** These close an issue also from within code, once a squash has made them a commit message. */
+const CLOSING_WORD =
+  /\b(?:clos(?:e|es|ed)|fix(?:es|ed)?|resolve[sd]?)(?=:?\s+(?:\S*#\d|gh-\d|http))/gi;
+
+export function titleOf(run: Run, task: string): string {
+  const title = task === INTEGRATION ? run.header.workflow : taskOf(run, task).spec.title;
+  return shorten(singleSpaced(inert(title)), LONGEST_TITLE);
+}
+
+/** `body` with Plait's part renewed, or added at its end. */
+export function describe(run: Run, status: RunStatus, task: string, body = ''): string {
+  const found = OWN_PART.exec(body);
+  const [before, after] = found
+    ? [body.slice(0, found.index), body.slice(found.index + found[0].length)]
+    : [body && `${body.trimEnd()}\n\n`, ''];
+  const included = upstreamOf(specsOf(run), [task]);
+  const tasks = allTasksOf(status).filter(({ id }) => id === task || included.has(id));
+  const part = ownPart(run, tasks, LONGEST_BODY - before.length - after.length);
+  return part === null ? body : `${before}${part}${after}`;
+}
+
+/** Null if there is no room even for its first lines. */
+function ownPart(run: Run, tasks: TaskStatus[], room: number): string | null {
+  const { workflow, runNumber } = run.header;
+  const head = [`Made with Plait: run ${runNumber} of ${code(workflow)}.`];
+  const overridden = tasks.filter((task) => task.overridden).length;
+  if (overridden > 0) head.push(`**A check was overridden in ${count(overridden, 'task')}.**`);
+  const whole = (sections: string[]): string => [START, ...head, ...sections, END].join('\n\n');
+
+  let sections: string[] = [];
+  for (const length of MESSAGE_LENGTHS) {
+    sections = tasks.flatMap((task) => sectionOf(run, task, length) ?? []);
+    if (whole(sections).length <= room) return whole(sections);
+  }
+  const rest = (shown: number): string => `And ${sections.length - shown} more.`;
+  let used = whole([rest(0)]).length;
+  if (used > room) return null;
+  const fitting = sections.filter((section) => (used += section.length + 2) <= room);
+  return whole([...fitting, rest(fitting.length)]);
+}
+
+function sectionOf(run: Run, task: TaskStatus, messageLength: number): string | null {
+  const { id, title, state, lastMessage } = task;
+  const checks = attemptOf(taskOf(run, id))?.verdicts.flatMap(checkLine) ?? [];
+  if (id === INTEGRATION) {
+    return checks.length > 0 ? `### All tasks together\n\n${checks.join('\n')}` : null;
+  }
+  const heading = `### ${plain(title)}${title === id ? '' : ` (${code(id)})`}`;
+  if (state === 'skipped') return `${heading}\n\nSkipped.`;
+  const message = lastMessage && messageLength > 0 ? [block(lastMessage, messageLength)] : [];
+  return [heading, checks.join('\n') || 'It has no check.', ...message].join('\n\n');
+}
+
+function checkLine({ gate, outcome }: Verdict): string[] {
+  if (gate.kind !== 'command' && gate.kind !== 'outputs') return [];
+  const what =
+    gate.kind === 'command' ? code(gate.command) : `the outputs ${code(gate.paths.join(', '))}`;
+  return [outcome === 'pass' ? `- Passed: ${what}` : `- **Overridden, not passed:** ${what}`];
+}
+
+function inert(text: string): string {
+  return printable(text).replace(CLOSING_WORD, `$&${WORD_JOINER}`);
+}
+
+function plain(text: string): string {
+  return shorten(singleSpaced(inert(text)), 200)
+    .replace(/[\\`*_[\]<>&|~$#]/g, '\\$&')
+    .replace(/[@#]|:(?=\/\/)|\bgh-/gi, `$&${WORD_JOINER}`);
+}
+
+function code(text: string): string {
+  const line = shorten(singleSpaced(inert(text)), 500);
+  const ticks = backticksAround(line, 1);
+  return line.includes('`') ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
+}
+
+/** It is indented, so that none of its lines can pass for one of the marks. */
+function block(text: string, length: number): string {
+  const shown = shorten(inert(text).trim(), length);
+  const fence = backticksAround(shown, 3);
+  return `${fence}text\n${shown}\n${fence}`.replace(/^/gm, ' ');
+}
+
+function backticksAround(text: string, least: number): string {
+  const runs = text.match(/`+/g) ?? [];
+  return '`'.repeat(Math.max(least, ...runs.map(({ length }) => length + 1)));
+}
