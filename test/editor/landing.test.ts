@@ -83,7 +83,7 @@ describe('what a person is asked and told before a run lands', () => {
     workbench.git('add', 'broken.txt');
     workbench.git('commit', '--message=Break it');
     const head = workbench.git('rev-parse', 'main');
-    await workbench.command('Plait: Land');
+    await workbench.command('Plait: Land...');
     await workbench.pick('Merge');
     await dialog('The final check fails on the merge with main').waitFor();
     await workbench.screenshot('land-check-failed');
