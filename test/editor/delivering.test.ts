@@ -106,7 +106,7 @@ describe('a change to an early task', () => {
     await workbench.write('.plait/workflows/shop.yaml', SHOP.replace('api.txt', 'api.txt well'));
     await plait.choose(plait.row('shop'), 'Run Workflow');
     expect(await dialog('accepted work of 1 task').innerText()).toMatch(
-      /page may run.*its work is kept[^]*Advance the Base/,
+      /page may run.*its work is kept, and updated/,
     );
     await workbench.screenshot('run-keeps-work');
     await workbench.answer('Change for This Time');

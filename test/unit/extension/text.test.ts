@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { plaitCommand } from '../../../src/common/shell-quoting';
 import { durationWords } from '../../../src/common/words';
 import { revisionMessage } from '../../../src/extension/review/revision-message';
 import { fileMentions } from '../../../src/extension/terminals/file-mentions';
+import { commandsIn } from '../../../src/extension/wording';
 
 test('a revision lists comments in file order, after the note', () => {
   const message = revisionMessage(' Nearly there. ', [
@@ -37,4 +39,10 @@ test.each([
 test('durations lose precision as they grow', () => {
   const words = [59_400, 59_600, 599_000, 600_000, 3_720_000].map(durationWords);
   expect(words).toEqual(['59s', '1m 0s', '9m 59s', '10m', '1h 2m']);
+});
+
+test("a remedy's commands are found whole, whatever their arguments hold", () => {
+  const commands = [plaitCommand('redo', 'web', "it's `$(odd)`"), plaitCommand('status', 'web')];
+  const remedy = `Correct \`baseRef\`. Use ${commands[0]}, or ${commands[1]}; it's safe.`;
+  expect(commandsIn(remedy)).toEqual(commands.map((command) => command.slice(1, -1)));
 });
