@@ -74,13 +74,13 @@ describe('a change to an early task', () => {
     await plait.press(plait.row('shop'), 'Run Workflow');
     await plait.row('wrap', 'needs review').waitFor();
     await plait.choose(plait.row('api', 'accepted'), 'Revise');
-    await quickInput().getByText('The work of page is updated by a new session').waitFor();
+    await quickInput().getByText('The work of "page" is updated by a new session').waitFor();
     await workbench.page.keyboard.insertText('Add prices');
-    await quickInput().getByRole('button', { name: 'Change for This Time' }).click();
-    await quickInput().getByText('What becomes of the work of page?').waitFor();
+    await quickInput().getByRole('button', { name: 'Later Tasks' }).click();
+    await quickInput().getByText('What becomes of the work of "page"?').waitFor();
     await workbench.screenshot('policy-picker');
     await workbench.pick('Keep It If It Passes');
-    await quickInput().getByText('The work of page is kept').waitFor();
+    await quickInput().getByText('The work of "page" is kept').waitFor();
     await workbench.screenshot('revise-with-policy');
 
     await reachesWrap(() => workbench.page.keyboard.press('Enter'));
@@ -109,7 +109,7 @@ describe('a change to an early task', () => {
       /page may run.*its work is kept, and updated/,
     );
     await workbench.screenshot('run-keeps-work');
-    await workbench.answer('Change for This Time');
+    await workbench.answer('Later Tasks');
     await workbench.pick('Start Afresh');
     expect(await dialog('accepted work of 2 tasks').innerText()).not.toContain('work is kept');
     await workbench.answer('Cancel');

@@ -5,7 +5,7 @@ import type { UpstreamPolicy } from '../../workflow/model';
 import { answered, confirm } from '../messages';
 import { oneLine, plainText } from '../wording';
 import { taskName, type TaskTarget } from './target';
-import { CHOOSE_POLICY, idOf, laterAgentWork, pickPolicy, policyText } from './upstream-policy';
+import { CHOOSE_POLICY, laterAgentWork, pickPolicy, laterTasksText } from './upstream-policy';
 
 // What a person is asked before a task is revised or redone.
 
@@ -28,7 +28,7 @@ export async function askForRevision(target: TaskTarget, comments: number): Prom
   for (;;) {
     const { text, isAccepted } = await askForText({
       title: plainText(`Revise ${taskName(target)}`),
-      prompt: plainText(`${sent} ${policyText(later, revision.onUpstreamChange)}`.trim()),
+      prompt: plainText(`${sent} ${laterTasksText(later, revision.onUpstreamChange)}`.trim()),
       placeholder: comments > 0 ? 'Anything to add? (optional)' : 'What should change?',
       value: revision.text,
       buttons: later.length > 0 ? [policyButton] : [],
@@ -37,9 +37,7 @@ export async function askForRevision(target: TaskTarget, comments: number): Prom
     revision.text = text;
     if (isAccepted) return revision;
     // Leaving the picker must not lose what was typed.
-    revision.onUpstreamChange = await pickPolicy(later.map(idOf)).catch(
-      () => revision.onUpstreamChange,
-    );
+    revision.onUpstreamChange = await pickPolicy(later).catch(() => revision.onUpstreamChange);
   }
 }
 
@@ -51,6 +49,7 @@ function askForText({
   ...look
 }: TextQuestion & { ifEmpty: string | undefined }): Promise<{ text: string; isAccepted: boolean }> {
   const box = Object.assign(vscode.window.createInputBox(), look, { ignoreFocusOut: true });
+  box.valueSelection = [look.value.length, look.value.length];
   const answer = new Promise<{ text: string; isAccepted: boolean } | undefined>((resolve) => {
     box.onDidChangeValue(() => (box.validationMessage = undefined));
     box.onDidAccept(() => {
@@ -86,7 +85,7 @@ export async function askHowToRedo(
     options.message && `Its new session also gets your note: ${oneLine(options.message)}`,
     hadConflict &&
       `That baseline had a conflict in ${listed(resolvedConflicts)}. Resolving it again affects every task that shares it.`,
-    policyText(later, options.onUpstreamChange),
+    laterTasksText(later, options.onUpstreamChange),
   ];
   const answer = await confirm(
     `Redo ${taskName(target)}?`,
@@ -99,7 +98,7 @@ export async function askHowToRedo(
     return askHowToRedo(target, { ...options, message: await askForNote(target, options.message) });
   }
   if (answer === CHOOSE_POLICY) {
-    const onUpstreamChange = await pickPolicy(later.map(idOf));
+    const onUpstreamChange = await pickPolicy(later);
     return askHowToRedo(target, { ...options, onUpstreamChange });
   }
   return { ...options, keepResolutions: answer !== RESOLVE_AGAIN };

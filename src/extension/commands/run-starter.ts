@@ -21,7 +21,7 @@ import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
 import { ADVANCE, sendSync } from './sync';
 import { currentRunOf } from './target';
-import { CHOOSE_POLICY, idOf, pickPolicy } from './upstream-policy';
+import { CHOOSE_POLICY, pickPolicy } from './upstream-policy';
 
 export type RunChoice = Pick<
   Params<'run'>,
@@ -163,13 +163,13 @@ async function askHowToGoOn(
     question,
     goingOnText(preview),
     'Go On with This Run',
-    ...(preview.baseMoved ? [ADVANCE] : []),
+    ...(canAdvance(preview) ? [ADVANCE] : []),
     ...(carried.length > 0 ? [CHOOSE_POLICY] : []),
     FRESH,
   );
   const { runNumber } = preview;
   if (answer === CHOOSE_POLICY) {
-    const chosen = { ...choice, runNumber, onUpstreamChange: await pickPolicy(carried.map(idOf)) };
+    const chosen = { ...choice, runNumber, onUpstreamChange: await pickPolicy(carried) };
     return askHowToGoOn(await previewOf(chosen), chosen, previewOf);
   }
   const fresh = answer === FRESH;
@@ -194,13 +194,17 @@ function questionAbout(
     : null;
 }
 
+function canAdvance({ baseMoved, tasks }: Preview): boolean {
+  return !!baseMoved && tasks.some(({ id, action }) => action === 'run' && id !== INTEGRATION);
+}
+
 function goingOnText(preview: Preview): string {
   const lines = previewLines(preview.tasks.filter(({ action }) => action !== 'keep'));
   const more = lines.length - DIALOG_LINES;
   const shown = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
-  const moved = movedBaseText(preview);
+  const advancing = canAdvance(preview) && 'Advance the base to let new tasks begin from there.';
   const paragraphs = [
-    moved && `${moved} If you advance the base, those that have not started will.`,
+    [movedBaseText(preview), advancing].filter(Boolean).join(' '),
     shown.join('\n') || 'Every result is up to date, so nothing would run.',
     'A fresh run starts from the latest commit and does every task again.',
   ];

@@ -8,7 +8,7 @@ import type { ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { canSyncIntegration, runName, taskName, type RunTarget, type TaskTarget } from './target';
 import { TargetCommands } from './target-commands';
-import { CHOOSE_POLICY, hasAgentWork, idOf, pickPolicy, policyText } from './upstream-policy';
+import { hasAgentWork, pickPolicy, policyText } from './upstream-policy';
 
 export const ADVANCE = 'Advance the Base';
 
@@ -71,8 +71,8 @@ async function confirmTaskSync(
   const affected = run.tasks.filter((each) => ids.has(each.id) && hasAgentWork(each));
   if (affected.length === 0) return undefined;
   const question = `Sync ${taskName(target)} with ${branchOf(run)}?`;
-  const answer = await confirm(question, policyText(affected, policy), 'Sync', CHOOSE_POLICY);
-  return answer === 'Sync' ? policy : confirmTaskSync(target, await pickPolicy(affected.map(idOf)));
+  const answer = await confirm(question, policyText(affected, policy), 'Sync', 'Other Options...');
+  return answer === 'Sync' ? policy : confirmTaskSync(target, await pickPolicy(affected));
 }
 
 function notifyUpToDate(subject: string, run: RunStatus): void {

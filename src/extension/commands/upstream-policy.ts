@@ -10,7 +10,7 @@ import type { TaskTarget } from './target';
 // What becomes of the agents' work when a command changes what they inherit.
 
 /** The button that leads to `pickPolicy`. */
-export const CHOOSE_POLICY = 'Change for This Time...';
+export const CHOOSE_POLICY = 'Later Tasks...';
 
 const POLICIES: Record<UpstreamPolicy, { label: string; detail: string; outcome: string }> = {
   update: {
@@ -30,10 +30,10 @@ const POLICIES: Record<UpstreamPolicy, { label: string; detail: string; outcome:
   },
 };
 
-export async function pickPolicy(ids: string[]): Promise<UpstreamPolicy> {
+export async function pickPolicy(tasks: { id: string }[]): Promise<UpstreamPolicy> {
   const items = UPSTREAM_POLICIES.map((policy) => ({ ...POLICIES[policy], policy }));
   const options = {
-    title: plainText(`What becomes of the work of ${listed(ids)}?`),
+    title: plainText(`What becomes of the work of ${listed(tasks.map(quotedId))}?`),
     placeHolder: 'For this time only. The workflow sets it with onUpstreamChange.',
   };
   return (await answered(vscode.window.showQuickPick(items, options))).policy;
@@ -48,15 +48,20 @@ export function laterAgentWork({ run, task }: TaskTarget): TaskStatus[] {
   return run.tasks.filter((later) => downstream.has(later.id) && hasAgentWork(later));
 }
 
-/** One sentence for each policy that these tasks have. Empty without tasks. */
+/** Empty without tasks. */
+export function laterTasksText(tasks: TaskStatus[], chosen: UpstreamPolicy | undefined): string {
+  return tasks.length > 0 ? `Later tasks follow. ${policyText(tasks, chosen)}` : '';
+}
+
+/** One sentence for each policy that these tasks have. */
 export function policyText(tasks: TaskStatus[], chosen: UpstreamPolicy | undefined): string {
   const sentences = UPSTREAM_POLICIES.flatMap((policy) => {
-    const ids = tasks.filter((task) => (chosen ?? task.onUpstreamChange) === policy).map(idOf);
+    const ids = tasks.filter((task) => (chosen ?? task.onUpstreamChange) === policy).map(quotedId);
     return ids.length > 0 ? `The work of ${listed(ids)} is ${POLICIES[policy].outcome}.` : [];
   });
   return sentences.join(' ');
 }
 
-export function idOf({ id }: { id: string }): string {
-  return oneLine(id);
+function quotedId({ id }: { id: string }): string {
+  return `"${oneLine(id)}"`;
 }
