@@ -153,6 +153,8 @@ export interface RunProgress {
   shown: Shown;
   /** Its state, for people. */
   stateText: string;
+  /** Landed or discarded, so that nothing in it waits for the person. */
+  closed: boolean;
   commands: string[];
 }
 

@@ -65,7 +65,7 @@ export function Toolbar(props: ToolbarProps): ReactNode {
         {run &&
           `Run ${run.shown.runNumber} · ${run.stateText} · ${accepted} of ${tasks.length} accepted`}
       </span>
-      {chip('attention', 'bell-dot', 'waiting for you')}
+      {!run?.closed && chip('attention', 'bell-dot', 'waiting for you')}
       {chip('failure', 'error', 'failed')}
       {!props.empty && (
         <Chip

@@ -1,7 +1,8 @@
 import type * as vscode from 'vscode';
 import { listed } from '../../common/words';
-import { allTasksOf } from '../../protocol/status';
+import { allTasksOf, isBusy } from '../../protocol/status';
 import { confirm, notify, withProgress } from '../messages';
+import { isBoard } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { saveEdits } from './decisions';
 import { requestAbout, runName, type RunTarget } from './target';
@@ -25,8 +26,9 @@ async function discard(target: RunTarget): Promise<void> {
   }
 }
 
-function consequencesOf({ run }: RunTarget): string {
-  const closes = 'The run is closed without landing, and cannot go on. Run starts a new one.';
+function consequencesOf({ workflow, run }: RunTarget): string {
+  const stops = isBusy(run) ? 'Its tasks are stopped. ' : '';
+  const closes = `${stops}The run is closed without landing, and cannot go on.`;
   if (run.executionMode === 'shared-workspace') {
     return `${closes}\n\nWhat its tasks changed in your checkout stays.`;
   }
@@ -36,5 +38,10 @@ function consequencesOf({ run }: RunTarget): string {
     run.tasks.some(({ landed }) => landed) && 'what has landed',
     published.length > 0 && `what you published (${listed(published)})`,
   ];
-  return `${closes}\n\nGoes: its worktrees and branches.\nStays: ${stays.filter(Boolean).join(', ')}.`;
+  const paragraphs = [
+    closes,
+    `Goes: its worktrees and branches.\nStays: ${stays.filter(Boolean).join(', ')}.`,
+    isBoard(workflow) && 'Board tasks whose work has not landed or been published are open again.',
+  ];
+  return paragraphs.filter(Boolean).join('\n\n');
 }

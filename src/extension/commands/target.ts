@@ -180,7 +180,7 @@ function ofRun({ workflow, run }: RunTarget): Applies {
     publish: done,
     openPullRequest: !!run.integration.published?.pullRequest,
     openBranch: done,
-    discard: !isClosed(run) && !isBusy(run),
+    discard: !isClosed(run),
     removeWorkflow: !hasSource(workflow) && !isBusy(run),
   };
 }

@@ -76,7 +76,12 @@ export class RunFeed implements vscode.Disposable {
     const commands = commandsFor({ workflow, run });
     this.#post({
       type: 'run',
-      run: { shown: shownOf(run, run.integration), stateText: runStateText(run), commands },
+      run: {
+        shown: shownOf(run, run.integration),
+        stateText: runStateText(run),
+        closed: isClosed(run),
+        commands,
+      },
       tasks: changed.map((task) => progressOf({ workflow, run, task })),
       whole,
     });
