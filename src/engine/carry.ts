@@ -32,14 +32,15 @@ export function concludeCarry(task: Task, attempt: Attempt, outcome: Carried): R
   const hasBegun = result !== null || resumableSessionOf(attempt) !== null;
   // After several changes in a row, a session is told of them all at once.
   const from = attempt.update?.from ?? attempt.baselineTree;
-  const isBack = from === baselineTree && conflicts.length === 0;
-  const update = hasBegun && !isBack ? { from, snapshot, unfinished } : null;
+  const isBack = from === baselineTree && conflicts.length === 0 && !attempt.update?.sent;
+  const update = hasBegun && !isBack ? { from, snapshot, unfinished, sent: false } : null;
   const phase: Phase =
     result && conflicts.length === 0 && (isBack ? !unfinished : canBeKept(task))
       ? { kind: 'capturing', result, why: 'recheck' }
       : { kind: 'working', result, followUp: unsentRevisionOf(attempt.phase) };
   const changes: AttemptChange[] = [
-    { type: 'carried', baselineTree, agent: work.agent, update },
+    { type: 'carried', baselineTree, agent: work.agent },
+    { type: 'update-changed', update },
     { type: 'conflicts-changed', files: conflicts },
     { type: 'workspace-changed', workspace: null },
     { type: 'verdicts-given', verdicts: [] },
@@ -62,9 +63,8 @@ export function canBeKept(task: Task): boolean {
 
 /** Work that only waits for its update is as finished as it was before. */
 function isUnfinished({ phase, update }: Attempt): boolean {
-  return (
-    phase.kind === 'working' && (unsentRevisionOf(phase) !== null || (update?.unfinished ?? true))
-  );
+  if (phase.kind !== 'working') return false;
+  return !update || update.sent || update.unfinished || unsentRevisionOf(phase) !== null;
 }
 
 /** A person who accepted the work is not asked about the same concerns again. */

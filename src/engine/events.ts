@@ -85,9 +85,8 @@ export type AttemptChange =
   | { type: 'attempt-started'; workKey: string; baselineTree: string; agent: AgentChoice | null }
   | { type: 'phase-changed'; phase: Phase }
   | { type: 'baseline-changed'; baselineTree: string }
-  | { type: 'carried'; baselineTree: string; agent: AgentChoice; update: Update | null }
-  /** A session has been told of the update. */
-  | { type: 'update-sent' }
+  | { type: 'carried'; baselineTree: string; agent: AgentChoice }
+  | { type: 'update-changed'; update: Update | null }
   | { type: 'conflicts-changed'; files: string[] }
   | { type: 'blocked-changed'; blocked: Blocked | null }
   | { type: 'fixes-changed'; fixesLeft: number }

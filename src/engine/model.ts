@@ -110,7 +110,7 @@ export type Attempt = Readonly<{
   agent: AgentChoice | null;
   /** All that a person has sent it, oldest first. */
   revisions: readonly string[];
-  /** Set while no session knows that its work was carried to this baseline. */
+  /** Set from when its work is carried to this baseline until a session has ended a turn on it. */
   update: Update | null;
   /** The files that carrying it left in conflict, until they are captured without markers. */
   conflicts: readonly string[];
@@ -154,8 +154,10 @@ export interface Update {
   from: string;
   /** The work as it was there. Null where there are no snapshots, or it had changed nothing. */
   snapshot: string | null;
-  /** Whether the last session was cut short. */
+  /** Whether the task's work was cut short. */
   unfinished: boolean;
+  /** Whether that fresh session has begun. */
+  sent: boolean;
 }
 
 /** What a session has yet to be told. `edited`: a person has also changed its files. */

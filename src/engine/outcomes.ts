@@ -60,8 +60,15 @@ export function recordFact(run: Run, owner: Owner, fact: StepFact, isLive: boole
   }
 }
 
-function updateSent({ update, phase }: Attempt): AttemptChange[] {
-  return update && phase.kind === 'working' ? [{ type: 'update-sent' }] : [];
+function updateSent({ update }: Attempt): AttemptChange[] {
+  return update?.sent === false
+    ? [{ type: 'update-changed', update: { ...update, sent: true } }]
+    : [];
+}
+
+/** A session that a person opened during a review was not told of the update. */
+function updateDone({ update, phase }: Attempt): AttemptChange[] {
+  return update && phase.kind === 'working' ? [{ type: 'update-changed', update: null }] : [];
 }
 
 function changesAny(warnings: readonly Warning[], change: WarningChange): boolean {
@@ -136,7 +143,7 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
         ...(outcome.blocked === attempt.blocked
           ? []
           : change({ type: 'blocked-changed', blocked: outcome.blocked })),
-        ...change(...updateSent(attempt), phaseChanged({ kind: 'capturing', result, why: 'work' })),
+        ...change(...updateDone(attempt), phaseChanged({ kind: 'capturing', result, why: 'work' })),
         stepStarted(task, 'capture'),
       ];
     case 'discarded':

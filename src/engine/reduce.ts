@@ -219,11 +219,11 @@ function changeAttempt(
     case 'baseline-changed':
       return { ...attempt, baselineTree: change.baselineTree };
     case 'carried': {
-      const { baselineTree, agent, update } = change;
-      return { ...attempt, baselineTree, agent, update, checkpoint: null };
+      const { baselineTree, agent } = change;
+      return { ...attempt, baselineTree, agent, checkpoint: null };
     }
-    case 'update-sent':
-      return { ...attempt, update: null };
+    case 'update-changed':
+      return { ...attempt, update: change.update };
     case 'conflicts-changed':
       return { ...attempt, conflicts: change.files };
     case 'blocked-changed':

@@ -47,6 +47,10 @@ class CheckoutWorkspace extends LocalWorkspace implements Workspace {
     return Promise.resolve();
   }
 
+  fill(): Promise<void> {
+    return Promise.reject(new Error("Plait never replaces the files of the user's checkout."));
+  }
+
   /** A random id stands in for the tree, so it differs exactly when the task has run again. */
   capture(known: string | null): Promise<{ tree: string; messages: string[] }> {
     return Promise.resolve({ tree: known ?? randomUUID(), messages: [] });

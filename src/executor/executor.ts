@@ -26,6 +26,8 @@ export interface Workspace {
   readonly path: string;
   /** Applies a corrected request, and keeps the work. A `setup` in it is run again. */
   update(request: WorkspaceSetup, io: StepIO): Promise<void>;
+  /** Makes its files those of this tree, as uncommitted work. The caller keeps the tree. */
+  fill(tree: string): Promise<void>;
   run(command: string, io: StepIO): Promise<CommandEnd>;
   /** Runs commands until one fails. Where it can, it then undoes what they wrote. */
   check(commands: string[], io: StepIO): Promise<CommandEnd[]>;

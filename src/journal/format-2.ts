@@ -248,13 +248,13 @@ const storedEvent = z.discriminatedUnion('type', [
   }),
   event('phase-changed', { ...ofAttempt, phase }),
   event('baseline-changed', { ...ofAttempt, baselineTree: text }),
-  event('carried', {
+  event('carried', { ...ofAttempt, baselineTree: text, agent }),
+  event('update-changed', {
     ...ofAttempt,
-    baselineTree: text,
-    agent,
-    update: z.object({ from: text, snapshot: text.nullable(), unfinished: z.boolean() }).nullable(),
+    update: z
+      .object({ from: text, snapshot: text.nullable(), unfinished: z.boolean(), sent: z.boolean() })
+      .nullable(),
   }),
-  event('update-sent', ofAttempt),
   event('conflicts-changed', { ...ofAttempt, files: texts }),
   event('blocked-changed', {
     ...ofAttempt,

@@ -134,6 +134,10 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     await worktree.rememberSetup(await describeSetup(worktree, wanted, earlier));
   }
 
+  fill(tree: string): Promise<void> {
+    return this.worktree.fill(tree);
+  }
+
   override run(command: string, io: StepIO): Promise<CommandEnd> {
     return this.#guarded(io, { isCheck: false }, (traced) => super.run(command, traced));
   }

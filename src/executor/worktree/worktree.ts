@@ -194,15 +194,14 @@ export class Worktree {
 
   /** In a worktree leased at `conflict.left`: puts markers, stages and MERGE_HEAD in place. */
   openMerge(conflict: Conflict): Promise<void> {
+    return this.#inTurn(async () => this.#noteFilled(await startMerge(this.#location, conflict)));
+  }
+
+  /** In a worktree that holds no work yet. */
+  fill(tree: string): Promise<void> {
     return this.#inTurn(async () => {
-      const tree = await startMerge(this.#location, conflict);
-      // What setup wrote to a file that the merge changes is gone, and must not hide that change.
-      const merged = await treeChanges(this.#location, this.#lease.start.tree, tree);
-      const setupWrites = this.#lease.setupWrites.filter(
-        ({ path }) => !merged.some((it) => it.path === path),
-      );
-      await this.#update({ setupWrites });
-      await this.#markSaved(tree);
+      await git(this.#location, ['read-tree', '--reset', '-u', tree]);
+      await this.#noteFilled(tree);
     });
   }
 
@@ -266,6 +265,16 @@ export class Worktree {
     } finally {
       this.#isBorrowed = false;
     }
+  }
+
+  /** What setup wrote to a file that `tree` changes is gone, and must not hide that change. */
+  async #noteFilled(tree: string): Promise<void> {
+    const changes = await treeChanges(this.#location, this.#lease.start.tree, tree);
+    const setupWrites = this.#lease.setupWrites.filter(
+      ({ path }) => !changes.some((it) => it.path === path),
+    );
+    await this.#update({ setupWrites });
+    await this.#markSaved(tree);
   }
 
   async #markUndoPoint(): Promise<Scan> {

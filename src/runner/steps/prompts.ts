@@ -37,16 +37,17 @@ export function openingPrompt(prompt: string, history: History): string {
     ...(sent.length > 0
       ? ['A person has added these requests, oldest first. They still apply:', ...sent.map(quoted)]
       : []),
-    upstream ? describeUpdate(upstream) : begun && BEGUN,
+    upstream ? describeUpdate(upstream, followUp !== null) : begun && BEGUN,
     followUp && describe(followUp),
   );
 }
 
-function describeUpdate(upstream: UpstreamChange): string {
+function describeUpdate(upstream: UpstreamChange, isMoreToDo: boolean): string {
   const { from, to, changes, conflicts, snapshot, unfinished } = upstream;
-  const job = unfinished
-    ? 'Bring the work in line with that, and finish the task.'
-    : 'Your job is only to bring the work in line with that. Do not start again. If it still fits, change nothing and end your turn.';
+  const job =
+    unfinished || isMoreToDo
+      ? 'Bring the work in line with that, and finish the task.'
+      : 'Your job is only to bring the work in line with that. Do not start again. If it still fits, change nothing and end your turn.';
   return paragraphs(
     `An earlier session ${unfinished ? 'began' : 'did'} this task, and its work is in this folder. Since then, the files that the task builds on have changed upstream. ${job}`,
     changes && `What changed upstream (\`git diff ${from} ${to}\` shows all of it):`,

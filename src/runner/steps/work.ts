@@ -77,7 +77,7 @@ async function takeTurn(
   const followUp = attempt.phase.kind === 'working' ? attempt.phase.followUp : null;
   const session = resumableSessionOf(attempt);
   // What the earlier session remembers of the files is out of date after an update.
-  if (session && !update) {
+  if (session && update?.sent !== false) {
     // A follow-up comes after a result, which holds everything.
     const lost = isNew && (attempt.workspace !== null || followUp === null);
     const folder = { path: workspace.path, moved: session.cwd !== workspace.path, lost };

@@ -37,7 +37,12 @@ export async function openWorkspace(
   const hold = ({ ref }: Workspace, setupKey: string): void =>
     context.report({ type: 'workspace-changed', workspace: { ref, setupKey } });
 
+  // Setup may read a file that has conflict markers. So it runs before they are there, and again
+  // once they are gone.
+  const hasMarkers = attempt.conflicts.length > 0;
+
   const held = await heldWorkspace(input, context);
+  if (held && hasMarkers) return { workspace: held, isNew: false };
   if (held) {
     const isSetUp = attempt.workspace?.setupKey === wantedKey;
     if (!isSetUp) hold(held, '');
@@ -46,7 +51,8 @@ export async function openWorkspace(
     return { workspace: held, isNew: false };
   }
 
-  const start = await startingPoint(input, context);
+  const saved = await savedWork(input, context);
+  const start = hasMarkers ? input.baseline : saved;
   // The branch of a task with no work stays free, for the person to check out.
   const branch = hasWork ? task.spec.branch : null;
   if (branch !== null) await moveTaskBranch(task, start.commit, context);
@@ -54,7 +60,13 @@ export async function openWorkspace(
   const prefer = attempt.lastWorkspace ?? undefined;
   const place = { start, branch, snapshotPrefix, prefer, checkout: context.checkout() };
   const workspace = await context.executor.open({ ...settings, ...place }, context);
-  hold(workspace, wantedKey);
+  if (hasMarkers) {
+    await workspace.fill(saved.tree).catch(async (error: unknown) => {
+      await context.executor.release(workspace.ref);
+      throw error;
+    });
+  }
+  hold(workspace, hasMarkers ? '' : wantedKey);
   return { workspace, isNew: true };
 }
 
@@ -83,7 +95,7 @@ export function reportSnapshot(
   if (ref) context.report({ type: 'snapshot-saved', ref, isCheckpoint, ...(reason && { reason }) });
 }
 
-async function startingPoint(
+async function savedWork(
   { attempt, baseline }: AttemptInput,
   { repository }: StepContext,
 ): Promise<Rev> {

@@ -152,7 +152,7 @@ test('time spent waiting for a person is on the timeline, and is not work', () =
 });
 
 test('the dry run marks accepted agent work that would be given up', () => {
-  const rest = [agentTask('b', ['a']), agentTask('c')];
+  const rest = [agentTask('b', ['a'], { onUpstreamChange: 'redo' }), agentTask('c')];
   const rig = new EngineRig([agentTask('a'), ...rest]);
   for (const id of ['a', 'b', 'c']) rig.finish(id);
   expect(rig.order([agentTask('a', [], { workKey: 'edited' }), ...rest])).toMatchObject({
