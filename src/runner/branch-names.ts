@@ -58,7 +58,7 @@ export async function obstacleTo(
     exists
       ? `The branch ${branch}, the branchName of ${task}, belongs to you or to another run.`
       : `Git cannot have a branch ${branch}, the branchName of ${task}, beside your branch ${other}.`,
-    `Give ${task} another branchName, or move that branch aside with ${await renameCommand(repository, other)}. Then run ${again}.`,
+    `Change the task's branchName, or move that branch aside with ${await renameCommand(repository, other)}. Then run ${again}.`,
   );
 }
 
@@ -87,9 +87,9 @@ export async function renameCommand(repository: Repository, branch: string): Pro
 
 /** After a crash, only the reflog tells the task's new branch from a person's at the same commit. */
 async function wasJustCreated({ checkout }: Repository, named: NamedBranch): Promise<boolean> {
-  const last = ['--walk-reflogs', '--max-count=1', '--no-commit-header', '--format=%gs'];
-  const args = ['rev-list', ...last, '--ignore-missing', `refs/heads/${named.branch}`, '--'];
-  return (await git(checkout, args)) === creationNote(named);
+  const last = ['--walk-reflogs', '--max-count=1', '--no-show-signature', '--format=%gs'];
+  const args = ['log', ...last, `refs/heads/${named.branch}`, '--'];
+  return (await git(checkout, args, { answers: [128] })) === creationNote(named);
 }
 
 function creationNote({ header, task }: NamedBranch): string {

@@ -1,9 +1,11 @@
+import { installGh } from '../../scripts/tools/gh';
 import { installGitLfs } from '../../scripts/tools/git-lfs';
 import { installProgram } from '../../scripts/tools/test-programs';
 
 /** Runs once before the integration tests, so that a question about `sudo` is asked first. */
 export default function prepareIntegration() {
   installGitLfs();
+  installGh();
   installProgram('git-crypt');
   installProgram('python3');
 }

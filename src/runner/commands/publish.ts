@@ -13,7 +13,7 @@ import { INTEGRATION } from '../../workflow/model';
 import type { RunController } from '../controller';
 import { updateBranch } from '../publishing/branch';
 import { defaultBranchOf, requireUsableName } from '../publishing/branch-name';
-import { describe, titleOf } from '../publishing/description';
+import { bodyOf, titleOf } from '../publishing/description';
 import { publishCommand, type Publishing } from '../publishing/publishing';
 import { findPullRequest, pullRequestBase, writePullRequest } from '../publishing/pull-request';
 import type { Runs } from '../runs';
@@ -106,7 +106,7 @@ async function carryOut(
   if (target && pr) {
     const { url, action } = await writePullRequest(publishing, target.remote, {
       title: titleOf(made.run, task),
-      body: (now) => describe(made.run, made.status, task, now),
+      body: (now) => bodyOf(made.run, made.status, task, now),
     });
     publication = await record(current(), task, { ...publication, pullRequest: url });
     pullRequestAction = action;

@@ -115,7 +115,7 @@ function refuseWhatOthersHold(runs: Runs, prepared: PreparedRun): void {
     throw new Problem(
       'branch-taken',
       `The branch ${branch}, the branchName of ${task}, belongs to the run of ${holder.status.workflow}.`,
-      `Give ${task} another branchName, then run ${plaitCommand('run', workflow)}.`,
+      `Change the task's branchName, then run ${plaitCommand('run', workflow)}.`,
     );
   }
 }

@@ -30,7 +30,7 @@ export function titleOf(run: Run, task: string): string {
 }
 
 /** `body` with Plait's part renewed, or added at its end. */
-export function describe(run: Run, status: RunStatus, task: string, body = ''): string {
+export function bodyOf(run: Run, status: RunStatus, task: string, body = ''): string {
   const found = OWN_PART.exec(body);
   const [before, after] = found
     ? [body.slice(0, found.index), body.slice(found.index + found[0].length)]
