@@ -221,3 +221,23 @@ test('a run that was merged by hand no longer corrects the board', async () => {
   });
   expect(await project.json(0, 'board', 'get', '1')).toMatchObject({ status: 'pending' });
 });
+
+test('a discarded run gives its tasks back, except those that are published', async () => {
+  const { project } = await useAgentProject(null, ({ prompt, turn }) => {
+    if (prompt.startsWith('Wait')) return shellNeedingApproval('touch waited.txt');
+    return turn === 0 ? writeFile(`${prompt.slice(0, 4)}.txt`, 'done\n') : say('Done.');
+  });
+  project.write({ '.plait/board.yaml': stringify({ defaults: { mode: MODES.claude } }) });
+  const board = new BoardStore(join(project.path, '.tasks'));
+  for (const subject of ['Keep', 'Drop', 'Wait']) await board.create({ subject });
+  await project.json(3, 'board', 'run');
+  await project.json(0, 'publish', 'board', '--task', '1');
+
+  await project.json(0, 'discard', 'board');
+
+  expect((await board.read()).tasks).toMatchObject([
+    { status: 'completed' },
+    { status: 'pending', owner: null, commit: null },
+    { status: 'pending', owner: null },
+  ]);
+});
