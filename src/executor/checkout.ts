@@ -26,6 +26,10 @@ export class CheckoutExecutor implements Executor {
     );
   }
 
+  prepare(): Promise<null> {
+    return Promise.resolve(null);
+  }
+
   reopen(): Promise<Workspace | null> {
     return Promise.resolve(existsSync(this.#folder) ? new CheckoutWorkspace(this.#folder) : null);
   }

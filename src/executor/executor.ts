@@ -11,12 +11,19 @@ export interface Executor {
   recover(held: string[]): Promise<void>;
   /** A workspace that has been set up. If that fails, none is held. */
   open(request: WorkspaceRequest, io: StepIO): Promise<Workspace>;
+  /** Gets a free workspace ready, so that an `open` like this one is quick. Returns its ref, if any. */
+  prepare(request: WorkspaceRequest, io: StepIO): Promise<string | null>;
   /** A held workspace, as it was left. Null if it has been deleted. */
   reopen(ref: string): Promise<Workspace | null>;
   /** Whether it has since been opened with a `snapshotPrefix` that is not at or below this one. */
   servesAnother(ref: string, snapshotPrefix: string): boolean;
   /** Whatever it holds that is in no result is snapshotted before it is reused. */
-  release(ref: string): Promise<void>;
+  release(ref: string, options?: ReleaseOptions): Promise<void>;
+}
+
+export interface ReleaseOptions {
+  /** It has just been captured or checked, and a task that starts from that result opens one next. */
+  isHandedOver?: boolean;
 }
 
 export interface Workspace {
@@ -61,6 +68,8 @@ export interface WorkspaceRequest extends WorkspaceSetup {
   snapshotPrefix: string;
   /** A workspace to take if it is free. */
   prefer?: string;
+  /** Free workspaces not to take. */
+  avoid?: string[];
 }
 
 /** What the processes of one step share. */

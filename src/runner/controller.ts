@@ -9,6 +9,7 @@ import {
   finalTaskOf,
   isLive,
   runningStepOf,
+  taskOf,
   type Run,
   type Task,
 } from '../engine/model';
@@ -25,6 +26,7 @@ import type { RunStatus, StopReason } from '../protocol/status';
 import type { Terminal } from '../terminal/terminal';
 import type { LaunchContext } from './launch-context';
 import { logError } from './log';
+import { Preparations } from './preparations';
 import { Recorder } from './recorder';
 import { CheckoutResults, GitResults, type ResultStore } from './results';
 import type { Services } from './services';
@@ -60,6 +62,7 @@ export class RunController implements StepHost {
   readonly #recorder: Recorder;
   readonly #listener: RunListener;
   readonly #runners = new Map<string, StepRunner>();
+  readonly #preparations = new Preparations(this, () => this.#listener.schedulerInput());
   readonly #waiters = new Set<() => void>();
   #retry: NodeJS.Timeout | undefined;
   #status: RunStatus;
@@ -208,6 +211,15 @@ export class RunController implements StepHost {
     this.reconcile();
   }
 
+  startsTaskFrom(tree: string): boolean {
+    return schedule(this.run, this.#listener.schedulerInput()).some(
+      (event) =>
+        event.type === 'attempt-started' &&
+        event.baselineTree === tree &&
+        taskOf(this.run, event.task).spec.work.kind !== 'none',
+    );
+  }
+
   runsOf(workflow: string): Run[] {
     return this.#listener.history(workflow).map(({ run }) => run);
   }
@@ -235,6 +247,7 @@ export class RunController implements StepHost {
       if (runner.unused) this.#runners.delete(id);
     }
     this.source?.follow();
+    this.#preparations.follow();
     // Whoever follows the run must not go on while one of its processes is still being ended.
     this.#status = this.#shown(statusOf(this.run, input), stalled || this.#windingDown());
     this.#listener.changed(this);
@@ -303,6 +316,7 @@ export class RunController implements StepHost {
   }
 
   #windingDown(): boolean {
+    if (this.#preparations.windingDown) return true;
     return this.source?.behind || [...this.#runners.values()].some((runner) => runner.windingDown);
   }
 }

@@ -8,6 +8,7 @@ import {
   attemptOf,
   limitsInARow,
   ownerOf,
+  resultOf,
   taskOf,
   type Owner,
   type Run,
@@ -40,6 +41,8 @@ export interface StepHost {
   executorOf(spec: TaskSpec): Executor;
   checkout(): string;
   runsOf(workflow: string): Run[];
+  /** Whether the scheduler is about to start a task's work on this tree. */
+  startsTaskFrom(tree: string): boolean;
   requireLaunchContext(): LaunchContext;
   /** Stores and applies events, and aborts each step that they end. If it throws, nothing happened. */
   commit(events: RunEvent[]): void;
@@ -88,7 +91,7 @@ export class StepRunner {
   /** The current step, and those that are still ending their processes or saving their work. */
   readonly #unfinished = new Set<RunningStep>();
   /** Work that has borrowed its terminal and ports. */
-  readonly #borrowers = new Set<AbortController>();
+  readonly #borrowers = new Map<AbortController, { isAwaited: boolean }>();
   #current: RunningStep | null = null;
   #terminal: Terminal | null = null;
   #port: number | null = null;
@@ -156,15 +159,22 @@ export class StepRunner {
     await this.#host.until(() => this.#current !== current || (!current.finish && goesOn()));
   }
 
-  /** Lends the task's terminal and ports to work that is no step of the run. A step aborts it. */
-  lend<T>(signals: AbortSignal[], work: (context: StepContext) => Promise<T>): Promise<T> {
+  /**
+   * Lends the task's terminal and ports to work that is no step of the run. A step aborts it, or
+   * with `isAwaited` waits for it.
+   */
+  lend<T>(
+    signals: AbortSignal[],
+    work: (context: StepContext) => Promise<T>,
+    options = { isAwaited: false },
+  ): Promise<T> {
     const abort = new AbortController();
     for (const signal of signals) {
       if (signal.aborted) abort.abort();
       signal.addEventListener('abort', () => abort.abort());
     }
     const owner = { task: this.#id, attempt: null };
-    this.#borrowers.add(abort);
+    this.#borrowers.set(abort, options);
     return this.#inTurn(() =>
       work(
         this.#contextOf({ step: 'verify', owner, abort, cancelGit: abort, state: 'working' }),
@@ -178,7 +188,7 @@ export class StepRunner {
   /** Aborts the work that `lend` began, and resolves when it has ended. */
   async takeBack(): Promise<void> {
     if (this.#borrowers.size === 0) return;
-    for (const borrower of this.#borrowers) borrower.abort();
+    for (const borrower of this.#borrowers.keys()) borrower.abort();
     await this.#inTurn(() => undefined);
   }
 
@@ -196,7 +206,7 @@ export class StepRunner {
   #start(step: Step, owner: Owner): void {
     const [abort, cancelGit] = [new AbortController(), new AbortController()];
     const running: RunningStep = { step, owner, abort, cancelGit, state: 'working' };
-    void this.takeBack();
+    for (const [borrower, { isAwaited }] of this.#borrowers) if (!isAwaited) borrower.abort();
     this.#current = running;
     this.#unfinished.add(running);
     void this.#inTurn(async () => {
@@ -219,7 +229,12 @@ export class StepRunner {
       return { kind: 'failed', reason: 'workspace', message: explain(problem ?? error) };
     });
     const released = await this.#conclude(running, outcome);
-    for (const ref of released) await this.#host.executorOf(this.#task().spec).release(ref);
+    const wasRead = running.step === 'capture' || running.step === 'verify';
+    for (const ref of released) {
+      const tree = wasRead && resultOf(this.#task())?.tree;
+      const isHandedOver = !!tree && this.#host.startsTaskFrom(tree);
+      await this.#host.executorOf(this.#task().spec).release(ref, { isHandedOver });
+    }
   }
 
   async #perform(running: RunningStep): Promise<Outcome> {

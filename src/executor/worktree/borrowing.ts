@@ -31,18 +31,20 @@ export async function markUndoPoint(
   return { scan, changes: { undoTo: scan.tree, borrowed } };
 }
 
+/** `scan` is what the worktree holds, if there was nothing to undo. */
 export async function undo(
   location: WorktreeLocation,
   lease: Lease,
   tree: string,
-): Promise<Partial<Lease>> {
+): Promise<{ scan: Scan | null; changes: Partial<Lease> }> {
   const now = await scanFiles(location, lease);
-  if (now.tree !== tree || now.unsavable.some(({ isTracked }) => isTracked)) {
+  const isChanged = now.tree !== tree || now.unsavable.some(({ isTracked }) => isTracked);
+  if (isChanged) {
     // A person's edits cannot be told from the command's, so what is undone stays in the reflog.
     await holdTree(location.repository, now.tree);
     await restoreFiles(location, lease, tree);
   }
-  return { undoTo: null, borrowed: endedNow(lease) };
+  return { scan: isChanged ? null : now, changes: { undoTo: null, borrowed: endedNow(lease) } };
 }
 
 /** The submodules that the task has changed. */

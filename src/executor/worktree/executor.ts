@@ -5,6 +5,7 @@ import { printable } from '../../common/words';
 import type {
   CommandEnd,
   Executor,
+  ReleaseOptions,
   SessionLaunch,
   StepIO,
   Workspace,
@@ -41,6 +42,15 @@ export class WorktreeExecutor implements Executor {
     return this.#lease(request, io, () => Promise.resolve());
   }
 
+  /** Setup runs ahead only once it is known that a task can then skip it. */
+  async prepare(request: WorkspaceRequest, io: StepIO): Promise<string> {
+    const wanted = wantedSetup(request, () => io.taskEnv());
+    const setup = wanted && this.pool.hasLasting(wanted) ? wanted.command : null;
+    const { ref } = await this.open({ ...request, setup }, io);
+    await this.release(ref);
+    return ref;
+  }
+
   /** A workspace at `conflict.left`, in which the merge is open. */
   openMerge(request: WorkspaceRequest, conflict: Conflict, io: StepIO): Promise<WorktreeWorkspace> {
     // After setup, which may read a file that will have conflict markers.
@@ -57,11 +67,11 @@ export class WorktreeExecutor implements Executor {
     return holder !== null && !`${holder}/`.startsWith(`${snapshotPrefix}/`);
   }
 
-  async release(ref: string): Promise<void> {
+  async release(ref: string, options?: ReleaseOptions): Promise<void> {
     try {
       await this.#guard.release(ref);
     } finally {
-      await this.pool.release(ref);
+      await this.pool.release(ref, options);
     }
   }
 

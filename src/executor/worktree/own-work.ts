@@ -39,7 +39,7 @@ export async function readOwnWork(
   // While setup or a check is under way, the task's own files are those from before it.
   const [own, besides] = await Promise.all([
     withoutForeignFiles(location, lease, lease.undoTo ?? scan.tree),
-    scan.isSpotless ? [] : besidesScan(location),
+    scan.besides ?? besidesScan(location),
   ]);
   const isBorrowed = lease.undoTo !== null;
   if (!isBorrowed) await refuseUnsavable(location, lease, scan.unsavable);

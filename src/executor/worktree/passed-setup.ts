@@ -77,24 +77,23 @@ export async function whySetUp(worktree: Worktree, wanted: WantedSetup): Promise
   const { location, lease } = worktree;
   const passed = lease.passedSetup;
   if (!passed) return 'it has not passed in this worktree yet';
-  const [why, untracked] = await Promise.all([
+  // The stamps take longest, so git works meanwhile.
+  const [why, untracked, stamps] = await Promise.all([
     whyNotFor(lease.start.tree, worktree, wanted),
     untrackedPaths(location),
+    stampsOf(worktree, passed.key === wanted.key ? Object.keys(passed.kept) : []),
   ]);
   if (why !== null) return why;
 
   const isInput = matcherOf(wanted.inputs);
-  const paths = [...Object.keys(passed.files), ...lease.copied.filter((it) => isInput.ignores(it))];
+  const files = [...Object.keys(passed.files), ...lease.copied.filter((it) => isInput.ignores(it))];
   const { kept } = sortUntracked(location.folder, lease, untracked);
-  return (
-    changed(differences(passed.files, await digestsOf(location, paths))) ??
-    changed(
-      differences(
-        passed.kept,
-        await stampsOf(worktree, await withoutLaterCaches(location, kept, passed)),
-      ),
-    )
-  );
+  const paths = await withoutLaterCaches(location, kept, passed);
+  const now = Object.fromEntries(paths.map((path) => [path, stamps[path] ?? '']));
+  return changed([
+    ...differences(passed.files, await digestsOf(location, files)),
+    ...differences(passed.kept, now),
+  ]);
 }
 
 /** As much of `whySetUp` as git alone can tell, also of a worktree that is not at `tree` yet. */

@@ -7,6 +7,7 @@ import { refuseIfUserIsOn } from '../../git/checkouts';
 import { hasLease, type Repository } from '../../git/repository';
 import { distancesTo } from '../../git/trees';
 import { OpenPaths } from '../../terminal/processes/open-paths';
+import type { ReleaseOptions } from '../executor';
 import { readLease } from './lease';
 import {
   createPooled,
@@ -64,7 +65,7 @@ export class WorktreePool {
     if (request.branch) await refuseIfUserIsOn(this.repository, request.branch);
 
     for (let slot; (slot = await this.#takeIdle(request, setup));) {
-      const previous = await this.#vacate(slot);
+      const previous = await this.#vacate(slot, hasSharedName(slot.location) ? undefined : request);
       if (previous && hasSharedName(slot.location)) {
         await this.#remove(slot.location).catch(() => undefined);
         continue;
@@ -107,14 +108,22 @@ export class WorktreePool {
     return this.#held.get(path)?.worktree.snapshotPrefix ?? null;
   }
 
+  /** Whether this setup has passed in some worktree, and changed nothing that a reset takes back. */
+  hasLasting({ key }: WantedSetup): boolean {
+    return [...this.#held.values(), ...this.#idle].some(
+      ({ worktree: { lease } }) =>
+        lease.passedSetup?.key === key && lease.passedSetup.outside === null,
+    );
+  }
+
   /** Frees a worktree and its branch. Whatever it still holds is snapshotted before reuse. */
-  async release(path: string): Promise<void> {
+  async release(path: string, options?: ReleaseOptions): Promise<void> {
     const slot = this.#held.get(path);
     if (!slot) return;
     this.#held.delete(path);
     try {
       if (await isUsable(slot.location)) {
-        await slot.worktree.retire();
+        await slot.worktree.retire(options);
         this.#idle.push(slot);
       } else {
         await this.#remove(slot.location);
@@ -148,7 +157,9 @@ export class WorktreePool {
   }
 
   async #takeIdle(request: LeaseRequest, setup: WantedSetup | null): Promise<Slot | undefined> {
-    const candidates = (await this.#unused({ isExact: false })).toReversed();
+    const candidates = (await this.#unused({ isExact: false }))
+      .filter(({ location }) => !request.avoid?.includes(location.folder))
+      .toReversed();
     if (candidates.length === 0) return undefined;
     const slot = await this.#bestOf(candidates, request, setup);
     // Other leases and releases may have come between.
@@ -192,12 +203,10 @@ export class WorktreePool {
   }
 
   /** Saves what a free worktree holds. Null if it is gone, or has to be left as it is. */
-  async #vacate(slot: Slot): Promise<Previous | null> {
+  async #vacate(slot: Slot, next?: LeaseRequest): Promise<Previous | null> {
     try {
-      const { location, worktree } = slot;
-      if (await isUsable(location))
-        return { work: await worktree.saveLeftovers(), lease: worktree.lease };
-      await this.#remove(location);
+      if (await isUsable(slot.location)) return await slot.worktree.saveLeftovers(next);
+      await this.#remove(slot.location);
       return null;
     } catch (error) {
       this.#setAside.push(slot);

@@ -4,20 +4,21 @@ import { remove } from '../../git/files';
 import { git } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
 import type { WorkspaceRequest } from '../executor';
+import { adoptDraft } from './draft-index';
 import { linkKeys, requireEncryption } from './git-crypt';
 import { copyInstructions } from './instructions';
 import { dropLease, writeLease, type Lease } from './lease';
 import { clearLocks, clearOperations, pointHead, type WorktreeLocation } from './location';
-import type { OwnWork } from './own-work';
-import { copyFiles, copyPatterns, filesToCopy } from './private-paths';
-import { adoptDraft } from './scan';
+import { copyFiles, copyPatterns, filesToCopy, matcherOf } from './private-paths';
+import type { Scan } from './scan';
 import { emptySubmodule, fillSubmodules, submoduleStore } from './submodules';
 
 export type LeaseRequest = Omit<WorkspaceRequest, 'setup' | 'setupInputs'>;
 
 /** What a used worktree holds. Its work has been saved. */
 export interface Previous {
-  work: OwnWork;
+  /** Null if its files and its index are already those of the new start. */
+  scan: Scan | null;
   lease: Readonly<Lease>;
 }
 
@@ -34,7 +35,7 @@ export async function prepare(
   // Without a lease it counts as holding nothing, should this be cut short.
   await dropLease(location.gitDir);
   await linkKeys(location, checkout, previous === null);
-  if (previous) await reset(location, start, keep, previous.work);
+  if (previous) await reset(location, start, { keep, copied }, previous.scan);
   else await git(location, ['read-tree', '--reset', '-u', start.tree]);
   await Promise.all([pointHead(location, branch, start.commit), requireEncryption(location)]);
   await fillSubmodules(checkout, location.folder, start.commit);
@@ -61,19 +62,29 @@ export async function prepare(
   return lease;
 }
 
+/** Whether all that it holds besides the scan's tree may stay, or is about to be copied anew. */
+export function needsNoCleaning(
+  { besides }: Scan,
+  { keep, copied }: Pick<Lease, 'keep' | 'copied'>,
+): boolean {
+  const kept = matcherOf(keep);
+  return besides?.every((path) => kept.ignores(path) || copied.includes(path)) ?? false;
+}
+
 async function reset(
   location: WorktreeLocation,
   start: Rev,
-  keep: string[],
-  { scan }: OwnWork,
+  { keep, copied }: Pick<Lease, 'keep' | 'copied'>,
+  scan: Scan | null,
 ): Promise<void> {
   await Promise.all([
     clearLocks(location),
     clearOperations(location),
     remove(join(location.gitDir, 'info', 'sparse-checkout')),
     remove(submoduleStore(location)),
-    ...scan.gitlinks.map((path) => emptySubmodule(join(location.folder, path))),
+    ...(scan?.gitlinks ?? []).map((path) => emptySubmodule(join(location.folder, path))),
   ]);
+  if (!scan) return;
   const changes = await treeChanges(location, scan.tree, start.tree);
   // Without an index git writes every file anew, as other line endings or filters require.
   const rewritesAll =
@@ -82,7 +93,7 @@ async function reset(
   if (rewritesAll) await remove(join(location.gitDir, 'index'));
   if (rewritesAll || changes.length > 0) {
     await git(location, ['read-tree', '--reset', '-u', start.tree]);
-  } else if (scan.isSpotless) return;
+  } else if (needsNoCleaning(scan, { keep, copied })) return;
 
   await git(location, ['clean', '-ffdxq', ...keep.map((pattern) => `--exclude=${pattern}`)]);
   // Of what `keep` matches, only ignored files may stay.

@@ -1,10 +1,8 @@
-import type { Stats } from 'node:fs';
-import { rename } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { sep } from 'node:path';
 import pLimit from 'p-limit';
 import { remove, statOf } from '../../git/files';
 import { git, gitList, nulTerminated, runGit, type GitDirectory } from '../../git/run-git';
-import { copyIndex } from '../../git/scratch';
+import { draftIndex, draftOf, offerDraft } from './draft-index';
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { privatePaths } from './private-paths';
@@ -20,6 +18,9 @@ import {
 // character per byte.
 const decode = (name: string): string => Buffer.from(name, 'latin1').toString();
 
+const OTHERS = ['ls-files', '--others', '--directory', '-z'];
+const MOST_ARGUMENTS = 100;
+
 export interface Scan {
   /** Every file that is tracked, or neither ignored nor private, as it is on disk. */
   tree: string;
@@ -29,27 +30,39 @@ export interface Scan {
   unmerged: string[];
   /** What git could not take. The tree lacks it, or has an earlier version. */
   unsavable: Unsavable[];
-  /** Known to hold nothing besides the tree: no ignored file, not even an empty folder. */
-  isSpotless: boolean;
+  /** What `besidesScan` would list, if that is known, and git ignores every file in it. */
+  besides: string[] | null;
 }
 
 /** Reads the worktree into a copy of its index, whose stat data spares reading unchanged files. */
 export async function scanFiles(location: WorktreeLocation, lease: Lease): Promise<Scan> {
   const { draft, plainTree } = await draftIndex(location, lease);
-  const [index, firstChanges, { names: untracked, complaints }] = await Promise.all([
+  const [index, firstChanges, others] = await Promise.all([
     plainTree ? '' : listIndex(draft),
     changedFiles(draft),
-    untrackedFiles(location, draft, lease),
+    runGit(draft, OTHERS),
   ]);
   const hasHiddenFiles = await revealHidden(location, draft, index);
   const changes = hasHiddenFiles ? await changedFiles(draft) : firstChanges;
   const { edited, deleted } = changes;
+  const places = others.stderr === '' ? await asPaths(location, others.stdout, deleted) : null;
+  const {
+    names: untracked,
+    complaints,
+    hasPrivate,
+  } = await untrackedFiles(location, draft, lease, places);
 
   await feed(draft, ['update-index', '--force-remove'], deleted);
   const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
   const notAdded = await addFiles(location, draft, written);
   const tracked = new Set(notAdded.length > 0 ? edited.map(decode) : []);
   const unchanged = deleted.length + written.length === 0;
+  const added = new Set(untracked);
+  const isSimple =
+    !hasHiddenFiles &&
+    !hasPrivate &&
+    deleted.length + notAdded.length + complaints.length + changes.complaints.length === 0 &&
+    untracked.every((name) => !name.endsWith('/') && places?.includes(name));
   const scan = {
     tree: plainTree && unchanged ? plainTree : await git(draft, ['write-tree']),
     nested: untracked.filter((name) => name.endsWith('/')).map((name) => decode(name.slice(0, -1))),
@@ -60,39 +73,21 @@ export async function scanFiles(location: WorktreeLocation, lease: Lease): Promi
       ...(await unseenFiles(location, changes.complaints)),
       ...notAdded.map((file) => ({ ...file, isTracked: tracked.has(file.path) })),
     ],
-    isSpotless: false,
+    besides: isSimple && places ? places.filter((path) => !added.has(path)) : null,
   };
   if (!hasHiddenFiles)
     offerDraft(location, { tree: scan.tree, isPlain: scan.gitlinks.length === 0 });
   return scan;
 }
 
-/** The scan of a worktree that is spotless and as Plait left it, which needs no cleaning. */
-export async function scanIfSpotless(
-  location: WorktreeLocation,
-  lease: Lease,
-): Promise<Scan | null> {
-  if (lease.keep.length + lease.copied.length > 0) return null;
-  const { draft, plainTree: tree } = await draftIndex(location, lease);
-  if (tree === null) return null;
-  const [{ edited, deleted, complaints }, others] = await Promise.all([
-    changedFiles(draft),
-    runGit(draft, ['ls-files', '--others', '--directory']),
-  ]);
-  if (edited.length + deleted.length + others.stdout.length > 0) return null;
-  if (complaints !== '' || others.stderr !== '') return null;
-  offerDraft(location, { tree, isPlain: true });
-  return { tree, nested: [], gitlinks: [], unmerged: [], unsavable: [], isSpotless: true };
-}
-
 /** What is on disk besides the last scan's tree. Folders end in a slash, and are not looked into. */
 export function besidesScan(location: WorktreeLocation): Promise<string[]> {
-  return gitList(draftOf(location), ['ls-files', '--others', '--directory', '-z']);
+  return gitList(draftOf(location), OTHERS);
 }
 
 /** Like `besidesScan`, for what the index lacks. */
 export function untrackedPaths(location: WorktreeLocation): Promise<string[]> {
-  return gitList(location, ['ls-files', '--others', '--directory', '-z']);
+  return gitList(location, OTHERS);
 }
 
 /** Returns the files to an earlier scan's tree. Ignored and private files stay as they are. */
@@ -174,16 +169,38 @@ async function changedFiles(
   return { edited: names(false), deleted: names(true), complaints: stderr };
 }
 
+/**
+ * The untracked files and folders that git has listed, as arguments that spare it a second walk.
+ * Null if they cannot be passed, or if one is missing: git omits a folder that has replaced a file.
+ */
+async function asPaths(
+  location: WorktreeLocation,
+  listing: Buffer,
+  deleted: string[],
+): Promise<string[] | null> {
+  const names = listing.toString('latin1').split('\0').filter(Boolean);
+  if (names.length + deleted.length > MOST_ARGUMENTS) return null;
+  if (names.some((name) => /[^ -~]/.test(name))) return null;
+  const stats = await Promise.all(
+    deleted.map((name) => statOf(onDisk(location, name)).catch(() => undefined)),
+  );
+  return stats.every((stat) => stat === null) ? names : null;
+}
+
+/** Those that are neither ignored nor private, at or below `places` or else anywhere. */
 async function untrackedFiles(
   location: WorktreeLocation,
   draft: GitDirectory,
   lease: Lease,
-): Promise<{ names: string[]; complaints: string }> {
-  const args = ['ls-files', '--others', '--exclude-standard', '-z'];
+  places: string[] | null = null,
+): Promise<{ names: string[]; complaints: string; hasPrivate: boolean }> {
+  if (places?.length === 0) return { names: [], complaints: '', hasPrivate: false };
+  const args = ['ls-files', '--others', '--exclude-standard', '-z', '--', ...(places ?? [])];
   const { stdout, stderr } = await runGit(draft, args);
-  const names = stdout.toString('latin1').split('\0').filter(Boolean);
-  const hidden = await privatePaths(location.repository, lease, names.map(decode));
-  return { names: names.filter((name) => !hidden.has(decode(name))), complaints: stderr };
+  const all = stdout.toString('latin1').split('\0').filter(Boolean);
+  const hidden = await privatePaths(location.repository, lease, all.map(decode));
+  const names = all.filter((name) => !hidden.has(decode(name)));
+  return { names, complaints: stderr, hasPrivate: hidden.size > 0 };
 }
 
 async function rawOutput(place: GitDirectory, args: string[]): Promise<string> {
@@ -203,60 +220,4 @@ function namesWith(index: string, pattern: RegExp): string[] {
 
 function onDisk(location: WorktreeLocation, name: string): Buffer {
   return Buffer.concat([Buffer.from(location.folder + sep), Buffer.from(name, 'latin1')]);
-}
-
-// Plait reads a worktree into a copy of its index, so that the task's own staging stays as it is.
-
-interface Contents {
-  tree: string;
-  /** Whether it holds nothing but ordinary files, so that there is no need to list it. */
-  isPlain: boolean;
-}
-
-const drafts = new WeakMap<WorktreeLocation, Contents>();
-/** What the real index held when Plait put it in place, and how to tell that it still does. */
-const adopted = new WeakMap<WorktreeLocation, Contents & { stamp: string }>();
-
-const realFile = (location: WorktreeLocation): string => join(location.gitDir, 'index');
-const draftFile = (location: WorktreeLocation): string => join(location.gitDir, 'plait-index');
-const stampOf = (stat: Stats): string => [stat.ino, stat.size, stat.mtimeMs, stat.ctimeMs].join();
-
-function draftOf(location: WorktreeLocation): GitDirectory {
-  return { folder: location.folder, env: { ...location.env, GIT_INDEX_FILE: draftFile(location) } };
-}
-
-/** A new copy of the index. `plainTree` is what it holds, where that is known without asking git. */
-async function draftIndex(
-  location: WorktreeLocation,
-  lease: Lease,
-): Promise<{ draft: GitDirectory; plainTree: string | null }> {
-  drafts.delete(location);
-  const [real, file] = [realFile(location), draftFile(location)];
-  const draft = draftOf(location);
-  const [stat] = await Promise.all([statOf(real), remove(file), remove(`${file}.lock`)]);
-  if (!stat) {
-    await git(draft, ['read-tree', lease.start.tree]);
-    return { draft, plainTree: null };
-  }
-  await copyIndex(real, file, stat);
-  const afterwards = await statOf(real);
-  const known = adopted.get(location);
-  const isKnown = known?.isPlain && afterwards && known.stamp === stampOf(afterwards);
-  return { draft, plainTree: isKnown ? known.tree : null };
-}
-
-/** Notes that the draft matches the files, and is fit to become the real index. */
-function offerDraft(location: WorktreeLocation, contents: Contents): void {
-  drafts.set(location, contents);
-}
-
-/** Makes the draft the real index, if it is fit and holds `tree`. That spares git a rereading. */
-export async function adoptDraft(location: WorktreeLocation, tree: string): Promise<boolean> {
-  const contents = drafts.get(location);
-  if (contents?.tree !== tree) return false;
-  drafts.delete(location);
-  await rename(draftFile(location), realFile(location));
-  const stat = await statOf(realFile(location));
-  if (stat) adopted.set(location, { ...contents, stamp: stampOf(stat) });
-  return true;
 }

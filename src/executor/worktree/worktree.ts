@@ -18,6 +18,7 @@ import {
   warningsOfSetup,
   warningsOfSetupInResult,
 } from './borrowing';
+import { adoptDraft, hasAdopted } from './draft-index';
 import { readHistory } from './history';
 import { warningsOfHistory } from './history-changes';
 import { ownIgnoredFiles, warningsOfIgnored } from './ignored-files';
@@ -32,12 +33,15 @@ import {
 } from './location';
 import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
 import { ownTips, tipsBeyond } from './own-commits';
-import { peekAtOwnWork, readOwnWork, type OwnWork } from './own-work';
-import type { LeaseRequest } from './prepare';
+import { peekAtOwnWork, readOwnWork } from './own-work';
+import { needsNoCleaning, type LeaseRequest, type Previous } from './prepare';
 import { updateCopies } from './private-paths';
 import { markReflog } from './reflog';
-import { adoptDraft, scanIfSpotless, type Scan } from './scan';
+import type { Scan } from './scan';
 import { discardSubmoduleChanges } from './submodules';
+
+/** How long a scan may stand for the files when one task follows another at once. */
+const SCAN_GOOD_FOR_MS = 1000;
 
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
@@ -49,6 +53,8 @@ export class Worktree {
   /** Whether setup or a check is under way. */
   #isBorrowed = false;
   #captured: { tree: string; messages: string[] } | null = null;
+  /** From the capture or the check that came last. */
+  #lastScan: { scan: Scan; at: number } | null = null;
 
   constructor(location: WorktreeLocation, lease: Lease) {
     this.path = location.folder;
@@ -138,6 +144,7 @@ export class Worktree {
         readOwnWork(location, lease),
         readHistory(location, lease),
       ]);
+      this.#lastScan = { scan: work.scan, at: Date.now() };
       await this.#refuseOpenConflicts(work.scan);
       const ownIgnored = await ownIgnoredFiles(location, lease, work.besides);
       const warnings = [
@@ -234,8 +241,9 @@ export class Worktree {
   }
 
   /** For the pool: frees its branch. What was last captured is now the caller's to keep. */
-  retire(): Promise<void> {
+  retire({ isHandedOver = false } = {}): Promise<void> {
     return this.#inTurn(async () => {
+      if (!isHandedOver) this.#lastScan = null;
       await clearLocks(this.#location);
       await detach(this.#location, this.#lease.start.commit);
       this.#lease = { ...this.#lease, branch: null };
@@ -244,22 +252,38 @@ export class Worktree {
   }
 
   /** For the pool: snapshots whatever is kept nowhere else, before a reset or removal. */
-  saveLeftovers(): Promise<OwnWork> {
+  saveLeftovers(next?: LeaseRequest): Promise<Previous> {
     return this.#inTurn(async () => {
-      const spotless = await scanIfSpotless(this.#location, this.#lease);
-      const work = await readOwnWork(this.#location, this.#lease, spotless);
+      const known = next && (await this.#scanThatFits(next));
+      const work = await readOwnWork(this.#location, this.#lease, known);
       const { start, savedTrees } = this.#lease;
       const isSaved =
         [start.tree, ...savedTrees].includes(work.tree) &&
         (await tipsBeyond(this.#location, this.#lease, work.tree)).length === 0;
       if (!isSaved) await this.#save(work.tree, await ownTips(this.#location, this.#lease));
       await markReflog(this.#location);
-      return work;
+      return { scan: known ? null : work.scan, lease: this.#lease };
     });
+  }
+
+  /**
+   * A worktree that goes straight to a task that starts from its files is not read again. No file
+   * is then reset or removed, so an edit made in that moment stays, as one made a moment later would.
+   */
+  async #scanThatFits({ start, keep }: LeaseRequest): Promise<Scan | null> {
+    if (!this.#lastScan || Math.abs(Date.now() - this.#lastScan.at) > SCAN_GOOD_FOR_MS) return null;
+    const [location, { scan }] = [this.#location, this.#lastScan];
+    const fits =
+      scan.tree === start.tree &&
+      scan.gitlinks.length === 0 &&
+      needsNoCleaning(scan, { keep, copied: [] }) &&
+      ((await adoptDraft(location, scan.tree)) || (await hasAdopted(location, scan.tree)));
+    return fits ? scan : null;
   }
 
   async #borrow<T>(work: (before: Scan) => Promise<T>): Promise<T> {
     this.#isBorrowed = true;
+    this.#lastScan = null;
     try {
       return await work(await this.#inTurn(() => this.#markUndoPoint()));
     } finally {
@@ -284,7 +308,9 @@ export class Worktree {
   }
 
   async #undo(tree: string): Promise<void> {
-    await this.#update(await undo(this.#location, this.#lease, tree));
+    const { scan, changes } = await undo(this.#location, this.#lease, tree);
+    this.#lastScan = scan && { scan, at: Date.now() };
+    await this.#update(changes);
   }
 
   async #refuseOpenConflicts(scan: Scan): Promise<void> {
