@@ -90,7 +90,7 @@ async function talkTo(
   throw new Problem(
     'fetch-failed',
     `${remote} could not be read, so nothing was published: ${lastWordsOf(output)}`,
-    `Plait cannot ask for a password. Make \`git ls-remote ${shellWord(remote)}\` work without one.`,
+    `Make sure that \`git ls-remote ${shellWord(remote)}\` works, and asks for no password.`,
   );
 }
 

@@ -55,11 +55,11 @@ const PULL_REQUEST_WORDS = {
 
 function publishLines(report: PublishReport): string[] {
   const { task, changed, remote, pullRequest, pullRequestAction, status } = report;
-  const what = task === INTEGRATION ? 'the result' : oneLine(task);
+  const what = task === INTEGRATION ? 'the result' : `task ${oneLine(task)}`;
   const [branch, commit] = [oneLine(report.branch), report.commit.slice(0, 10)];
   const only = task === INTEGRATION ? [] : ['--task', task];
   const lines = [
-    changed ? `Published ${what} on ${branch}, at ${commit}.` : `${branch} has ${what} already.`,
+    changed ? `Published ${what} on ${branch}, at ${commit}.` : `${branch} is up to date.`,
     remote === null
       ? `It is not pushed. ${plaitCommand('publish', status.workflow, ...only, '--push')} does that.`
       : `It is pushed to ${oneLine(remote)}.`,

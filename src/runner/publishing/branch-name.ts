@@ -29,7 +29,11 @@ function generatedName({ header }: Run, task: string): string {
 export async function useAnotherBranch(publishing: Publishing): Promise<string> {
   const { repository, run, task, branch: refused } = publishing;
   const name = generatedName(run, task);
-  for (let number = 1; ; number++) {
+  // The earlier numbers may be taken on the remote, where this does not look.
+  const tried = refused.startsWith(`${name}-`)
+    ? /^\d{1,6}$/.exec(refused.slice(name.length + 1))
+    : null;
+  for (let number = Number(tried?.[0] ?? 1); ; number++) {
     const branch = number === 1 ? name : `${name}-${number}`;
     if (branch === refused || (await branchTip(repository, branch)) !== null) continue;
     return `Use another branch, as with ${publishCommand({ ...publishing, branch })}.`;
