@@ -40,7 +40,7 @@ export async function decideOn<D extends TaskDecision>(
   request: Params<'skip'> & { onUpstreamChange?: UpstreamPolicy },
   decision: D,
   /** It may add to the decision. */
-  prepare?: (controller: RunController) => Promise<Partial<D> | void>,
+  prepare?: (controller: RunController) => Promise<Partial<D>> | Promise<void>,
 ): Promise<RunStatus> {
   const { task, caller, result } = request;
   const controller = requireRun(runs, request);
