@@ -1,6 +1,7 @@
 import type { Rev } from '../common/revisions';
 import type { TaskStateView } from '../protocol/status';
 import type { UpstreamPolicy } from '../workflow/model';
+import { AssessmentCache } from './assessment-cache';
 import {
   activityOf,
   attemptOf,
@@ -68,11 +69,21 @@ const NEEDS = {
 
 /** A task that is no longer planned has no upstream, and so waits for ever. */
 export function assess(run: Run, id: string): Assessment {
-  return assessmentsOf(run).get(id) ?? withoutInputs(taskOf(run, id));
+  return cacheOf(run).assessments.get(id) ?? withoutInputs(taskOf(run, id));
 }
 
 export function isPlanned(run: Run, id: string): boolean {
-  return assessmentsOf(run).has(id);
+  return cacheOf(run).assessments.has(id);
+}
+
+/** The tasks that are neither done nor waiting for their upstream, longest chain first. */
+export function unsettledTasksOf(run: Run): Iterable<string> {
+  return cacheOf(run).unsettled;
+}
+
+/** Each task, once for each time that it was assessed. A new plan begins a new list. */
+export function assessmentLogOf(run: Run): readonly string[] {
+  return cacheOf(run).log;
 }
 
 /** The state that a task has whatever its upstream does. Null if it is idle and needs nobody. */
@@ -203,42 +214,20 @@ function progressOf(task: Task, baseline: Rev | null): AttemptProgress {
   }
 }
 
-interface AssessmentCache extends Pick<Run, 'order' | 'revision'> {
-  assessments: Map<string, Assessment>;
-  /** The record that each assessment was made from. */
-  records: Map<string, Task>;
-}
+const caches = new WeakMap<Run, AssessmentCache<Assessment>>();
 
-const caches = new WeakMap<Run, AssessmentCache>();
-
-/** An assessment that has not changed since the last call is the same object. */
-function assessmentsOf(run: Run): ReadonlyMap<string, Assessment> {
+function cacheOf(run: Run): AssessmentCache<Assessment> {
   let cache = caches.get(run);
-  if (cache?.order !== run.order) {
-    cache = { order: run.order, revision: -1, assessments: new Map(), records: new Map() };
-    caches.set(run, cache);
-  }
-  if (cache.revision !== run.revision) refresh(run, cache);
-  return cache.assessments;
+  if (cache?.order !== run.order) caches.set(run, (cache = new AssessmentCache(run, RULES)));
+  cache.refresh();
+  return cache;
 }
 
-function refresh(run: Run, cache: AssessmentCache): void {
-  const { assessments, records } = cache;
-  const changed = new Set<string>();
-  const hasChanged = (id: string): boolean => changed.has(id);
-  for (const id of run.order.dependenciesFirst) {
-    const task = taskOf(run, id);
-    // A conflict belongs to the run, and closes without a change to those who wait for it.
-    const metConflict = task.merge.last !== null && 'conflict' in task.merge.last;
-    const unchanged = records.get(id) === task && !task.spec.dependencies.some(hasChanged);
-    if (unchanged && !metConflict) continue;
-    const assessment = assessTask(run, task, assessments);
-    if (differsDownstream(assessments.get(id), assessment)) changed.add(id);
-    assessments.set(id, assessment);
-    records.set(id, task);
-  }
-  cache.revision = run.revision;
-}
+const RULES = {
+  assess: assessTask,
+  differsDownstream,
+  isUnsettled: ({ need }: Assessment): boolean => need !== 'upstream' && need !== 'nothing',
+};
 
 function differsDownstream(before: Assessment | undefined, after: Assessment): boolean {
   return (

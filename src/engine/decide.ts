@@ -67,13 +67,13 @@ export function decide(
   switch (decision.kind) {
     case 'resume':
       return [...events, stepStarted(task, 'interactive')];
-    case 'accept':
-      return [
-        ...events,
-        ...goOn(task, ({ phase: { result } }) => [
-          phaseChanged({ kind: 'capturing', result, why: 'accept' }),
-        ]),
-      ];
+    case 'accept': {
+      const accepting = goOn(task, ({ phase: { result } }) => [
+        phaseChanged({ kind: 'capturing', result, why: 'accept' }),
+      ]);
+      // Taking a result starts nothing, so it waits for no slot.
+      return [...events, ...accepting, stepStarted(task, 'capture')];
+    }
     case 'revise':
       events.push(
         ...branchMoved(task, decision.edited?.taken ?? null),

@@ -19,6 +19,8 @@ export interface Run {
   readonly header: RunHeader;
   /** Counts the events, so that what is derived from a run can be cached. */
   revision: number;
+  /** Each task whose record has changed, once per change, so that a cache need not look at all. */
+  changedTasks: string[];
   settings: RunSettings;
   order: TaskOrder;
   /** Removed tasks stay here, so that their results are still current if they come back. */

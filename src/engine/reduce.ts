@@ -24,6 +24,7 @@ export function createRun(header: RunHeader): Run {
   return {
     header,
     revision: 0,
+    changedTasks: [],
     settings: {
       file: '',
       maxConcurrency: null,
@@ -84,9 +85,8 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
       break;
     case 'base-advanced':
       run.base = event.base;
-      for (const [id, task] of run.tasks) {
-        run.tasks.set(id, { ...task, base: baseFor(run, task.spec) });
-      }
+      for (const task of run.tasks.values())
+        update(run, { ...task, base: baseFor(run, task.spec) }, at);
       break;
     case 'base-branch-changed':
       run.baseBranch = event.branch;
@@ -111,6 +111,7 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
 export function simulate(run: Run, events: readonly RunEvent[]): Run {
   const copy = {
     ...run,
+    changedTasks: [...run.changedTasks],
     tasks: new Map(run.tasks),
     active: new Set(run.active),
     merges: new Map(run.merges),
@@ -339,6 +340,7 @@ function newTask(spec: TaskSpec, base: Rev): Task {
 function update(run: Run, task: Task, at: number): void {
   const { id } = task.spec;
   run.tasks.set(id, withTimeline(run, task, at));
+  run.changedTasks.push(id);
   const atRest = activityOf(task).kind === 'idle' && attemptOf(task)?.phase.kind !== 'abandoned';
   if (atRest) run.active.delete(id);
   else run.active.add(id);

@@ -1,6 +1,6 @@
 import { checkCommandsOf } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
-import { assess, isPlanned } from './assess';
+import { assess, isPlanned, unsettledTasksOf } from './assess';
 import { abandoned, activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
 import {
   activeTasksOf,
@@ -133,12 +133,12 @@ function startReady(run: Run, input: SchedulerInput): RunEvent[] {
   let slots = (run.settings.maxConcurrency ?? Infinity) - running.length;
 
   const events: RunEvent[] = [];
-  for (const id of run.order.longestChainFirst) {
+  for (const id of unsettledTasksOf(run)) {
+    if (slots <= 0) break;
     if (run.active.has(id)) continue;
     const task = taskOf(run, id);
     const step = nextStep(run, task);
     if (!step || blockerOf(run, task, step, input)) continue;
-    if (slots <= 0 && !(step === 'capture' && isBeingAccepted(task))) continue;
     slots--;
     events.push(...begin(run, task, step));
     // Other tasks that wait for this conflict must first see that it is taken.

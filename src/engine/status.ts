@@ -8,7 +8,8 @@ import {
   type TaskStateView,
   type TaskStatus,
 } from '../protocol/status';
-import { assess, isPlanned, ownStateOf, resolutionsOf, type Assessment } from './assess';
+import { assess, assessmentLogOf, isPlanned, ownStateOf, resolutionsOf } from './assess';
+import { positionsIn } from './assessment-cache';
 import {
   activeTasksOf,
   activityOf,
@@ -20,6 +21,7 @@ import {
   publicationOf,
   runningStepOf,
   taskOf,
+  type AgentSession,
   type Run,
   type Task,
 } from './model';
@@ -29,13 +31,9 @@ import { concernWith, overrideOf } from './verdicts';
 /** The run as clients see it. A task that has not changed since the last call is the same object. */
 export function statusOf(run: Run, input: SchedulerInput): RunStatus {
   const { workflow, runNumber, executionMode, startedAt } = run.header;
-  // While the run is calm, only a task's own record and assessment can change its status.
-  const isCalm = !run.hold && !run.closed && run.conflicts.size === 0 && input.limits.size === 0;
-  const context = isCalm ? run.selection : Symbol('not calm');
-  const report = (task: Task): TaskStatus => cachedStatus(run, task, input, context);
-  const tasks = run.order.file.slice(0, -1).map((id) => report(taskOf(run, id)));
-  const integration = report(finalTaskOf(run));
-  const all = [...tasks, integration];
+  const all = taskStatusesOf(run, input);
+  const [tasks, integration] = [all.slice(0, -1), all.at(-1)];
+  if (!integration) throw new Error('The run has no plan.');
   const state = runStateOf(run, all);
   return {
     workflow,
@@ -48,7 +46,7 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
     baseBranch: run.baseBranch,
     ...(run.landing && { landing: run.landing }),
     startedAt: new Date(startedAt).toISOString(),
-    usage: totalOf([...all.map(({ usage }) => usage), ...removedTasksOf(run).map(usageOf)]),
+    usage: addUsage(totalOf(all), totalOf(removedTasksOf(run).flatMap(sessionsOf))),
     integration,
     tasks,
   };
@@ -76,7 +74,7 @@ export function hasTerminal(task: Task): boolean {
   }
 }
 
-function runStateOf(run: Run, tasks: TaskStatus[]): RunState {
+function runStateOf(run: Run, tasks: readonly TaskStatus[]): RunState {
   if (run.closed) return run.closed;
   const has = (state: TaskStatus['state']): boolean => tasks.some((task) => task.state === state);
   // Skipped and removed tasks show nothing while their work is being put away.
@@ -205,7 +203,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     revisions: revisionsOf(task),
     lastMessage: sessions.findLast(({ lastMessage }) => lastMessage !== null)?.lastMessage ?? null,
     checkOutput: attempt?.checkOutput ?? null,
-    usage: usageOf(task),
+    usage: totalOf(sessionsOf(task)),
     workedMs: timeline.workedMs,
     workingSince: span?.state === 'running' && span.to === null ? span.from : null,
   };
@@ -229,36 +227,54 @@ function removedTasksOf(run: Run): Task[] {
   return [...run.tasks.values()].filter(({ spec }) => !isPlanned(run, spec.id));
 }
 
-function usageOf({ merge, attempts }: Task): Usage {
-  const sessions = [merge, ...attempts].flatMap(({ sessions }) => sessions);
-  return totalOf(sessions.map(({ usage }) => usage));
+function sessionsOf({ merge, attempts }: Task): AgentSession[] {
+  return [merge, ...attempts].flatMap(({ sessions }) => sessions);
 }
 
-function totalOf(parts: Usage[]): Usage {
-  return parts.reduce((sum, part) => (part === NO_USAGE ? sum : addUsage(sum, part)), NO_USAGE);
+function totalOf(parts: readonly { usage: Usage }[]): Usage {
+  return parts.reduce(
+    (sum, { usage }) => (usage === NO_USAGE ? sum : addUsage(sum, usage)),
+    NO_USAGE,
+  );
 }
 
-interface CachedStatus {
-  status: TaskStatus;
-  assessment: Assessment;
+/** The statuses of a run's tasks, for as long as its plan lasts. */
+interface StatusList {
+  statuses: TaskStatus[];
+  positions: ReadonlyMap<string, number>;
+  /** How much of the assessment log it has seen. */
+  seen: number;
   context: unknown;
-  /** All that the status was made from, besides the task's record. */
-  sources: unknown[];
 }
 
-const cache = new WeakMap<Task, CachedStatus>();
+const lists = new WeakMap<readonly string[], StatusList>();
 
-function cachedStatus(run: Run, task: Task, input: SchedulerInput, context: unknown): TaskStatus {
-  const assessment = assess(run, task.spec.id);
-  const last = cache.get(task);
-  if (last?.assessment === assessment && last.context === context) return last.status;
+/** In file order. The next call changes the list. */
+function taskStatusesOf(run: Run, input: SchedulerInput): readonly TaskStatus[] {
+  const [log, { file }] = [assessmentLogOf(run), run.order];
+  // While the run is calm, only a task's own record and assessment can change its status.
+  const isCalm = !run.hold && !run.closed && run.conflicts.size === 0 && input.limits.size === 0;
+  const context = isCalm ? run.selection : Symbol('not calm');
+  const last = lists.get(log);
+  const { statuses, positions } = last ?? { statuses: [], positions: positionsIn(file) };
+  for (const id of last?.context === context ? log.slice(last.seen) : file) {
+    statuses[positions.get(id) ?? 0] = cachedStatus(run, taskOf(run, id), input);
+  }
+  lists.set(log, { statuses, positions, seen: log.length, context });
+  return statuses;
+}
 
+/** `sources` is all that a status was made from, besides the task's record. */
+const cache = new WeakMap<Task, { status: TaskStatus; sources: unknown[] }>();
+
+function cachedStatus(run: Run, task: Task, input: SchedulerInput): TaskStatus {
   const explained = stateOf(run, task, input);
   const { state, reason, message, resumeAt } = explained;
-  const baseline = assessment.baseline?.commit;
+  const baseline = assess(run, task.spec.id).baseline?.commit;
   const sources = [state, reason, message, resumeAt, baseline, conflictOf(run, task), run.closed];
-  const unchanged = last?.sources.every((source, i) => source === sources[i]);
-  const status = last && unchanged ? last.status : taskStatusOf(run, task, explained);
-  cache.set(task, { status, assessment, context, sources });
+  const last = cache.get(task);
+  if (last?.sources.every((source, i) => source === sources[i])) return last.status;
+  const status = taskStatusOf(run, task, explained);
+  cache.set(task, { status, sources });
   return status;
 }

@@ -1,10 +1,11 @@
 import type { Socket } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { asExpected, explain, Problem } from '../../common/problem';
 import { VERSION } from '../../common/version';
 import type { RunChange } from '../../protocol/replies';
 import { requestSchemas, type Method } from '../../protocol/requests';
-import type { RunStatus } from '../../protocol/status';
+import type { RunStatus, TaskStatus } from '../../protocol/status';
 import { encodeProblem, speakOver } from '../../protocol/wire';
 import { logError } from '../log';
 import type { Runs } from '../runs';
@@ -89,20 +90,18 @@ function asProblem(error: unknown): Problem {
 
 /** What a client that knows `before` needs to know `after`. Null if that is nothing. */
 function changeBetween(before: RunStatus | undefined, after: RunStatus): RunChange | null {
-  const sameTasks =
-    before?.runNumber === after.runNumber &&
-    before.tasks.length === after.tasks.length &&
-    before.tasks.every(({ id }, i) => id === after.tasks[i]?.id);
-  if (!sameTasks) return { ...after, order: after.tasks.map(({ id }) => id) };
+  const whole = (): RunChange => ({ ...after, order: after.tasks.map(({ id }) => id) });
+  if (before?.runNumber !== after.runNumber || before.tasks.length !== after.tasks.length)
+    return whole();
 
-  const tasks = after.tasks.filter((task, i) => task !== before.tasks[i]);
-  const unchanged =
-    tasks.length === 0 &&
-    before.state === after.state &&
-    before.hold === after.hold &&
-    before.problem === after.problem &&
-    before.baseBranch === after.baseBranch &&
-    before.landingCheck === after.landingCheck &&
-    before.integration === after.integration;
-  return unchanged ? null : { ...after, tasks };
+  // This runs at each event, so it does not even look into the tasks that are the same object.
+  const tasks: TaskStatus[] = [];
+  for (let i = 0; i < after.tasks.length; i++) {
+    const [was, task] = [before.tasks[i], after.tasks[i]];
+    if (!task || task === was) continue;
+    if (task.id !== was?.id) return whole();
+    tasks.push(task);
+  }
+  const change = { ...after, tasks };
+  return isDeepStrictEqual(change, { ...before, tasks: [] }) ? null : change;
 }
