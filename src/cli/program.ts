@@ -16,6 +16,7 @@ const load = {
   inspect: () => import('./commands/inspect'),
   board: () => import('./commands/board'),
   steer: () => import('./commands/steer'),
+  land: () => import('./commands/land'),
   publish: () => import('./commands/publish'),
   upkeep: () => import('./commands/upkeep'),
 };
@@ -113,9 +114,11 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   );
   command(
     'diff <workflow> [task]',
-    "a task's changes, or the whole run's",
+    "a task's changes, or the run's so far",
     async () => (await load.inspect()).diff,
-  ).addOption(earlierRun());
+  )
+    .option('--stat', 'only the files, and how many lines changed')
+    .addOption(earlierRun());
 
   program.commandsGroup('Deciding:');
   command(
@@ -157,13 +160,32 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
     .option('--onto <branch>', 'move the run to another branch')
     .option('--advance', "also start the tasks that have not started from the branch's tip")
     .addOption(upstreamPolicy());
-  command('land <workflow>', 'merge into the current branch', async () => (await load.steer()).land)
+  command('land <workflow>', 'merge into the current branch', async () => (await load.land()).land)
+    .option('--task <id...>', 'only these tasks and their upstream; the run goes on')
+    .addOption(
+      new Option('--accepted', 'only the tasks that are accepted so far').conflicts('task'),
+    )
     .addOption(new Option('--squash', 'as one commit').conflicts('mark'))
+    .addOption(
+      new Option('--linear', 'as one commit per task, with no merge').conflicts(['squash', 'mark']),
+    )
+    .addOption(
+      new Option(
+        '-m, --message <text>',
+        'the message of the merge or the squashed commit',
+      ).conflicts(['linear', 'mark']),
+    )
     .option('--mark', 'only record that it has landed elsewhere')
-    .option('--no-check', 'do not repeat finalCheck if the branch has moved')
+    .option('--no-check', 'do not run finalCheck on what would land')
     .addOption(onlyCommit())
     .addOption(
-      new Option('--undo', 'take back the last landing').conflicts(['squash', 'mark', 'commit']),
+      new Option('--undo', 'take back the last landing').conflicts([
+        'squash',
+        'linear',
+        'message',
+        'mark',
+        'commit',
+      ]),
     );
   command(
     'publish <workflow>',

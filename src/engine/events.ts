@@ -10,6 +10,7 @@ import {
   ownerOf,
   type Activity,
   type Attempt,
+  type LandedTasks,
   type MergeInput,
   type MergeOutcome,
   type OpenConflict,
@@ -40,6 +41,9 @@ export type RunEvent =
   | { type: 'base-advanced'; base: Rev }
   | { type: 'landed'; landing?: Landing }
   | { type: 'landing-undone' }
+  | { type: 'tasks-landed'; landed: LandedTasks }
+  /** `index` is its place among the run's `taskLandings`. */
+  | { type: 'task-landing-undone'; index: number }
   | { type: 'discarded' }
   | ({ task: string } & TaskChange)
   | ({ task: string; attempt: null } & OwnerChange)

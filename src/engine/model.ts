@@ -11,6 +11,7 @@ import type {
   RunningReason,
   Span,
   StopReason,
+  TaskLanding,
 } from '../protocol/status';
 import type { AgentChoice, AgentName, UpstreamPolicy } from '../workflow/model';
 
@@ -43,6 +44,20 @@ export interface Run {
   closed: RunEnd | null;
   /** How it has landed. Journal format 1 did not record that. */
   landing: Landing | null;
+  /** Oldest first. Replaced whole on each change. */
+  taskLandings: readonly LandedTasks[];
+}
+
+/** Results that reached a branch while the run was open. */
+export interface LandedTasks {
+  /** Null if they got there without `land`. */
+  landing: TaskLanding | null;
+  /** The run's commit that has them all. */
+  source: string;
+  /** With those of their upstream. */
+  results: (Rev & { task: string })[];
+  /** A commit of the branch that has their changes. A mark may know none. */
+  heldBy: string | null;
 }
 
 /** The ids of the planned tasks. */

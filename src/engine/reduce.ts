@@ -46,6 +46,7 @@ export function createRun(header: RunHeader): Run {
     baseBranch: header.base.branch,
     closed: null,
     landing: null,
+    taskLandings: [],
   };
 }
 
@@ -97,6 +98,12 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
       break;
     case 'discarded':
       run.closed = 'discarded';
+      break;
+    case 'tasks-landed':
+      run.taskLandings = [...run.taskLandings, event.landed];
+      break;
+    case 'task-landing-undone':
+      run.taskLandings = run.taskLandings.toSpliced(event.index, 1);
       break;
     case 'landing-undone':
       run.closed = null;

@@ -2,6 +2,7 @@ import type { Environment } from '../common/environment';
 import type { Rev } from '../common/revisions';
 import type { Repository } from './repository';
 import { git, gitList } from './run-git';
+import { LANDING_TRAILER, MERGE_TRAILER, TASK_TRAILER, UNNAMED_MERGE } from './trailers';
 
 interface NewCommit {
   tree: string;
@@ -60,10 +61,18 @@ export async function commitsBelowResults(
   base: string,
 ): Promise<string[]> {
   if (results.length === 0) return [];
-  const own = ['--grep=^Plait-Task: ', '--grep=^Merge [0-9a-f]{8} and [0-9a-f]{8}$'];
-  const args = ['rev-list', '--parents', '--extended-regexp', '--invert-grep', ...own, '--stdin'];
   const input = `${[...results, `^${base}`].join('\n')}\n`;
-  const commits = (await gitList(checkout, args, { input })).map((line) => line.split(' '));
+  const list = (...filter: string[]): Promise<string[]> =>
+    gitList(checkout, ['rev-list', '--parents', '--extended-regexp', ...filter, '--stdin'], {
+      input,
+    });
+  const own = [`--grep=^(${TASK_TRAILER}|${MERGE_TRAILER}): `, `--grep=${UNNAMED_MERGE}`];
+  // The commits of a linear landing name their tasks, but belong to the branch.
+  const lines = [
+    ...(await list('--invert-grep', ...own)),
+    ...(await list(`--grep=^${LANDING_TRAILER}: `)),
+  ];
+  const commits = [...new Set(lines)].map((line) => line.split(' '));
   const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
   return commits.flatMap(([id = '']) => (parents.has(id) ? [] : id));
 }

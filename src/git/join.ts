@@ -1,17 +1,26 @@
-import { createHash } from 'node:crypto';
 import type { Conflict, Merge, Rev } from '../common/revisions';
-import { nullUnlessCancelled } from './cancel';
 import { commitTree, helperCommit } from './commits';
-import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
+import type { MergeNames } from './merge-names';
+import { applyChanges } from './merge-tree';
+import {
+  conflictOf,
+  narrow,
+  plainTrial,
+  tryMerge,
+  withParents,
+  type MergeTrial,
+  type Overlaps,
+} from './merge-trial';
 import type { Repository } from './repository';
 import { isAncestor, listRevs, resolveBase } from './revisions';
 import { git, gitAgrees } from './run-git';
 
 /** What a run knows of the merges made so far. */
-export interface MergeMemory {
+export interface MergeMemory extends Overlaps {
   merge(key: string): Merge | undefined;
   rememberMerge(key: string, merge: Merge): Promise<void>;
   resolvedTree(conflictKey: string): string | undefined;
+  names: MergeNames;
 }
 
 export type Joined = Merge | { conflict: Conflict };
@@ -33,6 +42,33 @@ export async function joinCommits(
     joined = await andThen(joined, (merged) => merger.mergeNarrowing(merged, next));
   }
   return joined;
+}
+
+/** For showing or splitting up a run's work: a conflict that has no resolution gets the tree from `settle`. */
+export async function joinAnyway(
+  repository: Repository,
+  inputs: string[],
+  memory: MergeMemory,
+  settle: (trial: MergeTrial) => Promise<string>,
+): Promise<Rev> {
+  const [first, ...rest] = await withoutAncestors(repository, [...new Set(inputs)]);
+  if (!first) throw new Error('A join needs at least one commit.');
+  const merger = new Merger(repository, memory);
+  let all = first;
+  for (const next of rest) {
+    const joined = await merger.mergeNarrowing(all, next);
+    if ('merged' in joined) {
+      all = joined.merged;
+      continue;
+    }
+    const tree = await settle(await tryMerge(repository, all, next, memory));
+    const [parents, message] = [
+      [all.commit, next.commit],
+      await memory.names.ofMerge(all.commit, next.commit),
+    ];
+    all = { tree, commit: await helperCommit(repository, { tree, parents, message }) };
+  }
+  return all;
 }
 
 /** Goes on from a merge, unless it has met a conflict. */
@@ -74,35 +110,57 @@ export async function carryEdit(
     commit: await helperCommit(repository, { tree, parents: [edit.from], message }),
     tree,
   });
-  const trial = await tryMerge(
+  const trial = await plainTrial(
     repository,
     await onFrom(onto.tree, 'The new results of the tasks'),
     await onFrom(editTree, 'The edits made on the integration branch'),
   );
   const commit = onlyAdds
-    ? mergeOf(onto.commit, edit.to)
+    ? { parents: [onto.commit, edit.to], message: await memory.names.ofEdit(onto.commit) }
     : { parents: [edit.to], message: 'Add the new results of the tasks' };
   return new Merger(repository, memory).conclude(trial, key, commit);
+}
+
+interface NewBase {
+  from: string[];
+  to: string;
+  /** The run's own changes that `from` has, because they had landed, and that `to` lacks. */
+  lost: { before: string; commit: string }[];
+  message: string;
 }
 
 /** What `own` adds to the commits `from`, as one commit on `to` and without their history. */
 export async function carryOnto(
   repository: Repository,
   own: Rev,
-  { from, to, message }: { from: string[]; to: string; message: string },
+  { from, to, lost, message }: NewBase,
   memory: MergeMemory,
 ): Promise<Joined> {
   const key = `${from.join('+')}..${own.commit}>>${to}`;
   const known = memory.merge(key);
   if (known) return known;
-  const { tree } = await resolveBase(repository, to);
-  const commit = await helperCommit(repository, { tree, parents: from, message: 'The new base' });
-  const trial = await tryMerge(repository, own, { commit, tree });
-  return new Merger(repository, memory).conclude(trial, key, { parents: [to], message });
-}
+  const [merger, commit] = [new Merger(repository, memory), { parents: [to], message }];
+  const tip = await resolveBase(repository, to);
+  const overlap = await memory.overlap(own, tip);
+  const ancestors = overlap?.ancestors ?? [];
 
-function mergeOf(...parents: string[]): { parents: string[]; message: string } {
-  return { parents, message: `Merge ${parents.map((parent) => parent.slice(0, 8)).join(' and ')}` };
+  let joined = unmerged(overlap?.right ?? tip);
+  for (const landing of lost) {
+    joined = await andThen(joined, async (onto) => {
+      const before = await resolveBase(repository, landing.before);
+      const { tree } = await resolveBase(repository, landing.commit);
+      const merge = await applyChanges(repository, { from: before.tree, to: tree }, onto.tree);
+      const left = { commit: merge.left, tree: onto.tree };
+      const trial = { left, right: { commit: merge.right, tree }, merge };
+      return merger.conclude(trial, `${landing.commit}>${onto.commit}`, commit);
+    });
+  }
+  return andThen(joined, async ({ tree }) => {
+    const parents = [...new Set([...from, ...ancestors])];
+    const base = await helperCommit(repository, { tree, parents, message: 'The new base' });
+    const ours = overlap ? await withParents(repository, overlap.left, ancestors) : own;
+    return merger.conclude(await plainTrial(repository, ours, { commit: base, tree }), key, commit);
+  });
 }
 
 async function withoutAncestors(repository: Repository, commits: string[]): Promise<Rev[]> {
@@ -127,10 +185,10 @@ class Merger {
   async mergeNarrowing(left: Rev, right: Rev): Promise<Joined> {
     const known = this.#memory.merge(pairKey(left, right));
     if (known) return known;
-    const trial = await tryMerge(this.#repository, left, right);
+    const trial = await tryMerge(this.#repository, left, right, this.#memory);
     if (trial.merge.clean) return this.conclude(trial);
 
-    const core = await narrow(this.#repository, trial);
+    const core = await narrow(this.#repository, trial, this.#memory);
     let joined = await this.#merge(core.left, core.right);
     if (core.left.commit !== left.commit) {
       joined = await andThen(joined, (merged) => this.#merge(left, merged));
@@ -145,7 +203,7 @@ class Merger {
   async conclude(
     trial: MergeTrial,
     key = pairKey(trial.left, trial.right),
-    commit = mergeOf(trial.left.commit, trial.right.commit),
+    commit?: { parents: string[]; message: string },
   ): Promise<Joined> {
     let { tree } = trial.merge;
     const resolutions: string[] = [];
@@ -156,13 +214,16 @@ class Merger {
       tree = resolved;
       resolutions.push(conflict.key);
     }
-    const merged = await commitTree(this.#repository, { tree, ...commit });
+    const [{ names }, left, right] = [this.#memory, trial.left.commit, trial.right.commit];
+    const made = commit ?? { parents: [left, right], message: await names.ofMerge(left, right) };
+    const merged = await commitTree(this.#repository, { tree, ...made });
+    names.remember(merged.commit, made.message);
     return this.#remember(key, { merged, resolutions });
   }
 
   async #merge(left: Rev, right: Rev): Promise<Joined> {
     const known = this.#memory.merge(pairKey(left, right));
-    return known ?? this.conclude(await tryMerge(this.#repository, left, right));
+    return known ?? this.conclude(await tryMerge(this.#repository, left, right, this.#memory));
   }
 
   /** Another join may have made the same merge meanwhile. The first one counts. */
@@ -175,66 +236,4 @@ class Merger {
   #exists(object: string): Promise<boolean> {
     return gitAgrees(this.#repository.checkout, ['cat-file', '-e', object]);
   }
-}
-
-/** Two commits and what git made of merging them. */
-interface MergeTrial {
-  left: Rev;
-  right: Rev;
-  merge: TreeMerge;
-}
-
-/** Each trial is one merge. Past this many, a conflict is taken as it stands. */
-const NARROWING_TRIALS = 100;
-
-async function tryMerge(repository: Repository, left: Rev, right: Rev): Promise<MergeTrial> {
-  return { left, right, merge: await mergeTree(repository, left.commit, right.commit) };
-}
-
-export function conflictOf(trial: MergeTrial): Conflict {
-  const { left, right, merge } = trial;
-  const sides = [
-    [left.tree, ...stagesOf(trial, 2)].join('\0'),
-    [right.tree, ...stagesOf(trial, 3)].join('\0'),
-  ];
-  const key = createHash('sha256')
-    .update(JSON.stringify([stagesOf(trial, 1), sides.sort()]))
-    .digest('hex');
-  return { key, left: left.commit, right: right.commit, files: conflictedPaths(merge) };
-}
-
-/**
- * Steps down to the oldest commits that have the very same conflict. Joins that meet it by
- * different routes then share one resolution; two resolutions of it would conflict again.
- */
-export async function narrow(repository: Repository, trial: MergeTrial): Promise<MergeTrial> {
-  const wanted = signatureOf(trial);
-  let trials = NARROWING_TRIALS;
-
-  const stepDown = async (from: MergeTrial, side: 'left' | 'right'): Promise<MergeTrial> => {
-    const parents = await listRevs(repository, ['--no-walk'], [`${from[side].commit}^@`]);
-    for (const parent of parents) {
-      if (trials-- <= 0) break;
-      const [left, right] = side === 'left' ? [parent, from.right] : [from.left, parent];
-      // A parent from an unrelated history cannot be merged at all.
-      const trial = await tryMerge(repository, left, right).catch(nullUnlessCancelled);
-      if (trial && !trial.merge.clean && signatureOf(trial) === wanted) {
-        return stepDown(trial, side);
-      }
-    }
-    return from;
-  };
-  return stepDown(await stepDown(trial, 'left'), 'right');
-}
-
-function signatureOf(trial: MergeTrial): string {
-  return JSON.stringify([1, 2, 3].map((stage) => stagesOf(trial, stage)));
-}
-
-function stagesOf({ left, right, merge }: MergeTrial, wanted: number): string[] {
-  // A file that a folder displaces is renamed to `<path>~<commit>`.
-  const sideName = new RegExp(`~(${left.commit}|${right.commit})`);
-  return merge.stages
-    .filter(({ stage }) => stage === wanted)
-    .map(({ entry, path }) => `${entry} ${path.replace(sideName, '~')}`);
 }

@@ -10,14 +10,14 @@ import { checkoutsOn, headRef } from './checkouts';
 import { messageOf } from './commits';
 import { namesIn, statOf } from './files';
 import { refuseIfInTheWay } from './local-changes';
-import { conflictedPaths, mergeTree } from './merge-tree';
+import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
 import { isAncestor, resolveBase } from './revisions';
 import { keepingEdits, rollBack } from './roll-back';
 import { commandOf, git, gitAgrees, gitFailed, withoutInheritedGit } from './run-git';
 import { withScratch } from './scratch';
 
-// The only code that changes a user's checkout or branch.
+// All changes to a user's checkout or branch go through here.
 
 /** The branch that a checkout is on. */
 export interface Destination {
@@ -34,7 +34,7 @@ export interface PlannedMerge extends Destination {
   edited: string[];
 }
 
-interface MergeOptions {
+export interface MergeOptions {
   message: string;
   squash: boolean;
   env: Environment;
@@ -64,19 +64,19 @@ export async function planMerge(
   repository: Repository,
   destination: Destination,
   commit: string,
+  onConflict = 'Resolve that, then land again.',
 ): Promise<PlannedMerge> {
   const { branch, head } = destination;
   const merge = await mergeTree(repository, head.commit, commit);
-  if (!merge.clean) {
-    throw new Problem(
-      'land-conflict',
-      `The run conflicts with ${branch} in ${listed(conflictedPaths(merge))}.`,
-      `Resolve that on the integration branch with \`plait sync <workflow> --onto ${branch}\`, then land again.`,
-    );
-  }
+  if (!merge.clean) throw conflictWith(branch, merge, onConflict);
   await refuseIfHalfLanded(repository, head.tree, merge.tree);
   const { edited } = await refuseIfInTheWay(repository, { from: head.tree, to: merge.tree });
   return { ...destination, commit, tree: merge.tree, edited: [...edited] };
+}
+
+export function conflictWith(branch: string, merge: TreeMerge, remedy: string): Problem {
+  const cause = `The work conflicts with ${branch} in ${listed(conflictedPaths(merge))}.`;
+  return new Problem('land-conflict', cause, remedy);
 }
 
 /** A git that outlives its runner leaves the merge so if a hook then refuses it. */

@@ -1,7 +1,8 @@
 import { helperCommit } from './commits';
 import type { Repository } from './repository';
 import { gitFailed, runGit, type GitDirectory } from './run-git';
-import { checkOutRules, withScratch } from './scratch';
+import { checkOutRules, editTree, withScratch } from './scratch';
+import { treeEntries } from './trees';
 
 /** One version of a conflicted path: 1 is the common ancestor's, 2 the left's, 3 the right's. */
 interface IndexStage {
@@ -46,6 +47,22 @@ export async function applyChanges(
 
 export function conflictedPaths(merge: TreeMerge): string[] {
   return [...new Set(merge.stages.map(({ path }) => path))];
+}
+
+/** The merge's tree, with each conflicted path as the tree `settled` has it. */
+export async function settledAs(
+  repository: Repository,
+  merge: TreeMerge,
+  settled: string,
+): Promise<string> {
+  if (merge.clean) return merge.tree;
+  const entries = await treeEntries(repository.checkout, settled);
+  const absent = `0 ${'0'.repeat(merge.tree.length)}`;
+  const edits = conflictedPaths(merge).map((path): [string, string] => [
+    path,
+    entries.get(path) ?? absent,
+  ]);
+  return editTree(repository, merge.tree, edits);
 }
 
 async function mergeIn(place: GitDirectory, left: string, right: string): Promise<TreeMerge> {

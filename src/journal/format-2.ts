@@ -26,6 +26,11 @@ function kind<const Kind extends string, Shape extends z.ZodRawShape>(
   return z.object({ kind: z.literal(Array.isArray(kinds) ? kinds : [kinds]), ...shape });
 }
 
+const landing = z.discriminatedUnion('kind', [
+  kind(['merge', 'squash', 'linear'], { branch: text, before: text, commit: text }),
+  kind('mark', {}),
+]);
+
 function event<Type extends string, Shape extends z.ZodRawShape>(
   type: Type,
   shape: Shape,
@@ -160,14 +165,16 @@ const storedEvent = z.discriminatedUnion('type', [
   event('resolution-dropped', { key: text }),
   event('base-branch-changed', { branch: text }),
   event('base-advanced', { base: rev }),
-  event('landed', {
-    landing: z
-      .discriminatedUnion('kind', [
-        kind(['merge', 'squash', 'linear'], { branch: text, before: text, commit: text }),
-        kind('mark', {}),
-      ])
-      .optional(),
+  event('landed', { landing: landing.optional() }),
+  event('tasks-landed', {
+    landed: z.object({
+      landing: z.intersection(landing, z.object({ tasks: texts })).nullable(),
+      source: text,
+      results: z.array(rev.extend({ task: text })),
+      heldBy: text.nullable(),
+    }),
   }),
+  event('task-landing-undone', { index: z.int() }),
   event('landing-undone', {}),
   event('discarded', {}),
 

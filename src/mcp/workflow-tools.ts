@@ -228,10 +228,11 @@ function logPage(log: string, cursor: string | undefined): string {
 }
 
 function briefTask(task: TaskStatus): object {
-  const { id, state, reason, overridden, message, lastMessage, warnings } = task;
+  const { id, state, reason, overridden, landed, message, lastMessage, warnings } = task;
   return {
     id,
     state,
+    landed: landed || undefined,
     ...(reason !== null && { reason }),
     ...(overridden && { overridden }),
     ...(task.published && { published: task.published }),

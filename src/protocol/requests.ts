@@ -114,7 +114,12 @@ export const requestSchemas = {
     result,
   }),
   discard: ofRun.extend({ caller }),
-  undoLanding: ofRun.extend({ caller }),
+  /** The last landing, the last of each of `tasks`, or with `accepted` all landings of tasks. */
+  undoLanding: ofRun.extend({
+    caller,
+    tasks: z.array(z.string()).optional(),
+    accepted: z.boolean().optional(),
+  }),
   changes: ofRun.extend({ task: z.string().optional() }),
   compare: z.object({ from: objectId, to: objectId }),
   snapshots: ofTask,

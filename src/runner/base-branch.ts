@@ -1,4 +1,4 @@
-import { baseOf, finalTaskOf, specsOf, taskOf, type MergeInput, type Run } from '../engine/model';
+import { baseOf, finalTaskOf, taskOf, type MergeInput, type Run } from '../engine/model';
 import type { Repository } from '../git/repository';
 import { commitsBelowResults } from '../git/commits';
 import {
@@ -10,12 +10,11 @@ import {
   tipsOf,
 } from '../git/revisions';
 import type { Preview } from '../protocol/replies';
-import type { RunStatus } from '../protocol/status';
 
 // How a run relates to its base branch.
 
 /** Null if the run started from no branch, or the branch is gone. */
-async function baseTip(
+export async function baseTip(
   repository: Repository,
   { baseBranch: branch }: Run,
 ): Promise<string | null> {
@@ -23,7 +22,7 @@ async function baseTip(
 }
 
 /** The newest commit of the base branch that the run has taken in. */
-function syncedBase(run: Run): string {
+export function syncedBase(run: Run): string {
   const { extraInputs } = finalTaskOf(run).merge;
   return extraInputs.findLast(({ kind }) => kind !== 'edit')?.to ?? run.base.commit;
 }
@@ -37,14 +36,7 @@ export async function baseCommitsOf(
   run: Run,
   extras: readonly MergeInput[] = finalTaskOf(run).merge.extraInputs,
 ): Promise<string[]> {
-  const { base } = run.header;
-  // A result of an earlier run stands on that run's base.
-  const inherited = specsOf(run).flatMap(({ inherits }) => inherits.map(({ commit }) => commit));
-  const own = specsOf(run).map(({ id }) => baseOf(taskOf(run, id)).commit);
-  const ever = [
-    ...new Set(own),
-    ...(await commitsBelowResults(repository, inherited, base.commit)),
-  ];
+  const ever = await basesOfTasks(repository, run, run.order.file);
   let bases = [...ever];
   for (const extra of await withoutUndoneEdits(repository, extras)) {
     const { to } = extra;
@@ -60,10 +52,25 @@ export async function baseCommitsOf(
   return [...new Set(bases)];
 }
 
+/** The commits that these tasks are built on, besides each other's results. */
+export async function basesOfTasks(
+  repository: Repository,
+  run: Run,
+  ids: readonly string[],
+): Promise<string[]> {
+  const tasks = ids.map((id) => taskOf(run, id));
+  // A result of an earlier run stands on that run's base.
+  const inherited = tasks.flatMap(({ spec }) => spec.inherits.map(({ commit }) => commit));
+  return [
+    ...new Set(tasks.map((task) => baseOf(task).commit)),
+    ...(await commitsBelowResults(repository, inherited, run.header.base.commit)),
+  ];
+}
+
 /** The tips of the base branch, past or present, that a person has merged in or rebased onto. */
 async function takenInByHand(
   repository: Repository,
-  { header, baseBranch }: Run,
+  { header, baseBranch, taskLandings }: Run,
   { from, to }: { from: string; to: string },
 ): Promise<string[]> {
   const branches = new Set([header.base.branch ?? [], baseBranch ?? []].flat());
@@ -71,11 +78,15 @@ async function takenInByHand(
   const added = (await listRevs(repository, [], [to, `^${from}`])).filter(({ commit }) =>
     tips.has(commit),
   );
+  const landed = taskLandings.flatMap(({ heldBy }) => heldBy ?? []);
+  const notOwn = [header.base.commit, ...landed].map((commit) => `^${commit}`);
   const taken: string[] = [];
   for (const { commit } of added) {
     // The base branch may also have been on the run's own commits for a while.
     const own = ['--max-count=1', '--fixed-strings', `--grep=Plait-Workflow: ${header.workflow}`];
-    if ((await listRevs(repository, own, [commit, `^${header.base.commit}`])).length === 0)
+    if (
+      (await listRevs(repository, ['--ignore-missing', ...own], [commit, ...notOwn])).length === 0
+    )
       taken.push(commit);
   }
   return taken;
@@ -121,30 +132,4 @@ export async function baseMovement(
   if (branch === null || tip === null || tip === syncedBase(run)) return null;
   const commits = await countCommits(repository, syncedBase(run), tip);
   return commits > 0 ? { branch, commits } : null;
-}
-
-/**
- * The integration commit of each run that someone has merged into its base branch without `land`.
- * The number of git calls depends only on how many base branches there are.
- */
-export async function mergedByHand(
-  repository: Repository,
-  views: readonly { run: Run; status: RunStatus }[],
-): Promise<Map<Run, string>> {
-  const candidates = views.flatMap(({ run, status }) => {
-    const [{ commit }, branch] = [status.integration, run.baseBranch];
-    const isOpen = !run.closed && status.state !== 'running' && commit !== syncedBase(run);
-    return isOpen && commit !== null && branch !== null ? [{ run, commit, branch }] : [];
-  });
-  const merged = new Map<Run, string>();
-  const tips = await tipsOf(repository, [...new Set(candidates.map(({ branch }) => branch))]);
-  for (const [branch, tip] of tips) {
-    // A branch that has not moved since the run took it in cannot contain the run.
-    const own = candidates.filter((it) => it.branch === branch && syncedBase(it.run) !== tip);
-    if (own.length === 0) continue;
-    const commits = own.map(({ commit }) => commit);
-    const { contained } = await sortByContainment(repository, commits, tip);
-    for (const { run, commit } of own) if (contained.includes(commit)) merged.set(run, commit);
-  }
-  return merged;
 }

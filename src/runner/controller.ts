@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { Problem } from '../common/problem';
 import type { SnapshotReason } from '../common/revisions';
 import { stopRun } from '../engine/decide';
 import { onAttempt, type RunEvent } from '../engine/events';
+import { noticeLandings, withLandings, type InBaseBranch } from '../engine/landings';
 import {
   activeTasksOf,
   attemptOf,
@@ -15,7 +17,7 @@ import {
 } from '../engine/model';
 import { reduce } from '../engine/reduce';
 import { isBeingAccepted, schedule, type SchedulerInput } from '../engine/schedule';
-import { statusOf, withoutActions } from '../engine/status';
+import { statusOf } from '../engine/status';
 import { CheckoutExecutor } from '../executor/checkout';
 import type { Executor } from '../executor/executor';
 import type { RunFolder, StoredRun } from '../journal/run-folder';
@@ -66,8 +68,8 @@ export class RunController implements StepHost {
   readonly #waiters = new Set<() => void>();
   #retry: NodeJS.Timeout | undefined;
   #status: RunStatus;
-  /** The integration commit that the base branch contained when git was last asked. */
-  #inBaseBranch: string | null = null;
+  /** As of when git was last asked. */
+  #inBaseBranch: InBaseBranch = new Map();
   #landingCheck: string | null = null;
 
   constructor({ run, folder, journal }: StoredRun, services: Services, listener: RunListener) {
@@ -133,6 +135,7 @@ export class RunController implements StepHost {
 
   /** Applies a command's events, and waits until every step that they ended has wound down. */
   apply(events: RunEvent[]): Promise<RunStatus> {
+    if (events.length > 0) this.noticeLandings();
     this.commit(events);
     this.reconcile();
     return this.#settled();
@@ -198,11 +201,15 @@ export class RunController implements StepHost {
     }
   }
 
-  /** Shows the run as landed while its integration is at this commit. Nothing is recorded. */
-  showInBaseBranch(commit: string | null): void {
-    if (commit === this.#inBaseBranch) return;
-    this.#inBaseBranch = commit;
+  /** Shows tasks, or the run, as landed while these commits are their results. Nothing is recorded. */
+  showInBaseBranch(commits: InBaseBranch): void {
+    if (isDeepStrictEqual(commits, this.#inBaseBranch)) return;
+    this.#inBaseBranch = commits;
     this.reconcile();
+  }
+
+  noticeLandings(): void {
+    this.commit(noticeLandings(this.run, this.#inBaseBranch));
   }
 
   /** Shows that the merge with this branch is being checked. Nothing is recorded. */
@@ -301,13 +308,12 @@ export class RunController implements StepHost {
 
   #shown(status: RunStatus, isBusy: boolean): RunStatus {
     const problem = this.#recorder.trouble;
-    if (isBusy || status.state === 'running') {
-      return { ...status, state: 'running', ...(problem && { problem }) };
-    }
-    const isMerged = this.#inBaseBranch && this.#inBaseBranch === status.integration.commit;
-    const isLanded = isMerged && !activeTasksOf(this.run).some(isLive);
-    if (isLanded) return { ...withoutActions(status), state: 'landed' };
-    return this.#landingCheck === null ? status : { ...status, landingCheck: this.#landingCheck };
+    const isRunning = isBusy || status.state === 'running';
+    const own: RunStatus = isRunning
+      ? { ...status, state: 'running', ...(problem && { problem }) }
+      : status;
+    const shown = withLandings(this.run, own, this.#inBaseBranch);
+    return this.#landingCheck === null ? shown : { ...shown, landingCheck: this.#landingCheck };
   }
 
   async #settled(): Promise<RunStatus> {

@@ -3,6 +3,7 @@ import { authorsOf } from '../engine/steps';
 import { messageOf } from '../git/commits';
 import type { Repository } from '../git/repository';
 import { commitsTouching } from '../git/revisions';
+import { isOwnMerge } from '../git/trailers';
 import type { TaskSpec } from '../plan/spec';
 
 /** What a commit set out to do: the task that made it, or else its message. */
@@ -37,7 +38,7 @@ export async function purposesOf(
       const tasks = results.flatMap((result) => authors.get(result) ?? []);
       if (tasks.length > 0) return tasks;
     }
-    return /^Merge [0-9a-f]{8} and /.test(message) ? [] : [message];
+    return isOwnMerge(message) ? [] : [message];
   };
 
   const purposes: Purpose[] = [];

@@ -24,6 +24,8 @@ import { snapshotCommit } from '../git/snapshots';
 import { runPrefix, taskPrefix } from '../plan/names';
 import type { TaskSpec } from '../plan/spec';
 import { baseCommitsOf, withoutUndoneEdits } from './base-branch';
+import { lostLandings } from './landed-ancestors';
+import { mergeMemoryOf } from './merge-memory';
 
 /** Where a run keeps its tasks' results, wherever those tasks ran. */
 export interface ResultStore {
@@ -147,28 +149,21 @@ export class GitResults implements ResultStore {
         if (extra.kind === 'sync')
           return joinCommits(repository, [merged.commit, extra.to], memory);
         const from = await baseCommitsOf(repository, run, extras.slice(0, at));
-        return carryOnto(
-          repository,
-          merged,
-          { from, to: extra.to, message: runMessage(run) },
-          memory,
-        );
+        const lost = await lostLandings(repository, run, from, extra.to);
+        const base = { from, to: extra.to, lost, message: runMessage(run) };
+        return carryOnto(repository, merged, base, memory);
       });
     }
     return joined;
   }
 
   #memory(signal: AbortSignal): MergeMemory {
-    const { merges, resolutions, header } = this.#run;
-    return {
-      merge: (key) => merges.get(key),
-      resolvedTree: (key) => resolutions.get(key)?.tree,
-      rememberMerge: async (key, { merged: merge, resolutions: keys }) => {
-        await keepCommit(this.#repository, runPrefix(header), merge.commit);
-        this.#record({ type: 'merged', key, merge, resolutions: keys });
-        signal.throwIfAborted();
-      },
-    };
+    const [repository, run] = [this.#repository, this.#run];
+    return mergeMemoryOf(repository, run, async (key, { merged: merge, resolutions }) => {
+      await keepCommit(repository, runPrefix(run.header), merge.commit);
+      this.#record({ type: 'merged', key, merge, resolutions });
+      signal.throwIfAborted();
+    });
   }
 }
 

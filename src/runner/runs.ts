@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Problem } from '../common/problem';
 import { safeName } from '../common/safe-name';
 import type { RunEvent } from '../engine/events';
+import { withLandings } from '../engine/landings';
 import { activeTasksOf, activityOf, type Run } from '../engine/model';
 import type { SchedulerInput } from '../engine/schedule';
 import { statusOf, withoutActions } from '../engine/status';
@@ -17,10 +18,10 @@ import type { RunHeader } from '../plan/spec';
 import { runsFolder } from '../protocol/address';
 import { notRunYet, type RunStatus } from '../protocol/status';
 import type { AgentName } from '../workflow/model';
-import { mergedByHand } from './base-branch';
 import { BoardTaskSource } from './board/source';
 import { CommandQueue } from './command-queue';
 import { RunController, type RunListener } from './controller';
+import { inBaseBranches } from './in-base-branch';
 import { logError } from './log';
 import { withCancellableGit, type Services } from './services';
 
@@ -140,12 +141,13 @@ export class Runs implements RunListener {
     });
   }
 
-  /** Their statuses, after asking git which of them their base branch contains. It records nothing. */
+  /** Their statuses, after asking git what of them their base branch has. It records nothing. */
   async statusesOf(views: RunView[]): Promise<RunStatus[]> {
-    const merged = await mergedByHand(this.services.repository, views);
+    const found = await inBaseBranches(this.services.repository, views);
     return views.map((view) => {
-      if (view instanceof RunController) view.showInBaseBranch(merged.get(view.run) ?? null);
-      else if (merged.has(view.run)) return { ...view.status, state: 'landed' };
+      const commits = found.get(view.run) ?? new Map<string, string>();
+      if (!(view instanceof RunController)) return withLandings(view.run, view.status, commits);
+      view.showInBaseBranch(commits);
       return view.status;
     });
   }

@@ -15,6 +15,7 @@ import {
   type OutputStream,
 } from '../invocation';
 import { withRun } from '../runner-session';
+import { soFarLines, statLines } from '../view/changes';
 import { oneLine } from '../view/text';
 
 interface InspectOptions extends OutputOptions {
@@ -50,7 +51,7 @@ export async function diff(
   cli: Invocation,
   nameOrPath: string,
   task: string | undefined,
-  options: InspectOptions,
+  options: InspectOptions & { stat?: boolean },
 ): Promise<number> {
   const { repository, changes } = await withRun(
     cli,
@@ -60,6 +61,11 @@ export async function diff(
       changes: await client.request('changes', { workflow, task, runNumber: options.run }),
     }),
   );
+  if (changes.soFar && !options.json) writeLines(cli.stdout, soFarLines(changes.soFar));
+  if (options.stat) {
+    answer(cli, options, changes, (paint) => statLines(changes.files, paint));
+    return EXIT.success;
+  }
   const patch = streamPatch(repository, changes, cli.env);
   const resolutions = await Promise.all(
     changes.resolutions.map(async (it) => ({

@@ -1,9 +1,9 @@
 import { EXIT, Problem } from '../../common/problem';
 import type { Params } from '../../protocol/requests';
 import type { RunStatus } from '../../protocol/status';
-import { answer, writeLines, type Invocation, type OutputOptions } from '../invocation';
+import { answer, type Invocation, type OutputOptions } from '../invocation';
 import { withRun, type RunnerSession } from '../runner-session';
-import { decisionLines, droppedLines, headline, landingLines, overrideLines } from '../view/run';
+import { decisionLines, droppedLines, headline } from '../view/run';
 
 type DecisionCommand<Options = object> = (
   cli: Invocation,
@@ -99,43 +99,6 @@ export function stop(
   return steer(cli, nameOrPath, task, options, ({ client, workflow }) =>
     client.request('stop', { workflow, task }),
   );
-}
-
-interface LandOptions extends OutputOptions {
-  squash?: boolean;
-  mark?: boolean;
-  undo?: boolean;
-  check?: boolean;
-  commit?: string;
-}
-
-export function land(cli: Invocation, nameOrPath: string, options: LandOptions): Promise<number> {
-  const { squash = false, mark = false, check, commit } = options;
-  return withRun(cli, nameOrPath, async ({ client, workflow, caller }) => {
-    if (options.undo) {
-      const status = await client.request('undoLanding', { workflow, caller });
-      answer(cli, options, status, (paint) => [
-        headline(status, paint),
-        status.state === 'landed'
-          ? 'The mark has been taken back, but its base branch still contains it.'
-          : 'Its landing has been taken back.',
-      ]);
-      return EXIT.success;
-    }
-    let told = false;
-    await client.watch((status) => {
-      if (told || status.workflow !== workflow || !status.landingCheck) return;
-      told = true;
-      writeLines(cli.stderr, landingLines(status));
-    });
-    const status = await client.request('land', { workflow, caller, squash, mark, check, commit });
-    answer(cli, options, status, (paint) => [
-      headline(status, paint),
-      ...landingLines(status),
-      ...overrideLines(status, paint),
-    ]);
-    return EXIT.success;
-  });
 }
 
 /** The run goes on in the background, so success means only that the command was taken. */

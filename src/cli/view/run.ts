@@ -14,6 +14,7 @@ import {
   type TaskState,
   type TaskStatus,
 } from '../../protocol/status';
+import { landingLines, ticketAdvice } from './landing';
 import { oneLine, type Paint, type TextStyle } from './text';
 
 const MARKS: Record<TaskState, [string, TextStyle]> = {
@@ -37,8 +38,9 @@ export function headline(
   return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${pause}${spent && ` (${spent})`}${heldUp}`;
 }
 
-function describeState({ state, reason, resumeAt, overridden }: TaskStatus): string {
-  if (overridden && state === 'accepted') return 'accepted (overridden)';
+function describeState({ state, reason, resumeAt, overridden, landed }: TaskStatus): string {
+  const notes = [overridden && 'overridden', landed && 'landed'].filter(Boolean);
+  if (state === 'accepted' && notes.length > 0) return `accepted (${notes.join(', ')})`;
   const until = resumeAt === null ? '' : ` until ${new Date(resumeAt).toLocaleTimeString()}`;
   return reason === null ? state : `${state} (${reason}${until})`;
 }
@@ -116,21 +118,6 @@ export function overrideLines(status: RunStatus, paint: Paint): string[] {
     .map((task) => `  ${paint('yellow', `${oneLine(task.id)}: ${describeWithMessage(task)}`)}`);
 }
 
-/** Where the run has landed, or what its landing is waiting for. */
-export function landingLines({ landing, landingCheck }: RunStatus): string[] {
-  if (landingCheck) {
-    return [
-      `${oneLine(landingCheck)} has moved since finalCheck passed, so it runs on the merge first.`,
-    ];
-  }
-  if (!landing) return [];
-  if (landing.kind === 'mark') return ['It is marked as landed. No branch was changed.'];
-  const { kind, before, commit } = landing;
-  const branch = oneLine(landing.branch);
-  if (commit === before) return [`${branch} already had all of it.`];
-  return [`${kind === 'squash' ? 'Squashed' : 'Merged'} into ${branch} as ${commit.slice(0, 10)}.`];
-}
-
 function quote(text: string, paint: Paint): string[] {
   return printable(text.trim())
     .split('\n')
@@ -159,7 +146,7 @@ function nextStep(status: RunStatus): string[] {
   if (status.landing || status.landingCheck) return ['', ...landingLines(status)];
   switch (state) {
     case 'done':
-      if (integration.branch === null) return [];
+      if (integration.branch === null) return ticketAdvice(status);
       return [
         '',
         `The result is on ${integration.branch}.`,

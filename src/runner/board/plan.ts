@@ -133,8 +133,7 @@ export class EarlierResults {
     // After a squash, only the records tell that a result has landed.
     const earlier = await this.#runs.statusesOf(this.#runs.history(this.#header.workflow));
     const landed = earlier
-      .filter(({ state }) => state === 'landed')
-      .flatMap(allTasksOf)
+      .flatMap((run) => allTasksOf(run).filter((task) => task.landed || run.state === 'landed'))
       .flatMap(({ commit }) => commit ?? []);
     const tips = [this.#header.base.commit, ...landed];
     const found = await compareWithTips(this.#runs.services.repository, commits, tips);

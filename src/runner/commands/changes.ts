@@ -1,8 +1,11 @@
 import { Problem } from '../../common/problem';
+import { plaitCommand, shellWord } from '../../common/shell-quoting';
 import { listed, singleSpaced } from '../../common/words';
 import { assess, resolutionsOf } from '../../engine/assess';
+import { acceptedResultOf } from '../../engine/landings';
 import {
   attemptOf,
+  finalTaskOf,
   resultOf,
   taskOf,
   type Resolution,
@@ -11,15 +14,19 @@ import {
 } from '../../engine/model';
 import { authorsOf } from '../../engine/steps';
 import { changedFiles, fileAt, LARGEST_TEXT_MIB, sizeAt } from '../../git/diff';
+import { joinAnyway } from '../../git/join';
 import { labelMarkers } from '../../git/marker-labels';
-import { mergeTree } from '../../git/merge-tree';
+import { conflictedPaths, mergeTree } from '../../git/merge-tree';
 import { branchTip } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { isAncestor, revOf } from '../../git/revisions';
 import { isShared } from '../../plan/from-workflow';
 import type { Changes, Replies, ResolvedConflict, SnapshotChanges } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
+import type { RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
+import { baseCommitsOf, basesOfTasks, sortByContainment } from '../base-branch';
+import { mergeMemoryOf } from '../merge-memory';
 import { purposesOf } from '../purposes';
 import type { Runs } from '../runs';
 import { statusOfTask } from './admission';
@@ -39,25 +46,70 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   const [task, { repository }] = [taskOf(run, id), runs.services];
   const [result, ref] = [resultOf(task), attemptOf(task)?.workspace?.ref];
   const moved = id === INTEGRATION && !run.closed ? await movedTip(repository, task) : null;
+  if (id === INTEGRATION && !moved && !isIntegrated(run)) return acceptedSoFar(runs, run, status);
   const tip = moved ?? task.branchTip?.commit;
   const held = ref && reason !== 'check' ? await runs.services.worktrees.reopen(ref) : null;
   const to =
     moved ?? (await held?.worktree.peek()) ?? result?.commit ?? (id === INTEGRATION ? tip : null);
   const from =
     id === INTEGRATION
-      ? await lastBaseIn(repository, run, tip)
+      ? await baseIn(repository, run, tip ?? result?.commit)
       : (result?.baseline ?? assess(run, id).baseline?.commit);
   if (from && to) {
     const owners = id === INTEGRATION ? run.order.file.map((each) => taskOf(run, each)) : [task];
-    const resolved = new Set(owners.flatMap((owner) => resolutionsOf(run, owner)));
-    const resolutions = await Promise.all([...resolved].map((it) => describe(runs, run, it)));
+    const resolutions = await describeAll(runs, run, owners);
     return { ...(await compare(repository, from, to)), resolutions };
   }
-  throw new Problem(
-    'no-changes-yet',
-    `${id} has made nothing yet: it is ${state}.`,
-    id === INTEGRATION ? 'Name a task to see its own changes.' : 'Try again once it has started.',
-  );
+  const remedy = `Try again once it has started. ${plaitCommand('status', workflow)} shows what it waits for.`;
+  throw new Problem('no-changes-yet', `${id} has made nothing yet: it is ${state}.`, remedy);
+}
+
+/** Whether the integration has a commit, and no task is yet to give it another. */
+function isIntegrated(run: Run): boolean {
+  const task = finalTaskOf(run);
+  const hasCommit = resultOf(task) !== null || task.branchTip !== null;
+  return hasCommit && !task.skipped && assess(run, INTEGRATION).inputs !== null;
+}
+
+/** The accepted results together. It leaves nothing in the run, and shows a conflict with its markers. */
+async function acceptedSoFar(runs: Runs, run: Run, status: RunStatus): Promise<Replies['changes']> {
+  const { repository } = runs.services;
+  const tasks = status.tasks.filter(({ state }) => state === 'accepted').map(({ id }) => id);
+  const conflicts = new Set<string>();
+  const results = tasks.toSorted().flatMap((id) => acceptedResultOf(run, id)?.commit ?? []);
+  const bases = tasks.length > 0 ? await basesOfTasks(repository, run, tasks) : [run.base.commit];
+  const from = await together(repository, run, bases);
+  const to = results.length > 0 ? await together(repository, run, results, conflicts) : from;
+  return {
+    ...(await compare(repository, from, to)),
+    resolutions: await describeAll(
+      runs,
+      run,
+      tasks.map((id) => taskOf(run, id)),
+    ),
+    soFar: { tasks, conflicts: [...conflicts] },
+  };
+}
+
+async function together(
+  repository: Repository,
+  run: Run,
+  commits: string[],
+  conflicts?: Set<string>,
+): Promise<string> {
+  const memory = mergeMemoryOf(repository, run);
+  const { commit } = await joinAnyway(repository, commits, memory, async (trial) => {
+    for (const path of conflictedPaths(trial.merge)) conflicts?.add(path);
+    const labels = new Map<string, string>();
+    for (const side of ['left', 'right'] as const) {
+      labels.set(
+        (trial.standIns ?? trial)[side].commit,
+        await memory.names.labelOf(trial[side].commit),
+      );
+    }
+    return labelMarkers(repository, trial.merge, labels);
+  });
+  return commit;
 }
 
 export async function compare(repository: Repository, from: string, to: string): Promise<Changes> {
@@ -93,7 +145,11 @@ export async function readFile(
 ): Promise<string | null> {
   if ((await sizeAt(repository, commit, path)) > LARGEST_TEXT_MIB * 2 ** 20) {
     const cause = `${path} is larger than ${LARGEST_TEXT_MIB} MiB, which is too large to show here.`;
-    throw new Problem('file-too-large', cause, 'See its changes with `plait diff`.');
+    throw new Problem(
+      'file-too-large',
+      cause,
+      `See it with \`git show ${shellWord(`${commit}:${path}`)}\`.`,
+    );
   }
   return (await fileAt(repository, commit, path))?.toString('base64') ?? null;
 }
@@ -105,6 +161,11 @@ async function movedTip(
 ): Promise<string | null> {
   const tip = known && (await branchTip(repository, known.branch));
   return tip === known?.commit ? null : tip;
+}
+
+function describeAll(runs: Runs, run: Run, tasks: Task[]): Promise<ResolvedConflict[]> {
+  const resolved = new Set(tasks.flatMap((task) => resolutionsOf(run, task)));
+  return Promise.all([...resolved].map((it) => describe(runs, run, it)));
 }
 
 async function describe(
@@ -130,11 +191,11 @@ async function describe(
 }
 
 /** After a sync, the base branch's own commits are not the run's changes. */
-async function lastBaseIn(
-  repository: Repository,
-  run: Run,
-  tip: string | undefined,
-): Promise<string> {
+async function baseIn(repository: Repository, run: Run, tip: string | undefined): Promise<string> {
+  const bases = await baseCommitsOf(repository, run);
+  const contained = tip ? (await sortByContainment(repository, bases, tip)).contained : [];
+  if (contained.length > 0) return together(repository, run, contained);
+  // A move to another base is under way, or a person has reset the branch.
   for (const { kind, to } of taskOf(run, INTEGRATION).merge.extraInputs.toReversed()) {
     if (kind !== 'edit' && tip && (await isAncestor(repository, to, tip))) return to;
   }

@@ -1,28 +1,53 @@
 import { Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
+import { listed } from '../../common/words';
+import { assess } from '../../engine/assess';
 import { attemptOf, finalTaskOf, resultOf, type Run } from '../../engine/model';
 import { commitTree } from '../../git/commits';
 import type { PlannedMerge } from '../../git/land';
 import { taskPrefix } from '../../plan/names';
+import { checkCommandsOf } from '../../plan/spec';
 import { INTEGRATION } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { LaunchContext } from '../launch-context';
 import type { StepContext } from '../steps/context';
 
-/** The final checks that passed on other files than the merge has. One that was overridden stays so. */
-export function checksFor(run: Run, { tree, head }: PlannedMerge): string[] {
+/** The final checks that have not passed on the merge's files. A whole run's overridden check stays so. */
+export function checksFor(
+  run: Run,
+  { tree, head }: PlannedMerge,
+  { isWhole }: { isWhole: boolean },
+): string[] {
   const integration = finalTaskOf(run);
-  if (tree === resultOf(integration)?.tree || tree === head.tree) return [];
+  const isKnown =
+    tree === resultOf(integration)?.tree && assess(run, INTEGRATION).need === 'nothing';
+  if (isKnown || tree === head.tree) return [];
+  if (!isWhole) return checkCommandsOf(integration.spec);
   return (attemptOf(integration)?.verdicts ?? []).flatMap(({ gate, outcome }) =>
     gate.kind === 'command' && outcome === 'pass' ? gate.command : [],
   );
 }
 
-/** Runs the final checks on a merge, in a worktree. Whatever comes of it, the run stays as it is. */
+interface LandingCheck {
+  checks: string[];
+  /** Null if the whole run lands. */
+  tasks: string[] | null;
+  syncRemedy: string;
+  launchContext: LaunchContext;
+  signal: AbortSignal;
+}
+
+const INTERRUPTED = Symbol('interrupted');
+
+/**
+ * Runs the final checks on a merge, in a worktree. False if they were interrupted. Whatever comes
+ * of it, the run stays as it is.
+ */
 export async function checkMerge(
   controller: RunController,
   merge: PlannedMerge,
-  { launchContext, signal }: { launchContext: LaunchContext; signal: AbortSignal },
-): Promise<void> {
+  { checks, tasks, syncRemedy, launchContext, signal }: LandingCheck,
+): Promise<boolean> {
   const { run } = controller;
   const { timeoutMs } = finalTaskOf(run).spec;
   const timeout = timeoutMs === null ? [] : [AbortSignal.timeout(timeoutMs)];
@@ -31,30 +56,46 @@ export async function checkMerge(
   const failure = await controller
     .runnerOf(INTEGRATION)
     .lend([signal, ...timeout], (context) =>
-      runChecks(run, merge, context).catch((error: unknown) => {
+      runChecks(run, merge, checks, context).catch((error: unknown) => {
         if (!context.signal.aborted) throw error;
-        if (timeout[0]?.aborted) return 'The check ran for longer than its timeout.';
-        throw new Problem(
-          'cancelled',
-          'The check was interrupted, so nothing was landed.',
-          'Land again.',
-        );
+        return timeout[0]?.aborted ? 'The check ran for longer than its timeout.' : INTERRUPTED;
       }),
     )
     .finally(() => controller.showLandingCheck(null));
-  if (failure === null) return;
+  if (typeof failure !== 'string') return failure === null;
+
+  const { workflow } = run.header;
+  const cause = tasks
+    ? `finalCheck does not pass on ${merge.branch} with ${listed(tasks)}`
+    : `${merge.branch} has moved since finalCheck passed, and the merge with it does not pass`;
+  const named = tasks?.flatMap((task) => ['--task', task]) ?? [];
+  const remedies = [
+    `${plaitCommand('logs', workflow, INTEGRATION)} has the output.`,
+    ...(tasks ? [] : [syncRemedy]),
+    `${plaitCommand('land', workflow, ...named, '--no-check')} lands all the same.`,
+  ];
   throw new Problem(
     'check-failed',
-    `${merge.branch} has moved since finalCheck passed, and the merge with it does not pass, so nothing was landed. ${failure}`,
-    `\`plait logs <workflow> ${INTEGRATION}\` has the output. \`plait sync\` brings the new commits into the run, where you can fix it; \`plait land --no-check\` lands all the same.`,
+    `${cause}, so nothing was landed. ${failure}`,
+    remedies.join(' '),
+  );
+}
+
+export function interrupted(): Problem {
+  return new Problem(
+    'cancelled',
+    'The check was interrupted, so nothing was landed.',
+    'Land again.',
   );
 }
 
 async function runChecks(
   run: Run,
   merge: PlannedMerge,
+  checks: string[],
   context: StepContext,
 ): Promise<string | null> {
+  context.signal.throwIfAborted();
   const { tree, head, commit, branch } = merge;
   const message = `Merge into ${branch}, to check it before landing`;
   const start = await commitTree(context.repository, {
@@ -67,7 +108,7 @@ async function runChecks(
   const place = { start, branch: null, snapshotPrefix, checkout: context.checkout() };
   const workspace = await context.executor.open({ ...run.settings.workspace, ...place }, context);
   try {
-    const failure = (await workspace.check(checksFor(run, merge), context)).at(-1)?.failure;
+    const failure = (await workspace.check(checks, context)).at(-1)?.failure;
     return failure ? `The check ${failure}` : null;
   } finally {
     await context.executor.release(workspace.ref);

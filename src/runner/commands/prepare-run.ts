@@ -4,6 +4,7 @@ import isPathInside from 'is-path-inside';
 import { preferredAgentOf } from '../../agents/locate';
 import { boardOf } from '../../board/store';
 import { explain, Problem } from '../../common/problem';
+import type { Rev } from '../../common/revisions';
 import { plaitCommand } from '../../common/shell-quoting';
 import { replan } from '../../engine/decide';
 import { dryRun } from '../../engine/dry-run';
@@ -30,7 +31,7 @@ import {
   type Diagnostic,
   type Workflow,
 } from '../../workflow/model';
-import { baseMovement } from '../base-branch';
+import { baseMovement, baseTip } from '../base-branch';
 import { planBoardRun } from '../board/plan';
 import {
   newBranchName,
@@ -70,7 +71,8 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   const repository = repositoryOf(runs, caller);
   if (request.runNumber !== undefined) requireRun(runs, request);
   const current = request.fresh ? null : await runToContinue(runs, request.workflow);
-  const pinned = current?.status.base ?? undefined;
+  const advanced = current && (await nextBase(repository, current));
+  const pinned = advanced?.commit ?? current?.status.base ?? undefined;
   const fromBoard = request.workflow === BOARD_WORKFLOW;
   const loaded = fromBoard
     ? await loadBoardSettings(file)
@@ -103,7 +105,7 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   if (isNewAndLands && (await mergeSkipsPreCommit(repository, caller.env)))
     warnings.push(preCommitSkipped(header.workflow));
   const edit = current && (await integrationEdit(current));
-  const baseMoved = current && (await baseMovement(repository, current.run));
+  const baseMoved = current && !advanced ? await baseMovement(repository, current.run) : null;
   const propose: PreparedRun['propose'] = () => {
     const before = current?.run ?? createRun(header);
     const targets = request.tasks.length > 0 ? request.tasks : null;
@@ -111,11 +113,12 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
       current !== null && (request.keepSelection ?? (isUnderWay(current.status) && !before.hold));
     const order = { plan, targets, keepSelection, onUpstreamChange: request.onUpstreamChange };
     const events = [...editEvents(before, edit), ...replan(before, order)];
+    if (advanced) events.unshift({ type: 'base-advanced', base: advanced });
     const preview = {
       workflow: header.workflow,
       runNumber: header.runNumber,
       fresh: !current,
-      base: before.base.commit || null,
+      base: (advanced ?? before.base).commit || null,
       baseMoved,
       tasks: dryRun(before, simulate(before, events)),
       warnings: [...withoutHints(loaded.diagnostics), ...warnings],
@@ -152,7 +155,21 @@ async function takenNames(repository: Repository, names: NamedBranch[]): Promise
 
 async function runToContinue(runs: Runs, workflow: string): Promise<RunController | null> {
   const current = runs.find(workflow);
-  return current && !current.run.closed && !(await hasLanded(runs, current)) ? current : null;
+  if (!current || current.run.closed) return null;
+  // A file of tickets outlives those that have landed, and a new run would pay for them again.
+  const { integration, board } = current.run.settings;
+  return (await hasLanded(runs, current)) && (integration || board) ? null : current;
+}
+
+/** Once every ticket has landed, new ones start from the branch's tip, as in a new run. */
+async function nextBase(
+  repository: Repository,
+  { run, status }: RunController,
+): Promise<Rev | null> {
+  const tip = status.state === 'landed' ? await baseTip(repository, run) : null;
+  if (tip === null || tip === run.base.commit) return null;
+  const { commit, tree } = await resolveBase(repository, tip);
+  return { commit, tree };
 }
 
 /** A run stays where it began. The path is relative if it would move together with the main checkout. */

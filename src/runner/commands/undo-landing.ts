@@ -1,22 +1,33 @@
 import { explain, Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
 import { finalTaskOf, resultOf, type Run } from '../../engine/model';
 import { keepCommit } from '../../git/commits';
 import { resetBranch } from '../../git/land';
 import { mergeTree } from '../../git/merge-tree';
 import { branchTip, remoteBranchesWith } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { isAncestor, resolveBase } from '../../git/revisions';
+import { compareWithTips, isAncestor, listRevs, resolveBase } from '../../git/revisions';
 import { snapshotCommit } from '../../git/snapshots';
 import { runPrefix, taskPrefix } from '../../plan/names';
 import type { Caller, Params } from '../../protocol/requests';
 import type { LandingCommit, RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
+import { baseCommitsOf } from '../base-branch';
+import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { hasLanded, refuseInsideTask, repositoryOf, requireRun } from './admission';
+import {
+  hasLanded,
+  refuseClosed,
+  refuseInsideTask,
+  repositoryOf,
+  requireRun,
+  statusOfTask,
+} from './admission';
 import { requireBranches, restoreIntegrationBranch } from './integration';
-import { aloneIn, landingAt } from './land';
+import { landingAt, unnamedLandingAt } from './landing-message';
+import { aloneIn } from './landing-turns';
 
-/** Takes back the landing of the workflow's current run, as long as nothing builds on it. */
+/** Takes back the last landing of the workflow's current run, as long as nothing builds on it. */
 export async function undoLanding(runs: Runs, request: Params<'undoLanding'>): Promise<RunStatus> {
   const { workflow, caller } = request;
   const controller = requireRun(runs, request);
@@ -24,7 +35,12 @@ export async function undoLanding(runs: Runs, request: Params<'undoLanding'>): P
   const repository = repositoryOf(runs, caller);
   requireBranches(run, 'land');
   await refuseInsideTask(runs, caller);
-  if (!(await hasLanded(runs, controller))) throw notLanded(runs, run);
+  const isLanded = await hasLanded(runs, controller);
+  const isInParts = run.taskLandings.some(({ landing }) => landing !== null);
+  if (request.tasks?.length || request.accepted || (isInParts && !run.closed)) {
+    return undoTaskLandings(runs, controller, request);
+  }
+  if (!isLanded) throw notLanded(runs, run);
 
   const landing = run.landing ?? (await landingAtHead(repository, run));
   // `clean` may have left the landing as the only thing that holds the run's commits.
@@ -41,6 +57,64 @@ export async function undoLanding(runs: Runs, request: Params<'undoLanding'>): P
   return controller.apply([]);
 }
 
+/** Newest first: the last one, the last of each task that is named, or with `accepted` all. */
+async function undoTaskLandings(
+  runs: Runs,
+  controller: RunController,
+  { workflow, caller, tasks = [], accepted }: Params<'undoLanding'>,
+): Promise<RunStatus> {
+  const { run, status } = controller;
+  const repository = repositoryOf(runs, caller);
+  if (run.closed === 'discarded') await refuseClosed(runs, controller);
+  if (run.closed) {
+    const cause = `Run ${status.runNumber} of ${workflow} has landed as a whole.`;
+    throw new Problem(
+      'landed',
+      cause,
+      `Take that back with ${plaitCommand('land', workflow, '--undo')}.`,
+    );
+  }
+  const all = run.taskLandings.flatMap(({ landing }, index) => (landing ? { landing, index } : []));
+  const lastOf = (id: string): (typeof all)[number] => {
+    statusOfTask(status, id);
+    const last = all.findLast(({ landing }) => landing.tasks.includes(id));
+    if (last) return last;
+    const cause = `Plait has not landed ${id}, so there is nothing to take back.`;
+    throw new Problem(
+      'not-landed',
+      cause,
+      `${plaitCommand('status', workflow)} shows what has landed.`,
+    );
+  };
+  const chosen = new Set(tasks.length > 0 ? tasks.map(lastOf) : accepted ? all : all.slice(-1));
+  if (chosen.size === 0) throw notLanded(runs, run);
+
+  for (const { landing, index } of [...chosen].sort((a, b) => b.index - a.index)) {
+    if (landing.kind !== 'mark') {
+      await refuseIfBuiltOn(repository, run, landing);
+      await aloneIn(caller.checkout, workflow, () => takeBack(repository, run, landing, caller));
+    }
+    controller.commit([{ type: 'task-landing-undone', index }]);
+    controller.reconcile();
+  }
+  await runs.statusesOf([controller]);
+  return controller.status;
+}
+
+/** After a sync, the landing counts as the run's base, and no longer as its own changes. */
+async function refuseIfBuiltOn(
+  repository: Repository,
+  run: Run,
+  landing: LandingCommit,
+): Promise<void> {
+  if (landing.commit === landing.before) return;
+  const bases = [run.base.commit, ...(await baseCommitsOf(repository, run))];
+  const { missing, notContained } = await compareWithTips(repository, [landing.commit], bases);
+  if (missing.length > 0 || notContained.has(landing.commit)) return;
+  const cause = 'The landing cannot be taken back: the run has been synced with it since.';
+  throw new Problem('undo-unsafe', cause, revertRemedy(landing));
+}
+
 async function takeBack(
   repository: Repository,
   run: Run,
@@ -51,7 +125,10 @@ async function takeBack(
   if (commit === before) return;
   const unsafe = (why: string): Problem =>
     new Problem('undo-unsafe', `The landing cannot be taken back: ${why}`, revertRemedy(landing));
-  const [pushedTo] = await remoteBranchesWith(repository, commit);
+  // Of a linear landing, the first commit may have been pushed alone.
+  const walk = ['--ignore-missing', '--first-parent', '--reverse'];
+  const [first] = await listRevs(repository, walk, [commit, `^${before}`]);
+  const [pushedTo] = await remoteBranchesWith(repository, first?.commit ?? commit);
   if (pushedTo) throw unsafe(`it has been pushed to ${pushedTo}.`);
   const tip = await branchTip(repository, branch);
   if (tip === null) throw unsafe(`${branch} is gone.`);
@@ -80,7 +157,13 @@ async function lacksLanding(
 
 /** Format 1 did not record a landing's commit, and neither does a runner that is killed during one. */
 async function landingAtHead(repository: Repository, run: Run): Promise<LandingCommit> {
-  const landing = await landingAt(repository, run, await resolveBase(repository, 'HEAD'));
+  const { branch, ...head } = await resolveBase(repository, 'HEAD');
+  const source = resultOf(finalTaskOf(run))?.commit;
+  const landing =
+    branch &&
+    source &&
+    ((await landingAt(repository, source, { ...head, branch })) ??
+      (await unnamedLandingAt(repository, run, { ...head, branch })));
   if (landing) return landing;
   throw new Problem(
     'undo-unsafe',
@@ -99,7 +182,8 @@ function notLanded(runs: Runs, { header: { workflow, runNumber } }: Run): Proble
   return new Problem('not-landed', cause, remedy);
 }
 
-function revertRemedy({ kind, commit, branch }: LandingCommit): string {
-  const command = `git revert ${kind === 'merge' ? '-m 1 ' : ''}${commit.slice(0, 10)}`;
+function revertRemedy({ kind, before, commit, branch }: LandingCommit): string {
+  const lead = { merge: '-m 1 ', squash: '', linear: `${before.slice(0, 10)}..` }[kind];
+  const command = `git revert ${lead}${commit.slice(0, 10)}`;
   return `To undo its changes with a new commit, run \`${command}\` on ${branch}.`;
 }

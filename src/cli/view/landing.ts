@@ -1,0 +1,42 @@
+import { plaitCommand } from '../../common/shell-quoting';
+import { listed } from '../../common/words';
+import type { Landing, RunStatus, TaskLanding } from '../../protocol/status';
+import { oneLine } from './text';
+
+/** Where the run has landed, or what its landing is waiting for. */
+export function landingLines({ landing, landingCheck }: RunStatus): string[] {
+  if (landingCheck) {
+    return [`finalCheck runs first, on the files that ${oneLine(landingCheck)} would then have.`];
+  }
+  return landing ? [describeLanding(landing)] : [];
+}
+
+export function taskLandingLines(landings: TaskLanding[]): string[] {
+  return landings.map(
+    (landing) => `${oneLine(listed(landing.tasks))}: ${describeLanding(landing)}`,
+  );
+}
+
+function describeLanding(landing: Landing): string {
+  if (landing.kind === 'mark') return 'It is marked as landed. No branch was changed.';
+  const { kind, before, commit } = landing;
+  const [branch, id] = [oneLine(landing.branch), commit.slice(0, 10)];
+  if (commit === before) return `${branch} already had all of it.`;
+  if (kind === 'linear') return `Added to ${branch} as ${before.slice(0, 10)}..${id}.`;
+  return `${kind === 'squash' ? 'Squashed' : 'Merged'} into ${branch} as ${id}.`;
+}
+
+/** For a run that is done and joins nothing. */
+export function ticketAdvice({ workflow, tasks }: RunStatus): string[] {
+  const next = tasks.find(({ state, landed, commit }) => state === 'accepted' && !landed && commit);
+  if (!next) return [];
+  const [diff, land] = [
+    plaitCommand('diff', workflow, next.id),
+    plaitCommand('land', workflow, '--task', next.id),
+  ];
+  return [
+    '',
+    `See a task with ${diff}, and land it with ${land}.`,
+    `${plaitCommand('land', workflow)} lands each in turn.`,
+  ];
+}

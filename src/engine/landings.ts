@@ -1,0 +1,103 @@
+import type { Rev } from '../common/revisions';
+import type { RunStatus, TaskLanding, TaskStatus } from '../protocol/status';
+import { assess } from './assess';
+import type { RunEvent } from './events';
+import { activeTasksOf, attemptOf, finalTaskOf, isLive, resultOf, taskOf, type Run } from './model';
+import { withoutActions } from './status';
+
+// Which of a run's tasks have landed, while the run itself is open.
+
+/** The run's commits whose changes its base branch has, each with a commit there that has them. */
+export type InBaseBranch = ReadonlyMap<string, string>;
+
+/** The result that a task passes downstream as its own. */
+export function acceptedResultOf(run: Run, id: string): Rev | null {
+  const task = run.tasks.get(id);
+  return task && !task.skipped && assess(run, id).provides ? resultOf(task) : null;
+}
+
+/** Whether its result differs from its baseline. */
+export function hasChanges(run: Run, id: string): boolean {
+  const attempt = attemptOf(taskOf(run, id));
+  return attempt?.phase.result?.tree !== attempt?.baselineTree;
+}
+
+/**
+ * The status with what has landed: by `land`, or because the base branch has these commits.
+ * A task that has not changed since the last call is the same object.
+ */
+export function withLandings(run: Run, status: RunStatus, inBaseBranch: InBaseBranch): RunStatus {
+  if (run.taskLandings.length + inBaseBranch.size === 0) return status;
+  const { landings, trees } = summaryOf(run);
+  const { state, integration } = status;
+  const isAtRest = state !== 'running' && !run.closed && !activeTasksOf(run).some(isLive);
+  const isMerged = isAtRest && integration.commit !== null && inBaseBranch.has(integration.commit);
+  // By tree, since a result is committed again whenever its baseline is.
+  const hasLanded = ({ id, commit }: TaskStatus): boolean =>
+    isMerged ||
+    (commit !== null && inBaseBranch.has(commit)) ||
+    (trees.has(id) && trees.get(id) === resultOf(taskOf(run, id))?.tree);
+  const show = (task: TaskStatus): TaskStatus =>
+    task.state === 'accepted' && hasLanded(task) ? asLanded(task) : task;
+
+  const tasks = status.tasks.map(show);
+  const shown = { ...status, tasks, ...(landings.length > 0 && { taskLandings: landings }) };
+  const isEachLanded = isAtRest && !run.settings.integration && nothingIsLeft(run, tasks);
+  if (!isMerged && !isEachLanded) return shown;
+  return withoutActions({ ...shown, integration: show(integration), state: 'landed' });
+}
+
+/**
+ * Writes down the results that reached the base branch without `land`, before a command can replace
+ * them. Only their difference must land later. What status shows does not depend on it.
+ */
+export function noticeLandings(run: Run, inBaseBranch: InBaseBranch): RunEvent[] {
+  const whole = resultOf(finalTaskOf(run))?.commit;
+  if (inBaseBranch.size === 0 || (whole && inBaseBranch.has(whole))) return [];
+  const known = new Set(run.taskLandings.flatMap(({ results }) => results.map((it) => it.commit)));
+  return run.order.dependenciesFirst.flatMap((task): RunEvent[] => {
+    const result = taskOf(run, task).spec.work.kind === 'none' ? null : acceptedResultOf(run, task);
+    const heldBy = result && !known.has(result.commit) && inBaseBranch.get(result.commit);
+    if (!result || !heldBy) return [];
+    const { commit, tree } = result;
+    const landed = { landing: null, source: commit, results: [{ task, commit, tree }], heldBy };
+    return [{ type: 'tasks-landed', landed }];
+  });
+}
+
+function nothingIsLeft(run: Run, tasks: TaskStatus[]): boolean {
+  const isOver = ({ id, state, landed }: TaskStatus): boolean =>
+    landed || state === 'skipped' || (state === 'accepted' && !hasChanges(run, id));
+  return tasks.every(isOver) && tasks.some(({ landed }) => landed);
+}
+
+const landedStatuses = new WeakMap<TaskStatus, TaskStatus>();
+
+function asLanded(task: TaskStatus): TaskStatus {
+  const landed = landedStatuses.get(task) ?? { ...task, landed: true };
+  landedStatuses.set(task, landed);
+  return landed;
+}
+
+interface Summary {
+  landings: TaskLanding[];
+  /** Of each task's result that landed last. */
+  trees: Map<string, string>;
+}
+
+const summaries = new WeakMap<Run['taskLandings'], Summary>();
+
+function summaryOf({ taskLandings }: Run): Summary {
+  const known = summaries.get(taskLandings);
+  if (known) return known;
+  const summary: Summary = { landings: [], trees: new Map() };
+  for (const { landing, results } of taskLandings) {
+    if (landing) summary.landings.push(landing);
+    for (const { task, tree } of results) {
+      if (landing) summary.trees.set(task, tree);
+      else if (summary.trees.get(task) !== tree) summary.trees.delete(task);
+    }
+  }
+  summaries.set(taskLandings, summary);
+  return summary;
+}

@@ -1,0 +1,117 @@
+import { nullUnlessCancelled } from './cancel';
+import { applyChanges, mergeTree, type TreeMerge } from './merge-tree';
+import type { Repository } from './repository';
+import { resolveBase } from './revisions';
+import { gitList } from './run-git';
+
+// A squash or a rebase puts a commit's changes on a branch, but not the commit.
+
+/** How many of a branch's commits are tried for changes that later ones have changed again. */
+const MOST_TRIED = 5;
+const MOST_REMEMBERED = 50_000;
+
+type Effect = 'nothing' | 'changes' | 'conflict';
+
+/** Commits never change, so neither does what comes of merging two of them. */
+const effects = new Map<string, Effect>();
+
+async function effectOn(
+  repository: Repository,
+  into: string,
+  change: string,
+  merging: (tree: string) => Promise<TreeMerge | null>,
+): Promise<Effect> {
+  const key = `${repository.commonDir} ${into} ${change}`;
+  const known = effects.get(key);
+  if (known) return known;
+  const { tree } = await resolveBase(repository, into);
+  const merge = await merging(tree);
+  if (!merge) return 'changes';
+  const effect = !merge.clean ? 'conflict' : merge.tree === tree ? 'nothing' : 'changes';
+  if (effects.size >= MOST_REMEMBERED) effects.clear();
+  effects.set(key, effect);
+  return effect;
+}
+
+function effectOfMerging(repository: Repository, into: string, commit: string): Promise<Effect> {
+  // Unrelated histories cannot be merged at all.
+  return effectOn(repository, into, commit, () =>
+    mergeTree(repository, into, commit).catch(nullUnlessCancelled),
+  );
+}
+
+/** Whether `tip` has yet to get what changed between these trees. */
+export async function lacksChange(
+  repository: Repository,
+  tip: string,
+  change: { from: string; to: string },
+): Promise<boolean> {
+  const apply = (tree: string): Promise<TreeMerge> => applyChanges(repository, change, tree);
+  return (await effectOn(repository, tip, `${change.from}..${change.to}`, apply)) === 'changes';
+}
+
+/** Whether merging `commit` into `tip` would change nothing. */
+export async function holdsChangesOf(
+  repository: Repository,
+  tip: string,
+  commit: string,
+): Promise<boolean> {
+  return (await effectOfMerging(repository, tip, commit)) === 'nothing';
+}
+
+/**
+ * For those of the results whose changes `tip` has gained since `base`, a commit that has them.
+ * Two git calls rule out each result that has a file which the branch has not touched.
+ */
+export async function holdersOf(
+  repository: Repository,
+  results: string[],
+  { base, tip }: { base: string; tip: string },
+): Promise<Map<string, string>> {
+  const holders = new Map<string, string>();
+  if (results.length === 0) return holders;
+  const walk = ['rev-list', '--first-parent', '--reverse', '--parents', `${base}..${tip}`, '--'];
+  const history = (await gitList(repository.checkout, walk)).map((line) => line.split(' ', 2));
+  const paths = await changedPaths(repository, [...results, ...history.map((it) => it.join(' '))]);
+  const touching = new Map<string, number[]>();
+  for (const [at, [commit = '']] of history.entries()) {
+    for (const path of paths.get(commit) ?? []) {
+      if (!touching.get(path)?.push(at)) touching.set(path, [at]);
+    }
+  }
+
+  for (const result of results) {
+    const touches = (paths.get(result) ?? []).map((path) => touching.get(path) ?? []);
+    if (touches.length === 0 || touches.some((list) => list.length === 0)) continue;
+    const effect = await effectOfMerging(repository, tip, result);
+    if (effect === 'nothing') holders.set(result, tip);
+    if (effect !== 'conflict') continue;
+    // The branch may have had the changes, and changed the same lines again.
+    const earliest = touches.reduce((latest, [first = 0]) => Math.max(latest, first), 0);
+    const candidates = [...new Set(touches.flat())].filter((at) => at >= earliest);
+    for (const at of candidates.sort((a, b) => a - b).slice(0, MOST_TRIED)) {
+      const commit = history[at]?.[0] ?? tip;
+      if (!(await holdsChangesOf(repository, commit, result))) continue;
+      holders.set(result, commit);
+      break;
+    }
+  }
+  return holders;
+}
+
+/** Each line is a commit, perhaps followed by the parent to compare it with. */
+async function changedPaths(
+  { checkout }: Repository,
+  lines: string[],
+): Promise<Map<string, string[]>> {
+  const args = ['diff-tree', '--stdin', '-r', '-z', '--no-renames', '--ignore-submodules=none'];
+  const records = await gitList(checkout, args, { input: `${lines.join('\n')}\n` });
+  const paths = new Map<string, string[]>();
+  let current: string[] = [];
+  for (let at = 0; at < records.length; at++) {
+    const record = records[at] ?? '';
+    if (record.startsWith(':')) current.push(records[++at] ?? '');
+    else paths.set(record, (current = []));
+  }
+  return paths;
+}

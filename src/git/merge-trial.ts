@@ -1,0 +1,123 @@
+import { createHash } from 'node:crypto';
+import type { Conflict, Rev } from '../common/revisions';
+import { nullUnlessCancelled } from './cancel';
+import { helperCommit } from './commits';
+import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
+import type { Repository } from './repository';
+import { listRevs } from './revisions';
+
+/** Two commits and what git made of merging them. */
+export interface MergeTrial {
+  left: Rev;
+  right: Rev;
+  /** What git was given in their place, to tell it of common ancestors that history lacks. */
+  standIns?: { left: Rev; right: Rev };
+  merge: TreeMerge;
+}
+
+/** The commits whose changes both sides of a merge have, whatever git's history says. */
+export interface Overlap {
+  ancestors: string[];
+  isKnownToGit: boolean;
+  /** The sides as they are to be merged. */
+  left: Rev;
+  right: Rev;
+}
+
+export interface Overlaps {
+  overlap(left: Rev, right: Rev): Promise<Overlap | null>;
+}
+
+/** Each trial is one merge. Past this many, a conflict is taken as it stands. */
+const NARROWING_TRIALS = 100;
+
+export async function tryMerge(
+  repository: Repository,
+  left: Rev,
+  right: Rev,
+  known: Overlaps,
+): Promise<MergeTrial> {
+  const overlap = await known.overlap(left, right);
+  if (!overlap || (overlap.isKnownToGit && overlap.left === left && overlap.right === right))
+    return plainTrial(repository, left, right);
+  const { merge, ...standIns } = await plainTrial(
+    repository,
+    await withParents(repository, overlap.left, overlap.ancestors),
+    await withParents(repository, overlap.right, overlap.ancestors),
+  );
+  return { left, right, standIns, merge };
+}
+
+export async function plainTrial(
+  repository: Repository,
+  left: Rev,
+  right: Rev,
+): Promise<MergeTrial> {
+  return { left, right, merge: await mergeTree(repository, left.commit, right.commit) };
+}
+
+/** A commit with the same files, and more history. */
+export async function withParents(
+  repository: Repository,
+  { commit, tree }: Rev,
+  more: string[],
+): Promise<Rev> {
+  const parents = [...new Set([commit, ...more])];
+  return {
+    tree,
+    commit: await helperCommit(repository, { tree, parents, message: 'A side of a merge' }),
+  };
+}
+
+export function conflictOf(trial: MergeTrial): Conflict {
+  const { left, right } = trial.standIns ?? trial;
+  const sides = [
+    [left.tree, ...stagesOf(trial, 2)].join('\0'),
+    [right.tree, ...stagesOf(trial, 3)].join('\0'),
+  ];
+  const key = createHash('sha256')
+    .update(JSON.stringify([stagesOf(trial, 1), sides.sort()]))
+    .digest('hex');
+  return { key, left: left.commit, right: right.commit, files: conflictedPaths(trial.merge) };
+}
+
+/**
+ * Steps down to the oldest commits that have the very same conflict. Joins that meet it by
+ * different routes then share one resolution; two resolutions of it would conflict again.
+ */
+export async function narrow(
+  repository: Repository,
+  trial: MergeTrial,
+  known: Overlaps,
+): Promise<MergeTrial> {
+  const wanted = signatureOf(trial);
+  let trials = NARROWING_TRIALS;
+
+  const stepDown = async (from: MergeTrial, side: 'left' | 'right'): Promise<MergeTrial> => {
+    const parents = await listRevs(repository, ['--no-walk'], [`${from[side].commit}^@`]);
+    for (const parent of parents) {
+      if (trials-- <= 0) break;
+      const [left, right] = side === 'left' ? [parent, from.right] : [from.left, parent];
+      // A parent from an unrelated history cannot be merged at all.
+      const trial = await tryMerge(repository, left, right, known).catch(nullUnlessCancelled);
+      if (trial && !trial.merge.clean && signatureOf(trial) === wanted) {
+        return stepDown(trial, side);
+      }
+    }
+    return from;
+  };
+  return stepDown(await stepDown(trial, 'left'), 'right');
+}
+
+function signatureOf(trial: MergeTrial): string {
+  return JSON.stringify([1, 2, 3].map((stage) => stagesOf(trial, stage)));
+}
+
+function stagesOf(trial: MergeTrial, wanted: number): string[] {
+  const { left, right } = trial.standIns ?? trial;
+  // A file that a folder displaces is renamed to `<path>~<commit>`.
+  const sideName = new RegExp(`~(${left.commit}|${right.commit})`);
+  return trial.merge.stages
+    .filter(({ stage }) => stage === wanted)
+    .map(({ entry, path }) => `${entry} ${path.replace(sideName, '~')}`);
+}
