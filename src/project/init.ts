@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { explain, Problem } from '../common/problem';
 import type { AgentName } from '../workflow/model';
 import { exampleFor } from '../workflow/templates';
+import { proposeSetup } from './lock-files';
 import { listWorkflows, WORKFLOW_FOLDER } from './workflow-files';
 
 /** Writes an example, unless the checkout has a workflow already. */
@@ -13,7 +14,11 @@ export async function initProject(
   const [existing] = await listWorkflows(checkout);
   if (existing) return { file: existing.file, created: false };
   return {
-    file: await createWorkflow(checkout, 'example', exampleFor(agent)),
+    file: await createWorkflow(
+      checkout,
+      'example',
+      exampleFor(agent, await proposeSetup(checkout)),
+    ),
     created: true,
   };
 }

@@ -3,16 +3,34 @@ import { descriptorOf, type AgentName } from './model';
 
 const [FIRST_AGENT, SECOND_AGENT] = CATALOGUE;
 
+/** The `workspace` that a repository's lock files suggest. `setup` needs no quotes in YAML. */
+export interface ProposedSetup {
+  setup: string;
+  setupInputs: string[];
+  keep: string[];
+}
+
+function workspaceOf({ setup, setupInputs, keep }: ProposedSetup): string {
+  const list = (patterns: string[]): string =>
+    `[${patterns.map((it) => (it.startsWith('*') ? `'${it}'` : it)).join(', ')}]`;
+  return `workspace:
+  # Setup is skipped in a worktree where it has passed on the same inputs.
+  setup: ${setup}
+  setupInputs: ${list(setupInputs)}
+${keep.length > 0 ? `  keep: ${list(keep)}\n` : ''}`;
+}
+
 /** What `plait init` writes. It runs as it is in any repository, and only adds notes. */
 export const exampleFor = (
   agent: AgentName,
+  proposed: ProposedSetup | null = null,
 ): string => `# Each task runs in a fresh session, in its own git worktree.
 # A task sees your last commit plus the results of the tasks it depends on, and nothing else.
 description: Write a newcomer's guide to this repository.
 defaults:
   agent: ${agent}
   mode: ${descriptorOf(agent).modes.editing}
-tasks:
+${proposed ? workspaceOf(proposed) : ''}tasks:
   - id: layout
     title: Describe the layout
     prompt: |
@@ -40,18 +58,17 @@ export interface Template {
   label: string;
   detail: string;
   /** `goal` is one line. Hand-off files go to a folder named after the workflow. */
-  write(goal: string, folder: string): string;
+  write(goal: string, folder: string, proposed?: ProposedSetup | null): string;
 }
 
 const HEADER = `# Each task runs in a fresh session that is told its prompt and nothing else.
 # It sees your last commit plus the results of the tasks it depends on.
 `;
 
-const SETTINGS = `
+const settings = (proposed?: ProposedSetup | null): string => `
 # Without a mode, the agent asks before it acts, as it does in your terminal.
 # defaults: { agent: ${FIRST_AGENT.id}, mode: ${FIRST_AGENT.modes.editing} }
-# workspace: { setup: npm install }
-# finalCheck: npm test
+${proposed ? workspaceOf(proposed) : '# workspace: { setup: npm install }\n'}# finalCheck: npm test
 
 `;
 
@@ -59,7 +76,7 @@ export const TEMPLATES: Template[] = [
   {
     label: 'Plan, build in parallel, verify',
     detail: 'You review a plan. Two sessions build a part each, and a last one checks the whole.',
-    write: (goal, folder) => `${HEADER}${SETTINGS}tasks:
+    write: (goal, folder, proposed) => `${HEADER}${settings(proposed)}tasks:
   - id: plan
     title: Plan the work
     prompt: |
@@ -99,7 +116,7 @@ export const TEMPLATES: Template[] = [
   {
     label: 'One agent builds, the other reviews',
     detail: `${FIRST_AGENT.label} builds, ${SECOND_AGENT.label} reviews, and a fresh session acts on the findings.`,
-    write: (goal, folder) => `${HEADER}${SETTINGS}tasks:
+    write: (goal, folder, proposed) => `${HEADER}${settings(proposed)}tasks:
   - id: build
     title: Build it
     agent: ${FIRST_AGENT.id}
@@ -135,7 +152,7 @@ export const TEMPLATES: Template[] = [
     label: 'Tests and code from one contract',
     detail:
       'You review a contract. Tests and code are written without seeing each other, then meet.',
-    write: (goal, folder) => `${HEADER}${SETTINGS}tasks:
+    write: (goal, folder, proposed) => `${HEADER}${settings(proposed)}tasks:
   - id: contract
     title: Write the contract
     prompt: |
@@ -173,7 +190,7 @@ export const TEMPLATES: Template[] = [
   {
     label: 'One task',
     detail: 'The smallest start. Add tasks in the text or in the graph.',
-    write: (goal) => `${HEADER}${SETTINGS}tasks:
+    write: (goal, _folder, proposed) => `${HEADER}${settings(proposed)}tasks:
   - id: first
     prompt: |
       Goal: ${goal}

@@ -18,7 +18,8 @@ import {
   warningsOfSetup,
   warningsOfSetupInResult,
 } from './borrowing';
-import { adoptDraft, hasAdopted } from './draft-index';
+import { adoptDraft } from './draft-index';
+import { isReadyFor, type LastScan } from './hand-over';
 import { readHistory } from './history';
 import { warningsOfHistory } from './history-changes';
 import { ownIgnoredFiles, warningsOfIgnored } from './ignored-files';
@@ -34,14 +35,11 @@ import {
 import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
 import { ownTips, tipsBeyond } from './own-commits';
 import { peekAtOwnWork, readOwnWork } from './own-work';
-import { needsNoCleaning, type LeaseRequest, type Previous } from './prepare';
+import type { LeaseRequest, Previous } from './prepare';
 import { updateCopies } from './private-paths';
 import { markReflog } from './reflog';
 import type { Scan } from './scan';
 import { discardSubmoduleChanges } from './submodules';
-
-/** How long a scan may stand for the files when one task follows another at once. */
-const SCAN_GOOD_FOR_MS = 1000;
 
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
@@ -54,7 +52,7 @@ export class Worktree {
   #isBorrowed = false;
   #captured: { tree: string; messages: string[] } | null = null;
   /** From the capture or the check that came last. */
-  #lastScan: { scan: Scan; at: number } | null = null;
+  #lastScan: LastScan | null = null;
 
   constructor(location: WorktreeLocation, lease: Lease) {
     this.path = location.folder;
@@ -144,7 +142,7 @@ export class Worktree {
         readOwnWork(location, lease),
         readHistory(location, lease),
       ]);
-      this.#lastScan = { scan: work.scan, at: Date.now() };
+      this.#lastScan = { scan: work.scan, work, at: Date.now() };
       await this.#refuseOpenConflicts(work.scan);
       const ownIgnored = await ownIgnoredFiles(location, lease, work.besides);
       const warnings = [
@@ -254,8 +252,9 @@ export class Worktree {
   /** For the pool: snapshots whatever is kept nowhere else, before a reset or removal. */
   saveLeftovers(next?: LeaseRequest): Promise<Previous> {
     return this.#inTurn(async () => {
-      const known = next && (await this.#scanThatFits(next));
-      const work = await readOwnWork(this.#location, this.#lease, known);
+      const last = this.#lastScan;
+      const known = last && next && (await isReadyFor(next, this.#location, last)) ? last : null;
+      const work = known?.work ?? (await readOwnWork(this.#location, this.#lease, known?.scan));
       const { start, savedTrees } = this.#lease;
       const isSaved =
         [start.tree, ...savedTrees].includes(work.tree) &&
@@ -264,21 +263,6 @@ export class Worktree {
       await markReflog(this.#location);
       return { scan: known ? null : work.scan, lease: this.#lease };
     });
-  }
-
-  /**
-   * A worktree that goes straight to a task that starts from its files is not read again. No file
-   * is then reset or removed, so an edit made in that moment stays, as one made a moment later would.
-   */
-  async #scanThatFits({ start, keep }: LeaseRequest): Promise<Scan | null> {
-    if (!this.#lastScan || Math.abs(Date.now() - this.#lastScan.at) > SCAN_GOOD_FOR_MS) return null;
-    const [location, { scan }] = [this.#location, this.#lastScan];
-    const fits =
-      scan.tree === start.tree &&
-      scan.gitlinks.length === 0 &&
-      needsNoCleaning(scan, { keep, copied: [] }) &&
-      ((await adoptDraft(location, scan.tree)) || (await hasAdopted(location, scan.tree)));
-    return fits ? scan : null;
   }
 
   async #borrow<T>(work: (before: Scan) => Promise<T>): Promise<T> {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { createWorkflow } from '../../project/init';
+import { proposeSetup } from '../../project/lock-files';
 import { listWorkflows, newNameProblem } from '../../project/workflow-files';
 import { oneLine } from '../../workflow/spelling';
 import { TEMPLATES } from '../../workflow/templates';
@@ -34,7 +35,11 @@ export async function newWorkflow(runs: WorkspaceRuns): Promise<void> {
     }),
   );
   const name = typedName.trim();
-  const text = template.write(oneLine(goal).trim(), `docs/${name}`);
+  // It asks git, which needs trust and a repository. A workflow can be written without either.
+  const proposed = vscode.workspace.isTrusted
+    ? await proposeSetup(project.root).catch(() => null)
+    : null;
+  const text = template.write(oneLine(goal).trim(), `docs/${name}`, proposed);
   const file = await createWorkflow(project.root, name, text);
   await project.refresh();
   await vscode.commands.executeCommand('vscode.openWith', vscode.Uri.file(file), VIEW_TYPE, {

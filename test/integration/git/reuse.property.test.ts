@@ -22,6 +22,10 @@ const deeds = fc.array(
     'rm -rf src; mkdir src; echo $N > src/b.txt',
     'echo $N > ignored.log',
     'mkdir -p empty/$N',
+    'mkdir -p kept; echo $N > kept/$N.log',
+    'mkdir -p kept; echo $N > kept/$N.txt',
+    'echo $N > é-$N.txt',
+    'rm -rf new',
     'rm -rf src; mkdir -p src/b.txt; echo $N > src/b.txt/inside',
     'git add --all',
     'git add --intent-to-add .',
@@ -38,7 +42,8 @@ const deeds = fc.array(
 function filesOnDisk(folder: string) {
   const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && entry.name !== '.git')
-    .map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
+    .filter((path) => !/^kept.*log$/.test(path));
   return Object.fromEntries(paths.map((path) => [path, readFileSync(join(folder, path), 'utf8')]));
 }
 
@@ -51,7 +56,13 @@ test('a reused worktree holds exactly its baseline, and what it held is kept', a
   const repository = await findRepository(repo.path);
   const pool = new WorktreePool(repository, join(repo.root, 'data'));
   const versions = [(await revOf(repository, 'HEAD'))!];
-  const lease = { branch: null, checkout: repo.path, copy: [], keep: [], snapshotPrefix: 'task' };
+  const lease = {
+    branch: null,
+    checkout: repo.path,
+    copy: [],
+    keep: ['kept'],
+    snapshotPrefix: 'task',
+  };
   let counter = 1000;
   let leftBehind = versions[0]!.tree;
 
@@ -66,26 +77,36 @@ test('a reused worktree holds exactly its baseline, and what it held is kept', a
   };
 
   const back = fc.oneof(fc.constant(0), fc.nat(5));
-  const turn = fc.asyncProperty(back, deeds, deeds, async (back, byTask, whileIdle) => {
-    const start = versions.at(-1 - (back % versions.length))!;
-    const worktree = await pool.lease({ ...lease, start });
-    expect(filesOnDisk(worktree.path)).toEqual(repo.filesAt(start.commit));
-    expect(repo.at(worktree.path).git('status', '--porcelain', '--ignored')).toBe('');
-    expect(repo.at(worktree.path).git('clean', '-dx', '--dry-run')).toBe('');
-    const kept = repo.git('log', '--format=%T', '--glob=refs/plait/*', 'HEAD').split('\n');
-    expect(kept).toContain(leftBehind);
+  /** With null, it goes straight to the next task. */
+  const idle = fc.option(deeds, { freq: 2 });
+  const turn = fc.asyncProperty(
+    back,
+    deeds,
+    fc.boolean(),
+    idle,
+    async (back, byTask, isChecked, whileIdle) => {
+      const start = versions.at(-1 - (back % versions.length))!;
+      const worktree = await pool.lease({ ...lease, start });
+      expect(filesOnDisk(worktree.path)).toEqual(repo.filesAt(start.commit));
+      expect(repo.at(worktree.path).git('status', '--porcelain')).toBe('');
+      expect(repo.at(worktree.path).git('clean', '-dx', '--exclude=kept', '--dry-run')).toBe('');
+      const kept = repo.git('log', '--format=%T', '--glob=refs/plait/*', 'HEAD').split('\n');
+      expect(kept).toContain(leftBehind);
 
-    const made = act(worktree.path, byTask);
-    const { tree } = await worktree.capture();
-    expect(tree).toBe(made);
-    versions.push(
-      await commitTree(repository, { tree, parents: [start.commit], message: 'Result' }, 'run'),
-    );
-    await worktree.settle(versions.at(-1)!);
-    expect(repo.at(worktree.path).git('status', '--porcelain')).toBe('');
-    await pool.release(worktree.path);
-    leftBehind = act(worktree.path, whileIdle);
-  });
+      const made = act(worktree.path, byTask);
+      const { tree } = await worktree.capture();
+      expect(tree).toBe(made);
+      versions.push(
+        await commitTree(repository, { tree, parents: [start.commit], message: 'Result' }, 'run'),
+      );
+      await worktree.settle(versions.at(-1)!);
+      expect(repo.at(worktree.path).git('status', '--porcelain')).toBe('');
+      if (isChecked)
+        await worktree.check(() => Promise.resolve(act(worktree.path, byTask.slice(1))));
+      await pool.release(worktree.path, { isHandedOver: whileIdle === null });
+      leftBehind = act(worktree.path, whileIdle ?? []);
+    },
+  );
   await fc.assert(turn, { seed: SEED, numRuns: CASES, endOnFailure: true });
   expect(await pool.removeIdle()).toHaveLength(1);
 });
