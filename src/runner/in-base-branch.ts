@@ -1,5 +1,13 @@
 import { hasChanges, type InBaseBranch } from '../engine/landings';
-import { baseOf, publicationOf, resultOf, taskOf, type Run } from '../engine/model';
+import {
+  baseOf,
+  finalTaskOf,
+  publicationOf,
+  resultOf,
+  taskOf,
+  type Run,
+  type Task,
+} from '../engine/model';
 import { holdersOf, lacksChange } from '../git/held-changes';
 import type { Repository } from '../git/repository';
 import { tipsOf } from '../git/revisions';
@@ -24,7 +32,7 @@ interface Candidate {
 }
 
 /**
- * What of each open run its base branch has, whoever put it there. The number of git calls depends
+ * What of each run that has not landed its base branch has, whoever put it there. The number of git calls depends
  * on the number of base branches, and on how many tickets may have been squashed since it last asked.
  */
 export async function inBaseBranches(
@@ -56,19 +64,29 @@ export async function inBaseBranches(
 }
 
 function candidatesOf({ run, status }: View): Candidate[] {
-  if (run.closed || run.baseBranch === null) return [];
+  if (run.closed === 'landed' || run.baseBranch === null) return [];
   const candidates = status.tasks.flatMap(({ id, state, commit }): Candidate[] => {
     if (state !== 'accepted' || commit === null) return [];
     const task = taskOf(run, id);
-    const [base, publication] = [baseOf(task).commit, publicationOf(task)];
-    const published = publication?.result === commit ? [publication.commit] : [];
+    const base = baseOf(task).commit;
     return commit === base
       ? []
-      : [{ run, task: id, commit, commits: [commit, ...published], base }];
+      : [{ run, task: id, commit, commits: standingFor(task, commit), base }];
   });
   const [{ commit }, base] = [status.integration, syncedBase(run)];
   if (status.state === 'running' || commit === null || commit === base) return candidates;
-  return [...candidates, { run, task: null, commit, commits: [commit], base }];
+  return [
+    ...candidates,
+    { run, task: null, commit, commits: standingFor(finalTaskOf(run), commit), base },
+  ];
+}
+
+/** A result that was published again reaches the base branch as another commit. */
+function standingFor(task: Task, result: string): string[] {
+  const publication = publicationOf(task);
+  return publication?.result === result
+    ? [result, publication.commit, publication.update]
+    : [result];
 }
 
 /** A ticket also lands by a squash or a rebase elsewhere: merging it would then change nothing. */

@@ -92,7 +92,7 @@ export async function conflictProblem(
   const [checkout] = await checkoutsOn(repository, branch);
   const git = checkout ? `git -C ${shellWord(checkout.path)}` : 'git';
   const name = shellWord(branch);
-  const commands = [];
+  const commands: string[] = [];
   if (local !== null && (await isAncestor(repository, local, tip))) {
     if (!checkout) commands.push(`git switch ${name}`);
     if (local !== tip) commands.push(`${git} merge --ff-only ${tip.slice(0, 12)}`);
@@ -113,7 +113,7 @@ export async function conflictProblem(
  */
 async function newBases(publishing: Publishing, result: string, tip: string): Promise<string[]> {
   const { repository } = publishing;
-  const lacking = [];
+  const lacking: string[] = [];
   for (const baseTip of await baseTips(publishing)) {
     const args = ['merge-base', '--all', result, baseTip];
     for (const base of await gitList(repository.checkout, args, { answers: [1] })) {

@@ -98,3 +98,17 @@ test('a shared workspace keeps its files', async () => {
   expect((await discard(project)).status.state).toBe('discarded');
   expect(existsSync(join(project.path, 'a.txt'))).toBe(true);
 });
+
+test('tasks that have landed stay landed', async () => {
+  const project = useProject({ tasks: [writer('a'), writer('b'), writer('c')] });
+  const status = await project.run();
+  project.git('merge', '--quiet', taskIn(status, 'a').branch!);
+  await project.json(0, 'land', 'flow', '--task', 'b');
+  await discard(project);
+
+  const { state, tasks } = await project.status();
+  expect([state, ...tasks.map(({ landed }) => landed)]).toEqual(['discarded', true, true, false]);
+  const main = project.git('rev-parse', 'main');
+  await project.refusal(1, 'land', 'flow', '--undo');
+  expect(project.git('rev-parse', 'main')).toBe(main);
+});

@@ -91,6 +91,17 @@ test('after a sync, the base’s commits are not shown as the branch’s own', a
   expect(project.git('diff', '--name-only', 'main...topic')).toBe('a.txt\nonly-two.txt');
 });
 
+test('the run has landed once the base has its latest publication', async () => {
+  const { project, first } = await published();
+  await revise(project, 'two');
+  await publish(project);
+
+  project.git('merge', '--quiet', first.commit);
+  expect((await project.status()).state).toBe('done');
+  project.git('merge', '--quiet', 'topic');
+  expect((await project.status()).state).toBe('landed');
+});
+
 test('a conflict with a teammate changes nothing, and its remedy works', async () => {
   const { project, remote, pushTo, first } = await published('--push');
   const theirs = pushTo('topic', { 'a.txt': 'theirs\n' });
