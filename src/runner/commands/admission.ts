@@ -118,7 +118,7 @@ function requireKnownCheckout(runs: Runs, run: Run, caller: Caller): void {
   throw new Problem(
     'unknown-checkout',
     `An earlier Plait began ${header.workflow}, and did not record in which checkout it works.`,
-    'Use `plait run` once in that checkout. The run then stays there.',
+    `Use ${plaitCommand('run', header.workflow)} once in that checkout. The run then stays there.`,
   );
 }
 
@@ -157,7 +157,7 @@ export function unknownTask(workflow: string, ids: readonly string[], id: string
     'unknown-task',
     `${workflow} has no task ${JSON.stringify(id)}.`,
     near === null
-      ? '`plait status <workflow>` lists its tasks.'
+      ? `${plaitCommand('status', workflow)} lists its tasks.`
       : `Did you mean ${JSON.stringify(near)}?`,
     'invalid',
   );
