@@ -5,7 +5,7 @@ import { projectRoot } from '../../scripts/tools/paths';
 
 const TABLE = join(projectRoot, 'test', 'artifacts', 'benchmarks.md');
 
-type Unit = 'ms' | 'MB';
+type Unit = 'ms' | 'MB' | 'calls';
 interface Figure {
   what: string;
   value: number;
@@ -16,10 +16,10 @@ const amount = (value: number, unit: Unit = 'ms') =>
   `${value.toLocaleString('en', { maximumFractionDigits: value < 20 ? 1 : 0 })} ${unit}`;
 
 /** A figure whose target is a multiple of its baseline. */
-export function reportRatio({ what, value }: Figure, baseline: Figure, atMost: number) {
+export function reportRatio({ what, value, unit }: Figure, baseline: Figure, atMost: number) {
   const ratio = value / baseline.value;
-  const measured = `${amount(value)} (${ratio.toFixed(2)}×)`;
-  addRow(what, measured, baseline, `${atMost}×`, ratio <= atMost);
+  const measured = `${amount(value, unit)} (${ratio.toFixed(2)}×)`;
+  addRow(what, measured, baseline, `${Number(atMost.toFixed(2))}×`, ratio <= atMost);
 }
 
 /** A figure with a target of its own. */
