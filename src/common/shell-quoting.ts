@@ -21,3 +21,15 @@ export function shellWord(word: string): string {
 export function plaitCommand(...args: string[]): string {
   return `\`plait ${args.map(shellWord).join(' ')}\``;
 }
+
+/** The same for a command that takes a task, whose id may look like a flag. */
+export function taskCommand(
+  verb: string,
+  workflow: string,
+  task: string,
+  ...flags: string[]
+): string {
+  return task.startsWith('-')
+    ? plaitCommand(verb, ...flags, '--', workflow, task)
+    : plaitCommand(verb, workflow, task, ...flags);
+}

@@ -22,7 +22,7 @@ export class CheckoutExecutor implements Executor {
     throw new Problem(
       'folder-missing',
       `This run works in ${this.#folder}, which no longer exists.`,
-      'Put that checkout back, or start again with `plait run --fresh`.',
+      'Put that checkout back, or start a new run.',
     );
   }
 

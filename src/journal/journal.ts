@@ -232,6 +232,6 @@ export function damagedJournal(where: string): Problem {
   return new Problem(
     'journal-damaged',
     `The record of this run is damaged ${where}.`,
-    'It has not been touched, and the results are still on their branches. Restore the file and run `plait shutdown`, or start again with `plait run --fresh`.',
+    'It has not been touched, and the results are still on their branches. Restore the file and run `plait shutdown`.',
   );
 }

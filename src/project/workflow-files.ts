@@ -104,7 +104,7 @@ function unknownWorkflow(asked: string, workflows: WorkflowFile[]): Problem {
   const more = names.length > NAMES_SHOWN ? ', …' : '';
   let remedy = `The workflows here are: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}.`;
   if (near !== undefined) remedy = `Did you mean ${quote(near)}?`;
-  if (names.length === 0) remedy = `Run "plait init" to create one in ${WORKFLOW_FOLDER}.`;
+  if (names.length === 0) remedy = `Run \`plait init\` to create one in ${WORKFLOW_FOLDER}.`;
   const message = `There is no workflow or file named ${quote(asked)}.`;
   return new Problem('unknown-workflow', message, remedy, 'invalid');
 }

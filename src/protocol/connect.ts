@@ -101,7 +101,7 @@ function requireSameProtocol({ client, runner }: Greeted): RunnerClient {
     `This repository's runner is Plait ${runner.version}, which Plait ${VERSION} cannot talk to.`,
     runner.protocol > PROTOCOL_VERSION
       ? 'Update Plait, or reload the window if it has been updated.'
-      : 'Let its tasks end, or stop them with `plait shutdown`; `plait run` then goes on from their work.',
+      : 'Let its tasks end, or stop them with `plait shutdown`. Their work is kept for the next run.',
   );
 }
 

@@ -1,4 +1,5 @@
 import { Problem } from '../common/problem';
+import { plaitCommand } from '../common/shell-quoting';
 import type { Usage } from '../common/usage';
 import type { REVIEW_WARNINGS, Warning } from '../common/warning';
 import type { AgentName, ExecutionMode, UpstreamPolicy } from '../workflow/model';
@@ -214,7 +215,11 @@ export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | und
 }
 
 export function notRunYet(workflow: string): Problem {
-  return new Problem('no-run', `${workflow} has not run yet.`, 'Start it with `plait run`.');
+  return new Problem(
+    'no-run',
+    `${workflow} has not run yet.`,
+    `Start it with ${plaitCommand('run', workflow)}.`,
+  );
 }
 
 export function runReplaced(workflow: string, runNumber: number, current: number): Problem {

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Problem } from '../common/problem';
 import type { SnapshotReason } from '../common/revisions';
+import { plaitCommand } from '../common/shell-quoting';
 import { stopRun } from '../engine/decide';
 import { onAttempt, type RunEvent } from '../engine/events';
 import { noticeLandings, withLandings, type InBaseBranch } from '../engine/landings';
@@ -96,7 +97,8 @@ export class RunController implements StepHost {
 
   requireLaunchContext(): LaunchContext {
     if (this.launchContext) return this.launchContext;
-    throw new Problem('no-caller', 'The runner has restarted.', 'Go on with `plait run`.');
+    const remedy = `Go on with ${plaitCommand('run', this.run.header.workflow)}.`;
+    throw new Problem('no-caller', 'The runner has restarted.', remedy);
   }
 
   /** A shared workspace stays where it began. Otherwise this is the last caller's checkout. */

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Problem } from '../common/problem';
 import { safeName } from '../common/safe-name';
+import { plaitCommand } from '../common/shell-quoting';
 import type { RunEvent } from '../engine/events';
 import { withLandings } from '../engine/landings';
 import { activeTasksOf, activityOf, type Run } from '../engine/model';
@@ -93,8 +94,10 @@ export class Runs implements RunListener {
   /** Null if the workflow has never run. Throws if its journal cannot be read. */
   find(workflow: string): RunController | null {
     const entry = this.#current.get(safeName(workflow));
-    if (entry instanceof Problem) throw entry;
-    return entry ?? null;
+    if (!(entry instanceof Problem)) return entry ?? null;
+    if (entry.code !== 'journal-damaged') throw entry;
+    const remedy = `${entry.remedy} Or start again with ${plaitCommand('run', workflow, '--fresh')}.`;
+    throw new Problem(entry.code, entry.message, remedy);
   }
 
   findReadable(workflow: string): RunController | null {
@@ -112,7 +115,11 @@ export class Runs implements RunListener {
     if (runNumber === undefined) return this.require(workflow);
     const view = this.findView(workflow, runNumber);
     if (view) return view;
-    throw new Problem('no-run', `${workflow} has no run ${runNumber}.`, 'Name an earlier one.');
+    throw new Problem(
+      'no-run',
+      `${workflow} has no run ${runNumber}.`,
+      `${plaitCommand('status', workflow)} shows the current one.`,
+    );
   }
 
   findView(workflow: string, runNumber: number): RunView | null {

@@ -54,7 +54,7 @@ interface ParseOptions {
 const NO_TASKS =
   'This workflow has no tasks. List at least one under "tasks", with an id and a prompt.';
 const BOARD_HAS_TASKS =
-  'The settings of the board have no "tasks". Remove them, and add tasks with `plait board create`.';
+  'The settings of the board have no "tasks". Remove them, and add tasks with `plait board create "What to do"`.';
 const NOT_A_MAPPING =
   'A workflow is a mapping with a list under "tasks". Start the file with "tasks:".';
 const EMPTY: Mapping = {

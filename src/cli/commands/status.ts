@@ -1,5 +1,5 @@
 import { EXIT, Problem } from '../../common/problem';
-import { shellWord } from '../../common/shell-quoting';
+import { plaitCommand, shellWord } from '../../common/shell-quoting';
 import { findRepository, type Repository } from '../../git/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
@@ -20,7 +20,7 @@ export async function status(
   options: StatusOptions,
 ): Promise<number> {
   if (nameOrPath === undefined && options.run !== undefined) {
-    const remedy = 'Name it, as in `plait status <workflow> --run 1`.';
+    const remedy = 'Put its name after `status`. `plait status` lists the workflows.';
     throw new Problem('usage', '`--run` applies to one workflow.', remedy, 'invalid');
   }
   const repository = await findRepository(cli.cwd);
@@ -44,7 +44,7 @@ async function showOne(
       )
     : null;
   if (!found && runNumber !== undefined) {
-    const remedy = 'Leave out `--run` for the current one.';
+    const remedy = `${plaitCommand('status', workflow)} shows the current one.`;
     throw new Problem('no-run', `${workflow} has no run ${runNumber}.`, remedy, 'invalid');
   }
   const never = {

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { shellWord } from '../../common/shell-quoting';
+import { plaitCommand, shellWord, taskCommand } from '../../common/shell-quoting';
 import { usageParts } from '../../common/usage';
 import { count, elapsedWords, listed, printable } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
@@ -82,7 +82,7 @@ export function droppedLines(revisions: string[], paint: Paint): string[] {
 
 /** The state of a run, what each task said, and what can be done next. */
 export function summary(status: RunStatus, paint: Paint): string[] {
-  const tasks = allTasksOf(status);
+  const tasks = status.integration.state === 'skipped' ? status.tasks : allTasksOf(status);
   const details = tasks.flatMap((task) => detailsOf(status, task, paint));
   return [headline(status, paint), ...taskRows(tasks, paint), ...details, ...nextStep(status)];
 }
@@ -124,19 +124,33 @@ function quote(text: string, paint: Paint): string[] {
     .map((line) => `${paint('dim', '│')} ${line}`);
 }
 
+const PURPOSES = {
+  attach: 'opens its terminal',
+  diff: 'shows its changes',
+  logs: 'shows its output',
+  accept: 'takes its result',
+  finish: 'takes its worktree as it is',
+  revise: 'sends its session a message',
+  redo: 'starts it afresh',
+  skip: 'goes on without it',
+  restore: 'brings back its latest snapshot',
+};
+
+/** One whole command a line. */
 function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
-  const target = `${shellWord(workflow)} ${shellWord(task.id)}`;
+  const line = (verb: keyof typeof PURPOSES): string => {
+    const flags = verb === 'revise' ? ['-m', 'What should change'] : [];
+    return `  ${taskCommand(verb, workflow, task.id, ...flags)} ${PURPOSES[verb]}`;
+  };
   const look = task.live ? 'attach' : task.state === 'review' ? 'diff' : 'logs';
-  const first = task.reason === 'conflict' ? [] : [`plait ${look} ${target}`];
-  const actions = task.actions.filter((action) => action !== 'stop');
   // Unlike `redo`, `run` goes on in the session that has been paid for.
-  const resume = ['failed', 'stopped'].includes(task.state)
-    ? [`plait run ${shellWord(workflow)}`]
-    : [];
-  const decide = actions.length > 0 ? [`plait ${actions.join('|')} ${target}`] : [];
-  const ways = [...resume, ...decide];
-  const then = ways.length > 0 ? [ways.join(' or ')] : [];
-  return [`Next: ${[...first, ...then].join(', then ')}`];
+  const canGoOn = ['failed', 'stopped'].includes(task.state);
+  return [
+    'Next:',
+    ...(task.reason === 'conflict' ? [] : [line(look)]),
+    ...(canGoOn ? [`  ${plaitCommand('run', workflow)} goes on from here`] : []),
+    ...task.actions.flatMap((action) => (action === 'stop' ? [] : line(action))),
+  ];
 }
 
 function nextStep(status: RunStatus): string[] {
@@ -188,7 +202,7 @@ export function previewLines(
         'yellow',
         `${baseMoved.branch} has moved on by ${count(baseMoved.commits, 'commit')}.`,
       ) +
-        ` This run keeps its base: \`plait sync ${name}\` takes them in, and \`plait run ${name} --fresh\` starts over.`,
+        ` This run keeps its base: \`plait sync ${name} --advance\` takes them in, and \`plait run ${name} --fresh\` starts over.`,
     );
   }
   return lines;

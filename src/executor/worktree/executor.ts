@@ -122,7 +122,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     throw new Problem(
       'setup-failed',
       `The setup command ${failure}`,
-      '(`plait logs` has its output. Fix `workspace.setup`, and run again.)',
+      "(The task's log has its output. Fix `workspace.setup`, and run again.)",
     );
   }
 

@@ -108,7 +108,7 @@ export async function stageSide(
 }
 
 function notInConflict(path: string): Problem {
-  const remedy = 'Change the file in the worktree, or open the merge again with `plait redo`.';
+  const remedy = 'Change the file in the worktree, or redo the task to open the merge again.';
   return new Problem('no-conflict', `${path} has been resolved already.`, remedy);
 }
 

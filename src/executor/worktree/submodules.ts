@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { Problem } from '../../common/problem';
+import { shellWord } from '../../common/shell-quoting';
 import { namesIn, remove, statOf } from '../../git/files';
 import { revIn } from '../../git/revisions';
 import { git, type GitDirectory } from '../../git/run-git';
@@ -25,7 +26,7 @@ export async function fillSubmodules(
       throw new Problem(
         'submodule-commit-missing',
         `The submodule ${from} lacks the commit ${wanted.slice(0, 12)}, which this task starts from.`,
-        'Run `git fetch` in that submodule, then run again.',
+        `Fetch it with \`git -C ${shellWord(from)} fetch\`, then run again.`,
       );
     }
     const clone = ['clone', '--quiet', '--shared', '--no-checkout', '--template='];

@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
 import { count, listed } from '../../common/words';
 import { boardSettingsFile } from '../../project/workflow-files';
 import type { Preview } from '../../protocol/replies';
@@ -82,7 +83,7 @@ async function prepare(
     throw new Problem(
       'no-workflow-file',
       `"${name}" has no file in .plait/workflows.`,
-      'Put its file there, or run it with `plait run` in a terminal.',
+      `Put its file there, or use ${plaitCommand('run', name)} in a terminal.`,
     );
   }
   const caller = await project.caller();

@@ -3,6 +3,7 @@ import { BOARD_FOLDER, BoardStore } from '../../board/store';
 import type { BoardSnapshot } from '../../board/task';
 import { Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
+import { plaitCommand } from '../../common/shell-quoting';
 import type { Run } from '../../engine/model';
 import { createRun } from '../../engine/reduce';
 import { compareWithTips } from '../../git/revisions';
@@ -83,7 +84,7 @@ function folderFor(current: Run | undefined, asked: string | undefined): string 
   throw new Problem(
     'other-board',
     `The current board run works on ${own}, and a repository has one at a time.`,
-    'Land it, or start a new one with `--fresh`.',
+    `Land it with \`plait land board\`, or start a new one with ${plaitCommand('board', 'run', '--fresh', '--dir', asked ?? own)}.`,
   );
 }
 
@@ -92,7 +93,9 @@ function nothingToRun({ tasks }: BoardSnapshot): Problem {
   return new Problem(
     'nothing-ready',
     'No task on the board is ready.',
-    open ? '`plait board render` shows what they wait for.' : 'Add one with `plait board create`.',
+    open
+      ? '`plait board render` shows what they wait for.'
+      : 'Add one with `plait board create "What to do"`.',
   );
 }
 

@@ -5,6 +5,7 @@ import { BoardStore } from '../../board/store';
 import type { BoardSnapshot } from '../../board/task';
 import { watchFolder, type Watch } from '../../board/watch';
 import { Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
 import { planChanges } from '../../engine/decide';
 import { finalTaskOf, type Step } from '../../engine/model';
 import { isUnderWay } from '../../protocol/status';
@@ -74,7 +75,7 @@ export class BoardTaskSource implements TaskSource {
     throw new Problem(
       'not-claimed',
       `Task ${task} could not be claimed on the board.`,
-      `See why with \`plait board get ${task}\`, and run again.`,
+      `See why with ${plaitCommand('board', 'get', task)}, and run again.`,
     );
   }
 

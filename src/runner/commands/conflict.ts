@@ -1,4 +1,5 @@
 import { Problem } from '../../common/problem';
+import { shellWord, taskCommand } from '../../common/shell-quoting';
 import { listed } from '../../common/words';
 import { conflictOf, taskOf, type OpenConflict, type Resolution } from '../../engine/model';
 import { conflictClosed } from '../../engine/outcomes';
@@ -24,7 +25,8 @@ export async function finishConflict(
   const workspace = await workspaceOf(controller, conflict);
   const { header } = controller.run;
   const merge = await concludeMerge({ repository, header }, conflict, workspace, options);
-  if ('unresolved' in merge) throw notResolved(merge.unresolved, workspace.path);
+  if ('unresolved' in merge)
+    throw notResolved(merge.unresolved, workspace.path, [header.workflow, conflict.owner]);
   controller.commit([conflictClosed(conflict.key, merge.tree)]);
   await worktrees.release(workspace.ref);
   return controller.apply([]);
@@ -59,29 +61,38 @@ export async function saveResolutions(
 }
 
 async function workspaceOf(
-  { services }: RunController,
-  { workspace: ref }: OpenConflict,
+  { services, run }: RunController,
+  { workspace: ref, owner }: OpenConflict,
 ): Promise<WorktreeWorkspace> {
   const workspace = ref === null ? null : await services.worktrees.reopen(ref);
   if (workspace) return workspace;
   const cause = 'The worktree in which the merge was open is gone.';
-  throw new Problem('worktree-lost', cause, 'Open the merge again with `plait redo`.');
+  const remedy = `Open the merge again with ${taskCommand('redo', run.header.workflow, owner)}.`;
+  throw new Problem('worktree-lost', cause, remedy);
 }
 
-function notResolved(unresolved: Unresolved[], folder: string): Problem {
+function notResolved(
+  unresolved: Unresolved[],
+  folder: string,
+  task: [workflow: string, id: string],
+): Problem {
+  const resolve = `Resolve it in ${folder}, and then use ${taskCommand('finish', ...task)}.`;
   if (unresolved.every(({ why }) => why === 'both-sides-dropped')) {
     return new Problem(
       'both-sides-dropped',
       `Neither side's change is in ${listed(unresolved.map(({ path }) => path))}, where they conflict. A merge editor leaves a file so if it is only opened and saved.`,
-      `Resolve it in ${folder}, and finish again. If you do mean to drop both, add \`--drop-both\`.`,
+      `${resolve} If you do mean to drop both, use ${taskCommand('finish', ...task, '--drop-both')}.`,
     );
   }
-  const choose = unresolved.some(({ why }) => why === 'no-side-chosen')
-    ? ' To choose a side, run `git checkout --ours <file>` or `--theirs` there and then `git add <file>`, or delete the file.'
+  const undecided = unresolved.find(({ why }) => why === 'no-side-chosen');
+  const git = (args: string): string =>
+    `\`git -C ${shellWord(folder)} ${args} -- ${shellWord(undecided?.path ?? '')}\``;
+  const choose = undecided
+    ? ` To choose a side, use ${git('checkout --ours')} or ${git('checkout --theirs')}, and then ${git('add')}. Or delete the file.`
     : '';
   return new Problem(
     'unresolved',
     `The conflict is not resolved (${describeUnresolved(unresolved).join('; ')}).`,
-    `Resolve it in ${folder}, and finish again.${choose}`,
+    `${resolve}${choose}`,
   );
 }

@@ -1,5 +1,5 @@
 import { Problem } from '../../common/problem';
-import { plaitCommand } from '../../common/shell-quoting';
+import { plaitCommand, taskCommand } from '../../common/shell-quoting';
 import { resolutionsOf } from '../../engine/assess';
 import { decide, type Decision } from '../../engine/decide';
 import {
@@ -72,7 +72,7 @@ export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus
   const { task: id, commit } = request;
   return decideOn(runs, request, { kind: 'accept' }, async ({ run, status, services }) => {
     if (commit === undefined) return;
-    requireCommit(commit, statusOfTask(status, id).commit, id);
+    requireCommit(commit, statusOfTask(status, id).commit, request.workflow, id);
     const task = taskOf(run, id);
     const ref = attemptOf(task)?.workspace?.ref;
     const held = ref && !isShared(run.header) ? await services.worktrees.reopen(ref) : null;
@@ -80,7 +80,7 @@ export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus
     throw new Problem(
       'other-result',
       `The worktree of ${id} has been edited since ${commit} was made, and \`accept\` would take those edits too.`,
-      'See them with `plait diff`. Then undo them, or accept without `--commit`.',
+      `See them with ${taskCommand('diff', request.workflow, id)}. Then undo them, or take them with ${taskCommand('accept', request.workflow, id)}.`,
     );
   });
 }
@@ -89,12 +89,12 @@ export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus
 export function requireCommit(
   wanted: string | undefined,
   actual: string | null,
-  owner: string,
+  workflow: string,
+  task?: string,
 ): void {
   if (wanted === undefined) return;
   if (!/^[0-9a-f]{4,64}$/i.test(wanted)) {
-    const remedy =
-      'Give the `commit` that `plait status --json` shows, or at least its first 4 digits.';
+    const remedy = `Give the \`commit\` that ${plaitCommand('status', workflow, '--json')} shows, or at least its first 4 digits.`;
     throw new Problem(
       'usage',
       `${JSON.stringify(wanted)} is not the id of a commit.`,
@@ -105,8 +105,8 @@ export function requireCommit(
   if (actual?.startsWith(wanted.toLowerCase())) return;
   throw new Problem(
     'other-result',
-    `The result of ${owner} is ${actual?.slice(0, 10) ?? 'no commit'}, not ${wanted}.`,
-    'Look at it with `plait diff`, then try again.',
+    `The result of ${task ?? workflow} is ${actual?.slice(0, 10) ?? 'no commit'}, not ${wanted}.`,
+    `Look at it with ${task === undefined ? plaitCommand('diff', workflow) : taskCommand('diff', workflow, task)}, then try again.`,
   );
 }
 
@@ -116,7 +116,7 @@ export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies
   const { run, status: before } = requireRun(runs, request);
   const { agent, revisions } = statusOfTask(before, id);
   if (note !== undefined && agent === null) {
-    const remedy = `Leave out the message: ${plaitCommand('redo', workflow, id)}.`;
+    const remedy = `Leave out the message: ${taskCommand('redo', workflow, id)}.`;
     throw new Problem('usage', `${id} has no agent to take a message.`, remedy, 'invalid');
   }
   const resolutions = request.keepResolutions ? [] : resolutionsOf(run, taskOf(run, id));
@@ -153,7 +153,7 @@ export async function resume(runs: Runs, request: Params<'resume'>): Promise<Run
     throw new Problem(
       'not-live',
       cause,
-      `${plaitCommand('logs', request.workflow, id)} shows its output.`,
+      `${taskCommand('logs', request.workflow, id)} shows its output.`,
     );
   }
   controller.launchContext = launchContext;

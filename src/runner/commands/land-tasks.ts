@@ -125,7 +125,7 @@ function requireAccepted({ run, status }: RunController, id: string, request: La
   const { workflow, results, commit } = request;
   const task = statusOfTask(status, id);
   if (results && Object.hasOwn(results, id)) requireResult(results[id], task);
-  if (task.state === 'accepted') return requireCommit(commit, task.commit, id);
+  if (task.state === 'accepted') return requireCommit(commit, task.commit, workflow, id);
   const upstream = upstreamOf(specsOf(run), [id]);
   const review = status.tasks.find(
     (it) => it.state === 'review' && (it === task || upstream.has(it.id)),

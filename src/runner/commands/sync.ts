@@ -1,6 +1,6 @@
 import { Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
-import { plaitCommand } from '../../common/shell-quoting';
+import { plaitCommand, taskCommand } from '../../common/shell-quoting';
 import { decide, overrideEverywhere } from '../../engine/decide';
 import type { RunEvent } from '../../engine/events';
 import {
@@ -114,7 +114,7 @@ async function syncTask(
       ...(onto === undefined ? [] : ['--onto', onto]),
       ...(advance ? ['--advance'] : []),
     );
-    const remedy = `Use ${whole}, and then ${plaitCommand('sync', workflow, id)}.`;
+    const remedy = `Use ${whole}, and then ${taskCommand('sync', workflow, id)}.`;
     throw new Problem(
       'usage',
       '`--advance` and `--onto` apply to the whole run.',
@@ -161,7 +161,7 @@ function nothingJoined({ workflow, tasks }: RunStatus): Problem {
   return new Problem(
     'no-integration',
     `${workflow} has no integration to bring up to date.`,
-    `Name a task, as in ${plaitCommand('sync', workflow, example)}. ${plaitCommand('sync', workflow, '--advance')} moves those that have not started.`,
+    `Name a task, as in ${taskCommand('sync', workflow, example)}. ${plaitCommand('sync', workflow, '--advance')} moves those that have not started.`,
   );
 }
 

@@ -1,5 +1,6 @@
 import type { MessageConnection } from 'vscode-jsonrpc';
 import { Problem } from '../../common/problem';
+import { taskCommand } from '../../common/shell-quoting';
 import type { Attachment } from '../../protocol/client';
 import type { Notices } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
@@ -36,7 +37,11 @@ export class Viewers {
     const terminal = this.#liveTerminal(workflow, task);
     if (!terminal) {
       const cause = `${task} has no live terminal.`;
-      throw new Problem('not-live', cause, '`plait logs` shows its output.');
+      throw new Problem(
+        'not-live',
+        cause,
+        `${taskCommand('logs', workflow, task)} shows its output.`,
+      );
     }
     this.detach({ viewer });
     this.#open.set(viewer, terminal.attach({ ...view, ...this.#sink(viewer) }));

@@ -1,3 +1,4 @@
+import { taskCommand } from '../../common/shell-quoting';
 import type { SessionEnd } from '../../agents/agent';
 import { resumableSessionOf } from '../../engine/model';
 import type { AttemptInput, Outcome } from '../../engine/steps';
@@ -36,8 +37,14 @@ export async function interactive(input: AttemptInput, context: StepContext): Pr
   const end = await launch(input, workspace, { prompt: null, resume }, context);
   if (end.kind === 'failed' && end.reason !== 'exit') context.terminal().print(end.message);
   if (end.kind === 'unknown-session') {
-    const advice = 'The agent no longer has this session. `plait revise` starts a new one.';
-    context.terminal().print(advice);
+    const revise = taskCommand(
+      'revise',
+      context.header.workflow,
+      input.task.spec.id,
+      '-m',
+      'What should change',
+    );
+    context.terminal().print(`The agent no longer has this session. ${revise} starts a new one.`);
   }
   // Only `finish` answers for the person. A session that they merely left is as blocked as before.
   const blocked = end.kind === 'finished' ? (end.blocked ?? null) : input.attempt.blocked;
