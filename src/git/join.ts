@@ -7,7 +7,7 @@ import {
   narrow,
   plainTrial,
   tryMerge,
-  withParents,
+  tryOverlapping,
   type MergeTrial,
   type Overlaps,
 } from './merge-trial';
@@ -142,7 +142,6 @@ export async function carryOnto(
   const [merger, commit] = [new Merger(repository, memory), { parents: [to], message }];
   const tip = await resolveBase(repository, to);
   const overlap = await memory.overlap(own, tip);
-  const ancestors = overlap?.ancestors ?? [];
 
   let joined = unmerged(overlap?.right ?? tip);
   for (const landing of lost) {
@@ -156,10 +155,12 @@ export async function carryOnto(
     });
   }
   return andThen(joined, async ({ tree }) => {
-    const parents = [...new Set([...from, ...ancestors])];
-    const base = await helperCommit(repository, { tree, parents, message: 'The new base' });
-    const ours = overlap ? await withParents(repository, overlap.left, ancestors) : own;
-    return merger.conclude(await plainTrial(repository, ours, { commit: base, tree }), key, commit);
+    const base = await helperCommit(repository, { tree, parents: from, message: 'The new base' });
+    const right = { commit: base, tree };
+    const trial = overlap
+      ? await tryOverlapping(repository, { ...overlap, right }, memory)
+      : await plainTrial(repository, own, right);
+    return merger.conclude(trial, key, commit);
   });
 }
 

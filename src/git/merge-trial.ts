@@ -5,6 +5,7 @@ import { helperCommit } from './commits';
 import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
 import { listRevs } from './revisions';
+import { gitList } from './run-git';
 
 /** Two commits and what git made of merging them. */
 export interface MergeTrial {
@@ -18,7 +19,6 @@ export interface MergeTrial {
 /** The commits whose changes both sides of a merge have, whatever git's history says. */
 export interface Overlap {
   ancestors: string[];
-  isKnownToGit: boolean;
   /** The sides as they are to be merged. */
   left: Rev;
   right: Rev;
@@ -31,21 +31,65 @@ export interface Overlaps {
 /** Each trial is one merge. Past this many, a conflict is taken as it stands. */
 const NARROWING_TRIALS = 100;
 
+/** How deep the common ancestors of common ancestors are merged. Below that, git does it alone. */
+const DEEPEST = 4;
+
 export async function tryMerge(
   repository: Repository,
   left: Rev,
   right: Rev,
   known: Overlaps,
+  depth = 0,
 ): Promise<MergeTrial> {
-  const overlap = await known.overlap(left, right);
-  if (!overlap || (overlap.isKnownToGit && overlap.left === left && overlap.right === right))
-    return plainTrial(repository, left, right);
-  const { merge, ...standIns } = await plainTrial(
-    repository,
-    await withParents(repository, overlap.left, overlap.ancestors),
-    await withParents(repository, overlap.right, overlap.ancestors),
-  );
+  const overlap = depth < DEEPEST ? await known.overlap(left, right) : null;
+  if (!overlap) return plainTrial(repository, left, right);
+  const { merge, ...standIns } = await tryOverlapping(repository, overlap, known, depth);
   return { left, right, standIns, merge };
+}
+
+/** Several common ancestors are merged into one first. Git would do that without knowing their own overlap. */
+export async function tryOverlapping(
+  repository: Repository,
+  { left, right, ancestors }: Overlap,
+  known: Overlaps,
+  depth = 0,
+): Promise<MergeTrial> {
+  const sidesWith = async (more: string[]): Promise<[Rev, Rev]> => [
+    await withParents(repository, left, more),
+    await withParents(repository, right, more),
+  ];
+  const sides = await sidesWith(ancestors);
+  const args = ['merge-base', '--all', ...sides.map(({ commit }) => commit)];
+  const bases = await gitList(repository.checkout, args, { answers: [1] });
+  if (bases.length <= 1) return plainTrial(repository, ...sides);
+
+  let base: Rev | undefined;
+  for (const next of await listRevs(repository, ['--no-walk', '--reverse'], bases)) {
+    base = base ? await mergeBases(repository, base, next, known, depth + 1) : next;
+  }
+  return plainTrial(repository, ...(await sidesWith(base ? [base.commit] : bases)));
+}
+
+/** The merges of one join have much the same ancestors. */
+const mergedBases = new WeakMap<Overlaps, Map<string, Rev>>();
+
+/** As in git's own merge of ancestors, a conflict stays in the files. */
+async function mergeBases(
+  repository: Repository,
+  left: Rev,
+  right: Rev,
+  known: Overlaps,
+  depth: number,
+): Promise<Rev> {
+  const made = mergedBases.get(known) ?? new Map<string, Rev>();
+  mergedBases.set(known, made);
+  const key = `${left.commit}+${right.commit}`;
+  const earlier = made.get(key);
+  if (earlier) return earlier;
+  const { tree } = (await tryMerge(repository, left, right, known, depth)).merge;
+  const merged = await withParents(repository, { commit: left.commit, tree }, [right.commit]);
+  made.set(key, merged);
+  return merged;
 }
 
 export async function plainTrial(

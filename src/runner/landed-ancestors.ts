@@ -21,8 +21,6 @@ type Versions = Map<string, Rev[]>;
 /** What one side of a merge has of the landed tasks. */
 interface Side {
   rev: Rev;
-  /** By git's own history. */
-  contained: Set<string>;
   /** For each task, the index of the newest version that it has in any way. */
   newest: Map<string, number>;
 }
@@ -43,16 +41,11 @@ export async function landedOverlap(
   }
   if (shared.size === 0) return null;
 
-  const standIns = new StandIns(repository, versions);
-  const ancestors = new Set(sharedSources(run, versions, shared));
-  for (const [task, index] of shared) ancestors.add(await standIns.of(task, index));
+  const results = [...shared].flatMap(([task, index]) => versions.get(task)?.[index]?.commit ?? []);
+  const ancestors = [...new Set([...sharedSources(run, versions, shared), ...results])];
   const ours = await keepingOthers(repository, left, versions, shared);
   const theirs = await keepingOthers(repository, right, versions, shared);
-  if (!ours || !theirs) return null;
-  const isKnownToGit = [...ancestors].every(
-    (it) => left.contained.has(it) && right.contained.has(it),
-  );
-  return { ancestors: [...ancestors], isKnownToGit, left: ours, right: theirs };
+  return ours && theirs && { ancestors, left: ours, right: theirs };
 }
 
 /** Those of the landings whose changes a commit has. */
@@ -115,10 +108,7 @@ async function sidesOf(
   versions: Versions,
   revs: [Rev, Rev],
 ): Promise<[Side, Side]> {
-  const commits = [
-    ...[...versions.values()].flat().map(({ commit }) => commit),
-    ...run.taskLandings.map(({ source }) => source),
-  ];
+  const commits = [...versions.values()].flat().map(({ commit }) => commit);
   const byHistory = async (rev: Rev): Promise<Side> => {
     const contained = new Set((await sortByContainment(repository, commits, rev.commit)).contained);
     const newest = new Map<string, number>();
@@ -126,7 +116,7 @@ async function sidesOf(
       const index = own.findLastIndex(({ commit }) => contained.has(commit));
       if (index >= 0) newest.set(task, index);
     }
-    return { rev, contained, newest };
+    return { rev, newest };
   };
   const sides = await Promise.all([byHistory(revs[0]), byHistory(revs[1])]);
   const relevant = run.taskLandings.filter(({ results }) =>
@@ -179,40 +169,4 @@ async function keepingOthers(
     }
   }
   return kept;
-}
-
-/** For each result, a commit with its files that descends from all the results that it replaces. */
-class StandIns {
-  readonly #repository: Repository;
-  readonly #versions: Versions;
-  readonly #made = new Map<string, string>();
-
-  constructor(repository: Repository, versions: Versions) {
-    this.#repository = repository;
-    this.#versions = versions;
-  }
-
-  async of(task: string, index: number): Promise<string> {
-    const version = this.#versions.get(task)?.[index];
-    if (!version) throw new Error(`${task} has no result ${index}.`);
-    const { commit, tree } = version;
-    const known = index === 0 ? commit : this.#made.get(commit);
-    if (known) return known;
-    // A task that changed nothing may share its commit with its upstream.
-    this.#made.set(commit, commit);
-
-    const replacing = [...this.#versions].flatMap(([id, own]) =>
-      own.flatMap((it, at) => (at > 0 && id !== task ? { id, at, commit: it.commit } : [])),
-    );
-    const candidates = replacing.map((it) => it.commit);
-    const { contained } = await sortByContainment(this.#repository, candidates, commit);
-    const parents = new Set([commit, await this.of(task, index - 1)]);
-    for (const upstream of replacing.filter((it) => contained.includes(it.commit))) {
-      parents.add(await this.of(upstream.id, upstream.at));
-    }
-    const message = 'A result, and those that it replaces';
-    const made = await helperCommit(this.#repository, { tree, parents: [...parents], message });
-    this.#made.set(commit, made);
-    return made;
-  }
 }

@@ -3,7 +3,7 @@ import type { Params } from '../../protocol/requests';
 import type { RunStatus } from '../../protocol/status';
 import { answer, type Invocation, type OutputOptions } from '../invocation';
 import { withRun, type RunnerSession } from '../runner-session';
-import { decisionLines, droppedLines, headline } from '../view/run';
+import { decisionLines, droppedLines } from '../view/run';
 
 type DecisionCommand<Options = object> = (
   cli: Invocation,
