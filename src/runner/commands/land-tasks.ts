@@ -8,7 +8,7 @@ import { holdsChangesOf } from '../../git/held-changes';
 import type { Destination } from '../../git/land';
 import { tryMerge } from '../../git/merge-trial';
 import { requireResult, type RunStatus } from '../../protocol/status';
-import { upstreamOf } from '../../workflow/graph';
+import { downstreamOf, upstreamOf } from '../../workflow/graph';
 import { basesOfTasks, baseTip } from '../base-branch';
 import type { RunController } from '../controller';
 import { landingsIn } from '../landed-ancestors';
@@ -198,7 +198,7 @@ async function tasksToLand(
     tasks,
     named: named.length > 0 ? named : ids,
     bases: await basesOfTasks(repository, run, tasks),
-    syncRemedy: syncRemedy(run, ids, destination.branch),
+    syncRemedy: outdatedRemedy(run, ids, tasks, held) + syncRemedy(run, ids, destination.branch),
     refuse() {
       if (named.length > 0) return Promise.resolve();
       const cause = `${listed(ids)} ${ids.length === 1 ? 'has' : 'have'} landed on ${destination.branch} already.`;
@@ -258,6 +258,26 @@ function conflictAmong({ header: { workflow } }: Run, results: Results, files: s
     `The results of ${listed(tasks)} conflict in ${listed(files)}, and the run has not resolved that yet.`,
     `${plaitCommand('run', workflow)} resolves it when it joins them. Or land fewer, as in ${plaitCommand('land', workflow, '--task', tasks[0] ?? '')}.`,
   );
+}
+
+/** A new result may conflict with what the tasks after it landed on top of the old one. */
+function outdatedRemedy(run: Run, ids: string[], tasks: string[], held: LandedTasks[]): string {
+  const landed = new Set(held.flatMap(({ results }) => results.map(({ task }) => task)));
+  const later = [...downstreamOf(specsOf(run), tasks)].filter(
+    (id) => landed.has(id) && !tasks.includes(id),
+  );
+  const outdated = notAmong(held, resultsWithUpstream(run, later)).filter(({ task }) =>
+    later.includes(task),
+  );
+  if (outdated.length === 0 || !run.settings.integration) return '';
+  const command = plaitCommand(
+    'land',
+    run.header.workflow,
+    '--task',
+    ...ids,
+    ...outdated.map(({ task }) => task),
+  );
+  return `Land the new results of the later tasks too, with ${command}. Otherwise `;
 }
 
 function syncRemedy(

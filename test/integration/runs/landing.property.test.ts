@@ -69,7 +69,18 @@ test(
             ({ tasks } = await project.json(0, 'sync', 'flow', ...move.sync));
           } else if (move.land.some((i) => !tasks[i]!.landed)) {
             const ids = move.land.map((i) => IDS[i]!);
-            ({ tasks } = await project.json(0, 'land', 'flow', '--task', ...ids, ...move.way));
+            const { code, stderr } = await project.plait(
+              'land',
+              'flow',
+              '--task',
+              ...ids,
+              ...move.way,
+            );
+            // A new result alone does conflict with what a later task landed on its line.
+            const withLater = /later tasks too, with `plait (.*?)`/.exec(stderr)?.[1];
+            if (withLater) await project.json(0, ...withLater.split(' '), ...move.way);
+            else expect(code, stderr).toBe(0);
+            ({ tasks } = await project.status());
           }
         }
         const head = project.git('rev-parse', 'HEAD');
