@@ -4,6 +4,7 @@ import type { BoardSnapshot } from '../../board/task';
 import { Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import { plaitCommand } from '../../common/shell-quoting';
+import type { RunEvent } from '../../engine/events';
 import type { Run } from '../../engine/model';
 import { createRun } from '../../engine/reduce';
 import { compareWithTips } from '../../git/revisions';
@@ -78,6 +79,16 @@ export function boardPlan(members: RunMember[], parts: PlanParts): Plan {
   return { settings, tasks: [...tasks, { ...integration, dependencies: lastTasksOf(tasks) }] };
 }
 
+/** A new run may inherit a result that is built on tasks which the last run landed by themselves. */
+export function earlierLandings(runs: Runs, workflow: string): RunEvent[] {
+  const last = runs.findReadable(workflow)?.run;
+  if (!last || last.closed === 'landed') return [];
+  return last.taskLandings.map((it) => ({
+    type: 'tasks-landed',
+    landed: { ...it, landing: null },
+  }));
+}
+
 function folderFor(current: Run | undefined, asked: string | undefined): string {
   const own = current?.settings.board?.folder;
   if (own === undefined || own === (asked ?? own)) return own ?? asked ?? BOARD_FOLDER;
@@ -134,10 +145,17 @@ export class EarlierResults {
     if (commits.length === 0 || isShared(this.#header)) return false;
 
     // After a squash, only the records tell that a result has landed.
-    const earlier = await this.#runs.statusesOf(this.#runs.history(this.#header.workflow));
-    const landed = earlier
-      .flatMap((run) => allTasksOf(run).filter((task) => task.landed || run.state === 'landed'))
+    const views = this.#runs.history(this.#header.workflow);
+    const wholly = (await this.#runs.statusesOf(views))
+      .filter(({ state }) => state === 'landed')
+      .flatMap(allTasksOf)
       .flatMap(({ commit }) => commit ?? []);
+    // What this run has landed is not in its own base.
+    const inParts = views
+      .filter(({ run }) => run.header.runNumber !== this.#header.runNumber)
+      .flatMap(({ run }) => run.taskLandings.filter(({ landing }) => landing !== null))
+      .flatMap(({ results }) => results.map(({ commit }) => commit));
+    const landed = [...wholly, ...inParts];
     const tips = [this.#header.base.commit, ...landed];
     const found = await compareWithTips(this.#runs.services.repository, commits, tips);
     for (const commit of commits) this.#known.set(commit, found.notContained.get(commit) ?? null);

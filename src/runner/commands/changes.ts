@@ -46,7 +46,8 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   const [task, { repository }] = [taskOf(run, id), runs.services];
   const [result, ref] = [resultOf(task), attemptOf(task)?.workspace?.ref];
   const moved = id === INTEGRATION && !run.closed ? await movedTip(repository, task) : null;
-  if (id === INTEGRATION && !moved && !isIntegrated(run)) return acceptedSoFar(runs, run, status);
+  if (id === INTEGRATION && !moved && !(await isIntegrated(repository, run)))
+    return acceptedSoFar(runs, run, status);
   const tip = moved ?? task.branchTip?.commit;
   const held = ref && reason !== 'check' ? await runs.services.worktrees.reopen(ref) : null;
   const to =
@@ -64,11 +65,14 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   throw new Problem('no-changes-yet', `${id} has made nothing yet: it is ${state}.`, remedy);
 }
 
-/** Whether the integration has a commit, and no task is yet to give it another. */
-function isIntegrated(run: Run): boolean {
-  const task = finalTaskOf(run);
-  const hasCommit = resultOf(task) !== null || task.branchTip !== null;
-  return hasCommit && !task.skipped && assess(run, INTEGRATION).inputs !== null;
+/** Whether the integration has a commit, and that is of the tasks' present results. */
+async function isIntegrated(repository: Repository, run: Run): Promise<boolean> {
+  const [task, { need, inputs }] = [finalTaskOf(run), assess(run, INTEGRATION)];
+  const commit = resultOf(task)?.commit ?? task.branchTip?.commit;
+  if (!commit || task.skipped || !inputs) return false;
+  if (need !== 'merge' && need !== 'resolution') return true;
+  const results = inputs.map((input) => input.commit);
+  return (await sortByContainment(repository, results, commit)).lacking.length === 0;
 }
 
 /** The accepted results together. It leaves nothing in the run, and shows a conflict with its markers. */

@@ -7,21 +7,14 @@ import { specsOf, type LandedTasks, type Run } from '../../engine/model';
 import { holdsChangesOf } from '../../git/held-changes';
 import type { Destination } from '../../git/land';
 import { tryMerge } from '../../git/merge-trial';
-import { requireResult, type RunStatus } from '../../protocol/status';
 import { downstreamOf, upstreamOf } from '../../workflow/graph';
 import { basesOfTasks, baseTip } from '../base-branch';
 import type { RunController } from '../controller';
 import { landingsIn } from '../landed-ancestors';
 import { mergeMemoryOf } from '../merge-memory';
 import type { Runs } from '../runs';
-import {
-  refuseClosed,
-  refuseIfCancelled,
-  refuseInsideTask,
-  requireRun,
-  statusOfTask,
-} from './admission';
-import { requireCommit } from './decide';
+import { refuseClosed, refuseIfCancelled, requireRun } from './admission';
+import { chooseTasks, requireAccepted } from './landing-choice';
 import { checkAndLand, type Landable, type LandRequest } from './landing-merge';
 
 type Results = LandedTasks['results'];
@@ -40,7 +33,7 @@ export async function landTasks(
   const request = { ...asked, runNumber: run.header.runNumber };
   const chosen = await runs.commands.inTurn(request.workflow, signal, async () => {
     const controller = requireRun(runs, request);
-    const ids = await choose(runs, controller, request);
+    const ids = await chooseTasks(runs, controller, request);
     refuseIfCancelled(signal, 'land');
     if (request.mark) await mark(controller, ids);
     return ids;
@@ -72,71 +65,6 @@ export async function landTasks(
   ];
   const { code, message, remedy } = failed.at(-1)?.problem ?? problem;
   throw new Problem(code, causes.join('\n') || message, remedy);
-}
-
-/** The tasks that the request means, dependencies first. */
-async function choose(
-  runs: Runs,
-  controller: RunController,
-  request: LandRequest,
-): Promise<string[]> {
-  const { workflow, tasks = [], accepted, mark } = request;
-  await refuseInsideTask(runs, request.caller);
-  await controller.source?.catchUp();
-  await runs.statusesOf([controller]);
-  // `--mark` makes a merge by hand count for good.
-  if (!mark || controller.run.closed) await refuseClosed(runs, controller);
-  const { run, status } = controller;
-  if (tasks.length === 0 && !accepted) requireAllDone(status, request);
-  for (const id of tasks) requireAccepted(controller, id, request);
-
-  const ready = status.tasks.filter(
-    ({ state, landed }) => state === 'accepted' && (mark || !landed),
-  );
-  const ids = new Set(tasks.length > 0 ? tasks : ready.map(({ id }) => id));
-  if (ids.size > 0) return run.order.dependenciesFirst.filter((id) => ids.has(id));
-  throw new Problem(
-    'nothing-to-land',
-    `${workflow} has no accepted task that has not landed.`,
-    `${plaitCommand('status', workflow)} shows what the tasks wait for.`,
-  );
-}
-
-/** A run that joins nothing lands whole as each of its tasks in turn. */
-function requireAllDone({ workflow, state }: RunStatus, { commit }: LandRequest): void {
-  if (commit !== undefined) {
-    const cause = `${workflow} has no integration, so \`--commit\` needs one \`--task\`.`;
-    throw new Problem(
-      'usage',
-      cause,
-      `${plaitCommand('status', workflow)} lists its tasks.`,
-      'invalid',
-    );
-  }
-  if (state === 'done' || state === 'landed') return;
-  throw new Problem(
-    'not-done',
-    `Only a run that is done can land, and the state of ${workflow} is ${state}.`,
-    `${plaitCommand('land', workflow, '--accepted')} lands each task that is accepted so far.`,
-  );
-}
-
-function requireAccepted({ run, status }: RunController, id: string, request: LandRequest): void {
-  const { workflow, results, commit } = request;
-  const task = statusOfTask(status, id);
-  if (results && Object.hasOwn(results, id)) requireResult(results[id], task);
-  if (task.state === 'accepted') return requireCommit(commit, task.commit, workflow, id);
-  const upstream = upstreamOf(specsOf(run), [id]);
-  const review = status.tasks.find(
-    (it) => it.state === 'review' && (it === task || upstream.has(it.id)),
-  );
-  throw new Problem(
-    'not-accepted',
-    `Only an accepted task can land, and the state of ${id} is ${task.state}.`,
-    review
-      ? `Look at ${review.id} with ${plaitCommand('diff', workflow, review.id)}, and take it with ${plaitCommand('accept', workflow, review.id)}.`
-      : `${plaitCommand('status', workflow)} shows what it waits for.`,
-  );
 }
 
 /** Those of these tasks and of their upstream, dependencies first. */

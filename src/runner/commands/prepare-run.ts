@@ -32,7 +32,7 @@ import {
   type Workflow,
 } from '../../workflow/model';
 import { baseMovement, baseTip } from '../base-branch';
-import { planBoardRun } from '../board/plan';
+import { earlierLandings, planBoardRun } from '../board/plan';
 import {
   newBranchName,
   obstacleTo,
@@ -113,6 +113,7 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
       current !== null && (request.keepSelection ?? (isUnderWay(current.status) && !before.hold));
     const order = { plan, targets, keepSelection, onUpstreamChange: request.onUpstreamChange };
     const events = [...editEvents(before, edit), ...replan(before, order)];
+    if (fromBoard && !current) events.push(...earlierLandings(runs, header.workflow));
     if (advanced) events.unshift({ type: 'base-advanced', base: advanced });
     const preview = {
       workflow: header.workflow,

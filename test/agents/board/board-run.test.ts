@@ -167,6 +167,31 @@ test('a board run keeps its claims and results through decisions, a crash and la
   expect(sessions()).toHaveLength(5);
 });
 
+test('a later board run builds on a task that landed by itself, and on one that did not', async () => {
+  const { project } = await useAgentProject(null, ({ prompt, turn }) =>
+    turn === 0 ? writeFile(prompt === 'Third' ? 'third.txt' : 'f.txt', prompt) : say('Done.'),
+  );
+  const defaults = { agent: 'codex', mode: MODES.codex };
+  project.write({ '.plait/board.yaml': stringify({ defaults, mergeConflictAgent: false }) });
+  const board = new BoardStore(join(project.path, '.tasks'));
+  await board.create({ subject: 'First' });
+  await board.create({ subject: 'Second', blockedBy: [1] });
+  const first = await project.json(0, 'board', 'run');
+  await project.json(0, 'land', 'board', '--task', '1', '--squash');
+  for (const id of ['1', '2']) {
+    const { commit } = taskIn(first, id);
+    expect(await board.get(id)).toMatchObject({ status: 'completed', commit });
+  }
+
+  await board.create({ subject: 'Third', blockedBy: [2] });
+  await board.create({ subject: 'Fourth', blockedBy: [1] });
+  const second = await project.json(0, 'board', 'run', '--fresh', '--max-tasks', '1');
+  const made = project.filesAt(taskIn(first, '2').commit!)['f.txt'];
+  expect(project.filesAt(taskIn(second, '3').baseline!)['f.txt']).toBe(made);
+  const third = await project.json(0, 'board', 'run', '--fresh');
+  expect(taskIn(third, '4').baseline).toBe(project.git('rev-parse', 'HEAD'));
+});
+
 test('a board task is completed only after its conflict, its limit and its approval', async () => {
   let resetsAt: number | undefined;
   const { project } = await useAgentProject(null, ({ prompt, latest, turn }) => {
