@@ -40,3 +40,9 @@ export function ticketAdvice({ workflow, tasks }: RunStatus): string[] {
     `${plaitCommand('land', workflow)} lands each in turn.`,
   ];
 }
+
+/** Unlike other runs that have landed, `run` goes on in one that joins nothing. */
+export function allLandedAdvice({ workflow }: RunStatus): string[] {
+  const [run, fresh] = [plaitCommand('run', workflow), plaitCommand('run', workflow, '--fresh')];
+  return ['', `${run} does only new or changed tasks, and ${fresh} does them all again.`];
+}

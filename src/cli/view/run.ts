@@ -14,7 +14,7 @@ import {
   type TaskState,
   type TaskStatus,
 } from '../../protocol/status';
-import { landingLines, ticketAdvice } from './landing';
+import { allLandedAdvice, landingLines, ticketAdvice } from './landing';
 import { oneLine, type Paint, type TextStyle } from './text';
 
 const MARKS: Record<TaskState, [string, TextStyle]> = {
@@ -171,6 +171,8 @@ function nextStep(status: RunStatus): string[] {
     case 'paused':
     case 'partial':
       return ['', `\`plait run ${name}\` goes on from here.`];
+    case 'landed':
+      return integration.state === 'skipped' ? allLandedAdvice(status) : [];
     case 'discarded':
       return ['', `\`plait run ${name}\` starts a new run.`];
     case 'needs-input':

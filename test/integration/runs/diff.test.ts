@@ -53,7 +53,7 @@ test('a diff is exact in a pipe and in JSON, and harmless on a terminal', async 
     path,
     oldPath: null,
     binary: false,
-    insertions: expect.any(Number),
+    insertions: path === 'latin1.txt' ? 1 : 30_000,
     deletions: 0,
     before: null,
     after: {

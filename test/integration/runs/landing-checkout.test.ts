@@ -96,7 +96,9 @@ test('a new run says, once, that a merge skips the pre-commit hook', async () =>
     (await project.json<Preview>(0, 'run', 'flow', '--dry-run', '--fresh')).warnings.length > 0;
   expect(await isWarned()).toBe(false);
   setHook(project, '.git/hooks/pre-commit', 'exit 0');
-  expect((await project.plait('run', 'flow')).stderr).toMatch(/pre-commit hook.*land --squash/);
+  expect((await project.plait('run', 'flow')).stderr).toMatch(
+    /pre-commit hook.*land flow --squash/,
+  );
   expect((await project.plait('run', 'flow')).stderr).toBe('');
   setHook(project, '.git/hooks/pre-merge-commit', 'exit 0');
   expect(await isWarned()).toBe(false);
