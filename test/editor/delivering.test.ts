@@ -129,7 +129,7 @@ describe('a run that is not done', () => {
 
   test('shows its changes so far, and lands a task with its upstream', async () => {
     await plait.choose(plait.row('shop'), 'Show Changes');
-    await plait.editor.locator('.view-line', { hasText: /accepted.tasks:.api,.page/ }).waitFor();
+    await plait.editor.locator('.view-line', { hasText: /accepted.tasks:.api/ }).waitFor();
     await workbench.screenshot('changes-so-far');
 
     await plait.choose(plait.row('page', 'accepted'), 'Land Task');
@@ -205,5 +205,34 @@ describe('unrelated tickets', () => {
     await plait.row('idea', 'accepted').waitFor();
     expect(subjects(3).split('\n').sort()).toEqual(['Add more.txt', 'crash', 'typo']);
     await workbench.screenshot('landed-tasks');
+
+    await plait.notification('have landed on main').getByRole('button', { name: 'Undo' }).click();
+    await workbench.answer('Undo Landing');
+    await plait.row('typo', 'accepted').waitFor();
+    expect(subjects(1)).toBe('Add more.txt');
+  });
+
+  test('one that conflicts with the branch is offered a sync', async () => {
+    await commit('crash.txt');
+    await plait.choose(plait.row('crash', 'accepted'), 'Land Task');
+    await workbench.pick('Merge into main');
+    await dialog('Land again when it is done').waitFor();
+    await workbench.screenshot('ticket-conflicts');
+    await workbench.answer('Cancel');
+  });
+
+  test("a refusal's remedy can be copied", async () => {
+    await workbench.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await plait.choose(plait.row('idea', 'accepted'), 'Publish Task');
+    await workbench.pick('Name the Branch');
+    await enter("The branch's name.", 'main');
+    await workbench.pick('Create a Local Branch');
+    const copy = plait.notification('plait publish').getByRole('button', { name: 'Copy Command' });
+    await copy.waitFor();
+    await workbench.screenshot('remedy');
+    await copy.click();
+    await expect
+      .poll(() => workbench.page.evaluate(() => navigator.clipboard.readText()))
+      .toMatch(/^plait publish tickets --task idea/);
   });
 });

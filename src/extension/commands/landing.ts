@@ -3,12 +3,19 @@ import { errorCode } from '../../common/problem';
 import { count, listed } from '../../common/words';
 import { currentBranch } from '../../git/inspect';
 import type { Params } from '../../protocol/requests';
-import { allTasksOf, type Landing, type RunStatus, type TaskStatus } from '../../protocol/status';
+import {
+  allTasksOf,
+  isJoined,
+  type Landing,
+  type RunStatus,
+  type TaskLanding,
+  type TaskStatus,
+} from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
 import { answered, confirm, notify, runsCommand, withProgress } from '../messages';
 import { oneLine, plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { syncIntegration } from './sync';
+import { syncIntegration, syncTask } from './sync';
 import { canLand, currentRunOf, refTo, requestAbout, runName, type RunTarget } from './target';
 import { TargetCommands } from './target-commands';
 
@@ -16,7 +23,7 @@ import { TargetCommands } from './target-commands';
 export function registerLanding(runs: WorkspaceRuns): vscode.Disposable {
   const commands = new TargetCommands(runs);
   return vscode.Disposable.from(
-    commands.onRun('land', landRun),
+    commands.onRun('land', (target) => land(target, null)),
     commands.onTask('landTask', ({ task, ...target }) => landTasks(target, [task])),
     commands.onRun('landAccepted', (target) => landTasks(target, target.run.tasks.filter(canLand))),
     commands.onRun('undoLanding', undoLanding),
@@ -74,10 +81,6 @@ async function askHowToLand(
   return askHowToLand(picker, branch, typed.trim() || undefined);
 }
 
-function landRun(target: RunTarget): Promise<void> {
-  return land(target, null);
-}
-
 /** They land with their upstream. */
 function landTasks(target: RunTarget, chosen: TaskStatus[]): Promise<void> {
   const { tasks } = target.run;
@@ -97,7 +100,8 @@ async function land(target: RunTarget, tasks: TaskStatus[] | null): Promise<void
   const subject = tasks ? `${count(tasks.length, 'task')} of ${runName(target)}` : runName(target);
   const overridden = (tasks ?? allTasksOf(run)).filter((task) => task.overridden);
   const warning = overridden.length > 0 && `Accepted, check overridden: ${titlesOf(overridden)}.`;
-  const notes = [tasks && `This lands ${titlesOf(tasks)}.`, warning].filter(Boolean);
+  const manner = tasks && tasks.length > 1 && !isJoined(run) ? ', each by itself' : '';
+  const notes = [tasks && `This lands ${titlesOf(tasks)}${manner}.`, warning].filter(Boolean);
   const picker = {
     title: plainText(`Land ${subject}${branch ? ` on ${branch}` : ''}`),
     prompt: plainText(notes.join(' ')) || undefined,
@@ -120,22 +124,44 @@ async function land(target: RunTarget, tasks: TaskStatus[] | null): Promise<void
       if ((await confirm(question, (error as Error).message, output, anyway)) === anyway)
         return send(checked, false);
       await runsCommand('plait.showOutput', refTo({ ...target, task: run.integration }))();
-    } else if (!tasks && branch && ['base-missing', 'land-conflict'].includes(errorCode(error))) {
-      const detail = `${(error as Error).message}\n\nA sync repeats no task. Land again when it is done.`;
-      await confirm(`Sync "${name}" onto ${branch} first?`, detail, 'Sync');
-      await syncIntegration(target, branch);
+    } else if (branch && ['base-missing', 'land-conflict'].includes(errorCode(error))) {
+      await offerSync(target, tasks, branch, error as Error);
     } else throw error;
     throw new vscode.CancellationError();
   });
 
-  const landing = lastLandingOf(after);
+  const made = tasks && (after.taskLandings ?? []).slice(run.taskLandings?.length ?? 0);
+  const landing = made ? made.at(-1) : after.landing;
   const where = landing && landing.kind !== 'mark' ? ` on ${landing.branch}` : '';
   const landed = tasks
     ? `${titlesOf(tasks)} ${tasks.length === 1 ? 'has' : 'have'} landed${where}.`
     : `Run ${run.runNumber} of "${name}" has landed${where}.`;
-  void notify(warning ? 'warning' : 'info', warning ? `${landed} ${warning}` : landed, {
-    Undo: runsCommand('plait.undoLanding', refTo(target)),
-  });
+  const buttons = {
+    Undo: made
+      ? () => undoTaskLandings(target, made)
+      : runsCommand('plait.undoLanding', refTo(target)),
+  };
+  const text = warning ? `${landed} ${warning}` : landed;
+  void notify(warning ? 'warning' : 'info', text, made?.length === 0 ? {} : buttons);
+}
+
+/** Throws `refusal` where no one sync would help. Its remedy says what does. */
+async function offerSync(
+  target: RunTarget,
+  tasks: TaskStatus[] | null,
+  branch: string,
+  refusal: Error,
+): Promise<void> {
+  const { workflow, run } = target;
+  const again = 'Land again when it is done.';
+  if (!tasks) {
+    const detail = `${refusal.message}\n\nA sync repeats no task. ${again}`;
+    await confirm(`Sync "${workflow.name}" onto ${branch} first?`, detail, 'Sync');
+    return syncIntegration(target, branch);
+  }
+  const [task, other] = tasks;
+  if (!task || other || isJoined(run) || branch !== run.baseBranch) throw refusal;
+  await syncTask({ ...target, task }, `${refusal.message} ${again}`);
 }
 
 /** By name, not as `accepted`, so that no task lands that was accepted while the picker was open. */
@@ -150,25 +176,34 @@ function titlesOf(tasks: TaskStatus[]): string {
   return listed(tasks.map(({ title }) => `"${oneLine(title)}"`));
 }
 
-function lastLandingOf({ landing, taskLandings }: RunStatus): Landing | undefined {
-  return landing ?? taskLandings?.at(-1);
+/** The last landing: that of the whole run, or else of some tasks. */
+function undoLanding(target: RunTarget): Promise<void> {
+  const { landing, taskLandings = [] } = target.run;
+  if (!landing && taskLandings.length > 0) return undoTaskLandings(target, taskLandings.slice(-1));
+  return undo(target, runName(target), `${undoEffect(landing)}, and the run is done again.`);
 }
 
-async function undoLanding(target: RunTarget): Promise<void> {
-  const { workflow, run } = target;
-  const landing = lastLandingOf(run);
-  const ids = run.landing ? undefined : run.taskLandings?.at(-1)?.tasks;
-  const effect =
-    landing?.kind === 'mark'
-      ? 'No branch changes'
-      : `${landing?.branch ?? 'Your branch'} goes back to where it was`;
-  await confirm(
-    `Take back the landing of ${ids ? `${listed(ids)} in ` : ''}${runName(target)}?`,
-    `${effect}, and ${ids ? 'the work stays accepted' : 'the run is done again'}.`,
-    'Undo Landing',
-  );
-  const request = { ...requestAbout(target), caller: await workflow.project.caller() };
-  await withProgress(`Plait: undoing the landing of ${workflow.name}`, () =>
-    workflow.project.request('undoLanding', request),
+function undoTaskLandings(target: RunTarget, landings: TaskLanding[]): Promise<void> {
+  const ids = landings.flatMap(({ tasks }) => tasks);
+  const effect = `${undoEffect(landings[0])}, and the work stays accepted.`;
+  return undo(target, `${listed(ids)} in ${runName(target)}`, effect, ids);
+}
+
+function undoEffect(landing: Landing | undefined): string {
+  if (landing?.kind === 'mark') return 'No branch changes';
+  return `${landing?.branch ?? 'Your branch'} goes back to where it was`;
+}
+
+async function undo(
+  target: RunTarget,
+  subject: string,
+  effect: string,
+  tasks?: string[],
+): Promise<void> {
+  const { project, name } = target.workflow;
+  await confirm(`Take back the landing of ${subject}?`, effect, 'Undo Landing');
+  const request = { ...requestAbout(target), caller: await project.caller(), tasks };
+  await withProgress(`Plait: undoing the landing of ${name}`, () =>
+    project.request('undoLanding', request),
   );
 }

@@ -19,7 +19,7 @@ export function registerSync(runs: WorkspaceRuns): vscode.Disposable {
     commands.onRun('sync', (target) =>
       canSyncIntegration(target.run) ? syncIntegration(target) : advanceBase(target),
     ),
-    commands.onTask('syncTask', syncTask),
+    commands.onTask('syncTask', (target) => syncTask(target)),
   );
 }
 
@@ -50,9 +50,10 @@ async function advanceBase(target: RunTarget): Promise<void> {
   else void notify('info', `New tasks of "${workflow.name}" now begin from ${tip}.`);
 }
 
-async function syncTask(target: TaskTarget): Promise<void> {
+/** `why` is for a sync that the person has not asked for. */
+export async function syncTask(target: TaskTarget, why?: string): Promise<void> {
   const { workflow, run, task } = target;
-  const onUpstreamChange = await confirmTaskSync(target);
+  const onUpstreamChange = await confirmTaskSync(target, why);
   const request = { runNumber: run.runNumber, task: task.id, onUpstreamChange };
   const after = await sendSync(workflow, request);
   const now = taskIn(after, task.id);
@@ -61,18 +62,23 @@ async function syncTask(target: TaskTarget): Promise<void> {
   }
 }
 
-/** Asks only if it may cost model calls. */
+/** Asks only if it may cost model calls, or was not asked for. */
 async function confirmTaskSync(
   target: TaskTarget,
+  why: string | undefined,
   policy?: UpstreamPolicy,
 ): Promise<UpstreamPolicy | undefined> {
   const { run, task } = target;
   const ids = downstreamOf(run.tasks, [task.id]).add(task.id);
   const affected = run.tasks.filter((each) => ids.has(each.id) && hasAgentWork(each));
-  if (affected.length === 0) return undefined;
-  const question = `Sync ${taskName(target)} with ${branchOf(run)}?`;
-  const answer = await confirm(question, policyText(affected, policy), 'Sync', 'Other Options...');
-  return answer === 'Sync' ? policy : confirmTaskSync(target, await pickPolicy(affected));
+  if (affected.length === 0 && !why) return undefined;
+  const answer = await confirm(
+    `Sync ${taskName(target)} with ${branchOf(run)}?`,
+    [why, policyText(affected, policy)].filter(Boolean).join('\n\n'),
+    'Sync',
+    ...(affected.length > 0 ? ['Other Options...'] : []),
+  );
+  return answer === 'Sync' ? policy : confirmTaskSync(target, why, await pickPolicy(affected));
 }
 
 function notifyUpToDate(subject: string, run: RunStatus): void {
