@@ -4,7 +4,8 @@ import { findRunName } from '../project/workflow-files';
 import { hasRuns } from '../protocol/address';
 import type { RunnerClient } from '../protocol/client';
 import type { Caller } from '../protocol/requests';
-import { notRunYet, type RunStatus } from '../protocol/status';
+import { notRunYet } from '../protocol/replies';
+import type { RunStatus } from '../protocol/status';
 import type { Invocation } from './invocation';
 
 /** A command's connection to the runner. */

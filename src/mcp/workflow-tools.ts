@@ -16,14 +16,8 @@ import {
 import { hasRuns } from '../protocol/address';
 import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
-import type { Preview } from '../protocol/replies';
-import {
-  allTasksOf,
-  notRunYet,
-  type RunState,
-  type RunStatus,
-  type TaskStatus,
-} from '../protocol/status';
+import { notRunYet, type Preview } from '../protocol/replies';
+import { allTasksOf, type RunState, type RunStatus, type TaskStatus } from '../protocol/status';
 import { withoutHints, type Diagnostic } from '../workflow/model';
 import {
   cursor,

@@ -1,5 +1,7 @@
 import type { ChangedFile } from '../common/changed-file';
+import { Problem } from '../common/problem';
 import type { SnapshotReason } from '../common/revisions';
+import { plaitCommand } from '../common/shell-quoting';
 import type { AgentName, Diagnostic } from '../workflow/model';
 import type { Published, RunState, RunStatus, Span, TaskForecast, TaskStatus } from './status';
 
@@ -165,4 +167,12 @@ export interface AgentReport {
   /** Null when that cannot be told. */
   loggedIn: boolean | null;
   remedy: string | null;
+}
+
+export function notRunYet(workflow: string): Problem {
+  return new Problem(
+    'no-run',
+    `${workflow} has not run yet.`,
+    `Start it with ${plaitCommand('run', workflow)}.`,
+  );
 }

@@ -1,5 +1,4 @@
 import { Problem } from '../common/problem';
-import { plaitCommand } from '../common/shell-quoting';
 import type { Usage } from '../common/usage';
 import type { REVIEW_WARNINGS, Warning } from '../common/warning';
 import type { AgentName, ExecutionMode, UpstreamPolicy } from '../workflow/model';
@@ -212,14 +211,6 @@ export function shownTasksOf(run: RunStatus): TaskStatus[] {
 
 export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | undefined {
   return run && allTasksOf(run).find((task) => task.id === id);
-}
-
-export function notRunYet(workflow: string): Problem {
-  return new Problem(
-    'no-run',
-    `${workflow} has not run yet.`,
-    `Start it with ${plaitCommand('run', workflow)}.`,
-  );
 }
 
 export function runReplaced(workflow: string, runNumber: number, current: number): Problem {

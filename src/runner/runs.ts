@@ -17,7 +17,8 @@ import {
 } from '../journal/run-folder';
 import type { RunHeader } from '../plan/spec';
 import { runsFolder } from '../protocol/address';
-import { notRunYet, type RunStatus } from '../protocol/status';
+import { notRunYet } from '../protocol/replies';
+import type { RunStatus } from '../protocol/status';
 import type { AgentName } from '../workflow/model';
 import { BoardTaskSource } from './board/source';
 import { CommandQueue } from './command-queue';

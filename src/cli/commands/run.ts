@@ -8,7 +8,8 @@ import { loadWorkflow } from '../../project/load';
 import { boardSettingsFile, findWorkflow, type WorkflowFile } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
 import type { Params } from '../../protocol/requests';
-import { notRunYet, type RunState, type RunStatus } from '../../protocol/status';
+import { notRunYet } from '../../protocol/replies';
+import type { RunState, RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW, type UpstreamPolicy } from '../../workflow/model';
 import {
   answer,
