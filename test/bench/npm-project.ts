@@ -1,10 +1,15 @@
-import { execFileSync } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { execFile, execFileSync } from 'node:child_process';
+import { randomBytes, createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import type { Project } from '../support/project';
 
 const FILES_PER_PACKAGE = 30;
 const LINES_PER_FILE = 100;
+const VERSION = '1.0.0';
 
 const source = () =>
   Array.from(
@@ -12,35 +17,54 @@ const source = () =>
     (_, i) => `exports.value${i} = () => '${randomBytes(8).toString('hex')}';\n`,
   ).join('');
 
-/** Makes packages, and commits a lock file for them. npm is then offline, and its cache has them all. */
-export function commitNpmProject(project: Project, packages: number) {
-  Object.assign(project.env, {
-    PATH: `${dirname(process.execPath)}:${project.env.PATH}`,
-    npm_config_offline: 'true',
-    npm_config_audit: 'false',
-    npm_config_fund: 'false',
-    npm_config_update_notifier: 'false',
+function tarballOf(project: Project, name: string) {
+  const files = Array.from({ length: FILES_PER_PACKAGE - 2 }, (_, i) => [
+    `lib/${i % 3}/${i}.js`,
+    source(),
+  ]);
+  project.at(join(project.root, 'package')).write({
+    'package.json': JSON.stringify({ name, version: VERSION }),
+    'index.js': source(),
+    ...Object.fromEntries(files),
   });
-  const dependencies: Record<string, string> = {};
-  for (let i = 0; i < packages; i++) {
-    const name = `package-${i}`;
-    const files = Array.from({ length: FILES_PER_PACKAGE - 2 }, (_, file) => [
-      `${name}/package/lib/${file % 3}/${file}.js`,
-      source(),
-    ]);
-    project.at(project.root).write({
-      [`${name}/package/package.json`]: JSON.stringify({ name, version: '1.0.0' }),
-      [`${name}/package/index.js`]: source(),
-      ...Object.fromEntries(files),
-    });
-    const tarball = join(project.root, `${name}.tgz`);
-    execFileSync('tar', ['-czf', tarball, '-C', join(project.root, name), 'package']);
-    dependencies[name] = `file:${tarball}`;
+  return execFileSync('tar', ['-czf', '-', '-C', project.root, 'package']);
+}
+
+/**
+ * Installs made-up packages from a registry in this process, and commits the lock file. From then
+ * on npm is offline, and its cache has them all.
+ */
+export async function commitNpmProject(project: Project, packages: number) {
+  const answers = new Map<string | undefined, string | Buffer>();
+  const server = createServer(({ url }, response) => response.end(answers.get(url)));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const registry = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  const names = Array.from({ length: packages }, (_, i) => `package-${i}`);
+  for (const name of names) {
+    const tarball = tarballOf(project, name);
+    const integrity = `sha512-${createHash('sha512').update(tarball).digest('base64')}`;
+    const dist = { tarball: `${registry}/${name}.tgz`, integrity };
+    const versions = { [VERSION]: { name, version: VERSION, dist } };
+    answers.set(`/${name}`, JSON.stringify({ name, versions })).set(`/${name}.tgz`, tarball);
   }
+  const dependencies = Object.fromEntries(names.map((name) => [name, VERSION]));
   project.write({
     'package.json': JSON.stringify({ name: 'app', dependencies }),
     '.gitignore': 'node_modules/\n',
   });
-  execFileSync('npm', ['install'], { cwd: project.path, env: project.env });
+  Object.assign(project.env, {
+    PATH: `${dirname(process.execPath)}:${project.env.PATH}`,
+    npm_config_registry: registry,
+    npm_config_audit: 'false',
+    npm_config_fund: 'false',
+    npm_config_update_notifier: 'false',
+  });
+  try {
+    await promisify(execFile)('npm', ['install'], { cwd: project.path, env: project.env });
+  } finally {
+    server.close();
+  }
+  Object.assign(project.env, { npm_config_offline: 'true' });
   project.commit();
 }

@@ -106,7 +106,7 @@ test('a chain of commands that take 3 s in a large repository', async () => {
 test('a chain in a project with npm packages', async () => {
   const chain = { length: 12, command: 'cp node_modules/package-$i/index.js t$i.js' };
   const project = useBuiltProject();
-  commitNpmProject(project, 220);
+  await commitNpmProject(project, 220);
   const workspace = { setup: 'npm ci', setupInputs: ['package-lock.json'], keep: ['node_modules'] };
   project.workflow({ workspace, tasks: tasksOf(chain) });
 
