@@ -7,8 +7,8 @@ export interface Warning {
   paths: string[];
 }
 
-/** The result may hold changes that are not the task's own, so it stops for review. */
-export const REVIEW_WARNINGS = ['history-changed', 'stash-applied'] as const;
+/** The result may hold changes that are not the task's own, or lack some. It stops for review. */
+export const REVIEW_WARNINGS = ['history-changed', 'stash-applied', 'conflict-untouched'] as const;
 
 export type WarningCode =
   | (typeof REVIEW_WARNINGS)[number]

@@ -28,12 +28,13 @@ export function concludeCarry(task: Task, attempt: Attempt, outcome: Carried): R
   const { id, work, fixAttempts } = task.spec;
   if (work.kind !== 'agent') throw new Error(`${id} has no agent's work to carry.`);
   const { baselineTree, result, conflicts, snapshot, taken } = outcome;
+  const applied = result && { work: outcome.work, tree: result.tree };
   const unfinished = isUnfinished(attempt);
   const hasBegun = result !== null || resumableSessionOf(attempt) !== null;
   // After several changes in a row, a session is told of them all at once.
   const from = attempt.update?.from ?? attempt.baselineTree;
   const isBack = from === baselineTree && conflicts.length === 0 && !attempt.update?.sent;
-  const update = hasBegun && !isBack ? { from, snapshot, unfinished, sent: false } : null;
+  const update = hasBegun && !isBack ? { from, applied, snapshot, unfinished, sent: false } : null;
   const phase: Phase =
     result && conflicts.length === 0 && (isBack ? !unfinished : canBeKept(task))
       ? { kind: 'capturing', result, why: 'recheck' }
@@ -62,7 +63,9 @@ export function canBeKept(task: Task): boolean {
 }
 
 /** Work that only waits for its update is as finished as it was before. */
-function isUnfinished({ phase, update }: Attempt): boolean {
+function isUnfinished({ phase, update, workspace }: Attempt): boolean {
+  // Its last turn was in a workspace that has been deleted.
+  if (phase.kind === 'capturing' && phase.why === 'work') return workspace === null;
   if (phase.kind !== 'working') return false;
   return !update || update.sent || update.unfinished || unsentRevisionOf(phase) !== null;
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Result, Rev } from '../common/revisions';
+import type { Rev } from '../common/revisions';
 import type { Plan } from '../plan/spec';
 import type { StopReason } from '../protocol/status';
 import { downstreamOf, upstreamOf } from '../workflow/graph';
@@ -8,7 +8,6 @@ import { overridePolicy } from './carry';
 import {
   abandoned,
   activityEnded,
-  branchMoved,
   onAttempt,
   phaseChanged,
   restoringChanged,
@@ -43,15 +42,9 @@ export type Decision =
   | { kind: 'accept' | 'skip' | 'stop' | 'resume' }
   /** `reopen` has the keys of resolved conflicts that are to be resolved again. */
   | { kind: 'redo'; reopen?: string[]; note?: string }
-  | { kind: 'revise'; message: string; edited?: EditedResult | null }
+  | { kind: 'revise'; message: string }
   | { kind: 'restore'; snapshot: string }
   | { kind: 'sync'; base: Rev };
-
-/** A task's result with what a person has committed on its branch, up to the commit `taken`. */
-export interface EditedResult {
-  result: Result;
-  taken: string;
-}
 
 /** `policy` is for the work whose baseline the decision changes. */
 export function decide(
@@ -76,9 +69,8 @@ export function decide(
     }
     case 'revise':
       events.push(
-        ...branchMoved(task, decision.edited?.taken ?? null),
         ...goOn(task, ({ phase }) => [
-          phaseChanged(revised(phase, decision)),
+          phaseChanged(revised(phase, decision.message)),
           { type: 'fixes-changed', fixesLeft: task.spec.fixAttempts },
         ]),
       );
@@ -208,11 +200,11 @@ function goOn(task: Task, change: (attempt: Attempt) => AttemptChange[]): RunEve
   return [...changes, ...activityEnded(task)];
 }
 
-function revised(phase: Phase, { message, edited }: Decision & { kind: 'revise' }): Phase {
+function revised(phase: Phase, message: string): Phase {
   const unsent = unsentRevisionOf(phase);
   const text = unsent ? `${unsent.text}\n\n${message}` : message;
-  const followUp = { ...unsent, kind: 'revision', text, ...(edited && { edited: true }) } as const;
-  return { kind: 'working', result: edited?.result ?? phase.result, followUp };
+  const followUp = { ...unsent, kind: 'revision', text } as const;
+  return { kind: 'working', result: phase.result, followUp };
 }
 
 function giveUp(run: Run, task: Task, skipped: boolean): RunEvent[] {

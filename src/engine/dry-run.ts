@@ -60,7 +60,9 @@ function actionFor(run: Run, task: Task, upstreamCause: string | undefined): Pla
   }
   switch (progress) {
     case 'working':
-      return { action: 'continue', why: 'its session resumes' };
+      return attemptOf(task)?.update?.sent === false
+        ? { action: 'continue', why: 'its work is kept, and updated', keptWork: 'update' }
+        : { action: 'continue', why: 'its session resumes' };
     case 'finished':
     case 'captured':
       return { action: 'verify', why: 'its work is done but not verified' };

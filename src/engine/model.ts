@@ -169,6 +169,8 @@ export type Phase =
 export interface Update {
   /** The baseline tree that the work was made on. */
   from: string;
+  /** The change that the last carry applied, and the tree that this gave. Null if there was none. */
+  applied: { work: { from: string; to: string }; tree: string } | null;
   /** The work as it was there. Null where there are no snapshots, or it had changed nothing. */
   snapshot: string | null;
   /** Whether the task's work was cut short. */
@@ -245,6 +247,8 @@ export interface Snapshot {
   ref: string;
   /** The tree that its work began from; null if it is not the work of an attempt. */
   baselineTree: string | null;
+  /** Those of its attempt. A restored snapshot brings them back. */
+  revisions: readonly string[];
   /** Journal format 1 did not record it. */
   reason: SnapshotReason | null;
   /** In epoch milliseconds. */

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Result } from '../common/revisions';
 import type { Warning } from '../common/warning';
-import { listed } from '../common/words';
 import { concludeCarry } from './carry';
 import {
   activityEnded,
+  branchMoved,
   editAdded,
   onAttempt,
   phaseChanged,
@@ -18,6 +18,7 @@ import {
   limitsInARow,
   ownerOf,
   taskOf,
+  unsentRevisionOf,
   type Attempt,
   type Owner,
   type Run,
@@ -26,7 +27,7 @@ import {
 } from './model';
 import { isBeingAccepted, stepStarted } from './schedule';
 import type { AttemptOutcome, Outcome, StepFact } from './steps';
-import { acceptanceOf, concernWith, reviewReasonFor } from './verdicts';
+import { acceptanceOf, concernWith, markersRemain, reviewReasonFor } from './verdicts';
 
 const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 30 * 60_000;
@@ -146,6 +147,16 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
         ...change(...updateDone(attempt), phaseChanged({ kind: 'capturing', result, why: 'work' })),
         stepStarted(task, 'capture'),
       ];
+    case 'edits-taken': {
+      if (phase.kind !== 'working') throw new Error(`${task.spec.id} is not at work.`);
+      const revision = unsentRevisionOf(phase);
+      const followUp = revision ? { ...revision, edited: true } : phase.followUp;
+      return [
+        ...branchMoved(task, outcome.taken),
+        ...change(phaseChanged({ kind: 'working', result: outcome.result, followUp })),
+        stepStarted(task, 'work'),
+      ];
+    }
     case 'discarded':
       return [...activityEnded(task), ...change(phaseChanged({ kind: 'discarded', result: null }))];
     case 'work-lost':
@@ -195,8 +206,9 @@ function concludeCapture(
     events.push(...onAttempt(task, attempt, { type: 'conflicts-changed', files: conflicts }));
   }
   if (!isBeingAccepted(task)) {
-    if (conflicts.length > 0) {
-      const message = `Conflict markers remain in ${listed(conflicts)}.`;
+    // With a concern it goes on to its review, as after any failed check.
+    if (conflicts.length > 0 && !concernWith(attempt, result.tree)) {
+      const message = markersRemain(conflicts);
       const rejection = { reason: 'check-failed', message, output: '' } as const;
       return [...events, ...reject(task, attempt, result, rejection)];
     }

@@ -157,7 +157,9 @@ function reduceTask(task: Task, event: Extract<RunEvent, { task: string }>, at: 
   if (event.attempt === null) return { ...task, merge: changeOwner(task.merge, event) };
   if (event.type === 'attempt-started') {
     const { attempt: id, workKey, baselineTree, agent } = event;
-    const attempt = { ...NEW_ATTEMPT, id, workKey, base: task.base, baselineTree, agent };
+    const { base, snapshots, restoring } = task;
+    const revisions = snapshots.find(({ ref }) => ref === restoring)?.revisions ?? [];
+    const attempt = { ...NEW_ATTEMPT, id, workKey, base, baselineTree, agent, revisions };
     return { ...task, attempts: [...task.attempts, attempt] };
   }
   const before = task.attempts[event.attempt - 1];
@@ -202,8 +204,8 @@ function changeTask(task: Task, change: TaskChange, at: number): Task {
       // One that is only used again keeps its reason and its time.
       const earlier = change.reason ? undefined : task.snapshots.find((it) => it.ref === ref);
       const { reason = null, savedAt } = earlier ?? { reason: change.reason, savedAt: at };
-      const baselineTree = attempt?.baselineTree ?? null;
-      const snapshots = [...others, { ref, baselineTree, reason, savedAt }];
+      const { baselineTree = null, revisions = [] } = attempt ?? {};
+      const snapshots = [...others, { ref, baselineTree, revisions, reason, savedAt }];
       if (!change.isCheckpoint || !attempt) return { ...task, snapshots };
       const attempts = task.attempts.with(-1, { ...attempt, checkpoint: ref });
       return { ...task, snapshots, attempts };
@@ -308,7 +310,6 @@ const NEW_SESSION: AgentSession = {
 const NEW_ATTEMPT = {
   phase: { kind: 'working', result: null, followUp: null },
   activity: IDLE,
-  revisions: [],
   update: null,
   conflicts: [],
   fixesLeft: 0,

@@ -71,14 +71,17 @@ export function isBeingAccepted(task: Task): boolean {
 export function stepStarted(task: Task, step: Step, attempt = task.attempts.length): RunEvent {
   const { spec } = task;
   const own = spec.work.kind === 'none' ? 'merge' : spec.work.kind;
+  const { workspace, update } = attemptOf(task) ?? {};
+  // No agent runs for work that is kept.
+  const closing = update && !workspace ? 'merge' : own;
   const stages = {
     merge: 'merge',
     resolve: 'merge',
     'abort-merge': 'setup',
-    work: attemptOf(task)?.workspace ? own : 'setup',
+    work: workspace ? own : 'setup',
     interactive: own,
-    capture: own,
-    verify: checkCommandsOf(spec).length > 0 ? 'check' : own,
+    capture: closing,
+    verify: checkCommandsOf(spec).length > 0 ? 'check' : closing,
     recommit: 'merge',
     carry: 'merge',
     discard: 'setup',

@@ -59,6 +59,7 @@ export type Outcome =
 
 export type AttemptOutcome =
   | { kind: 'finished'; blocked: Blocked | null }
+  | ({ kind: 'edits-taken' } & EditedResult)
   | { kind: 'discarded' }
   | { kind: 'work-lost'; message: string }
   /**
@@ -74,12 +75,13 @@ export type AttemptOutcome =
       conflicts: string[];
     }
   /**
-   * `result` is the work on the new baseline, or null if there was none. `taken` is a person's
+   * `result` is `work` on the new baseline, or null if there was none. `taken` is a person's
    * commit on the task's branch that has become part of it.
    */
   | {
       kind: 'carried';
       baselineTree: string;
+      work: { from: string; to: string };
       result: Result | null;
       conflicts: string[];
       snapshot: string | null;
@@ -88,6 +90,12 @@ export type AttemptOutcome =
   | { kind: 'recommitted'; result: Result }
   /** The verdicts end with the first failure, and `output` is that check's. */
   | { kind: 'verified'; verdicts: Verdict[]; output: string };
+
+/** A task's result with what a person has committed on its branch, up to the commit `taken`. */
+export interface EditedResult {
+  result: Result;
+  taken: string;
+}
 
 /** The input of the step that the task is running. */
 export function stepInputOf(run: Run, id: string): StepInput {

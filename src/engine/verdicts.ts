@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { REVIEW_WARNINGS } from '../common/warning';
+import { listed } from '../common/words';
 import { gatesKeyOf, isCheck, type Gate, type TaskSpec } from '../plan/spec';
 import type { ReviewReason } from '../protocol/status';
 import type { Attempt, Verdict } from './model';
@@ -53,6 +54,12 @@ export function acceptanceOf(spec: TaskSpec, known: readonly Verdict[], tree: st
   });
 }
 
-export function overrideOf({ verdicts }: Attempt): Verdict | undefined {
+/** What a person has overridden by accepting the attempt's result, if anything. */
+export function overrideOf({ verdicts, conflicts }: Attempt): { detail: string } | undefined {
+  if (conflicts.length > 0) return { detail: markersRemain(conflicts) };
   return verdicts.find(({ outcome }) => outcome === 'overridden');
+}
+
+export function markersRemain(files: readonly string[]): string {
+  return `Conflict markers remain in ${listed(files)}.`;
 }

@@ -29,6 +29,7 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   blocked: 'blocked',
   'history-changed': 'history changed',
   'stash-applied': 'applied a stash',
+  'conflict-untouched': 'left a conflict as it was',
   exit: 'failed',
   'check-failed': 'check failed',
   'outputs-missing': 'outputs missing',

@@ -2,6 +2,7 @@ import { labelMarkers } from './marker-labels';
 import { applyChanges, conflictedPaths } from './merge-tree';
 import type { Repository } from './repository';
 import { gitList } from './run-git';
+import { treeEntries } from './trees';
 
 const [UPSTREAM, OWN] = ['upstream', 'the work of this task'];
 
@@ -20,13 +21,23 @@ export async function carryWork(
   return { tree: await labelMarkers(repository, merge, labels), conflicts: conflictedPaths(merge) };
 }
 
-/** The files that have one of those markers and did not in `baseline`, also under a new name. */
-export async function filesWithMarkers(
+/**
+ * What is left of the conflicts in these files, once a task's tree has gone from `before` to `after`.
+ * `marked` files have markers, perhaps under a new name. `untouched` ones never had any.
+ */
+export async function unresolvedConflicts(
   { checkout }: Repository,
-  baseline: string,
-  tree: string,
-): Promise<string[]> {
+  files: readonly string[],
+  { baseline, before, after }: { baseline: string; before: string; after: string },
+): Promise<{ marked: string[]; untouched: string[] }> {
+  if (files.length === 0) return { marked: [], untouched: [] };
   const marker = `^(<{7,} ${UPSTREAM}|>{7,} ${OWN})`;
   const args = ['diff-tree', '-r', '--name-only', '-z', '--text', '--diff-filter=d', `-G${marker}`];
-  return gitList(checkout, [...args, baseline, tree]);
+  const [marked, was, is] = await Promise.all([
+    gitList(checkout, [...args, baseline, after]),
+    treeEntries(checkout, before),
+    treeEntries(checkout, after),
+  ]);
+  const isSame = (path: string): boolean => is.has(path) && is.get(path) === was.get(path);
+  return { marked, untouched: files.filter((path) => isSame(path) && !marked.includes(path)) };
 }

@@ -93,7 +93,14 @@ const phase = z.discriminatedUnion('kind', [
   kind(['checking', 'rejected', 'accepted'], { result }),
   kind('review', {
     result,
-    reason: z.enum(['requested', 'no-changes', 'blocked', 'history-changed', 'stash-applied']),
+    reason: z.enum([
+      'requested',
+      'no-changes',
+      'blocked',
+      'history-changed',
+      'stash-applied',
+      'conflict-untouched',
+    ]),
   }),
   kind('abandoned', { result: result.nullable(), why: z.literal('baseline-changed').optional() }),
   kind('discarded', { result: z.null() }),
@@ -109,7 +116,7 @@ const verdict = z.object({
 
 const warningCode = z.enum([
   ...(['history-changed', 'stash-applied', 'stash-changed', 'ignored-files'] as const),
-  ...(['setup-rewrote', 'git-settings-changed', 'checkout-edited'] as const),
+  ...(['setup-rewrote', 'git-settings-changed', 'checkout-edited', 'conflict-untouched'] as const),
 ]);
 
 const stage = {
@@ -259,7 +266,16 @@ const storedEvent = z.discriminatedUnion('type', [
   event('update-changed', {
     ...ofAttempt,
     update: z
-      .object({ from: text, snapshot: text.nullable(), unfinished: z.boolean(), sent: z.boolean() })
+      .object({
+        from: text,
+        applied: z
+          .object({ work: z.object({ from: text, to: text }), tree: text })
+          .nullable()
+          .default(null),
+        snapshot: text.nullable(),
+        unfinished: z.boolean(),
+        sent: z.boolean(),
+      })
       .nullable(),
   }),
   event('conflicts-changed', { ...ofAttempt, files: texts }),

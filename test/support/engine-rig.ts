@@ -184,6 +184,7 @@ export class EngineRig {
     return {
       kind: 'carried',
       baselineTree: baseline.tree,
+      work: { from: attempt.baselineTree, to: work ?? attempt.baselineTree },
       result,
       conflicts,
       snapshot: null,

@@ -8,7 +8,9 @@ import { conflictedPaths, mergeTree } from '../../git/merge-tree';
 import { git, gitList, nulTerminated, runGit } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
 import { dropsBothSides } from './dropped-sides';
+import type { Lease } from './lease';
 import { clearLocks, type WorktreeLocation } from './location';
+import { checkOutTree } from './submodules';
 
 export interface Unresolved {
   path: string;
@@ -25,13 +27,17 @@ const ENCRYPTED = Buffer.from('\0GITCRYPT\0');
  * Leaves the worktree as `git merge` would, and returns the tree with the markers. It is built
  * from the merge that found the conflict, so no setting of the user's can make it another one.
  */
-export async function startMerge(location: WorktreeLocation, conflict: Conflict): Promise<string> {
+export async function startMerge(
+  location: WorktreeLocation,
+  lease: Lease,
+  conflict: Conflict,
+): Promise<string> {
   const merge = await mergeTree(location.repository, conflict.left, conflict.right);
   const mergeHead = join(location.gitDir, 'MERGE_HEAD');
   if ((await textOf(mergeHead)) === conflict.right) return merge.tree;
 
   await clearLocks(location);
-  await git(location, ['read-tree', '--reset', '-u', merge.tree]);
+  await checkOutTree(location, lease, merge.tree);
   const nothing = '0'.repeat(merge.tree.length);
   const input = nulTerminated([
     ...conflictedPaths(merge).map((path) => `0 ${nothing}\t${path}`),

@@ -5,7 +5,8 @@ import { shellWord } from '../../common/shell-quoting';
 import { namesIn, remove, statOf } from '../../git/files';
 import { revIn } from '../../git/revisions';
 import { git, type GitDirectory } from '../../git/run-git';
-import { isGitlink, objectOf, treeEntries } from '../../git/trees';
+import { isGitlink, objectOf, treeChanges, treeEntries } from '../../git/trees';
+import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 
 /**
@@ -16,11 +17,12 @@ export async function fillSubmodules(
   source: string,
   folder: string,
   commit: string,
+  only?: ReadonlySet<string>,
 ): Promise<void> {
   if (!(await statOf(join(folder, '.gitmodules')))) return;
   for (const [path, entry] of await treeEntries(source, commit)) {
     const [from, to] = [join(source, path), join(folder, path)];
-    if (!isGitlink(entry) || !(await isRepository(from))) continue;
+    if (!isGitlink(entry) || only?.has(path) === false || !(await isRepository(from))) continue;
     const wanted = objectOf(entry);
     if (!(await revIn(from, wanted))) {
       throw new Problem(
@@ -34,6 +36,20 @@ export async function fillSubmodules(
     await git(within(to), ['checkout', '--quiet', '--force', '--detach', wanted]);
     await fillSubmodules(from, to, wanted);
   }
+}
+
+/** Takes a worktree that holds no work to another tree. Git alone would leave its submodules behind. */
+export async function checkOutTree(
+  location: WorktreeLocation,
+  { start, checkout }: Pick<Lease, 'start' | 'checkout'>,
+  tree: string,
+): Promise<void> {
+  const changes = await treeChanges(location, start.tree, tree);
+  for (const { path, before } of changes) {
+    if (isGitlink(before)) await emptySubmodule(join(location.folder, path));
+  }
+  await git(location, ['read-tree', '--reset', '-u', tree]);
+  await fillSubmodules(checkout, location.folder, tree, new Set(changes.map(({ path }) => path)));
 }
 
 export async function emptySubmodule(folder: string): Promise<void> {

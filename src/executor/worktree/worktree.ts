@@ -39,7 +39,7 @@ import type { LeaseRequest, Previous } from './prepare';
 import { updateCopies } from './private-paths';
 import { markReflog } from './reflog';
 import type { Scan } from './scan';
-import { discardSubmoduleChanges } from './submodules';
+import { checkOutTree, discardSubmoduleChanges } from './submodules';
 
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
@@ -199,13 +199,15 @@ export class Worktree {
 
   /** In a worktree leased at `conflict.left`: puts markers, stages and MERGE_HEAD in place. */
   openMerge(conflict: Conflict): Promise<void> {
-    return this.#inTurn(async () => this.#noteFilled(await startMerge(this.#location, conflict)));
+    return this.#inTurn(async () =>
+      this.#noteFilled(await startMerge(this.#location, this.#lease, conflict)),
+    );
   }
 
   /** In a worktree that holds no work yet. */
   fill(tree: string): Promise<void> {
     return this.#inTurn(async () => {
-      await git(this.#location, ['read-tree', '--reset', '-u', tree]);
+      await checkOutTree(this.#location, this.#lease, tree);
       await this.#noteFilled(tree);
     });
   }

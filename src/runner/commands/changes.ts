@@ -55,7 +55,7 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   const from =
     id === INTEGRATION
       ? await baseIn(repository, run, tip ?? result?.commit)
-      : (result?.baseline ?? assess(run, id).baseline?.commit);
+      : (result?.baseline ?? startOf(run, task));
   if (from && to) {
     const owners = id === INTEGRATION ? run.order.file.map((each) => taskOf(run, each)) : [task];
     const resolutions = await describeAll(runs, run, owners);
@@ -63,6 +63,12 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
   }
   const remedy = `Try again once it has started. ${plaitCommand('status', workflow)} shows what it waits for.`;
   throw new Problem('no-changes-yet', `${id} has made nothing yet: it is ${state}.`, remedy);
+}
+
+/** What work without a result began on. Until it is carried, that may not be the task's baseline. */
+function startOf(run: Run, task: Task): string | undefined {
+  const [{ baseline }, tree] = [assess(run, task.spec.id), attemptOf(task)?.baselineTree];
+  return baseline?.tree === tree ? baseline?.commit : tree;
 }
 
 /** Whether the integration has a commit, and that is of the tasks' present results. */

@@ -19,7 +19,6 @@ import { requireResult, type RunStatus, type TaskAction } from '../../protocol/s
 import type { UpstreamPolicy } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { withBranchEdits } from '../steps/carry';
 import { admit, isInsideTask, refuseClosed, requireRun, statusOfTask } from './admission';
 import { finishConflict, saveResolutions } from './conflict';
 
@@ -35,12 +34,11 @@ const APPLIES_TO: Record<TaskAction, string> = {
 
 type TaskDecision = Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' };
 
-export async function decideOn<D extends TaskDecision>(
+export async function decideOn(
   runs: Runs,
   request: Params<'skip'> & { onUpstreamChange?: UpstreamPolicy },
-  decision: D,
-  /** It may add to the decision. */
-  prepare?: (controller: RunController) => Promise<Partial<D>> | Promise<void>,
+  decision: TaskDecision,
+  prepare?: (controller: RunController) => Promise<void>,
 ): Promise<RunStatus> {
   const { task, caller, result } = request;
   const controller = requireRun(runs, request);
@@ -50,22 +48,15 @@ export async function decideOn<D extends TaskDecision>(
     requireAction(controller, task, decision.kind);
   };
   requireApplicable();
-  const prepared = { ...decision, ...(await prepare?.(controller)) };
+  await prepare?.(controller);
   // The run has not stood still meanwhile.
   requireApplicable();
   controller.launchContext = launchContext;
-  return controller.apply(decide(controller.run, task, prepared, request.onUpstreamChange));
+  return controller.apply(decide(controller.run, task, decision, request.onUpstreamChange));
 }
 
-/** The session goes on from what a person has committed on the task's branch. */
 export function revise(runs: Runs, request: Params<'revise'>): Promise<RunStatus> {
-  const decision: Decision = { kind: 'revise', message: request.message };
-  return decideOn(runs, request, decision, async ({ run, results, services }) => {
-    const task = taskOf(run, request.task);
-    const edited = await withBranchEdits(task, { results, repository: services.repository });
-    // A step that has ended meanwhile may have made a newer result.
-    return { edited: resultOf(taskOf(run, request.task)) === resultOf(task) ? edited : null };
-  });
+  return decideOn(runs, request, { kind: 'revise', message: request.message });
 }
 
 export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus> {

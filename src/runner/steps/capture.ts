@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import type { Result, Rev } from '../../common/revisions';
+import { listed } from '../../common/words';
 import type { Task } from '../../engine/model';
 import { isBeingAccepted } from '../../engine/schedule';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
-import { filesWithMarkers } from '../../git/carry';
+import { unresolvedConflicts } from '../../git/carry';
 import type { StepContext } from './context';
 import { verifyOutputs } from './verify';
 import { heldWorkspace, moveTaskBranch, reportSnapshot } from './workspace';
@@ -36,11 +37,36 @@ export async function capture(input: AttemptInput, context: StepContext): Promis
   if (workspace || task.branchTip?.commit !== result.commit)
     await publish(task, workspace, result, context);
   const verdicts = isBeingAccepted(task) ? await verifyOutputs(spec, result, context) : [];
-  const conflicts =
-    attempt.conflicts.length > 0
-      ? await filesWithMarkers(context.repository, baseline.tree, result.tree)
-      : [];
+  const conflicts = await inspectConflicts(input, result, context);
   return { kind: 'captured', result, edit: null, verdicts, conflicts };
+}
+
+/**
+ * Returns the files that still have markers. Where a conflict never had any, a choice cannot be told
+ * from an oversight, so a person is asked about a file that is still as the carry left it.
+ */
+async function inspectConflicts(
+  { attempt, baseline }: AttemptInput,
+  result: Result,
+  context: StepContext,
+): Promise<string[]> {
+  const code = 'conflict-untouched';
+  const asked = attempt.warnings.flatMap((warning) => (warning.code === code ? warning.paths : []));
+  const { marked, untouched } = await unresolvedConflicts(
+    context.repository,
+    [...new Set([...attempt.conflicts, ...asked])],
+    {
+      baseline: baseline.tree,
+      before: (attempt.phase.result ?? baseline).tree,
+      after: result.tree,
+    },
+  );
+  if (asked.length > 0) context.withdrawWarnings(code);
+  if (untouched.length > 0) {
+    const message = `The work conflicted with its upstream in ${listed(untouched)}, where there can be no markers, and the update changed nothing there. One side's change may be missing. Accept the task if these files are right; otherwise revise it. Its snapshots have its own version.`;
+    context.warn({ code, message, paths: untouched });
+  }
+  return marked;
 }
 
 /** Commits a result that is still current on its new baseline commit. */

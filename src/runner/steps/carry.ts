@@ -1,77 +1,59 @@
-import type { EditedResult } from '../../engine/decide';
-import { attemptOf, type Task } from '../../engine/model';
+import type { Result } from '../../common/revisions';
 import type { AttemptInput, Outcome } from '../../engine/steps';
-import { filesWithMarkers } from '../../git/carry';
-import { messageOf } from '../../git/commits';
-import { listRevs, resolveBase, revOf } from '../../git/revisions';
+import type { Workspace } from '../../executor/executor';
+import { unresolvedConflicts } from '../../git/carry';
+import { revOf } from '../../git/revisions';
+import { withBranchEdits } from './branch-edits';
 import type { StepContext } from './context';
 import { heldWorkspace, reportSnapshot } from './workspace';
-
-const MOST_MESSAGES = 20;
 
 /** Commits all that the attempt has done so far on its new baseline. */
 export async function carry(input: AttemptInput, context: StepContext): Promise<Outcome> {
   const { task, attempt, baseline } = input;
+  const { update, baselineTree } = attempt;
   const { results, repository } = context;
-  const edited = await withBranchEdits(task, context);
+  const edited = await withBranchEdits(input, context);
   const earlier = edited?.result ?? attempt.phase.result;
-  const saved = earlier && (await results.snapshot(task.spec.id, earlier));
-  reportSnapshot(saved, 'baseline-changed', context);
-
   const workspace = await heldWorkspace(input, context);
-  const unsaved = await workspace?.snapshot();
-  reportSnapshot(unsaved, 'baseline-changed', context);
   const checkpoint =
     attempt.checkpoint === null ? null : await revOf(repository, attempt.checkpoint);
-  const known = (checkpoint ?? earlier)?.tree ?? attempt.baselineTree;
-  const { tree: to, messages } = (await workspace?.capture(known, context)) ?? {
+  const known = (checkpoint ?? earlier)?.tree ?? baselineTree;
+  const { tree: files, messages } = (await workspace?.capture(known, context)) ?? {
     tree: known,
     messages: [],
   };
 
-  const snapshot = unsaved ?? attempt.checkpoint ?? saved;
-  const outcome = {
-    kind: 'carried',
-    baselineTree: baseline.tree,
-    snapshot,
-    taken: edited?.taken ?? null,
-  } as const;
-  if (!earlier && to === attempt.baselineTree) return { ...outcome, result: null, conflicts: [] };
-  const { tree, conflicts } = await results.carry(
-    { from: attempt.baselineTree, to },
-    baseline.tree,
-  );
+  // A carry loses the task's side of a conflict without markers, and what the upstream had too. So
+  // while nobody has built on the last one, this one starts from the same work.
+  const last = update?.applied?.tree === files ? update.applied : null;
+  const work = last?.work ?? { from: baselineTree, to: files };
+  const hasConflicts = attempt.conflicts.length > 0;
+  const saved = last && hasConflicts ? null : await save(input, earlier, workspace, context);
+  const snapshot = (last || hasConflicts ? update?.snapshot : null) ?? saved;
+  const taken = edited?.taken ?? null;
+  const outcome = { kind: 'carried', baselineTree: baseline.tree, work, snapshot, taken } as const;
+  if (!earlier && files === baselineTree) return { ...outcome, result: null, conflicts: [] };
+
+  const { tree, conflicts } = await results.carry(work, baseline.tree);
   const result = await results.commit({ spec: task.spec, tree, baseline, earlier, messages });
-  const older =
-    attempt.conflicts.length > 0 ? await filesWithMarkers(repository, baseline.tree, tree) : [];
-  return { ...outcome, result, conflicts: [...new Set([...older, ...conflicts])] };
+  const { marked, untouched } = await unresolvedConflicts(
+    repository,
+    last ? [] : attempt.conflicts,
+    { baseline: baselineTree, before: attempt.phase.result?.tree ?? baselineTree, after: files },
+  );
+  return { ...outcome, result, conflicts: [...new Set([...marked, ...untouched, ...conflicts])] };
 }
 
-/**
- * The task's result with what a person has committed on its branch. Null if they have not. While
- * the task has a workspace, the branch is checked out there, and its commits are captured anyway.
- */
-export async function withBranchEdits(
-  task: Task,
-  { results, repository }: Pick<StepContext, 'results' | 'repository'>,
-): Promise<EditedResult | null> {
-  const attempt = attemptOf(task);
-  const earlier = attempt?.phase.result;
-  if (!earlier || attempt.workspace || attempt.checkpoint !== null) return null;
-  const edit = await results.editOnBranch(task);
-  if (edit?.kind !== 'edit') return null;
-
-  const [from, to] = await Promise.all([
-    resolveBase(repository, edit.from),
-    resolveBase(repository, edit.to),
-  ]);
-  const { tree, conflicts } = await results.carry({ from: from.tree, to: to.tree }, earlier.tree);
-  // Commits that were made on an older result may not fit. They become a snapshot.
-  if (conflicts.length > 0) return null;
-  const newest = ['--reverse', '--first-parent', `--max-count=${MOST_MESSAGES}`];
-  const added = await listRevs(repository, newest, [edit.to, `^${edit.from}`]);
-  const messages = await Promise.all(added.map(({ commit }) => messageOf(repository, commit)));
-  const baseline = { commit: earlier.baseline, tree: attempt.baselineTree };
-  const result = await results.commit({ spec: task.spec, tree, baseline, earlier, messages });
-  return { result, taken: edit.to };
+/** Snapshots the work, and returns the ref that has the most of it. */
+async function save(
+  { task, attempt }: AttemptInput,
+  result: Result | null,
+  workspace: Workspace | null,
+  context: StepContext,
+): Promise<string | null> {
+  const ofResult = result && (await context.results.snapshot(task.spec.id, result));
+  reportSnapshot(ofResult, 'baseline-changed', context);
+  const ofWorkspace = await workspace?.snapshot();
+  reportSnapshot(ofWorkspace, 'baseline-changed', context);
+  return ofWorkspace ?? attempt.checkpoint ?? ofResult;
 }

@@ -55,8 +55,9 @@ function describeUpdate(upstream: UpstreamChange, isMoreToDo: boolean): string {
     conflicts.length > 0 &&
       paragraphs(
         `The work conflicts with those changes in: ${listed(conflicts, MOST_CONFLICTS)}`,
-        'Resolve these so that the purpose of both sides is met, and leave no conflict marker. A binary file, or one that one side deleted, has no markers: leave the version that should stay.',
-        snapshot && `\`git show ${snapshot}:<path>\` shows a file as the earlier session left it.`,
+        'Resolve these so that the purpose of both sides is met, and leave no conflict marker. Some conflicts have no markers: a binary file or a submodule is now as the upstream has it, and a file that one side deleted or renamed is as the other side has it. Put the right version there, or delete the file.',
+        snapshot &&
+          `\`git cat-file --filters ${snapshot}:<path>\` shows a file as the earlier session left it.`,
       ),
   );
 }
@@ -112,7 +113,7 @@ function describe(followUp: FollowUp): string {
 }
 
 function quoted(text: string): string {
-  return text.trimEnd().replace(/^/gm, '> ');
+  return `> ${text.trimEnd().replaceAll('\n', '\n> ')}`;
 }
 
 function bullets(lines: string[]): string {

@@ -2,14 +2,15 @@ import type { Result } from '../../common/revisions';
 import { shorten } from '../../common/words';
 import type { Verdict } from '../../engine/model';
 import type { AttemptInput, Outcome } from '../../engine/steps';
+import { reviewReasonFor } from '../../engine/verdicts';
 import { checkCommandsOf, gatesKeyOf, type Gate, type TaskSpec } from '../../plan/spec';
 import type { StepContext } from './context';
 import { openWorkspace } from './workspace';
 
 /** Holds a result against the task's outputs and checks, until one fails. */
 export async function verify(input: AttemptInput, context: StepContext): Promise<Outcome> {
-  const { spec } = input.task;
-  const { result } = input.attempt.phase;
+  const { task, attempt } = input;
+  const [{ spec }, { result }] = [task, attempt.phase];
   if (!result) throw new Error(`${spec.id} has no result to verify.`);
   const verdicts = await verifyOutputs(spec, result, context);
   if (verdicts.some(({ outcome }) => outcome === 'fail')) {
@@ -18,9 +19,10 @@ export async function verify(input: AttemptInput, context: StepContext): Promise
 
   const commands = checkCommandsOf(spec);
   if (commands.length === 0) {
-    // A task with no work has had no workspace so far, and a reviewer may want to edit it.
-    const isReviewed = spec.gates.some(({ kind }) => kind === 'person');
-    if (spec.work.kind === 'none' && isReviewed) await openWorkspace(input, context);
+    // A merge, or work that was kept, has had no workspace so far, and a reviewer may want to edit it.
+    const isReviewed =
+      attempt.phase.kind !== 'accepted' && reviewReasonFor(spec, attempt, result.tree) !== null;
+    if (isReviewed && !attempt.workspace) await openWorkspace(input, context);
     return { kind: 'verified', verdicts, output: '' };
   }
 

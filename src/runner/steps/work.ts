@@ -7,6 +7,7 @@ import { replaySnapshot, snapshotTree } from '../../git/snapshots';
 import { taskPrefix } from '../../plan/names';
 import type { AgentChoice } from '../../workflow/model';
 import { logError } from '../log';
+import { withBranchEdits } from './branch-edits';
 import type { StepContext } from './context';
 import { continuingPrompt, openingPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
@@ -16,6 +17,8 @@ import { openWorkspace, reportSnapshot } from './workspace';
 export async function work(input: AttemptInput, context: StepContext): Promise<Outcome> {
   const { spec, restoring } = input.task;
   if (restoring !== null) return restore(input, restoring, context);
+  const edited = await withBranchEdits(input, context);
+  if (edited) return { kind: 'edits-taken', ...edited };
   const opened = await openWorkspace(input, context);
   try {
     if (spec.work.kind === 'agent') return await takeTurn(input, spec.work.prompt, opened, context);

@@ -133,7 +133,11 @@ test('work that was cut short is carried, and finished by a fresh session', asyn
   });
   await project.run(0, '--detach');
   await project.noted('half');
+  await project.plait('stop', 'flow');
   project.workflow(workflow('new'));
+  await project.plait('run', 'flow', '--task', 'api');
+  const { stdout } = await project.plait('diff', 'flow', 'ui');
+  expect(stdout.match(/^diff .*/gm)).toEqual(['diff --git a/ui.txt b/ui.txt']);
 
   expect(project.integrated(await project.run())).toMatchObject({
     'api.txt': 'new\n',
@@ -160,14 +164,20 @@ test("a person's commit on the task's branch is built on, and redo says what it 
   };
 
   commitByHand('person');
-  const revised = await project.decide(0, 'revise', 'ui', '-m', 'More.');
-  expect(project.integrated(revised)['ui.txt']).toBe('agent\nperson\nrevised\n');
+  // Plait does not move a branch that is checked out, and the person goes on committing.
+  project.git('switch', '-q', branch);
+  await project.decide(1, 'revise', 'ui', '-m', 'More.');
+  commitByHand('late');
+  const revised = await project.run();
+  expect(project.integrated(revised)['ui.txt']).toBe('agent\nperson\nlate\nrevised\n');
   expect(taskIn(revised, 'ui').snapshots).toEqual([]);
   expect(requests.some(({ latest }) => latest.includes('keep those changes'))).toBe(true);
 
   commitByHand('again');
   project.workflow(workflow('new'));
-  expect(project.integrated(await project.run())['ui.txt']).toBe('agent\nperson\nrevised\nagain\n');
+  expect(project.integrated(await project.run())['ui.txt']).toBe(
+    'agent\nperson\nlate\nrevised\nagain\n',
+  );
   expect(project.git('log', '-1', '--format=%B', branch)).toMatch(/Add person[^]*Add again/);
 
   const redone = await project.json<Replies['redo']>(0, 'redo', 'flow', 'ui', '-m', 'Use tabs.');

@@ -65,6 +65,22 @@ test.each([
   await project.decide(0, 'skip', 'moves');
 });
 
+test('a submodule that one side of a conflict has moved stays moved', async () => {
+  const project = projectWithSubmodules();
+  project.git('-C', 'libs/used', 'fetch');
+  const newer = project.git('-C', 'libs/used', 'rev-parse', 'FETCH_HEAD');
+  const tasks = [
+    { id: 'a', run: 'echo a > same.txt' },
+    { id: 'b', run: `echo b > same.txt; git -C libs/used checkout ${newer}` },
+  ];
+  project.workflow({ mergeConflictAgent: false, tasks });
+  const { worktree, branch } = (await project.run(3)).integration;
+  project.at(worktree!).write({ 'same.txt': 'both\n' });
+
+  await project.decide(0, 'finish', '@integration');
+  expect(project.git('rev-parse', `${branch}:libs/used`)).toBe(newer);
+});
+
 test('a submodule can be removed again in a worktree that is reused', async () => {
   const project = projectWithSubmodules();
   const tasks = ['one', 'two'].map((id) => ({ id, run: 'git rm libs/used' }));

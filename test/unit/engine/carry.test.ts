@@ -111,6 +111,15 @@ test('revisions are listed once each, and a redo leaves only its note', () => {
   expect(attempt(rig).update).toBeNull();
 });
 
+test('a restored snapshot brings back the revisions that it was made with', () => {
+  const rig = chain({});
+  rig.decide('b', { kind: 'revise', message: 'One.' });
+  rig.report('b', { type: 'snapshot-saved', ref: 'saved', isCheckpoint: false });
+  rig.decide('b', { kind: 'redo', note: 'Two.' });
+  rig.decide('b', { kind: 'restore', snapshot: 'saved' });
+  expect(rig.task('b').revisions).toEqual(['One.']);
+});
+
 test('an advanced base is for new attempts only, also after a skipped task', () => {
   const rig = new EngineRig([agentTask('a'), agentTask('b', ['a']), agentTask('c', ['b'])]);
   rig.decide('a', { kind: 'skip' });

@@ -308,6 +308,7 @@ export class EngineModel {
     return {
       kind: 'carried',
       baselineTree: baseline.tree,
+      work: { from: attempt.baselineTree, to: work ?? attempt.baselineTree },
       result,
       conflicts: [],
       snapshot: null,
