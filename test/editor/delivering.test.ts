@@ -57,7 +57,7 @@ async function reachesWrap(change: () => Promise<unknown>) {
 }
 
 async function commit(file: string) {
-  await workbench.write(file, '');
+  await workbench.write(file, file);
   workbench.git('add', file);
   workbench.git('commit', `--message=Add ${file}`);
   return workbench.git('rev-parse', 'HEAD');
@@ -114,6 +114,22 @@ describe('a change to an early task', () => {
     expect(await dialog('accepted work of 2 tasks').innerText()).not.toContain('work is kept');
     await workbench.answer('Cancel');
     workbench.git('restore', '.plait');
+  });
+
+  test('the inspector sets it for good, and Preview Run follows', async () => {
+    await plait.row('shop').click();
+    const graph = graphView(workbench);
+    await graph.node('page').click();
+    await graph.choose('On upstream change', 'Keep it if it passes');
+    const saved = await graph.saved('.plait/workflows/shop.yaml');
+    expect(saved).toContain('Write page.txt, onUpstreamChange: keep }');
+    await workbench.screenshot('inspector-upstream-change');
+
+    await workbench.write('.plait/workflows/shop.yaml', saved.replace('api.txt', 'api.txt well'));
+    await plait.choose(plait.row('shop'), 'Preview Run');
+    await plait.editor.locator('.view-line', { hasText: /kept,.and.checked/ }).waitFor();
+    workbench.git('restore', '.plait');
+    await workbench.command('View: Close All Editors');
   });
 });
 

@@ -40,7 +40,7 @@ function consequencesOf({ workflow, run }: RunTarget): string {
   ];
   const paragraphs = [
     closes,
-    `Goes: its worktrees and branches.\nStays: ${stays.filter(Boolean).join(', ')}.`,
+    `Goes: its worktrees and branches.\nStays: ${stays.filter(Boolean).join('; ')}.`,
     isBoard(workflow) && 'Board tasks whose work has not landed or been published are open again.',
   ];
   return paragraphs.filter(Boolean).join('\n\n');

@@ -203,7 +203,8 @@ function goingOnText(preview: Preview): string {
   const lines = previewLines(preview.tasks.filter(({ action }) => action !== 'keep'));
   const more = lines.length - DIALOG_LINES;
   const shown = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
-  const advancing = canAdvance(preview) && 'Advance the base to let new tasks begin from there.';
+  const advancing =
+    canAdvance(preview) && 'Advance the base to let the remaining tasks begin from there.';
   const paragraphs = [
     [movedBaseText(preview), advancing].filter(Boolean).join(' '),
     shown.join('\n') || 'Every result is up to date, so nothing would run.',

@@ -47,7 +47,7 @@ async function advanceBase(target: RunTarget): Promise<void> {
   );
   const after = await sendSync(workflow, { runNumber: run.runNumber, advance: true });
   if (after.base === run.base) notifyUpToDate(`"${workflow.name}"`, after);
-  else void notify('info', `New tasks of "${workflow.name}" now begin from ${tip}.`);
+  else void notify('info', `The remaining tasks of "${workflow.name}" now begin from ${tip}.`);
 }
 
 /** `why` is for a sync that the person has not asked for. */
