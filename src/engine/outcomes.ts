@@ -178,8 +178,7 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
       if (!result) throw new Error(`${task.spec.id} has no result to verify.`);
       const { verdicts, output } = outcome;
       const failure = verdicts.find((verdict) => verdict.outcome === 'fail');
-      // A fix is no answer to an agent that is blocked, nor to files that are not its own.
-      const awaitsPerson = phase.kind !== 'accepted' && concernWith(attempt, result.tree) !== null;
+      const awaitsPerson = phase.kind !== 'accepted' && isBeyondFixing(attempt, result);
       return [
         ...restoringChanged(task, null),
         ...change({ type: 'verdicts-given', verdicts }),
@@ -206,8 +205,7 @@ function concludeCapture(
     events.push(...onAttempt(task, attempt, { type: 'conflicts-changed', files: conflicts }));
   }
   if (!isBeingAccepted(task)) {
-    // With a concern it goes on to its review, as after any failed check.
-    if (conflicts.length > 0 && !concernWith(attempt, result.tree)) {
+    if (conflicts.length > 0 && !isBeyondFixing(attempt, result)) {
       const message = markersRemain(conflicts);
       const rejection = { reason: 'check-failed', message, output: '' } as const;
       return [...events, ...reject(task, attempt, result, rejection)];
@@ -218,6 +216,12 @@ function concludeCapture(
   const verdicts = acceptanceOf(task.spec, [...attempt.verdicts, ...fresh], result.tree);
   const given = onAttempt(task, attempt, { type: 'verdicts-given', verdicts });
   return [...events, ...given, ...accept(task, attempt, result)];
+}
+
+/** A fix is no answer to an agent that is blocked, nor to files that are not its own. */
+function isBeyondFixing(attempt: Attempt, { tree }: Result): boolean {
+  const concern = concernWith(attempt, tree);
+  return concern !== null && concern.reason !== 'conflict-untouched';
 }
 
 function reviewOrAccept(task: Task, attempt: Attempt, result: Result): RunEvent[] {

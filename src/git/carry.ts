@@ -1,10 +1,13 @@
+import { fileAt } from './diff';
 import { labelMarkers } from './marker-labels';
 import { applyChanges, conflictedPaths } from './merge-tree';
 import type { Repository } from './repository';
 import { gitList } from './run-git';
+import { editTree } from './scratch';
 import { treeEntries } from './trees';
 
 const [UPSTREAM, OWN] = ['upstream', 'the work of this task'];
+const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 
 /** The tree `onto` with a task's work, which took the tree `from` to `to`. Conflicts get markers. */
 export async function carryWork(
@@ -18,7 +21,15 @@ export async function carryWork(
     [merge.left, UPSTREAM],
     [merge.right, OWN],
   ]);
-  return { tree: await labelMarkers(repository, merge, labels), conflicts: conflictedPaths(merge) };
+  const marked = await labelMarkers(repository, merge, labels);
+  // A pointer with markers would be stored as the file's content, so it conflicts like a binary file.
+  const pointers: [string, string][] = [];
+  for (const { path, entry, stage } of merge.stages) {
+    const upstream = stage === 2 ? await fileAt(repository, onto, path) : null;
+    if (upstream?.indexOf(LFS_POINTER) === 0) pointers.push([path, entry]);
+  }
+  const tree = pointers.length > 0 ? await editTree(repository, marked, pointers) : marked;
+  return { tree, conflicts: conflictedPaths(merge) };
 }
 
 /**

@@ -26,6 +26,7 @@ interface UpstreamChange extends Update {
   to: string;
   changes: string | null;
   conflicts: readonly string[];
+  setupFailure: string | null;
 }
 
 /** A new session is told the prompt and nothing else, unless it takes over from another. */
@@ -43,7 +44,7 @@ export function openingPrompt(prompt: string, history: History): string {
 }
 
 function describeUpdate(upstream: UpstreamChange, isMoreToDo: boolean): string {
-  const { from, to, changes, conflicts, snapshot, unfinished } = upstream;
+  const { from, to, changes, conflicts, snapshot, unfinished, setupFailure } = upstream;
   const job =
     unfinished || isMoreToDo
       ? 'Bring the work in line with that, and finish the task.'
@@ -52,6 +53,7 @@ function describeUpdate(upstream: UpstreamChange, isMoreToDo: boolean): string {
     `An earlier session ${unfinished ? 'began' : 'did'} this task, and its work is in this folder. Since then, the files that the task builds on have changed upstream. ${job}`,
     changes && `What changed upstream (\`git diff ${from} ${to}\` shows all of it):`,
     changes && quoted(shorten(changes, LONGEST_CHANGES)),
+    setupFailure && `${setupFailure}\n\nIt passes without this task's work, so fix that too.`,
     conflicts.length > 0 &&
       paragraphs(
         `The work conflicts with those changes in: ${listed(conflicts, MOST_CONFLICTS)}`,

@@ -26,12 +26,16 @@ export async function verify(input: AttemptInput, context: StepContext): Promise
     return { kind: 'verified', verdicts, output: '' };
   }
 
-  const { workspace } = await openWorkspace(input, context);
+  const { workspace, setupFailure } = await openWorkspace(input, context);
+  const gateAt = (i: number): Gate => ({ kind: 'command', command: commands[i] ?? '' });
+  if (setupFailure !== null) {
+    verdicts.push(verdictOf(spec, gateAt(0), result, setupFailure));
+    return { kind: 'verified', verdicts, output: '' };
+  }
   context.show({ stage: 'check' });
   const ends = await workspace.check(commands, context);
   for (const [i, { failure }] of ends.entries()) {
-    const gate = { kind: 'command', command: commands[i] ?? '' } as const;
-    verdicts.push(verdictOf(spec, gate, result, failure && `The check ${failure}`));
+    verdicts.push(verdictOf(spec, gateAt(i), result, failure && `The check ${failure}`));
   }
   const output = excerptOf(ends.at(-1)?.output ?? '');
   context.report({ type: 'check-ran', output });

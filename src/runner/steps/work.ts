@@ -11,7 +11,7 @@ import { withBranchEdits } from './branch-edits';
 import type { StepContext } from './context';
 import { continuingPrompt, openingPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
-import { openWorkspace, reportSnapshot } from './workspace';
+import { openWorkspace, reportSnapshot, type OpenedWorkspace } from './workspace';
 
 /** Runs the task's command, or its agent for one turn. */
 export async function work(input: AttemptInput, context: StepContext): Promise<Outcome> {
@@ -78,7 +78,7 @@ async function restore(input: AttemptInput, ref: string, context: StepContext): 
 async function takeTurn(
   input: AttemptInput,
   prompt: string,
-  { workspace, isNew }: { workspace: Workspace; isNew: boolean },
+  { workspace, isNew, setupFailure }: OpenedWorkspace,
   context: StepContext,
 ): Promise<Outcome> {
   context.show({ stage: 'agent' });
@@ -100,6 +100,8 @@ async function takeTurn(
     to: baseline.tree,
     changes: await context.results.describe({ from: update.from, to: baseline.tree }),
     conflicts,
+    // After `keep`, the follow-up says so.
+    setupFailure: followUp?.kind === 'fix' ? null : setupFailure,
   };
   const begun = session !== null || attempt.phase.result !== null;
   const text = openingPrompt(prompt, { begun, revisions, upstream, followUp });

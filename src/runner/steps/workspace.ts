@@ -1,3 +1,4 @@
+import { Problem } from '../../common/problem';
 import type { Rev, SnapshotReason } from '../../common/revisions';
 import type { Task } from '../../engine/model';
 import type { AttemptInput } from '../../engine/steps';
@@ -5,7 +6,7 @@ import type { Workspace } from '../../executor/executor';
 import { moveBranch } from '../../git/refs';
 import { revOf } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
-import { checkCommandsOf, setupKeyOf } from '../../plan/spec';
+import { checkCommandsOf, setupKeyOf, type WorkspaceSettings } from '../../plan/spec';
 import { createNamedBranch, newBranchName } from '../branch-names';
 import type { StepContext } from './context';
 
@@ -20,6 +21,13 @@ export async function heldWorkspace(
   return held;
 }
 
+export interface OpenedWorkspace {
+  workspace: Workspace;
+  isNew: boolean;
+  /** How setup fails on carried work. It passes on the baseline, so that is the work's fault. */
+  setupFailure: string | null;
+}
+
 /**
  * The attempt's workspace, set up as the workflow now says: the one it holds, or else a new one
  * with as much of its work as was saved.
@@ -27,47 +35,92 @@ export async function heldWorkspace(
 export async function openWorkspace(
   input: AttemptInput,
   context: StepContext,
-): Promise<{ workspace: Workspace; isNew: boolean }> {
-  const { task, attempt } = input;
-  const hasWork = task.spec.work.kind !== 'none';
-  const runsAnything = hasWork || checkCommandsOf(task.spec).length > 0;
+): Promise<OpenedWorkspace> {
+  const { spec } = input.task;
+  const runsAnything = spec.work.kind !== 'none' || checkCommandsOf(spec).length > 0;
   const settings = { ...input.workspace, ...(!runsAnything && { setup: null }) };
-  const wantedKey = setupKeyOf(settings);
-  // The key is recorded only after setup, so that a setup that was cut short runs again.
-  const hold = ({ ref }: Workspace, setupKey: string): void =>
-    context.report({ type: 'workspace-changed', workspace: { ref, setupKey } });
-
-  // Setup may read a file that has conflict markers. So it runs before they are there, and again
-  // once they are gone.
-  const hasMarkers = attempt.conflicts.length > 0;
-
   const held = await heldWorkspace(input, context);
-  if (held && hasMarkers) return { workspace: held, isNew: false };
-  if (held) {
-    const isSetUp = attempt.workspace?.setupKey === wantedKey;
-    if (!isSetUp) hold(held, '');
-    await held.update({ ...settings, ...(isSetUp && { setup: null }) }, context);
-    if (!isSetUp) hold(held, wantedKey);
-    return { workspace: held, isNew: false };
-  }
+  if (!held) return openNew(input, settings, context);
+  const setupFailure = await setUpAgain(held, input, settings, context);
+  return { workspace: held, isNew: false, setupFailure };
+}
+
+async function openNew(
+  input: AttemptInput,
+  settings: WorkspaceSettings,
+  context: StepContext,
+): Promise<OpenedWorkspace> {
+  const { attempt, baseline } = input;
+  let { task } = input;
+  // The branch of a task with no work stays free, for the person to check out.
+  const branch = task.spec.work.kind === 'none' ? null : task.spec.branch;
+  const openAt = async (start: Rev): Promise<Workspace> => {
+    if (branch !== null) {
+      await moveTaskBranch(task, start.commit, context);
+      task = { ...task, branchTip: { branch, commit: start.commit } };
+    }
+    const snapshotPrefix = taskPrefix(context.header, task.spec.id);
+    const prefer = attempt.lastWorkspace ?? undefined;
+    const place = { start, branch, snapshotPrefix, prefer, checkout: context.checkout() };
+    return context.executor.open({ ...settings, ...place }, context);
+  };
 
   const saved = await savedWork(input, context);
-  const start = hasMarkers ? input.baseline : saved;
-  // The branch of a task with no work stays free, for the person to check out.
-  const branch = hasWork ? task.spec.branch : null;
-  if (branch !== null) await moveTaskBranch(task, start.commit, context);
-  const snapshotPrefix = taskPrefix(context.header, task.spec.id);
-  const prefer = attempt.lastWorkspace ?? undefined;
-  const place = { start, branch, snapshotPrefix, prefer, checkout: context.checkout() };
-  const workspace = await context.executor.open({ ...settings, ...place }, context);
-  if (hasMarkers) {
-    await workspace.fill(saved.tree).catch(async (error: unknown) => {
-      await context.executor.release(workspace.ref);
-      throw error;
-    });
+  let setupFailure: string | null = null;
+  if (attempt.conflicts.length === 0) {
+    try {
+      const workspace = await openAt(saved);
+      hold(workspace, setupKeyOf(settings), context);
+      return { workspace, isNew: true, setupFailure };
+    } catch (error) {
+      if (!attempt.update || saved.tree === baseline.tree || !isSetupFailure(error)) throw error;
+      setupFailure = error.message;
+    }
   }
-  hold(workspace, hasMarkers ? '' : wantedKey);
-  return { workspace, isNew: true };
+  // Conflict markers, or work that no longer fits, must not keep away the session that mends them.
+  const workspace = await openAt(baseline);
+  await workspace.fill(saved.tree).catch(async (error: unknown) => {
+    await context.executor.release(workspace.ref);
+    throw error;
+  });
+  hold(workspace, keyWithoutWork(settings), context);
+  return { workspace, isNew: true, setupFailure };
+}
+
+/** Runs setup unless it has passed there. Returns its failure, if that is the work's fault. */
+async function setUpAgain(
+  held: Workspace,
+  { attempt }: AttemptInput,
+  settings: WorkspaceSettings,
+  context: StepContext,
+): Promise<string | null> {
+  // Setup may read a file that has conflict markers.
+  if (attempt.conflicts.length > 0) return null;
+  const [key, wantedKey] = [attempt.workspace?.setupKey, setupKeyOf(settings)];
+  const passedWithoutWork = key === keyWithoutWork(settings);
+  if (key !== wantedKey && !passedWithoutWork) hold(held, '', context);
+  try {
+    await held.update({ ...settings, ...(key === wantedKey && { setup: null }) }, context);
+  } catch (error) {
+    if (passedWithoutWork && isSetupFailure(error)) return error.message;
+    throw error;
+  }
+  if (key !== wantedKey) hold(held, wantedKey, context);
+  return null;
+}
+
+/** The key is recorded only after setup, so that a setup that was cut short runs again. */
+function hold({ ref }: Workspace, setupKey: string, context: StepContext): void {
+  context.report({ type: 'workspace-changed', workspace: { ref, setupKey } });
+}
+
+/** For a setup that has passed on the baseline, and has yet to run on the work. */
+function keyWithoutWork(settings: WorkspaceSettings): string {
+  return `baseline ${setupKeyOf(settings)}`;
+}
+
+function isSetupFailure(error: unknown): error is Problem {
+  return error instanceof Problem && error.code === 'setup-failed';
 }
 
 /** Points the task's branch at a commit. Anything that someone else put on it is snapshotted. */

@@ -74,6 +74,7 @@ test.each(fixturesOf('decisions'))('%s keeps what a person decided and committed
     'second.txt',
     'taken-in.txt',
   ]);
+  expect(taskIn(done, 'revised').revisions).toEqual(['Add a second file.']);
   expect(requests).toHaveLength(2);
   expect(requests[0]).toMatchObject({
     prompt: 'Write revised.txt',

@@ -68,3 +68,21 @@ test('markers are not sent back to a blocked agent, and accepting them is an ove
   expect(requests.filter(({ prompt }) => isUpdate(prompt))).toHaveLength(1);
   expect(taskIn(await project.decide(0, 'accept', 'ui'), 'ui')).toMatchObject({ overridden: true });
 });
+
+test('work that no longer gets through setup is updated', async () => {
+  const workflow = (name: string) => ({
+    defaults,
+    workspace: { setup: '[ ! -e ui.txt ] || cmp api.txt ui.txt' },
+    tasks: [{ id: 'api', run: `echo ${name} > api.txt` }, ui({ check: 'true' })],
+  });
+  const { project, requests } = await useAgentProject(workflow('old'), ({ turn }) =>
+    turn === 0 ? shell('cp api.txt ui.txt') : say('Done.'),
+  );
+  await project.run();
+  for (const policy of ['keep', 'update']) {
+    project.workflow(workflow(policy));
+    const status = await project.run(0, '--on-upstream-change', policy);
+    expect(project.integrated(status)['ui.txt']).toBe(`${policy}\n`);
+    expect(requests.at(-1)!.prompt).toMatch(/The setup command .*differ/);
+  }
+});
