@@ -45,12 +45,9 @@ export async function scanFiles(location: WorktreeLocation, lease: Lease): Promi
   const hasHiddenFiles = await revealHidden(location, draft, index);
   const changes = hasHiddenFiles ? await changedFiles(draft) : firstChanges;
   const { edited, deleted } = changes;
-  const places = others.stderr === '' ? await asPaths(location, others.stdout, deleted) : null;
-  const {
-    names: untracked,
-    complaints,
-    hasPrivate,
-  } = await untrackedFiles(location, draft, lease, places);
+  const places = await asPaths(location, others, [...edited, ...deleted]);
+  const listing = await untrackedFiles(location, draft, lease, places);
+  const { names: untracked, complaints, hasPrivate } = listing;
 
   await feed(draft, ['update-index', '--force-remove'], deleted);
   const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
@@ -58,6 +55,7 @@ export async function scanFiles(location: WorktreeLocation, lease: Lease): Promi
   const tracked = new Set(notAdded.length > 0 ? edited.map(decode) : []);
   const unchanged = deleted.length + written.length === 0;
   const added = new Set(untracked);
+  // Whether the first listing, less the files just added, is all that the tree lacks.
   const isSimple =
     !hasHiddenFiles &&
     !hasPrivate &&
@@ -175,16 +173,16 @@ async function changedFiles(
  */
 async function asPaths(
   location: WorktreeLocation,
-  listing: Buffer,
-  deleted: string[],
+  listing: { stdout: Buffer; stderr: string },
+  changed: string[],
 ): Promise<string[] | null> {
-  const names = listing.toString('latin1').split('\0').filter(Boolean);
-  if (names.length + deleted.length > MOST_ARGUMENTS) return null;
+  const names = listing.stdout.toString('latin1').split('\0').filter(Boolean);
+  if (listing.stderr !== '' || names.length + changed.length > MOST_ARGUMENTS) return null;
   if (names.some((name) => /[^ -~]/.test(name))) return null;
-  const stats = await Promise.all(
-    deleted.map((name) => statOf(onDisk(location, name)).catch(() => undefined)),
+  const stats = await Promise.all(changed.map((name) => statOf(onDisk(location, name)))).catch(
+    () => null,
   );
-  return stats.every((stat) => stat === null) ? names : null;
+  return stats?.every((stat) => !stat?.isDirectory()) ? names : null;
 }
 
 /** Those that are neither ignored nor private, at or below `places` or else anywhere. */
