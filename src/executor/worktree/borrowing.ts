@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Warning } from '../../common/warning';
 import { listed } from '../../common/words';
 import { holdTree } from '../../git/commits';
-import { statOf } from '../../git/files';
+import { remove, statOf } from '../../git/files';
 import { editTree } from '../../git/scratch';
 import { isAbsent, treeChanges, type TreeChange } from '../../git/trees';
 import { changedWhileBorrowed, type Lease } from './lease';
@@ -42,6 +42,12 @@ export async function undo(
   if (isChanged) {
     // A person's edits cannot be told from the command's, so what is undone stays in the reflog.
     await holdTree(location.repository, now.tree);
+    for (const { path } of now.unsavable.filter(({ isTracked }) => isTracked)) {
+      // Git marks a file in doubt by a size of 0, so it can take an empty one for unchanged.
+      const file = join(location.folder, path);
+      const stat = await statOf(file).catch(() => null);
+      if (stat?.isFile() && stat.size === 0) await remove(file);
+    }
     await restoreFiles(location, lease, tree);
   }
   return { scan: isChanged ? null : now, changes: { undoTo: null, borrowed: endedNow(lease) } };
