@@ -232,7 +232,7 @@ describe('unrelated tickets', () => {
     await commit('crash.txt');
     await plait.choose(plait.row('crash', 'accepted'), 'Land Task');
     await workbench.pick('Merge into main');
-    await dialog('Land again when it is done').waitFor();
+    await dialog('Land again when the sync is done').waitFor();
     await workbench.screenshot('ticket-conflicts');
     await workbench.answer('Cancel');
   });

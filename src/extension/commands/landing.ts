@@ -153,7 +153,7 @@ async function offerSync(
   refusal: Error,
 ): Promise<void> {
   const { workflow, run } = target;
-  const again = 'Land again when it is done.';
+  const again = 'Land again when the sync is done.';
   if (!tasks) {
     const detail = `${refusal.message}\n\nA sync repeats no task. ${again}`;
     await confirm(`Sync "${workflow.name}" onto ${branch} first?`, detail, 'Sync');

@@ -28,6 +28,8 @@ describe('completion', () => {
     [`${TWO}    prompt: |\n      Go.\n    ‸`.replaceAll('\n', '\r\n'), 'check', 'check: '],
     ['tasks: [{ id: a, ‸ }]', 'run', 'run: '],
     [`${TWO}    agent: ‸\n    run: x`, 'codex', 'codex'],
+    [`${TWO}    onUpstreamChange: k‸`, 'keep', 'keep'],
+    ['workspace:\n  setupI‸\ntasks: []', 'setupInputs', 'setupInputs: '],
     [`${TWO}    review: t‸`, 'true', 'true'],
     [`${TWO}    needs: [‸]`, 'my plan', 'my plan'],
     [`${TWO}    needs: [m‸`, 'my plan', 'my plan'],
