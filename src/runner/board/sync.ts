@@ -41,7 +41,10 @@ function syncStateOf(run: Run, task: Task): BoardSyncState | null {
   if (result) return { kind: 'accepted', commit: task.spec.branch === null ? null : result.commit };
   const begun =
     progress !== 'not-started' || activityOf(task).kind !== 'idle' || !!conflictOf(run, task);
-  return begun && need !== 'upstream' ? { kind: 'started' } : null;
+  // On the board, a skipped task is still open, and blocks those after it.
+  const isBlocked =
+    need === 'upstream' || task.spec.dependencies.some((id) => taskOf(run, id).skipped);
+  return begun && !isBlocked ? { kind: 'started' } : null;
 }
 
 /** A lease is renewed once it is this old. */
