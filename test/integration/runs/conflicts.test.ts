@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { note, stateOf, statesOf, taskIn, useProject, writer } from '../../support/project';
 
@@ -105,10 +106,7 @@ test('a conflict without markers needs a side to be chosen', async () => {
   const worktree = project.at((await project.run(3)).integration.worktree!);
   const refusal = () => project.refusal(1, 'finish', 'flow', '@integration');
 
-  expect(await refusal()).toMatchObject({
-    message: expect.stringMatching(/f\.txt: .*no side.*image\.bin: .*no side/),
-    remedy: expect.stringContaining('git checkout --ours'),
-  });
+  expect((await refusal()).message).toMatch(/f\.txt: .*no side.*image\.bin: .*no side/);
   worktree.git('checkout', '--theirs', 'image.bin');
   expect((await refusal()).message).not.toContain('image.bin');
   // This clears the marks of the conflict, and chooses nothing.
@@ -118,6 +116,27 @@ test('a conflict without markers needs a side to be chosen', async () => {
 
   const result = project.integrated(await project.decide(0, 'finish', '@integration'));
   expect([result['image.bin'], result['f.txt']]).toEqual(['\0b', undefined]);
+});
+
+test.each([
+  ['--ours', "printf '\\0a' > \"it's.bin\"", "printf '\\0b' > \"it's.bin\"", "it's.bin", '\0a'],
+  ['--theirs', "printf '\\0a' > image.bin", "printf '\\0b' > image.bin", 'image.bin', '\0b'],
+  ['--ours', 'echo a > f.txt', 'rm f.txt', 'f.txt', 'a\n'],
+])('the remedy chooses a side with %s after `%s` and `%s`', async (side, a, b, file, chosen) => {
+  const tasks = [
+    { id: 'a', run: a },
+    { id: 'b', run: b },
+  ];
+  const project = useProject({ mergeConflictAgent: false, tasks }, files);
+  await project.run(3);
+  const { remedy } = await project.refusal(1, 'finish', 'flow', '@integration');
+
+  for (const words of [`checkout ${side}`, 'add']) {
+    const command = remedy!.split('`').find((it) => it.includes(` ${words} -- `))!;
+    execSync(command, { cwd: project.root, env: project.env, stdio: 'pipe' });
+  }
+
+  expect(project.integrated(await project.decide(0, 'finish', '@integration'))[file]).toBe(chosen);
 });
 
 test('a resolution that drops both sides, even of one conflict in a file, has to be confirmed', async () => {
