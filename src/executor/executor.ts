@@ -18,12 +18,7 @@ export interface Executor {
   /** Whether it has since been opened with a `snapshotPrefix` that is not at or below this one. */
   servesAnother(ref: string, snapshotPrefix: string): boolean;
   /** Whatever it holds that is in no result is snapshotted before it is reused. */
-  release(ref: string, options?: ReleaseOptions): Promise<void>;
-}
-
-export interface ReleaseOptions {
-  /** It has just been captured or checked, and a task that starts from that result opens one next. */
-  isHandedOver?: boolean;
+  release(ref: string): Promise<void>;
 }
 
 export interface Workspace {

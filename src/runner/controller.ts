@@ -220,15 +220,6 @@ export class RunController implements StepHost {
     this.reconcile();
   }
 
-  startsTaskFrom(tree: string): boolean {
-    return schedule(this.run, this.#listener.schedulerInput()).some(
-      (event) =>
-        event.type === 'attempt-started' &&
-        event.baselineTree === tree &&
-        taskOf(this.run, event.task).spec.work.kind !== 'none',
-    );
-  }
-
   runsOf(workflow: string): Run[] {
     return this.#listener.history(workflow).map(({ run }) => run);
   }

@@ -8,7 +8,6 @@ import {
   attemptOf,
   limitsInARow,
   ownerOf,
-  resultOf,
   taskOf,
   type Owner,
   type Run,
@@ -41,8 +40,6 @@ export interface StepHost {
   executorOf(spec: TaskSpec): Executor;
   checkout(): string;
   runsOf(workflow: string): Run[];
-  /** Whether the scheduler is about to start a task's work on this tree. */
-  startsTaskFrom(tree: string): boolean;
   requireLaunchContext(): LaunchContext;
   /** Stores and applies events, and aborts each step that they end. If it throws, nothing happened. */
   commit(events: RunEvent[]): void;
@@ -229,12 +226,7 @@ export class StepRunner {
       return { kind: 'failed', reason: 'workspace', message: explain(problem ?? error) };
     });
     const released = await this.#conclude(running, outcome);
-    const wasRead = running.step === 'capture' || running.step === 'verify';
-    for (const ref of released) {
-      const tree = wasRead && resultOf(this.#task())?.tree;
-      const isHandedOver = !!tree && this.#host.startsTaskFrom(tree);
-      await this.#host.executorOf(this.#task().spec).release(ref, { isHandedOver });
-    }
+    for (const ref of released) await this.#host.executorOf(this.#task().spec).release(ref);
   }
 
   async #perform(running: RunningStep): Promise<Outcome> {

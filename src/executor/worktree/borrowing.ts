@@ -31,15 +31,13 @@ export async function markUndoPoint(
   return { scan, changes: { undoTo: scan.tree, borrowed } };
 }
 
-/** `scan` is what the worktree holds, if there was nothing to undo. */
 export async function undo(
   location: WorktreeLocation,
   lease: Lease,
   tree: string,
-): Promise<{ scan: Scan | null; changes: Partial<Lease> }> {
+): Promise<Partial<Lease>> {
   const now = await scanFiles(location, lease);
-  const isChanged = now.tree !== tree || now.unsavable.some(({ isTracked }) => isTracked);
-  if (isChanged) {
+  if (now.tree !== tree || now.unsavable.some(({ isTracked }) => isTracked)) {
     // A person's edits cannot be told from the command's, so what is undone stays in the reflog.
     await holdTree(location.repository, now.tree);
     for (const { path } of now.unsavable.filter(({ isTracked }) => isTracked)) {
@@ -50,7 +48,7 @@ export async function undo(
     }
     await restoreFiles(location, lease, tree);
   }
-  return { scan: isChanged ? null : now, changes: { undoTo: null, borrowed: endedNow(lease) } };
+  return { undoTo: null, borrowed: endedNow(lease) };
 }
 
 /** The submodules that the task has changed. */

@@ -61,9 +61,3 @@ export async function adoptDraft(location: WorktreeLocation, tree: string): Prom
   if (stat) adopted.set(location, { ...contents, stamp: stampOf(stat) });
   return true;
 }
-
-/** Whether the real index is a draft of `tree` that nobody has touched since it was adopted. */
-export async function hasAdopted(location: WorktreeLocation, tree: string): Promise<boolean> {
-  const [known, stat] = [adopted.get(location), await statOf(realFile(location))];
-  return known?.tree === tree && stat !== null && known.stamp === stampOf(stat);
-}

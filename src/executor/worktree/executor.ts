@@ -5,7 +5,6 @@ import { printable } from '../../common/words';
 import type {
   CommandEnd,
   Executor,
-  ReleaseOptions,
   SessionLaunch,
   StepIO,
   Workspace,
@@ -67,11 +66,11 @@ export class WorktreeExecutor implements Executor {
     return holder !== null && !`${holder}/`.startsWith(`${snapshotPrefix}/`);
   }
 
-  async release(ref: string, options?: ReleaseOptions): Promise<void> {
+  async release(ref: string): Promise<void> {
     try {
       await this.#guard.release(ref);
     } finally {
-      await this.pool.release(ref, options);
+      await this.pool.release(ref);
     }
   }
 

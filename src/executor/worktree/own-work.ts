@@ -30,12 +30,8 @@ const lastCompared = new WeakMap<
 >();
 
 /** Reads what the task has made. Refuses if some of it cannot be held by a commit. */
-export async function readOwnWork(
-  location: WorktreeLocation,
-  lease: Lease,
-  known?: Scan | null,
-): Promise<OwnWork> {
-  const scan = known ?? (await scanFiles(location, lease));
+export async function readOwnWork(location: WorktreeLocation, lease: Lease): Promise<OwnWork> {
+  const scan = await scanFiles(location, lease);
   // While setup or a check is under way, the task's own files are those from before it.
   const [own, besides] = await Promise.all([
     withoutForeignFiles(location, lease, lease.undoTo ?? scan.tree),

@@ -7,7 +7,6 @@ import { refuseIfUserIsOn } from '../../git/checkouts';
 import { hasLease, type Repository } from '../../git/repository';
 import { distancesTo } from '../../git/trees';
 import { OpenPaths } from '../../terminal/processes/open-paths';
-import type { ReleaseOptions } from '../executor';
 import { readLease } from './lease';
 import {
   createPooled,
@@ -65,7 +64,7 @@ export class WorktreePool {
     if (request.branch) await refuseIfUserIsOn(this.repository, request.branch);
 
     for (let slot; (slot = await this.#takeIdle(request, setup));) {
-      const previous = await this.#vacate(slot, hasSharedName(slot.location) ? undefined : request);
+      const previous = await this.#vacate(slot);
       if (previous && hasSharedName(slot.location)) {
         await this.#remove(slot.location).catch(() => undefined);
         continue;
@@ -117,13 +116,13 @@ export class WorktreePool {
   }
 
   /** Frees a worktree and its branch. Whatever it still holds is snapshotted before reuse. */
-  async release(path: string, options?: ReleaseOptions): Promise<void> {
+  async release(path: string): Promise<void> {
     const slot = this.#held.get(path);
     if (!slot) return;
     this.#held.delete(path);
     try {
       if (await isUsable(slot.location)) {
-        await slot.worktree.retire(options);
+        await slot.worktree.retire();
         this.#idle.push(slot);
       } else {
         await this.#remove(slot.location);
@@ -203,9 +202,9 @@ export class WorktreePool {
   }
 
   /** Saves what a free worktree holds. Null if it is gone, or has to be left as it is. */
-  async #vacate(slot: Slot, next?: LeaseRequest): Promise<Previous | null> {
+  async #vacate(slot: Slot): Promise<Previous | null> {
     try {
-      if (await isUsable(slot.location)) return await slot.worktree.saveLeftovers(next);
+      if (await isUsable(slot.location)) return await slot.worktree.saveLeftovers();
       await this.#remove(slot.location);
       return null;
     } catch (error) {

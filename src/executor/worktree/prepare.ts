@@ -17,8 +17,7 @@ export type LeaseRequest = Omit<WorkspaceRequest, 'setup' | 'setupInputs'>;
 
 /** What a used worktree holds. Its work has been saved. */
 export interface Previous {
-  /** Null if its files and its index are already those of the new start. */
-  scan: Scan | null;
+  scan: Scan;
   lease: Readonly<Lease>;
 }
 
@@ -63,7 +62,7 @@ export async function prepare(
 }
 
 /** Whether all that it holds besides the scan's tree may stay, or is about to be copied anew. */
-export function needsNoCleaning(
+function needsNoCleaning(
   { besides }: Scan,
   { keep, copied }: Pick<Lease, 'keep' | 'copied'>,
 ): boolean {
@@ -75,16 +74,15 @@ async function reset(
   location: WorktreeLocation,
   start: Rev,
   { keep, copied }: Pick<Lease, 'keep' | 'copied'>,
-  scan: Scan | null,
+  scan: Scan,
 ): Promise<void> {
   await Promise.all([
     clearLocks(location),
     clearOperations(location),
     remove(join(location.gitDir, 'info', 'sparse-checkout')),
     remove(submoduleStore(location)),
-    ...(scan?.gitlinks ?? []).map((path) => emptySubmodule(join(location.folder, path))),
+    ...scan.gitlinks.map((path) => emptySubmodule(join(location.folder, path))),
   ]);
-  if (!scan) return;
   const changes = await treeChanges(location, scan.tree, start.tree);
   // Without an index git writes every file anew, as other line endings or filters require.
   const rewritesAll =

@@ -19,7 +19,6 @@ import {
   warningsOfSetupInResult,
 } from './borrowing';
 import { adoptDraft } from './draft-index';
-import { isReadyFor, type LastScan } from './hand-over';
 import { readHistory } from './history';
 import { warningsOfHistory } from './history-changes';
 import { ownIgnoredFiles, warningsOfIgnored } from './ignored-files';
@@ -51,8 +50,6 @@ export class Worktree {
   /** Whether setup or a check is under way. */
   #isBorrowed = false;
   #captured: { tree: string; messages: string[] } | null = null;
-  /** From the capture or the check that came last. */
-  #lastScan: LastScan | null = null;
 
   constructor(location: WorktreeLocation, lease: Lease) {
     this.path = location.folder;
@@ -142,7 +139,6 @@ export class Worktree {
         readOwnWork(location, lease),
         readHistory(location, lease),
       ]);
-      this.#lastScan = { scan: work.scan, work, at: Date.now() };
       await this.#refuseOpenConflicts(work.scan);
       const ownIgnored = await ownIgnoredFiles(location, lease, work.besides);
       const warnings = [
@@ -241,9 +237,8 @@ export class Worktree {
   }
 
   /** For the pool: frees its branch. What was last captured is now the caller's to keep. */
-  retire({ isHandedOver = false } = {}): Promise<void> {
+  retire(): Promise<void> {
     return this.#inTurn(async () => {
-      if (!isHandedOver) this.#lastScan = null;
       await clearLocks(this.#location);
       await detach(this.#location, this.#lease.start.commit);
       this.#lease = { ...this.#lease, branch: null };
@@ -252,24 +247,22 @@ export class Worktree {
   }
 
   /** For the pool: snapshots whatever is kept nowhere else, before a reset or removal. */
-  saveLeftovers(next?: LeaseRequest): Promise<Previous> {
+  saveLeftovers(): Promise<Previous> {
     return this.#inTurn(async () => {
-      const last = this.#lastScan;
-      const known = last && next && (await isReadyFor(next, this.#location, last)) ? last : null;
-      const work = known?.work ?? (await readOwnWork(this.#location, this.#lease, known?.scan));
+      // Even if it has just been captured: a late write would become the next task's work.
+      const work = await readOwnWork(this.#location, this.#lease);
       const { start, savedTrees } = this.#lease;
       const isSaved =
         [start.tree, ...savedTrees].includes(work.tree) &&
         (await tipsBeyond(this.#location, this.#lease, work.tree)).length === 0;
       if (!isSaved) await this.#save(work.tree, await ownTips(this.#location, this.#lease));
       await markReflog(this.#location);
-      return { scan: known ? null : work.scan, lease: this.#lease };
+      return { scan: work.scan, lease: this.#lease };
     });
   }
 
   async #borrow<T>(work: (before: Scan) => Promise<T>): Promise<T> {
     this.#isBorrowed = true;
-    this.#lastScan = null;
     try {
       return await work(await this.#inTurn(() => this.#markUndoPoint()));
     } finally {
@@ -294,9 +287,7 @@ export class Worktree {
   }
 
   async #undo(tree: string): Promise<void> {
-    const { scan, changes } = await undo(this.#location, this.#lease, tree);
-    this.#lastScan = scan && { scan, at: Date.now() };
-    await this.#update(changes);
+    await this.#update(await undo(this.#location, this.#lease, tree));
   }
 
   async #refuseOpenConflicts(scan: Scan): Promise<void> {

@@ -77,13 +77,11 @@ test('a reused worktree holds exactly its baseline, and what it held is kept', a
   };
 
   const back = fc.oneof(fc.constant(0), fc.nat(5));
-  /** With null, it goes straight to the next task. */
-  const idle = fc.option(deeds, { freq: 2 });
   const turn = fc.asyncProperty(
     back,
     deeds,
     fc.boolean(),
-    idle,
+    deeds,
     async (back, byTask, isChecked, whileIdle) => {
       const start = versions.at(-1 - (back % versions.length))!;
       const worktree = await pool.lease({ ...lease, start });
@@ -103,8 +101,8 @@ test('a reused worktree holds exactly its baseline, and what it held is kept', a
       expect(repo.at(worktree.path).git('status', '--porcelain')).toBe('');
       if (isChecked)
         await worktree.check(() => Promise.resolve(act(worktree.path, byTask.slice(1))));
-      await pool.release(worktree.path, { isHandedOver: whileIdle === null });
-      leftBehind = act(worktree.path, whileIdle ?? []);
+      await pool.release(worktree.path);
+      leftBehind = act(worktree.path, whileIdle);
     },
   );
   await fc.assert(turn, { seed: SEED, numRuns: CASES, endOnFailure: true });

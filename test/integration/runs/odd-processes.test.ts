@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { isAlive, note, useProject } from '../../support/project';
+import { isAlive, note, taskIn, useProject, waitFor, writer } from '../../support/project';
 
 const WHERE = { tasks: [{ id: 'a', run: note('$PWD') }] };
 
@@ -46,6 +46,34 @@ test('a worktree that a person’s program uses is neither reused nor removed', 
   shell.kill();
   await once(shell, 'exit');
   expect(await next()).toBe(first);
+});
+
+test('what a program writes just after a result was read is saved, and reaches no later task', async () => {
+  const project = useProject({
+    tasks: [
+      { id: 'a', run: `${note('$PWD')}; ${note()}; ${waitFor('go')}; echo > a.txt` },
+      writer('b', ['a'], { check: 'test ! -e late.txt' }),
+    ],
+  });
+  await project.json(0, 'run', 'flow', '--detach');
+  await project.noted('a');
+  const { branch } = taskIn(await project.status(), 'a');
+  const ref = join(project.path, '.git/refs/heads', branch!);
+  const script = `read was < "$0"; echo; while read now < "$0"; [ $now = $was ]; do :; done; echo late > late.txt`;
+  const program = spawn('sh', ['-c', script, ref], { cwd: project.notes()[0] });
+  onTestFinished(() => void program.kill());
+  const exit = once(program, 'exit');
+  await once(program.stdout, 'data');
+
+  project.open('go');
+
+  expect(project.integrated(await project.json(0, 'wait', 'flow'))).not.toHaveProperty([
+    'late.txt',
+  ]);
+  await exit;
+  await project.json(0, 'clean');
+  const snapshot = project.git('for-each-ref', '--format=%(refname)', 'refs/plait/snapshots');
+  expect(project.filesAt(snapshot)['late.txt']).toBe('late\n');
 });
 
 test('an idle worktree with a name that every repository had is saved and replaced', async () => {
