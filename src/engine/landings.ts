@@ -1,8 +1,19 @@
 import type { Rev } from '../common/revisions';
 import type { RunStatus, TaskLanding, TaskStatus } from '../protocol/status';
+import { upstreamOf } from '../workflow/graph';
 import { assess } from './assess';
 import type { RunEvent } from './events';
-import { activeTasksOf, attemptOf, finalTaskOf, isLive, resultOf, taskOf, type Run } from './model';
+import {
+  activeTasksOf,
+  attemptOf,
+  finalTaskOf,
+  isLive,
+  resultOf,
+  specsOf,
+  taskOf,
+  type LandedTasks,
+  type Run,
+} from './model';
 import { withoutActions } from './status';
 
 // Which of a run's tasks have landed, while the run itself is open.
@@ -14,6 +25,15 @@ export type InBaseBranch = ReadonlyMap<string, string>;
 export function acceptedResultOf(run: Run, id: string): Rev | null {
   const task = run.tasks.get(id);
   return task && !task.skipped && assess(run, id).provides ? resultOf(task) : null;
+}
+
+/** Those of these tasks and of their upstream, dependencies first. */
+export function resultsWithUpstream(run: Run, ids: string[]): LandedTasks['results'] {
+  const wanted = new Set([...ids, ...upstreamOf(specsOf(run), ids)]);
+  return run.order.dependenciesFirst.flatMap((task) => {
+    const result = wanted.has(task) && acceptedResultOf(run, task);
+    return result ? { task, commit: result.commit, tree: result.tree } : [];
+  });
 }
 
 /** Whether its result differs from its baseline. */
@@ -52,17 +72,29 @@ export function withLandings(run: Run, status: RunStatus, inBaseBranch: InBaseBr
  * them. Only their difference must land later. What status shows does not depend on it.
  */
 export function noticeLandings(run: Run, inBaseBranch: InBaseBranch): RunEvent[] {
-  const whole = resultOf(finalTaskOf(run))?.commit;
-  if (inBaseBranch.size === 0 || (whole && inBaseBranch.has(whole))) return [];
+  if (inBaseBranch.size === 0) return [];
   const known = new Set(run.taskLandings.flatMap(({ results }) => results.map((it) => it.commit)));
-  return run.order.dependenciesFirst.flatMap((task): RunEvent[] => {
+  const events: RunEvent[] = [];
+  const notice = (result: LandedTasks['results'][number], holding: string): void => {
+    const heldBy = inBaseBranch.get(holding);
+    if (!heldBy || known.has(result.commit)) return;
+    known.add(result.commit);
+    const landed = { landing: null, source: result.commit, results: [result], heldBy };
+    events.push({ type: 'tasks-landed', landed });
+  };
+  // What was published is no newer than the present results, so it comes first.
+  for (const task of run.tasks.values()) {
+    for (const { result, results } of task.publications) {
+      if (inBaseBranch.has(result)) for (const each of results) notice(each, result);
+    }
+  }
+  const whole = resultOf(finalTaskOf(run))?.commit;
+  if (whole && inBaseBranch.has(whole)) return events;
+  for (const task of run.order.dependenciesFirst) {
     const result = taskOf(run, task).spec.work.kind === 'none' ? null : acceptedResultOf(run, task);
-    const heldBy = result && !known.has(result.commit) && inBaseBranch.get(result.commit);
-    if (!result || !heldBy) return [];
-    const { commit, tree } = result;
-    const landed = { landing: null, source: commit, results: [{ task, commit, tree }], heldBy };
-    return [{ type: 'tasks-landed', landed }];
-  });
+    if (result) notice({ task, commit: result.commit, tree: result.tree }, result.commit);
+  }
+  return events;
 }
 
 function nothingIsLeft(run: Run, tasks: TaskStatus[]): boolean {

@@ -261,6 +261,8 @@ export interface Publication {
   /** Where `publish` left the branch. */
   commit: string;
   result: string;
+  /** The tasks' results in it. The branch may be merged when the run has replaced them. */
+  results: LandedTasks['results'];
   /** The commit that stands for `result` on the branch: it has exactly its files. */
   update: string;
   /** It is recorded before the branch moves, so that a crash cannot make the commit a stranger's. */

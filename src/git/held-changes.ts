@@ -2,7 +2,7 @@ import { nullUnlessCancelled } from './cancel';
 import { applyChanges, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
 import { resolveBase } from './revisions';
-import { gitList } from './run-git';
+import { git, gitList } from './run-git';
 
 // A squash or a rebase puts a commit's changes on a branch, but not the commit.
 
@@ -73,6 +73,14 @@ export async function holdersOf(
   const walk = ['rev-list', '--first-parent', '--reverse', '--parents', `${base}..${tip}`, '--'];
   const history = (await gitList(repository.checkout, walk)).map((line) => line.split(' ', 2));
   const paths = await changedPaths(repository, [...results, ...history.map((it) => it.join(' '))]);
+  // A merge, or a commit that changes nothing, has only the changes of the commits before it.
+  for (const result of results.filter((it) => !paths.has(it))) {
+    const fork = await git(repository.checkout, ['merge-base', result, tip], { answers: [1] });
+    paths.set(
+      result,
+      (await changedPaths(repository, [`${result} ${fork || base}`])).get(result) ?? [],
+    );
+  }
   const touching = new Map<string, number[]>();
   for (const [at, [commit = '']] of history.entries()) {
     for (const path of paths.get(commit) ?? []) {

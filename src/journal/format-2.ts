@@ -214,6 +214,7 @@ const storedEvent = z.discriminatedUnion('type', [
       branch: text,
       commit: text,
       result: text,
+      results: z.array(rev.extend({ task: text })).default([]),
       update: text,
       pending: z.boolean(),
       remote: text.nullable(),

@@ -1,17 +1,9 @@
 import { hasChanges, type InBaseBranch } from '../engine/landings';
-import {
-  baseOf,
-  finalTaskOf,
-  publicationOf,
-  resultOf,
-  taskOf,
-  type Run,
-  type Task,
-} from '../engine/model';
+import { baseOf, taskOf, type Run, type Task } from '../engine/model';
 import { holdersOf, lacksChange } from '../git/held-changes';
 import type { Repository } from '../git/repository';
-import { tipsOf } from '../git/revisions';
-import type { RunStatus } from '../protocol/status';
+import { listRevs, tipsOf } from '../git/revisions';
+import { allTasksOf, type RunStatus } from '../protocol/status';
 import { sortByContainment, syncedBase } from './base-branch';
 
 interface View {
@@ -19,98 +11,129 @@ interface View {
   status: RunStatus;
 }
 
-/** A commit of a run that may have reached the base branch. */
-interface Candidate {
-  run: Run;
-  /** Null for the integration. */
-  task: string | null;
+/** A result that may have reached the base branch. */
+interface Version {
   commit: string;
   /** It has, if the branch contains one of these. */
   commits: string[];
-  /** A branch that is still at this commit cannot have it. */
+  /** Whether others may have squashed or rebased it: a ticket, or what was published. */
+  isShared: boolean;
+}
+
+/** A task or an integration. What was published may be merged after the run has replaced it. */
+interface Candidate {
+  run: Run;
+  task: string;
+  /** A branch that is still at this commit cannot have its present result. */
   base: string;
+  /** Oldest first. */
+  versions: Version[];
 }
 
 /**
- * What of each run that has not landed its base branch has, whoever put it there. The number of git calls depends
- * on the number of base branches, and on how many tickets may have been squashed since it last asked.
+ * What of each run that has not landed its base branch has, whoever put it there: of each task, the
+ * newest such result. The number of git calls depends on the number of base branches, and on how
+ * many results may have been squashed since it last asked.
  */
 export async function inBaseBranches(
   repository: Repository,
   views: readonly View[],
 ): Promise<Map<Run, InBaseBranch>> {
-  const candidates = views.flatMap(candidatesOf);
   const found = new Map(views.map(({ run }) => [run, new Map<string, string>()]));
+  const open = views.filter(({ run }) => run.closed !== 'landed');
+  const candidates = open.flatMap(candidatesOf);
   const branches = new Set(candidates.flatMap(({ run }) => run.baseBranch ?? []));
   for (const [branch, tip] of await tipsOf(repository, [...branches])) {
     const own = candidates.filter(({ run, base }) => run.baseBranch === branch && base !== tip);
     if (own.length === 0) continue;
-    const all = own.flatMap(({ commits }) => commits);
+    const all = own.flatMap(({ versions }) => versions.flatMap(({ commits }) => commits));
     const contained = new Set((await sortByContainment(repository, all, tip)).contained);
-    const tickets = new Map<Run, Candidate[]>();
-    for (const candidate of own) {
-      const { run, commit, commits } = candidate;
-      const holder = commits.find((it) => contained.has(it));
-      if (holder) found.get(run)?.set(commit, holder);
-      else if (!run.settings.integration && !tickets.get(run)?.push(candidate))
-        tickets.set(run, [candidate]);
-    }
-    for (const [run, left] of tickets) {
-      for (const pair of await squashedInto(repository, run, left, tip))
-        found.get(run)?.set(...pair);
+    const ofRuns = new Map<Run, Candidate[]>();
+    for (const it of own) if (!ofRuns.get(it.run)?.push(it)) ofRuns.set(it.run, [it]);
+    for (const [run, ofRun] of ofRuns) {
+      found.set(run, await newestHeld(repository, run, ofRun, { tip, contained }));
     }
   }
   return found;
 }
 
 function candidatesOf({ run, status }: View): Candidate[] {
-  if (run.closed === 'landed' || run.baseBranch === null) return [];
-  const candidates = status.tasks.flatMap(({ id, state, commit }): Candidate[] => {
-    if (state !== 'accepted' || commit === null) return [];
-    const task = taskOf(run, id);
-    const base = baseOf(task).commit;
-    return commit === base
-      ? []
-      : [{ run, task: id, commit, commits: standingFor(task, commit), base }];
+  return allTasksOf(status).flatMap(({ id, state, commit }) => {
+    const [task, isWhole] = [taskOf(run, id), id === status.integration.id];
+    const base = isWhole ? syncedBase(run) : baseOf(task).commit;
+    const versions = publishedVersions(task);
+    const isSettled = isWhole ? status.state !== 'running' : state === 'accepted';
+    if (isSettled && commit !== null && !versions.some((it) => it.commit === commit)) {
+      const isTicket = !isWhole && !run.settings.integration && hasChanges(run, id);
+      versions.push({ commit, commits: [commit], isShared: isTicket });
+    }
+    const own = versions.filter((it) => it.commit !== base);
+    return own.length > 0 ? { run, task: id, base, versions: own } : [];
   });
-  const [{ commit }, base] = [status.integration, syncedBase(run)];
-  if (status.state === 'running' || commit === null || commit === base) return candidates;
-  return [
-    ...candidates,
-    { run, task: null, commit, commits: standingFor(finalTaskOf(run), commit), base },
-  ];
 }
 
 /** A result that was published again reaches the base branch as another commit. */
-function standingFor(task: Task, result: string): string[] {
-  const publication = publicationOf(task);
-  return publication?.result === result
-    ? [result, publication.commit, publication.update]
-    : [result];
+function publishedVersions({ publications }: Task): Version[] {
+  const versions: Version[] = [];
+  for (const { result, commit, update } of publications) {
+    const last = versions.at(-1);
+    if (last?.commit === result) last.commits.push(commit, update);
+    else {
+      // If the run has gone back to an earlier result, the branch has that commit from before.
+      const itself = versions.some((it) => it.commit === result) ? [] : [result];
+      versions.push({ commit: result, commits: [...itself, commit, update], isShared: true });
+    }
+  }
+  return versions;
 }
 
-/** A ticket also lands by a squash or a rebase elsewhere: merging it would then change nothing. */
-async function squashedInto(
+/** A result also lands by a squash or a rebase elsewhere: merging it would then change nothing. */
+async function newestHeld(
   repository: Repository,
   run: Run,
-  tickets: Candidate[],
-  tip: string,
+  candidates: Candidate[],
+  { tip, contained }: { tip: string; contained: Set<string> },
 ): Promise<Map<string, string>> {
   const recorded = run.taskLandings.flatMap(({ landing, results }) => (landing ? results : []));
   const settled = new Set(recorded.map(({ commit }) => commit));
-  const open = tickets.flatMap(({ task, commit }) =>
-    task !== null && hasChanges(run, task) && !settled.has(commit) ? { task, commit } : [],
+  const holderOf = ({ commits }: Version): string | undefined =>
+    commits.find((it) => contained.has(it));
+  const maybeSquashed = ({ versions }: Candidate): string[] =>
+    versions
+      .slice(versions.findLastIndex(holderOf) + 1)
+      .flatMap(({ commit, isShared }) => (isShared && !settled.has(commit) ? commit : []));
+  const asked = candidates.flatMap(maybeSquashed);
+  // Those of an old run may be gone.
+  const revs =
+    asked.length > 0
+      ? await listRevs(
+          repository,
+          ['--no-walk', '--ignore-missing'],
+          candidates.flatMap(({ versions }) => versions.map(({ commit }) => commit)),
+        )
+      : [];
+  const trees = new Map(revs.map(({ commit, tree }) => [commit, tree]));
+  const since = { base: run.header.base.commit, tip };
+  const holders = await holdersOf(
+    repository,
+    asked.filter((it) => trees.has(it)),
+    since,
   );
-  const commits = open.map(({ commit }) => commit);
-  const holders = await holdersOf(repository, commits, { base: run.header.base.commit, tip });
 
-  // A revision that only takes something out merges without a change too, and has yet to land.
   const landed = run.taskLandings.flatMap(({ results }) => results);
-  const earlier = new Map(landed.map(({ task, tree }) => [task, tree]));
-  for (const { task, commit } of open) {
-    const [from, to] = [earlier.get(task), resultOf(taskOf(run, task))?.tree];
-    if (!holders.has(commit) || !from || !to || from === to) continue;
-    if (await lacksChange(repository, tip, { from, to })) holders.delete(commit);
+  const lastLanded = new Map(landed.map(({ task, tree }) => [task, tree]));
+  const found = new Map<string, string>();
+  for (const candidate of candidates) {
+    const merged = candidate.versions.findLast(holderOf);
+    let [newest, heldBy] = [merged?.commit, merged && holderOf(merged)];
+    for (const commit of maybeSquashed(candidate).filter((it) => holders.has(it))) {
+      // A revision that only takes something out merges without a change too, and has yet to land.
+      const from = newest ? trees.get(newest) : lastLanded.get(candidate.task);
+      const to = trees.get(commit);
+      if (from && to && from !== to && (await lacksChange(repository, tip, { from, to }))) continue;
+      [newest, heldBy] = [commit, holders.get(commit)];
+    }
+    if (newest && heldBy) found.set(newest, heldBy);
   }
-  return holders;
+  return found;
 }

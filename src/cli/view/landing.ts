@@ -1,4 +1,4 @@
-import { plaitCommand } from '../../common/shell-quoting';
+import { plaitCommand, taskCommand } from '../../common/shell-quoting';
 import { listed } from '../../common/words';
 import type { Landing, RunStatus, TaskLanding } from '../../protocol/status';
 import { oneLine } from './text';
@@ -31,7 +31,7 @@ export function ticketAdvice({ workflow, tasks }: RunStatus): string[] {
   const next = tasks.find(({ state, landed, commit }) => state === 'accepted' && !landed && commit);
   if (!next) return [];
   const [diff, land] = [
-    plaitCommand('diff', workflow, next.id),
+    taskCommand('diff', workflow, next.id),
     plaitCommand('land', workflow, '--task', next.id),
   ];
   return [

@@ -1,8 +1,8 @@
 import { explain, Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
-import { plaitCommand } from '../../common/shell-quoting';
+import { plaitCommand, taskCommand } from '../../common/shell-quoting';
 import { listed } from '../../common/words';
-import { acceptedResultOf } from '../../engine/landings';
+import { resultsWithUpstream } from '../../engine/landings';
 import { specsOf, type LandedTasks, type Run } from '../../engine/model';
 import { holdsChangesOf } from '../../git/held-changes';
 import type { Destination } from '../../git/land';
@@ -65,15 +65,6 @@ export async function landTasks(
   ];
   const { code, message, remedy } = failed.at(-1)?.problem ?? problem;
   throw new Problem(code, causes.join('\n') || message, remedy);
-}
-
-/** Those of these tasks and of their upstream, dependencies first. */
-function resultsWithUpstream(run: Run, ids: string[]): Results {
-  const wanted = new Set([...ids, ...upstreamOf(specsOf(run), ids)]);
-  return run.order.dependenciesFirst.flatMap((task) => {
-    const result = wanted.has(task) && acceptedResultOf(run, task);
-    return result ? { task, commit: result.commit, tree: result.tree } : [];
-  });
 }
 
 /** Those of `results` that are not the last to have landed, of these landings. */
@@ -198,13 +189,8 @@ function outdatedRemedy(run: Run, ids: string[], tasks: string[], held: LandedTa
     later.includes(task),
   );
   if (outdated.length === 0 || !run.settings.integration) return '';
-  const command = plaitCommand(
-    'land',
-    run.header.workflow,
-    '--task',
-    ...ids,
-    ...outdated.map(({ task }) => task),
-  );
+  const flags = [...ids, ...outdated.map(({ task }) => task)].flatMap((id) => ['--task', id]);
+  const command = plaitCommand('land', run.header.workflow, ...flags);
   return `Land the new results of the later tasks too, with ${command}. Otherwise `;
 }
 
@@ -220,7 +206,7 @@ function syncRemedy(
   }
   const syncs = [
     ...(onto.length > 0 ? [whole] : []),
-    ...ids.map((id) => plaitCommand('sync', workflow, id)),
+    ...ids.map((id) => taskCommand('sync', workflow, id)),
   ];
   return `Bring it up to date with ${syncs.join(' and then ')}. Then land again.`;
 }

@@ -115,6 +115,7 @@ async function wholeRun(
   const commit = requireDone(controller);
   requireCommit(request.commit, commit, workflow);
   if (await integrationEdit(controller)) throw movedDuringCheck('The integration branch');
+  controller.noticeLandings();
   const sync = plaitCommand(
     'sync',
     workflow,

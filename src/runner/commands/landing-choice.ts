@@ -1,5 +1,5 @@
 import { Problem } from '../../common/problem';
-import { plaitCommand } from '../../common/shell-quoting';
+import { plaitCommand, taskCommand } from '../../common/shell-quoting';
 import { specsOf } from '../../engine/model';
 import { requireResult, type RunStatus } from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
@@ -76,7 +76,7 @@ export function requireAccepted(
     'not-accepted',
     `Only an accepted task can land, and the state of ${id} is ${task.state}.`,
     review
-      ? `Look at ${review.id} with ${plaitCommand('diff', workflow, review.id)}, and take it with ${plaitCommand('accept', workflow, review.id)}.`
+      ? `Look at ${review.id} with ${taskCommand('diff', workflow, review.id)}, and take it with ${taskCommand('accept', workflow, review.id)}.`
       : `${plaitCommand('status', workflow)} shows what it waits for.`,
   );
 }

@@ -4,6 +4,7 @@ import type { Rev } from '../../common/revisions';
 import { shellWord } from '../../common/shell-quoting';
 import { planChanges } from '../../engine/decide';
 import type { RunEvent } from '../../engine/events';
+import { resultsWithUpstream } from '../../engine/landings';
 import { publicationOf, specsOf, taskOf, type Publication, type Run } from '../../engine/model';
 import { checkoutsOn } from '../../git/checkouts';
 import { keepCommit } from '../../git/commits';
@@ -11,6 +12,7 @@ import { branchTip, moveBranch } from '../../git/refs';
 import { isAncestor } from '../../git/revisions';
 import { git } from '../../git/run-git';
 import { branchOf, runPrefix, taskPrefix } from '../../plan/names';
+import { INTEGRATION } from '../../workflow/model';
 import { sortByContainment } from '../base-branch';
 import type { RunController } from '../controller';
 import { useAnotherBranch } from './branch-name';
@@ -68,6 +70,7 @@ export async function updateBranch(
     branch,
     commit,
     result: result.commit,
+    results: await resultsIn(publishing, result),
     update,
     pending: false,
     remote: last?.commit === commit ? last.remote : null,
@@ -84,6 +87,17 @@ export async function updateBranch(
   if (commit !== local) await moveLocalBranch(publishing, local, commit);
   await controller.apply([{ type: 'published', task, publication }]);
   return { publication, changed: commit !== local || !last };
+}
+
+/** A person may have taken some off the integration branch. */
+async function resultsIn(
+  { repository, run, task }: Publishing,
+  result: Rev,
+): Promise<Publication['results']> {
+  const results = resultsWithUpstream(run, [task]).filter((it) => it.task !== INTEGRATION);
+  const commits = results.map(({ commit }) => commit);
+  const lacking = new Set((await sortByContainment(repository, commits, result.commit)).lacking);
+  return results.filter(({ commit }) => !lacking.has(commit));
 }
 
 function historyOf(controller: RunController, { run, task, branch }: Publishing): History {
