@@ -9,6 +9,7 @@ import {
 import type { SchedulerInput } from '../engine/schedule';
 import { likelyStartOf, upcomingWithoutWorkspace, type Upcoming } from '../engine/upcoming';
 import { taskPrefix } from '../plan/names';
+import { setupKeyOf } from '../plan/spec';
 import { logError } from './log';
 import { withCancellableGit, type Services } from './services';
 import type { StepRunner } from './step-runner';
@@ -35,6 +36,8 @@ export class Preparations {
   /** By task. Null if it failed, or is under way. */
   readonly #prepared = new Map<string, string | null>();
   #current: { task: string; abort: AbortController } | null = null;
+  /** Stands for the `workspace` settings that they were prepared with. */
+  #setupKey = '';
   #timer: NodeJS.Timeout | undefined;
 
   constructor(host: PreparationHost, input: () => SchedulerInput) {
@@ -49,11 +52,13 @@ export class Preparations {
   /** Called whenever the run may have changed. */
   follow(): void {
     const { run } = this.#host;
+    const setupKey = setupKeyOf(run.settings.workspace);
     for (const id of this.#prepared.keys()) {
-      if (this.#isWanted(taskOf(run, id))) continue;
+      if (setupKey === this.#setupKey && this.#isWanted(taskOf(run, id))) continue;
       this.#prepared.delete(id);
       if (this.#current?.task === id) this.#current.abort.abort();
     }
+    this.#setupKey = setupKey;
     if (this.#current || this.#timer) return;
     const working = activeTasksOf(run).filter(isAtWork);
     if (working.length === 0) return;

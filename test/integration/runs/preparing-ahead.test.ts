@@ -91,17 +91,30 @@ test('a setup that fails ahead fails no task', async () => {
   expect((await finish(project)).state).toBe('done');
 });
 
-test.each([['stop', 'flow'], ['pause', 'flow'], ['skip', 'flow', 'c'], ['shutdown']])(
-  '%s ends a setup that runs ahead',
-  async (...command) => {
-    const project = await start(fanOut(ifAhead(HANG)));
-    await project.noted('hangs');
+test.each([
+  ['stop', 'flow'],
+  ['pause', 'flow'],
+  ['skip', 'flow', 'c'],
+  ['discard', 'flow'],
+  ['shutdown'],
+])('%s ends a setup that runs ahead', async (...command) => {
+  const project = await start(fanOut(ifAhead(HANG)));
+  await project.noted('hangs');
 
-    expect((await project.plait(...command)).code).toBe(0);
+  expect((await project.plait(...command)).code).toBe(0);
 
-    expect(isAlive(pidOfSetup(project))).toBe(false);
-  },
-);
+  expect(isAlive(pidOfSetup(project))).toBe(false);
+});
+
+test('no task waits for a setup that has been corrected meanwhile', async () => {
+  const project = await start(fanOut(ifAhead(HANG)));
+  await project.noted('hangs');
+
+  await start(fanOut('true'), project);
+
+  expect(isAlive(pidOfSetup(project))).toBe(false);
+  expect((await finish(project)).state).toBe('done');
+});
 
 test('a run that fails does not wait for a setup that runs ahead', async () => {
   const flow = fanOut(ifAhead(HANG));
