@@ -12,7 +12,6 @@ import {
   finalTaskOf,
   isLive,
   runningStepOf,
-  taskOf,
   type Run,
   type Task,
 } from '../engine/model';

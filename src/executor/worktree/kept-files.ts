@@ -1,14 +1,15 @@
 // Tells whether the `keep` paths have changed from what the disk says of each file, without reading any.
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
+import { posix } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { orElse } from '../../common/or-else';
 import { CACHE } from './ignored-files';
 import { changedWhileBorrowed, type Lease } from './lease';
 import { matcherOf } from './private-paths';
 
-/** Where tools keep their caches among the packages. */
-const CACHE_IN_PACKAGES = /(^|\/)node_modules\/\.(cache|tmp|vite|vite-temp|vitest)$/;
+/** Where tools keep their caches among the packages. Setup may install a program there too. */
+const CACHE_IN_PACKAGES = /(^|\/)node_modules\/\.(cache|tmp|vite|vite-temp|vitest)\//;
 /** The calls are synchronous, which is several times as fast, so others get a turn this often. */
 const FILES_AT_ONCE = 1000;
 
@@ -21,21 +22,30 @@ export function sortUntracked(
   const [matcher, isCopied] = [matcherOf(keep), new Set(copied)];
   const sorted = { kept: [] as string[], others: [] as string[] };
   const sort = (path: string): void => {
-    if (isCopied.has(path) || isCache(path.replace(/\/$/, ''))) return;
+    if (isCopied.has(path) || CACHE.test(posix.basename(path))) return;
     if (matcher.ignores(path)) return void sorted.kept.push(path);
     const entries = path.endsWith('/') ? entriesIn(`${root}/${path}`) : [];
     if (entries.length === 0) sorted.others.push(path);
-    for (const entry of entries) sort(`${path}${entry.name}${entry.isDirectory() ? '/' : ''}`);
+    for (const entry of entries) sort(pathOf(path, entry));
   };
   untracked.forEach(sort);
   return sorted;
 }
 
-/** Changes when anything at or below `path` is added, removed or written, except a cache or a copy. */
-export async function stampOf(root: string, path: string, copied: Set<string>): Promise<string> {
+/**
+ * Changes when anything at or below `path` is added, removed or written. Copies do not count, and of
+ * the caches among the packages only what was written while setup had `borrowed` the worktree.
+ */
+export async function stampOf(
+  root: string,
+  path: string,
+  setup: Pick<Lease, 'copied' | 'borrowed'>,
+): Promise<string> {
+  const copied = new Set(setup.copied);
   const lines: string[] = [];
   await walk(root, path, (found, stat) => {
     if (copied.has(found)) return;
+    if (CACHE_IN_PACKAGES.test(found) && !(stat && changedWhileBorrowed(setup, stat))) return;
     // pnpm and uv link files from their store, and each new link to a file changes its `ctime`.
     const time = stat && (stat.nlink > 1 ? stat.mtimeMs : stat.ctimeMs);
     lines.push(stat ? `${found}\0${stat.ino} ${stat.mode} ${stat.size} ${time}` : found);
@@ -65,15 +75,13 @@ async function walk(
     const isFolder = path.endsWith('/');
     visit(path, isFolder ? null : orElse(() => lstatSync(onDisk), null));
     for (const entry of isFolder ? entriesIn(onDisk) : []) {
-      const below = `${path}${entry.name}`;
-      if (!isCache(below)) pending.push(entry.isDirectory() ? `${below}/` : below);
+      if (!CACHE.test(entry.name)) pending.push(pathOf(path, entry));
     }
   }
 }
 
-function isCache(path: string): boolean {
-  const name = path.slice(path.lastIndexOf('/') + 1);
-  return CACHE.test(name) || (name.startsWith('.') && CACHE_IN_PACKAGES.test(path));
+function pathOf(folder: string, entry: Dirent): string {
+  return `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`;
 }
 
 function entriesIn(folder: string): Dirent[] {

@@ -6,12 +6,17 @@ import { replaceFile } from '../../common/replace-file';
 import { leaseFile } from '../../git/repository';
 
 const treeChange = z.object({ path: z.string(), before: z.string(), after: z.string() });
+/** In milliseconds. `to` is null until it has ended. */
+const period = z.object({ from: z.number(), to: z.number().nullable() });
 
 const passedSetupSchema = z.object({
+  command: z.string(),
   /** Stands for the command and the settings that it ran with. */
   key: z.string(),
   /** The tree that it ran on. */
   tree: z.string(),
+  /** When it ran. */
+  borrowed: z.array(period),
   /** Names the inputs that it found there. */
   inputs: z.string(),
   /** A digest of each input whose content that tree lacks: copied files and links. */
@@ -48,19 +53,22 @@ const leaseSchema = z.object({
   messages: z.array(z.string()),
   /** Trees it has held that are kept elsewhere. */
   savedTrees: z.array(z.string()),
-  /** When setup and checks ran, in milliseconds. `to` is null until one has ended. */
-  borrowed: z.array(z.object({ from: z.number(), to: z.number().nullable() })).optional(),
+  /** When setup and checks ran. */
+  borrowed: z.array(period).optional(),
   /** The task's ignored files at the last capture. They stay its own if a check rewrites them. */
   ownIgnored: z.array(z.string()).optional(),
   /** The last setup, if it had `setupInputs` and passed. This alone goes on to the next lease. */
-  passedSetup: passedSetupSchema.optional(),
+  passedSetup: passedSetupSchema.optional().catch(undefined),
 });
 
 /** What a pooled worktree remembers. It lives in its git directory, so it outlasts the runner. */
 export type Lease = z.infer<typeof leaseSchema>;
 
 /** Whether a file last changed while setup or a check ran. Unlike `mtime`, no tool sets `ctime`. */
-export function changedWhileBorrowed({ borrowed = [] }: Lease, { ctimeMs }: Stats): boolean {
+export function changedWhileBorrowed(
+  { borrowed = [] }: Pick<Lease, 'borrowed'>,
+  { ctimeMs }: Stats,
+): boolean {
   return borrowed.some(({ from, to }) => from < ctimeMs && ctimeMs <= (to ?? Infinity));
 }
 

@@ -47,6 +47,7 @@ export async function describeSetup(
   earlier: PassedSetup | undefined,
 ): Promise<PassedSetup> {
   const { location, lease } = worktree;
+  const { borrowed = [] } = lease;
   const isInput = matcherOf(wanted.inputs);
   const [entries, untracked] = await Promise.all([
     treeEntries(location, lease.start.tree),
@@ -59,15 +60,18 @@ export async function describeSetup(
   const outside = [...new Set(written.filter((path) => !rewritten.has(path)))];
   const inputs = [...entries.keys(), ...lease.copied].filter((path) => isInput.ignores(path));
   const notInTree = inputs.filter((path) => !isRegularFile(entries.get(path) ?? ''));
+  // Another command may depend on a folder that the earlier one did not make.
   const own =
-    earlier?.key === wanted.key ? await withoutLaterCaches(location, kept, earlier) : kept;
+    earlier?.command === wanted.command ? await withoutLaterCaches(location, kept, earlier) : kept;
   return {
+    command: wanted.command,
     key: wanted.key,
     tree: lease.start.tree,
+    borrowed,
     inputs: listed(inputs, MOST_NAMED),
     files: await digestsOf(location, notInTree),
     rewrites,
-    kept: outside.length > 0 ? {} : await stampsOf(worktree, own),
+    kept: outside.length > 0 ? {} : await stampsOf(worktree, own, borrowed),
     outside: outside.length > 0 ? listed(outside, MOST_NAMED) : null,
   };
 }
@@ -81,7 +85,7 @@ export async function whySetUp(worktree: Worktree, wanted: WantedSetup): Promise
   const [why, untracked, stamps] = await Promise.all([
     whyNotFor(lease.start.tree, worktree, wanted),
     untrackedPaths(location),
-    stampsOf(worktree, passed.key === wanted.key ? Object.keys(passed.kept) : []),
+    stampsOf(worktree, passed.key === wanted.key ? Object.keys(passed.kept) : [], passed.borrowed),
   ]);
   if (why !== null) return why;
 
@@ -121,14 +125,16 @@ export async function whyNotFor(
 /** Repeats what a skipped setup did to its own inputs. Says why, if it has to run after all. */
 export async function rewriteInputs(worktree: Worktree): Promise<string | null> {
   const { location, lease } = worktree;
-  const entries = lease.passedSetup?.rewrites.map((it): [string, string] => [it.path, it.after]);
-  if (!entries?.length) return null;
+  const passed = lease.passedSetup;
+  if (!passed?.rewrites.length) return null;
+  const entries = passed.rewrites.map((it): [string, string] => [it.path, it.after]);
   const tree = await editTree(location.repository, lease.start.tree, entries).catch(
     nullUnlessCancelled,
   );
   if (tree === null) return 'what it last wrote to its inputs is gone';
   await worktree.setUp(() => restoreFiles(location, lease, tree));
-  await worktree.rememberSetup(lease.passedSetup);
+  // `setUp` has made the worktree forget it.
+  await worktree.rememberSetup(passed);
   return null;
 }
 
@@ -161,12 +167,12 @@ async function withoutLaterCaches(
 }
 
 async function stampsOf(
-  { location, lease }: Worktree,
+  { path: root, lease: { copied } }: Worktree,
   paths: string[],
+  borrowed: PassedSetup['borrowed'],
 ): Promise<Record<string, string>> {
-  const copied = new Set(lease.copied);
   const stamps: [string, string][] = [];
-  for (const path of paths) stamps.push([path, await stampOf(location.folder, path, copied)]);
+  for (const path of paths) stamps.push([path, await stampOf(root, path, { copied, borrowed })]);
   return Object.fromEntries(stamps);
 }
 

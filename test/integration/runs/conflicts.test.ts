@@ -132,7 +132,7 @@ test.each([
   const { remedy } = await project.refusal(1, 'finish', 'flow', '@integration');
 
   for (const words of [`checkout ${side}`, 'add']) {
-    const command = remedy!.split('`').find((it) => it.includes(` ${words} -- `))!;
+    const command = remedy.split('`').find((it) => it.includes(` ${words} -- `))!;
     execSync(command, { cwd: project.root, env: project.env, stdio: 'pipe' });
   }
 

@@ -13,6 +13,9 @@ const FILES = {
 const INSTALL = `${note('setup')}; rm -rf node_modules; mkdir -p node_modules/a/lib; cat lock > node_modules/a/lib/index.js`;
 const IS_INSTALLED = `test "$(find node_modules/[a-z]* -type f)" = node_modules/a/lib/index.js; cmp lock node_modules/a/lib/index.js`;
 const WORKSPACE = { setup: INSTALL, setupInputs: ['lock'], keep: ['node_modules'] };
+const FILL_CACHE = `${note('setup')}; mkdir -p node_modules/.cache; echo a > node_modules/.cache/a`;
+const IS_CACHED = 'grep -q a node_modules/.cache/a';
+const CACHING = { setup: `${FILL_CACHE}; echo > node_modules/index.js` };
 
 /** Tasks `t0`, `t1`… that run one after the other. */
 function chain(workspace: object, ...tasks: (string | object)[]) {
@@ -49,6 +52,7 @@ test.each([
   ['a folder of inputs', 'echo b > patches/b.patch', 'patches/b.patch has changed'],
   ['an input that was missing', 'echo > new.toml', 'new.toml has changed'],
   ['the packages, by adding one', 'mkdir node_modules/b; echo > node_modules/b/x', 'node_modules/'],
+  ['an input, by deleting it', 'rm app/lock', 'app/lock has changed'],
   ['the packages, by removing them', 'rm -rf node_modules', 'node_modules/ has changed'],
   ['a kept file, but not its size', 'echo two > node_modules/a/lib/index.js', 'node_modules/'],
   ['another kept path', 'mkdir app/node_modules', 'app/node_modules/ has changed'],
@@ -66,6 +70,10 @@ test.each([
   ['without setupInputs', 2, chain({ setupInputs: [] }, 'true', IS_INSTALLED)],
   ['without keep', 2, chain({ keep: [] }, 'true', IS_INSTALLED)],
   ['without keep, if it writes no file', 1, chain({ setup: note('setup'), keep: [] }, ':', ':')],
+  ['beside a cache that it filled', 1, chain(CACHING, 'echo > node_modules/.cache/b', IS_CACHED)],
+  ['if that cache is removed', 2, chain(CACHING, 'rm -r node_modules/.cache', IS_CACHED)],
+  ['if that cache is edited', 2, chain(CACHING, 'echo b > node_modules/.cache/a', IS_CACHED)],
+  ['if that cache is not kept', 2, chain({ setup: FILL_CACHE, keep: [] }, 'true', IS_CACHED)],
   ['after a check that changed it', 2, chain({}, { check: 'rm -r node_modules/a' }, IS_INSTALLED)],
   ['after a check that changed an input', 1, chain({}, { check: 'echo > lock' }, IS_INSTALLED)],
   ['with another env', 2, chain({}, { env: { A: '1' } }, { env: { A: '1' } }, { env: { A: '2' } })],
@@ -87,6 +95,16 @@ test.each([
       'echo > target/a; echo two > lock',
       'echo > target/b',
       'test -e target/a',
+    ),
+  ],
+  [
+    'after such builds with another env',
+    2,
+    chain(
+      { keep: ['node_modules', 'target'] },
+      'mkdir target; echo > target/CACHEDIR.TAG',
+      { run: 'echo > target/a', env: { A: '1' } },
+      { run: 'test -e target/a', env: { A: '1' } },
     ),
   ],
 ])('%s, setup runs %i times', async (_, times, flow) => {
