@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { test } from 'vitest';
-import { useBuiltProject } from '../support/project';
-import { median, reportRatio } from './results';
+import { expect, test } from 'vitest';
+import { note, useBuiltProject } from '../support/project';
+import { reportRatio, takeTurns } from './results';
 
 const MS_PER_TICK = 10;
+/** The same tasks are measured at both sizes. A whole run of 10,000 would take most of an hour. */
+const [FIRST, LAST] = [10, 100];
 
 /** The process's own time, in user and kernel mode. That of git and of the tasks is not in it. */
 function cpuMsOf(pid: number) {
@@ -11,25 +13,28 @@ function cpuMsOf(pid: number) {
   return (Number(fields[11]) + Number(fields[12])) * MS_PER_TICK;
 }
 
-/** From reading the file to the finished integration. */
 async function cpuPerTask(count: number) {
-  const tasks = Array.from({ length: count }, (_, i) => ({
-    id: `t${i}`,
-    run: `mkdir -p d${i % 100}; echo ${i} > d${i % 100}/t${i}.txt`,
-  }));
+  const run = `${note()}; echo done > "$PLAIT_TASK.txt"`;
+  const tasks = Array.from({ length: count }, (_, i) => ({ id: `t${i}`, run }));
   const project = useBuiltProject({ tasks });
   const pid = await project.runnerPid();
-  const before = cpuMsOf(pid);
-  await project.run();
-  const used = cpuMsOf(pid) - before;
+  const at = async (task: number) => {
+    await expect.poll(() => project.notes().length).toBeGreaterThanOrEqual(task);
+    return { cpuMs: cpuMsOf(pid), started: project.notes().length };
+  };
+  const { done } = project.start(['run', 'flow']);
+  const [from, to] = [await at(FIRST), await at(LAST)];
   await project.plait('shutdown');
-  return used / count;
+  await done;
+  return (to.cpuMs - from.cpuMs) / (to.started - from.started);
 }
 
-test('the runner’s CPU time at 10,000 independent tasks', { timeout: 7_200_000 }, async () => {
-  const small = [await cpuPerTask(100)];
-  const value = await cpuPerTask(10_000);
-  small.push(await cpuPerTask(100), await cpuPerTask(100));
-  const figure = { what: 'Runner CPU per task at 10,000 independent tasks', value };
-  reportRatio(figure, { what: 'at 100', value: median(small) }, 1.2);
+test('the runner’s CPU time at 10,000 independent tasks', async () => {
+  const [small, large] = await takeTurns(
+    3,
+    () => cpuPerTask(100),
+    () => cpuPerTask(10_000),
+  );
+  const figure = { what: 'Runner CPU per task at 10,000 independent tasks', value: large! };
+  reportRatio(figure, { what: 'at 100', value: small! }, 1.2);
 });
