@@ -18,8 +18,15 @@ import { withoutActions } from './status';
 
 // Which of a run's tasks have landed, while the run itself is open.
 
-/** The run's commits whose changes its base branch has, each with a commit there that has them. */
-export type InBaseBranch = ReadonlyMap<string, string>;
+/** What git says of a run's base branch. */
+export interface InBaseBranch {
+  /** The run's commits whose changes it has, each with a commit there that has them. */
+  holders: ReadonlyMap<string, string>;
+  /** The landings on it that a person has reset away. */
+  reset: readonly LandedTasks[];
+}
+
+export const NOTHING_IN_BASE_BRANCH: InBaseBranch = { holders: new Map(), reset: [] };
 
 /** The result that a task passes downstream as its own. */
 export function acceptedResultOf(run: Run, id: string): Rev | null {
@@ -46,16 +53,24 @@ export function hasChanges(run: Run, id: string): boolean {
  * The status with what has landed: by `land`, or because the base branch has these commits.
  * A task that has not changed since the last call is the same object.
  */
-export function withLandings(run: Run, status: RunStatus, inBaseBranch: InBaseBranch): RunStatus {
-  if (run.taskLandings.length + inBaseBranch.size === 0) return status;
-  const { landings, trees } = summaryOf(run);
+export function withLandings(
+  run: Run,
+  status: RunStatus,
+  { holders, reset }: InBaseBranch,
+): RunStatus {
+  if (run.taskLandings.length + holders.size === 0) return status;
+  const { taskLandings } = run;
+  const { landings } = summaryOf(taskLandings);
+  const { trees } = summaryOf(
+    reset.length > 0 ? taskLandings.filter((it) => !reset.includes(it)) : taskLandings,
+  );
   const { state, integration } = status;
   const isAtRest = state !== 'running' && !run.closed && !activeTasksOf(run).some(isLive);
-  const isMerged = isAtRest && integration.commit !== null && inBaseBranch.has(integration.commit);
+  const isMerged = isAtRest && integration.commit !== null && holders.has(integration.commit);
   // By tree, since a result is committed again whenever its baseline is.
   const hasLanded = ({ id, commit }: TaskStatus): boolean =>
     isMerged ||
-    (commit !== null && inBaseBranch.has(commit)) ||
+    (commit !== null && holders.has(commit)) ||
     (trees.has(id) && trees.get(id) === resultOf(taskOf(run, id))?.tree);
   const show = (task: TaskStatus): TaskStatus =>
     task.state === 'accepted' && hasLanded(task) ? asLanded(task) : task;
@@ -71,12 +86,12 @@ export function withLandings(run: Run, status: RunStatus, inBaseBranch: InBaseBr
  * Writes down the results that reached the base branch without `land`, before a command can replace
  * them. Only their difference must land later. What status shows does not depend on it.
  */
-export function noticeLandings(run: Run, inBaseBranch: InBaseBranch): RunEvent[] {
-  if (inBaseBranch.size === 0) return [];
+export function noticeLandings(run: Run, { holders }: InBaseBranch): RunEvent[] {
+  if (holders.size === 0) return [];
   const known = new Set(run.taskLandings.flatMap(({ results }) => results.map((it) => it.commit)));
   const events: RunEvent[] = [];
   const notice = (result: LandedTasks['results'][number], holding: string): void => {
-    const heldBy = inBaseBranch.get(holding);
+    const heldBy = holders.get(holding);
     if (!heldBy || known.has(result.commit)) return;
     known.add(result.commit);
     const landed = { landing: null, source: result.commit, results: [result], heldBy };
@@ -85,11 +100,11 @@ export function noticeLandings(run: Run, inBaseBranch: InBaseBranch): RunEvent[]
   // What was published is no newer than the present results, so it comes first.
   for (const task of run.tasks.values()) {
     for (const { result, results } of task.publications) {
-      if (inBaseBranch.has(result)) for (const each of results) notice(each, result);
+      if (holders.has(result)) for (const each of results) notice(each, result);
     }
   }
   const whole = resultOf(finalTaskOf(run))?.commit;
-  if (whole && inBaseBranch.has(whole)) return events;
+  if (whole && holders.has(whole)) return events;
   for (const task of run.order.dependenciesFirst) {
     const result = taskOf(run, task).spec.work.kind === 'none' ? null : acceptedResultOf(run, task);
     if (result) notice({ task, commit: result.commit, tree: result.tree }, result.commit);
@@ -119,7 +134,7 @@ interface Summary {
 
 const summaries = new WeakMap<Run['taskLandings'], Summary>();
 
-function summaryOf({ taskLandings }: Run): Summary {
+function summaryOf(taskLandings: Run['taskLandings']): Summary {
   const known = summaries.get(taskLandings);
   if (known) return known;
   const summary: Summary = { landings: [], trees: new Map() };

@@ -5,7 +5,12 @@ import type { SnapshotReason } from '../common/revisions';
 import { plaitCommand } from '../common/shell-quoting';
 import { stopRun } from '../engine/decide';
 import { onAttempt, type RunEvent } from '../engine/events';
-import { noticeLandings, withLandings, type InBaseBranch } from '../engine/landings';
+import {
+  NOTHING_IN_BASE_BRANCH,
+  noticeLandings,
+  withLandings,
+  type InBaseBranch,
+} from '../engine/landings';
 import {
   activeTasksOf,
   attemptOf,
@@ -69,7 +74,7 @@ export class RunController implements StepHost {
   #retry: NodeJS.Timeout | undefined;
   #status: RunStatus;
   /** As of when git was last asked. */
-  #inBaseBranch: InBaseBranch = new Map();
+  #inBaseBranch: InBaseBranch = NOTHING_IN_BASE_BRANCH;
   #landingCheck: string | null = null;
 
   constructor({ run, folder, journal }: StoredRun, services: Services, listener: RunListener) {

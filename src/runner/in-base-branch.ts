@@ -5,6 +5,7 @@ import type { Repository } from '../git/repository';
 import { listRevs, tipsOf } from '../git/revisions';
 import { allTasksOf, type RunStatus } from '../protocol/status';
 import { sortByContainment, syncedBase } from './base-branch';
+import { resetLandings } from './landed-ancestors';
 
 interface View {
   run: Run;
@@ -22,7 +23,6 @@ interface Version {
 
 /** A task or an integration. What was published may be merged after the run has replaced it. */
 interface Candidate {
-  run: Run;
   task: string;
   /** A branch that is still at this commit cannot have its present result. */
   base: string;
@@ -39,19 +39,28 @@ export async function inBaseBranches(
   repository: Repository,
   views: readonly View[],
 ): Promise<Map<Run, InBaseBranch>> {
-  const found = new Map(views.map(({ run }) => [run, new Map<string, string>()]));
   const open = views.filter(({ run }) => run.closed !== 'landed');
-  const candidates = open.flatMap(candidatesOf);
-  const branches = new Set(candidates.flatMap(({ run }) => run.baseBranch ?? []));
+  const candidates = new Map(open.map((view) => [view, candidatesOf(view)]));
+  const asked = open.filter((it) => candidates.get(it)?.length || it.run.taskLandings.length);
+  const branches = new Set(asked.flatMap(({ run }) => run.baseBranch ?? []));
+  const found = new Map<Run, InBaseBranch>();
   for (const [branch, tip] of await tipsOf(repository, [...branches])) {
-    const own = candidates.filter(({ run, base }) => run.baseBranch === branch && base !== tip);
-    if (own.length === 0) continue;
-    const all = own.flatMap(({ versions }) => versions.flatMap(({ commits }) => commits));
-    const contained = new Set((await sortByContainment(repository, all, tip)).contained);
-    const ofRuns = new Map<Run, Candidate[]>();
-    for (const it of own) if (!ofRuns.get(it.run)?.push(it)) ofRuns.set(it.run, [it]);
-    for (const [run, ofRun] of ofRuns) {
-      found.set(run, await newestHeld(repository, run, ofRun, { tip, contained }));
+    const own = asked.filter(({ run }) => run.baseBranch === branch);
+    const possibleIn = (view: View): Candidate[] =>
+      candidates.get(view)?.filter(({ base }) => base !== tip) ?? [];
+    const all = own
+      .flatMap(possibleIn)
+      .flatMap((it) => it.versions.flatMap(({ commits }) => commits));
+    const contained = new Set(
+      all.length > 0 ? (await sortByContainment(repository, all, tip)).contained : [],
+    );
+    for (const view of own) {
+      const { run, status } = view;
+      const isOver = run.closed !== null || status.superseded;
+      found.set(run, {
+        holders: await newestHeld(repository, run, possibleIn(view), { tip, contained }),
+        reset: isOver ? [] : await resetLandings(repository, run, tip),
+      });
     }
   }
   return found;
@@ -68,7 +77,7 @@ function candidatesOf({ run, status }: View): Candidate[] {
       versions.push({ commit, commits: [commit], isShared: isTicket });
     }
     const own = versions.filter((it) => it.commit !== base);
-    return own.length > 0 ? { run, task: id, base, versions: own } : [];
+    return own.length > 0 ? { task: id, base, versions: own } : [];
   });
 }
 

@@ -72,6 +72,23 @@ export async function landingsIn(
   return held;
 }
 
+/** What `land` put on the base branch, and its `tip` no longer has in any form. */
+export async function resetLandings(
+  repository: Repository,
+  run: Run,
+  tip: string,
+): Promise<LandedTasks[]> {
+  const made = run.taskLandings.filter(
+    ({ landing }) => landing && landing.kind !== 'mark' && landing.branch === run.baseBranch,
+  );
+  const held = new Set(await landingsIn(repository, run, tip, made));
+  const reset: LandedTasks[] = [];
+  for (const each of made.filter((it) => !held.has(it))) {
+    if (!(await holdsChangesOf(repository, tip, each.source))) reset.push(each);
+  }
+  return reset;
+}
+
 /** The landings that the run has taken in with these bases, and that its new base `to` lacks. */
 export async function lostLandings(
   repository: Repository,

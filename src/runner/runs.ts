@@ -3,7 +3,7 @@ import { Problem } from '../common/problem';
 import { safeName } from '../common/safe-name';
 import { plaitCommand } from '../common/shell-quoting';
 import type { RunEvent } from '../engine/events';
-import { withLandings } from '../engine/landings';
+import { NOTHING_IN_BASE_BRANCH, withLandings } from '../engine/landings';
 import { activeTasksOf, activityOf, type Run } from '../engine/model';
 import type { SchedulerInput } from '../engine/schedule';
 import { statusOf, withoutActions } from '../engine/status';
@@ -153,7 +153,7 @@ export class Runs implements RunListener {
   async statusesOf(views: RunView[]): Promise<RunStatus[]> {
     const found = await inBaseBranches(this.services.repository, views);
     return views.map((view) => {
-      const commits = found.get(view.run) ?? new Map<string, string>();
+      const commits = found.get(view.run) ?? NOTHING_IN_BASE_BRANCH;
       if (!(view instanceof RunController)) return withLandings(view.run, view.status, commits);
       view.showInBaseBranch(commits);
       return view.status;

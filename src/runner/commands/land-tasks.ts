@@ -10,7 +10,7 @@ import { tryMerge } from '../../git/merge-trial';
 import { downstreamOf, upstreamOf } from '../../workflow/graph';
 import { basesOfTasks, baseTip } from '../base-branch';
 import type { RunController } from '../controller';
-import { landingsIn } from '../landed-ancestors';
+import { landingsIn, resetLandings } from '../landed-ancestors';
 import { mergeMemoryOf } from '../merge-memory';
 import type { Runs } from '../runs';
 import { refuseClosed, refuseIfCancelled, requireRun } from './admission';
@@ -76,10 +76,11 @@ function notAmong(landings: readonly LandedTasks[], results: Results): Results {
 async function mark(controller: RunController, ids: string[]): Promise<void> {
   const [{ run }, { repository }] = [controller, controller.services];
   const tip = await baseTip(repository, run);
+  const reset = tip ? await resetLandings(repository, run, tip) : [];
   const upstream = upstreamOf(specsOf(run), ids);
   for (const id of ids.filter((each) => !upstream.has(each))) {
     const results = resultsWithUpstream(run, [id]);
-    const recorded = run.taskLandings.filter(({ landing }) => landing !== null);
+    const recorded = run.taskLandings.filter((it) => it.landing !== null && !reset.includes(it));
     const tasks = notAmong(recorded, results).map(({ task }) => task);
     const source = results.at(-1)?.commit;
     if (tasks.length === 0 || !source) continue;

@@ -22,6 +22,7 @@ import {
   hasCopyOfResult,
   mergeInto,
   updateFor,
+  withLandedResults,
   type BranchConflict,
 } from './commits';
 import { publishCommand, type Publishing } from './publishing';
@@ -65,7 +66,9 @@ export async function updateBranch(
   }
   const { update, outcome } = await addResult(publishing, history, result, tip);
 
-  const commit = typeof outcome === 'string' ? outcome : update;
+  controller.noticeLandings();
+  const isMerged = typeof outcome === 'string';
+  const commit = isMerged ? await withLandedResults(publishing, outcome, result) : update;
   const publication: Publication = {
     branch,
     commit,
@@ -77,13 +80,13 @@ export async function updateBranch(
     pullRequest: last?.pullRequest ?? null,
   };
   const isRecorded = isDeepStrictEqual(publication, publicationOf(taskOf(run, task)));
-  if (outcome === local && isRecorded) return { publication, changed: false };
+  if (isMerged && commit === local && isRecorded) return { publication, changed: false };
 
   await keepCommit(repository, runPrefix(run.header), commit);
   const pending = { ...publication, pending: true };
   const handedOver = await handOver(publishing, result);
   controller.commit([...handedOver, { type: 'published', task, publication: pending }]);
-  if (typeof outcome !== 'string') throw await conflictProblem(publishing, local, outcome);
+  if (!isMerged) throw await conflictProblem(publishing, local, outcome);
   if (commit !== local) await moveLocalBranch(publishing, local, commit);
   await controller.apply([{ type: 'published', task, publication }]);
   return { publication, changed: commit !== local || !last };

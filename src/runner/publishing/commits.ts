@@ -6,10 +6,13 @@ import { taskOf, type Publication } from '../../engine/model';
 import { checkoutsOn } from '../../git/checkouts';
 import { commitTree } from '../../git/commits';
 import { applyChanges, conflictedPaths, mergeTree } from '../../git/merge-tree';
+import { tryMerge, withParents } from '../../git/merge-trial';
 import { isAncestor, listRevs, resolveBase, tipsOf } from '../../git/revisions';
 import { gitList } from '../../git/run-git';
 import { runPrefix } from '../../plan/names';
 import { INTEGRATION } from '../../workflow/model';
+import { landingsIn } from '../landed-ancestors';
+import { mergeMemoryOf } from '../merge-memory';
 import { publishCommand, type Publishing } from './publishing';
 
 // A revised result is a rewritten commit, which a published branch cannot take. So Plait keeps a line
@@ -70,6 +73,33 @@ export async function applyUpdate(
   if (!merge.clean) return { tip, theirs: update.to, files: conflictedPaths(merge) };
   const bases = await newBases(publishing, update.to, tip);
   return commit(publishing, merge.tree, [tip, ...bases], updateSubject(publishing));
+}
+
+/**
+ * Once the base branch has an earlier result, a server would merge the branch wrongly: with a
+ * conflict that is none, or keeping what the new result took out. So the base branch is merged first.
+ */
+export async function withLandedResults(
+  publishing: Publishing,
+  tip: string,
+  result: Rev,
+): Promise<string> {
+  const { repository, run, branch } = publishing;
+  const [base] = run.taskLandings.length > 0 ? await baseTips(publishing) : [];
+  if (!base) return tip;
+  const landed = await landingsIn(repository, run, base);
+  if ((await landingsIn(repository, run, tip, landed)).length === landed.length) return tip;
+  const work = await withParents(repository, await resolveBase(repository, tip), [result.commit]);
+  const memory = mergeMemoryOf(repository, run);
+  const { merge } = await tryMerge(repository, await resolveBase(repository, base), work, memory);
+  const plain = await mergeTree(repository, base, tip);
+  if (!merge.clean || (plain.clean && plain.tree === merge.tree)) return tip;
+  return commit(
+    publishing,
+    merge.tree,
+    [tip, base],
+    `Merge ${run.baseBranch ?? ''} into ${branch}`,
+  );
 }
 
 /** Whether the branch has a commit of this workflow besides the base branch's, if only a copy. */

@@ -77,3 +77,17 @@ test('a ticket that is only partly there, or was reverted, has not landed', asyn
   project.git('commit', '-qm', 'Revert');
   expect(landedIn(await project.status())).toEqual([]);
 });
+
+test('a ticket whose landing was reset away has not landed, until it lands again or is marked', async () => {
+  const project = useProject(tickets(writer('a'), writer('b')));
+  const { base } = await project.run();
+  const reset = () => project.git('reset', '-q', '--hard', base!);
+  await project.json(0, 'land', 'flow');
+  reset();
+  expect(await project.status()).toMatchObject({ state: 'done' });
+
+  expect(landedIn(await project.json(0, 'land', 'flow', '--accepted'))).toEqual(['a', 'b']);
+  expect(project.filesAt('HEAD')).toMatchObject({ 'a.txt': 'a\n', 'b.txt': 'b\n' });
+  reset();
+  expect(landedIn(await project.json(0, 'land', 'flow', '--task', 'a', '--mark'))).toEqual(['a']);
+});

@@ -55,6 +55,22 @@ describe.each(['--no-ff', '--squash'])('a pull request that is merged with %s', 
     expect(project.filesAt('main')).not.toHaveProperty(['extra.txt']);
   });
 
+  test.each(['topic', 'other'])('is followed by only the difference, on %s', async (branch) => {
+    const { project, only, revise, merge } = await published(false);
+    merge(how);
+    project.commit({ 'later.txt': 'later\n' });
+    for (const text of ['two', 'three']) {
+      await revise(`echo ${text} > a.txt`);
+      await publish(project, ...only, '--branch', branch);
+    }
+    expect(await publish(project, ...only)).toMatchObject({ changed: false });
+
+    project.git('merge', '--quiet', '--no-edit', branch);
+    expect(project.filesAt('main')).toMatchObject({ 'a.txt': 'three\n', 'later.txt': 'later\n' });
+    expect(project.filesAt('main')).not.toHaveProperty(['extra.txt']);
+    expect(landedIn(await project.status())).toEqual(['a']);
+  });
+
   test.each([false, true])('leaves only the difference to land (sync: %s)', async (isSynced) => {
     const { project, revise, merge } = await published(true);
     await revise('echo two > a.txt');
