@@ -80,7 +80,7 @@ export function conflictWith(branch: string, merge: TreeMerge, remedy: string): 
 }
 
 /** A git that outlives its runner leaves the merge so if a hook then refuses it. */
-async function refuseIfHalfLanded(
+export async function refuseIfHalfLanded(
   { checkout }: Repository,
   from: string,
   to: string,

@@ -1,4 +1,4 @@
-import { Problem } from '../../common/problem';
+import { errorCode, Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import { count } from '../../common/words';
 import type { Run } from '../../engine/model';
@@ -8,6 +8,7 @@ import {
   conflictWith,
   destinationOf,
   planMerge,
+  refuseIfHalfLanded,
   type Destination,
   type PlannedMerge,
 } from '../../git/land';
@@ -127,7 +128,15 @@ async function plan(landing: Landing, found: Destination): Promise<PlannedMerge 
   }
   await requireBase(landing, destination);
   const source = await mergeable(landing, destination);
-  const planned = await planMerge(repository, destination, source, work.syncRemedy);
+  const planned = await planMerge(repository, destination, source, work.syncRemedy).catch(
+    async (error: unknown) => {
+      // What is in the way may be the first commit of a linear landing that was cut short.
+      const mayBeOwn = request.linear && errorCode(error) === 'local-changes';
+      const [first] = mayBeOwn ? await linearCommitsOn(landing, head) : [];
+      if (first) await refuseIfHalfLanded(repository, head.tree, first.tree);
+      throw error;
+    },
+  );
   const isInParts = work.named !== null || controller.run.taskLandings.length > 0;
   return isInParts && planned.tree === head.tree
     ? made(request, destination, head.commit)
@@ -157,13 +166,22 @@ async function unrecordedLanding(
   if (earlier.kind !== 'linear') return earlier;
 
   const before = await resolveBase(repository, earlier.before);
-  const { merge } = await tryMerge(repository, before, work.source, mergeMemoryOf(repository, run));
-  if (count >= (await linearCommits(landing, before, merge.tree)).length) return earlier;
+  const next = (await linearCommitsOn(landing, before))[count];
+  if (!next) return earlier;
+  await refuseIfHalfLanded(repository, head.tree, next.tree);
   const [first] = await listRevs(repository, ['--reverse'], [head.commit, `^${before.commit}`]);
   if (first && (await remoteBranchesWith(repository, first.commit)).length === 0) {
     await takeBackCommits(repository, { branch, from: head, to: before }, optionsOf(landing));
   }
   return null;
+}
+
+/** The commits that a linear landing on `before` makes. */
+async function linearCommitsOn(landing: Landing, before: Rev): Promise<LinearCommit[]> {
+  const { repository, controller, work } = landing;
+  const memory = mergeMemoryOf(repository, controller.run);
+  const { merge } = await tryMerge(repository, before, work.source, memory);
+  return linearCommits(landing, before, merge.tree);
 }
 
 /**

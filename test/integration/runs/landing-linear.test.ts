@@ -159,3 +159,22 @@ test.each([
   expect((await project.json(0, 'land', 'flow', ...flags)).landing).toMatchObject({ before: base });
   expect(subjectsSince(project, base!)).toEqual(subjects);
 });
+
+test.each([0, 1])(
+  'names what a crash left staged after %i commits, and lands once it is gone',
+  async (made) => {
+    const project = useProject({ tasks: [writer('a'), writer('b'), writer('c')] });
+    const { base } = await project.run();
+    await project.json(0, 'land', 'flow', '--linear');
+    const commits = project.git('rev-list', '--reverse', `${base}..HEAD`).split('\n');
+    await project.json(0, 'land', 'flow', '--undo');
+    project.git('reset', '-q', '--hard', commits[made]!);
+    project.git('reset', '-q', '--soft', 'HEAD^');
+
+    const { remedy } = await project.refusal(1, 'land', 'flow', '--linear');
+    expect(remedy).toContain('`git reset --merge`');
+    project.git('reset', '-q', '--merge');
+    await project.json(0, 'land', 'flow', '--linear');
+    expect(subjectsSince(project, base!)).toEqual(['a', 'b', 'c']);
+  },
+);
