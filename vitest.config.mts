@@ -9,7 +9,7 @@ const SLOW = [
   'runs/{changed-files,command-line,diff,runner,edits.property,odd-*,submodules}',
   'runs/{conflicts,decisions,changed-workspace,merged-by-hand,final-check,overrides}',
   'runs/{landing*,own-change,longest-commands,shared-stash,shared-settings}',
-  'runs/{publishing,pull-requests,discarding,branch-names}',
+  'runs/{publishing*,pull-requests,discarding,branch-names}',
   'runs/{setup-once,preparing-ahead}',
   '{installing-tools,shipping}',
 ].map((name) => `test/integration/${name}.test.ts`);

@@ -8,6 +8,8 @@ export const TASK_TRAILER = 'Plait-Task';
 export const MERGE_TRAILER = 'Plait-Merge';
 /** On each commit that `land` made. It has the id of the run's commit that was landed. */
 export const LANDING_TRAILER = 'Plait-Landing';
+/** On a commit that a person picks onto a published branch. It has the id of the update that it copies. */
+export const UPDATE_TRAILER = 'Plait-Update';
 
 /** The subject that release 0.1.0 gave its merges, which have no trailer. */
 export const UNNAMED_MERGE = '^Merge [0-9a-f]{8} and [0-9a-f]{8}$';

@@ -77,7 +77,9 @@ function discardLines({ snapshots, keptBranches, status }: DiscardReport): strin
   return [
     status.base === null
       ? 'The files in your checkout are left as they are.'
-      : `Its work is kept in ${count(snapshots.length, 'snapshot')}: see ${look}.`,
+      : snapshots.length === 0
+        ? 'It had no work to keep.'
+        : `Its work is kept in ${count(snapshots.length, 'snapshot')}: see ${look}.`,
     ...keptBranches.map(
       (branch) =>
         `${oneLine(branch)} is checked out, so it stays. Once you have left it, \`git branch -D ${shellWord(branch)}\` removes it.`,

@@ -20,6 +20,7 @@ import {
   applyUpdate,
   conflictProblem,
   hasCopyOfResult,
+  hasPicked,
   mergeInto,
   updateFor,
   withLandedResults,
@@ -181,6 +182,9 @@ async function addResult(
   const merged = await containedIn(publishing, all, tip, 'update');
   const reached = [...merged, ...(await containedIn(publishing, all, tip, 'commit'))];
   const isRewritten = merged.length === 0 && !(await isAncestor(repository, tip, result.commit));
+  const last = all.at(-1);
+  if (isRewritten && last?.pending && (await hasPicked(publishing, tip, last.update)))
+    reached.push(last);
   // One that is pending counts if the branch got it: before a crash, or from a person.
   const previous = all.findLast(
     (it) => reached.includes(it) || (!it.pending && (isRewritten || ofRun.includes(it))),

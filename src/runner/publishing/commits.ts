@@ -9,6 +9,7 @@ import { applyChanges, conflictedPaths, mergeTree } from '../../git/merge-tree';
 import { tryMerge, withParents } from '../../git/merge-trial';
 import { isAncestor, listRevs, resolveBase, tipsOf } from '../../git/revisions';
 import { gitList } from '../../git/run-git';
+import { UPDATE_TRAILER } from '../../git/trailers';
 import { runPrefix } from '../../plan/names';
 import { INTEGRATION } from '../../workflow/model';
 import { landingsIn } from '../landed-ancestors';
@@ -21,11 +22,13 @@ import { publishCommand, type Publishing } from './publishing';
 //     first result ── update ───── update
 //                └─ theirs ── merge ── merge      with nobody else's commits, a fast-forward
 
-/** Two commits that a person has to merge: `theirs` into `tip`. */
+/** Two commits that a person has to bring together: `theirs` into `tip`. */
 export interface BranchConflict {
   tip: string;
   theirs: string;
   files: string[];
+  /** `pick` takes only the changes of `theirs`, without its history. */
+  how: 'merge' | 'pick';
 }
 
 /** The commit after `previous` in the line of updates, which has the files of `result`. */
@@ -55,7 +58,7 @@ export async function mergeInto(
   if (await isAncestor(repository, theirs, tip)) return tip;
   if (await isAncestor(repository, tip, theirs)) return theirs;
   const merge = await mergeTree(repository, tip, theirs);
-  if (!merge.clean) return { tip, theirs, files: conflictedPaths(merge) };
+  if (!merge.clean) return { tip, theirs, files: conflictedPaths(merge), how: 'merge' };
   return commit(publishing, merge.tree, [tip, theirs], subject);
 }
 
@@ -70,7 +73,11 @@ export async function applyUpdate(
   const treeOf = async (id: string): Promise<string> => (await resolveBase(repository, id)).tree;
   const change = { from: await treeOf(update.from), to: await treeOf(update.to) };
   const merge = await applyChanges(repository, change, await treeOf(tip));
-  if (!merge.clean) return { tip, theirs: update.to, files: conflictedPaths(merge) };
+  if (!merge.clean) {
+    const [subject, mark] = [updateSubject(publishing), `${UPDATE_TRAILER}: ${update.to}`];
+    const theirs = await commit(publishing, change.to, [update.from], subject, [mark]);
+    return { tip, theirs, files: conflictedPaths(merge), how: 'pick' };
+  }
   const bases = await newBases(publishing, update.to, tip);
   return commit(publishing, merge.tree, [tip, ...bases], updateSubject(publishing));
 }
@@ -102,6 +109,16 @@ export async function withLandedResults(
   );
 }
 
+/** Whether a person has picked the update onto the branch, after a conflict in `applyUpdate`. */
+export async function hasPicked(
+  { repository, run }: Publishing,
+  tip: string,
+  update: string,
+): Promise<boolean> {
+  const options = ['--max-count=1', `--grep=^${UPDATE_TRAILER}: ${update}`];
+  return (await listRevs(repository, options, [tip, `^${run.header.base.commit}`])).length > 0;
+}
+
 /** Whether the branch has a commit of this workflow besides the base branch's, if only a copy. */
 export async function hasCopyOfResult(publishing: Publishing, tip: string): Promise<boolean> {
   const { repository, run, task } = publishing;
@@ -116,7 +133,7 @@ export async function hasCopyOfResult(publishing: Publishing, tip: string): Prom
 export async function conflictProblem(
   publishing: Publishing,
   local: string | null,
-  { tip, theirs, files }: BranchConflict,
+  { tip, theirs, files, how }: BranchConflict,
 ): Promise<Problem> {
   const { repository, branch } = publishing;
   const [checkout] = await checkoutsOn(repository, branch);
@@ -129,7 +146,9 @@ export async function conflictProblem(
   } else {
     commands.push(`${git} switch -C ${name} ${tip.slice(0, 12)}`);
   }
-  commands.push(`${git} merge --no-ff ${theirs.slice(0, 12)}`);
+  commands.push(
+    `${git} ${how === 'pick' ? 'cherry-pick' : 'merge --no-ff'} ${theirs.slice(0, 12)}`,
+  );
   return new Problem(
     'publish-conflict',
     `Other people's commits on ${branch} conflict with what is new, in ${listed(files)}. The branch is unchanged.`,
@@ -167,9 +186,10 @@ async function commit(
   tree: string,
   parents: string[],
   subject: string,
+  moreTrailers: string[] = [],
 ): Promise<string> {
   const trailers = [`Plait-Workflow: ${header.workflow}`];
   if (task !== INTEGRATION) trailers.push(`Plait-Task: ${task}`);
-  const message = [subject, '', ...trailers].map(singleSpaced).join('\n');
+  const message = [subject, '', ...trailers, ...moreTrailers].map(singleSpaced).join('\n');
   return (await commitTree(repository, { tree, parents, message }, runPrefix(header))).commit;
 }

@@ -138,6 +138,28 @@ test('follows a branch that was rewritten on the remote, and brings back nothing
   expect(remote.git('diff', '--name-only', 'main', 'topic')).toBe('a.txt\nonly-three.txt');
 });
 
+test('the remedy for a conflict with a rewritten branch works, and brings back nothing', async () => {
+  const { project, remote, teammate, first } = await published('--push');
+  teammate.git('fetch', '--quiet');
+  teammate.git('switch', '--quiet', 'topic');
+  teammate.write({ 'a.txt': 'theirs\n' });
+  teammate.git('commit', '--quiet', '--all', '--amend', '--no-edit');
+  teammate.git('push', '--quiet', '--force');
+  await revise(project, 'two');
+
+  const { remedy } = await project.refusal(1, 'publish', 'flow', '--push');
+  project.git('commit', '--quiet', '--all', '-m', 'The workflow');
+  shell(project, commandIn(remedy, 'git '));
+  project.write({ 'a.txt': 'both\n' });
+  project.git('commit', '--quiet', '--all', '--no-edit');
+  project.git('switch', '--quiet', 'main');
+  const { commit, status } = await publish(project, '--push');
+
+  expect(remote.git('rev-parse', 'topic')).toBe(commit);
+  expect(project.filesAt('topic')).toEqual({ ...project.integrated(status), 'a.txt': 'both\n' });
+  expect(contains(project, 'topic', first.commit)).toBe(false);
+});
+
 test('a deleted branch comes back with its history, also for a new run', async () => {
   const { project, remote, first } = await published('--push');
   project.git('branch', '-D', 'topic');
