@@ -86,9 +86,10 @@ export function withLandings(
  * Writes down the results that reached the base branch without `land`, before a command can replace
  * them. Only their difference must land later. What status shows does not depend on it.
  */
-export function noticeLandings(run: Run, { holders }: InBaseBranch): RunEvent[] {
+export function noticeLandings(run: Run, { holders, reset }: InBaseBranch): RunEvent[] {
   if (holders.size === 0) return [];
-  const known = new Set(run.taskLandings.flatMap(({ results }) => results.map((it) => it.commit)));
+  const standing = run.taskLandings.filter((it) => !reset.includes(it));
+  const known = new Set(standing.flatMap(({ results }) => results.map((it) => it.commit)));
   const events: RunEvent[] = [];
   const notice = (result: LandedTasks['results'][number], holding: string): void => {
     const heldBy = holders.get(holding);

@@ -1,5 +1,5 @@
 import { hasChanges, type InBaseBranch } from '../engine/landings';
-import { baseOf, taskOf, type Run, type Task } from '../engine/model';
+import { baseOf, taskOf, type LandedTasks, type Run, type Task } from '../engine/model';
 import { holdersOf, lacksChange } from '../git/held-changes';
 import type { Repository } from '../git/repository';
 import { listRevs, tipsOf } from '../git/revisions';
@@ -57,10 +57,13 @@ export async function inBaseBranches(
     for (const view of own) {
       const { run, status } = view;
       const isOver = run.closed !== null || status.superseded;
-      found.set(run, {
-        holders: await newestHeld(repository, run, possibleIn(view), { tip, contained }),
-        reset: isOver ? [] : await resetLandings(repository, run, tip),
+      const reset = isOver ? [] : await resetLandings(repository, run, tip);
+      const holders = await newestHeld(repository, run, possibleIn(view), {
+        tip,
+        contained,
+        reset,
       });
+      found.set(run, { holders, reset });
     }
   }
   return found;
@@ -101,9 +104,10 @@ async function newestHeld(
   repository: Repository,
   run: Run,
   candidates: Candidate[],
-  { tip, contained }: { tip: string; contained: Set<string> },
+  { tip, contained, reset }: { tip: string; contained: Set<string>; reset: LandedTasks[] },
 ): Promise<Map<string, string>> {
-  const recorded = run.taskLandings.flatMap(({ landing, results }) => (landing ? results : []));
+  const standing = run.taskLandings.filter((it) => !reset.includes(it));
+  const recorded = standing.flatMap(({ landing, results }) => (landing ? results : []));
   const settled = new Set(recorded.map(({ commit }) => commit));
   const holderOf = ({ commits }: Version): string | undefined =>
     commits.find((it) => contained.has(it));
@@ -129,7 +133,7 @@ async function newestHeld(
     since,
   );
 
-  const landed = run.taskLandings.flatMap(({ results }) => results);
+  const landed = standing.flatMap(({ results }) => results);
   const lastLanded = new Map(landed.map(({ task, tree }) => [task, tree]));
   const found = new Map<string, string>();
   for (const candidate of candidates) {

@@ -72,7 +72,7 @@ export async function landingsIn(
   return held;
 }
 
-/** What `land` put on the base branch, and its `tip` no longer has in any form. */
+/** What `land` put on the base branch, and its `tip` no longer has, not even rebased. */
 export async function resetLandings(
   repository: Repository,
   run: Run,
@@ -82,11 +82,7 @@ export async function resetLandings(
     ({ landing }) => landing && landing.kind !== 'mark' && landing.branch === run.baseBranch,
   );
   const held = new Set(await landingsIn(repository, run, tip, made));
-  const reset: LandedTasks[] = [];
-  for (const each of made.filter((it) => !held.has(it))) {
-    if (!(await holdsChangesOf(repository, tip, each.source))) reset.push(each);
-  }
-  return reset;
+  return made.filter((it) => !held.has(it));
 }
 
 /** The landings that the run has taken in with these bases, and that its new base `to` lacks. */

@@ -55,6 +55,18 @@ describe.each(['--no-ff', '--squash'])('a pull request that is merged with %s', 
     expect(project.filesAt('main')).not.toHaveProperty(['extra.txt']);
   });
 
+  test('counts in place of a landing that was reset away', async () => {
+    const { project, only, revise, merge } = await published(false);
+    await project.json(0, 'land', 'flow', ...only);
+    project.git('reset', '--quiet', '--keep', 'HEAD^');
+    merge(how);
+    expect(landedIn(await project.status())).toEqual(['a']);
+
+    await revise('echo two > a.txt');
+    await project.json(0, 'land', 'flow', ...only);
+    expect(project.read('a.txt')).toBe('two\n');
+  });
+
   test.each(['topic', 'other'])('is followed by only the difference, on %s', async (branch) => {
     const { project, only, revise, merge } = await published(false);
     merge(how);
