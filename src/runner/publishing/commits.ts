@@ -149,10 +149,12 @@ export async function conflictProblem(
   commands.push(
     `${git} ${how === 'pick' ? 'cherry-pick' : 'merge --no-ff'} ${theirs.slice(0, 12)}`,
   );
+  // A picked update is known again by its message, which a commit of one's own would replace.
+  const finish = how === 'pick' ? `finish with \`${git} cherry-pick --continue\`` : 'commit';
   return new Problem(
     'publish-conflict',
     `Other people's commits on ${branch} conflict with what is new, in ${listed(files)}. The branch is unchanged.`,
-    `Run \`${commands.join(' && ')}\`, resolve the conflict and commit. Then run ${publishCommand(publishing)}.`,
+    `Run \`${commands.join(' && ')}\`, resolve the conflict and ${finish}. Then run ${publishCommand(publishing)}.`,
   );
 }
 

@@ -151,7 +151,8 @@ test('the remedy for a conflict with a rewritten branch works, and brings back n
   project.git('commit', '--quiet', '--all', '-m', 'The workflow');
   shell(project, commandIn(remedy, 'git '));
   project.write({ 'a.txt': 'both\n' });
-  project.git('commit', '--quiet', '--all', '--no-edit');
+  project.git('add', 'a.txt');
+  shell(project, `GIT_EDITOR=true ${commandIn(remedy, 'git cherry-pick')}`);
   project.git('switch', '--quiet', 'main');
   const { commit, status } = await publish(project, '--push');
 
