@@ -86,7 +86,10 @@ export async function refuseClosed(runs: Runs, controller: RunController): Promi
   if (!end) return;
   const { runNumber, workflow } = controller.run.header;
   const cause = `Run ${runNumber} of ${workflow} has ${end === 'landed' ? end : 'been discarded'}.`;
-  throw new Problem(end, cause, `Start a new one with ${plaitCommand('run', workflow)}.`);
+  // Landed tickets stay in their run, so that they are not done again.
+  const goesOn = !controller.run.closed && !controller.run.settings.integration;
+  const next = goesOn ? 'Run new or changed tasks' : 'Start a new one';
+  throw new Problem(end, cause, `${next} with ${plaitCommand('run', workflow)}.`);
 }
 
 /** Checks that the caller may move the run on, and returns what its tasks would then start from. */
