@@ -6,7 +6,9 @@ import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
   isClosed,
+  isJoined,
   pauseWord,
+  shownTasksOf,
   warningsOf,
   type Published,
   type RunStatus,
@@ -82,7 +84,7 @@ export function droppedLines(revisions: string[], paint: Paint): string[] {
 
 /** The state of a run, what each task said, and what can be done next. */
 export function summary(status: RunStatus, paint: Paint): string[] {
-  const tasks = status.integration.state === 'skipped' ? status.tasks : allTasksOf(status);
+  const tasks = shownTasksOf(status);
   const details = tasks.flatMap((task) => detailsOf(status, task, paint));
   return [headline(status, paint), ...taskRows(tasks, paint), ...details, ...nextStep(status)];
 }
@@ -172,7 +174,7 @@ function nextStep(status: RunStatus): string[] {
     case 'partial':
       return ['', `\`plait run ${name}\` goes on from here.`];
     case 'landed':
-      return integration.state === 'skipped' ? allLandedAdvice(status) : [];
+      return isJoined(status) ? [] : allLandedAdvice(status);
     case 'discarded':
       return ['', `\`plait run ${name}\` starts a new run.`];
     case 'needs-input':
