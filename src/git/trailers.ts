@@ -4,6 +4,8 @@ import { git } from './run-git';
 // The last lines of Plait's commit messages, by which it knows its commits again.
 
 export const TASK_TRAILER = 'Plait-Task';
+/** The workflow that a commit was made for. */
+export const WORKFLOW_TRAILER = 'Plait-Workflow';
 /** On a merge that Plait made inside a run. It names the tasks in it. */
 export const MERGE_TRAILER = 'Plait-Merge';
 /** On each commit that `land` made. It has the id of the run's commit that was landed. */

@@ -9,6 +9,7 @@ import {
   tipsEverOf,
   tipsOf,
 } from '../git/revisions';
+import { WORKFLOW_TRAILER } from '../git/trailers';
 import type { Preview } from '../protocol/replies';
 
 // How a run relates to its base branch.
@@ -83,7 +84,11 @@ async function takenInByHand(
   const taken: string[] = [];
   for (const { commit } of added) {
     // The base branch may also have been on the run's own commits for a while.
-    const own = ['--max-count=1', '--fixed-strings', `--grep=Plait-Workflow: ${header.workflow}`];
+    const own = [
+      '--max-count=1',
+      '--fixed-strings',
+      `--grep=${WORKFLOW_TRAILER}: ${header.workflow}`,
+    ];
     if (
       (await listRevs(repository, ['--ignore-missing', ...own], [commit, ...notOwn])).length === 0
     )

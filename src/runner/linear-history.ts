@@ -9,6 +9,7 @@ import { settledAs } from '../git/merge-tree';
 import { tryMerge, withParents, type MergeTrial } from '../git/merge-trial';
 import type { Repository } from '../git/repository';
 import { isAncestor } from '../git/revisions';
+import { WORKFLOW_TRAILER } from '../git/trailers';
 import { basesOfTasks, sortByContainment, withoutUndoneEdits } from './base-branch';
 import { mergeMemoryOf } from './merge-memory';
 
@@ -69,5 +70,5 @@ async function tookCommitsOff(
 
 function editsMessage({ header }: Run): string {
   const workflow = singleSpaced(header.workflow);
-  return `Add the edits made on the integration branch of ${workflow}\n\nPlait-Workflow: ${workflow}`;
+  return `Add the edits made on the integration branch of ${workflow}\n\n${WORKFLOW_TRAILER}: ${workflow}`;
 }

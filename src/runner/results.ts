@@ -21,6 +21,7 @@ import { branchTip } from '../git/refs';
 import type { Repository } from '../git/repository';
 import { isAncestor, missingPaths } from '../git/revisions';
 import { snapshotCommit } from '../git/snapshots';
+import { TASK_TRAILER, WORKFLOW_TRAILER } from '../git/trailers';
 import { runPrefix, taskPrefix } from '../plan/names';
 import type { TaskSpec } from '../plan/spec';
 import { baseCommitsOf, withoutUndoneEdits } from './base-branch';
@@ -176,7 +177,7 @@ function runMessage(run: Run): string {
     .filter(({ id, work }) => work.kind !== 'none' && !run.tasks.get(id)?.skipped)
     .map(({ title }) => `- ${oneLine(title)}`);
   const name = oneLine(workflow);
-  return `The results of ${name} (run ${runNumber})\n\n${titles.join('\n')}\n\nPlait-Workflow: ${name}\n`;
+  return `The results of ${name} (run ${runNumber})\n\n${titles.join('\n')}\n\n${WORKFLOW_TRAILER}: ${name}\n`;
 }
 
 /** The title, the agent's own commit messages, and Plait's trailers. */
@@ -190,7 +191,7 @@ function resultMessage(
   const added = agentMessages
     .map((message) => message.trim())
     .filter((message) => !TRAILERS.test(message) && !earlierBody.includes(message));
-  const trailers = `Plait-Workflow: ${oneLine(workflow)}\nPlait-Task: ${oneLine(id)}`;
+  const trailers = `${WORKFLOW_TRAILER}: ${oneLine(workflow)}\n${TASK_TRAILER}: ${oneLine(id)}`;
   return `${[oneLine(title), earlierBody, ...added, trailers].filter(Boolean).join('\n\n')}\n`;
 }
 

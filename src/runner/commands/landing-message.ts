@@ -6,7 +6,7 @@ import { hasSubjectOf } from '../../git/land';
 import { commitsLanding } from '../../git/land-linear';
 import type { Repository } from '../../git/repository';
 import { listRevs } from '../../git/revisions';
-import { LANDING_TRAILER, TASK_TRAILER, trailerOf } from '../../git/trailers';
+import { LANDING_TRAILER, TASK_TRAILER, trailerOf, WORKFLOW_TRAILER } from '../../git/trailers';
 import type { RunHeader } from '../../plan/spec';
 import type { LandingCommit, RunStatus, TaskStatus } from '../../protocol/status';
 
@@ -21,7 +21,7 @@ export function landingMessage(
   own: string | undefined,
 ): string {
   const text = own?.replaceAll('\0', '').trim() || describe(status, tasks);
-  return `${text}\n\nPlait-Workflow: ${singleSpaced(status.workflow)}`;
+  return `${text}\n\n${WORKFLOW_TRAILER}: ${singleSpaced(status.workflow)}`;
 }
 
 /** `message` must end with Plait's other trailers. */

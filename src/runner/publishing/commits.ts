@@ -9,7 +9,7 @@ import { applyChanges, conflictedPaths, mergeTree } from '../../git/merge-tree';
 import { tryMerge, withParents } from '../../git/merge-trial';
 import { isAncestor, listRevs, resolveBase, tipsOf } from '../../git/revisions';
 import { gitList } from '../../git/run-git';
-import { UPDATE_TRAILER } from '../../git/trailers';
+import { TASK_TRAILER, UPDATE_TRAILER, WORKFLOW_TRAILER } from '../../git/trailers';
 import { runPrefix } from '../../plan/names';
 import { INTEGRATION } from '../../workflow/model';
 import { landingsIn } from '../landed-ancestors';
@@ -123,7 +123,9 @@ export async function hasPicked(
 export async function hasCopyOfResult(publishing: Publishing, tip: string): Promise<boolean> {
   const { repository, run, task } = publishing;
   const trailer =
-    task === INTEGRATION ? `Plait-Workflow: ${run.header.workflow}` : `Plait-Task: ${task}`;
+    task === INTEGRATION
+      ? `${WORKFLOW_TRAILER}: ${run.header.workflow}`
+      : `${TASK_TRAILER}: ${task}`;
   const options = ['--max-count=1', '--fixed-strings', `--grep=${singleSpaced(trailer)}`];
   const bases = [run.header.base.commit, ...(await baseTips(publishing))].map((it) => `^${it}`);
   return (await listRevs(repository, options, [tip, ...bases])).length > 0;
@@ -190,8 +192,8 @@ async function commit(
   subject: string,
   moreTrailers: string[] = [],
 ): Promise<string> {
-  const trailers = [`Plait-Workflow: ${header.workflow}`];
-  if (task !== INTEGRATION) trailers.push(`Plait-Task: ${task}`);
+  const trailers = [`${WORKFLOW_TRAILER}: ${header.workflow}`];
+  if (task !== INTEGRATION) trailers.push(`${TASK_TRAILER}: ${task}`);
   const message = [subject, '', ...trailers, ...moreTrailers].map(singleSpaced).join('\n');
   return (await commitTree(repository, { tree, parents, message }, runPrefix(header))).commit;
 }
