@@ -169,6 +169,8 @@ export async function resetBranch(
     { ...repository, checkout: checkout.path },
     { from: from.tree, to: to.tree },
   );
+  // Unlike a merge, a reset takes a file with a new time stamp for an edited one.
+  await porcelain(checkout.path, ['update-index', '-q', '--refresh'], env);
   await porcelain(
     checkout.path,
     ['reset', '--quiet', '--keep', '--no-recurse-submodules', to.commit],

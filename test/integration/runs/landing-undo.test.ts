@@ -1,3 +1,5 @@
+import { utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useGitRepository } from '../../support/git-repository';
 import { useProject, writer } from '../../support/project';
@@ -26,6 +28,26 @@ test('land --undo takes back a merge, a squash or a mark, also after clean and a
   }
   expect(await project.run()).toMatchObject({ runNumber: 1, state: 'done' });
   expect(project.newNotes()).toEqual(['a', 'b']);
+});
+
+test('a file that was saved again unchanged is in the way of no landing, nor of its undoing', async () => {
+  const project = useProject({ tasks: [{ id: 'a', run: 'echo more >> README.md' }] });
+  const { base } = await project.run();
+  let day = 0;
+  const touch = () => {
+    const time = new Date(2020, 0, ++day);
+    utimesSync(join(project.path, 'README.md'), time, time);
+  };
+
+  for (const flags of [[], ['--squash'], ['--linear'], ['--task', 'a']]) {
+    touch();
+    await project.json(0, 'land', 'flow', ...flags);
+    expect(project.read('README.md')).toContain('more');
+    touch();
+    await project.json(0, 'land', 'flow', '--undo');
+    expect(project.git('rev-parse', 'HEAD')).toBe(base);
+    expect(project.read('README.md')).not.toContain('more');
+  }
 });
 
 test('where that is not safe, it changes nothing and says how to revert', async () => {
