@@ -33,7 +33,7 @@ interface Query {
  * Gives the project the real gh, and the repository acme/shop on a server on 127.0.0.1. That server
  * is gh's proxy for every address and passes nothing on, so gh reaches no other host.
  */
-export async function useGitHub(project: Project) {
+export async function useGitHub(project: Pick<Project, 'root' | 'env'>) {
   const pullRequests: PullRequest[] = [];
   const unexpected: string[] = [];
 

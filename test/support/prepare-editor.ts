@@ -1,6 +1,7 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { installChromium } from '../../scripts/tools/chromium';
 import { installExtension } from '../../scripts/tools/code-server';
+import { installGh } from '../../scripts/tools/gh';
 import { installCodeServer } from '../../scripts/tools/install-code-server';
 import { writeVsix } from '../../scripts/tools/vsix';
 import { artifactsFolder, installedProfile, vsixUnderTest } from './artifacts';
@@ -9,6 +10,7 @@ import buildOnce from './build-once';
 /** Runs once before the editor tests, so that no test's time limit has to cover a download. */
 export default async function prepareEditor() {
   installChromium();
+  installGh();
   await Promise.all([
     installCodeServer(),
     buildOnce(),

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { startCodeServer } from '../../scripts/tools/code-server';
 import { commitAsNewRepository, writeFiles } from '../../scripts/tools/new-repository';
@@ -46,10 +46,12 @@ export async function openWorkbench(options: WorkbenchOptions) {
   const folder = join(scratch, options.folderName ?? 'project');
   const profile = join(scratch, 'editor');
   const home = join(scratch, 'home');
-  await Promise.all([mkdir(folder), mkdir(home)]);
+  const bin = join(scratch, 'bin');
+  await Promise.all([mkdir(folder), mkdir(home), mkdir(bin)]);
   const script = options.script ?? (() => apiError(400, 'This test has no script.'));
   const agents = await startScriptedAgents({ home, trusted: [folder], script });
-  const env = { ...agents.env, PLAIT_HOME: join(scratch, 'data') };
+  const PATH = [bin, agents.env.PATH].join(delimiter);
+  const env = { ...agents.env, PATH, PLAIT_HOME: join(scratch, 'data') };
 
   const run = (file: string, args: string[]) =>
     execFileSync(file, args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
@@ -85,6 +87,8 @@ export async function openWorkbench(options: WorkbenchOptions) {
   return {
     page,
     folder,
+    /** An empty folder, the first on the window's PATH. */
+    bin,
     /** Where VS Code keeps its extensions and their storage. */
     profile,
     /** Runs a program in the repository, with the window's environment. */
