@@ -1,4 +1,5 @@
 import { nullUnlessCancelled } from './cancel';
+import { KnownAnswers } from './known-answers';
 import { applyChanges, mergeTree, type TreeMerge } from './merge-tree';
 import type { Repository } from './repository';
 import { resolveBase } from './revisions';
@@ -8,12 +9,11 @@ import { git, gitList } from './run-git';
 
 /** How many of a branch's commits are tried for changes that later ones have changed again. */
 const MOST_TRIED = 5;
-const MOST_REMEMBERED = 50_000;
 
 type Effect = 'nothing' | 'changes' | 'conflict';
 
-/** Commits never change, so neither does what comes of merging two of them. */
-const effects = new Map<string, Effect>();
+const effects = new KnownAnswers<Effect>();
+const worthTrying = new KnownAnswers<string[]>();
 
 async function effectOn(
   repository: Repository,
@@ -21,15 +21,14 @@ async function effectOn(
   change: string,
   merging: (tree: string) => Promise<TreeMerge | null>,
 ): Promise<Effect> {
-  const key = `${repository.commonDir} ${into} ${change}`;
-  const known = effects.get(key);
-  if (known) return known;
+  const known = effects.about(repository, into);
+  const answer = known.get(change);
+  if (answer) return answer;
   const { tree } = await resolveBase(repository, into);
   const merge = await merging(tree);
   if (!merge) return 'changes';
   const effect = !merge.clean ? 'conflict' : merge.tree === tree ? 'nothing' : 'changes';
-  if (effects.size >= MOST_REMEMBERED) effects.clear();
-  effects.set(key, effect);
+  known.set(change, effect);
   return effect;
 }
 
@@ -59,17 +58,47 @@ export async function holdsChangesOf(
   return (await effectOfMerging(repository, tip, commit)) === 'nothing';
 }
 
-/**
- * For those of the results whose changes `tip` has gained since `base`, a commit that has them.
- * Two git calls rule out each result that has a file which the branch has not touched.
- */
+/** For those of the results whose changes `tip` has gained since `base`, a commit that has them. */
 export async function holdersOf(
   repository: Repository,
   results: string[],
-  { base, tip }: { base: string; tip: string },
+  range: { base: string; tip: string },
 ): Promise<Map<string, string>> {
+  const { base, tip } = range;
+  const known = worthTrying.about(repository, tip);
+  const toTry = new Map(results.map((result) => [result, known.get(`${base} ${result}`)]));
+  const unknown = results.filter((result) => !toTry.get(result));
+  for (const [result, commits] of await commitsToTry(repository, unknown, range)) {
+    toTry.set(result, commits);
+    known.set(`${base} ${result}`, commits);
+  }
+
   const holders = new Map<string, string>();
-  if (results.length === 0) return holders;
+  for (const [result, commits = []] of toTry) {
+    if (commits.length === 0) continue;
+    const effect = await effectOfMerging(repository, tip, result);
+    if (effect === 'nothing') holders.set(result, tip);
+    if (effect !== 'conflict') continue;
+    // The branch may have had the changes, and changed the same lines again.
+    for (const commit of commits) {
+      if (!(await holdsChangesOf(repository, commit, result))) continue;
+      holders.set(result, commit);
+      break;
+    }
+  }
+  return holders;
+}
+
+/**
+ * For each result, the first commits of the branch that may have its changes. Two git calls rule
+ * out each result that has a file which the branch has not touched.
+ */
+async function commitsToTry(
+  repository: Repository,
+  results: string[],
+  { base, tip }: { base: string; tip: string },
+): Promise<[string, string[]][]> {
+  if (results.length === 0) return [];
   const walk = ['rev-list', '--first-parent', '--reverse', '--parents', `${base}..${tip}`, '--'];
   const history = (await gitList(repository.checkout, walk)).map((line) => line.split(' ', 2));
   const paths = await changedPaths(repository, [...results, ...history.map((it) => it.join(' '))]);
@@ -88,23 +117,14 @@ export async function holdersOf(
     }
   }
 
-  for (const result of results) {
+  return results.map((result) => {
     const touches = (paths.get(result) ?? []).map((path) => touching.get(path) ?? []);
-    if (touches.length === 0 || touches.some((list) => list.length === 0)) continue;
-    const effect = await effectOfMerging(repository, tip, result);
-    if (effect === 'nothing') holders.set(result, tip);
-    if (effect !== 'conflict') continue;
-    // The branch may have had the changes, and changed the same lines again.
+    if (touches.some((list) => list.length === 0)) return [result, []];
     const earliest = touches.reduce((latest, [first = 0]) => Math.max(latest, first), 0);
     const candidates = [...new Set(touches.flat())].filter((at) => at >= earliest);
-    for (const at of candidates.sort((a, b) => a - b).slice(0, MOST_TRIED)) {
-      const commit = history[at]?.[0] ?? tip;
-      if (!(await holdsChangesOf(repository, commit, result))) continue;
-      holders.set(result, commit);
-      break;
-    }
-  }
-  return holders;
+    const first = candidates.sort((a, b) => a - b).slice(0, MOST_TRIED);
+    return [result, first.map((at) => history[at]?.[0] ?? tip)];
+  });
 }
 
 /** Each line is a commit, perhaps followed by the parent to compare it with. */

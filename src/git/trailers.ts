@@ -1,3 +1,4 @@
+import { KnownAnswers } from './known-answers';
 import type { Repository } from './repository';
 import { git } from './run-git';
 
@@ -26,13 +27,22 @@ export function trailerOf(message: string, key: string): string | null {
   return line?.slice(key.length + 2) ?? null;
 }
 
+const landedSources = new KnownAnswers<ReadonlySet<string>>();
+
 /** What was landed by the commits in `from..to`. It still tells after a rebase or an amend. */
 export async function landedSourcesIn(
-  { checkout }: Repository,
+  repository: Repository,
   from: string,
   to: string,
-): Promise<Set<string>> {
+): Promise<ReadonlySet<string>> {
+  const known = landedSources.about(repository, to);
+  const answer = known.get(from);
+  if (answer) return answer;
   const options = [`--grep=^${LANDING_TRAILER}: `, '--no-commit-header', '--format=%B'];
-  const messages = await git(checkout, ['rev-list', ...options, `${from}..${to}`, '--']);
-  return new Set(messages.split('\n').flatMap((line) => trailerOf(line, LANDING_TRAILER) ?? []));
+  const messages = await git(repository.checkout, ['rev-list', ...options, `${from}..${to}`, '--']);
+  const sources = new Set(
+    messages.split('\n').flatMap((line) => trailerOf(line, LANDING_TRAILER) ?? []),
+  );
+  known.set(from, sources);
+  return sources;
 }

@@ -1,4 +1,5 @@
 import { baseOf, finalTaskOf, taskOf, type MergeInput, type Run } from '../engine/model';
+import { KnownAnswers } from '../git/known-answers';
 import type { Repository } from '../git/repository';
 import { commitsBelowResults } from '../git/commits';
 import {
@@ -118,14 +119,30 @@ export async function withoutUndoneEdits(
   return kept;
 }
 
+const containment = new KnownAnswers<boolean>();
+
 export async function sortByContainment(
   repository: Repository,
   commits: string[],
   tip: string,
 ): Promise<{ contained: string[]; lacking: string[] }> {
-  const { missing, notContained } = await compareWithTips(repository, commits, [tip]);
-  const lacking = commits.filter((commit) => missing.includes(commit) || notContained.has(commit));
-  return { contained: commits.filter((commit) => !lacking.includes(commit)), lacking };
+  const known = containment.about(repository, tip);
+  const isContained = new Map(commits.map((commit) => [commit, known.get(commit)]));
+  const unknown = commits.filter((commit) => isContained.get(commit) === undefined);
+  if (unknown.length > 0) {
+    const { missing, notContained } = await compareWithTips(repository, [...unknown, tip], [tip]);
+    const absent = new Set(missing);
+    for (const commit of unknown) {
+      const answer = !absent.has(commit) && !notContained.has(commit);
+      isContained.set(commit, answer);
+      // A tip that is missing may yet be fetched.
+      if (!absent.has(tip)) known.set(commit, answer);
+    }
+  }
+  return {
+    contained: commits.filter((commit) => isContained.get(commit)),
+    lacking: commits.filter((commit) => !isContained.get(commit)),
+  };
 }
 
 export async function baseMovement(
