@@ -1,5 +1,5 @@
 import { usageParts, type Usage } from '../common/usage';
-import { shorten, singleSpaced } from '../common/words';
+import { listed, shorten, singleSpaced } from '../common/words';
 import {
   pauseWord,
   type Published,
@@ -58,6 +58,16 @@ export function publishedWord({ published, landed }: TaskStatus): string | false
 export function publishedText({ branch, remote, current }: Published): string {
   const where = `Published on ${branch}, ${remote ? `pushed to ${remote}` : 'not pushed'}.`;
   return current ? where : `${where} The result has changed since.`;
+}
+
+export function titlesOf(tasks: TaskStatus[]): string {
+  return listed(tasks.map(({ title }) => `"${oneLine(title)}"`));
+}
+
+/** What a person has to know before these tasks are delivered. */
+export function overriddenText(tasks: TaskStatus[]): string | false {
+  const overridden = tasks.filter((task) => task.overridden);
+  return overridden.length > 0 && `Accepted, check overridden: ${titlesOf(overridden)}.`;
 }
 
 export function runStateText({ state, hold }: Pick<RunStatus, 'state' | 'hold'>): string {

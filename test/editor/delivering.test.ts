@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { say, writeFile } from '../../scripts/tools/replies';
+import { apiError, say, writeFile } from '../../scripts/tools/replies';
 import type { Script } from '../../scripts/tools/scripted-agents';
 import type { Workbench } from '../support/workbench';
 import { graphView } from './graph-view';
@@ -19,15 +19,26 @@ integration: false
 tasks:
   - { id: typo, run: echo fixed > typo.txt }
   - { id: crash, run: echo fixed > crash.txt }
-  - { id: idea, run: echo maybe > idea.txt, review: true }
+  - { id: idea, agent: claude, mode: acceptEdits, prompt: Write idea.txt, review: true }
 `;
 
-const files = { '.plait/workflows/shop.yaml': SHOP, '.plait/workflows/tickets.yaml': TICKETS };
+const KEEP = { label: 'keep', type: 'plait', workflow: 'shop', onUpstreamChange: 'keep' };
+
+const files = {
+  '.plait/workflows/shop.yaml': SHOP,
+  '.plait/workflows/tickets.yaml': TICKETS,
+  '.vscode/tasks.json': JSON.stringify({
+    version: '2.0.0',
+    tasks: [{ ...KEEP, problemMatcher: [] }],
+  }),
+};
 
 const script: Script = ({ prompt, latest, turn }) => {
   if (latest.includes('Add prices')) return writeFile('prices.txt', 'prices');
   if (turn > 0 || prompt.includes('An earlier session')) return say('Done.');
-  return writeFile(prompt.includes('Write api') ? 'api.txt' : 'page.txt', prompt);
+  if (prompt.includes('Write idea') && !prompt.includes('Be brief'))
+    return apiError(400, 'Too long.');
+  return writeFile(/Write (\w+\.txt)/.exec(prompt)![1]!, prompt);
 };
 
 let workbench: Workbench;
@@ -112,7 +123,20 @@ describe('a change to an early task', () => {
     await workbench.answer('Later Tasks');
     await workbench.pick('Start Afresh');
     expect(await dialog('accepted work of 2 tasks').innerText()).not.toContain('work is kept');
+    await workbench.answer('Later Tasks');
+    await workbench.pick('Keep It If It Passes');
+    await dialog('kept, and checked again').waitFor();
     await workbench.answer('Cancel');
+  });
+
+  test('a task of tasks.json keeps it for once', async () => {
+    const before = promptsOf('Write page').length;
+    await workbench.runTask('keep');
+    await dialog('kept, and checked again').waitFor();
+    await reachesWrap(() => workbench.answer('Go On with This Run'));
+    await workbench.screenshot('task-keeps-work');
+    expect(workbench.git('show', 'plait/shop/1/task/page:api.txt')).toContain('api.txt well');
+    expect(promptsOf('Write page')).toHaveLength(before);
     workbench.git('restore', '.plait');
   });
 
@@ -125,7 +149,7 @@ describe('a change to an early task', () => {
     expect(saved).toContain('Write page.txt, onUpstreamChange: keep }');
     await workbench.screenshot('inspector-upstream-change');
 
-    await workbench.write('.plait/workflows/shop.yaml', saved.replace('api.txt', 'api.txt well'));
+    await workbench.write('.plait/workflows/shop.yaml', saved.replace('api.txt', 'api.txt fast'));
     await plait.choose(plait.row('shop'), 'Preview Run');
     await plait.editor.locator('.view-line', { hasText: /kept,.and.checked/ }).waitFor();
     workbench.git('restore', '.plait');
@@ -134,8 +158,8 @@ describe('a change to an early task', () => {
 });
 
 describe('a run that is not done', () => {
-  test('Sync advances its base', async () => {
-    await plait.choose(plait.row('shop'), 'Sync with Base Branch');
+  test('has its base advanced', async () => {
+    await plait.choose(plait.row('shop'), 'Advance the Base');
     await dialog('to the tip of main').waitFor();
     await workbench.screenshot('advance-base');
     await workbench.answer('Advance the Base');
@@ -174,11 +198,19 @@ describe('a run that is not done', () => {
 describe('unrelated tickets', () => {
   const typo = async () => (await workbench.status('tickets')).tasks[0]!;
 
+  test('one that failed without a result is redone with a note', async () => {
+    await plait.press(plait.row('tickets'), 'Run Workflow');
+    await plait.row('tickets', 'failed').waitFor();
+    await plait.choose(plait.row('idea', 'API error'), 'Redo');
+    await workbench.answer('Add a Note');
+    await enter('after its prompt', 'Be brief');
+    await workbench.answer('Redo');
+    await plait.row('idea', 'needs review').waitFor();
+  });
+
   test('have no integration, and one is published without a push unless asked', async () => {
     workbench.git('init', '--bare', '../remote.git');
     workbench.git('remote', 'add', 'origin', '../remote.git');
-    await plait.press(plait.row('tickets'), 'Run Workflow');
-    await plait.row('idea', 'needs review').waitFor();
     await plait.choose(plait.row('typo', 'accepted'), 'Publish Task');
     await workbench.pick('Name the Branch');
     await enter("The branch's name.", 'fix/typo');
@@ -194,8 +226,12 @@ describe('unrelated tickets', () => {
 
   test('one is synced alone, which outdates what was published, and then pushed', async () => {
     const tip = await commit('more.txt');
+    await plait.choose(plait.row('tickets'), 'Show Changes');
+    await plait.titleButton('Land Accepted Tasks').waitFor();
     await plait.choose(plait.row('typo'), 'Sync Task');
     await plait.row('typo', /accepted.*out of date/).waitFor();
+    // That diff is no longer of what would land.
+    await plait.titleButton('Land Accepted Tasks').waitFor({ state: 'hidden' });
     expect((await typo()).baseline).toBe(tip);
 
     await plait.row('tickets').click();
@@ -208,6 +244,26 @@ describe('unrelated tickets', () => {
     await workbench.pick('Push the Branch');
     await plait.notification('It is pushed to origin.').waitFor();
     expect(workbench.git('ls-remote', 'origin')).toContain((await typo()).published!.commit);
+  });
+
+  test("an agent's is synced with the edits that are not saved yet", async () => {
+    const idea = async () => (await workbench.status('tickets')).tasks[2]!;
+    await plait.row('idea').locator('.monaco-tl-twistie').click();
+    await plait.choose(plait.row('idea.txt'), 'Edit in Worktree');
+    await plait.editor.locator('.view-line', { hasText: /Write.idea/ }).click();
+    await workbench.page.keyboard.insertText(' by hand');
+    await plait.editor.locator('.tab.dirty').waitFor();
+    await plait.choose(plait.row('idea'), 'Sync Task');
+    await dialog('The work of "idea" is updated by a new session').waitFor();
+    await workbench.screenshot('sync-agent-task');
+    await workbench.answer('Sync');
+
+    const baseline = workbench.git('rev-parse', 'main');
+    await expect.poll(idea).toMatchObject({ state: 'review', baseline });
+    expect(promptsOf('Write idea').at(-1)).toContain('more.txt');
+    expect(workbench.git('show', `${(await idea()).commit}:idea.txt`)).toContain('by hand');
+    await plait.row('idea', 'needs review').waitFor();
+    await plait.row('tickets').click();
   });
 
   test('those that were accepted when the picker opened land, one commit each', async () => {
@@ -250,5 +306,38 @@ describe('unrelated tickets', () => {
     await expect
       .poll(() => workbench.page.evaluate(() => navigator.clipboard.readText()))
       .toMatch(/^plait publish tickets --task idea/);
+  });
+
+  test('Run advances the base for a new one, which is delivered with its upstream', async () => {
+    const added = '  - { id: notes, dependencies: [idea], run: cp crash.txt notes.txt }\n';
+    await workbench.write('.plait/workflows/tickets.yaml', TICKETS + added);
+    await plait.row('notes').waitFor();
+    await plait.choose(plait.row('tickets'), 'Run Workflow');
+    await dialog('from its earlier base?').waitFor();
+    await workbench.screenshot('run-advances');
+    await workbench.answer('Advance the Base');
+    await plait.row('notes', 'accepted').waitFor();
+    await plait.row('tickets', 'done').waitFor();
+
+    await plait.choose(plait.row('notes'), 'Publish Task');
+    await quickInput().getByText('This publishes "idea", "notes".').waitFor();
+    await workbench.page.keyboard.press('Escape');
+    await plait.choose(plait.row('notes'), 'Land Task');
+    await quickInput().getByText('This lands "idea", "notes".').waitFor();
+    await workbench.pick('Squash into main');
+    await plait.row('notes', 'landed').waitFor();
+    expect(workbench.git('show', '--format=', '--name-only')).toBe('idea.txt\nnotes.txt');
+  });
+
+  test('Undo takes back no landing that was made after it asked', async () => {
+    await plait.choose(plait.row('tickets'), 'Undo Landing');
+    await dialog('the landing of idea, notes').waitFor();
+    workbench.plait('land', 'tickets', '--undo');
+    await plait.row('notes', 'accepted').waitFor();
+    workbench.plait('land', 'tickets', '--task', 'notes', '-m', 'Land it anew');
+    await plait.row('notes', 'landed').waitFor();
+    await workbench.answer('Undo Landing');
+    await plait.notification('followed by another, so nothing was done').waitFor();
+    expect(subjects(1)).toBe('Land it anew');
   });
 });

@@ -135,6 +135,13 @@ test('Sync is offered again after its check has failed', async () => {
   await plait.row('toast', 'done').waitFor();
 });
 
+test('the base of a run that is done can be advanced, for the tasks that are added later', async () => {
+  await plait.choose(plait.row('toast', 'done'), 'Advance the Base');
+  await workbench.answer('Advance the Base');
+  await plait.notification('now begin from the tip of main').waitFor();
+  expect((await workbench.status('toast')).base).toBe(workbench.git('rev-parse', 'main'));
+});
+
 test('Waiting for You has eight tasks in sight', async () => {
   const ids = Array.from({ length: 8 }, (_, i) => `cup-${i + 1}`);
   const tasks = ids.map((id) => ({ id, run: 'exit 1' }));

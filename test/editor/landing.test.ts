@@ -1,5 +1,9 @@
+import { writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { say } from '../../scripts/tools/replies';
+import { forSh } from '../../src/common/shell-quoting';
+import { useGitHub } from '../support/github';
 import type { Workbench } from '../support/workbench';
 import { plaitViews } from './plait-views';
 import { story } from './story';
@@ -31,6 +35,16 @@ const dialog = (text: string) => workbench.page.getByRole('dialog').filter({ has
 async function land() {
   await plait.press(plait.row('logo', 'done'), 'Land');
   await workbench.pick('Merge');
+}
+
+/** Only gh gets the variables that lead it to the local server. */
+async function localGitHub() {
+  const env = { PATH: '/usr/bin:/bin' };
+  const github = await useGitHub({ root: dirname(workbench.folder), env });
+  const variables = Object.entries(env).map((entry) => forSh(entry.join('=')));
+  const script = `#!/bin/sh\nexec env ${variables.join(' ')} gh "$@"\n`;
+  await writeFile(join(workbench.bin, 'gh'), script, { mode: 0o755 });
+  return github;
 }
 
 story(
@@ -95,4 +109,30 @@ describe('what a person is asked and told before a run lands', () => {
     await expect.poll(() => workbench.git('rev-parse', 'main')).toBe(head);
     await plait.row('logo', 'done').waitFor();
   });
+});
+
+test('Publish opens a pull request for the whole run, and adds to it after a sync', async () => {
+  const { pullRequests } = await localGitHub();
+  workbench.git('clone', '--bare', '--single-branch', '.', '../remote.git');
+  workbench.git('remote', 'add', 'origin', '../remote.git');
+  await plait.choose(plait.row('logo', 'done'), 'Publish...');
+  await workbench.page.getByText('Create a Local Branch').waitFor();
+  await workbench.screenshot('publish-run');
+  await workbench.pick('Push and Open a Pull Request');
+  const opened = plait.notification('A pull request was opened.');
+  await opened.getByRole('button', { name: 'Show Pull Request' }).waitFor();
+  await workbench.screenshot('pull-request-opened');
+  expect(pullRequests).toMatchObject([{ headRefName: 'logo-1', baseRefName: 'main' }]);
+
+  workbench.git('revert', '--no-edit', 'HEAD');
+  await workbench.command('Plait: Sync with Base Branch');
+  await plait.row('logo', /done.*out of date/).waitFor();
+  expect(await plait.row('logo').getAttribute('aria-label')).toContain('Published on logo-1');
+  await plait.choose(plait.row('logo'), 'Publish...');
+  await workbench.pick('Push and Update the Pull Request');
+  await plait.notification(/pushed to origin\.(?! A pull)/).waitFor();
+  await plait.row('logo', 'out of date').waitFor({ state: 'hidden' });
+  await workbench.screenshot('pull-request-updated');
+  expect(workbench.git('ls-remote', 'origin')).toContain(workbench.git('rev-parse', 'logo-1'));
+  expect(pullRequests).toHaveLength(1);
 });

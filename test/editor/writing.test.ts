@@ -17,7 +17,7 @@ let workbench: Workbench;
 
 beforeAll(async () => {
   workbench = await openWorkbench({
-    files: { [FILE]: NOTES, '.tasks/task_1.json': taskFile(1, 'Knead') },
+    files: { [FILE]: NOTES, 'package-lock.json': '{}', '.tasks/task_1.json': taskFile(1, 'Knead') },
   });
   await workbench.write('draft.md', 'Not committed.\n');
 });
@@ -111,11 +111,15 @@ test('New Workflow writes a template around the goal, and opens its graph', asyn
   await answer('Name the workflow', 'notes');
   await answer('has that name already', 'search');
   await shown('.tab.active', 'search.yaml').waitFor();
+  await plaitViews(workbench).notification('sets up its worktrees with: npm ci').waitFor();
   await workbench.webview().getByText('Verify the whole').waitFor();
   await workbench.screenshot('new-workflow');
   const { tasks, diagnostics } = JSON.parse(workbench.plait('validate', 'search', '--json'));
   expect(diagnostics).toEqual([]);
   expect(tasks[0].prompt).toMatch(/^Goal: Add search: #1\n/);
+  expect(await workbench.read('.plait/workflows/search.yaml')).toContain(
+    '  setup: npm ci\n  setupInputs: [package-lock.json]\n  keep: [node_modules]\n',
+  );
 
   await workbench.command('Plait: Open as Text');
   await shown('.codelens-decoration a', 'Show in Graph').waitFor();

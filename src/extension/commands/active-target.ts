@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { taskIn } from '../../protocol/status';
-import { REVIEW_SCHEME, reviewOf, type Review } from '../review/review-uri';
+import { REVIEW_SCHEME, reviewedResultOf, reviewOf, type Review } from '../review/review-uri';
 import { resourceOf } from '../review/tabs';
 import { ownerOfTab } from '../review/worktree-tabs';
 import type { WorkspaceRuns } from '../workspace-runs';
@@ -43,6 +43,6 @@ export function targetOfReview(review: Review, runs: WorkspaceRuns): ShownTarget
   if (run.runNumber !== review.runNumber || (review.task && !task)) {
     return { workflow, ref: review, shownAs: 'outdated' };
   }
-  const isCurrent = refTo({ workflow, run, task }).result === review.result;
+  const isCurrent = reviewedResultOf({ workflow, run, task }) === review.result;
   return { workflow, run, task, ref: review, shownAs: isCurrent ? 'changes' : 'outdated' };
 }

@@ -12,7 +12,7 @@ import { closeReviewsOf } from '../review/tabs';
 import { isLeftOver } from '../review/worktree-tabs';
 import { saveDocuments } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { askForRevision, askHowToRedo, SNAPSHOT_KEPT } from './rework';
+import { askForRevision, askHowToRedo, givenUpText } from './rework';
 import { requestAbout, taskName, type TaskTarget } from './target';
 import { TargetCommands } from './target-commands';
 
@@ -63,7 +63,7 @@ export function registerDecisions(
       if (commit !== null || live) {
         await confirm(
           `Skip ${taskName(target)}?`,
-          `The tasks after it go on without it. ${SNAPSHOT_KEPT}`,
+          `The tasks after it go on without it. ${givenUpText(target)}`,
           'Skip',
         );
       }

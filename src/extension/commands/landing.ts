@@ -1,32 +1,33 @@
 import * as vscode from 'vscode';
 import { errorCode } from '../../common/problem';
-import { count, listed } from '../../common/words';
+import { count } from '../../common/words';
 import { currentBranch } from '../../git/inspect';
 import type { Params } from '../../protocol/requests';
-import {
-  allTasksOf,
-  isJoined,
-  type Landing,
-  type RunStatus,
-  type TaskLanding,
-  type TaskStatus,
-} from '../../protocol/status';
-import { upstreamOf } from '../../workflow/graph';
+import { allTasksOf, isJoined, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { answered, confirm, notify, runsCommand, withProgress } from '../messages';
-import { oneLine, plainText } from '../wording';
+import { oneLine, overriddenText, plainText, titlesOf } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { syncIntegration, syncTask } from './sync';
-import { canLand, currentRunOf, refTo, requestAbout, runName, type RunTarget } from './target';
+import {
+  canLand,
+  currentRunOf,
+  refTo,
+  requestAbout,
+  runName,
+  withUpstream,
+  type RunTarget,
+} from './target';
 import { TargetCommands } from './target-commands';
+import { undoLanding, undoLastLanding } from './undo-landing';
 
 /** Bringing a run, or some of its tasks, into the person's branch. */
 export function registerLanding(runs: WorkspaceRuns): vscode.Disposable {
   const commands = new TargetCommands(runs);
   return vscode.Disposable.from(
     commands.onRun('land', (target) => land(target, null)),
-    commands.onTask('landTask', ({ task, ...target }) => landTasks(target, [task])),
-    commands.onRun('landAccepted', (target) => landTasks(target, target.run.tasks.filter(canLand))),
-    commands.onRun('undoLanding', undoLanding),
+    commands.onTask('landTask', ({ task, ...target }) => land(target, [task])),
+    commands.onRun('landAccepted', (target) => land(target, target.run.tasks.filter(canLand))),
+    commands.onRun('undoLanding', undoLastLanding),
   );
 }
 
@@ -81,26 +82,15 @@ async function askHowToLand(
   return askHowToLand(picker, branch, typed.trim() || undefined);
 }
 
-/** They land with their upstream. */
-function landTasks(target: RunTarget, chosen: TaskStatus[]): Promise<void> {
-  const { tasks } = target.run;
-  const ids = new Set(chosen.map(({ id }) => id));
-  const upstream = upstreamOf(tasks, ids);
-  return land(
-    target,
-    tasks.filter((task) => (ids.has(task.id) || upstream.has(task.id)) && canLand(task)),
-  );
-}
-
-/** `tasks` is null for the whole run. */
-async function land(target: RunTarget, tasks: TaskStatus[] | null): Promise<void> {
+/** `chosen` is null for the whole run. Otherwise they land with their upstream. */
+async function land(target: RunTarget, chosen: TaskStatus[] | null): Promise<void> {
   const { workflow, run } = target;
+  const tasks = chosen && withUpstream(run, chosen);
   const { project, name } = workflow;
   const branch = await currentBranch(await project.repository());
   const subject = tasks ? `${count(tasks.length, 'task')} of ${runName(target)}` : runName(target);
-  const overridden = (tasks ?? allTasksOf(run)).filter((task) => task.overridden);
-  const warning = overridden.length > 0 && `Accepted, check overridden: ${titlesOf(overridden)}.`;
-  const manner = tasks && tasks.length > 1 && !isJoined(run) ? ', each by itself' : '';
+  const warning = overriddenText(tasks ?? allTasksOf(run));
+  const manner = chosen && chosen.length > 1 && !isJoined(run) ? ', each by itself' : '';
   const notes = [tasks && `This lands ${titlesOf(tasks)}${manner}.`, warning].filter(Boolean);
   const picker = {
     title: plainText(`Land ${subject}${branch ? ` on ${branch}` : ''}`),
@@ -110,7 +100,7 @@ async function land(target: RunTarget, tasks: TaskStatus[] | null): Promise<void
 
   const request = { ...requestAbout(target), branch, caller: await project.caller(), ...options };
   const send = ({ integration }: RunStatus, check: boolean): Promise<RunStatus> => {
-    const shown = tasks ? resultsOf(tasks) : { result: integration.resultId };
+    const shown = chosen ? resultsOf(chosen) : { result: integration.resultId };
     return withProgress(`Plait: landing ${name}`, () =>
       project.request('land', { ...request, ...shown, check }),
     );
@@ -125,22 +115,21 @@ async function land(target: RunTarget, tasks: TaskStatus[] | null): Promise<void
         return send(checked, false);
       await runsCommand('plait.showOutput', refTo({ ...target, task: run.integration }))();
     } else if (branch && ['base-missing', 'land-conflict'].includes(errorCode(error))) {
-      await offerSync(target, tasks, branch, error as Error);
+      await offerSync(target, chosen, branch, error as Error);
     } else throw error;
     throw new vscode.CancellationError();
   });
 
-  const made = tasks && (after.taskLandings ?? []).slice(run.taskLandings?.length ?? 0);
+  // Other tasks may have landed while the picker was open.
+  const since = (after.taskLandings ?? []).slice(run.taskLandings?.length ?? 0);
+  const made = tasks && since.filter((it) => tasks.some(({ id }) => it.tasks.includes(id)));
   const landing = made ? made.at(-1) : after.landing;
   const where = landing && landing.kind !== 'mark' ? ` on ${landing.branch}` : '';
   const landed = tasks
     ? `${titlesOf(tasks)} ${tasks.length === 1 ? 'has' : 'have'} landed${where}.`
     : `Run ${run.runNumber} of "${name}" has landed${where}.`;
-  const buttons = {
-    Undo: made
-      ? () => undoTaskLandings(target, made)
-      : runsCommand('plait.undoLanding', refTo(target)),
-  };
+  const ids = made?.flatMap((it) => it.tasks);
+  const buttons = { Undo: () => undoLanding({ workflow, run: after }, ids) };
   const text = warning ? `${landed} ${warning}` : landed;
   void notify(warning ? 'warning' : 'info', text, made?.length === 0 ? {} : buttons);
 }
@@ -170,40 +159,4 @@ function resultsOf(tasks: TaskStatus[]): Pick<Params<'land'>, 'tasks' | 'results
     tasks: tasks.map(({ id }) => id),
     results: Object.fromEntries(tasks.map(({ id, resultId }) => [id, resultId])),
   };
-}
-
-function titlesOf(tasks: TaskStatus[]): string {
-  return listed(tasks.map(({ title }) => `"${oneLine(title)}"`));
-}
-
-/** The last landing: that of the whole run, or else of some tasks. */
-function undoLanding(target: RunTarget): Promise<void> {
-  const { landing, taskLandings = [] } = target.run;
-  if (!landing && taskLandings.length > 0) return undoTaskLandings(target, taskLandings.slice(-1));
-  return undo(target, runName(target), `${undoEffect(landing)}, and the run is done again.`);
-}
-
-function undoTaskLandings(target: RunTarget, landings: TaskLanding[]): Promise<void> {
-  const ids = landings.flatMap(({ tasks }) => tasks);
-  const effect = `${undoEffect(landings[0])}, and the work stays accepted.`;
-  return undo(target, `${listed(ids)} in ${runName(target)}`, effect, ids);
-}
-
-function undoEffect(landing: Landing | undefined): string {
-  if (landing?.kind === 'mark') return 'No branch changes';
-  return `${landing?.branch ?? 'Your branch'} goes back to where it was`;
-}
-
-async function undo(
-  target: RunTarget,
-  subject: string,
-  effect: string,
-  tasks?: string[],
-): Promise<void> {
-  const { project, name } = target.workflow;
-  await confirm(`Take back the landing of ${subject}?`, effect, 'Undo Landing');
-  const request = { ...requestAbout(target), caller: await project.caller(), tasks };
-  await withProgress(`Plait: undoing the landing of ${name}`, () =>
-    project.request('undoLanding', request),
-  );
 }

@@ -3,11 +3,11 @@ import { Problem } from '../../common/problem';
 import { listRemotes } from '../../git/inspect';
 import type { PublishReport } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
-import type { Published } from '../../protocol/status';
+import { allTasksOf, type Published } from '../../protocol/status';
 import { answered, notify, withProgress } from '../messages';
-import { oneLine, plainText, publishedText } from '../wording';
+import { overriddenText, plainText, publishedText, titlesOf } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { requestAbout, runName, type RunTarget } from './target';
+import { requestAbout, runName, withUpstream, type RunTarget } from './target';
 import { TargetCommands } from './target-commands';
 
 /** Handing a run, or one task, to other people. */
@@ -28,6 +28,7 @@ type PublishChoice = vscode.QuickPickItem & { options: PublishOptions | 'name-br
 
 interface PublishQuestion {
   title: string;
+  prompt: string;
   published: Published | undefined;
   canPush: boolean;
 }
@@ -65,10 +66,7 @@ function publishChoices({ published, canPush }: PublishQuestion, named?: string)
 }
 
 async function askHowToPublish(question: PublishQuestion, named?: string): Promise<PublishOptions> {
-  const { title, published } = question;
-  const prompt = published
-    ? plainText(publishedText(published))
-    : 'The run stays open, so you can revise it and publish again.';
+  const { title, prompt, published } = question;
   const choices = publishChoices(question, named);
   const { options } = await answered(vscode.window.showQuickPick(choices, { title, prompt }));
   if (options !== 'name-branch') return options;
@@ -82,9 +80,18 @@ async function publish(target: RunTarget): Promise<void> {
   const { workflow, run, task } = target;
   const { project } = workflow;
   const { published, resultId } = task ?? run.integration;
-  const subject = task ? `"${oneLine(task.title)}" of ${runName(target)}` : runName(target);
+  const subject = task ? `${titlesOf([task])} of ${runName(target)}` : runName(target);
+  const tasks = task ? withUpstream(run, [task]) : allTasksOf(run);
+  const notes = [
+    task && tasks.length > 1 && `This publishes ${titlesOf(tasks)}.`,
+    overriddenText(tasks),
+    published
+      ? publishedText(published)
+      : 'The run stays open, so you can revise it and publish again.',
+  ];
   const options = await askHowToPublish({
     title: plainText(`Publish ${subject}`),
+    prompt: plainText(notes.filter(Boolean).join(' ')),
     published,
     canPush: (await listRemotes(await project.repository())).length > 0,
   });

@@ -5,11 +5,16 @@ import type { UpstreamPolicy } from '../../workflow/model';
 import { answered, confirm } from '../messages';
 import { oneLine, plainText } from '../wording';
 import { taskName, type TaskTarget } from './target';
-import { CHOOSE_POLICY, laterAgentWork, pickPolicy, laterTasksText } from './upstream-policy';
+import {
+  CHOOSE_POLICY,
+  hasAgentWork,
+  laterAgentWork,
+  pickPolicy,
+  laterTasksText,
+} from './upstream-policy';
 
 // What a person is asked before a task is revised or redone.
 
-export const SNAPSHOT_KEPT = 'Its work so far is kept as a snapshot.';
 const SHOWN_REVISIONS = 5;
 
 interface Revision {
@@ -36,8 +41,7 @@ export async function askForRevision(target: TaskTarget, comments: number): Prom
     });
     revision.text = text;
     if (isAccepted) return revision;
-    // Leaving the picker must not lose what was typed.
-    revision.onUpstreamChange = await pickPolicy(later).catch(() => revision.onUpstreamChange);
+    revision.onUpstreamChange = await pickPolicy(later, revision.onUpstreamChange);
   }
 }
 
@@ -63,24 +67,30 @@ function askForText({
   return answered(answer.finally(() => box.dispose()));
 }
 
+/** What becomes of the work of a task that is redone or skipped. */
+export function givenUpText({ run }: TaskTarget): string {
+  return run.executionMode === 'shared-workspace'
+    ? 'What it changed in your checkout stays.'
+    : 'Its work so far is kept as a snapshot.';
+}
+
 type RedoOptions = Pick<Params<'redo'>, 'keepResolutions' | 'message' | 'onUpstreamChange'>;
 
 const [KEEP_RESOLUTION, RESOLVE_AGAIN] = ['Keep the Resolution', 'Resolve Again'];
 const ADD_NOTE = 'Add a Note...';
 
-/** Asks only if there is something to lose. A note or a policy leads back to the question. */
+/** Asks only if there is something to lose or to choose. A note or a policy leads back to the question. */
 export async function askHowToRedo(
   target: TaskTarget,
   options: RedoOptions = {},
 ): Promise<RedoOptions> {
   const { agent, commit, live, revisions, resolvedConflicts } = target.task;
   const hadConflict = resolvedConflicts.length > 0;
-  if (commit === null && !live && !hadConflict && revisions.length === 0) {
-    return { keepResolutions: true };
-  }
   const later = laterAgentWork(target);
+  const hasWork = commit !== null || live || hasAgentWork(target.task) || revisions.length > 0;
+  if (!hasWork && !hadConflict && later.length === 0) return { keepResolutions: true };
   const paragraphs = [
-    `It starts again from its baseline. ${SNAPSHOT_KEPT}`,
+    `It starts afresh. ${givenUpText(target)}`,
     revisions.length > 0 && droppedText(revisions),
     options.message && `Its new session also gets your note: ${oneLine(options.message)}`,
     hadConflict &&
@@ -98,7 +108,7 @@ export async function askHowToRedo(
     return askHowToRedo(target, { ...options, message: await askForNote(target, options.message) });
   }
   if (answer === CHOOSE_POLICY) {
-    const onUpstreamChange = await pickPolicy(later);
+    const onUpstreamChange = await pickPolicy(later, options.onUpstreamChange);
     return askHowToRedo(target, { ...options, onUpstreamChange });
   }
   return { ...options, keepResolutions: answer !== RESOLVE_AGAIN };

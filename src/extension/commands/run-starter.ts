@@ -156,26 +156,31 @@ async function askHowToGoOn(
   preview: Preview,
   choice: RunChoice,
   previewOf: (choice: RunChoice) => Promise<Preview>,
-): Promise<RunChoice & { advance?: true }> {
-  const question = preview.fresh ? null : questionAbout(preview, choice);
-  if (!question) return choice;
-  const carried = preview.tasks.filter(({ keptWork }) => keptWork);
-  const answer = await confirm(
-    question,
-    goingOnText(preview),
-    'Go On with This Run',
-    ...(canAdvance(preview) ? [ADVANCE] : []),
-    ...(carried.length > 0 ? [CHOOSE_POLICY] : []),
-    FRESH,
+): Promise<RunChoice & { advance?: boolean }> {
+  if (preview.fresh || !questionAbout(preview, choice)) return choice;
+  const { workflow, runNumber } = preview;
+  // Whatever their policy is now, these have work that could be kept.
+  const later = (await previewOf({ ...choice, onUpstreamChange: 'update' })).tasks.filter(
+    ({ keptWork, action }) => keptWork && action !== 'continue',
   );
-  const { runNumber } = preview;
-  if (answer === CHOOSE_POLICY) {
-    const chosen = { ...choice, runNumber, onUpstreamChange: await pickPolicy(carried) };
-    return askHowToGoOn(await previewOf(chosen), chosen, previewOf);
+  const ask = (shown: Preview): Promise<string> =>
+    confirm(
+      questionAbout(shown, choice) ?? `Go on with run ${runNumber} of "${workflow}"?`,
+      goingOnText(shown),
+      'Go On with This Run',
+      ...(canAdvance(shown) ? [ADVANCE] : []),
+      ...(later.length > 0 ? [CHOOSE_POLICY] : []),
+      FRESH,
+    );
+  let { onUpstreamChange } = choice;
+  let answer = await ask(preview);
+  while (answer === CHOOSE_POLICY) {
+    onUpstreamChange = await pickPolicy(later, onUpstreamChange);
+    answer = await ask(await previewOf({ ...choice, runNumber, onUpstreamChange }));
   }
   const fresh = answer === FRESH;
   const tasks = fresh && choice.keepSelection ? [] : choice.tasks;
-  return { ...choice, tasks, fresh, runNumber, ...(answer === ADVANCE && { advance: true }) };
+  return { ...choice, tasks, fresh, runNumber, onUpstreamChange, advance: answer === ADVANCE };
 }
 
 function questionAbout(
@@ -195,8 +200,11 @@ function questionAbout(
     : null;
 }
 
+/** Work that is kept stays on the base that it began on. */
 function canAdvance({ baseMoved, tasks }: Preview): boolean {
-  return !!baseMoved && tasks.some(({ id, action }) => action === 'run' && id !== INTEGRATION);
+  const starts = ({ id, action, keptWork }: TaskForecast): boolean =>
+    action === 'run' && !keptWork && id !== INTEGRATION;
+  return !!baseMoved && tasks.some(starts);
 }
 
 function goingOnText(preview: Preview): string {

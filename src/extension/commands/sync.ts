@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import type { Params } from '../../protocol/requests';
-import { taskIn, type RunStatus } from '../../protocol/status';
+import { isJoined, taskIn, type RunStatus } from '../../protocol/status';
 import { downstreamOf } from '../../workflow/graph';
 import type { UpstreamPolicy } from '../../workflow/model';
 import { confirm, notify, withProgress } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { canSyncIntegration, runName, taskName, type RunTarget, type TaskTarget } from './target';
+import { saveEdits } from './decisions';
+import { runName, taskName, type RunTarget, type TaskTarget } from './target';
 import { TargetCommands } from './target-commands';
 import { hasAgentWork, pickPolicy, policyText } from './upstream-policy';
 
@@ -16,9 +17,8 @@ export const ADVANCE = 'Advance the Base';
 export function registerSync(runs: WorkspaceRuns): vscode.Disposable {
   const commands = new TargetCommands(runs);
   return vscode.Disposable.from(
-    commands.onRun('sync', (target) =>
-      canSyncIntegration(target.run) ? syncIntegration(target) : advanceBase(target),
-    ),
+    commands.onRun('sync', (target) => syncIntegration(target)),
+    commands.onRun('advanceBase', advanceBase),
     commands.onTask('syncTask', (target) => syncTask(target)),
   );
 }
@@ -40,20 +40,23 @@ export async function syncIntegration({ workflow, run }: RunTarget, onto?: strin
 async function advanceBase(target: RunTarget): Promise<void> {
   const { workflow, run } = target;
   const tip = `the tip of ${branchOf(run)}`;
+  const joining = isJoined(run) ? ' The integration takes the new commits in too.' : '';
   await confirm(
     `Advance the base of ${runName(target)} to ${tip}?`,
-    'Tasks that have not started begin from there. Finished results stay as they are.',
+    `Tasks that have not started, and those that you add or redo, begin from there. The others keep their work.${joining}`,
     ADVANCE,
   );
   const after = await sendSync(workflow, { runNumber: run.runNumber, advance: true });
   if (after.base === run.base) notifyUpToDate(`"${workflow.name}"`, after);
-  else void notify('info', `The remaining tasks of "${workflow.name}" now begin from ${tip}.`);
+  else void notify('info', `Tasks of "${workflow.name}" now begin from ${tip}.`);
 }
 
 /** `why` is for a sync that the person has not asked for. */
 export async function syncTask(target: TaskTarget, why?: string): Promise<void> {
   const { workflow, run, task } = target;
   const onUpstreamChange = await confirmTaskSync(target, why);
+  // Only what is on disk is carried along.
+  await saveEdits(target);
   const request = { runNumber: run.runNumber, task: task.id, onUpstreamChange };
   const after = await sendSync(workflow, request);
   const now = taskIn(after, task.id);
@@ -78,7 +81,8 @@ async function confirmTaskSync(
     'Sync',
     ...(affected.length > 0 ? ['Other Options...'] : []),
   );
-  return answer === 'Sync' ? policy : confirmTaskSync(target, why, await pickPolicy(affected));
+  if (answer === 'Sync') return policy;
+  return confirmTaskSync(target, why, await pickPolicy(affected, policy));
 }
 
 function notifyUpToDate(subject: string, run: RunStatus): void {

@@ -11,6 +11,7 @@ import {
   type RunStatus,
   type TaskStatus,
 } from '../../protocol/status';
+import { upstreamOf } from '../../workflow/graph';
 import { hasSource, type ProjectWorkflow } from '../projects/project';
 
 /**
@@ -93,6 +94,13 @@ export function canLand(task: TaskStatus): boolean {
   return hasAcceptedCommit(task) && !task.landed;
 }
 
+/** What is delivered with these tasks. */
+export function withUpstream({ tasks }: RunStatus, chosen: TaskStatus[]): TaskStatus[] {
+  const ids = new Set(chosen.map(({ id }) => id));
+  const upstream = upstreamOf(tasks, ids);
+  return tasks.filter((task) => (ids.has(task.id) || upstream.has(task.id)) && canLand(task));
+}
+
 /** The commands that depend on a state, without their `plait.` prefix. */
 export const STATE_COMMANDS = [
   'openGraph',
@@ -120,6 +128,7 @@ export const STATE_COMMANDS = [
   'restoreSnapshot',
   'sync',
   'syncTask',
+  'advanceBase',
   'land',
   'landTask',
   'landAccepted',
@@ -173,7 +182,8 @@ function ofRun({ workflow, run }: RunTarget): Applies {
     stop: live,
     showChanges: hasChanges({ workflow, run }),
     showTimeline: true,
-    sync: run.baseBranch !== null && !isClosed(run),
+    sync: canSync(run),
+    advanceBase: run.baseBranch !== null && !isClosed(run),
     land: done,
     landAccepted: !done && !isClosed(run) && run.tasks.some(canLand),
     undoLanding: run.state === 'landed' || (!isClosed(run) && !!run.taskLandings?.length),
@@ -186,7 +196,7 @@ function ofRun({ workflow, run }: RunTarget): Applies {
 }
 
 /** Also when the integration has failed or waits: the base branch may have the remedy by now. */
-export function canSyncIntegration(run: RunStatus): boolean {
+function canSync(run: RunStatus): boolean {
   const { baseBranch, state, hold, tasks } = run;
   const atRest = state === 'done' || state === 'failed' || state === 'needs-input';
   return isJoined(run) && baseBranch !== null && atRest && !hold && tasks.every(isSettled);
@@ -205,7 +215,7 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
     finishWhenIdle: canFinish && task.state === 'running',
     runTask: idle && hasSource(workflow) && task !== run.integration,
     retry: isOpen && hasSource(workflow) && (task.state === 'failed' || task.state === 'stopped'),
-    sync: task === run.integration && task.state !== 'accepted' && canSyncIntegration(run),
+    sync: task === run.integration && task.state !== 'accepted' && canSync(run),
     syncTask: isOpen && !isJoined(run) && run.baseBranch !== null && hasWorkAtRest,
     landTask: canDeliver,
     publishTask: canDeliver,

@@ -3,7 +3,6 @@ import { listed } from '../../common/words';
 import type { TaskStatus } from '../../protocol/status';
 import { downstreamOf } from '../../workflow/graph';
 import { UPSTREAM_POLICIES, type UpstreamPolicy } from '../../workflow/model';
-import { answered } from '../messages';
 import { oneLine, plainText } from '../wording';
 import type { TaskTarget } from './target';
 
@@ -25,18 +24,22 @@ const POLICIES: Record<UpstreamPolicy, { label: string; detail: string; outcome:
   },
   redo: {
     label: '$(redo) Start Afresh',
-    detail: 'The work is only kept as a snapshot, and your revisions are dropped.',
-    outcome: 'set aside as a snapshot, and done afresh',
+    detail: 'As with Redo: a new session gets only the prompt, and your revisions are dropped.',
+    outcome: 'done afresh, without your revisions',
   },
 };
 
-export async function pickPolicy(tasks: { id: string }[]): Promise<UpstreamPolicy> {
+/** Leaving it keeps `chosen`, so that the question that led here loses nothing. */
+export async function pickPolicy(
+  tasks: { id: string }[],
+  chosen: UpstreamPolicy | undefined,
+): Promise<UpstreamPolicy | undefined> {
   const items = UPSTREAM_POLICIES.map((policy) => ({ ...POLICIES[policy], policy }));
   const options = {
     title: plainText(`What becomes of the work of ${listed(tasks.map(quotedId))}?`),
     placeHolder: 'For this time only. The workflow sets it with onUpstreamChange.',
   };
-  return (await answered(vscode.window.showQuickPick(items, options))).policy;
+  return (await vscode.window.showQuickPick(items, options))?.policy ?? chosen;
 }
 
 export function hasAgentWork({ agent, state, workedMs }: TaskStatus): boolean {

@@ -5,7 +5,7 @@ import { listWorkflows, newNameProblem } from '../../project/workflow-files';
 import { oneLine } from '../../workflow/spelling';
 import { TEMPLATES } from '../../workflow/templates';
 import { VIEW_TYPE } from '../graph/graph-editor';
-import { answered } from '../messages';
+import { answered, notify } from '../messages';
 import { pickProject } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
 
@@ -45,4 +45,11 @@ export async function newWorkflow(runs: WorkspaceRuns): Promise<void> {
   await vscode.commands.executeCommand('vscode.openWith', vscode.Uri.file(file), VIEW_TYPE, {
     preview: false,
   });
+  // The graph does not show it without scrolling, and it will run.
+  if (proposed) {
+    void notify(
+      'info',
+      `From your lock files, "${name}" sets up its worktrees with: ${proposed.setup}`,
+    );
+  }
 }

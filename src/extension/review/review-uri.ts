@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { basename } from 'node:path/posix';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
@@ -23,13 +24,23 @@ const reviewSchema = z.extend(targetRefSchema, {
 });
 export type Review = z.infer<typeof reviewSchema>;
 
+/** Tells one diff from the next. Until a run has a result, its diff is of the accepted tasks. */
+export function reviewedResultOf({ run, task }: RunTarget): string | null {
+  const { resultId } = task ?? run.integration;
+  if (task || resultId !== null) return resultId;
+  const accepted = run.tasks.filter(({ state }) => state === 'accepted');
+  return createHash('sha256')
+    .update(accepted.map((each) => each.resultId).join())
+    .digest('hex');
+}
+
 export function reviewUri(
   target: RunTarget,
   path: string,
   content: Review['content'],
   listing?: Review['listing'],
 ): vscode.Uri {
-  const review: Review = { ...refTo(target), content, listing };
+  const review: Review = { ...refTo(target), result: reviewedResultOf(target), content, listing };
   const query = Buffer.from(JSON.stringify(review)).toString('base64url');
   return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${path}`, query });
 }

@@ -14,7 +14,14 @@ import {
 import { TargetCommands } from '../commands/target-commands';
 import { confirm } from '../messages';
 import { checkoutAround, hasSource, type ProjectWorkflow } from '../projects/project';
-import { dateText, dotted, publishedWord, runStateText, usageText } from '../wording';
+import {
+  dateText,
+  dotted,
+  publishedText,
+  publishedWord,
+  runStateText,
+  usageText,
+} from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { rowsByProject, RowTree, type Row } from './row-tree';
 import { stateIcon, taskRow, unrunTaskRow } from './task-rows';
@@ -112,6 +119,7 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
       tooltip: dotted(
         workflow.file && vscode.workspace.asRelativePath(workflow.file),
         run && `run ${run.runNumber}, ${dateText(run.startedAt)}`,
+        run?.integration.published && publishedText(run.integration.published),
       ),
       iconPath: run ? stateIcon(run.state) : iconWithoutRun,
       collapsibleState: Expanded,
