@@ -8,6 +8,7 @@ import { distFolder, projectRoot } from './paths';
 /** Each becomes `dist/<name>.js`. */
 const nodePrograms: Record<string, string> = {
   'agent-hook': 'src/agents/session/agent-hook.js',
+  'fork-server': 'src/git/fork-server-main.ts',
   'language-worker': 'src/extension/language/worker.ts',
   cli: 'src/cli/main.ts',
   mcp: 'src/mcp/server.ts',

@@ -1,10 +1,10 @@
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { currentEnvironment, type Environment } from '../common/environment';
-import { Problem } from '../common/problem';
+import { errorCode, explain, Problem } from '../common/problem';
 import { cancellably, type GitCall } from './cancel';
+import { launchChild, type Launcher } from './launch';
 
 /** What a hook, an alias or `rebase --exec` exports to tie git to one repository and one command. */
 const INHERITED = new RegExp(
@@ -81,6 +81,12 @@ const GIT =
     .map((folder) => join(folder, 'git.exe'))
     .find((file) => isAbsolute(file) && existsSync(file)) ?? 'git';
 
+let launcher = launchChild;
+
+export function launchGitWith(another: Launcher): void {
+  launcher = another;
+}
+
 /** Runs git without hooks or prompts. An unexpected exit code is a `Problem` in git's own words. */
 export function runGit(
   place: GitDirectory,
@@ -95,35 +101,20 @@ export function runGit(
   );
 }
 
-function spawnGit(
-  folder: string,
+async function spawnGit(
+  cwd: string,
   args: readonly string[],
-  options: GitOptions,
+  { input, answers }: GitOptions,
   call: GitCall,
 ): Promise<GitOutput> {
-  return new Promise((resolve, reject) => {
-    const child = spawn(GIT, [...CONFIG_ARGUMENTS, ...args], {
-      cwd: folder,
-      env: call.env,
-      windowsHide: true,
-    });
-    if (child.pid !== undefined) call.started(child.pid);
-    const stdout: Buffer[] = [];
-    const stderr: Buffer[] = [];
-    child.on('error', (error) => reject(cannotStart(folder, error)));
-    child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
-    // Git may exit before it has read its input; the exit code tells why.
-    child.stdin.on('error', () => undefined).end(options.input);
-    child.on('close', (code, signal) => {
-      const words = Buffer.concat(stderr).toString().trim();
-      if (code === 0 || (code !== null && options.answers?.includes(code))) {
-        resolve({ code, stdout: Buffer.concat(stdout), stderr: words });
-      } else {
-        reject(gitFailed(args, words || `it ended with ${code ?? String(signal)}.`));
-      }
-    });
+  const { code, signal, stdout, stderr } = await launcher(
+    { file: GIT, args: [...CONFIG_ARGUMENTS, ...args], cwd, env: call.env, input },
+    (pid) => call.started(pid),
+  ).catch((error: unknown) => {
+    throw cannotStart(cwd, args, error);
   });
+  if (code === 0 || (code !== null && answers?.includes(code))) return { code, stdout, stderr };
+  throw gitFailed(args, stderr || `it ended with ${code ?? String(signal)}.`);
 }
 
 /** Git's output without its last line break. */
@@ -176,8 +167,8 @@ function gitMissing(): Problem {
   );
 }
 
-function cannotStart(folder: string, error: NodeJS.ErrnoException): Problem {
-  if (error.code !== 'ENOENT') return gitFailed([], error.message);
+function cannotStart(folder: string, args: readonly string[], error: unknown): Problem {
+  if (errorCode(error) !== 'ENOENT') return gitFailed(args, explain(error));
   if (existsSync(folder)) return gitMissing();
   return new Problem(
     'folder-missing',

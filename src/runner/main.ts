@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import envPaths from 'env-paths';
 import { explain, Problem } from '../common/problem';
+import { startForkServer } from '../git/fork-server';
+import { launchGitWith } from '../git/run-git';
 import { problemData, type StartReport } from '../protocol/wire';
-import { logError } from './log';
+import { log, logError } from './log';
 import { startRunner } from './server/runner';
 
 const IDLE_SECONDS = 60;
@@ -24,6 +27,8 @@ async function main(): Promise<number> {
   process.stderr.on('error', () => undefined);
   // Under a limit on file size a write then fails, as on a full disk, instead of ending the runner.
   if (process.platform !== 'win32') process.on('SIGXFSZ', () => undefined);
+  if (process.platform === 'linux')
+    launchGitWith(startForkServer(join(__dirname, 'fork-server.js'), log));
   const [checkout = '.', dataFolder = envPaths('plait', { suffix: '' }).data] =
     process.argv.slice(2);
   try {
