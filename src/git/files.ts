@@ -1,28 +1,32 @@
-import type { Stats } from 'node:fs';
-import { lstat, readdir, readFile, rm } from 'node:fs/promises';
+// Git keeps its state in small files, of which Plait reads a hundred between two tasks. Each read is
+// synchronous, since a trip through Node's thread pool costs several times as much as the call.
+import { lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { errorCode } from '../common/problem';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'EISDIR']);
 
-function orIfAbsent<T, U>(reading: Promise<T>, fallback: U): Promise<T | U> {
-  return reading.catch((error: unknown) => {
+async function orIfAbsent<T, U>(read: () => T, fallback: U): Promise<T | U> {
+  try {
+    return read();
+  } catch (error) {
     if (ABSENT.has(errorCode(error))) return fallback;
     throw error;
-  });
+  }
 }
 
 /** The text of a file without its last line break, or null if there is no such file. */
-export async function textOf(file: string): Promise<string | null> {
-  return (await orIfAbsent(readFile(file, 'utf8'), null))?.replace(/\r?\n$/, '') ?? null;
+export function textOf(file: string): Promise<string | null> {
+  return orIfAbsent(() => readFileSync(file, 'utf8').replace(/\r?\n$/, ''), null);
 }
 
 /** Describes a link itself, not what it points to. */
 export function statOf(path: string | Buffer): Promise<Stats | null> {
-  return orIfAbsent(lstat(path), null);
+  return orIfAbsent(() => lstatSync(path, { throwIfNoEntry: false }) ?? null, null);
 }
 
 export function namesIn(folder: string): Promise<string[]> {
-  return orIfAbsent(readdir(folder), []);
+  return orIfAbsent(() => readdirSync(folder), []);
 }
 
 /** Removes a file or folder if it is there. Links are removed, never followed. */

@@ -49,7 +49,8 @@ export function startForkServer(program: string, onEnd: (why: string) => void): 
     // In a worktree, it would count as a process that uses it.
     cwd: tmpdir(),
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: '' },
-    execArgv: [],
+    // These keep its memory at about half.
+    execArgv: ['--max-semi-space-size=1', '--no-opt'],
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
   })
