@@ -57,6 +57,10 @@ export default defineConfig(({ mode }) => {
     globalSetup: ['test/support/build-once.ts'],
     sequence: { groupOrder: 1 },
   });
+  const install = layer('install', {
+    globalSetup: ['test/support/build-once.ts'],
+    sequence: { groupOrder: 1 },
+  });
   const editor = layer('editor', {
     globalSetup: ['test/support/prepare-editor.ts'],
     sequence: { groupOrder: 2 },
@@ -65,14 +69,14 @@ export default defineConfig(({ mode }) => {
   const byMode: Record<string, TestProjectInlineConfiguration[]> = {
     quick: [unit, mocking, integration],
     slow: [unit, integration],
-    system: [agents, editor],
+    system: [agents, install, editor],
   };
   return {
     test: {
       // Set here, because a project's own number would win over `--maxWorkers`.
       // The quick tests keep a core busy; the others mostly wait.
       maxWorkers: mode === 'quick' ? 3 : 5,
-      projects: byMode[mode] ?? [unit, mocking, integration, agents, editor],
+      projects: byMode[mode] ?? [unit, mocking, integration, agents, install, editor],
     },
   };
 });

@@ -1,6 +1,7 @@
 import { join, posix } from 'node:path';
 import { Problem } from '../common/problem';
 import type { Rev } from '../common/revisions';
+import { nullUnlessCancelled } from './cancel';
 import { statOf } from './files';
 import type { Repository } from './repository';
 import { git, gitAgrees, gitList, type GitDirectory } from './run-git';
@@ -75,16 +76,18 @@ export async function compareWithTips(
   commits: string[],
   tips: string[],
 ): Promise<{ missing: string[]; notContained: Map<string, Rev> }> {
+  const range = [...commits, ...tips.map((tip) => `^${tip}`)];
+  // One call does, unless a commit is missing.
+  const whole = await listRevs(repository, [], range).catch(nullUnlessCancelled);
+  if (whole) return { missing: [], notContained: byCommit(whole) };
   const [present, beyond] = await Promise.all([
-    listRevs(repository, ['--ignore-missing', '--no-walk'], commits),
-    listRevs(repository, ['--ignore-missing'], [...commits, ...tips.map((tip) => `^${tip}`)]),
+    listRevs(repository, ['--ignore-missing', '--no-walk'], commits).then(byCommit),
+    listRevs(repository, ['--ignore-missing'], range).then(byCommit),
   ]);
-  const known = new Set(present.map(({ commit }) => commit));
-  return {
-    missing: commits.filter((commit) => !known.has(commit)),
-    notContained: new Map(beyond.map((rev) => [rev.commit, rev])),
-  };
+  return { missing: commits.filter((commit) => !present.has(commit)), notContained: beyond };
 }
+
+const byCommit = (revs: Rev[]): Map<string, Rev> => new Map(revs.map((rev) => [rev.commit, rev]));
 
 export function isAncestor(
   repository: Repository,

@@ -138,7 +138,7 @@ test(
     const tasks = fc.array(taskArbitrary, { minLength: IDS.length, maxLength: IDS.length });
     const moves = fc.array(moveArbitrary, { minLength: 4, maxLength: 8 });
     const property = fc.asyncProperty(tasks, moves, async (tasks, moves) => {
-      const project = new Project({ 'shared.md': SHARED });
+      const project = new Project({ 'shared.md': SHARED }).inThisProcess();
       try {
         const model = new Model([...tasks]);
         await play(project, model, moves);

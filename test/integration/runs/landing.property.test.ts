@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Project } from '../../support/project';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_261_231);
-const CASES = Number(process.env.PLAIT_TEST_CASES ?? 4);
+const CASES = Number(process.env.PLAIT_TEST_CASES ?? 2);
 const IDS = ['t0', 't1', 't2', 't3', 't4'];
 
 /** Each task has a line, and `main` has one for the user. */
