@@ -34,14 +34,10 @@ export async function joinCommits(
   inputs: string[],
   memory: MergeMemory,
 ): Promise<Joined> {
-  const [first, ...rest] = await withoutAncestors(repository, [...new Set(inputs)]);
-  if (!first) throw new Error('A join needs at least one commit.');
   const merger = new Merger(repository, memory);
-  let joined = unmerged(first);
-  for (const next of rest) {
-    joined = await andThen(joined, (merged) => merger.mergeNarrowing(merged, next));
-  }
-  return joined;
+  return merger.fold(inputs, unmerged, (joined, next) =>
+    andThen(joined, (merged) => merger.mergeNarrowing(merged, next)),
+  );
 }
 
 /** For showing or splitting up a run's work: a conflict that has no resolution gets the tree from `settle`. */
@@ -51,24 +47,16 @@ export async function joinAnyway(
   memory: MergeMemory,
   settle: (trial: MergeTrial) => Promise<string>,
 ): Promise<Rev> {
-  const [first, ...rest] = await withoutAncestors(repository, [...new Set(inputs)]);
-  if (!first) throw new Error('A join needs at least one commit.');
   const merger = new Merger(repository, memory);
-  let all = first;
-  for (const next of rest) {
-    const joined = await merger.mergeNarrowing(all, next);
-    if ('merged' in joined) {
-      all = joined.merged;
-      continue;
-    }
-    const tree = await settle(await tryMerge(repository, all, next, memory));
-    const [parents, message] = [
-      [all.commit, next.commit],
-      await memory.names.ofMerge(all.commit, next.commit),
-    ];
-    all = { tree, commit: await helperCommit(repository, { tree, parents, message }) };
-  }
-  return all;
+  const merge = async (left: Rev, right: Rev): Promise<Rev> => {
+    const joined = await merger.mergeNarrowing(left, right);
+    if ('merged' in joined) return joined.merged;
+    const tree = await settle(await tryMerge(repository, left, right, memory));
+    const message = await memory.names.ofMerge(left.commit, right.commit);
+    const parents = [left.commit, right.commit];
+    return { tree, commit: await helperCommit(repository, { tree, parents, message }) };
+  };
+  return merger.fold(inputs, (first) => first, merge);
 }
 
 /** Goes on from a merge, unless it has met a conflict. */
@@ -181,6 +169,19 @@ class Merger {
   constructor(repository: Repository, memory: MergeMemory) {
     this.#repository = repository;
     this.#memory = memory;
+  }
+
+  /** Adds these commits to the first of them, one by one. */
+  async fold<T>(
+    inputs: string[],
+    start: (first: Rev) => T,
+    add: (soFar: T, next: Rev) => Promise<T>,
+  ): Promise<T> {
+    const [first, ...rest] = await withoutAncestors(this.#repository, [...new Set(inputs)]);
+    if (!first) throw new Error('A join needs at least one commit.');
+    let soFar = start(first);
+    for (const next of rest) soFar = await add(soFar, next);
+    return soFar;
   }
 
   async mergeNarrowing(left: Rev, right: Rev): Promise<Joined> {

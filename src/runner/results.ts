@@ -61,7 +61,7 @@ interface NewResult {
 
 /** In changed lines. */
 const LONGEST_PATCH = 300;
-const TRAILERS = /\n\nPlait-Workflow: .*\nPlait-Task: .*\s*$/;
+const TRAILERS = new RegExp(`\\n\\n${WORKFLOW_TRAILER}: .*\\n${TASK_TRAILER}: .*\\s*$`);
 
 /** Results are commits in the repository. */
 export class GitResults implements ResultStore {
