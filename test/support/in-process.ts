@@ -6,6 +6,8 @@ import { finished } from 'node:stream/promises';
 import { distFolder } from '../../scripts/tools/paths';
 import { runCli } from '../../src/cli/program';
 import { errorCode } from '../../src/common/problem';
+import { startForkServer } from '../../src/git/fork-server';
+import { launchGitWith } from '../../src/git/run-git';
 import { runnerLogFile } from '../../src/protocol/address';
 import type { RunnerClient } from '../../src/protocol/client';
 import { connectToRunner, spawnRunner } from '../../src/protocol/connect';
@@ -20,6 +22,14 @@ export interface CliProcess {
 }
 
 const ownEnvironment = process.env;
+let hasForkServer = false;
+
+/** As a runner has. A test's worker is large, so without it most of its time goes to forking. */
+function useForkServer() {
+  if (hasForkServer) return;
+  hasForkServer = true;
+  launchGitWith(startForkServer(join(distFolder, 'fork-server.js'), console.error));
+}
 
 /** The CLI and its runner inside the test's process. The socket, git and the ptys are real. */
 export class InProcessPlait {
@@ -29,6 +39,7 @@ export class InProcessPlait {
 
   constructor(env: Record<string, string>) {
     this.#env = env;
+    useForkServer();
   }
 
   start(args: string[], cwd: string): CliProcess {
