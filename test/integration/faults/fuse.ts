@@ -10,7 +10,7 @@ export type Fuse =
 
 const fuse = JSON.parse(process.env.FUSE!) as Fuse;
 const { writeSync } = fs;
-const { spawn } = childProcess;
+const { fork, spawn } = childProcess;
 let actions = 0;
 
 function die(withGit = false) {
@@ -45,6 +45,17 @@ Object.assign(childProcess, {
   spawn(...args: Parameters<typeof spawn>) {
     countAction();
     return spawn(...args);
+  },
+  // Each message to the fork server is a git call.
+  fork(...args: Parameters<typeof fork>) {
+    const server = fork(...args);
+    const send = server.send.bind(server);
+    return Object.assign(server, {
+      send(message: object) {
+        countAction();
+        return send(message);
+      },
+    });
   },
 });
 
