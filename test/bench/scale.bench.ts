@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { forkServerOf } from '../support/fork-server';
 import { note, useBuiltProject } from '../support/project';
 import { reportRatio, takeTurns } from './results';
 
@@ -18,9 +19,10 @@ async function cpuPerTask(count: number) {
   const tasks = Array.from({ length: count }, (_, i) => ({ id: `t${i}`, run }));
   const project = useBuiltProject({ tasks });
   const pid = await project.runnerPid();
+  const server = forkServerOf(pid);
   const at = async (task: number) => {
     await expect.poll(() => project.notes().length).toBeGreaterThanOrEqual(task);
-    return { cpuMs: cpuMsOf(pid), started: project.notes().length };
+    return { cpuMs: cpuMsOf(pid) + cpuMsOf(server), started: project.notes().length };
   };
   const { done } = project.start(['run', 'flow']);
   const [from, to] = [await at(FIRST), await at(LAST)];
