@@ -36,13 +36,13 @@ export function withoutPublishedNames(plan: Plan, run: Run | undefined): Plan {
   return { ...plan, tasks };
 }
 
-/** Why the task cannot have the branch. Null if it can. */
+/** Why the task cannot have the branch. Null if it can. `again` is the command that then goes on. */
 export async function obstacleTo(
   repository: Repository,
   named: NamedBranch,
+  again = plaitCommand('run', named.header.workflow, '--task', named.task),
 ): Promise<Problem | null> {
-  const { header, task, branch } = named;
-  const again = plaitCommand('run', header.workflow, '--task', task);
+  const { task, branch } = named;
   if (!(await isValidBranchName(repository, branch))) {
     const cause = `Git does not take ${JSON.stringify(branch)}, the branchName of ${task}, as a branch name.`;
     return new Problem('invalid-branch', cause, `Choose another, and run ${again}.`, 'invalid');

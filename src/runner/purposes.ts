@@ -3,7 +3,7 @@ import { authorsOf } from '../engine/steps';
 import { messageOf } from '../git/commits';
 import type { Repository } from '../git/repository';
 import { commitsTouching } from '../git/revisions';
-import { isOwnMerge } from '../git/trailers';
+import { isOwnMerge, trailerOf, WORKFLOW_TRAILER } from '../git/trailers';
 import type { TaskSpec } from '../plan/spec';
 
 /** What a commit set out to do: the task that made it, or else its message. */
@@ -27,7 +27,7 @@ export async function purposesOf(
     const own = known.authors.get(commit);
     if (own) return [own];
     const message = await messageOf(repository, commit);
-    const workflow = /^Plait-Workflow: (.+)$/m.exec(message)?.[1];
+    const workflow = trailerOf(message, WORKFLOW_TRAILER);
     for (const run of workflow ? known.runsOf(workflow) : []) {
       const authors = authorsOf(run);
       const whole = resultOf(finalTaskOf(run))?.commit;

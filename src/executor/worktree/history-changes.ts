@@ -6,6 +6,7 @@ import type { Warning } from '../../common/warning';
 import { count, listed, shorten } from '../../common/words';
 import { fileAt } from '../../git/diff';
 import { git, gitList } from '../../git/run-git';
+import { TASK_TRAILER, trailerOf } from '../../git/trailers';
 import { treeChanges } from '../../git/trees';
 import { MOST_COMMITS, type Commit, type History } from './history';
 import type { Lease } from './lease';
@@ -94,7 +95,7 @@ async function belowOwnWork(location: WorktreeLocation, lease: Lease): Promise<s
     gitList(location, ['for-each-ref', '--format=%(objectname)', `refs/plait/kept/${run}/`]),
   ]);
   for (const [, commit = '', message = ''] of log.matchAll(/(\w+) ([^\0]*)\0/g)) {
-    const task = /\nPlait-Task: (.+)\s*$/.exec(message)?.[1];
+    const task = trailerOf(message, TASK_TRAILER);
     const isResult =
       task && `${run}/${safeName(task)}` === snapshotPrefix && ofThisRun.includes(commit);
     if (!isResult && message.trim() !== `Snapshot of ${snapshotPrefix}`) return commit;

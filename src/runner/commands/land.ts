@@ -20,6 +20,7 @@ import {
 import { requireCommit } from './decide';
 import { editEvents, integrateAgain, integrationEdit, requireBranches } from './integration';
 import { landTasks } from './land-tasks';
+import { notDone } from './landing-choice';
 import { checkAndLand, movedDuringCheck, type Landable, type LandRequest } from './landing-merge';
 import { unnamedLandingAt } from './landing-message';
 
@@ -164,9 +165,8 @@ function requireDone({ status }: RunController): string {
   if (state === 'done' && integration.commit !== null) return integration.commit;
   const isSomeReady = tasks.some((task) => task.state === 'accepted' && !task.landed);
   const inParts = ` ${plaitCommand('land', workflow, '--accepted')} lands what is accepted so far.`;
-  throw new Problem(
-    'not-done',
-    `Only a run that is done can land, and the state of ${workflow} is ${state}.`,
+  throw notDone(
+    status,
     `${plaitCommand('status', workflow)} shows what it waits for.${isSomeReady ? inParts : ''}`,
   );
 }

@@ -38,7 +38,8 @@ export async function chooseTasks(
 }
 
 /** A run that joins nothing lands whole as each of its tasks in turn. */
-function requireAllDone({ workflow, state }: RunStatus, { commit }: LandRequest): void {
+function requireAllDone(status: RunStatus, { commit }: LandRequest): void {
+  const { workflow, state } = status;
   if (commit !== undefined) {
     const cause = `${workflow} has no integration, so \`--commit\` needs one \`--task\`.`;
     throw new Problem(
@@ -49,11 +50,13 @@ function requireAllDone({ workflow, state }: RunStatus, { commit }: LandRequest)
     );
   }
   if (state === 'done' || state === 'landed') return;
-  throw new Problem(
-    'not-done',
-    `Only a run that is done can land, and the state of ${workflow} is ${state}.`,
-    `${plaitCommand('land', workflow, '--accepted')} lands each task that is accepted so far.`,
-  );
+  const remedy = `${plaitCommand('land', workflow, '--accepted')} lands each task that is accepted so far.`;
+  throw notDone(status, remedy);
+}
+
+export function notDone({ workflow, state }: RunStatus, remedy: string): Problem {
+  const cause = `Only a run that is done can land, and the state of ${workflow} is ${state}.`;
+  return new Problem('not-done', cause, remedy);
 }
 
 export function requireAccepted(

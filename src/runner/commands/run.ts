@@ -37,7 +37,7 @@ export async function startRun(
   // A run that was merged by hand has no claim on its branch names.
   if (requiredBranchNames(prepared).length > 0) await runs.statusesOf(runs.all());
   refuseWhatOthersHold(runs, prepared);
-  await requireFreeBranches(runs.services.repository, prepared);
+  await requireFreeBranches(runs.services.repository, prepared, request);
 
   refuseIfCancelled(signal, 'run');
   if (!current) await runs.findReadable(header.workflow)?.retire();
@@ -120,19 +120,25 @@ function refuseWhatOthersHold(runs: Runs, prepared: PreparedRun): void {
   }
 }
 
-async function requireFreeBranches(repository: Repository, prepared: PreparedRun): Promise<void> {
+async function requireFreeBranches(
+  repository: Repository,
+  prepared: PreparedRun,
+  { tasks, fresh }: Params<'run'>,
+): Promise<void> {
   const { plan, current, header } = prepared;
+  const flags = [...(fresh ? ['--fresh'] : []), ...tasks.flatMap((id) => ['--task', id])];
+  const again = plaitCommand('run', header.workflow, ...flags);
   const integration = plan.tasks.at(-1)?.branch;
   const other = integration && !current ? await branchInTheWayOf(repository, integration) : null;
   if (other !== null) {
     throw new Problem(
       'branch-taken',
       `Git cannot have a branch ${integration ?? ''} beside your branch ${other}.`,
-      `Rename yours with ${await renameCommand(repository, other)}, then run ${plaitCommand('run', header.workflow)}.`,
+      `Rename yours with ${await renameCommand(repository, other)}, then run ${again}.`,
     );
   }
   for (const named of requiredBranchNames(prepared)) {
-    const obstacle = await obstacleTo(repository, named);
+    const obstacle = await obstacleTo(repository, named, again);
     if (obstacle) throw obstacle;
   }
 }

@@ -249,7 +249,10 @@ test('branchName is used, unless the user or another run has it', async () => {
   await project.run();
   expect(project.filesAt('feature/a')).toHaveProperty(['a.txt']);
   await project.run();
-  expect((await project.refusal(1, 'run', 'flow', '--fresh')).code).toBe('branch-taken');
+  expect(await project.refusal(1, 'run', 'flow', '--fresh')).toMatchObject({
+    code: 'branch-taken',
+    remedy: expect.stringContaining('`plait run flow --fresh`'),
+  });
 });
 
 test('a linked worktree of the user’s is a checkout like any other', async () => {
