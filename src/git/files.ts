@@ -6,13 +6,11 @@ import { errorCode } from '../common/problem';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'EISDIR']);
 
-async function orIfAbsent<T, U>(read: () => T, fallback: U): Promise<T | U> {
-  try {
-    return read();
-  } catch (error) {
+function orIfAbsent<T, U>(read: () => T, fallback: U): Promise<T | U> {
+  return new Promise<T>((resolve) => resolve(read())).catch((error: unknown) => {
     if (ABSENT.has(errorCode(error))) return fallback;
     throw error;
-  }
+  });
 }
 
 /** The text of a file without its last line break, or null if there is no such file. */
