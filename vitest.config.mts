@@ -4,7 +4,7 @@ import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config
 const SLOW = [
   'faults/*',
   'terminal/*',
-  'board/{crowd,mcp}',
+  'board/{crowd,mcp,clones*}',
   'git/*.property',
   'runs/{changed-files,command-line,diff,runner,edits.property,odd-*,submodules}',
   'runs/{conflicts,decisions,changed-workspace,merged-by-hand,final-check,overrides}',

@@ -13,7 +13,7 @@ const MAY_IMPORT = {
   engine: ['workflow', 'plan', 'protocol/status'],
   journal: ['workflow/model', 'plan', 'engine'],
   git: [],
-  project: ['workflow', 'git'],
+  project: ['workflow', 'git', 'board'],
   terminal: [],
   agents: ['terminal', 'workflow'],
   board: ['workflow'],

@@ -1,8 +1,11 @@
 import { Problem } from '../common/problem';
 import { findCycles, type GraphNode } from '../workflow/graph';
+import { quote } from '../workflow/spelling';
 import {
   compareIds,
   idInName,
+  isManual,
+  landedBy,
   listIds,
   numberOf,
   type BoardProblem,
@@ -12,6 +15,7 @@ import {
   type TaskFields,
   type TaskId,
 } from './task';
+import { OWN_FORM, type TaskForm } from './task-text';
 
 export interface BrokenFile {
   file: string;
@@ -22,8 +26,16 @@ export interface BrokenFile {
 export type FileChange =
   | { kind: 'create'; task: StoredTask }
   | { kind: 'edit'; file: string; fields: Partial<TaskFields> }
-  | { kind: 'remove'; file: string };
+  | { kind: 'remove'; task: StoredTask };
 
+/** What only a change needs to know of the board's folder. */
+export interface BoardFolder {
+  /** The highest number that was ever an id. */
+  lastId(): number;
+  form(): TaskForm;
+}
+
+const NEW_FOLDER: BoardFolder = { lastId: () => 0, form: () => OWN_FORM };
 const REPORTED_CYCLES = 10;
 
 /** A board in memory at the time `now`. It answers questions and collects changes; it does no I/O. */
@@ -35,11 +47,14 @@ export class Board {
   readonly #removed: StoredTask[] = [];
   /** For each task, those that name it under `blocks`. */
   #blockedFrom: Map<string, TaskId[]> | undefined;
+  #highestNumber: number | undefined;
+  #takenIds: Set<string> | undefined;
 
   constructor(
     tasks: readonly StoredTask[],
     broken: readonly BrokenFile[],
     readonly now: number,
+    readonly folder = NEW_FOLDER,
   ) {
     this.#broken = [...broken];
     for (const task of tasks) this.#addStored(task);
@@ -88,7 +103,7 @@ export class Board {
   }
 
   isReady(task: StoredTask): boolean {
-    if (task.status === 'completed' || this.isHeld(task)) return false;
+    if (task.status === 'completed' || task.proposed || this.isHeld(task)) return false;
     return this.openBlockersOf(task).length === 0;
   }
 
@@ -108,12 +123,16 @@ export class Board {
 
   /** The highest number in any id, file name or blocker, including those of removed tasks. */
   highestNumber(): number {
-    const tasks = [...this.all(), ...this.#removed];
-    const ids = [
-      ...tasks.flatMap((task) => [task.id, idInName(task.file), task.blockedBy, task.blocks]),
-      ...this.#broken.map(({ file }) => idInName(file)),
-    ].flat();
-    return ids.reduce<number>((highest, id) => Math.max(highest, numberOf(id) ?? 0), 0);
+    return (this.#highestNumber ??= this.#names().reduce<number>(
+      (highest, id) => Math.max(highest, numberOf(id) ?? 0),
+      0,
+    ));
+  }
+
+  /** Whether a new task with this id could be taken for another, also where letter case is ignored. */
+  isTaken(id: TaskId): boolean {
+    this.#takenIds ??= new Set(this.#names().map(lowerCase));
+    return this.#takenIds.has(lowerCase(id));
   }
 
   view(id: TaskId): BoardTask {
@@ -131,6 +150,15 @@ export class Board {
       ready: this.isReady(task),
       leaseExpiresAt: held ? task.leaseExpiresAt : null,
       commit: task.commit,
+      landed: landedBy(task) !== null,
+      landedBy: landedBy(task),
+      runId: expired ? null : task.runId,
+      reopened: task.reopened,
+      manual: isManual(task.plait),
+      proposed: task.proposed,
+      createdBy: task.createdBy,
+      importedFrom: task.importedFrom,
+      plait: task.plait,
       file: task.file,
     };
   }
@@ -147,12 +175,15 @@ export class Board {
       }),
       ...open.flatMap((task) => this.#missingBlockers(task)),
       ...this.#cycles(open),
+      ...open.flatMap(({ id }) => ignoredSettings(this.get(id))),
     ];
     return { tasks, problems };
   }
 
   add(task: StoredTask): void {
     this.#tasks.set(String(task.id), task);
+    this.#highestNumber = Math.max(this.highestNumber(), numberOf(task.id) ?? 0);
+    this.#takenIds?.add(lowerCase(task.id));
     // There is no file to edit yet, so later edits go into its first text.
     const own = { ...task };
     this.#edits.set(task.file, own);
@@ -173,10 +204,18 @@ export class Board {
 
   remove(id: TaskId): void {
     const task = this.get(id);
-    this.changes.push({ kind: 'remove', file: task.file });
+    this.changes.push({ kind: 'remove', task });
     this.#removed.push(task);
     this.#tasks.delete(String(id));
     this.#blockedFrom = undefined;
+  }
+
+  #names(): TaskId[] {
+    const tasks = [...this.all(), ...this.#removed];
+    return [
+      ...tasks.flatMap((task) => [task.id, idInName(task.file), task.blockedBy, task.blocks]),
+      ...this.#broken.map(({ file }) => idInName(file)),
+    ].flat();
   }
 
   /** Of two files with one id, the one that is named after it is the task. */
@@ -218,6 +257,16 @@ export function brokenFile({ file, cause }: BrokenFile): Problem {
     `${file} is not a usable task: ${cause}.`,
     'Correct the file, or remove it.',
   );
+}
+
+const lowerCase = (id: TaskId): string => String(id).toLowerCase();
+
+function ignoredSettings({ file, misplaced }: StoredTask): BoardProblem[] {
+  if (misplaced.length === 0) return [];
+  const message =
+    `${file} has settings that Plait ignores at the top of a file: ${misplaced.map(quote).join(', ')}. ` +
+    'Move them under "plait".';
+  return [{ code: 'ignored-setting', file, message }];
 }
 
 function reverseBlocks(tasks: readonly StoredTask[]): Map<string, TaskId[]> {

@@ -1,14 +1,18 @@
 import { Problem } from '../common/problem';
 import { downstreamOf, findCycle } from '../workflow/graph';
+import { fold } from '../workflow/spelling';
 import type { Board } from './board';
+import { newId, type IdRequest } from './ids';
 import {
   listIds,
   MAX_TASKS,
+  recordedResultOf,
   tooManyTasks,
+  UNSET,
   type BoardTask,
-  type StoredTask,
   type TaskFields,
   type TaskId,
+  type TaskSettings,
 } from './task';
 
 // The rules for what a board holds. Those for who works on it are in claims.ts.
@@ -18,29 +22,45 @@ export interface TaskEdit {
   description?: string;
   /** The whole list, in place of the present one. */
   blockedBy?: readonly TaskId[];
+  /** Only these change. Null removes one. */
+  settings?: TaskSettings;
 }
 
-export interface NewTask extends TaskEdit {
+export interface NewTask
+  extends TaskEdit, IdRequest, Partial<Pick<TaskFields, 'createdBy' | 'proposed'>> {
   subject: string;
+  /** The tasks that are to wait for it. */
+  blocks?: readonly TaskId[];
 }
 
-/** `lastId` is the highest id that the board has ever given out. */
-export function createTask(board: Board, input: NewTask, lastId: number): BoardTask {
+export function createTask(board: Board, input: NewTask): BoardTask {
   if (board.fileCount >= MAX_TASKS) throw tooManyTasks();
-  // Nothing points at this id yet, so the task cannot close a cycle.
-  const id = Math.max(lastId, board.highestNumber()) + 1;
+  const { createdBy = null, proposed = false, importedFrom = null } = input;
+  // Nothing points at this id yet, so its blockers cannot close a cycle.
+  const id = newId(board, input);
+  const blockedBy = knownBlockers(board, input.blockedBy ?? [], []);
+  const { prefix, keys } = board.folder.form();
   board.add({
+    ...UNSET,
     id,
     subject: checkedSubject(input.subject),
     description: input.description ?? '',
     status: 'pending',
     owner: null,
-    blockedBy: knownBlockers(board, input.blockedBy ?? [], []),
+    blockedBy,
     blocks: [],
     leaseExpiresAt: null,
     commit: null,
-    file: `task_${id}.json`,
+    createdBy,
+    proposed,
+    importedFrom,
+    plait: withSettings({}, input.settings ?? {}),
+    file: `${prefix}${id}.json`,
+    listsBlocked: keys.blocks !== undefined,
+    misplaced: [],
   });
+  for (const blocker of blockedBy) listAsBlocked(board, blocker, id);
+  for (const blocked of input.blocks ?? []) addBlocker(board, blocked, id);
   return board.view(id);
 }
 
@@ -49,23 +69,61 @@ export function updateTask(board: Board, id: TaskId, edit: TaskEdit): BoardTask 
   const fields: Partial<TaskFields> = {};
   if (edit.subject !== undefined) fields.subject = checkedSubject(edit.subject);
   if (edit.description !== undefined) fields.description = edit.description;
-  if (edit.blockedBy) fields.blockedBy = replaceBlockers(board, task, edit.blockedBy);
+  if (edit.settings) fields.plait = withSettings(task.plait, edit.settings);
+  if (edit.blockedBy) setBlockers(board, new Map([[task.id, edit.blockedBy]]));
   if (Object.keys(fields).length > 0) board.edit(id, fields);
   return board.view(id);
 }
 
+/** A change replaces its key in any spelling. */
+export function withSettings(settings: TaskSettings, changes: TaskSettings): TaskSettings {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  const changed = new Set(given.map(([key]) => fold(key)));
+  return Object.fromEntries([
+    ...Object.entries(settings).filter(([key]) => !changed.has(fold(key))),
+    ...given.filter(([, value]) => value !== null),
+  ]);
+}
+
+export function addBlocker(board: Board, id: TaskId, blocker: TaskId): void {
+  updateTask(board, id, { blockedBy: [...board.blockersOf(board.get(id)), blocker] });
+}
+
+export function removeBlocker(board: Board, id: TaskId, blocker: TaskId): void {
+  const blockedBy = board.blockersOf(board.get(id)).filter((it) => String(it) !== String(blocker));
+  updateTask(board, id, { blockedBy });
+}
+
+export function approveTask(board: Board, id: TaskId): BoardTask {
+  if (board.get(id).proposed) board.edit(id, { proposed: false });
+  return board.view(id);
+}
+
+/** A person's word that the task's result is in the base branch. */
+export function markLanded(board: Board, id: TaskId): BoardTask {
+  if (recordedResultOf(board.get(id)) === null) {
+    const cause = `Task ${id} has no result from a board run, so there is nothing that could land.`;
+    throw new Problem('no-result', cause, 'Leave out --landed.');
+  }
+  if (board.view(id).landedBy !== 'mark') board.edit(id, { landed: true });
+  return board.view(id);
+}
+
+/** Deleting a proposal turns it down, and so frees what it was to block. */
 export function deleteTask(board: Board, id: TaskId): BoardTask {
   const task = board.view(id);
   const waiting = board
     .dependentsOf(id)
     .filter((other) => other.status !== 'completed' && other.file !== task.file);
-  if (waiting.length > 0) {
+  if (waiting.length > 0 && !task.proposed) {
     throw new Problem(
       'has-dependents',
       `Task ${task.id} is a blocker of ${listIds(waiting.map(({ id }) => id))}.`,
       'First remove it from their blockers, or delete those tasks.',
     );
   }
+  for (const other of waiting) removeBlocker(board, other.id, id);
+  for (const blocker of task.blockedBy) unlistAsBlocked(board, blocker, id);
   board.remove(id);
   return task;
 }
@@ -89,31 +147,59 @@ function knownBlockers(board: Board, ids: readonly TaskId[], present: readonly T
   });
 }
 
-function replaceBlockers(board: Board, task: StoredTask, ids: readonly TaskId[]): TaskId[] {
-  const key = String(task.id);
-  const present = board.blockersOf(task);
-  const blockers = knownBlockers(board, ids, present);
-  const [before, after] = [new Set(present.map(String)), new Set(blockers.map(String))];
-  const added = [...after].filter((id) => !before.has(id));
-  refuseCycle(board, key, added);
-
-  for (const id of before) {
-    const blocks = board.find(id)?.blocks ?? [];
-    const rest = blocks.filter((blocked) => String(blocked) !== key);
-    if (!after.has(id) && rest.length < blocks.length) board.edit(id, { blocks: rest });
+/** Gives each task its whole list of blockers. */
+export function setBlockers(board: Board, lists: ReadonlyMap<TaskId, readonly TaskId[]>): void {
+  const changes = [...lists].map(([id, ids]) => {
+    const task = board.get(id);
+    const present = board.blockersOf(task);
+    const blockedBy = knownBlockers(board, ids, present);
+    const [before, after] = [new Set(present.map(String)), new Set(blockedBy.map(String))];
+    const added = [...after].filter((it) => !before.has(it));
+    return { id: task.id, blockedBy, added, removed: [...before].filter((it) => !after.has(it)) };
+  });
+  refuseCycle(board, changes);
+  for (const { id, blockedBy, added, removed } of changes) {
+    for (const blocker of added) listAsBlocked(board, blocker, id);
+    for (const blocker of removed) unlistAsBlocked(board, blocker, id);
+    board.edit(id, { blockedBy });
   }
-  return blockers;
+}
+
+function listAsBlocked(board: Board, blocker: TaskId, id: TaskId): void {
+  const task = board.find(blocker);
+  if (task?.listsBlocked) board.edit(blocker, { blocks: [...task.blocks, id] });
+}
+
+function unlistAsBlocked(board: Board, blocker: TaskId, id: TaskId): void {
+  const blocks = board.find(blocker)?.blocks ?? [];
+  const rest = blocks.filter((blocked) => String(blocked) !== String(id));
+  if (rest.length < blocks.length) board.edit(blocker, { blocks: rest });
 }
 
 /** Only new edges count, so that a cycle made by hand can be fixed one edit at a time. */
-function refuseCycle(board: Board, id: string, added: string[]): void {
-  const graph = board.graph();
-  const downstream = downstreamOf(graph, [id]).add(id);
-  const closing = added.find((blocker) => downstream.has(blocker));
-  if (closing === undefined) return;
-  const others = graph.filter((node) => node.id !== id && downstream.has(node.id));
-  const path = findCycle([{ id, dependencies: [closing] }, ...others]) ?? [];
-  throw new Problem(
+function refuseCycle(
+  board: Board,
+  changes: { id: TaskId; blockedBy: TaskId[]; added: string[] }[],
+): void {
+  const growing = changes.filter(({ added }) => added.length > 0);
+  if (growing.length === 0) return;
+  const lists = new Map(changes.map(({ id, blockedBy }) => [String(id), blockedBy.map(String)]));
+  const graph = board
+    .graph()
+    .map((node) => ({ ...node, dependencies: lists.get(node.id) ?? node.dependencies }));
+  if (!findCycle(graph)) return;
+  for (const { id: changed, added } of growing) {
+    const id = String(changed);
+    const downstream = downstreamOf(graph, [id]).add(id);
+    const closing = added.find((blocker) => downstream.has(blocker));
+    if (closing === undefined) continue;
+    const others = graph.filter((node) => node.id !== id && downstream.has(node.id));
+    throw cycle(findCycle([{ id, dependencies: [closing] }, ...others]) ?? []);
+  }
+}
+
+function cycle(path: string[]): Problem {
+  return new Problem(
     'cycle',
     `That would make a cycle, in which each task waits for the next: ${listIds(path, ' → ')}.`,
     'Leave out that blocker, or first remove another blocker in the cycle.',

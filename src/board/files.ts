@@ -4,6 +4,8 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { errorCode, explain, Problem } from '../common/problem';
 import { Board, brokenFile, type BrokenFile, type FileChange } from './board';
 import {
+  compareIds,
+  idInName,
   RESERVED_BYTES,
   MAX_TASK_BYTES,
   MAX_TASKS,
@@ -13,9 +15,9 @@ import {
   type StoredTask,
   type TaskFields,
 } from './task';
-import { editTaskText, newTaskText, parseTask } from './task-text';
+import { editTaskText, formOf, newTaskText, OWN_FORM, parseTask, type TaskForm } from './task-text';
 
-// Every path here is the folder plus a name that was listed in it or made from a number: never an id.
+// Every path here is the folder plus a name that was listed in it, or made from a checked id.
 
 /** Holds the highest id ever given out. */
 const LAST_ID_FILE = '.highwatermark';
@@ -47,22 +49,50 @@ export async function readBoard(folder: string): Promise<Board> {
       if (!deletedMeanwhile) broken.push({ file: entry.name, cause: explain(error) });
     }
   }
-  return new Board(tasks, broken, Date.now());
+  let form: TaskForm | undefined;
+  let lastId: number | undefined;
+  return new Board(tasks, broken, Date.now(), {
+    lastId: () => (lastId ??= readLastId(folder)),
+    form: () => (form ??= usualForm(folder, tasks)),
+  });
+}
+
+/** That of the first file with the usual kind of name; if possible, of one that shows how "no owner" is written. */
+function usualForm(folder: string, tasks: StoredTask[]): TaskForm {
+  const prefixed = tasks.filter(({ file }) => file.startsWith(OWN_FORM.prefix));
+  const others = tasks.filter(({ file }) => !file.startsWith(OWN_FORM.prefix));
+  const usual = prefixed.length > others.length ? prefixed : others;
+  const unowned = usual.filter(({ owner }) => owner === null);
+  const [first, ...rest] = unowned.length > 0 ? unowned : usual;
+  if (!first) return OWN_FORM;
+  const { file } = rest.reduce((a, b) => (compareIds(a.id, b.id) < 0 ? a : b), first);
+  return inFile(folder, file, (text) => formOf(file, text));
 }
 
 /** Each file is replaced whole or not at all. `staging` is the lock holder's folder. */
-export function writeChanges(folder: string, staging: string, changes: FileChange[]): void {
+export function writeChanges(folder: string, staging: string, board: Board): void {
+  const { changes } = board;
   // A refusal comes before the first write.
-  const texts = changes.map((change) => textAfter(folder, change));
+  const texts = changes.map((change) => textAfter(folder, change, board.folder.form()));
+  // Before the tasks, so that a crash can waste an id but never repeat one.
+  if (changes.some(concernsNumber) && board.highestNumber() > board.folder.lastId()) {
+    replace(join(folder, LAST_ID_FILE), staging, `${board.highestNumber()}\n`);
+  }
   changes.forEach((change, index) => {
-    const path = join(folder, change.kind === 'create' ? change.task.file : change.file);
+    const path = join(folder, change.kind === 'edit' ? change.file : change.task.file);
     const text = texts[index];
     if (text === undefined) fs.renameSync(path, join(staging, 'removed'));
     else replace(path, staging, text);
   });
 }
 
-export function readLastId(folder: string): number {
+/** Other ids leave the file with the highest number alone, so that clones do not conflict over it. */
+function concernsNumber(change: FileChange): boolean {
+  if (change.kind === 'edit') return false;
+  return [change.task.id, idInName(change.task.file)].some((id) => numberOf(id) !== null);
+}
+
+function readLastId(folder: string): number {
   const path = join(folder, LAST_ID_FILE);
   const lastId = fs.existsSync(path) ? numberOf(readText(path).trim()) : 0;
   if (lastId !== null) return lastId;
@@ -73,24 +103,22 @@ export function readLastId(folder: string): number {
   );
 }
 
-export function writeLastId(folder: string, staging: string, lastId: number): void {
-  replace(join(folder, LAST_ID_FILE), staging, `${lastId}\n`);
-}
-
-function textAfter(folder: string, change: FileChange): string | undefined {
+function textAfter(folder: string, change: FileChange, form: TaskForm): string | undefined {
   if (change.kind === 'remove') return undefined;
-  const fields = change.kind === 'create' ? change.task : change.fields;
+  const fields: Partial<TaskFields> = change.kind === 'create' ? change.task : change.fields;
   const text =
-    change.kind === 'create' ? newTaskText(change.task) : edited(folder, change.file, fields);
-  const isContent = 'subject' in fields || 'description' in fields || 'blockedBy' in fields;
+    change.kind === 'create'
+      ? newTaskText(change.task, form)
+      : inFile(folder, change.file, (text) => editTaskText(text, fields, form));
+  const isContent = ['subject', 'description', 'blockedBy', 'plait'].some((it) => it in fields);
   const room = MAX_TASK_BYTES - (isContent ? RESERVED_BYTES : 0);
   if (Buffer.byteLength(text) > room) throw taskTooLarge();
   return text;
 }
 
-function edited(folder: string, file: string, fields: Partial<TaskFields>): string {
+function inFile<T>(folder: string, file: string, use: (text: string) => T): T {
   try {
-    return editTaskText(readText(join(folder, file)), fields);
+    return use(readText(join(folder, file)));
   } catch (error) {
     throw brokenFile({ file, cause: explain(error) });
   }

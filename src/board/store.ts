@@ -11,7 +11,7 @@ import {
   type CompleteOptions,
 } from './claims';
 import { createTask, deleteTask, updateTask, type NewTask, type TaskEdit } from './edits';
-import { readBoard, readLastId, writeChanges, writeLastId } from './files';
+import { readBoard, writeChanges } from './files';
 import { withLock } from './lock';
 import type { BoardSnapshot, BoardTask, TaskId } from './task';
 import { watchFolder, type Watch } from './watch';
@@ -32,15 +32,15 @@ export class BoardStore {
 
   /** A folder that does not exist is an empty board. */
   read(): Promise<BoardSnapshot> {
-    return this.#withProblems(async () => (await readBoard(this.folder)).snapshot());
+    return this.simulate((board) => board.snapshot());
   }
 
   get(id: TaskId): Promise<BoardTask> {
-    return this.#withProblems(async () => (await readBoard(this.folder)).view(id));
+    return this.simulate((board) => board.view(id));
   }
 
   create(input: NewTask): Promise<BoardTask> {
-    return this.change((board) => createTask(board, input, readLastId(this.folder)));
+    return this.change((board) => createTask(board, input));
   }
 
   update(id: TaskId, edit: TaskEdit): Promise<BoardTask> {
@@ -63,6 +63,11 @@ export class BoardStore {
     return this.change((board) => deleteTask(board, id));
   }
 
+  /** What `rule` would give. Nothing is written. */
+  simulate<T>(rule: (board: Board) => T): Promise<T> {
+    return this.#withProblems(async () => rule(await readBoard(this.folder)));
+  }
+
   /**
    * Applies rules from edits.ts and claims.ts with no other writer in between. If `rule` throws,
    * nothing is written. It may be called twice, so it must act on nothing but its board.
@@ -78,27 +83,22 @@ export class BoardStore {
       return withLock(this.folder, async (staging) => {
         const board = await readBoard(this.folder);
         const result = rule(board);
-        if (board.changes.some(({ kind }) => kind !== 'edit')) {
-          // First, so that a crash can waste an id but never repeat one.
-          const lastId = Math.max(readLastId(this.folder), board.highestNumber());
-          writeLastId(this.folder, staging, lastId);
-        }
-        writeChanges(this.folder, staging, board.changes);
+        writeChanges(this.folder, staging, board);
         return result;
       });
     });
   }
 
   /** Reports the board soon, then whenever any process has changed it or a lease has ended. */
-  watch(listener: (board: BoardSnapshot) => void, onError: (error: unknown) => void): Watch {
+  watch(listener: (board: BoardSnapshot) => unknown, onError: (error: unknown) => void): Watch {
     let state: 'idle' | 'reading' | 'outdated' | 'disposed' = 'idle';
     let leaseTimer: NodeJS.Timeout | undefined;
 
-    const report = (snapshot: BoardSnapshot): void => {
+    const report = async (snapshot: BoardSnapshot): Promise<void> => {
       if (state === 'disposed') return;
       clearTimeout(leaseTimer);
       leaseTimer = setTimeout(refresh, msUntilNextExpiry(snapshot)).unref();
-      listener(snapshot);
+      await listener(snapshot);
     };
     const finish = (): void => {
       if (state === 'disposed') return;

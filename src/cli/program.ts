@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { STATUSES } from '../board/task';
 import { asExpected, EXIT, exitCodeOfError, explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
 import { printable } from '../common/words';
 import { UPSTREAM_POLICIES } from '../workflow/model';
+import { addBoardCommands } from './board-program';
 import { answer, writeLines, type Invocation } from './invocation';
 
 /** Each command's code is loaded only when it runs, which keeps every one of them quick to start. */
@@ -14,7 +14,6 @@ const load = {
   run: () => import('./commands/run'),
   status: () => import('./commands/status'),
   inspect: () => import('./commands/inspect'),
-  board: () => import('./commands/board'),
   steer: () => import('./commands/steer'),
   land: () => import('./commands/land'),
   publish: () => import('./commands/publish'),
@@ -140,7 +139,7 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   command('skip <workflow> <task>', 'go on without a task', async () => (await load.steer()).skip);
   command(
     'restore <workflow> <task> [snapshot]',
-    "make a snapshot (the latest by default) the task's result, for review",
+    "make a snapshot (the latest by default) or any commit the task's result, for review",
     async () => (await load.steer()).restore,
   );
   command(
@@ -230,54 +229,6 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   command('doctor', 'show tools and versions', async () => (await load.upkeep()).doctor);
   command('shutdown', 'stop the runner and its tasks', async () => (await load.upkeep()).shutdown);
   return program;
-}
-
-/** `plait board …`, except `run`, which takes the flags of `plait run`. */
-function addBoardCommands(cli: Invocation, board: Command): void {
-  const command = (
-    usage: string,
-    description: string,
-    name: keyof typeof import('./commands/board'),
-  ): Command =>
-    board
-      .command(usage)
-      .description(description)
-      .option('--json', 'print one JSON document')
-      .action(async (...args: unknown[]) => {
-        const action: (cli: Invocation, ...args: never[]) => Promise<void> = (await load.board())[
-          name
-        ];
-        const self = args.at(-1) as Command;
-        await action(
-          cli,
-          ...([...(self.processedArgs as unknown[]), self.optsWithGlobals()] as never[]),
-        );
-      });
-
-  board.option('--dir <folder>', 'the board, if not .tasks/ in the main checkout');
-  board.configureHelp({ showGlobalOptions: true });
-
-  command('create <subject>', 'add a task', 'create')
-    .option('--description <text>', 'all that someone new to it needs to know')
-    .option('--blocked-by <id...>', 'tasks that have to be completed first');
-  command('list', 'list the tasks', 'list')
-    .addOption(new Option('--status <status>').choices(STATUSES))
-    .option('--ready', 'only those that can be claimed now');
-  command('get <id>', 'show a task', 'get');
-  command('update <id>', 'change a task', 'update')
-    .option('--subject <text>')
-    .option('--description <text>')
-    .option('--blocked-by [id...]', 'the whole list of blockers; no id clears it');
-  command('claim [id]', 'take a task, by default the next ready one', 'claim')
-    .requiredOption('--owner <name>', 'who takes it')
-    .option('--lease <duration>', 'how long the claim lasts (default: 30m)');
-  command('complete <id>', 'mark a task as completed', 'complete').option(
-    '--owner <name>',
-    'refuse if someone else holds it',
-  );
-  command('release <id>', 'give up a claim', 'release');
-  command('delete <id>', 'remove a task', 'remove');
-  command('render', 'draw the board as text', 'render');
 }
 
 function withRunFlags(command: Command): Command {

@@ -44,6 +44,8 @@ export type RunEvent =
   | { type: 'tasks-landed'; landed: LandedTasks }
   /** `index` is its place among the run's `taskLandings`. */
   | { type: 'task-landing-undone'; index: number }
+  /** What the task makes next is no new version of what has landed. */
+  | { type: 'landings-forgotten'; of: string }
   | { type: 'discarded' }
   | ({ task: string } & TaskChange)
   | ({ task: string; attempt: null } & OwnerChange)

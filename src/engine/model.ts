@@ -85,7 +85,7 @@ export type Task = Readonly<{
   snapshots: readonly Snapshot[];
   /** Oldest first. */
   publications: readonly Publication[];
-  /** The snapshot that takes the place of its work, until that has had its verdicts. */
+  /** The snapshot or commit that takes the place of its work, until that has had its verdicts. */
   restoring: string | null;
   timeline: { spans: readonly Span[]; workedMs: number };
 }>;

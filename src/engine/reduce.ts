@@ -92,6 +92,12 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
     case 'task-landing-undone':
       run.taskLandings = run.taskLandings.toSpliced(event.index, 1);
       break;
+    case 'landings-forgotten':
+      run.taskLandings = run.taskLandings.map((it) => ({
+        ...it,
+        results: it.results.filter(({ task }) => task !== event.of),
+      }));
+      break;
     case 'landing-undone':
       run.closed = null;
       run.landing = null;

@@ -25,6 +25,7 @@ import {
   type Run,
   type Task,
 } from './model';
+import { runIdOf } from '../plan/names';
 import { blockerOf, nextStep, type SchedulerInput } from './schedule';
 import { concernWith, overrideOf } from './verdicts';
 
@@ -39,6 +40,7 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
     workflow,
     file: run.settings.file,
     runNumber,
+    runId: runIdOf(run.header),
     state,
     ...(run.hold && !run.closed && !isFinished({ state }) && { hold: run.hold }),
     executionMode,

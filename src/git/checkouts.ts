@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Problem } from '../common/problem';
@@ -87,4 +88,15 @@ export async function refuseIfUserIsOn(repository: Repository, branch: string): 
     `The branch ${branch} is checked out in ${checkout.path}, so Plait will not move it.`,
     'Switch to another branch there, then run again.',
   );
+}
+
+/** Whether the main checkout is in the middle of a rebase, and has committed files in the folder. */
+export async function isRebasingOver(
+  { commonDir, mainCheckout }: Repository,
+  folder: string,
+): Promise<boolean> {
+  if (!REBASED_BRANCH_FILES.some((file) => existsSync(join(commonDir, file)))) return false;
+  const args = ['rev-list', '--max-count=1', '--ignore-missing', 'HEAD', 'ORIG_HEAD', '--', folder];
+  // It is no path of the repository if it lies outside.
+  return (await git(mainCheckout, args, { answers: [128] })) !== '';
 }

@@ -115,3 +115,25 @@ export async function clearOwnLocks({ commonDir }: Repository): Promise<void> {
     }),
   );
 }
+
+/** The commit of each ref under the prefix, by the rest of its name. */
+export async function refsUnder(
+  { checkout }: Repository,
+  prefix: string,
+): Promise<Map<string, string>> {
+  const lines = await gitList(checkout, [
+    'for-each-ref',
+    '--format=%(refname) %(objectname)',
+    prefix,
+  ]);
+  return new Map(lines.map((line) => line.slice(prefix.length).split(' ') as [string, string]));
+}
+
+/** Points each ref at its commit, all at once. */
+export async function setRefs(
+  { checkout }: Repository,
+  refs: [ref: string, commit: string][],
+): Promise<void> {
+  const input = refs.map(([ref, commit]) => `update ${ref} ${commit}\n`).join('');
+  await git(checkout, ['update-ref', '--stdin'], { input });
+}

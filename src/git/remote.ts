@@ -7,14 +7,26 @@ import { revOf } from './revisions';
 import { git, gitList } from './run-git';
 import { lastWordsOf, runAsUser } from './user-program';
 
-// The only code that fetches or pushes. It never forces.
+// The only code that fetches or pushes. It never forces a branch.
 
-/** A branch on a remote, which is reached with the user's environment. */
-export interface RemoteBranch {
+/** It is reached with the user's environment. */
+export interface Remote {
   remote: string;
-  branch: string;
   env: Environment;
 }
+
+export interface RemoteBranch extends Remote {
+  branch: string;
+}
+
+const FETCH = [
+  'fetch',
+  '--quiet',
+  '--no-tags',
+  '--no-recurse-submodules',
+  '--no-write-fetch-head',
+  '--no-auto-gc',
+];
 
 export function listRemotes({ checkout }: Repository): Promise<string[]> {
   return gitList(checkout, ['remote']);
@@ -35,7 +47,7 @@ export async function pushRemoteOf(repository: Repository, branch: string): Prom
   throw new Problem(
     'no-remote',
     `Git has no rule for which remote to push to: ${listed(remotes)}.`,
-    `Choose one, as with \`git config remote.pushDefault ${shellWord(first)}\`, and publish again.`,
+    `Choose one, as with \`git config remote.pushDefault ${shellWord(first)}\`, and try again.`,
   );
 }
 
@@ -57,8 +69,7 @@ export async function fetchBranch(
     .flatMap((line) => (line.endsWith(`\t${ref}`) ? line.split('\t') : []));
   if (tip === undefined) return null;
   if (await revOf(repository, tip)) return tip;
-  const only = ['--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-gc'];
-  await talkTo(repository, target, ['fetch', '--quiet', ...only], ref);
+  await talkTo(repository, target, FETCH, ref);
   return tip;
 }
 
@@ -72,24 +83,46 @@ export async function pushBranch(repository: Repository, target: RemoteBranch): 
   await talkTo(repository, target, command, `${ref}:${ref}`);
 }
 
+/** Plait's own refs, by refspecs that may have patterns. */
+export async function fetchRefs(
+  repository: Repository,
+  from: Remote,
+  refspec: string,
+): Promise<void> {
+  await talkTo(repository, from, FETCH, refspec);
+}
+
+export async function pushRefs(
+  repository: Repository,
+  to: Remote,
+  ...refspecs: string[]
+): Promise<void> {
+  await talkTo(repository, to, ['push', '--quiet', '--no-follow-tags'], ...refspecs);
+}
+
 async function talkTo(
   { checkout }: Repository,
-  { remote, env }: RemoteBranch,
+  target: Remote | RemoteBranch,
   command: string[],
-  ref: string,
+  ...refs: string[]
 ): Promise<string> {
-  const output = await runAsUser('git', [...command, '--', remote, ref], { cwd: checkout, env });
+  const { remote, env } = target;
+  const output = await runAsUser('git', [...command, '--', remote, ...refs], {
+    cwd: checkout,
+    env,
+  });
   if (output.code === 0) return output.stdout;
+  const isPublishing = 'branch' in target;
   if (command.includes('push')) {
     throw new Problem(
       'push-failed',
       `The push to ${remote} failed: ${lastWordsOf(output)}`,
-      'The local branch has the result. Fix what git, your hook or the server reports.',
+      `${isPublishing ? 'The local branch has the result. ' : ''}Fix what git, your hook or the server reports.`,
     );
   }
   throw new Problem(
     'fetch-failed',
-    `${remote} could not be read, so nothing was published: ${lastWordsOf(output)}`,
+    `${remote} could not be read${isPublishing ? ', so nothing was published' : ''}: ${lastWordsOf(output)}`,
     `Make sure that \`git ls-remote ${shellWord(remote)}\` works, and asks for no password.`,
   );
 }

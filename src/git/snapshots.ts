@@ -2,7 +2,7 @@ import { Problem } from '../common/problem';
 import type { Rev } from '../common/revisions';
 import { listed } from '../common/words';
 import { commitTree } from './commits';
-import { applyChanges, conflictedPaths } from './merge-tree';
+import { applyChanges, conflictedPaths, mergeTree } from './merge-tree';
 import type { Repository } from './repository';
 import { revOf } from './revisions';
 import { git } from './run-git';
@@ -43,11 +43,14 @@ export async function snapshotTree(
   return ref;
 }
 
-/** The tree `onto`, with the changes that a snapshot made to its own baseline. */
+/**
+ * The tree of `onto`, with the changes that a snapshot made to its own baseline. A commit whose
+ * baseline is not known is merged.
+ */
 export async function replaySnapshot(
   repository: Repository,
-  { ref, baselineTree }: { ref: string; baselineTree: string },
-  onto: string,
+  { ref, baselineTree }: { ref: string; baselineTree?: string | null },
+  onto: Rev,
 ): Promise<string> {
   const saved = await revOf(repository, ref);
   if (!saved) {
@@ -57,8 +60,10 @@ export async function replaySnapshot(
       'Restore another, or redo the task.',
     );
   }
-  if (baselineTree === onto) return saved.tree;
-  const merge = await applyChanges(repository, { from: baselineTree, to: saved.tree }, onto);
+  if (baselineTree === onto.tree) return saved.tree;
+  const merge = await (baselineTree
+    ? applyChanges(repository, { from: baselineTree, to: saved.tree }, onto.tree)
+    : mergeTree(repository, onto.commit, saved.commit));
   if (merge.clean) return merge.tree;
   throw new Problem(
     'snapshot-conflict',

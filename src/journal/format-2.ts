@@ -182,6 +182,7 @@ const storedEvent = z.discriminatedUnion('type', [
     }),
   }),
   event('task-landing-undone', { index: z.int() }),
+  event('landings-forgotten', { of: text }),
   event('landing-undone', {}),
   event('discarded', {}),
 
@@ -301,6 +302,7 @@ const storedEntry = z.object({
     .object({
       workflow: text,
       runNumber: z.number(),
+      id: text.optional(),
       executionMode: z.enum(['isolated-branches', 'shared-workspace']),
       base: rev.extend({ branch: text.nullable() }),
       startedAt: z.number(),

@@ -3,22 +3,26 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import * as z from 'zod';
 import { claimTask, completeTask, releaseTask, type Completed } from '../board/claims';
 import { updateTask } from '../board/edits';
-import { isOwnTask, ownTaskIn, refuseOwnTask } from '../board/session';
+import { fileTask, ownTaskIn, refuseOwnTask, taskNameIn } from '../board/session';
 import type { BoardStore } from '../board/store';
 import {
-  compareIds,
   DEFAULT_LEASE_MS,
+  recordedResultOf,
   STATUSES,
   type BoardSnapshot,
   type BoardTask,
-  type BoardTaskStatus,
   type TaskId,
+  type TaskSettings,
 } from '../board/task';
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
-import { shorten } from '../common/words';
+import type { Repository } from '../git/repository';
+import { withResults } from '../project/board-results';
+import { loadBoardRules } from '../project/board-settings';
+import { boardSettingsFile } from '../project/workflow-files';
+import { briefTask, completedReply, fullTask, taskPage } from './board-replies';
 import { Leases } from './leases';
-import { cursor, firstPage, pageOfText, READS, reply, WRITES } from './replies';
+import { cursor, READS, reply, WRITES } from './replies';
 
 const id = z.union([z.number(), z.string()]);
 const taskId = { task_id: id.optional(), id: id.optional().describe('Same as task_id.') };
@@ -28,6 +32,15 @@ const blockers = {
 };
 const owner = z.string().optional().describe('By default, this session.');
 
+/** A task's other settings run commands or widen permissions, so only a person gives them. */
+const settings = {
+  review: z
+    .boolean()
+    .optional()
+    .describe("True if a board run stops for a person's decision on its result."),
+  manual: z.boolean().optional().describe('True if only a person can do it.'),
+};
+
 type Meta = Record<string, unknown> | undefined;
 
 interface TaskIdArguments {
@@ -35,9 +48,14 @@ interface TaskIdArguments {
   id?: TaskId;
 }
 
+interface BoardPlace {
+  open: () => Promise<BoardStore>;
+  repository: () => Promise<Repository | null>;
+}
+
 export function addBoardTools(
   server: McpServer,
-  open: () => Promise<BoardStore>,
+  { open, repository }: BoardPlace,
   env: Environment,
 ): void {
   const leases = new Leases(DEFAULT_LEASE_MS);
@@ -54,9 +72,10 @@ export function addBoardTools(
     if (String(id) === ownTask) refuseOwnTask(env, await store.get(id));
     return id;
   };
-  const defaultBlockers = async (store: BoardStore): Promise<TaskId[]> => {
-    const tasks = ownTask === null ? [] : (await store.read()).tasks;
-    return tasks.filter((task) => isOwnTask(env, task)).map(({ id }) => id);
+  const read = async (): Promise<BoardSnapshot> => {
+    const board = await (await open()).read();
+    const found = board.tasks.some(recordedResultOf) && (await repository());
+    return found ? withResults(found, board) : board;
   };
   const ownerFor = (id: TaskId | undefined, given: string | undefined, meta: Meta): string =>
     given || ((id === undefined ? undefined : leases.ownerOf(id)) ?? sessionName(meta));
@@ -77,14 +96,20 @@ export function addBoardTools(
         subject: z.string(),
         description: z.string().optional(),
         ...blockers,
+        blocks: z.array(id).optional().describe('The ids of tasks that must wait for this one.'),
+        ...settings,
       }),
       annotations: WRITES,
     },
-    ({ subject, description, ...args }) =>
+    ({ subject, description, blocks, ...args }, { _meta }) =>
       reply(async () => {
         const store = await open();
-        const blockedBy = args.blocked_by ?? args.blockedBy ?? (await defaultBlockers(store));
-        return briefTask(await store.create({ subject, description, blockedBy }));
+        const blockedBy = args.blocked_by ?? args.blockedBy;
+        const input = { subject, description, blockedBy, blocks, settings: settingsIn(args) };
+        const checkout = (await repository())?.checkout ?? process.cwd();
+        const rules = await loadBoardRules(boardSettingsFile(checkout));
+        const filer = { name: taskNameIn(env) ?? sessionName(_meta), env, rules };
+        return briefTask(await store.change((board) => fileTask(board, input, filer)));
       }),
   );
 
@@ -101,6 +126,7 @@ export function addBoardTools(
         ...blockers,
         subject: z.string().optional(),
         description: z.string().optional(),
+        ...settings,
       }),
       annotations: WRITES,
     },
@@ -110,9 +136,11 @@ export function addBoardTools(
         const id = await editableId(store, args);
         const status = args.status ?? (args.owner ? 'in_progress' : undefined);
         const owner = ownerFor(id, args.owner, _meta);
-        const edit = { subject, description, blockedBy: args.blocked_by ?? args.blockedBy };
+        const blockedBy = args.blocked_by ?? args.blockedBy;
+        const edit = { subject, description, blockedBy, settings: settingsIn(args) };
         const outcome = await store.change((board): Completed => {
           const task = updateTask(board, id, edit);
+          if (status && status !== 'pending') refuseManual(task);
           if (status === 'completed') return completeTask(board, id, { owner });
           if (status === 'pending') return { task: releaseTask(board, id), unblocked: [] };
           return { task: status ? claimTask(board, { id, owner }) : task, unblocked: [] };
@@ -134,9 +162,7 @@ export function addBoardTools(
       annotations: READS,
     },
     ({ status_filter: status, ready, cursor }) =>
-      reply(async () =>
-        taskPage(await (await open()).read(), { status, ready: ready || undefined, cursor }),
-      ),
+      reply(async () => taskPage(await read(), { status, ready: ready || undefined, cursor })),
   );
 
   server.registerTool(
@@ -146,7 +172,13 @@ export function addBoardTools(
       inputSchema: z.strictObject({ ...taskId, cursor }),
       annotations: READS,
     },
-    (args) => reply(async () => fullTask(await (await open()).get(idIn(args)), args.cursor)),
+    (args) =>
+      reply(async () => {
+        const task = await (await open()).get(idIn(args));
+        const current =
+          recordedResultOf(task) && (await read()).tasks.find(({ id }) => id === task.id);
+        return fullTask(current || task, args.cursor);
+      }),
   );
 
   server.registerTool(
@@ -161,7 +193,8 @@ export function addBoardTools(
     (args, { _meta }) =>
       reply(async () => {
         const [store, id] = [await open(), args.task_id ?? args.id];
-        const task = await store.claim({ id, owner: ownerFor(id, args.owner, _meta) });
+        const owner = ownerFor(id, args.owner, _meta);
+        const task = await store.change((board) => refuseManual(claimTask(board, { id, owner })));
         trackLease(store, task);
         return fullTask(task);
       }),
@@ -171,7 +204,7 @@ export function addBoardTools(
     'task_complete',
     {
       description:
-        'Mark a task as completed. You cannot undo this. Lists the tasks that became ready.',
+        'Mark a task as completed. Only a person can undo this. Lists the tasks that became ready.',
       inputSchema: z.strictObject({ ...taskId, owner }),
       annotations: WRITES,
     },
@@ -179,7 +212,10 @@ export function addBoardTools(
       reply(async () => {
         const store = await open();
         const id = await editableId(store, args);
-        const completed = await store.complete(id, { owner: ownerFor(id, args.owner, _meta) });
+        const completed = await store.change((board) => {
+          refuseManual(board.view(id));
+          return completeTask(board, id, { owner: ownerFor(id, args.owner, _meta) });
+        });
         leases.forget(id);
         return completedReply(completed);
       }),
@@ -208,65 +244,19 @@ function idIn({ task_id, id }: TaskIdArguments): TaskId {
   throw new Problem('usage', 'No task id was given.', 'Give its id as task_id.', 'invalid');
 }
 
-function completedReply({ task, unblocked }: Completed): object {
-  return { task: briefTask(task), unblocked: [], ...idList('unblocked', unblocked) };
+function settingsIn({
+  review,
+  manual,
+}: {
+  review?: boolean;
+  manual?: boolean;
+}): TaskSettings | undefined {
+  if (review === undefined && manual === undefined) return undefined;
+  return { review, manual: manual === false ? null : manual };
 }
 
-const SUBJECT_LENGTH = 200;
-const IDS_SHOWN = 30;
-const PROBLEMS_SHOWN = 3;
-
-/** A task in a list, or after a change. What is empty is left out. */
-export function briefTask(task: BoardTask): object {
-  const { id, status, ready, owner, blockedBy, openBlockers } = task;
-  return {
-    id,
-    subject: shorten(task.subject, SUBJECT_LENGTH),
-    status,
-    ...(ready && { ready }),
-    ...(owner !== null && { owner }),
-    ...idList('blockedBy', blockedBy),
-    ...idList('openBlockers', openBlockers),
-  };
-}
-
-/** All that is needed to work on it. A long description goes on at `next_cursor`. */
-function fullTask(task: BoardTask, cursor?: string): object {
-  const { subject, description, leaseExpiresAt, commit } = task;
-  // What does not fit the subject's field must still be there to read.
-  const text = subject.length > SUBJECT_LENGTH ? `${subject}\n\n${description}` : description;
-  const { page, next } = pageOfText(text, cursor);
-  return {
-    ...briefTask(task),
-    description: page,
-    ...(leaseExpiresAt !== null && { leaseExpiresAt }),
-    ...(commit !== null && { commit }),
-    next_cursor: next,
-  };
-}
-
-/** The cursor is the last id shown, so no task is missed or repeated while the board changes. */
-function taskPage(
-  { tasks, problems }: BoardSnapshot,
-  { status, ready, cursor }: { status?: BoardTaskStatus; ready?: boolean; cursor?: string },
-): object {
-  const matching = tasks.filter(
-    (task) => task.status === (status ?? task.status) && task.ready === (ready ?? task.ready),
-  );
-  const rest = cursor ? matching.filter(({ id }) => compareIds(id, cursor) > 0) : matching;
-  const page = firstPage(rest, briefTask);
-  const shown = problems.slice(0, PROBLEMS_SHOWN).map(({ message }) => shorten(message, 300));
-  return {
-    total: matching.length,
-    tasks: page,
-    ...(page.length < rest.length && { next_cursor: String(rest[page.length - 1]?.id) }),
-    ...(problems.length > 0 && { problemCount: problems.length, problems: shown }),
-  };
-}
-
-/** A list that is cut short comes with its true length. */
-function idList(name: string, ids: readonly unknown[]): object {
-  if (ids.length === 0) return {};
-  const count = ids.length > IDS_SHOWN && { [`${name}Count`]: ids.length };
-  return { [name]: ids.slice(0, IDS_SHOWN), ...count };
+function refuseManual(task: BoardTask): BoardTask {
+  if (!task.manual) return task;
+  const cause = `Task ${task.id} is manual: only a person does it, and completes it.`;
+  throw new Problem('manual', cause, 'Take another task.');
 }

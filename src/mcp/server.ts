@@ -1,3 +1,5 @@
+// First: zod is also imported lazily, and esbuild then does not initialise it for the SDK alone.
+import { addBoardTools } from './board-tools';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { ownTaskIn } from '../board/session';
@@ -5,7 +7,6 @@ import { boardOf, BoardStore } from '../board/store';
 import { currentEnvironment } from '../common/environment';
 import { VERSION } from '../common/version';
 import { findRepository, isTaskWorktree, type Repository } from '../git/repository';
-import { addBoardTools } from './board-tools';
 import { addWorkflowTools } from './workflow-tools';
 
 /** Serves on standard input and output until the input ends. `boardFolder` replaces `.tasks/`. */
@@ -22,8 +23,9 @@ export async function serve(boardFolder: string | undefined): Promise<void> {
   const locate = (): Promise<Repository> => findRepository(process.cwd());
   const open = async (): Promise<BoardStore> =>
     boardFolder === undefined ? boardOf(await locate()) : new BoardStore(boardFolder);
-  addBoardTools(server, open, env);
-  if (!inTask) addWorkflowTools(server, locate);
+  const repository = (): Promise<Repository | null> => locate().catch(() => null);
+  addBoardTools(server, { open, repository }, env);
+  if (!inTask) addWorkflowTools(server, locate, boardFolder);
   await server.connect(new StdioServerTransport());
 }
 

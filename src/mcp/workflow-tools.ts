@@ -8,6 +8,7 @@ import type { Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
 import { loadWorkflow, type LoadedWorkflow } from '../project/load';
 import {
+  boardSettingsFile,
   findRunName,
   findWorkflow,
   listWorkflows,
@@ -18,7 +19,7 @@ import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
 import { notRunYet, type Preview } from '../protocol/replies';
 import { allTasksOf, type RunState, type RunStatus, type TaskStatus } from '../protocol/status';
-import { withoutHints, type Diagnostic } from '../workflow/model';
+import { BOARD_WORKFLOW, withoutHints, type Diagnostic } from '../workflow/model';
 import {
   cursor,
   firstPage,
@@ -34,7 +35,11 @@ import {
 const workflow = z.string().describe('Its name under .plait/workflows/, or the path of its file.');
 
 /** For the agent that plans with the person. None of these accepts, lands or approves. */
-export function addWorkflowTools(server: McpServer, locate: () => Promise<Repository>): void {
+export function addWorkflowTools(
+  server: McpServer,
+  locate: () => Promise<Repository>,
+  boardFolder: string | undefined,
+): void {
   const withRunner = async <T>(use: (client: RunnerClient) => Promise<T>): Promise<T> => {
     const client = await connectToRunner(await locate());
     return use(client).finally(() => client.close());
@@ -86,7 +91,9 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
         'Start a workflow in the background, or bring its run up to date with its file. This ' +
         'executes the commands in the file and starts paid agent sessions: ask the person first.',
       inputSchema: z.strictObject({
-        workflow,
+        workflow: z
+          .string()
+          .describe(`${workflow.description ?? ''} "${BOARD_WORKFLOW}" runs the task board.`),
         tasks: z.array(z.string()).optional().describe('Only these and their upstream.'),
         fresh: z.boolean().optional().describe('Start a new run, without the accepted results.'),
         dry_run: z.boolean().optional().describe('Only show what would run, and why.'),
@@ -96,9 +103,19 @@ export function addWorkflowTools(server: McpServer, locate: () => Promise<Reposi
     ({ workflow, tasks = [], fresh = false, dry_run }) =>
       reply(async () => {
         const { checkout } = await locate();
-        const { name, file } = await findWorkflow(checkout, workflow, process.cwd());
+        const { name, file } =
+          workflow === BOARD_WORKFLOW
+            ? { name: workflow, file: boardSettingsFile(checkout) }
+            : await findWorkflow(checkout, workflow, process.cwd());
         const caller = callerFromEnvironment(checkout, currentEnvironment());
-        const request = { workflow: name, file, caller, tasks, fresh };
+        const request = {
+          workflow: name,
+          file,
+          caller,
+          tasks,
+          fresh,
+          board: { folder: boardFolder },
+        };
         return withRunner(async (client) => {
           if (dry_run) return previewReply(await client.request('preview', request), null);
           const { preview, status } = await client.request('run', request);
@@ -183,6 +200,7 @@ function previewReply(preview: Preview, state: RunState | null): object {
     fresh,
     state,
     baseMoved,
+    ...(preview.carried.length > 0 && { carried: preview.carried.length }),
     kept: preview.tasks.length - affected.length,
     affected: affected.length,
     tasks: firstPage(affected, ({ id, action, why }) => ({ id, action, why })),

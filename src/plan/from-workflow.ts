@@ -22,6 +22,11 @@ export interface PlanSource {
   preferredAgent: AgentName;
 }
 
+/** What of it decides one task. */
+type TaskContext = Pick<PlanSource, 'texts' | 'preferredAgent'> & {
+  workflow: Pick<Workflow, 'defaults' | 'mergeConflictAgent'>;
+};
+
 const UNSPECIFIED: AgentFields = { agent: null, mode: null, model: null, effort: null };
 
 /** Turns a workflow into what the engine runs. */
@@ -44,7 +49,7 @@ export function isShared({ executionMode }: Pick<RunHeader, 'executionMode'>): b
   return executionMode === 'shared-workspace';
 }
 
-function planTask(task: WorkflowTask, source: PlanSource, header: RunHeader): TaskSpec {
+export function planTask(task: WorkflowTask, source: TaskContext, header: RunHeader): TaskSpec {
   const { id, title, dependencies, fixAttempts, timeoutMs } = task;
   const text = source.texts.get(id) ?? '';
   const agent =
@@ -110,7 +115,7 @@ function placeOf(header: RunHeader, branch: string | null): Pick<TaskSpec, 'exec
 
 function resolverFor(
   joining: AgentChoice | null,
-  { workflow, preferredAgent }: PlanSource,
+  { workflow, preferredAgent }: TaskContext,
 ): AgentChoice | null {
   if (workflow.mergeConflictAgent === false) return null;
   const fallback = joining ?? workflow.defaults;

@@ -2,7 +2,7 @@ import { safeName } from '../common/safe-name';
 import { INTEGRATION } from '../workflow/model';
 import type { RunHeader } from './spec';
 
-type RunName = Pick<RunHeader, 'workflow' | 'runNumber'>;
+export type RunName = Pick<RunHeader, 'workflow' | 'runNumber'>;
 
 export function workflowBranchPrefix(workflow: string): string {
   return `plait/${safeName(workflow)}/`;
@@ -16,6 +16,11 @@ export function branchOf({ workflow, runNumber }: RunName, task: string): string
 /** Names the run among Plait's own refs. */
 export function runPrefix({ workflow, runNumber }: RunName): string {
   return `${safeName(workflow)}/${runNumber}`;
+}
+
+/** Names the run among those of all clones. */
+export function runIdOf({ id, startedAt }: RunHeader): string {
+  return id ?? startedAt.toString(36);
 }
 
 export function taskPrefix(run: RunName, task: string): string {

@@ -5,6 +5,8 @@ import type { AgentChoice, ExecutionMode, UpstreamPolicy } from '../workflow/mod
 export interface RunHeader {
   workflow: string;
   runNumber: number;
+  /** Tells it from another clone's run of the same number. Journal format 1 has none. */
+  id?: string;
   executionMode: ExecutionMode;
   /** Its ids are empty if the run starts from no commit. */
   base: Rev & { branch: string | null };

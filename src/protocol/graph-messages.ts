@@ -129,7 +129,7 @@ export interface GraphDocument {
   workflow: PartialWorkflow;
   broken: boolean;
   diagnostics: Diagnostic[];
-  /** Set for the task board, whose tasks have the fields `title` (the subject) and `description`. */
+  /** Set for the task board, whose tasks have the fields `title` (the subject), `description` and their settings. */
   board?: BoardGraphInfo;
 }
 
@@ -141,10 +141,10 @@ export interface BoardGraphInfo {
 
 export interface BoardTaskView {
   id: string;
-  group: 'ready' | 'in-progress' | 'blocked' | 'completed';
+  group: 'proposed' | 'ready' | 'in-progress' | 'blocked' | 'completed';
   /** Its owner and lease, or what blocks it. */
   note: string;
-  /** Whether a board run holds it or completed it, so that the run has its exact state. */
+  /** Whether the current board run holds it or completed it, so that the run has its exact state. */
   inRun: boolean;
   commands: string[];
 }

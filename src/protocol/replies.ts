@@ -47,6 +47,8 @@ export interface Replies {
   undoLanding: RunStatus;
   publish: PublishReport;
   discard: DiscardReport;
+  pushBoard: BoardExchange;
+  fetchBoard: BoardExchange;
   /** Baseline to result for a task; base to integration without one, or to what is accepted so far. */
   changes: Changes & { resolutions: ResolvedConflict[]; soFar?: AcceptedSoFar };
   /** Between two commits or trees. */
@@ -90,6 +92,8 @@ export interface Preview {
   base: string | null;
   /** Set when the base branch has commits that the run's pinned base lacks. */
   baseMoved: { branch: string; commits: number } | null;
+  /** The board's tasks whose results come from other runs, and land with this one. */
+  carried: string[];
   tasks: TaskForecast[];
   warnings: Diagnostic[];
 }
@@ -111,6 +115,15 @@ export interface DiscardReport {
   /** Those of the run's own that are checked out somewhere. */
   keptBranches: string[];
   status: RunStatus;
+}
+
+/** What a remote has of the board's tasks. */
+export interface BoardExchange {
+  remote: string;
+  /** Those of completed tasks, unless they are marked as landed. */
+  results: { task: string; commit: string }[];
+  /** What runs have made so far for tasks that are not completed. */
+  unfinished: { task: string; commit: string }[];
 }
 
 export interface Changes {

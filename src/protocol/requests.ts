@@ -40,6 +40,8 @@ const runRequest = ofRun.extend({
     .object({ folder: z.string().optional(), maxTasks: z.int().positive().optional() })
     .optional(),
 });
+/** `folder` is the board's, and absolute. */
+const boardExchange = z.object({ caller, folder: z.string(), remote: z.string().optional() });
 const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 const size = { columns: z.int().min(2).max(2000), rows: z.int().min(1).max(2000) };
 const ofViewer = z.object({ viewer: z.int() });
@@ -72,8 +74,8 @@ export const requestSchemas = {
     onUpstreamChange,
   }),
   skip: decision,
-  /** Without `snapshot`, the task's latest. */
-  restore: decision.extend({ snapshot: z.string().optional() }),
+  /** Without `snapshot`, the task's latest. With the workflow's `file`, the task need not be in a run yet. */
+  restore: decision.extend({ snapshot: z.string().optional(), file: z.string().optional() }),
   resume: decision,
   sync: ofRun.extend({
     caller,
@@ -120,6 +122,8 @@ export const requestSchemas = {
     tasks: z.array(z.string()).optional(),
     accepted: z.boolean().optional(),
   }),
+  pushBoard: boardExchange,
+  fetchBoard: boardExchange,
   changes: ofRun.extend({ task: z.string().optional() }),
   compare: z.object({ from: objectId, to: objectId }),
   snapshots: ofTask,

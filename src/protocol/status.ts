@@ -9,6 +9,8 @@ export interface RunStatus {
   /** The file that the last `run` read, relative to the checkout. */
   file: string;
   runNumber: number;
+  /** Tells it from another clone's run of the same number. */
+  runId: string;
   state: RunState;
   /** Only while `pause` or `stop` keeps tasks from starting. A paused run may still be running. */
   hold?: 'paused' | 'stopped';

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import type { SnapshotReason } from '../common/revisions';
 import { plaitCommand } from '../common/shell-quoting';
@@ -100,7 +101,15 @@ export class RunController implements StepHost {
   }
 
   requireLaunchContext(): LaunchContext {
-    if (this.launchContext) return this.launchContext;
+    const { launchContext: context, source } = this;
+    if (context && !source) return context;
+    if (context) {
+      const get = (id: string): Environment => ({
+        ...context.taskEnv.get(id),
+        ...source?.environmentOf(id),
+      });
+      return { ...context, taskEnv: { get } };
+    }
     const remedy = `Go on with ${plaitCommand('run', this.run.header.workflow)}.`;
     throw new Problem('no-caller', 'The runner has restarted.', remedy);
   }
@@ -215,6 +224,7 @@ export class RunController implements StepHost {
   }
 
   noticeLandings(): void {
+    this.commit(this.source?.takeLandings() ?? []);
     this.commit(noticeLandings(this.run, this.#inBaseBranch));
   }
 

@@ -1,7 +1,7 @@
 import type { Rev } from '../common/revisions';
 import { singleSpaced } from '../common/words';
 import { acceptedResultOf } from '../engine/landings';
-import { finalTaskOf, type MergeInput, type Run } from '../engine/model';
+import { finalTaskOf, taskOf, type MergeInput, type Run } from '../engine/model';
 import { messageOf } from '../git/commits';
 import { joinAnyway } from '../git/join';
 import type { LinearCommit } from '../git/land-linear';
@@ -10,6 +10,7 @@ import { tryMerge, withParents, type MergeTrial } from '../git/merge-trial';
 import type { Repository } from '../git/repository';
 import { isAncestor } from '../git/revisions';
 import { WORKFLOW_TRAILER } from '../git/trailers';
+import { INTEGRATION } from '../workflow/model';
 import { basesOfTasks, sortByContainment, withoutUndoneEdits } from './base-branch';
 import { mergeMemoryOf } from './merge-memory';
 
@@ -38,12 +39,16 @@ export async function linearHistory(
   const settle = ({ merge }: MergeTrial): Promise<string> => settledAs(repository, merge, final);
   const extras = isWhole ? finalTaskOf(run).merge.extraInputs : [];
   const edits = (await withoutUndoneEdits(repository, extras)).filter((it) => it.kind === 'edit');
-  const all = tasks.flatMap((id) => acceptedResultOf(run, id)?.commit ?? []);
+  // What is inherited from other runs lands too. The integration has all of it, in order.
+  const heirs = isWhole ? [INTEGRATION, ...tasks] : tasks;
+  const inherited = heirs.flatMap((id) => taskOf(run, id).spec.inherits);
+  const own = tasks.flatMap((id) => acceptedResultOf(run, id) ?? []);
+  const all = [...new Set([...inherited, ...own].map(({ commit }) => commit))];
   const results = (await tookCommitsOff(repository, edits))
     ? (await sortByContainment(repository, all, source)).contained
     : all;
   // Only the tasks' own changes land, even if the run has left the base that they were made on.
-  const onto = await withParents(repository, head, await basesOfTasks(repository, run, tasks));
+  const onto = await withParents(repository, head, await basesOfTasks(repository, run, heirs));
 
   const commits: LinearCommit[] = [];
   const treeSoFar = (): string => (commits.at(-1) ?? head).tree;

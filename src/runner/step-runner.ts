@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Session, ToolServer } from '../agents/agent';
+import type { Environment } from '../common/environment';
 import { asExpected, explain, Problem } from '../common/problem';
 import { activityEnded, type RunEvent } from '../engine/events';
 import {
@@ -61,6 +62,12 @@ export interface TaskSource {
   catchUp(): Promise<void>;
   /** It may end the step by changing the plan, or fail it by throwing. */
   beforeStep(task: string, step: Step): Promise<void>;
+  /** Throws if a person has taken back a result that would land with these tasks. */
+  requireCurrent(tasks: readonly string[]): Promise<void>;
+  /** Results in the run that it has seen land elsewhere, each once. */
+  takeLandings(): RunEvent[];
+  /** The task's own variables, which no journal has. */
+  environmentOf(task: string): Environment;
   toolServers(task: string): ToolServer[];
   /** The run is over for good. */
   close(): Promise<void>;

@@ -1,4 +1,5 @@
 /** Fields that are valid alone, but cannot do what they say beside the others. */
+import { WORKFLOW_FIELDS } from './fields';
 import type { Reading } from './reading';
 import type { Report } from './report';
 import { quote } from './spelling';
@@ -9,6 +10,14 @@ export function checkCombinations(workflow: Reading, tasks: WrittenTask[], repor
   for (const task of tasks) checkUpstreamPolicy(task, report);
   checkSetupInputs(workflow.fields?.get('workspace'), report);
   checkIntegration(workflow, report);
+}
+
+export function warnOfBoardFields({ fields }: Reading, report: Report): void {
+  for (const [key, field] of fields ?? []) {
+    if (!WORKFLOW_FIELDS.find(key)?.boardOnly) continue;
+    const message = `"${key}" is a setting of the task board, and has no effect here. Move it to .plait/board.yaml.`;
+    report.warn(keyOf(field), 'no-effect', message);
+  }
 }
 
 function checkUpstreamPolicy({ id, reading }: WrittenTask, report: Report): void {

@@ -37,6 +37,17 @@ export type ExecutionMode = (typeof EXECUTION_MODES)[number];
 export const UPSTREAM_POLICIES = ['update', 'keep', 'redo'] as const;
 export type UpstreamPolicy = (typeof UPSTREAM_POLICIES)[number];
 
+export const BOARD_IDS = ['sequential', 'unique'] as const;
+export type BoardIds = (typeof BOARD_IDS)[number];
+export const FOLLOW_UPS = ['run', 'propose'] as const;
+
+/** The settings of the board that apply when a task is added. */
+export interface BoardRules {
+  ids: BoardIds;
+  /** What becomes of a task that an agent files. */
+  followUps: (typeof FOLLOW_UPS)[number];
+}
+
 /** A validated workflow: ids are unique, dependencies exist, and there is no cycle. */
 export interface Workflow {
   description: string;

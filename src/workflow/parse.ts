@@ -1,7 +1,7 @@
 import { checkAgents } from './agent-checks';
 import { checkGraph, checkTasks, checkValues } from './checks';
 import { NO_SETTINGS, type ProjectSettings } from './codedag-settings';
-import { checkCombinations } from './combinations';
+import { checkCombinations, warnOfBoardFields } from './combinations';
 import { checkCommandSizes, hintAtIgnoredFailures } from './commands';
 import { durationMs } from './duration';
 import { HandOffs, inlinePrompts } from './hand-offs';
@@ -101,6 +101,7 @@ export function parseWorkflow(
   checkTasks(tasks, report);
   checkAgents(reading, tasks, settings, report);
   checkCombinations(reading, tasks, report);
+  if (!forBoard) warnOfBoardFields(reading, report);
   warnOfMisreadings(reading, tasks, text, report);
   hintAtIgnoredFailures(reading, tasks, report);
   checkCommandSizes(reading, tasks, report);

@@ -60,12 +60,7 @@ async function type(question: string, answer: string) {
   await keyboard().press('Enter');
 }
 
-/** A tree draws only the rows that are in sight. */
-async function makeRoomForBoard() {
-  const { x, y } = await graph.pointOf(plait.header('Board'), 0.5, 0);
-  await graph.drag({ x, y }, { x, y: 440 });
-  await workbench.page.mouse.up();
-}
+const makeRoomForBoard = () => graph.makeRoomFor(plait.header('Board'));
 
 story(options, async (opened) => {
   workbench = opened;

@@ -256,7 +256,7 @@ test('a text becomes a command, or a command a prompt, only when that is chosen'
 
 test('a field shows the default only where it applies, and can turn it off', async () => {
   const saved = await open('none');
-  const checkbox = (name: string) => graph.inspector.getByRole('checkbox', { name });
+  const { checkbox } = graph;
   const greyText = () => graph.field('Checks').getAttribute('placeholder');
   await expect.poll(greyText).toBe('npm test');
   await checkbox('No checks').click();

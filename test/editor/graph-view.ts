@@ -48,6 +48,13 @@ export function graphView(workbench: Workbench) {
     hasFocus,
     pointOf,
     drag,
+    checkbox: (name: string) => inspector.getByRole('checkbox', { name }),
+    /** A tree draws only the rows that are in sight, so this drags its header up. */
+    async makeRoomFor(header: Locator) {
+      const { x, y } = await pointOf(header, 0.5, 0);
+      await drag({ x, y }, { x, y: 440 });
+      await workbench.page.mouse.up();
+    },
     button: (name: string) => frame.getByRole('button', { name, exact: true }),
     edge: (from: string, to: string) => frame.locator(`[data-from="${from}"][data-to="${to}"]`),
     /** The ids of the nodes that are highlighted in this way. */

@@ -85,6 +85,7 @@ export function BoardEditor(props: WorkflowEditorProps & { board: BoardGraphInfo
         <BoardInspector
           setup={setup}
           board={board}
+          workflow={document.workflow}
           cards={cards}
           frame={frame}
           editing={editing}

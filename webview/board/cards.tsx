@@ -5,6 +5,7 @@ import type {
   GraphSetup,
   TaskProgress,
 } from '../../src/protocol/graph-messages';
+import { TASK_FIELDS } from '../../src/workflow/fields';
 import { lastTasksOf } from '../../src/workflow/graph';
 import { INTEGRATION } from '../../src/workflow/model';
 import type { PartialWorkflow } from '../../src/workflow/partial-workflow';
@@ -19,6 +20,8 @@ import { CardFrame, QUICK_COMMANDS } from '../workflow/task-card';
 /** One node of the board: a task, or the integration of a board run. */
 export interface BoardCard extends CanvasNode {
   description: string;
+  /** With its settings, by their usual keys. */
+  fields: Record<string, unknown>;
   completed: boolean;
   icon: string;
   /** Its state, short and in full. */
@@ -34,6 +37,7 @@ const GROUP_STYLES: Record<
   BoardTaskView['group'],
   { icon: string; tone: Tone; stateText: string }
 > = {
+  proposed: { icon: 'lightbulb', tone: 'attention', stateText: 'proposed' },
   ready: { icon: 'circle-large-outline', tone: 'idle', stateText: 'ready' },
   'in-progress': { icon: 'account', tone: 'busy', stateText: 'in progress' },
   blocked: { icon: 'circle-slash', tone: 'muted', stateText: 'blocked' },
@@ -58,7 +62,7 @@ export function boardCards(
     const progress = inRun || skipped ? run.get(id) : undefined;
     const own = GROUP_STYLES[group];
     const details = group === 'blocked' ? note : [own.stateText, note].filter(Boolean).join(' · ');
-    const brief = group === 'completed' ? own.stateText : note || own.stateText;
+    const brief = ['completed', 'proposed'].includes(group) ? own.stateText : note || own.stateText;
     return {
       id,
       dependencies,
@@ -67,6 +71,9 @@ export function boardCards(
       ...(progress ? STATE_STYLES[progress.state] : { icon: own.icon, tone: own.tone }),
       title: textOf(fields.title),
       description: textOf(fields.description),
+      fields: Object.fromEntries(
+        Object.entries(fields).map(([key, value]) => [TASK_FIELDS.find(key)?.key ?? key, value]),
+      ),
       completed: group === 'completed',
       stateText: progress?.stateText ?? brief,
       ariaText: progress?.stateText ?? details,
@@ -90,6 +97,7 @@ function integrationCard(members: BoardCard[], progress: TaskProgress): BoardCar
     id: INTEGRATION,
     title: 'Integration',
     description: '',
+    fields: {},
     implied: true,
     progress,
     stateText,
@@ -102,7 +110,13 @@ function integrationCard(members: BoardCard[], progress: TaskProgress): BoardCar
   };
 }
 
-const QUICK = ['board.claim', 'board.complete', 'board.release', ...QUICK_COMMANDS];
+const QUICK = [
+  'board.approve',
+  'board.claim',
+  'board.complete',
+  'board.release',
+  ...QUICK_COMMANDS,
+];
 
 /** The inside of a node, laid out as a workflow's is. */
 export const BoardNode = memo(function BoardNode({

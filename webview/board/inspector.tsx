@@ -1,19 +1,25 @@
 import type { ReactNode } from 'react';
 import type { BoardGraphInfo, GraphSetup } from '../../src/protocol/graph-messages';
+import { TASK_FIELDS } from '../../src/workflow/fields';
+import type { PartialWorkflow } from '../../src/workflow/partial-workflow';
 import { only, type Editing } from '../canvas/model';
 import { Icon, IconButton } from '../controls/icon';
-import { TextField } from '../controls/toolkit';
+import { Checkbox, TextField } from '../controls/toolkit';
 import { post } from '../host';
 import { CommandButton, runCommand } from '../workflow/commands';
 import type { SendEdit } from '../workflow/editing';
-import { Row, useDraft } from '../workflow/inspector/field-row';
+import { FieldList } from '../workflow/inspector/field-control';
+import { InspectorContext, Row, useDraft } from '../workflow/inspector/field-row';
 import { InspectorPane, ProblemList, RunSummary, Section } from '../workflow/inspector/parts';
+import { ACCEPTANCE, AGENT, fieldsNamed } from '../workflow/inspector/task-fields';
 import type { Frame } from '../workflow/use-frame';
 import { subjectError, setText, type BoardCard } from './cards';
 
 interface BoardInspectorModel {
   setup: GraphSetup;
   board: BoardGraphInfo;
+  /** Its fields have the defaults of the board's settings. */
+  workflow: PartialWorkflow;
   cards: ReadonlyMap<string, BoardCard>;
   frame: Frame;
   editing: Editing | null;
@@ -81,8 +87,9 @@ export function BoardInspector(model: BoardInspectorModel): ReactNode {
 }
 
 function Overview({ board }: { board: BoardGraphInfo }): ReactNode {
-  const counts = ['ready', 'in-progress', 'blocked', 'completed'].map((name) => {
+  const counts = ['proposed', 'ready', 'in-progress', 'blocked', 'completed'].flatMap((name) => {
     const { length } = board.taskViews.filter(({ group }) => group === name);
+    if (name === 'proposed' && length === 0) return [];
     return `${length.toLocaleString()} ${name.replace('-', ' ')}`;
   });
   return (
@@ -102,7 +109,23 @@ function Overview({ board }: { board: BoardGraphInfo }): ReactNode {
 }
 
 /** The header has buttons for the rest. */
-const ACTIONS = ['runTask', 'board.claim', 'board.complete', 'board.release'];
+const ACTIONS = [
+  'runTask',
+  'board.approve',
+  'board.claim',
+  'board.complete',
+  'board.release',
+  'board.reopen',
+];
+
+const NO_CARDS = new Map<string, never>();
+/** The board has its own for these. */
+const SHOWN = [
+  ...fieldsNamed('id', 'title', 'description', 'dependencies'),
+  ...AGENT,
+  ...ACCEPTANCE,
+];
+const MORE = TASK_FIELDS.offered.filter((field) => !SHOWN.includes(field));
 
 interface TaskProps {
   card: BoardCard;
@@ -156,7 +179,56 @@ export function TaskFields({ card, model }: TaskProps): ReactNode {
       <Section title="Blocked by">
         <Blockers card={card} model={model} />
       </Section>
+      <Settings card={card} model={model} />
     </>
+  );
+}
+
+/** The fields of a workflow's task, in the same controls. */
+function Settings({ card: { id, dependencies, fields }, model }: TaskProps): ReactNode {
+  const { setup, workflow, editing, send, settled, frame } = model;
+  const task = { id, dependencies: [...dependencies], fields, line: 1 };
+  const { mainField, canvas } = frame;
+  const goTo = (other: string): void => frame.show(only(other));
+  const openFile = (): void => runCommand('board.openFile', id);
+  const context = {
+    setup,
+    workflow,
+    cards: NO_CARDS,
+    editing,
+    send,
+    settled,
+    mainField,
+    canvas,
+    goTo,
+    openFile,
+  };
+  const setManual = (manual: boolean): void =>
+    send({ kind: 'set-fields', task: id, changes: [{ path: ['manual'], value: manual || null }] });
+  return (
+    <InspectorContext value={context}>
+      <Section title="Done by">
+        <div
+          className="row"
+          title="Only a person does it: a board run leaves it out, and agents cannot claim it."
+        >
+          <Checkbox label="Manual" value={fields.manual === true} onChange={setManual} />
+        </div>
+        {fields.manual !== true && fields.run === undefined && (
+          <FieldList task={task} fields={AGENT} />
+        )}
+      </Section>
+      {fields.manual !== true && (
+        <>
+          <Section title="Acceptance">
+            <FieldList task={task} fields={ACCEPTANCE} />
+          </Section>
+          <Section title="More" folded>
+            <FieldList task={task} fields={MORE} />
+          </Section>
+        </>
+      )}
+    </InspectorContext>
   );
 }
 

@@ -1,8 +1,13 @@
 import { EXIT, Problem } from '../../common/problem';
 import type { Params } from '../../protocol/requests';
 import type { RunStatus } from '../../protocol/status';
+import { findRepository, type Repository } from '../../git/repository';
+import { boardSettingsFile, findWorkflow } from '../../project/workflow-files';
+import { hasRuns } from '../../protocol/address';
+import { notRunYet } from '../../protocol/replies';
+import { BOARD_WORKFLOW } from '../../workflow/model';
 import { answer, type Invocation, type OutputOptions } from '../invocation';
-import { withRun, type RunnerSession } from '../runner-session';
+import { runName, withRun, withRunner, type RunnerSession } from '../runner-session';
 import { decisionLines, droppedLines } from '../view/run';
 
 type DecisionCommand<Options = object> = (
@@ -68,16 +73,33 @@ export const finish: DecisionCommand<{ whenIdle?: boolean; dropBoth?: boolean }>
   );
 };
 
-export function restore(
+export async function restore(
   cli: Invocation,
   nameOrPath: string,
   task: string,
   snapshot: string | undefined,
   options: OutputOptions,
 ): Promise<number> {
-  return steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-    client.request('restore', { workflow, task, caller, snapshot }),
+  const repository = await findRepository(cli.cwd);
+  const workflow = await runName(cli, repository, nameOrPath);
+  const file = await fileOf(cli, repository, nameOrPath);
+  const canStart = snapshot !== undefined && file !== undefined;
+  if (!canStart && !hasRuns(repository.commonDir, workflow)) throw notRunYet(workflow);
+  const status = await withRunner(cli, repository, ({ client, caller }) =>
+    client.request('restore', { workflow, task, caller, snapshot, file }),
   );
+  answer(cli, options, status, (paint) => decisionLines(status, task, paint));
+  return EXIT.success;
+}
+
+/** A run may have outlived its file. */
+async function fileOf(
+  cli: Invocation,
+  { checkout }: Repository,
+  nameOrPath: string,
+): Promise<string | undefined> {
+  if (nameOrPath === BOARD_WORKFLOW) return boardSettingsFile(checkout);
+  return (await findWorkflow(checkout, nameOrPath, cli.cwd).catch(() => undefined))?.file;
 }
 
 export function pause(

@@ -1,4 +1,10 @@
-import { listIds, type BoardSnapshot, type BoardTask } from '../../board/task';
+import {
+  hasSettings,
+  isUnlanded,
+  listIds,
+  type BoardSnapshot,
+  type BoardTask,
+} from '../../board/task';
 import { printable } from '../../common/words';
 import { stagesOf } from '../../workflow/graph';
 import { oneLine, type Paint } from './text';
@@ -9,12 +15,15 @@ export function taskLine(task: BoardTask, paint: Paint): string {
 }
 
 export function taskDetails(task: BoardTask, paint: Paint): string[] {
-  const { blockedBy, leaseExpiresAt, commit, description } = task;
+  const { blockedBy, leaseExpiresAt, commit, description, createdBy, importedFrom, plait } = task;
   return [
     taskLine(task, paint),
     blockedBy.length > 0 && oneLine(`Blockers: ${blockedBy.join(', ')}`),
     leaseExpiresAt && `Lease: until ${leaseExpiresAt}`,
     commit && `Commit: ${commit}`,
+    createdBy && oneLine(`Created by: ${createdBy}`),
+    importedFrom && oneLine(`Imported from: ${importedFrom}`),
+    hasSettings(task) && oneLine(`Settings: ${JSON.stringify(plait)}`),
     description && `\n${printable(description).trimEnd()}`,
   ].filter((line): line is string => Boolean(line));
 }
@@ -55,12 +64,17 @@ function markOf({ status, ready }: BoardTask, paint: Paint): string {
 }
 
 /** Status, owner and open blockers, such as `pending, blocked by 2, 3`. */
-function describeStatus({ status, owner, ready, openBlockers }: BoardTask): string {
+function describeStatus(task: BoardTask): string {
+  const { status, owner, ready, openBlockers } = task;
   const blocked = status !== 'completed' && openBlockers.length > 0;
   return [
     status,
     owner !== null && `owner ${owner}`,
+    task.proposed && 'proposed',
+    task.manual && 'manual',
     ready && 'ready',
+    task.landed && 'landed',
+    isUnlanded(task) && 'not landed',
     blocked && `blocked by ${listIds(openBlockers)}`,
   ]
     .filter(Boolean)

@@ -199,6 +199,11 @@ export function previewLines(
     ...alignColumns(tasks.map(({ id, action, why }) => [`  ${action}`, oneLine(id), oneLine(why)])),
   ];
   if (brief && kept.length > 0) lines.push(`  ${count(kept.length, 'result')} kept`);
+  if (preview.carried.length > 0) {
+    lines.push(
+      `  Completed earlier, and landing with this run: ${oneLine(listed(preview.carried, 20))}`,
+    );
+  }
   if (baseMoved) {
     const name = shellWord(workflow);
     lines.push(

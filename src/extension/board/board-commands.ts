@@ -1,15 +1,17 @@
 import * as vscode from 'vscode';
-import { releaseTask } from '../../board/claims';
+import { completeTask, releaseTask, reopenTask } from '../../board/claims';
+import { approveTask } from '../../board/edits';
 import type { BoardStore } from '../../board/store';
-import { DEFAULT_LEASE_MS, listIds, type BoardTask } from '../../board/task';
+import { DEFAULT_LEASE_MS, listIds, type BoardTask, type StoredTask } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { command, rowCommand } from '../commands/register';
-import { targetRefSchema, refTo } from '../commands/target';
+import { currentRunOf, targetRefSchema, refTo } from '../commands/target';
 import { answered, confirm, notify } from '../messages';
 import { pickProject, type Project } from '../projects/project';
 import { dotted, plainText, oneLine } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { deleteTasks, openBoardFile, openBoardSettings } from './board-edits';
+import { deleteTasks, idsFor, openBoardFile, openBoardSettings } from './board-edits';
+import { exchangeBoard, importBoard } from './board-sharing';
 import {
   commandsOn,
   detailsOf,
@@ -47,7 +49,11 @@ export function registerBoardCommands(runs: WorkspaceRuns): vscode.Disposable {
       const project = await projectOf(argument);
       const store = await project.boardStore();
       const id = targetRefSchema.safeParse(argument).data?.task;
-      return act({ project, store, task: await (id ? store.get(id) : pickTask(store, name)) });
+      return act({
+        project,
+        store,
+        task: await (id ? store.get(id) : pickTask(project, store, name)),
+      });
     });
   const forward = (name: string, { board }: Project, task?: string): Thenable<unknown> =>
     vscode.commands.executeCommand(`plait.${name}`, { ...refTo({ workflow: board }), task });
@@ -57,7 +63,14 @@ export function registerBoardCommands(runs: WorkspaceRuns): vscode.Disposable {
     onBoard('openGraph', (project) => forward('openGraph', project)),
     onBoard('openSettings', openBoardSettings),
     onBoard('create', create),
+    onBoard('import', importBoard),
+    onBoard('push', (project) => exchangeBoard(project, 'pushBoard')),
+    onBoard('fetch', (project) => exchangeBoard(project, 'fetchBoard')),
     onTask('board.edit', ({ project, task }) => forward('openGraph', project, String(task.id))),
+    onTask('board.approve', ({ store, task }) =>
+      store.change((board) => approveTask(board, task.id)),
+    ),
+    onTask('board.reopen', reopen),
     onTask('board.claim', claim),
     onTask('board.complete', complete),
     onTask('board.release', release),
@@ -66,11 +79,15 @@ export function registerBoardCommands(runs: WorkspaceRuns): vscode.Disposable {
   );
 }
 
-async function pickTask(store: BoardStore, name: BoardCommand): Promise<BoardTask> {
+async function pickTask(
+  project: Project,
+  store: BoardStore,
+  name: BoardCommand,
+): Promise<BoardTask> {
   const { tasks } = await store.read();
   const [known, me] = [idsOf(tasks), userName()];
   const items = tasks
-    .filter((task) => commandsOn(task, me).includes(name))
+    .filter((task) => commandsOn(task, me, currentRunOf(project.board)).includes(name))
     .map((task) => ({
       task,
       label: plainText(oneLine(task.subject)),
@@ -100,7 +117,8 @@ async function create(project: Project): Promise<void> {
       prompt: 'What does someone new to it need to know? This may stay empty.',
     }),
   );
-  await (await project.boardStore()).create({ subject: subject.trim(), description });
+  const ids = await idsFor(project);
+  await (await project.boardStore()).create({ subject: subject.trim(), description, ids });
   // A first task brings the view into being.
   await project.refresh();
 }
@@ -116,12 +134,40 @@ async function complete({ store, task }: ChosenTask): Promise<void> {
   await confirmIfHeld(task, 'Complete');
   // With an owner, the store refuses if someone else has claimed the task meanwhile.
   const owner = task.status === 'in_progress' ? (task.owner ?? undefined) : userName();
-  const { unblocked } = await store.complete(task.id, { owner });
-  if (unblocked.length === 0) return;
-  void notify(
-    'info',
-    `#${task.id} is completed. Now ready: ${listIds(unblocked.map((id) => `#${id}`))}.`,
-  );
+  const { before, after, unblocked } = await store.change((board) => ({
+    before: board.get(task.id),
+    unblocked: completeTask(board, task.id, { owner }).unblocked,
+    after: board.get(task.id),
+  }));
+  const ready =
+    unblocked.length > 0 ? ` Now ready: ${listIds(unblocked.map((id) => `#${id}`))}.` : '';
+  void notify('info', `#${task.id} is completed.${ready}`, {
+    Undo: () => undoCompletion(store, before, after),
+  });
+}
+
+/** Also gives back the claim that it had. */
+function undoCompletion(store: BoardStore, before: StoredTask, after: StoredTask): Promise<void> {
+  const { id, status, owner, runId, leaseExpiresAt } = before;
+  return store.change((board) => {
+    const now = board.get(id);
+    if (now.status !== 'completed' || now.owner !== after.owner || now.commit !== after.commit) {
+      const cause = `Task ${id} has changed since, so nothing was undone.`;
+      throw new Problem('board-changed', cause, 'Look at it on the board.');
+    }
+    board.edit(id, { status, owner, runId, leaseExpiresAt });
+  });
+}
+
+async function reopen({ store, task }: ChosenTask): Promise<void> {
+  if (task.commit !== null) {
+    await confirm(
+      `Reopen "${oneLine(task.subject)}"?`,
+      `The next board run does it again. Nothing of its present result, ${task.commit.slice(0, 7)}, is reverted.`,
+      'Reopen',
+    );
+  }
+  await store.change((board) => reopenTask(board, task.id));
 }
 
 async function release({ store, task }: ChosenTask): Promise<void> {

@@ -5,15 +5,22 @@ import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Board } from '../../board/board';
-import { createTask, updateTask } from '../../board/edits';
+import {
+  createTask,
+  removeBlocker,
+  setBlockers,
+  updateTask,
+  withSettings,
+} from '../../board/edits';
 import { isRunOwner } from '../../board/session';
 import type { BoardStore } from '../../board/store';
 import { listIds, type BoardTask } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
 import { boardSettingsFile } from '../../project/workflow-files';
-import type { Edge, Placement } from '../../workflow/edits/graph-edit';
-import { AGENT_NAMES, descriptorOf } from '../../workflow/model';
+import type { Placement } from '../../workflow/edits/graph-edit';
+import { AGENT_NAMES, descriptorOf, type BoardIds } from '../../workflow/model';
+import { analyzer } from '../language/analyzer';
 import { confirm } from '../messages';
 import type { Project } from '../projects/project';
 import { oneLine } from '../wording';
@@ -22,37 +29,37 @@ function blockersOf(board: Board, id: string): string[] {
   return board.blockersOf(board.get(id)).map(String);
 }
 
-export function connect(board: Board, { from, to }: Edge): void {
-  updateTask(board, to, { blockedBy: [...blockersOf(board, to), from] });
-}
-
-export function disconnect(board: Board, { from, to }: Edge): void {
-  updateTask(board, to, { blockedBy: blockersOf(board, to).filter((id) => id !== from) });
+/** The kind of id that a new task gets. */
+export async function idsFor({ root }: Project): Promise<BoardIds> {
+  const file = boardSettingsFile(root);
+  return existsSync(file) ? (await analyzer.ask('loadBoardRules', file)).ids : 'sequential';
 }
 
 /** Gives the new task's id. */
-export function place(board: Board, subject: string, placement: Placement, lastId: number): string {
+export function place(board: Board, subject: string, placement: Placement, ids: BoardIds): string {
   const { dependencies, dependents } =
     'on' in placement
       ? { dependencies: [placement.on.from], dependents: [placement.on.to] }
       : placement;
-  const id = String(createTask(board, { subject, blockedBy: dependencies }, lastId).id);
-  for (const to of dependents) connect(board, { from: id, to });
-  if ('on' in placement) disconnect(board, placement.on);
-  return id;
+  const { id } = createTask(board, { subject, blockedBy: dependencies, blocks: dependents, ids });
+  if ('on' in placement) removeBlocker(board, placement.on.to, placement.on.from);
+  return String(id);
 }
 
 /** An edge between two of the tasks is drawn between their copies. */
-export function duplicate(board: Board, ids: string[], lastId: number): string[] {
+export function duplicate(board: Board, originals: string[], ids: BoardIds): string[] {
   const copies = new Map<string, string>();
-  for (const id of ids) {
-    const { subject, description } = board.get(id);
-    copies.set(id, String(createTask(board, { subject, description }, lastId).id));
+  for (const id of originals) {
+    const { subject, description, plait } = board.get(id);
+    // Two tasks cannot have one branch.
+    const settings = withSettings(plait, { branchName: null });
+    copies.set(id, String(createTask(board, { subject, description, settings, ids }).id));
   }
-  for (const [id, copy] of copies) {
+  const lists = [...copies].map(([id, copy]): [string, string[]] => {
     const known = blockersOf(board, id).filter((blocker) => board.find(blocker));
-    updateTask(board, copy, { blockedBy: known.map((blocker) => copies.get(blocker) ?? blocker) });
-  }
+    return [copy, known.map((blocker) => copies.get(blocker) ?? blocker)];
+  });
+  setBlockers(board, new Map(lists));
   return [...copies.values()];
 }
 
@@ -97,8 +104,9 @@ function deletionOf(board: Board, ids: ReadonlySet<string>): Deletion {
   const tasks = [...ids].map((id) => board.view(id));
   const running = tasks.find(({ status, owner }) => status === 'in_progress' && isRunOwner(owner));
   if (!running) return { tasks, freed: waitingFor(board, ids) };
-  const remedy = 'Skip it first, which keeps its work as a snapshot.';
-  throw new Problem('claimed', `The board run holds task ${running.id}.`, remedy);
+  const remedy =
+    "Skip it first, which keeps its work as a snapshot. If the run is another clone's, release it.";
+  throw new Problem('claimed', `A board run holds task ${running.id}.`, remedy);
 }
 
 /** A lease that was renewed meanwhile changes nothing that the person agreed to. */
@@ -123,6 +131,8 @@ async function confirmDeletion({ tasks, freed }: Deletion): Promise<void> {
 
 const NEW_SETTINGS = `# How a board run does its tasks: a workflow file without \`tasks\`.
 maxConcurrency: 4
+# ids: unique          # if several clones add tasks
+# followUps: propose   # agents' tasks wait for your approval
 # defaults:
 #   agent: ${AGENT_NAMES[0]}
 #   mode: ${descriptorOf(AGENT_NAMES[0]).modes.editing}

@@ -1,27 +1,33 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import { readLastId } from '../../board/files';
-import { isRunOwner } from '../../board/session';
+import { addBlocker, removeBlocker } from '../../board/edits';
+import { boardSettingsFile } from '../../project/workflow-files';
 import type { GraphDocument, HostMessage, SourceMessage } from '../../protocol/graph-messages';
+import type { RunStatus } from '../../protocol/status';
 import type { GraphEdit } from '../../workflow/edits/graph-edit';
 import type { PartialWorkflow } from '../../workflow/partial-workflow';
+import { currentRunOf } from '../commands/target';
 import type { GraphSource, SourceHost } from '../graph/graph-panel';
+import { analyzer } from '../language/analyzer';
 import type { Project } from '../projects/project';
 import type { WorkspaceRuns } from '../workspace-runs';
-import { connect, deleteTasks, disconnect, duplicate, openBoardFile, place } from './board-edits';
+import { deleteTasks, duplicate, idsFor, openBoardFile, place } from './board-edits';
 import {
   commandsOn,
   detailsOf,
   unreadableBoard,
   groupOf,
   idsOf,
+  inspected,
+  isOfRun,
   userName,
   BOARD_COMMANDS,
   watchBoard,
   type BoardState,
 } from './board-tasks';
 
-const textSchema = z.partial(z.object({ title: z.string(), description: z.string() }));
+const fieldsSchema = z.partial(z.looseObject({ title: z.string(), description: z.string() }));
 
 /** The board in the graph editor. There is nothing to save: a gesture goes straight to its files. */
 export class BoardGraphSource implements GraphSource {
@@ -35,11 +41,20 @@ export class BoardGraphSource implements GraphSource {
   /** One after another, so that an older reading never follows a newer one. */
   #sending = Promise.resolve();
 
-  constructor(project: Project, { post, refocus }: SourceHost) {
+  constructor(project: Project, runs: WorkspaceRuns, { post, refocus }: SourceHost) {
     this.#project = project;
     this.#post = post;
     this.#refocus = refocus;
-    this.#watch = watchBoard(project, () => void this.send());
+    let runId = currentRunOf(project.board)?.runId;
+    this.#watch = vscode.Disposable.from(
+      watchBoard(project, () => void this.send()),
+      // Which tasks are the run's depends on which run that is.
+      runs.onDidChangeAnything(() => {
+        const before = runId;
+        runId = currentRunOf(project.board)?.runId;
+        if (runId !== before) void this.send();
+      }),
+    );
   }
 
   get workflow(): PartialWorkflow {
@@ -48,8 +63,18 @@ export class BoardGraphSource implements GraphSource {
 
   send(handled?: number): Promise<void> {
     return (this.#sending = this.#sending.then(async () => {
-      const reading = this.#project.boardStore().then((store) => store.read());
-      this.#document = documentOf(await reading.catch(unreadableBoard));
+      const project = this.#project;
+      const reading = project
+        .boardStore()
+        .then(async (store) => inspected(project, await store.read()));
+      const settings = boardSettingsFile(project.root);
+      const [board, defaults] = await Promise.all([
+        reading.catch(unreadableBoard),
+        existsSync(settings)
+          ? analyzer.ask('boardDefaults', settings).catch(() => undefined)
+          : undefined,
+      ]);
+      this.#document = documentOf(board, defaults, currentRunOf(project.board));
       this.#handled = handled ?? this.#handled;
       this.#post({ type: 'document', document: this.#document, handled: this.#handled });
     }));
@@ -59,20 +84,20 @@ export class BoardGraphSource implements GraphSource {
     const store = await this.#project.boardStore();
     switch (edit.kind) {
       case 'connect':
-        await store.change((board) => connect(board, edit));
+        await store.change((board) => addBlocker(board, edit.to, edit.from));
         return null;
       case 'remove': {
         const { tasks, edges } = edit;
         if (tasks.length > 0) await deleteTasks(store, tasks).finally(this.#refocus);
         const left = edges.filter(({ to }) => !tasks.includes(to));
-        await store.change((board) => left.forEach((edge) => disconnect(board, edge)));
+        await store.change((board) =>
+          left.forEach(({ from, to }) => removeBlocker(board, to, from)),
+        );
         return null;
       }
       case 'duplicate': {
-        const ids = edit.copies.map(({ of }) => of);
-        const tasks = await store.change((board) =>
-          duplicate(board, ids, readLastId(store.folder)),
-        );
+        const [originals, ids] = [edit.copies.map(({ of }) => of), await idsFor(this.#project)];
+        const tasks = await store.change((board) => duplicate(board, originals, ids));
         this.#post({ type: 'select', tasks });
         return null;
       }
@@ -80,8 +105,9 @@ export class BoardGraphSource implements GraphSource {
         const fields = Object.fromEntries(
           edit.changes.map(({ path, value }) => [path.join(), value]),
         );
-        const { title: subject, description } = textSchema.parse(fields);
-        await store.update(edit.task ?? '', { subject, description });
+        const { title: subject, description, ...own } = fieldsSchema.parse(fields);
+        const settings = Object.keys(own).length > 0 ? own : undefined;
+        await store.update(edit.task ?? '', { subject, description, settings });
         return null;
       }
       default:
@@ -94,9 +120,8 @@ export class BoardGraphSource implements GraphSource {
     if (message.type !== 'create') return;
     const { subject, placement } = message;
     const store = await this.#project.boardStore();
-    const task = await store.change((board) =>
-      place(board, subject, placement, readLastId(store.folder)),
-    );
+    const ids = await idsFor(this.#project);
+    const task = await store.change((board) => place(board, subject, placement, ids));
     await this.send();
     this.#post({ type: 'select', tasks: [task], inspect: true });
   }
@@ -106,18 +131,22 @@ export class BoardGraphSource implements GraphSource {
   }
 }
 
-function documentOf({ tasks, problems, failure }: BoardState): GraphDocument {
+function documentOf(
+  { tasks, problems, failure }: BoardState,
+  defaults: unknown,
+  run: RunStatus | undefined,
+): GraphDocument {
   const [known, me] = [idsOf(tasks), userName()];
   const idsByFile = new Map(tasks.map(({ file, id }) => [file, String(id)]));
   return {
     broken: failure !== undefined,
     diagnostics: [],
     workflow: {
-      fields: {},
-      tasks: tasks.map(({ id, blockedBy, subject, description }) => ({
+      fields: { defaults },
+      tasks: tasks.map(({ id, blockedBy, subject, description, plait, manual }) => ({
         id: String(id),
         dependencies: blockedBy.map(String),
-        fields: { title: subject, description },
+        fields: { ...plait, manual, title: subject, description },
         line: 1,
       })),
     },
@@ -126,8 +155,8 @@ function documentOf({ tasks, problems, failure }: BoardState): GraphDocument {
         id: String(task.id),
         group: groupOf(task),
         note: detailsOf(task, known),
-        inRun: isRunOwner(task.owner),
-        commands: commandsOn(task, me),
+        inRun: isOfRun(task, run),
+        commands: commandsOn(task, me, run),
       })),
       problems: failure
         ? [{ file: null, message: failure }]
@@ -185,6 +214,6 @@ export class BoardTabs implements vscode.WebviewPanelSerializer {
     tab.iconPath = new vscode.ThemeIcon('checklist');
     this.#tabs.set(project, tab);
     tab.onDidDispose(() => this.#tabs.get(project) === tab && this.#tabs.delete(project));
-    this.#fill(tab, project.board.uri, (host) => new BoardGraphSource(project, host));
+    this.#fill(tab, project.board.uri, (host) => new BoardGraphSource(project, this.#runs, host));
   }
 }

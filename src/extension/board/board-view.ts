@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { isRunOwner } from '../../board/session';
-import type { BoardProblem, BoardTask } from '../../board/task';
+import { isUnlanded, type BoardProblem, type BoardTask } from '../../board/task';
 import { shorten } from '../../common/words';
 import { taskIn } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
@@ -16,6 +15,7 @@ import {
   detailsOf,
   groupOf,
   idsOf,
+  isOfRun,
   userName,
   watchBoard,
   type BoardGroup,
@@ -72,7 +72,7 @@ export class BoardView implements vscode.Disposable {
       }),
     );
     const isOpen = ({ state }: (typeof boards)[number]): boolean =>
-      state.tasks.some(({ status }) => status === 'pending');
+      state.tasks.some((task) => task.status === 'pending' || isUnlanded(task));
     setContext('boardHasWork', boards.some(isOpen));
     return rowsByProject(boards);
   }
@@ -120,6 +120,7 @@ const icon = (name: string, color: string): vscode.ThemeIcon =>
   new vscode.ThemeIcon(name, new vscode.ThemeColor(color));
 
 const GROUPS: { group: BoardGroup; label: string; iconPath: vscode.ThemeIcon }[] = [
+  { group: 'proposed', label: 'Proposed', iconPath: icon('lightbulb', 'charts.yellow') },
   { group: 'ready', label: 'Ready', iconPath: new vscode.ThemeIcon('circle-large-outline') },
   { group: 'in-progress', label: 'In progress', iconPath: icon('account', 'charts.blue') },
   { group: 'blocked', label: 'Blocked', iconPath: icon('circle-slash', 'descriptionForeground') },
@@ -175,7 +176,7 @@ class BoardRows {
     const reference = { uri: this.#uri, task: String(task.id) };
     const workflow = this.#project.board;
     const run = currentRunOf(workflow);
-    const inRun = isRunOwner(task.owner) ? taskIn(run, reference.task) : undefined;
+    const inRun = isOfRun(task, run) ? taskIn(run, reference.task) : undefined;
     const atWork = task.status === 'in_progress' ? inRun : undefined;
     const description = dotted(
       `#${task.id}`,
@@ -183,7 +184,7 @@ class BoardRows {
       detailsOf(task, this.#known),
     );
     const commands = [
-      ...commandsOn(task, this.#me),
+      ...commandsOn(task, this.#me, run),
       ...(inRun ? commandsFor({ workflow, run, task: inRun }) : []),
     ];
     // The run's own buttons go by the first words.

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { count } from '../../common/words';
+import { count, listed } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import { isClosed } from '../../protocol/status';
 import { answered, confirm, runsCommand, notify } from '../messages';
-import type { ProjectWorkflow } from '../projects/project';
+import { isBoard, type ProjectWorkflow } from '../projects/project';
 import type { TaskTerminals } from '../terminals/task-terminals';
 import { showText } from '../text-documents';
 import { plainText } from '../wording';
@@ -11,6 +11,7 @@ import type { WorkspaceRuns } from '../workspace-runs';
 import { activeTarget } from './active-target';
 import { rowCommand } from './register';
 import {
+  FRESH_BOARD_RUN,
   previewLines,
   movedBaseText,
   warningLines,
@@ -84,11 +85,16 @@ async function pickTask(
 }
 
 async function confirmFreshRun({ workflow, run }: CommandTarget): Promise<void> {
-  const paidFor = run?.tasks.filter((task) => task.agent && task.state !== 'waiting').length;
-  if (!paidFor || isClosed(run)) return;
+  const paidFor = run?.tasks.filter((task) => task.agent && task.state !== 'waiting') ?? [];
+  if (paidFor.length === 0 || !run || isClosed(run)) return;
+  const left = isBoard(workflow) ? paidFor.filter(({ state }) => state !== 'accepted') : paidFor;
+  const staying = `Run ${run.runNumber} has not landed; what its agents did in ${count(left.length, 'task')} stays under Earlier runs.`;
+  const sentences = isBoard(workflow)
+    ? [FRESH_BOARD_RUN, ...(left.length > 0 ? [staying] : [])]
+    : ['Every task runs again from the latest commit.', staying];
   await confirm(
     `Start a fresh run of "${workflow.name}"?`,
-    `Every task runs again from the latest commit. Run ${run.runNumber} has not landed; what its agents did in ${count(paidFor, 'task')} stays under Earlier runs.`,
+    sentences.join(' '),
     'Start a Fresh Run',
   );
 }
@@ -115,6 +121,8 @@ function previewText(preview: Preview): string {
   const paragraphs = [
     `Running "${workflow}" would ${fresh ? 'start' : 'go on with'} run ${runNumber}.`,
     movedBaseText(preview),
+    preview.carried.length > 0 &&
+      `Completed earlier, and landing with this run: ${listed(preview.carried, 20)}`,
     previewLines(tasks).join('\n'),
     warningLines(warnings).join('\n'),
   ];

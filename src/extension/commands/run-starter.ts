@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import * as vscode from 'vscode';
+import { settingOf } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
 import { count, listed } from '../../common/words';
@@ -10,10 +11,12 @@ import { allTasksOf, type TaskForecast } from '../../protocol/status';
 import { chooseAgent, isFullAccess } from '../../workflow/agent-choice';
 import {
   AGENT_NAMES,
+  BOARD_WORKFLOW,
   INTEGRATION,
   TEMPLATE_TASK,
   type AgentFields,
   type Workflow,
+  type WorkflowTask,
 } from '../../workflow/model';
 import { confirm, withProgress } from '../messages';
 import { analyzer } from '../language/analyzer';
@@ -30,6 +33,8 @@ export type RunChoice = Pick<
 >;
 
 const FRESH = 'Start a Fresh Run';
+export const FRESH_BOARD_RUN =
+  'A fresh run does the open tasks from the latest commit. Completed tasks are not repeated: results that have not landed are carried into the new run, and land with it.';
 const DIALOG_LINES = 12;
 
 /** Everything between "Run" and a run under way, for the commands and for tasks.json alike. */
@@ -49,7 +54,14 @@ export class RunStarter {
   async start(workflow: ProjectWorkflow, choice: RunChoice): Promise<Preview> {
     const { project, name } = workflow;
     const { request, definition } = await prepare(workflow, choice);
-    await this.#confirmFullAccess(workflow, fullAccessUsers(definition, request.caller));
+    const tasks = [
+      ...definition.tasks,
+      ...(isBoard(workflow) ? await tasksWithOwnMode(workflow) : []),
+    ];
+    await this.#confirmFullAccess(
+      workflow,
+      fullAccessUsers({ ...definition, tasks }, request.caller),
+    );
     const title = `Plait: starting ${name}`;
     const previewOf = (changed: RunChoice): Promise<Preview> =>
       withProgress(title, () => project.request('preview', { ...request, ...changed }));
@@ -113,6 +125,14 @@ async function saveAndLoad(file: string, owner: ProjectWorkflow): Promise<Workfl
     'Correct the file, then run it again.',
     'invalid',
   );
+}
+
+async function tasksWithOwnMode({ project }: ProjectWorkflow): Promise<WorkflowTask[]> {
+  const { tasks } = await (await project.boardStore()).read();
+  const open = tasks.filter(
+    (it) => it.status !== 'completed' && settingOf(it.plait, 'mode') !== undefined,
+  );
+  return open.length > 0 ? analyzer.ask('boardTasks', boardSettingsFile(project.root), open) : [];
 }
 
 /** Where no setting says which agent is the default, a mode counts if it could apply to any of them. */
@@ -216,7 +236,9 @@ function goingOnText(preview: Preview): string {
   const paragraphs = [
     [movedBaseText(preview), advancing].filter(Boolean).join(' '),
     shown.join('\n') || 'Every result is up to date, so nothing would run.',
-    'A fresh run starts from the latest commit and does every task again.',
+    preview.workflow === BOARD_WORKFLOW
+      ? FRESH_BOARD_RUN
+      : 'A fresh run starts from the latest commit and does every task again.',
   ];
   return paragraphs.filter(Boolean).join('\n\n');
 }

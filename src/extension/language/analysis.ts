@@ -1,7 +1,10 @@
 /** All that the editor asks of the workflow parser. It runs in a worker, on plain data. */
 import { isDeepStrictEqual } from 'node:util';
+import type { BoardTask } from '../../board/task';
 import type { Repository } from '../../git/repository';
-import { loadBoardSettings } from '../../project/board-settings';
+import { importTaskList, tagsOf } from '../../project/board-import';
+import { inspectBoard } from '../../project/board-inspection';
+import { loadBoardRules, loadBoardSettings, readOwnSettings } from '../../project/board-settings';
 import { loadSettingsFor } from '../../project/codedag-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import { completionsAt, type CompletionOption } from '../../workflow/assist/completion';
@@ -12,7 +15,7 @@ import { quickFixesFor, type QuickFix } from '../../workflow/assist/quick-fix';
 import { recheckTask } from '../../workflow/assist/recheck';
 import type { ProjectSettings } from '../../workflow/codedag-settings';
 import { planEdit } from '../../workflow/edits/plan-edit';
-import type { Diagnostic, Workflow } from '../../workflow/model';
+import type { Diagnostic, Workflow, WorkflowTask } from '../../workflow/model';
 import { parseWorkflow, type ParsedWorkflow } from '../../workflow/parse';
 import type { PartialWorkflow } from '../../workflow/partial-workflow';
 import { fold } from '../../workflow/spelling';
@@ -92,14 +95,18 @@ function bare(heading: Heading): Heading {
 
 export const analysis = {
   planEdit,
+  importTaskList,
+  tagsOf,
+  inspectBoard,
+  loadBoardRules,
 
   /** Of very many, those that hold what is typed so far. */
   completionsAt(
-    text: string,
+    { text, forBoard }: Source,
     offset: number,
     json: boolean,
   ): { completions: CompletionOption[]; isIncomplete: boolean } {
-    const all = completionsAt(text, offset, json);
+    const all = completionsAt(text, offset, json, forBoard);
     if (all.length <= MOST_LISTED) return { completions: all, isIncomplete: false };
     const typed = fold(text.slice(all[0]?.start, offset).replace(/^["']/, ''));
     const completions = all.filter(({ label }) => fold(label).includes(typed));
@@ -144,6 +151,17 @@ export const analysis = {
       ? loadBoardSettings(file)
       : loadWorkflow(file, null));
     return { workflow, diagnostics };
+  },
+
+  /** As written, even while the file has errors. */
+  async boardDefaults(file: string): Promise<unknown> {
+    return (await loadBoardSettings(file)).written?.reading.fields?.get('defaults')?.value;
+  },
+
+  /** Those whose settings are valid, as tasks of a workflow. */
+  async boardTasks(file: string, tasks: BoardTask[]): Promise<WorkflowTask[]> {
+    const all = [...(await readOwnSettings(file, tasks)).values()];
+    return all.flatMap((own) => ('task' in own ? { ...own.task, title: `#${own.task.id}` } : []));
   },
 
   async summarize(

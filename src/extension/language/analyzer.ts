@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import * as vscode from 'vscode';
+import { Problem } from '../../common/problem';
 import type { analysis } from './analysis';
 
 type Analysis = typeof analysis;
@@ -12,7 +13,10 @@ export interface Request {
   args: unknown[];
 }
 
-export type Reply = { id: number } & ({ result: unknown } | { error: string });
+export type Reply = { id: number } & (
+  { result: unknown } | { error: string } | { problem: ProblemParts }
+);
+type ProblemParts = ConstructorParameters<typeof Problem>;
 
 /** Runs `analysis` in its worker. That starts on first use, and again after a crash. */
 class Analyzer {
@@ -29,6 +33,7 @@ class Analyzer {
     (this.#worker ??= this.#start()).postMessage({ id, method, args } satisfies Request);
     const reply = await new Promise<Reply>((resolve) => this.#waiting.set(id, resolve));
     this.#waiting.delete(id);
+    if ('problem' in reply) throw new Problem(...reply.problem);
     if ('error' in reply) throw new Error(reply.error);
     return reply.result as Answer<M>;
   }

@@ -140,7 +140,7 @@ export async function provideCompletionItems(
   const { completions, isIncomplete } = await analyzer.askInTurn(
     token,
     'completionsAt',
-    document.getText(),
+    sourceOf(document),
     offset,
     isJson(document),
   );

@@ -1,18 +1,22 @@
-import { isRunOwner, runOwner } from '../../board/session';
 import { compareIds, idInName, type BoardSnapshot, type BoardTask } from '../../board/task';
-import { singleSpaced } from '../../common/words';
+import type { Problem } from '../../common/problem';
 import type { Run, Task } from '../../engine/model';
 import type { TaskSpec } from '../../plan/spec';
 import { topologicalOrder } from '../../workflow/graph';
 import { INTEGRATION } from '../../workflow/model';
-import { hasWork, isReplaced, promptOf, syncStatesOf, type BoardSyncState } from './sync';
+import { isOwn } from './ownership';
+import {
+  hasWork,
+  isReplaced,
+  isSkippedAfterLanding,
+  syncStatesOf,
+  type BoardSyncState,
+} from './sync';
 
-/** What a task of the board is in a run. */
-export interface RunMember extends Inheritance {
-  id: string;
-  title: string;
-  prompt: string;
-}
+/** A task of a run: as the board has it now, or `kept` as it was when its work began. */
+export type RunMember =
+  | ({ id: string; task: BoardTask; kept?: undefined } & Inheritance)
+  | { id: string; task: BoardTask | undefined; kept: TaskSpec };
 
 interface Inheritance {
   dependencies: string[];
@@ -27,6 +31,10 @@ interface Admission {
    * leaves work that has begun alone, just as saving a workflow file does.
    */
   asked: boolean;
+  /** The run whose place this one takes. It is about to give up its claims. */
+  replaced?: Run;
+  /** Why the task cannot start from these results, though the board has it as ready. */
+  obstacleTo(task: BoardTask, commits: string[]): Problem | null;
 }
 
 /**
@@ -34,7 +42,11 @@ interface Admission {
  * whose blockers are completed or members too. An accepted result stays, unless its id has come
  * to name another task.
  */
-export function membersOf(board: BoardSnapshot, run: Run, admission: Admission): RunMember[] {
+export function membersOf(
+  board: BoardSnapshot,
+  run: Run,
+  admission: Admission,
+): { members: RunMember[]; heldBack: Map<string, Problem> } {
   const tasks = new Map(board.tasks.map((task) => [String(task.id), task]));
   const states = syncStatesOf(run);
   const planned = new Set(run.order.file.filter((id) => id !== INTEGRATION));
@@ -44,31 +56,39 @@ export function membersOf(board: BoardSnapshot, run: Run, admission: Admission):
 
   const nodes = [...new Set([...tasks.keys(), ...planned])].sort(compareIds).map((id) => {
     const [task, record] = [tasks.get(id), planned.has(id) ? run.tasks.get(id) : undefined];
-    const open = task !== undefined && isOpenTo(run, task);
+    const open = task !== undefined && isOpenTo(run, task, admission);
     const begun = record !== undefined && hasWork(record);
-    const replaced = open && isReplaced(run, task);
+    const replaced = task !== undefined && (open || task.reopened > 0) && isReplaced(run, task);
     const stays =
       (states.get(id)?.kind === 'accepted' && !(replaced && admission.asked)) ||
       (!task && unreadable.has(id)) ||
       (open && begun && !admission.asked);
-    const kept = record && stays ? memberFrom(record.spec) : undefined;
+    const kept = stays ? record?.spec : undefined;
     const dependencies = kept?.dependencies ?? task?.blockedBy.map(String) ?? [];
     const hasPlace = record !== undefined && (begun || stays || !admission.asked);
+    const paidFor = begun && !replaced ? record.spec : undefined;
     // The work that stays is not this task's, so it must not let those that it blocks begin.
-    return { id, dependencies, task, open: open && !(replaced && kept), kept, hasPlace };
+    return { id, dependencies, task, open: open && !(replaced && kept), kept, paidFor, hasPlace };
   });
 
   let freePlaces = admission.maxTasks - nodes.filter(({ hasPlace }) => hasPlace).length;
   const members = new Map<string, RunMember>();
   /** What each task gives those that it blocks. One that is not here holds them back. */
   const provided = new Map<string, Inheritance>();
-  for (const { id, task, open, kept, hasPlace } of topologicalOrder(nodes)) {
+  const heldBack = new Map<string, Problem>();
+  const canStay = (spec: TaskSpec | undefined): spec is TaskSpec =>
+    !!spec?.dependencies.every((each) => members.has(each) && !run.tasks.get(each)?.skipped);
+  for (const { id, task, open, kept, paidFor, hasPlace } of topologicalOrder(nodes)) {
     const blockers = task?.blockedBy.map(String) ?? [];
-    if (kept?.dependencies.every((each) => members.has(each) && !run.tasks.get(each)?.skipped)) {
-      members.set(id, kept);
+    if (canStay(kept)) {
+      members.set(id, { id, task, kept });
     } else if (task && open && blockers.every((blocker) => provided.has(blocker))) {
-      if (!hasPlace && freePlaces-- <= 0) continue;
-      members.set(id, { id, ...wordsOf(task), ...combined(blockers, provided) });
+      const given = combined(blockers, provided);
+      const obstacle = admission.obstacleTo(task, given.commits);
+      if (obstacle) {
+        heldBack.set(id, obstacle);
+        if (canStay(paidFor)) members.set(id, { id, task, kept: paidFor });
+      } else if (hasPlace || freePlaces-- > 0) members.set(id, { id, task, ...given });
     }
 
     if (members.has(id) && willComplete(run.tasks.get(id), task, states.get(id), open)) {
@@ -82,14 +102,14 @@ export function membersOf(board: BoardSnapshot, run: Run, admission: Admission):
       );
     }
   }
-  return nodes.flatMap(({ id }) => members.get(id) ?? []);
+  return { members: nodes.flatMap(({ id }) => members.get(id) ?? []), heldBack };
 }
 
-function isOpenTo({ header, tasks }: Run, { id, status, owner }: BoardTask): boolean {
-  if (String(id).startsWith('@')) return false;
+function isOpenTo(run: Run, task: BoardTask, { replaced }: Admission): boolean {
   // What this run has completed, it can take back.
-  if (status === 'completed') return owner === runOwner(header.runNumber) && tasks.has(String(id));
-  return status === 'pending' || isRunOwner(owner);
+  if (task.status === 'completed') return isOwn(run, task) && !isSkippedAfterLanding(run, task);
+  if (String(task.id).startsWith('@') || task.manual || task.proposed) return false;
+  return task.status === 'pending' || isOwn(run, task) || (!!replaced && isOwn(replaced, task));
 }
 
 function willComplete(
@@ -100,15 +120,6 @@ function willComplete(
 ): boolean {
   if (record?.skipped) return false;
   return open || (state?.kind === 'accepted' && task?.status === 'completed');
-}
-
-function wordsOf(task: BoardTask): Pick<RunMember, 'title' | 'prompt'> {
-  return { title: singleSpaced(task.subject).slice(0, 200), prompt: promptOf(task) };
-}
-
-function memberFrom({ id, title, work, dependencies, inherits }: TaskSpec): RunMember {
-  const prompt = work.kind === 'agent' ? work.prompt : '';
-  return { id, title, prompt, dependencies, commits: inherits.map(({ commit }) => commit) };
 }
 
 function combined(blockers: string[], provided: Map<string, Inheritance>): Inheritance {

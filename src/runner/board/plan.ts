@@ -1,165 +1,152 @@
-import { relative, resolve } from 'node:path';
-import { BOARD_FOLDER, BoardStore } from '../../board/store';
-import type { BoardSnapshot } from '../../board/task';
+import { recordedResultOf, type BoardSnapshot, type BoardTask } from '../../board/task';
 import { Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
-import { plaitCommand } from '../../common/shell-quoting';
 import type { RunEvent } from '../../engine/events';
-import type { Run } from '../../engine/model';
-import { createRun } from '../../engine/reduce';
-import { compareWithTips } from '../../git/revisions';
-import { isShared, workKeyOf } from '../../plan/from-workflow';
-import { branchOf } from '../../plan/names';
-import type { BoardRunSettings, Plan, RunHeader, RunSettings, TaskSpec } from '../../plan/spec';
-import type { Params } from '../../protocol/requests';
-import { allTasksOf } from '../../protocol/status';
-import { lastTasksOf } from '../../workflow/graph';
-import { MAX_TASKS } from '../../workflow/limits';
-import { FILE_START, type Diagnostic } from '../../workflow/model';
-import type { Runs } from '../runs';
+import type { Run, Task } from '../../engine/model';
+import type { BoardRunSettings, Plan, RunSettings, TaskSpec } from '../../plan/spec';
+import { missingResult } from '../../project/board-results';
+import { lastTasksOf, topologicalOrder } from '../../workflow/graph';
 import { membersOf, type RunMember } from './members';
-import { syncStatesOf } from './sync';
+import type { OtherResults } from './results';
+import { specOf, type SettingsByTask } from './specs';
+import { hasWork, isReplaced } from './sync';
 
-/** How many tasks may join a run, unless `--max-tasks` says otherwise. */
-const ROOM_TO_GROW = 50;
-
-/** What `board run` asks for. `blank` is the plan of the settings file: a template and the integration. */
-export async function planBoardRun(
-  runs: Runs,
-  { blank, header, current }: { blank: Plan; header: RunHeader; current: Run | undefined },
-  { board: options, keepSelection }: Pick<Params<'run'>, 'board' | 'keepSelection'>,
-): Promise<{ plan: Plan; warnings: Diagnostic[] }> {
-  const [template, integration] = blank.tasks;
-  if (!template || !integration) throw new Error('The settings gave no template for tasks.');
-  const { mainCheckout } = runs.services.repository;
-  const folder = folderFor(current, options?.folder && relative(mainCheckout, options.folder));
-
-  await runs.findReadable(header.workflow)?.source?.catchUp();
-  const board = await new BoardStore(resolve(mainCheckout, folder)).read();
-  const run = current ?? createRun(header);
-  const accepted = [...syncStatesOf(run).values()].filter(({ kind }) => kind === 'accepted').length;
-  const kept = keepSelection ? current?.settings.board?.maxTasks : undefined;
-  const limit = kept ?? Math.min(MAX_TASKS, accepted + (options?.maxTasks ?? Infinity));
-  const members = membersOf(board, run, { maxTasks: limit, asked: true });
-  if (!current && members.length === 0) throw nothingToRun(board);
-
-  const earlier = new EarlierResults(runs, header);
-  await earlier.lookUp(members);
-  const maxTasks =
-    (kept ?? options?.maxTasks) ? limit : Math.min(limit, members.length + ROOM_TO_GROW);
-  const settings = { ...blank.settings, board: { folder, maxTasks, template } };
-  return {
-    plan: boardPlan(members, { settings, integration, header, earlier }),
-    warnings: earlier.missing.map(missingResult),
-  };
-}
-
-interface PlanParts {
+export interface PlanParts {
+  run: Run;
+  board: BoardSnapshot;
   settings: RunSettings & { board: BoardRunSettings };
   integration: TaskSpec;
-  header: RunHeader;
-  earlier: EarlierResults;
+  own: SettingsByTask;
+  results: OtherResults;
+  /** Whether a person asked for the run to be brought up to date. */
+  asked: boolean;
+  /** The run whose place this one takes. */
+  replaced?: Run;
 }
 
-export function boardPlan(members: RunMember[], parts: PlanParts): Plan {
-  const { settings, integration, header, earlier } = parts;
-  const { template } = settings.board;
-  const tasks = members.map(({ id, title, prompt, dependencies, commits }): TaskSpec => {
-    return {
-      ...template,
-      id,
-      title,
-      dependencies,
-      inherits: earlier.unlanded(commits),
-      work: template.work.kind === 'agent' ? { ...template.work, prompt } : template.work,
-      workKey: workKeyOf('agent', prompt),
-      branch: template.branch && branchOf(header, id),
-    };
+export interface BoardPlan {
+  plan: Plan;
+  /** Where the run's base has to advance to, because a blocker has landed or a task was reopened. */
+  base: Rev | null;
+  /** What goes with the plan. */
+  events: RunEvent[];
+  /** Why each of these tasks cannot start, though the board has it as ready. */
+  heldBack: Map<string, Problem>;
+}
+
+export function boardPlan(parts: PlanParts): BoardPlan {
+  const { run, board, settings, integration, results, asked, replaced } = parts;
+  const { members, heldBack } = membersOf(board, run, {
+    ...{ maxTasks: settings.board.maxTasks, asked, replaced },
+    obstacleTo: (task, commits) => obstacleTo(task, commits, parts),
   });
-  return { settings, tasks: [...tasks, { ...integration, dependencies: lastTasksOf(tasks) }] };
-}
-
-/** A new run may inherit a result that is built on tasks which the last run landed by themselves. */
-export function earlierLandings(runs: Runs, workflow: string): RunEvent[] {
-  const last = runs.findReadable(workflow)?.run;
-  if (!last || last.closed === 'landed') return [];
-  return last.taskLandings.map((it) => ({
-    type: 'tasks-landed',
-    landed: { ...it, landing: null },
-  }));
-}
-
-function folderFor(current: Run | undefined, asked: string | undefined): string {
-  const own = current?.settings.board?.folder;
-  if (own === undefined || own === (asked ?? own)) return own ?? asked ?? BOARD_FOLDER;
-  throw new Problem(
-    'other-board',
-    `The current board run works on ${own}, and a repository has one at a time.`,
-    `Land it with \`plait land board\`, or start a new one with ${plaitCommand('board', 'run', '--fresh', '--dir', asked ?? own)}.`,
-  );
-}
-
-function nothingToRun({ tasks }: BoardSnapshot): Problem {
-  const open = tasks.some(({ status }) => status !== 'completed');
-  return new Problem(
-    'nothing-ready',
-    'No task on the board is ready.',
-    open
-      ? '`plait board render` shows what they wait for.'
-      : 'Add one with `plait board create "What to do"`.',
-  );
-}
-
-function missingResult(commit: string): Diagnostic {
+  const tasks = members.flatMap((member) => memberSpecOf(member, parts) ?? []);
+  const reopened = members.filter((it) => !it.kept && startsAgain(it.task, run));
+  const carried = asked && settings.integration ? unlandedTasksOf(parts) : null;
+  const inherits = carried?.flatMap((it) => results.unlanded.get(it.commit ?? '') ?? []);
+  const last = { dependencies: lastTasksOf(tasks), inherits: inherits ?? integration.inherits };
   return {
-    severity: 'warning',
-    code: 'missing-result',
-    message:
-      `A completed blocker's result, ${commit}, is not in this repository, so no task starts ` +
-      'from it. Unless it has landed, fetch it and run again.',
-    ...FILE_START,
+    plan: { settings, tasks: [...tasks, { ...integration, ...last }] },
+    base: members.some((it) => needsNewerBase(it, parts)) ? results.newerBase : null,
+    events: reopened.flatMap(({ id }) =>
+      results.landedTasks.has(id) ? { type: 'landings-forgotten', of: id } : [],
+    ),
+    heldBack,
   };
 }
 
-/** Finds out which results of earlier runs a run's base lacks. Each is looked up once. */
-export class EarlierResults {
-  /** Commits that the repository does not have, and that are not known to have landed. */
-  readonly missing: string[] = [];
-  readonly #known = new Map<string, Rev | null>();
-  readonly #runs: Runs;
-  readonly #header: RunHeader;
+/** The tasks that other runs completed, whose results are here and have not landed. Blockers first. */
+export function unlandedTasksOf({
+  board,
+  results,
+}: Pick<PlanParts, 'board' | 'results'>): BoardTask[] {
+  const nodes = board.tasks.map((task) => ({
+    task,
+    id: String(task.id),
+    dependencies: task.blockedBy.map(String),
+  }));
+  return topologicalOrder(nodes).flatMap(({ task }) =>
+    results.unlanded.has(recordedResultOf(task) ?? '') ? task : [],
+  );
+}
 
-  constructor(runs: Runs, header: RunHeader) {
-    this.#runs = runs;
-    this.#header = header;
-  }
+function memberSpecOf(member: RunMember, parts: PlanParts): TaskSpec | null {
+  const { run, own, results, settings, asked } = parts;
+  if (member.kept && !asked) return member.kept;
+  const from = { template: settings.board.template, header: run.header, own };
+  const fresh = member.task ? specOf(member.task, from) : null;
+  if (member.kept) return fresh ? withWorkOf(member.kept, fresh) : member.kept;
 
-  unlanded(commits: string[]): Rev[] {
-    return commits.flatMap((commit) => this.#known.get(commit) ?? []);
-  }
+  const had = new Map(inheritedBy(member.task, run).map((rev) => [rev.commit, rev]));
+  const inherits = member.commits.flatMap((it) => had.get(it) ?? results.unlanded.get(it) ?? []);
+  return fresh && { ...fresh, dependencies: member.dependencies, inherits };
+}
 
-  /** False if it knew of all their commits already. */
-  async lookUp(members: RunMember[]): Promise<boolean> {
-    const all = new Set(members.flatMap(({ commits }) => commits));
-    const commits = [...all].filter((commit) => !this.#known.has(commit));
-    if (commits.length === 0 || isShared(this.#header)) return false;
+/** Work that stays follows the settings, such as a new check, but not the task's text or blockers. */
+function withWorkOf(kept: TaskSpec, fresh: TaskSpec): TaskSpec {
+  const { title, dependencies, inherits, work, workKey } = kept;
+  const agent = work.kind === 'agent' && fresh.work.kind === 'agent' && { agent: fresh.work.agent };
+  return { ...fresh, title, dependencies, inherits, work: { ...work, ...agent }, workKey };
+}
 
-    // After a squash, only the records tell that a result has landed.
-    const views = this.#runs.history(this.#header.workflow);
-    const wholly = (await this.#runs.statusesOf(views))
-      .filter(({ state }) => state === 'landed')
-      .flatMap(allTasksOf)
-      .flatMap(({ commit }) => commit ?? []);
-    // What this run has landed is not in its own base.
-    const inParts = views
-      .filter(({ run }) => run.header.runNumber !== this.#header.runNumber)
-      .flatMap(({ run }) => run.taskLandings.filter(({ landing }) => landing !== null))
-      .flatMap(({ results }) => results.map(({ commit }) => commit));
-    const landed = [...wholly, ...inParts];
-    const tips = [this.#header.base.commit, ...landed];
-    const found = await compareWithTips(this.#runs.services.repository, commits, tips);
-    for (const commit of commits) this.#known.set(commit, found.notContained.get(commit) ?? null);
-    this.missing.push(...found.missing.filter((commit) => !landed.includes(commit)));
-    return true;
-  }
+/** The run's record of the task, if its work there goes on. */
+function workOn(task: BoardTask, run: Run): Task | null {
+  const record = run.tasks.get(String(task.id));
+  return record && hasWork(record) && !isReplaced(run, task) ? record : null;
+}
+
+/** Its earlier result may have landed, or been reverted. It has to see that, so it needs the branch's tip. */
+function startsAgain(task: BoardTask, run: Run): boolean {
+  return task.reopened > 0 && !workOn(task, run);
+}
+
+/** A task has to see what has become of a blocker that has landed, such as a revert. */
+function needsNewerBase(member: RunMember, { run, results }: PlanParts): boolean {
+  if (member.kept) return false;
+  const { task, commits, dependencies } = member;
+  return (
+    startsAgain(task, run) ||
+    stillNeeded(task, commits, run).some((commit) => results.landedLater.has(commit)) ||
+    (!workOn(task, run) && dependencies.some((id) => results.landedTasks.has(id)))
+  );
+}
+
+/** Work stays on the results that it began on, also when they land. */
+function inheritedBy(task: BoardTask, run: Run): Rev[] {
+  return workOn(task, run)?.spec.inherits ?? [];
+}
+
+function stillNeeded(task: BoardTask, commits: string[], run: Run): string[] {
+  const had = new Set(inheritedBy(task, run).map(({ commit }) => commit));
+  return commits.filter((commit) => !had.has(commit));
+}
+
+function obstacleTo(task: BoardTask, commits: string[], parts: PlanParts): Problem | null {
+  const { run, board, own, results } = parts;
+  const settings = own.get(String(task.id));
+  if (settings instanceof Problem) return settings;
+  const cannotAdvance = results.isBehind && !results.newerBase;
+  if (cannotAdvance && startsAgain(task, run))
+    return cannotFollow(
+      run,
+      `Task ${task.id} has been reopened, and has to start from the newest commit.`,
+    );
+  const isBeyondReach = (commit: string): boolean =>
+    results.missing.has(commit) || (cannotAdvance && results.landedLater.has(commit));
+  const commit = stillNeeded(task, commits, run).find(isBeyondReach);
+  const blocker = commit && board.tasks.find((it) => recordedResultOf(it) === commit);
+  if (!blocker) return null;
+  if (results.missing.has(commit)) return missingResult(task, blocker);
+  return cannotFollow(
+    run,
+    `Task ${task.id} waits for its blocker ${blocker.id}, which has landed since this run began.`,
+  );
+}
+
+function cannotFollow({ header, baseBranch }: Run, why: string): Problem {
+  return new Problem(
+    'base-missing',
+    `${why} Run ${header.runNumber} cannot follow, because the history of ${baseBranch ?? 'its base'} has been rewritten.`,
+    'Start a new one with `plait board run --fresh`, which carries the results along.',
+  );
 }

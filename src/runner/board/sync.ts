@@ -1,7 +1,12 @@
 import type { Board } from '../../board/board';
-import { recordResult, releaseTask, reopenTask, takeTask } from '../../board/claims';
-import { isRunOwner, runOwner } from '../../board/session';
-import { DEFAULT_LEASE_MS, type StoredTask, type TaskFields } from '../../board/task';
+import { recordResult, releaseTask, takeTask, withdrawResult } from '../../board/claims';
+import {
+  DEFAULT_LEASE_MS,
+  MARKED,
+  recordedResultOf,
+  type BoardTask,
+  type StoredTask,
+} from '../../board/task';
 import { assess } from '../../engine/assess';
 import {
   activityOf,
@@ -12,7 +17,11 @@ import {
   type Run,
   type Task,
 } from '../../engine/model';
+import { runIdOf } from '../../plan/names';
+import { allTasksOf, type RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
+import { holderOf, isOwn } from './ownership';
+import { boardWorkKey } from './specs';
 
 /** What a task's place in a run means for the board. A task that the run has no hold on has none. */
 export type BoardSyncState = { kind: 'started' } | { kind: 'accepted'; commit: string | null };
@@ -59,57 +68,76 @@ export function syncBoard(
   run: Run,
   states: Map<string, BoardSyncState>,
 ): Set<string> {
-  const owner = runOwner(run.header.runNumber);
   for (const task of board.all()) {
+    if (!isOwn(run, task)) continue;
     const state = states.get(String(task.id));
-    if (task.status === 'completed') {
-      if (task.owner === owner && run.tasks.has(String(task.id)) && state?.kind !== 'accepted') {
-        reopenTask(board, task.id);
-      }
-    } else if (!state && isRunOwner(task.owner)) {
-      releaseTask(board, task.id);
-    }
+    if (task.status !== 'completed') {
+      if (!state) releaseTask(board, task.id);
+    } else if (state?.kind !== 'accepted' && !isSkippedAfterLanding(run, task))
+      withdrawResult(board, task.id);
   }
 
-  const held = new Set<string>();
+  const [held, holder] = [new Set<string>(), holderOf(run)];
   for (const [id, state] of states) {
     const task = board.find(id);
-    if (!task || isAnothers(board, task, owner) || isReplaced(run, task)) continue;
+    if (!task || isAnothers(board, run, task) || isReplaced(run, task)) continue;
     if (state.kind === 'accepted') {
       const recorded = task.status === 'completed' && task.commit === state.commit;
-      if (!recorded) recordResult(board, id, owner, state.commit);
+      if (!recorded) recordResult(board, id, holder, state.commit);
     } else if (hasWork(taskOf(run, id)) || board.openBlockersOf(task).length === 0) {
-      if (!hasFreshLease(board, task, owner)) takeTask(board, id, owner, DEFAULT_LEASE_MS);
+      if (!hasFreshLease(board, run, task)) takeTask(board, id, holder, DEFAULT_LEASE_MS);
       held.add(id);
     }
   }
   return held;
 }
 
-/** A claim that an earlier run left behind is nobody's. */
-function isAnothers(board: Board, task: StoredTask, owner: string): boolean {
-  if (task.status === 'completed') return task.owner !== owner;
-  return board.isHeld(task) && !isRunOwner(task.owner);
-}
-
-function hasFreshLease({ now }: Board, task: StoredTask, owner: string): boolean {
-  if (task.status !== 'in_progress' || task.owner !== owner || !task.leaseExpiresAt) return false;
-  return Date.parse(task.leaseExpiresAt) - now > DEFAULT_LEASE_MS - RENEW_AFTER_MS;
-}
-
-type Described = Pick<TaskFields, 'id' | 'subject' | 'description' | 'owner'>;
-
-export function promptOf({ subject, description }: Described): string {
-  return description.trim() === '' ? subject : `${subject}\n\n${description}`;
+/** It is out of the run, but must not be done again. */
+export function isSkippedAfterLanding(run: Run, task: StoredTask | BoardTask): boolean {
+  return task.landed !== false && run.tasks.get(String(task.id))?.skipped === true;
 }
 
 /**
- * Whether the run's work under this id was for something else, as after a switch of branches that
- * brought another board. An edited task is told from that by the run's claim, which it still bears.
+ * Marks the results that have landed with the run's tasks: their own, and those that they inherit.
+ * After a squash or a rebase, this is all that tells a clone which lacks the result.
  */
-export function isReplaced(run: Run, task: Described): boolean {
+export function syncLandings(board: Board, run: Run, status: RunStatus): void {
+  const runId = runIdOf(run.header);
+  const marked = new Set(
+    status.taskLandings?.flatMap((it) => (it.kind === 'mark' ? it.tasks : [])),
+  );
+  const values = new Map<string | null, string>();
+  for (const { id, commit, landed } of allTasksOf(status)) {
+    if (!landed && run.closed !== 'landed') continue;
+    const value = run.landing?.kind === 'mark' || marked.has(id) ? `${MARKED}${runId}` : runId;
+    const inherited = taskOf(run, id).spec.inherits.map((rev) => rev.commit);
+    for (const result of commit === null ? inherited : [commit, ...inherited])
+      values.set(result, value);
+  }
+  for (const task of board.all()) {
+    const isOwnMark = task.landed === runId || task.landed === `${MARKED}${runId}`;
+    if ((task.landed !== false && !isOwnMark) || isSkippedAfterLanding(run, task)) continue;
+    const landed = values.get(recordedResultOf(task)) ?? false;
+    if (landed !== task.landed) board.edit(task.id, { landed });
+  }
+}
+
+function isAnothers(board: Board, run: Run, task: StoredTask): boolean {
+  return (task.status === 'completed' || board.isHeld(task)) && !isOwn(run, task);
+}
+
+function hasFreshLease({ now }: Board, run: Run, task: StoredTask): boolean {
+  if (task.status !== 'in_progress' || !isOwn(run, task) || !task.leaseExpiresAt) return false;
+  return Date.parse(task.leaseExpiresAt) - now > DEFAULT_LEASE_MS - RENEW_AFTER_MS;
+}
+
+/**
+ * Whether the run's work under this id is not for this task: it has been reopened, or a switch of
+ * branches brought another board. An edited task is told from that by the run's claim, which it
+ * still bears.
+ */
+export function isReplaced(run: Run, task: StoredTask | BoardTask): boolean {
   const record = run.tasks.get(String(task.id));
-  if (!record || !hasWork(record) || task.owner === runOwner(run.header.runNumber)) return false;
-  const { work } = record.spec;
-  return work.kind === 'agent' && work.prompt !== promptOf(task);
+  if (!record || !hasWork(record) || isOwn(run, task)) return false;
+  return record.spec.workKey !== boardWorkKey(record.spec.work, task);
 }

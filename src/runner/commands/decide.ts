@@ -19,7 +19,7 @@ import { requireResult, type RunStatus, type TaskAction } from '../../protocol/s
 import type { UpstreamPolicy } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { admit, isInsideTask, refuseClosed, requireRun, statusOfTask } from './admission';
+import { admit, isInsideTask, requireRun, statusOfTask } from './admission';
 import { finishConflict, saveResolutions } from './conflict';
 
 const APPLIES_TO: Record<TaskAction, string> = {
@@ -28,7 +28,8 @@ const APPLIES_TO: Record<TaskAction, string> = {
   redo: 'a task that has started or is skipped',
   skip: 'any task that is not yet skipped, but not to the integration',
   finish: 'a live session, or a conflict that you have resolved',
-  restore: 'a task that has a snapshot of its own work, but not to the integration',
+  restore:
+    'a task that has a snapshot of its own work, or to any task with a commit named, but not to the integration',
   stop: 'a task that is running or waits for a rate limit',
 };
 
@@ -45,7 +46,8 @@ export async function decideOn(
   const launchContext = await admit(runs, controller, caller);
   const requireApplicable = (): void => {
     requireResult(result, statusOfTask(controller.status, task));
-    requireAction(controller, task, decision.kind);
+    // A commit can be restored to a task that has no snapshot, so `restore` checks for itself.
+    if (decision.kind !== 'restore') requireAction(controller, task, decision.kind);
   };
   requireApplicable();
   await prepare?.(controller);
@@ -118,20 +120,6 @@ export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies
     (controller) => saveResolutions(controller, id, resolutions),
   );
   return { ...status, droppedRevisions: revisions };
-}
-
-export async function restore(runs: Runs, request: Params<'restore'>): Promise<RunStatus> {
-  const { task, snapshot: wanted = '' } = request;
-  const controller = requireRun(runs, request);
-  await refuseClosed(runs, controller);
-  requireAction(controller, task, 'restore');
-  const snapshot = taskOf(controller.run, task).snapshots.findLast(
-    ({ ref, baselineTree }) => baselineTree !== null && ref.endsWith(wanted),
-  );
-  if (snapshot) return decideOn(runs, request, { kind: 'restore', snapshot: snapshot.ref });
-  const cause = `${wanted} is not a snapshot of the work of ${task}.`;
-  const remedy = `${plaitCommand('status', request.workflow)} lists its snapshots.`;
-  throw new Problem('no-snapshot', cause, remedy, 'invalid');
 }
 
 /** Opens the session of a task in review, for the person to talk to. */

@@ -8,10 +8,13 @@ import { listRevs } from '../../git/revisions';
 import { snapshotCommit } from '../../git/snapshots';
 import { isShared } from '../../plan/from-workflow';
 import { taskPrefix } from '../../plan/names';
+import { outstandingOf, resultsOf } from '../../project/board-results';
 import type { DiscardReport } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { allTasksOf } from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
+import { baseTip } from '../base-branch';
+import { isOwn } from '../board/ownership';
 import { syncBoard, syncStatesOf } from '../board/sync';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
@@ -108,15 +111,23 @@ async function removeBranches(controller: RunController): ReturnType<typeof dele
  */
 async function reopenBoardTasks({ run, status, services }: RunController): Promise<void> {
   if (!run.settings.board) return;
+  const { repository } = services;
+  const store = new BoardStore(resolve(repository.mainCheckout, run.settings.board.folder));
+  // Another clone may have landed it.
+  const tip = (await baseTip(repository, run)) ?? run.base.commit;
+  const { tasks } = await store.read();
+  const own = isShared(run.header) ? [] : tasks.filter((task) => isOwn(run, task));
+  const { unlanded } = await outstandingOf(repository, own, { tip });
+  const onBranch = new Set(resultsOf(own).filter((commit) => !unlanded.has(commit)));
   const delivered = allTasksOf(status)
-    .filter(({ landed, published }) => landed || published?.current || isShared(run.header))
+    .filter(
+      ({ landed, published, commit }) =>
+        landed || published?.current || onBranch.has(commit ?? '') || isShared(run.header),
+    )
     .map(({ id }) => id);
   const stay = new Set([...delivered, ...upstreamOf(specsOf(run), delivered)]);
   const states = [...syncStatesOf(run)].filter(
     ([id, it]) => it.kind === 'accepted' && stay.has(id),
-  );
-  const store = new BoardStore(
-    resolve(services.repository.mainCheckout, run.settings.board.folder),
   );
   await store.change((board) => syncBoard(board, run, new Map(states)));
 }

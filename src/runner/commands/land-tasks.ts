@@ -111,6 +111,7 @@ async function tasksToLand(
   const held = await landingsIn(repository, run, destination.head.commit);
   const own = resultsWithUpstream(run, ids);
   const named = notAmong(held, own).map(({ task }) => task);
+  await controller.source?.requireCurrent(named);
   const { source, results } = await joinForLanding(controller, own, held, choice);
   const tasks = results.map(({ task }) => task);
   return {

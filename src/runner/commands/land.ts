@@ -34,7 +34,11 @@ export async function land(
   const { run } = requireRun(runs, asked);
   requireBranches(run, 'land');
   const isInParts = asked.accepted || asked.tasks?.length || !run.settings.integration;
-  await (isInParts ? landTasks : landRun)(runs, asked, signal);
+  try {
+    await (isInParts ? landTasks : landRun)(runs, asked, signal);
+  } finally {
+    await runs.require(asked.workflow).source?.catchUp();
+  }
   return runs.require(asked.workflow).status;
 }
 
@@ -116,6 +120,7 @@ async function wholeRun(
   const commit = requireDone(controller);
   requireCommit(request.commit, commit, workflow);
   if (await integrationEdit(controller)) throw movedDuringCheck('The integration branch');
+  await controller.source?.requireCurrent(run.order.file);
   controller.noticeLandings();
   const sync = plaitCommand(
     'sync',

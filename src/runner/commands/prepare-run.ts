@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import isPathInside from 'is-path-inside';
@@ -6,7 +7,7 @@ import { boardOf } from '../../board/store';
 import { explain, Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import { plaitCommand } from '../../common/shell-quoting';
-import { replan } from '../../engine/decide';
+import { decide, replan } from '../../engine/decide';
 import { dryRun } from '../../engine/dry-run';
 import type { RunEvent } from '../../engine/events';
 import type { Run } from '../../engine/model';
@@ -26,13 +27,15 @@ import { isUnderWay } from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
 import {
   BOARD_WORKFLOW,
+  INTEGRATION,
   FILE_START,
   withoutHints,
   type Diagnostic,
   type Workflow,
 } from '../../workflow/model';
 import { baseMovement, baseTip } from '../base-branch';
-import { earlierLandings, planBoardRun } from '../board/plan';
+import { earlierLandings } from '../board/results';
+import { planBoardRun, type BoardStart } from '../board/start';
 import {
   newBranchName,
   obstacleTo,
@@ -43,6 +46,9 @@ import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { hasLanded, repositoryOf, requireRun, unknownTask } from './admission';
 import { editEvents, integrationEdit } from './integration';
+
+/** With `restore`, that commit takes the place of the task's work before it can start. */
+export type RunRequest = Params<'run'> & { restore?: { task: string; commit: string } };
 
 /** All that `run` has to find out, with nothing changed yet. */
 export interface PreparedRun {
@@ -66,13 +72,13 @@ const preCommitSkipped = (workflow: string): Diagnostic => ({
   ...FILE_START,
 });
 
-export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<PreparedRun> {
+export async function prepareRun(runs: Runs, request: RunRequest): Promise<PreparedRun> {
   const { caller, file } = request;
   const repository = repositoryOf(runs, caller);
   if (request.runNumber !== undefined) requireRun(runs, request);
   const current = request.fresh ? null : await runToContinue(runs, request.workflow);
-  const advanced = current && (await nextBase(repository, current));
-  const pinned = advanced?.commit ?? current?.status.base ?? undefined;
+  const next = current && (await nextBase(repository, current));
+  const pinned = next?.commit ?? current?.status.base ?? undefined;
   const fromBoard = request.workflow === BOARD_WORKFLOW;
   const loaded = fromBoard
     ? await loadBoardSettings(file)
@@ -87,16 +93,29 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
   const source = { workflow, texts: loaded.texts, file: relative(caller.checkout, file) };
   const checkout = isShared(header) ? sharedCheckoutOf(repository, current?.run) : null;
   const written = planOf({ ...source, checkout, preferredAgent }, header);
-  const { plan, warnings } = fromBoard
+  const planned: BoardStart = fromBoard
     ? await planBoardRun(
         runs,
         { blank: written, header, current: current?.run },
         { ...request, board: await boardOptionsOf(repository, request) },
       )
-    : { plan: withoutPublishedNames(written, current?.run), warnings: [] as Diagnostic[] };
+    : {
+        plan: withoutPublishedNames(written, current?.run),
+        base: null,
+        events: [],
+        carried: [],
+        warnings: [],
+      };
+  const [{ plan, carried }, advanced] = [planned, next ?? planned.base];
+  const warnings = planned.warnings.map(asWarning);
   const ids = plan.tasks.map(({ id }) => id);
   const unknown = request.tasks.find((id) => !ids.includes(id));
   if (unknown !== undefined) throw unknownTask(header.workflow, ids, unknown);
+
+  if (request.restore && (isShared(header) || request.restore.task === INTEGRATION)) {
+    const cause = 'A commit can be restored only to a task that has a worktree of its own.';
+    throw new Problem('not-applicable', cause, 'Merge it with git instead.');
+  }
 
   const branchNames = newBranchNames(plan, header, current?.run, request.tasks);
   if (!plan.settings.integration) warnings.push(...(await takenNames(repository, branchNames)));
@@ -112,15 +131,20 @@ export async function prepareRun(runs: Runs, request: Params<'run'>): Promise<Pr
     const keepSelection =
       current !== null && (request.keepSelection ?? (isUnderWay(current.status) && !before.hold));
     const order = { plan, targets, keepSelection, onUpstreamChange: request.onUpstreamChange };
-    const events = [...editEvents(before, edit), ...replan(before, order)];
+    const events = [...editEvents(before, edit), ...replan(before, order), ...planned.events];
     if (fromBoard && !current) events.push(...earlierLandings(runs, header.workflow));
     if (advanced) events.unshift({ type: 'base-advanced', base: advanced });
+    if (request.restore) {
+      const { task, commit: snapshot } = request.restore;
+      events.push(...decide(simulate(before, events), task, { kind: 'restore', snapshot }));
+    }
     const preview = {
       workflow: header.workflow,
       runNumber: header.runNumber,
       fresh: !current,
       base: (advanced ?? before.base).commit || null,
       baseMoved,
+      carried,
       tasks: dryRun(before, simulate(before, events)),
       warnings: [...withoutHints(loaded.diagnostics), ...warnings],
     };
@@ -147,11 +171,14 @@ async function takenNames(repository: Repository, names: NamedBranch[]): Promise
   const warnings: Diagnostic[] = [];
   for (const named of names) {
     const obstacle = await obstacleTo(repository, named);
-    if (!obstacle) continue;
-    const message = explain(obstacle);
-    warnings.push({ severity: 'warning', code: obstacle.code, message, ...FILE_START });
+    if (obstacle) warnings.push(asWarning(obstacle));
   }
   return warnings;
+}
+
+function asWarning(problem: Problem | Pick<Diagnostic, 'code' | 'message'>): Diagnostic {
+  const message = problem instanceof Problem ? explain(problem) : problem.message;
+  return { severity: 'warning', code: problem.code, message, ...FILE_START };
 }
 
 async function runToContinue(runs: Runs, workflow: string): Promise<RunController | null> {
@@ -243,5 +270,6 @@ async function newHeader(
     (a, b) => Math.max(a, b),
     0,
   );
-  return { workflow: name, runNumber: last + 1, executionMode, base, startedAt: Date.now() };
+  const id = randomBytes(6).toString('hex');
+  return { workflow: name, runNumber: last + 1, id, executionMode, base, startedAt: Date.now() };
 }

@@ -19,12 +19,12 @@ import {
 import type { Runs } from '../runs';
 import { refuseIfCancelled, refuseInsideTask, refuseSecondSharedRun } from './admission';
 import { restoreIntegrationBranch } from './integration';
-import { prepareRun, type PreparedRun } from './prepare-run';
+import { prepareRun, type PreparedRun, type RunRequest } from './prepare-run';
 
 /** Starts a run, or brings the current one up to date. A refusal changes nothing. */
 export async function startRun(
   runs: Runs,
-  request: Params<'run'>,
+  request: RunRequest,
   signal: AbortSignal,
 ): Promise<Replies['run']> {
   const { caller } = request;

@@ -51,6 +51,7 @@ export async function sync(runs: Runs, request: Request): Promise<RunStatus> {
   const { repository } = controller.services;
   requireBranches(run, 'sync');
   const launchContext = await admit(runs, controller, request.caller);
+  await controller.source?.catchUp();
   const followed = await branchToFollow(repository, run, request.onto);
   const task = request.task === INTEGRATION ? undefined : request.task;
   const events = await (task === undefined

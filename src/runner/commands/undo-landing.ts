@@ -54,6 +54,7 @@ export async function undoLanding(runs: Runs, request: Params<'undoLanding'>): P
   controller.commit([{ type: 'landing-undone' }]);
   runs.followSource(controller);
   await runs.statusesOf([controller]);
+  await controller.source?.catchUp();
   return controller.apply([]);
 }
 
@@ -98,6 +99,7 @@ async function undoTaskLandings(
     controller.reconcile();
   }
   await runs.statusesOf([controller]);
+  await controller.source?.catchUp();
   return controller.status;
 }
 

@@ -3,16 +3,19 @@ import { timelineOf } from '../../engine/timeline';
 import { PROTOCOL_VERSION } from '../../protocol/address';
 import type { Replies } from '../../protocol/replies';
 import type { Method, Params } from '../../protocol/requests';
+import { BOARD_WORKFLOW } from '../../workflow/model';
+import { fetchBoard, pushBoard } from '../board/exchange';
 import { changes, compare, readFile, snapshots } from '../commands/changes';
 import { clean } from '../commands/clean';
 import { chooseSide } from '../commands/conflict';
-import { accept, decideOn, finish, redo, restore, resume, revise } from '../commands/decide';
+import { accept, decideOn, finish, redo, resume, revise } from '../commands/decide';
 import { discard } from '../commands/discard';
 import { doctor } from '../commands/doctor';
 import { deselect, pause, stop, unpause } from '../commands/hold';
 import { land } from '../commands/land';
 import { prepareRun } from '../commands/prepare-run';
 import { publish } from '../commands/publish';
+import { restore } from '../commands/restore';
 import { startRun } from '../commands/run';
 import { sync } from '../commands/sync';
 import { undoLanding } from '../commands/undo-landing';
@@ -87,6 +90,10 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     land: atOnce(land),
     undoLanding: inTurn(undoLanding),
     publish: atOnce(publish),
+    pushBoard: (request) =>
+      runs.commands.atOnce(BOARD_WORKFLOW, left, () => pushBoard(runs, request)),
+    fetchBoard: (request) =>
+      runs.commands.atOnce(BOARD_WORKFLOW, left, () => fetchBoard(runs, request)),
     discard: (request) => discard(runs, request, left),
 
     log: (request) => readLog(runs, request),

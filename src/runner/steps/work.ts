@@ -60,13 +60,12 @@ async function saveCheckpoint({ ref }: Workspace, context: StepContext): Promise
   reportSnapshot(await workspace?.snapshot(), 'interrupted', context, true);
 }
 
-/** In place of the task's work: fills its workspace with a snapshot's changes, on today's baseline. */
+/** In place of the task's work: fills its workspace with the changes of a snapshot or a commit, on today's baseline. */
 async function restore(input: AttemptInput, ref: string, context: StepContext): Promise<Outcome> {
   const { task, attempt, baseline } = input;
   const { repository, header } = context;
   const baselineTree = task.snapshots.find((snapshot) => snapshot.ref === ref)?.baselineTree;
-  if (!baselineTree) throw new Error(`${ref} is not a snapshot of the work of ${task.spec.id}.`);
-  const tree = await replaySnapshot(repository, { ref, baselineTree }, baseline.tree);
+  const tree = await replaySnapshot(repository, { ref, baselineTree }, baseline);
   const prefix = taskPrefix(header, task.spec.id);
   const checkpoint = await snapshotTree(repository, prefix, tree, [baseline.commit]);
   context.signal.throwIfAborted();

@@ -31,12 +31,17 @@ interface Cursor {
 }
 
 /** What may be typed at `offset`. A half-typed line is completed first, so that it parses. */
-export function completionsAt(text: string, offset: number, json: boolean): CompletionOption[] {
+export function completionsAt(
+  text: string,
+  offset: number,
+  json: boolean,
+  forBoard = false,
+): CompletionOption[] {
   const cursor = cursorAt(text, offset, json);
   if (!cursor) return [];
   const { written, place, span, write } = cursor;
   if (place.role === 'key')
-    return keys(cursor, /^\s*:/.test(text.slice(span.end, lineEnd(text, span.end))));
+    return keys(cursor, /^\s*:/.test(text.slice(span.end, lineEnd(text, span.end))), forBoard);
   if (place.field?.control === 'ids') return ids(cursor);
   return (written.root ? choicesAt(written.root, place) : []).map(({ value, meaning }) => ({
     kind: 'value',
@@ -82,6 +87,7 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
 function keys(
   { place: { group, known }, span, write }: Cursor,
   hasColon: boolean,
+  forBoard: boolean,
 ): CompletionOption[] {
   const given = new Set(
     entriesOf(group).flatMap(({ key, owner }) =>
@@ -92,7 +98,9 @@ function keys(
     ? [...given, ...INSTRUCTION_KEYS]
     : [...given];
   return known.offered
-    .filter(({ key }) => !taken.includes(key))
+    .filter(
+      ({ key, boardOnly }) => !taken.includes(key) && (forBoard ? key !== 'tasks' : !boardOnly),
+    )
     .map(({ key, description, control, choices, suggestions }) => ({
       kind: 'key',
       label: key,

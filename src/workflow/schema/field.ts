@@ -46,6 +46,8 @@ export interface FieldNotes {
   mistakenFor?: readonly string[];
   /** Accepted, but never offered. */
   hidden?: true;
+  /** Only the board's settings have it. */
+  boardOnly?: true;
   /** For CodeDAG's acceptance fields: the path of the review field that this one decides. */
   standsFor?: readonly string[];
 }

@@ -3,7 +3,7 @@
  * completion, hovers and the JSON Schema all derive from it.
  */
 import * as z from 'zod';
-import { AGENT_NAMES, EXECUTION_MODES } from '../model';
+import { AGENT_NAMES, BOARD_IDS, EXECUTION_MODES, FOLLOW_UPS } from '../model';
 import { patternStaysInside } from '../paths';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
 import {
@@ -106,6 +106,22 @@ export const workflowSchema = group({
     description: 'Stop for your decision on the integrated result.',
     control: 'boolean',
     fallback: 'false',
+  }),
+  ids: field(oneOf(BOARD_IDS), {
+    label: 'Ids',
+    description:
+      'For the board: whether new tasks are numbered, or get short random ids, which never collide with those of another clone.',
+    control: 'choice',
+    fallback: 'sequential',
+    boardOnly: true,
+  }),
+  followUps: field(oneOf(FOLLOW_UPS), {
+    label: 'Follow-ups',
+    description:
+      'For the board: whether a task that an agent files may run at once, or is only proposed until you approve it.',
+    control: 'choice',
+    fallback: 'run',
+    boardOnly: true,
   }),
   metadata: field(z.unknown(), {
     label: 'Metadata',

@@ -169,7 +169,9 @@ test('a board run keeps its claims and results through decisions, a crash and la
 
 test('a later board run builds on a task that landed by itself, and on one that did not', async () => {
   const { project } = await useAgentProject(null, ({ prompt, turn }) =>
-    turn === 0 ? writeFile(prompt === 'Third' ? 'third.txt' : 'f.txt', prompt) : say('Done.'),
+    turn === 0
+      ? writeFile(['First', 'Second'].includes(prompt) ? 'f.txt' : `${prompt}.txt`, prompt)
+      : say('Done.'),
   );
   const defaults = { agent: 'codex', mode: MODES.codex };
   project.write({ '.plait/board.yaml': stringify({ defaults, mergeConflictAgent: false }) });

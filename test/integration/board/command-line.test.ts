@@ -83,3 +83,24 @@ test('another folder, odd text and bad input', async () => {
   project.write({ '.plait/board.yaml': null });
   expect((await project.refusal(1, 'board', 'run')).code).toBe('nothing-ready');
 });
+
+test('a task list is imported from any folder, and says what it left out', async () => {
+  const { project, ready } = useBoardCommands();
+  project.write({
+    'specs/a/tasks.md': '- [x] T001 Start\n- [ ] T002 Go on\n- [ ] Somehow\n',
+    'specs/a/spec.md': '',
+  });
+  const cwd = join(project.path, 'specs');
+  const { stdout } = await project.start(['board', 'import', 'a/tasks.md', '--dry-run'], { cwd })
+    .done;
+  expect(stdout).toMatch(
+    /^specs\/a\/tasks.md \(Spec Kit\): 2 new tasks[^]*line 3 \(Somehow\)[^]*Nothing was changed/,
+  );
+
+  expect(await project.json(0, 'board', 'import', 'specs/a/tasks.md')).toMatchObject({
+    format: 'spec-kit',
+    tasks: [{ id: 1, sourceId: 'T001', action: 'create' }, { id: 2 }],
+  });
+  expect(await ready()).toEqual([2]);
+  expect((await project.refusal(2, 'board', 'import', 'README.md')).code).toBe('bad-task-list');
+});

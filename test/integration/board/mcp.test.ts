@@ -1,6 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
+import { commandTask, useBoardProject } from '../../support/board-project';
 import { CLI, note, taskIn, useProject, waitFor, type Project } from '../../support/project';
 
 /** The longest reply that Claude Code and Codex both take whole. */
@@ -148,4 +149,41 @@ test('outside a repository the server starts, and its tools say what is wrong', 
   const project = useProject();
   const { refusal } = await connect(project, { cwd: project.home });
   expect(await refusal('task_list')).toContain('not in a git checkout');
+});
+
+test('an agent proposes tasks, sets only review and manual, and runs the board', async () => {
+  const project = useBoardProject(
+    { '.plait/board.yaml': '{ ids: unique, followUps: propose }' },
+    commandTask(1),
+    commandTask(2),
+  );
+  const { call, refusal } = await connect(project);
+
+  const { id, ...brief } = await call('task_create', {
+    subject: 'Get a key',
+    blocks: [2],
+    manual: true,
+    review: true,
+  });
+  expect(brief).toEqual({ subject: 'Get a key', status: 'pending', manual: true, proposed: true });
+  expect(await call('task_get', { id })).toMatchObject({
+    createdBy: expect.stringMatching(/^tester-/),
+    review: true,
+  });
+  for (const key of ['check', 'agent', 'model', 'mode', 'plait']) {
+    expect(await refusal('task_create', { subject: 'x', [key]: 'true' })).toContain(key);
+    expect(await refusal('task_update', { id, [key]: 'true' })).toContain(key);
+  }
+  expect(await refusal('task_claim', { id })).toContain('only proposed');
+  await project.board('approve', id);
+  for (const tool of ['task_claim', 'task_complete'])
+    expect(await refusal(tool, { id })).toContain('only a person');
+
+  expect(await call('workflow_run', { workflow: 'board' })).toMatchObject({
+    workflow: 'board',
+    affected: 2,
+  });
+  await project.json(0, 'wait', 'board');
+  expect(await call('task_get', { id: 1 })).toMatchObject({ status: 'completed', landed: false });
+  expect(project.notes()).toEqual(['1']);
 });

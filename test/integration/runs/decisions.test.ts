@@ -221,7 +221,7 @@ test('restore brings back discarded work, also on a new baseline, without runnin
   project.workflow({ tasks: [parent, child('echo second > b.txt')] });
   const [first] = taskIn(await project.run(), 'b').snapshots;
   project.newNotes();
-  expect((await project.refusal(2, 'restore', 'flow', 'b', 'main')).code).toBe('no-snapshot');
+  expect((await project.refusal(2, 'restore', 'flow', 'b', 'nothing')).code).toBe('no-snapshot');
 
   const restored = taskIn(await project.decide(3, 'restore', 'b', first!), 'b');
   expect(stateOf(restored)).toBe('review/requested');

@@ -31,8 +31,8 @@ test('a board stored by the first version opens, and takes new tasks', async () 
 test('a task can be created, edited and claimed in one change', async () => {
   const { store } = useBoard();
   await store.change((board) => {
-    const { id } = createTask(board, { subject: 'Draft' }, 0);
-    const next = createTask(board, { subject: 'Next' }, 0);
+    const { id } = createTask(board, { subject: 'Draft' });
+    const next = createTask(board, { subject: 'Next' });
     updateTask(board, next.id, { blockedBy: [id] });
     claimTask(board, { id, owner: 'me' });
   });
@@ -81,6 +81,46 @@ test("other tools' boards keep their file names, layout and unknown fields", asy
   expect(JSON.parse(text('task_b.json'))).toEqual({ subject: 'Typed by hand', blocked_by: ['1'] });
   expect((await store.get(2)).blockedBy).toEqual([]);
   expect(readdirSync(store.folder).filter((name) => name.endsWith('.json'))).toHaveLength(4);
+});
+
+test('a task that is added to another tool’s board has that board’s form', async () => {
+  const theirs = {
+    id: '1',
+    subject: 'One',
+    description: '',
+    status: 'pending',
+    blocks: [],
+    blocked_by: [],
+  };
+  const { store, text } = useBoard({
+    '1.json': JSON.stringify(theirs, null, 4).replaceAll('\n', '\r\n'),
+  });
+
+  await store.create({ subject: 'Two', blockedBy: [1] });
+  const added = {
+    id: '2',
+    subject: 'Two',
+    description: '',
+    status: 'pending',
+    blocked_by: ['1'],
+    blocks: [],
+  };
+  expect(text('2.json')).toBe(`${JSON.stringify(added, null, 4)}\n`.replaceAll('\n', '\r\n'));
+  expect(JSON.parse(text('1.json')).blocks).toEqual(['2']);
+
+  await store.claim({ id: 1, owner: 'me' });
+  await store.release(1);
+  await store.delete(2);
+  expect(JSON.parse(text('1.json'))).toEqual({ ...theirs, leaseExpiresAt: null });
+});
+
+test('a named task does not turn the numbers of Plait’s own board into text', async () => {
+  const { store } = useBoard();
+  await store.create({ subject: 'Named', id: 'login' });
+  expect(await store.create({ subject: 'Numbered' })).toMatchObject({ id: 1, file: 'task_1.json' });
+  await store.create({ subject: 'Ahead', id: '40' });
+  await store.delete(40);
+  expect((await store.create({ subject: 'After it' })).id).toBe(41);
 });
 
 test('broken files, missing blockers and cycles are reported, and block', async () => {

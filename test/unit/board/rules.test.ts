@@ -8,7 +8,7 @@ import { Problem } from '../../../src/common/problem';
 /** Task n is blocked by the nth list. */
 function boardOf(...blockers: number[][]) {
   const board = new Board([], [], 0);
-  for (const blockedBy of blockers) createTask(board, { subject: 'A task', blockedBy }, 0);
+  for (const blockedBy of blockers) createTask(board, { subject: 'A task', blockedBy });
   return board;
 }
 
@@ -20,7 +20,7 @@ test('cycles and unknown blockers are refused', () => {
   expect(() => updateTask(board, 1, { blockedBy: [3] })).toThrow('1 → 3 → 2 → 1');
   expect(() => updateTask(board, 1, { blockedBy: ['1'] })).toThrow('1 → 1');
   expect(() => updateTask(board, 1, { blockedBy: [9] })).toThrow('no readable task 9');
-  expect(() => createTask(board, { subject: 'Itself', blockedBy: [4] }, 0)).toThrow('task 4');
+  expect(() => createTask(board, { subject: 'Itself', blockedBy: [4] })).toThrow('task 4');
   expect(updateTask(board, '3', { blockedBy: ['1', 1, '2'] }).blockedBy).toEqual([1, 2]);
 });
 
@@ -70,7 +70,7 @@ test('whatever is done, the board stays sound and a completion reports what it m
       board = later(board, 10);
       const before = readyIn(board);
       try {
-        if (verb === 'create') createTask(board, { subject: 'New', blockedBy }, 0);
+        if (verb === 'create') createTask(board, { subject: 'New', blockedBy });
         if (verb === 'update') updateTask(board, id, { blockedBy });
         if (verb === 'claim') claimTask(board, { id, owner: `${blockedBy[0]}`, leaseMs: 35 });
         if (verb === 'release') releaseTask(board, id);
@@ -95,6 +95,6 @@ test('a board takes 100,000 tasks and no more', () => {
   const [first] = boardOf([]).all();
   const tasks = Array.from({ length: 99_999 }, (_, n) => ({ ...first!, id: n + 1 }));
   const board = new Board(tasks, [], 0);
-  expect(createTask(board, { subject: 'The last' }, 0).id).toBe(100_000);
-  expect(() => createTask(board, { subject: 'One more' }, 0)).toThrow('at most 100,000 tasks');
+  expect(createTask(board, { subject: 'The last' }).id).toBe(100_000);
+  expect(() => createTask(board, { subject: 'One more' })).toThrow('at most 100,000 tasks');
 });

@@ -24,6 +24,8 @@ export interface InspectorModel {
   mainField: RefObject<HTMLElement | null>;
   canvas: RefObject<CanvasHandle | null>;
   goTo: (id: string) => void;
+  /** For a task that is not in the graph's own document. */
+  openFile?: () => void;
 }
 
 export const InspectorContext = createContext<InspectorModel | null>(null);
@@ -79,7 +81,7 @@ export function Row({ field, note, children }: RowProps): ReactNode {
 type TextBoxProps = FieldProps & { placeholder?: string; rows?: number; main?: boolean };
 
 export function TextBox({ placeholder, rows, main, ...target }: TextBoxProps): ReactNode {
-  const { settled, mainField } = useInspector();
+  const { settled, mainField, openFile } = useInspector();
   const [value, setValue] = useField(target);
   const { field, task } = target;
   const notation = notationOf(field.control);
@@ -87,7 +89,7 @@ export function TextBox({ placeholder, rows, main, ...target }: TextBoxProps): R
   const [text, setText] = useDraft(inFile ?? '', settled);
   if (inFile === null) {
     return (
-      <button className="link" onClick={() => showText(task ?? { line: 1 })}>
+      <button className="link" onClick={openFile ?? (() => showText(task ?? { line: 1 }))}>
         Edit {field.label.toLowerCase()} in the text
       </button>
     );

@@ -82,7 +82,9 @@ export function Inspector(props: InspectorProps): ReactNode {
   );
 }
 
-const FIELDS = WORKFLOW_FIELDS.offered.filter(({ control }) => control !== 'tasks');
+const FIELDS = WORKFLOW_FIELDS.offered.filter(
+  ({ control, boardOnly }) => control !== 'tasks' && !boardOnly,
+);
 const among = (...keys: string[]): WorkflowField[] =>
   FIELDS.filter(({ key }) => keys.includes(key));
 

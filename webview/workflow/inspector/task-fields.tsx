@@ -13,14 +13,14 @@ import { FieldList } from './field-control';
 import { Row, TextBox, useInspector } from './field-row';
 import { Section } from './parts';
 
-const fieldsNamed = (...keys: string[]): WorkflowField[] =>
+export const fieldsNamed = (...keys: string[]): WorkflowField[] =>
   keys.flatMap((key) => TASK_FIELDS.find(key) ?? []);
 
 const NAMING = fieldsNamed('id', 'title', 'dependencies');
 const WORK_KINDS: WorkKind[] = ['prompt', 'promptFile', 'run'];
 const INSTRUCTIONS = fieldsNamed(...WORK_KINDS);
-const AGENT = fieldsNamed('agent', 'mode', 'model', 'effort');
-const ACCEPTANCE = fieldsNamed(
+export const AGENT = fieldsNamed('agent', 'mode', 'model', 'effort');
+export const ACCEPTANCE = fieldsNamed(
   'outputs',
   'check',
   'fixAttempts',

@@ -1,0 +1,66 @@
+import { Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
+import { keepCommit } from '../../git/commits';
+import { revOf } from '../../git/revisions';
+import { isShared } from '../../plan/from-workflow';
+import { runPrefix, type RunName } from '../../plan/names';
+import type { Params } from '../../protocol/requests';
+import { taskIn, type RunStatus } from '../../protocol/status';
+import { INTEGRATION } from '../../workflow/model';
+import type { Runs } from '../runs';
+import { hasLanded, refuseClosed, repositoryOf, requireRun, statusOfTask } from './admission';
+import { decideOn, requireAction } from './decide';
+import { startRun } from './run';
+
+/** Makes a snapshot of the task, or any commit, the task's result, for review. */
+export async function restore(
+  runs: Runs,
+  request: Params<'restore'>,
+  signal: AbortSignal,
+): Promise<RunStatus> {
+  const { workflow, task, caller, file, snapshot: wanted } = request;
+  const keep = (run: RunName, commit: string): Promise<void> =>
+    keepCommit(runs.services.repository, runPrefix(run), commit);
+  if (wanted !== undefined && file !== undefined && !(await isInOpenRun(runs, request))) {
+    // Running the task first would pay for the work that is being handed over.
+    const restore = { task, commit: await requireCommit(runs, request, wanted) };
+    const order = { workflow, caller, file, tasks: [task], fresh: false, restore };
+    const { status } = await startRun(runs, order, signal);
+    await keep(status, restore.commit);
+    return status;
+  }
+
+  const controller = requireRun(runs, request);
+  const { run, status } = controller;
+  await refuseClosed(runs, controller);
+  statusOfTask(status, task);
+  if (wanted === undefined || task === INTEGRATION || isShared(run.header)) {
+    requireAction(controller, task, 'restore');
+  }
+  const own = run.tasks
+    .get(task)
+    ?.snapshots.findLast(
+      ({ ref, baselineTree }) => baselineTree !== null && ref.endsWith(wanted ?? ''),
+    );
+  const snapshot = own?.ref ?? (await requireCommit(runs, request, wanted ?? ''));
+  if (!own) await keep(run.header, snapshot);
+  return decideOn(runs, request, { kind: 'restore', snapshot });
+}
+
+async function isInOpenRun(runs: Runs, { workflow, task }: Params<'restore'>): Promise<boolean> {
+  const controller = runs.find(workflow);
+  if (!controller || controller.run.closed || (await hasLanded(runs, controller))) return false;
+  return taskIn(controller.status, task) !== undefined;
+}
+
+async function requireCommit(
+  runs: Runs,
+  { workflow, task, caller }: Params<'restore'>,
+  wanted: string,
+): Promise<string> {
+  const rev = await revOf(repositoryOf(runs, caller), wanted);
+  if (rev) return rev.commit;
+  const cause = `${wanted} is neither a snapshot of the work of ${task} nor a commit in this repository.`;
+  const remedy = `Fetch it first, or see the task's snapshots with ${plaitCommand('status', workflow)}.`;
+  throw new Problem('no-snapshot', cause, remedy, 'invalid');
+}
