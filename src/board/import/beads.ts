@@ -172,7 +172,7 @@ class IssueGraph {
           this.#workUnder(id).filter((child) => child !== it.id),
         ),
       ];
-      if (from === it) return named;
+      if (from === it || named.length === 0) return named;
       const own = new Set(this.#workUnder(from.id));
       return named.filter((id) => !own.has(id));
     });

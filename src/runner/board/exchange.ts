@@ -95,7 +95,7 @@ async function remoteFor(repository: Repository, { remote }: Request): Promise<s
   throw new Problem(
     'no-remote',
     'This repository has no remote.',
-    'Add one with `git remote add origin <address>`.',
+    'Add one with git, and try again.',
   );
 }
 

@@ -12,15 +12,17 @@ const lines = globSync('src/**/*.ts', { cwd: projectRoot, absolute: true })
   .filter((line) => !isComment(line));
 
 test('no message names a command without the arguments that it needs', () => {
-  const program = readFileSync(join(projectRoot, 'src/cli/program.ts'), 'utf8');
+  const program = ['program', 'board-program']
+    .map((name) => readFileSync(join(projectRoot, `src/cli/${name}.ts`), 'utf8'))
+    .join('\n');
   const needy = [...program.matchAll(/'([a-z]+) <\w+>/g)].map(([, verb]) => verb);
   expect(needy).toEqual(expect.arrayContaining(['run', 'logs', 'create']));
 
-  const bare = new RegExp(`\`plait (board )?(${needy.join('|')})( --[a-z-]+)*\\\\?\``);
+  const bare = new RegExp(`\`plait (board (?!run))?(${needy.join('|')})( --[a-z-]+)*\\\\?\``);
   const withPlaceholder = /`(plait|git) [^`]*<[a-z]+>/;
   const faulty = lines.filter((line) => bare.test(line) || withPlaceholder.test(line));
   // These are for an agent, or mark text; none is a remedy.
-  const others = /plait:start|git (show|cat-file) .*<path>|`plait board run`/;
+  const others = /plait:start|git (show|cat-file) .*<path>/;
   expect(faulty.filter((line) => !others.test(line))).toEqual([]);
 });
 
