@@ -120,10 +120,11 @@ export class RunnerLock {
 async function isTaken(commonDir: string): Promise<boolean> {
   await refuseSuspendedRunner(commonDir);
   for (let waited = 0; waited < 4 * CHECK_MS; waited += 100) {
+    // First: a socket that is made after the try below has not been seen to be dead.
+    const address = await readAddress(commonDir);
     const reached = await reachRunner(commonDir);
     reached?.socket.destroy();
     if (reached) return true;
-    const address = await readAddress(commonDir);
     if (!address) return false;
     if (!(await isFor(address, commonDir))) {
       // The records of a copied repository name the original's processes, which are no leftovers.

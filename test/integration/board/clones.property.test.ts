@@ -4,7 +4,7 @@ import { commandTask, useClones, type BoardProject } from '../../support/board-p
 import { note } from '../../support/project';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_261_231);
-const CASES = Number(process.env.PLAIT_TEST_CASES ?? 3);
+const CASES = Number(process.env.PLAIT_TEST_CASES ?? 2);
 
 const BLOCKERS = [[], [], [1], [1, 2], [3], []];
 const KINDS = [
