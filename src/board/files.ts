@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join, sep } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { errorCode, explain, Problem } from '../common/problem';
-import { Board, brokenFile, type BrokenFile, type FileChange } from './board';
+import { Board, brokenFile, type BoardFolder, type BrokenFile, type FileChange } from './board';
 import {
   compareIds,
   idInName,
@@ -73,7 +73,7 @@ function usualForm(folder: string, tasks: StoredTask[]): TaskForm {
 export function writeChanges(folder: string, staging: string, board: Board): void {
   const { changes } = board;
   // A refusal comes before the first write.
-  const texts = changes.map((change) => textAfter(folder, change, board.folder.form()));
+  const texts = changes.map((change) => textAfter(folder, change, board.folder));
   // Before the tasks, so that a crash can waste an id but never repeat one.
   if (changes.some(concernsNumber) && board.highestNumber() > board.folder.lastId()) {
     replace(join(folder, LAST_ID_FILE), staging, `${board.highestNumber()}\n`);
@@ -103,13 +103,16 @@ function readLastId(folder: string): number {
   );
 }
 
-function textAfter(folder: string, change: FileChange, form: TaskForm): string | undefined {
+function textAfter(folder: string, change: FileChange, known: BoardFolder): string | undefined {
   if (change.kind === 'remove') return undefined;
   const fields: Partial<TaskFields> = change.kind === 'create' ? change.task : change.fields;
+  // Finding the form takes a look at every task, and an edit needs it only to remove an owner.
   const text =
     change.kind === 'create'
-      ? newTaskText(change.task, form)
-      : inFile(folder, change.file, (text) => editTaskText(text, fields, form));
+      ? newTaskText(change.task, known.form())
+      : inFile(folder, change.file, (text) =>
+          editTaskText(text, fields, fields.owner === null ? known.form() : OWN_FORM),
+        );
   const isContent = ['subject', 'description', 'blockedBy', 'plait'].some((it) => it in fields);
   const room = MAX_TASK_BYTES - (isContent ? RESERVED_BYTES : 0);
   if (Buffer.byteLength(text) > room) throw taskTooLarge();
