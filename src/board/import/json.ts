@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { explain } from '../../common/problem';
 import { badList } from './task-list';
 
@@ -30,6 +31,6 @@ export function checked<T>(schema: z.ZodType<T>, value: unknown, where: string):
   if (!error) return data;
   const [issue] = error.issues;
   throw badList(
-    `In ${where}, ${z.core.toDotPath(issue?.path ?? []) || 'the content'} ${issue?.message ?? ''}.`,
+    `In ${where}, ${toDotPath(issue?.path ?? []) || 'the content'} ${issue?.message ?? ''}.`,
   );
 }
