@@ -7,8 +7,7 @@ import { log } from '../messages';
 import type { WorkspaceRuns } from '../workspace-runs';
 import type { Findings, Surroundings } from './analysis';
 import { analyzer } from './analyzer';
-import { ALL_FILES, isJson, sourceOf } from './documents';
-import { Markers } from './markers';
+import { ALL_FILES, isJson, markerOf, sourceOf } from './documents';
 
 /** The whole check, with other files and git, starts once typing has paused for this long. */
 const SETTLE_MS = 250;
@@ -21,9 +20,9 @@ interface CheckedFile extends Findings {
 /** Keeps the Problems view true for every workflow file, open or not. */
 export class Problems implements vscode.Disposable {
   readonly #runs: WorkspaceRuns;
-  readonly #ofText = new Markers('plait');
+  readonly #ofText = vscode.languages.createDiagnosticCollection('plait');
   /** Apart, so that these stay while the others are replaced after each key. */
-  readonly #beyondText = new Markers('plait-project');
+  readonly #beyondText = vscode.languages.createDiagnosticCollection('plait-project');
   /** The documents whose text is being checked. */
   readonly #following = new Set<vscode.TextDocument>();
   readonly #findings = new Map<string, CheckedFile>();
@@ -97,8 +96,7 @@ export class Problems implements vscode.Disposable {
       for (let checked; checked !== document.version && !document.isClosed;) {
         checked = document.version;
         const diagnostics = await analyzer.ask('checkText', sourceOf(document));
-        if (checked === document.version)
-          this.#ofText.show(document.uri.fsPath, diagnostics, checked);
+        if (checked === document.version) this.#ofText.set(document.uri, diagnostics.map(markerOf));
       }
     } catch (error) {
       log.warn(explain(error));
@@ -160,8 +158,8 @@ export class Problems implements vscode.Disposable {
     this.#checks.delete(file);
     if (findings) this.#findings.set(file, findings);
     else this.#findings.delete(file);
-    this.#ofText.show(file, findings?.ofText, findings?.version);
-    this.#beyondText.show(file, findings?.surroundings?.diagnostics, findings?.version);
+    this.#ofText.set(vscode.Uri.file(file), findings?.ofText.map(markerOf));
+    this.#beyondText.set(vscode.Uri.file(file), findings?.surroundings?.diagnostics.map(markerOf));
     this.#checked.fire();
   }
 }
