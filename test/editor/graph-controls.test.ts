@@ -97,7 +97,10 @@ test('a dropdown changes only when an option is chosen', async () => {
   await browseToYolo();
   await press('Enter');
   expect((await saved()).tasks[0].mode).toBe('yolo');
-  await press('Home', 'Tab');
+  await press('Home');
+  // A list that opens takes the focus with the next frame, even from where Tab has led.
+  await shows('Mode', "Agent's own setting");
+  await press('Tab');
   await graph.hasFocus(graph.field('Model'));
   expect((await saved()).tasks[0].mode).toBeUndefined();
 });
