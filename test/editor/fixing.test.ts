@@ -43,13 +43,18 @@ const offers = () => workbench.page.locator('.action-widget .monaco-list-row.act
 /** The bulb for a preferred fix is another, so the one of the fix before does not pass for it. */
 const BULBS = { preferred: 'lightbulb-autofix', plain: 'light-bulb' };
 
-async function askForFixes(line: number, column: number, bulb: keyof typeof BULBS) {
+/**
+ * For half a second after Ctrl+., VS Code holds back each refresh of the bulb, and then lets it replace
+ * a newer answer. No person is that quick, but this is, so only a test's last fix uses the key.
+ */
+async function askForFixes(line: number, column: number, bulb: keyof typeof BULBS, key?: string) {
   await workbench.page.keyboard.press('Control+g');
   await workbench.page.locator('.quick-input-widget input.input').fill(`:${line}:${column}`);
   await workbench.pick(`line ${line}`);
   await shown('.statusbar-item', `Ln ${line}, Col ${column}`).waitFor();
-  await workbench.page.locator(`.monaco-editor.focused .codicon-${BULBS[bulb]}`).waitFor();
-  await workbench.page.keyboard.press('Control+Period');
+  const icon = workbench.page.locator(`.monaco-editor.focused .codicon-${BULBS[bulb]}`);
+  await icon.waitFor();
+  await (key ? workbench.page.keyboard.press(key) : icon.click());
   await offers().first().waitFor();
   return (await offers().allInnerTexts()).map((text) => text.trim());
 }
@@ -71,7 +76,7 @@ test('a syntax error, a missing unit and a script each have their fixes', async 
   await keyboard.press('Enter');
   await shown('.markers-panel', 'No problems').waitFor();
 
-  expect(await askForFixes(8, 8, 'preferred')).toEqual(['Start with "set -e"']);
+  expect(await askForFixes(8, 8, 'preferred', 'Control+Period')).toEqual(['Start with "set -e"']);
   await workbench.screenshot('quick-fix-hint');
   await keyboard.press('Enter');
   await shown('.view-line', /set\s-e/).waitFor();
