@@ -1,5 +1,6 @@
 import { Problem } from '../common/problem';
 import { listed } from '../common/words';
+import type { GraphNode } from '../workflow/graph';
 import { fold, readBoolean } from '../workflow/spelling';
 
 export const STATUSES = ['pending', 'in_progress', 'completed'] as const;
@@ -108,6 +109,11 @@ export function landedBy(task: TaskFields): BoardTask['landedBy'] {
   const { landed } = task;
   if (landed === false || recordedResultOf(task) === null) return null;
   return landed === true || landed.startsWith(MARKED) ? 'mark' : 'land';
+}
+
+/** For the graph algorithms, which know ids as text. */
+export function nodeOf(task: BoardTask): GraphNode & { task: BoardTask } {
+  return { id: String(task.id), dependencies: task.blockedBy.map(String), task };
 }
 
 export function isUnlanded(task: BoardTask): boolean {

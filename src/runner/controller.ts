@@ -102,16 +102,16 @@ export class RunController implements StepHost {
 
   requireLaunchContext(): LaunchContext {
     const { launchContext: context, source } = this;
-    if (context && !source) return context;
-    if (context) {
-      const get = (id: string): Environment => ({
-        ...context.taskEnv.get(id),
-        ...source?.environmentOf(id),
-      });
-      return { ...context, taskEnv: { get } };
+    if (!context) {
+      const remedy = `Go on with ${plaitCommand('run', this.run.header.workflow)}.`;
+      throw new Problem('no-caller', 'The runner has restarted.', remedy);
     }
-    const remedy = `Go on with ${plaitCommand('run', this.run.header.workflow)}.`;
-    throw new Problem('no-caller', 'The runner has restarted.', remedy);
+    if (!source) return context;
+    const get = (id: string): Environment => ({
+      ...context.taskEnv.get(id),
+      ...source.environmentOf(id),
+    });
+    return { ...context, taskEnv: { get } };
   }
 
   /** A shared workspace stays where it began. Otherwise this is the last caller's checkout. */

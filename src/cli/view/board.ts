@@ -2,6 +2,7 @@ import {
   hasSettings,
   isUnlanded,
   listIds,
+  nodeOf,
   type BoardSnapshot,
   type BoardTask,
 } from '../../board/task';
@@ -29,12 +30,7 @@ export function taskDetails(task: BoardTask, paint: Paint): string[] {
 }
 
 export function boardDrawing(tasks: BoardTask[], paint: Paint): string[] {
-  const nodes = tasks.map((task) => ({
-    id: String(task.id),
-    dependencies: task.blockedBy.map(String),
-    task,
-  }));
-  return stagesOf(nodes).flatMap((stage, index) => [
+  return stagesOf(tasks.map(nodeOf)).flatMap((stage, index) => [
     `Stage ${index + 1}`,
     ...stage.map(({ task, dependencies }) => {
       const edges = dependencies.length > 0 ? `  ← ${oneLine(listIds(dependencies))}` : '';

@@ -1,4 +1,4 @@
-import { recordedResultOf, type BoardSnapshot, type BoardTask } from '../../board/task';
+import { nodeOf, recordedResultOf, type BoardSnapshot, type BoardTask } from '../../board/task';
 import { Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import type { RunEvent } from '../../engine/events';
@@ -37,7 +37,9 @@ export interface BoardPlan {
 export function boardPlan(parts: PlanParts): BoardPlan {
   const { run, board, settings, integration, results, asked, replaced } = parts;
   const { members, heldBack } = membersOf(board, run, {
-    ...{ maxTasks: settings.board.maxTasks, asked, replaced },
+    maxTasks: settings.board.maxTasks,
+    asked,
+    replaced,
     obstacleTo: (task, commits) => obstacleTo(task, commits, parts),
   });
   const tasks = members.flatMap((member) => memberSpecOf(member, parts) ?? []);
@@ -60,12 +62,7 @@ export function unlandedTasksOf({
   board,
   results,
 }: Pick<PlanParts, 'board' | 'results'>): BoardTask[] {
-  const nodes = board.tasks.map((task) => ({
-    task,
-    id: String(task.id),
-    dependencies: task.blockedBy.map(String),
-  }));
-  return topologicalOrder(nodes).flatMap(({ task }) =>
+  return topologicalOrder(board.tasks.map(nodeOf)).flatMap(({ task }) =>
     results.unlanded.has(recordedResultOf(task) ?? '') ? task : [],
   );
 }

@@ -20,7 +20,7 @@ import type { Runs } from '../runs';
 import type { TaskSource } from '../step-runner';
 import { boardPlan } from './plan';
 import { landedBefore, otherResultsOf, unnoticedLandings } from './results';
-import { settingsOf, type SettingsByTask } from './specs';
+import { settingsOf, tasksInReach, type SettingsByTask } from './specs';
 import { isReplaced, syncBoard, syncLandings, syncStatesOf } from './sync';
 
 /** For leases that are due, a write that failed, and file systems that tell of no changes. */
@@ -212,11 +212,11 @@ export class BoardTaskSource implements TaskSource {
     }
   }
 
-  async #readSettings({ tasks }: BoardSnapshot): Promise<void> {
+  async #readSettings(snapshot: BoardSnapshot): Promise<void> {
     const { run, launchContext } = this.#controller;
     const { board, file } = run.settings;
     if (!board || !launchContext) return;
-    const inReach = tasks.filter((it) => it.status !== 'completed' || run.tasks.has(String(it.id)));
+    const inReach = tasksInReach(snapshot, run);
     const from = JSON.stringify([board.template, inReach.map(({ id, plait }) => [id, plait])]);
     if (from === this.#own.from) return;
     const settings = await settingsOf(
@@ -245,7 +245,11 @@ export class BoardTaskSource implements TaskSource {
     // The run has not stood still meanwhile.
     if (!settings.board || settings !== run.settings || !this.#takesTasks()) return;
     const { plan, base, events } = boardPlan({
-      ...{ run, board: snapshot, results, own: this.#own.settings, asked: false },
+      run,
+      board: snapshot,
+      results,
+      own: this.#own.settings,
+      asked: false,
       settings: { ...settings, board: settings.board },
       integration: finalTaskOf(run).spec,
     });

@@ -1,6 +1,7 @@
-import type { BoardTask, TaskFields } from '../../board/task';
+import type { BoardSnapshot, BoardTask, TaskFields } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { singleSpaced } from '../../common/words';
+import type { Run } from '../../engine/model';
 import { planTask, workKeyOf } from '../../plan/from-workflow';
 import { branchOf } from '../../plan/names';
 import { checkCommandsOf, type RunHeader, type TaskSpec, type Work } from '../../plan/spec';
@@ -11,6 +12,11 @@ import { loadOwnSettings, type OwnSettings } from '../../project/board-settings'
 type Described = Pick<TaskFields, 'subject' | 'description' | 'reopened'>;
 
 export type SettingsByTask = ReadonlyMap<string, OwnSettings | Problem>;
+
+/** Those whose settings the run may need. */
+export function tasksInReach({ tasks }: BoardSnapshot, run: Run): BoardTask[] {
+  return tasks.filter(({ id, status }) => status !== 'completed' || run.tasks.has(String(id)));
+}
 
 export function settingsOf(
   file: string,
@@ -24,7 +30,9 @@ export function settingsOf(
     check: checkCommandsOf(template),
     review: gates.some(({ kind }) => kind === 'person'),
     timeout: timeoutMs === null ? 'none' : `${timeoutMs}ms`,
-    ...{ fixAttempts, statusNote, onUpstreamChange },
+    fixAttempts,
+    statusNote,
+    onUpstreamChange,
   });
 }
 

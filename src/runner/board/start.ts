@@ -1,6 +1,12 @@
 import { relative, resolve } from 'node:path';
 import { BOARD_FOLDER, BoardStore } from '../../board/store';
-import { listIds, type BoardProblem, type BoardSnapshot, type BoardTask } from '../../board/task';
+import {
+  listIds,
+  nodeOf,
+  type BoardProblem,
+  type BoardSnapshot,
+  type BoardTask,
+} from '../../board/task';
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
 import type { Run } from '../../engine/model';
@@ -12,7 +18,7 @@ import { MAX_TASKS } from '../../workflow/limits';
 import type { Runs } from '../runs';
 import { boardPlan, unlandedTasksOf, type BoardPlan } from './plan';
 import { landedBefore, otherResultsOf, unnoticedLandings } from './results';
-import { settingsOf } from './specs';
+import { settingsOf, tasksInReach } from './specs';
 import { syncStatesOf } from './sync';
 
 /** How many tasks may join a run, unless `--max-tasks` says otherwise. */
@@ -40,10 +46,7 @@ export async function planBoardRun(
   await last?.source?.catchUp();
   const board = await new BoardStore(resolve(mainCheckout, folder)).read();
   const run = current ?? createRun(header);
-  const inReach = board.tasks.filter(
-    (it) => it.status !== 'completed' || run.tasks.has(String(it.id)),
-  );
-  const own = await settingsOf(file, inReach, template);
+  const own = await settingsOf(file, tasksInReach(board, run), template);
   const landed = (): string[] => landedBefore(runs, run);
   const results = await otherResultsOf(repository, run, {
     board,
@@ -102,11 +105,7 @@ function refuseLeftOut(
   leftOut: BoardTask[],
   heldBack: Map<string, Problem>,
 ): void {
-  const nodes = leftOut.map((it) => ({
-    id: String(it.id),
-    dependencies: it.blockedBy.map(String),
-  }));
-  const needed = new Set([...targets, ...upstreamOf(nodes, targets)]);
+  const needed = new Set([...targets, ...upstreamOf(leftOut.map(nodeOf), targets)]);
   for (const task of leftOut.filter((it) => needed.has(String(it.id)))) {
     const obstacle = heldBack.get(String(task.id)) ?? whyNotForRun(task);
     if (obstacle) throw obstacle;

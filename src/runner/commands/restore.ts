@@ -23,7 +23,7 @@ export async function restore(
     keepCommit(runs.services.repository, runPrefix(run), commit);
   if (wanted !== undefined && file !== undefined && !(await isInOpenRun(runs, request))) {
     // Running the task first would pay for the work that is being handed over.
-    const restore = { task, commit: await requireCommit(runs, request, wanted) };
+    const restore = { task, commit: await resolveCommit(runs, request, wanted) };
     const order = { workflow, caller, file, tasks: [task], fresh: false, restore };
     const { status } = await startRun(runs, order, signal);
     await keep(status, restore.commit);
@@ -42,7 +42,7 @@ export async function restore(
     ?.snapshots.findLast(
       ({ ref, baselineTree }) => baselineTree !== null && ref.endsWith(wanted ?? ''),
     );
-  const snapshot = own?.ref ?? (await requireCommit(runs, request, wanted ?? ''));
+  const snapshot = own?.ref ?? (await resolveCommit(runs, request, wanted ?? ''));
   if (!own) await keep(run.header, snapshot);
   return decideOn(runs, request, { kind: 'restore', snapshot });
 }
@@ -53,7 +53,7 @@ async function isInOpenRun(runs: Runs, { workflow, task }: Params<'restore'>): P
   return taskIn(controller.status, task) !== undefined;
 }
 
-async function requireCommit(
+async function resolveCommit(
   runs: Runs,
   { workflow, task, caller }: Params<'restore'>,
   wanted: string,
