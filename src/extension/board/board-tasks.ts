@@ -131,10 +131,10 @@ export async function inspected(project: Project, board: BoardSnapshot): Promise
   return analyzer.ask('inspectBoard', board, boardSettingsFile(project.root), repository);
 }
 
-/** Reports the project's board soon, and again whenever a file changes or a lease ends. */
+/** Reports the project's board soon, and again whenever a file changes or a lease ends. It waits for the listener. */
 export function watchBoard(
   project: Project,
-  listener: (state: BoardState) => void,
+  listener: (state: BoardState) => unknown,
 ): vscode.Disposable {
   let disposed = false;
   let watch: Watch | undefined;
@@ -145,11 +145,7 @@ export function watchBoard(
     .boardStore()
     .then((store) => {
       const { folder } = store;
-      const report = async (snapshot: BoardSnapshot): Promise<void> => {
-        const board = await inspected(project, snapshot);
-        if (!disposed) listener({ ...board, folder });
-      };
-      if (!disposed) watch = store.watch(report, fail);
+      if (!disposed) watch = store.watch((snapshot) => listener({ ...snapshot, folder }), fail);
     })
     .catch(fail);
   return new vscode.Disposable(() => {

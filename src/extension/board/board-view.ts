@@ -15,6 +15,7 @@ import {
   detailsOf,
   groupOf,
   idsOf,
+  inspected,
   isOfRun,
   userName,
   watchBoard,
@@ -83,7 +84,8 @@ export class BoardView implements vscode.Disposable {
     let first: ((state: BoardState) => void) | undefined;
     const watched: WatchedBoard = {
       state: new Promise((resolve) => (first = resolve)),
-      watch: watchBoard(project, (state) => {
+      watch: watchBoard(project, async (stored) => {
+        const state = { ...stored, ...(await inspected(project, stored)) };
         watched.state = Promise.resolve(state);
         if (first) first(state);
         else this.#tree.update();
