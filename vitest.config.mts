@@ -10,7 +10,7 @@ const SLOW = [
   'runs/{conflicts,decisions,changed-workspace,merged-by-hand,final-check,overrides}',
   'runs/{landing*,own-change,longest-commands,shared-stash,shared-settings}',
   'runs/{publishing*,pull-requests,discarding,branch-names}',
-  'runs/{setup-once,preparing-ahead}',
+  'runs/{setup-once,preparing-ahead,candidates,forecast}',
   '{installing-tools,shipping}',
 ].map((name) => `test/integration/${name}.test.ts`);
 

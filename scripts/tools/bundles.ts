@@ -111,7 +111,11 @@ async function bundleWebview(): Promise<string[]> {
   const page = await esbuild.build({
     ...forBrowser,
     metafile: true,
-    entryPoints: { main: 'webview/main.tsx', timeline: 'webview/timeline/main.tsx' },
+    entryPoints: {
+      main: 'webview/main.tsx',
+      timeline: 'webview/timeline/main.tsx',
+      candidates: 'webview/candidates/main.tsx',
+    },
     outdir: join(distFolder, 'webview'),
     loader: { '.ttf': 'file' },
     define: { LAYOUT_WORKER: JSON.stringify(worker.outputFiles.map(({ text }) => text).join('')) },

@@ -36,6 +36,8 @@ export interface SessionRequest {
   toolServers?: readonly ToolServer[];
   /** Whether to tell it how to say that it is done or blocked, and to read what it then says. */
   statusNote: boolean;
+  /** If its prompt asks for one of these, giving it says that it is done. */
+  verdicts?: readonly string[];
   /** The part of `env` that the task itself sets. Only this can turn the agent's memory on. */
   taskEnv?: Environment;
   /** Whether `cwd` is a worktree of the task's own, and not the user's checkout. */
@@ -48,6 +50,8 @@ export type SessionUpdate =
   | { kind: 'session'; id: string }
   /** The absolute paths of files that an isolated session has just changed with its editing tools. */
   | { kind: 'edited'; files: string[] }
+  /** One line about its latest tool call. */
+  | { kind: 'doing'; text: string }
   /** Sent only on change. */
   | ({ kind: 'notice' } & SessionNotice)
   /** Sent now and then, so that a long launch shows its cost and a crash loses little of it. */

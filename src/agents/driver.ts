@@ -2,7 +2,7 @@ import type { Environment } from '../common/environment';
 import type { Usage } from '../common/usage';
 import type { SessionAttention, SessionOutcome, SessionRequest } from './agent';
 import type { AgentDescriptor } from './descriptor';
-import type { HookCommand } from './session/hooks';
+import type { HookCommand, ToolCall } from './session/hooks';
 
 /**
  * How to start one agent and read its state. Each agent's folder exports one as `driver`, from
@@ -49,6 +49,8 @@ export interface Watcher<Signal> {
   usage(): Promise<Usage>;
   /** The absolute paths of the files that it has edited since the last call, as of the last `collect`. */
   takeEdits(): string[];
+  /** Its latest tool call, if it has made any since the last call. */
+  takeLatestCall(): ToolCall | null;
   readOsc?(code: number, payload: string): Signal | null;
   readInput?(data: string): Signal | null;
 }

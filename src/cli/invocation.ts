@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
+import { Problem } from '../common/problem';
 import type { ReadStream, WriteStream } from 'node:tty';
 import { styleText } from 'node:util';
 import type { Environment } from '../common/environment';
@@ -55,4 +56,11 @@ export async function writeAndDrain(stream: OutputStream, data: string | Buffer)
 
 export function paintOf({ stdout, env }: Invocation): Paint {
   return stdout.isTTY && stdout.hasColors?.(env) ? styleText : (_style, text) => text;
+}
+
+/** Without its task, a command would apply to the whole run. */
+export function requireTaskFor(candidate: number | undefined, task: string | undefined): void {
+  if (candidate === undefined || task !== undefined) return;
+  const remedy = "Put the task's id after the name of the workflow.";
+  throw new Problem('usage', '`--candidate` applies to one task.', remedy, 'invalid');
 }

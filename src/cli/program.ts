@@ -93,7 +93,7 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
     'stop <workflow> [task]',
     'interrupt; work is kept',
     async () => (await load.steer()).stop,
-  );
+  ).addOption(oneCandidate());
 
   program.commandsGroup('Looking:');
   command('status [workflow]', 'show the state of runs', async () => (await load.status()).status)
@@ -105,36 +105,45 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
     async () => (await load.inspect()).logs,
   )
     .option('-f, --follow', 'go on for as long as the task is live')
+    .addOption(oneCandidate())
     .addOption(earlierRun().conflicts('follow'));
   command(
     'attach <workflow> <task>',
     "a task's live terminal (Ctrl+] leaves)",
     async () => (await load.inspect()).attach,
-  );
+  ).addOption(oneCandidate());
   command(
     'diff <workflow> [task]',
     "a task's changes, or the run's so far",
     async () => (await load.inspect()).diff,
   )
     .option('--stat', 'only the files, and how many lines changed')
+    .addOption(oneCandidate())
     .addOption(earlierRun());
 
   program.commandsGroup('Deciding:');
+  command('accept <workflow> <task>', 'take a result', async () => (await load.steer()).accept)
+    .addOption(onlyCommit())
+    .addOption(oneCandidate());
   command(
-    'accept <workflow> <task>',
-    'take a result',
-    async () => (await load.steer()).accept,
-  ).addOption(onlyCommit());
+    'choose <workflow> <task>',
+    "make one of a task's candidates the winner",
+    async () => (await load.steer()).choose,
+  )
+    .argument('<n>', 'the candidate, counted from 1', wholeNumber)
+    .addOption(upstreamPolicy());
   command(
     'revise <workflow> <task>',
     'send a message to the same session',
     async () => (await load.steer()).revise,
   )
     .requiredOption('-m, --message <text>', 'what to tell the agent')
+    .addOption(oneCandidate())
     .addOption(upstreamPolicy());
   command('redo <workflow> <task>', 'start a task afresh', async () => (await load.steer()).redo)
     .option('-m, --message <text>', 'a note for the new session')
     .option('--keep-resolutions', 'do not open the conflicts in its baseline again')
+    .addOption(oneCandidate())
     .addOption(upstreamPolicy());
   command('skip <workflow> <task>', 'go on without a task', async () => (await load.steer()).skip);
   command(
@@ -147,6 +156,7 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
     'take the worktree of a live session or a resolved conflict as it is',
     async () => (await load.steer()).finish,
   )
+    .addOption(oneCandidate())
     .option('--when-idle', "when the agent's turn ends")
     .option('--drop-both', "take a conflict's resolution although it has neither side's change");
 
@@ -252,6 +262,10 @@ function wholeNumber(text: string): number {
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+function oneCandidate(): Option {
+  return new Option('--candidate <n>', "one of the task's candidates").argParser(wholeNumber);
 }
 
 function onlyCommit(): Option {

@@ -33,6 +33,8 @@ export type SnapshotReason =
   | 'work-changed'
   | 'baseline-changed'
   | 'interrupted'
+  /** Another candidate has won. */
+  | 'not-chosen'
   | 'run-replaced'
   | 'run-discarded'
   /** Another snapshot's changes, on a newer baseline. */

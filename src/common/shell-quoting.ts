@@ -29,7 +29,8 @@ export function taskCommand(
   task: string,
   ...flags: string[]
 ): string {
-  return task.startsWith('-')
+  if (!task.startsWith('-')) return plaitCommand(verb, workflow, task, ...flags);
+  return flags[0]?.startsWith('-')
     ? plaitCommand(verb, ...flags, '--', workflow, task)
-    : plaitCommand(verb, workflow, task, ...flags);
+    : plaitCommand(verb, '--', workflow, task, ...flags);
 }

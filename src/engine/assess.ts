@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Rev } from '../common/revisions';
+import { workerOf } from '../plan/spec';
 import type { TaskStateView } from '../protocol/status';
 import type { UpstreamPolicy } from '../workflow/model';
 import { AssessmentCache } from './assessment-cache';
@@ -8,6 +10,7 @@ import {
   baseOf,
   conflictOf,
   taskOf,
+  winnerOf,
   type Attempt,
   type Resolution,
   type Run,
@@ -45,6 +48,10 @@ type Need =
   | 'verify'
   | 'recommit'
   | 'decision'
+  /** Their work, or the choice among them. */
+  | 'candidates'
+  /** The winner's result. */
+  | 'take'
   | 'nothing';
 
 export type AttemptProgress = keyof typeof NEEDS;
@@ -141,7 +148,7 @@ function assessTask(run: Run, task: Task, known: ReadonlyMap<string, Assessment>
     provided.push(upstream.provides);
   }
   if (inherits.length > 0) provided.push([run.header.base, ...inherits]);
-  const assessment = withInputs(run, task, distinct(provided, run.header.base));
+  const assessment = withInputs(run, task, distinct(provided, run.header.base), known);
   return upstreamSettled ? assessment : { ...assessment, need: 'upstream' };
 }
 
@@ -155,7 +162,12 @@ function withoutInputs(task: Task): Assessment {
   return { need: 'upstream', progress: progressOf(task, null), ...unknown };
 }
 
-function withInputs(run: Run, task: Task, upstream: readonly Rev[]): Assessment {
+function withInputs(
+  run: Run,
+  task: Task,
+  upstream: readonly Rev[],
+  known: ReadonlyMap<string, Assessment>,
+): Assessment {
   // A skipped task passes on no base of its own: that would outdate the results after it.
   if (task.skipped) {
     return { ...withoutInputs(task), need: 'nothing', inputs: upstream, provides: upstream };
@@ -163,6 +175,8 @@ function withInputs(run: Run, task: Task, upstream: readonly Rev[]): Assessment 
   const inputs = onBase(upstream, run.header.base, baseOf(task));
   const baseline = baselineOf(run, task, inputs);
   if (typeof baseline === 'string') return { ...withoutInputs(task), need: baseline, inputs };
+  if (task.spec.candidates.length > 0)
+    return { ...asItsWinner(run, task, known), inputs, baseline };
 
   const progress = progressOf(task, baseline);
   const next =
@@ -174,6 +188,27 @@ function withInputs(run: Run, task: Task, upstream: readonly Rev[]): Assessment 
   const need = result && result.baseline !== baseline.commit ? 'recommit' : next;
   const provides = phase?.kind === 'accepted' && need !== 'recommit' ? [phase.result] : null;
   return { need, progress, current, inputs, baseline, provides };
+}
+
+/** A task with candidates does no work. It is as far as the one that has been chosen. */
+function asItsWinner(
+  run: Run,
+  task: Task,
+  known: ReadonlyMap<string, Assessment>,
+): Omit<Assessment, 'inputs' | 'baseline'> {
+  const [attempt, winner] = [attemptOf(task), winnerOf(run, task)];
+  const nothing = { current: null, provides: null };
+  if (attempt?.takenFrom === null) return { ...nothing, need: 'restart', progress: 'work-changed' };
+  const won = winner && known.get(winner.spec.id);
+  if (!won?.provides) return { ...nothing, need: 'candidates', progress: 'not-started' };
+
+  const phase = attempt?.phase;
+  const isTaken = phase?.kind === 'accepted' && phase.result.commit === won.provides[0]?.commit;
+  const isUpToDate = isTaken && isDeepStrictEqual(attempt?.verdicts, won.current?.verdicts);
+  const need = won.need !== 'nothing' ? 'candidates' : isUpToDate ? 'nothing' : 'take';
+  return isTaken
+    ? { need, progress: 'accepted', current: attempt, provides: [phase.result] }
+    : { ...nothing, need, progress: 'not-started' };
 }
 
 /** A newer base takes the place of the run's first. */
@@ -197,7 +232,7 @@ function progressOf(task: Task, baseline: Rev | null): AttemptProgress {
   if (attempt.workKey !== spec.workKey) return 'work-changed';
   const { phase, activity } = attempt;
   if (phase.kind === 'abandoned' || phase.kind === 'discarded') return 'abandoned';
-  const canGoOn = spec.work.kind === 'agent' || activity.kind === 'running';
+  const canGoOn = workerOf(spec) !== null || activity.kind === 'running';
   if (phase.kind === 'working' && !canGoOn) return 'abandoned';
   if (baseline && baseline.tree !== attempt.baselineTree) return 'baseline-changed';
   switch (phase.kind) {

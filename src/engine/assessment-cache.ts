@@ -33,9 +33,9 @@ export class AssessmentCache<Assessment> {
     this.unsettled = new MarkedTasks(run.order.longestChainFirst);
     this.#run = run;
     this.#rules = rules;
-    this.#outdated = new MarkedTasks(run.order.dependenciesFirst);
+    this.#outdated = new MarkedTasks(run.order.candidatesFirst);
     this.#seen = run.changedTasks.length;
-    for (const id of run.order.dependenciesFirst) {
+    for (const id of run.order.candidatesFirst) {
       this.#outdated.set(id, true);
       this.#dependents.set(id, []);
       for (const other of taskOf(run, id).spec.dependencies) this.#dependents.get(other)?.push(id);
@@ -58,6 +58,8 @@ export class AssessmentCache<Assessment> {
     if (this.#rules.differsDownstream(this.assessments.get(id), assessment)) {
       for (const dependent of this.#dependents.get(id) ?? []) this.#outdated.set(dependent, true);
     }
+    // A task's state is made of those of its candidates, so any change counts.
+    if (task.spec.candidateOf) this.#outdated.set(task.spec.candidateOf.task, true);
     this.assessments.set(id, assessment);
     this.log.push(id);
     this.#outdated.set(id, false);

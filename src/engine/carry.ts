@@ -1,4 +1,5 @@
 import { REVIEW_WARNINGS } from '../common/warning';
+import { publicIdOf } from '../plan/spec';
 import type { UpstreamPolicy } from '../workflow/model';
 import { assess, policyOf } from './assess';
 import {
@@ -93,7 +94,8 @@ export function overridePolicy(
 ): RunEvent[] {
   return [...run.tasks].flatMap(([id, task]): RunEvent[] => {
     const remaining = task.policyOverride && awaitsChange(run, id) ? task.policyOverride : null;
-    const wanted = ids.has(id) && attemptOf(task)?.agent ? (policy ?? null) : remaining;
+    const wanted =
+      ids.has(publicIdOf(task.spec)) && attemptOf(task)?.agent ? (policy ?? null) : remaining;
     return wanted === task.policyOverride
       ? []
       : [{ type: 'policy-overridden', task: id, policy: wanted }];

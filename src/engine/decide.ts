@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Rev } from '../common/revisions';
-import type { Plan } from '../plan/spec';
+import { publicIdOf, type Plan } from '../plan/spec';
 import type { StopReason } from '../protocol/status';
 import { downstreamOf, upstreamOf } from '../workflow/graph';
 import type { UpstreamPolicy } from '../workflow/model';
+import { assess } from './assess';
+import { choiceMade, hasHadItsTurn, noLongerAside } from './candidates';
 import { overridePolicy } from './carry';
 import {
   abandoned,
@@ -18,11 +20,15 @@ import {
   activeTasksOf,
   activityOf,
   attemptOf,
+  candidatesOf,
   conflictOf,
   finalTaskOf,
+  hasEnded,
   IDLE,
+  isCleanUp,
   isLive,
   isSelected,
+  publicTaskOf,
   runningStepOf,
   specsOf,
   taskOf,
@@ -39,7 +45,7 @@ import { hasCurrentVerdicts } from './verdicts';
 // What follows from a person's commands. The scheduler then ends whatever they made obsolete.
 
 export type Decision =
-  | { kind: 'accept' | 'skip' | 'stop' | 'resume' }
+  | { kind: 'accept' | 'skip' | 'stop' | 'resume' | 'choose' }
   /** `reopen` has the keys of resolved conflicts that are to be resolved again. */
   | { kind: 'redo'; reopen?: string[]; note?: string }
   | { kind: 'revise'; message: string }
@@ -54,50 +60,77 @@ export function decide(
   policy?: UpstreamPolicy,
 ): RunEvent[] {
   const task = taskOf(run, id);
-  if (decision.kind === 'stop') return activityEnded(task, { kind: 'stopped', reason: 'user' });
+  const candidates = candidatesOf(run, task);
+  if (decision.kind === 'stop') {
+    return candidates.length > 0
+      ? interrupt(run, [task, ...candidates], 'user')
+      : activityEnded(task, { kind: 'stopped', reason: 'user' });
+  }
+  const events = [...candidates, task].flatMap((each) => decideOne(run, each, decision));
+  const owner = publicTaskOf(run, task);
+  if (owner !== task && hasEnded(owner)) events.push(...activityEnded(owner));
+  if (decision.kind === 'accept' || decision.kind === 'resume') return events;
+
+  const { id: ownerId } = owner.spec;
+  if (decision.kind === 'redo') events.push(...reopenConflicts(run, decision.reopen ?? []));
+  if (decision.kind !== 'skip' && !isSelected(run, ownerId)) {
+    events.push({ type: 'selected', targets: [...(run.targets ?? []), ownerId] });
+  }
+  const downstream = downstreamOf(specsOf(run), [ownerId]);
+  const affected = new Set([ownerId, ...downstream]);
+  return [...overridePolicy(run, affected, policy), ...events, ...retryFailed(run, downstream)];
+}
+
+const BY_A_PERSON = { by: 'review', reason: null } as const;
+
+function decideOne(run: Run, task: Task, decision: Decision): RunEvent[] {
+  const { id, candidateOf, candidates, fixAttempts } = task.spec;
+  if (decision.kind === 'sync') {
+    const moved: RunEvent = { type: 'base-changed', task: id, base: decision.base };
+    return [moved, ...(hasEnded(task) ? retry(task) : [])];
+  }
   const restoring = decision.kind === 'restore' ? decision.snapshot : null;
-  const events = decision.kind === 'sync' ? [] : restoringChanged(task, restoring);
+  const events = [...restoringChanged(task, restoring), ...noLongerAside(task)];
   switch (decision.kind) {
     case 'resume':
       return [...events, stepStarted(task, 'interactive')];
-    case 'accept': {
-      const accepting = goOn(task, ({ phase: { result } }) => [
-        phaseChanged({ kind: 'capturing', result, why: 'accept' }),
-      ]);
-      // Taking a result starts nothing, so it waits for no slot.
-      return [...events, ...accepting, stepStarted(task, 'capture')];
+    case 'accept':
+      return [...events, ...accept(task)];
+    case 'choose': {
+      const awaitsPerson = ['review', 'rejected'].includes(assess(run, id).progress);
+      const chosen = choiceMade(run, task, BY_A_PERSON);
+      return [...events, ...chosen, ...(awaitsPerson ? accept(task) : retry(task))];
     }
     case 'revise':
-      events.push(
+      return [
+        ...events,
         ...goOn(task, ({ phase }) => [
           phaseChanged(revised(phase, decision.message)),
-          { type: 'fixes-changed', fixesLeft: task.spec.fixAttempts },
+          { type: 'fixes-changed', fixesLeft: fixAttempts },
         ]),
-      );
-      break;
-    case 'sync':
-      events.push({ type: 'base-changed', task: id, base: decision.base });
-      if (hasEnded(task)) events.push(...retry(task));
-      break;
+      ];
     default: {
       events.push(...giveUp(run, task, decision.kind === 'skip'));
-      const note = (decision.kind === 'redo' ? decision.note : undefined) ?? null;
+      const hasNote = decision.kind === 'redo' && candidates.length === 0;
+      const note = (hasNote ? decision.note : undefined) ?? null;
       if (note !== task.note) events.push({ type: 'note-changed', task: id, note });
+      if (restoring === null || !candidateOf) return events;
+      return [...events, ...choiceMade(run, task, BY_A_PERSON, task.attempts.length + 1)];
     }
   }
-  if (decision.kind === 'redo') events.push(...reopenConflicts(run, decision.reopen ?? []));
-  if (decision.kind !== 'skip' && !isSelected(run, id)) {
-    events.push({ type: 'selected', targets: [...(run.targets ?? []), id] });
-  }
-  const downstream = downstreamOf(specsOf(run), [id]);
-  const affected = new Set([id, ...downstream]);
-  return [...overridePolicy(run, affected, policy), ...events, ...retryFailed(run, downstream)];
+}
+
+/** Taking a result starts nothing, so it waits for no slot. */
+function accept(task: Task): RunEvent[] {
+  const accepting = goOn(task, ({ phase: { result } }) => [
+    phaseChanged({ kind: 'capturing', result, why: 'accept' }),
+  ]);
+  return [...accepting, stepStarted(task, 'capture')];
 }
 
 /** Interrupts everything, and starts nothing until `run`. */
 export function stopRun(run: Run, reason: StopReason): RunEvent[] {
-  const stops = activeTasksOf(run).flatMap((task) => interrupt(task, reason));
-  return [{ type: 'held', hold: 'stopped' }, ...stops];
+  return [{ type: 'held', hold: 'stopped' }, ...interrupt(run, activeTasksOf(run), reason)];
 }
 
 /** Takes back the order for these tasks: stops them, and the upstream that nothing else needs. */
@@ -106,19 +139,34 @@ export function deselect(run: Run, ids: string[]): RunEvent[] {
   const events: RunEvent[] = targets ? [{ type: 'selected', targets }] : [];
   const after = simulate(run, events);
   const upstream = upstreamOf(specsOf(run), ids);
-  const isDropped = ({ spec: { id } }: Task): boolean =>
+  const isDropped = (id: string): boolean =>
     ids.includes(id) || (upstream.has(id) && !isSelected(after, id));
-  const dropped = activeTasksOf(run).filter(isDropped);
-  return [...events, ...dropped.flatMap((task) => interrupt(task, 'user'))];
+  const dropped = activeTasksOf(run).filter(({ spec }) => isDropped(publicIdOf(spec)));
+  return [...events, ...interrupt(run, dropped, 'user')];
 }
 
-function interrupt(task: Task, reason: StopReason): RunEvent[] {
-  if (!isLive(task)) return [];
+/** A task stops with its candidates, or it would choose among those that happen to be done. */
+function interrupt(run: Run, tasks: Task[], reason: StopReason): RunEvent[] {
+  const stopped = { kind: 'stopped', reason } as const;
+  const live = tasks.filter(isLive);
+  const cutShort = new Set(live.filter(losesWorkIfInterrupted));
+  const owners = new Set([...cutShort].map((task) => publicTaskOf(run, task)));
+  const idleOwners = [...owners].filter((task) => activityOf(task).kind === 'idle');
+  return [
+    ...live.flatMap((task) => activityEnded(task, cutShort.has(task) ? stopped : IDLE)),
+    ...idleOwners.map(({ spec }): RunEvent => ({
+      type: 'activity-changed',
+      task: spec.id,
+      attempt: null,
+      activity: stopped,
+    })),
+  ];
+}
+
+/** A clean-up is simply repeated, and a review goes on. */
+function losesWorkIfInterrupted(task: Task): boolean {
   const step = runningStepOf(task);
-  // No work is cut short here: a clean-up is simply repeated, and a review goes on.
-  const harmless =
-    step !== null && ['carry', 'discard', 'abort-merge', 'interactive'].includes(step);
-  return activityEnded(task, harmless ? IDLE : { kind: 'stopped', reason });
+  return !isCleanUp(step) && step !== 'carry' && step !== 'take' && step !== 'interactive';
 }
 
 export interface RunOrder {
@@ -146,7 +194,10 @@ export function replan(run: Run, order: RunOrder): RunEvent[] {
 
   const asked = targets && new Set([...targets, ...upstreamOf(specsOf(planned), targets)]);
   const ended = activeTasksOf(planned).filter(
-    (task) => hasEnded(task) && (asked?.has(task.spec.id) ?? true),
+    (task) =>
+      hasEnded(task) &&
+      (asked?.has(publicIdOf(task.spec)) ?? true) &&
+      !hasHadItsTurn(planned, task),
   );
   return [...events, ...ended.flatMap(retry), ...joinOrNot(planned)];
 }
@@ -160,10 +211,6 @@ export function overrideEverywhere(run: Run, policy: UpstreamPolicy | undefined)
 function joinOrNot(run: Run): RunEvent[] {
   const [final, skipped] = [finalTaskOf(run), !run.settings.integration];
   return final.skipped === skipped ? [] : giveUp(run, final, skipped);
-}
-
-function hasEnded(task: Task): boolean {
-  return ['failed', 'stopped'].includes(activityOf(task).kind);
 }
 
 export function planChanges(run: Run, { settings, tasks }: Plan): RunEvent[] {
@@ -210,6 +257,8 @@ function revised(phase: Phase, message: string): Phase {
 function giveUp(run: Run, task: Task, skipped: boolean): RunEvent[] {
   const { id } = task.spec;
   const events = goOn(task, (attempt) => [abandoned(attempt)]);
+  // The rest is its task's, for all of its candidates.
+  if (task.spec.candidateOf) return events;
   events.push({ type: 'skip-changed', task: id, skipped });
   const conflict = conflictOf(run, task);
   if (!conflict) return events;
@@ -241,6 +290,7 @@ function reopenConflicts(run: Run, keys: string[]): RunEvent[] {
 function retryFailed(run: Run, downstream: ReadonlySet<string>): RunEvent[] {
   return [...downstream]
     .map((id) => taskOf(run, id))
-    .filter((task) => activityOf(task).kind === 'failed')
+    .flatMap((task) => [task, ...candidatesOf(run, task)])
+    .filter((task) => activityOf(task).kind === 'failed' && !hasHadItsTurn(run, task))
     .flatMap(retry);
 }

@@ -1,7 +1,20 @@
+import { listed } from '../common/words';
+import { workerOf } from '../plan/spec';
 import type { TaskForecast } from '../protocol/status';
 import { assess, policyOf } from './assess';
+import { selectionOf } from './candidates';
 import { canBeKept } from './carry';
-import { attemptOf, isSelected, runningStepOf, taskOf, type Run, type Task } from './model';
+import {
+  attemptOf,
+  candidatesOf,
+  hasEnded,
+  isSelected,
+  runningStepOf,
+  taskOf,
+  winnerOf,
+  type Run,
+  type Task,
+} from './model';
 
 type PlannedAction = Pick<TaskForecast, 'action' | 'why' | 'keptWork'>;
 
@@ -18,7 +31,11 @@ export function dryRun(before: Run, after: Run): TaskForecast[] {
     const upstreamCause = task.spec.dependencies
       .map((dependency) => causes.get(dependency))
       .find((cause) => cause !== undefined);
-    const planned = actionFor(after, task, upstreamCause);
+    const planned = (task.spec.candidates.length > 0 && !task.skipped ? actionAmong : actionFor)(
+      after,
+      task,
+      upstreamCause,
+    );
     const goesOn = isSelected(after, id) || assess(after, id).need === 'nothing';
     actions.set(id, goesOn ? planned : NOT_SELECTED);
     const cause = ['run', 'continue'].includes(planned.action) ? id : upstreamCause;
@@ -36,9 +53,33 @@ export function dryRun(before: Run, after: Run): TaskForecast[] {
   });
 }
 
+const BY_COST: PlannedAction['action'][] = ['run', 'continue', 'maybe', 'verify'];
+
+/** The dearest thing that happens to the winner, or else to any of the task's candidates. */
+function actionAmong(run: Run, task: Task, upstreamCause: string | undefined): PlannedAction {
+  const winner = winnerOf(run, task);
+  const ofWinner = winner && actionFor(run, winner, upstreamCause);
+  if (ofWinner) return ofWinner;
+  const all = candidatesOf(run, task);
+  const goingOn = all.filter((it) => !(it.aside?.failure ?? hasEnded(it)));
+  const actions = goingOn.map((it) => ({ it, ...actionFor(run, it, upstreamCause) }));
+  const dearest = BY_COST.map((cost) => actions.filter(({ action }) => action === cost));
+  const [first, ...alike] = dearest.find(({ length }) => length > 0) ?? [];
+  if (!first) {
+    return typeof task.spec.choose === 'object' && selectionOf(run, task)?.kind !== 'ask'
+      ? { action: 'continue', why: 'its candidates are compared' }
+      : { action: 'wait', why: 'it waits for a choice' };
+  }
+  const { it, ...planned } = first;
+  const numbers = [it, ...alike.map((each) => each.it)].map(
+    ({ spec }) => spec.candidateOf?.number ?? 0,
+  );
+  return { ...planned, why: `${planned.why} (candidate ${listed(numbers)} of ${all.length})` };
+}
+
 function actionFor(run: Run, task: Task, upstreamCause: string | undefined): PlannedAction {
   const { progress, inputs, baseline } = assess(run, task.spec.id);
-  const isAgent = task.spec.work.kind === 'agent';
+  const isAgent = workerOf(task.spec) !== null;
   if (task.skipped) {
     const why = task.spec.work.kind === 'none' ? 'the results are not joined' : 'it was skipped';
     return { action: 'skip', why };

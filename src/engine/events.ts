@@ -9,8 +9,11 @@ import {
   IDLE,
   ownerOf,
   type Activity,
+  type Answer,
+  type Aside,
   type Attempt,
   type LandedTasks,
+  type MadeChoice,
   type MergeInput,
   type MergeOutcome,
   type OpenConflict,
@@ -36,6 +39,7 @@ export type RunEvent =
   | { type: 'conflict-closed'; key: string; resolvedTree: string | null }
   /** The merges that were made with it are forgotten too. */
   | { type: 'resolution-dropped'; key: string }
+  | { type: 'answered'; question: string; answer: Answer }
   | { type: 'base-branch-changed'; branch: string }
   /** Attempts that have started keep their base. */
   | { type: 'base-advanced'; base: Rev }
@@ -64,6 +68,8 @@ export type TaskChange =
   | { type: 'note-changed'; note: string | null }
   | { type: 'policy-overridden'; policy: UpstreamPolicy | null }
   | { type: 'restoring-changed'; snapshot: string | null }
+  | { type: 'choice-changed'; choice: MadeChoice | null }
+  | { type: 'aside-changed'; aside: Aside | null }
   | { type: 'published'; publication: Publication }
   | { type: 'branch-moved'; branch: string; commit: string }
   /** `isCheckpoint`: the task's attempt may go on from this snapshot. */
@@ -81,14 +87,20 @@ export type WarningChange =
 
 /** All but the first are about the session that started last. */
 export type SessionChange =
-  | { type: 'session-started' }
+  | { type: 'session-started'; question?: string }
   | { type: 'session-opened'; id: string; cwd: string }
   /** `usage` was spent since the last such event. */
   | { type: 'session-progressed'; lastMessage: string | null; usage: Usage }
   | { type: 'session-ended'; limited: boolean };
 
 export type AttemptChange =
-  | { type: 'attempt-started'; workKey: string; baselineTree: string; agent: AgentChoice | null }
+  | {
+      type: 'attempt-started';
+      workKey: string;
+      baselineTree: string;
+      agent: AgentChoice | null;
+      takenFrom?: string;
+    }
   | { type: 'phase-changed'; phase: Phase }
   | { type: 'baseline-changed'; baselineTree: string }
   | { type: 'carried'; baselineTree: string; agent: AgentChoice }

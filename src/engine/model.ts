@@ -1,9 +1,16 @@
 import type { Conflict, Merge, Result, Rev, SnapshotReason } from '../common/revisions';
 import type { Usage } from '../common/usage';
 import type { Blocked, Warning } from '../common/warning';
-import type { Gate, RunHeader, RunSettings, TaskSpec } from '../plan/spec';
+import {
+  publicIdOf,
+  type Gate,
+  type RunHeader,
+  type RunSettings,
+  type TaskSpec,
+} from '../plan/spec';
 import type {
   Attention,
+  Choice,
   FailureReason,
   Landing,
   ReviewReason,
@@ -36,6 +43,8 @@ export interface Run {
   merges: Map<string, Merge>;
   conflicts: Map<string, OpenConflict>;
   resolutions: Map<string, Resolution>;
+  /** What agents have said about results, by the key of the question, so that none is asked twice. */
+  answers: Map<string, Answer>;
   /** What new tasks start from: the header's base, until `sync --advance` moves it. */
   base: Rev;
   /** The branch that it follows: at first the one that it started from. */
@@ -64,7 +73,18 @@ export interface LandedTasks {
 interface TaskOrder {
   file: readonly string[];
   dependenciesFirst: readonly string[];
+  /** Like `dependenciesFirst`, with each task's candidates before it. */
+  candidatesFirst: readonly string[];
+  /** With each task's candidates after it. */
   longestChainFirst: readonly string[];
+  /** Those that have candidates. */
+  choosing: readonly string[];
+}
+
+export interface Answer {
+  /** `pass` or `fail` of a check, and `A` or `B` of a pair. Null if it gave none. */
+  verdict: string | null;
+  message: string;
 }
 
 /** Replaced whole on each change, so that an unchanged task keeps its identity. */
@@ -87,14 +107,31 @@ export type Task = Readonly<{
   publications: readonly Publication[];
   /** The snapshot or commit that takes the place of its work, until that has had its verdicts. */
   restoring: string | null;
+  /** Which of its candidates has won. See `winnerOf` for how long that holds. */
+  choice: MadeChoice | null;
+  /** Set on a candidate that has lost, which then takes no more steps. */
+  aside: Aside | null;
   timeline: { spans: readonly Span[]; workedMs: number };
 }>;
 
-/** The making of a task's baseline. Its attempts all start from the same one. */
+export interface MadeChoice extends Omit<Choice, 'candidate'> {
+  candidate: string;
+  attempt: number;
+  /** All the candidates that there were. */
+  among: string[];
+}
+
+export interface Aside {
+  /** Whether its work has been snapshotted, and its workspace given back. */
+  saved: boolean;
+  failure: Failure | null;
+}
+
+/** What a task does outside its attempts: making their baseline, and choosing among candidates. */
 export type MergeState = Readonly<{
   extraInputs: readonly MergeInput[];
   last: MergeOutcome | null;
-  /** Those of the agents that resolved its conflicts. */
+  /** Those of the agents that resolved its conflicts, or compared its candidates. */
   sessions: readonly AgentSession[];
   warnings: readonly Warning[];
   activity: Activity;
@@ -106,8 +143,8 @@ export type MergeInput =
   | { kind: 'sync'; to: string }
   /** A base that lacks commits that the run was built on, so that only its own changes go there. */
   | { kind: 'rebase'; to: string }
-  /** A person has moved the branch. */
-  | { kind: 'edit'; from: string; to: string };
+  /** A person has moved the branch, or an agent has fixed a check. A fix that conflicts is left out. */
+  | { kind: 'edit'; from: string; to: string; isFix?: boolean };
 
 /** What came of merging these commits. */
 export type MergeOutcome = { inputs: string[] } & (
@@ -125,6 +162,8 @@ export type Attempt = Readonly<{
   base: Rev;
   baselineTree: string;
   agent: AgentChoice | null;
+  /** The candidate that made its result. Null if it may hold any work of its own. */
+  takenFrom: string | null;
   /** All that a person has sent it, oldest first. */
   revisions: readonly string[];
   /** Set from when its work is carried to this baseline until a session has ended a turn on it. */
@@ -190,12 +229,16 @@ export interface Verdict {
   gatesKey: string;
   tree: string;
   /** `imported`: one of the gates failed, and the journal's format did not record which. */
-  outcome: 'pass' | 'fail' | 'overridden' | 'imported';
+  outcome: 'pass' | 'fail' | 'no-verdict' | 'overridden' | 'imported';
   detail: string;
+  /** The last message of an agent that is the check. */
+  findings?: string;
 }
 
 /** One launch of an agent. A later launch may resume it by its id. */
 export interface AgentSession {
+  /** The key of the question that it was asked about a result. Null if it changes files. */
+  question: string | null;
   /** Null until it has taken its prompt. */
   id: string | null;
   /** It remembers files by this path. */
@@ -205,17 +248,29 @@ export interface AgentSession {
   end: 'limited' | 'other' | null;
 }
 
-type MergeStep = 'merge' | 'resolve' | 'abort-merge';
-type AttemptStep = 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'carry' | 'discard';
-export type Step = MergeStep | AttemptStep;
+export const TASK_STEPS = ['merge', 'resolve', 'abort-merge', 'judge', 'take'] as const;
+type AttemptStep =
+  'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'carry' | 'discard' | 'set-aside';
+export type Step = (typeof TASK_STEPS)[number] | AttemptStep;
+
+/** These only put work away, so they need nobody's leave and are simply repeated if cut short. */
+export function isCleanUp(step: Step | null): boolean {
+  return step === 'discard' || step === 'abort-merge' || step === 'set-aside';
+}
 
 /** What is happening right now. Anything but `idle` keeps the scheduler away from the task. */
 export type Activity =
   | { kind: 'idle' }
   | ({ kind: 'running'; step: Step } & Stage)
   | { kind: 'rate-limited'; agent: AgentName; resumeAt: number; message: string }
-  | { kind: 'failed'; reason: FailureReason; message: string }
+  | Failure
   | { kind: 'stopped'; reason: StopReason };
+
+export interface Failure {
+  kind: 'failed';
+  reason: FailureReason;
+  message: string;
+}
 
 /** What people are shown of a running step. */
 export interface Stage {
@@ -293,7 +348,27 @@ export function specsOf(run: Run): TaskSpec[] {
 }
 
 export function isSelected(run: Run, id: string): boolean {
-  return run.selection?.has(id) ?? true;
+  return run.selection?.has(run.tasks.get(id)?.spec.candidateOf?.task ?? id) ?? true;
+}
+
+export function candidatesOf(run: Run, { spec }: Task): Task[] {
+  return spec.candidates.map(({ id }) => taskOf(run, id));
+}
+
+/** The task that a candidate works for. Any other task stands for itself. */
+export function publicTaskOf(run: Run, task: Task): Task {
+  return taskOf(run, publicIdOf(task.spec));
+}
+
+/** A choice holds while the winner's attempt does, and no new candidate is due a comparison. */
+export function winnerOf(run: Run, { spec, choice }: Task): Task | null {
+  const ids = spec.candidates.map(({ id }) => id);
+  if (!choice || !ids.includes(choice.candidate)) return null;
+  const comparesAll = spec.choose !== 'first' && spec.choose !== 'in-order';
+  if (comparesAll && ids.some((id) => !choice.among.includes(id))) return null;
+  const winner = taskOf(run, choice.candidate);
+  const phase = winner.attempts[choice.attempt - 1]?.phase.kind;
+  return phase === 'abandoned' || phase === 'discarded' ? null : winner;
 }
 
 /** The attempt that has not been discarded, current or not. */
@@ -341,13 +416,17 @@ export function isLive(task: Task): boolean {
   return kind === 'running' || kind === 'rate-limited';
 }
 
+export function hasEnded(task: Task): boolean {
+  return ['failed', 'stopped'].includes(activityOf(task).kind);
+}
+
 export function unsentRevisionOf(phase: Phase): (FollowUp & { kind: 'revision' }) | null {
   return phase.kind === 'working' && phase.followUp?.kind === 'revision' ? phase.followUp : null;
 }
 
 /** The launch that the attempt's agent would resume. */
 export function resumableSessionOf(attempt: Attempt | null): AgentSession | null {
-  return attempt?.sessions.findLast(({ id }) => id !== null) ?? null;
+  return attempt?.sessions.findLast(({ id, question }) => id !== null && question === null) ?? null;
 }
 
 /** How many of these sessions, counted from the last, ended at a rate limit. */

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Result } from '../common/revisions';
 import type { Warning } from '../common/warning';
+import { publicIdOf, workerOf } from '../plan/spec';
+import { concludeSetAside } from './candidates';
 import { concludeCarry } from './carry';
 import {
   activityEnded,
@@ -19,6 +21,7 @@ import {
   ownerOf,
   taskOf,
   unsentRevisionOf,
+  winnerOf,
   type Attempt,
   type Owner,
   type Run,
@@ -38,6 +41,7 @@ export function recordFact(run: Run, owner: Owner, fact: StepFact, isLive: boole
   const attempt = owner.attempt === null ? null : attemptOf(task);
   switch (fact.type) {
     case 'conflict-changed':
+    case 'answered':
       return [fact];
     case 'branch-moved':
     case 'snapshot-saved':
@@ -92,10 +96,11 @@ export function conclude(run: Run, id: string, outcome: Outcome, now: number): R
     }
     case 'conflicted': {
       const { inputs, conflict } = outcome;
+      const owner = publicIdOf(task.spec);
       const isKnown = run.conflicts.has(conflict.key) || run.resolutions.has(conflict.key);
       return [
         { type: 'baseline-merged', task: id, outcome: { inputs, conflict: conflict.key } },
-        ...(isKnown ? [] : [{ type: 'conflict-opened', conflict, owner: id } as const]),
+        ...(isKnown ? [] : [{ type: 'conflict-opened', conflict, owner } as const]),
         ...idle,
       ];
     }
@@ -107,6 +112,12 @@ export function conclude(run: Run, id: string, outcome: Outcome, now: number): R
       return [...outcome.keys.map((key) => conflictClosed(key, null)), ...idle];
     case 'branch-edited':
       return [...editAdded(task, outcome.edit), ...idle];
+    case 'compared':
+      return idle;
+    case 'taken':
+      return [...idle, ...take(task, winnerOf(run, task))];
+    case 'set-aside':
+      return concludeSetAside(task);
     case 'limited': {
       const { agent, message } = outcome;
       // A reset time that has passed while the limit holds is no guide.
@@ -126,6 +137,24 @@ export function conclude(run: Run, id: string, outcome: Outcome, now: number): R
 
 export function conflictClosed(key: string, resolvedTree: string | null): RunEvent {
   return { type: 'conflict-closed', key, resolvedTree };
+}
+
+/** The winner's result, with its verdicts, becomes an attempt of the task that it worked for. */
+function take(task: Task, winner: Task | null): RunEvent[] {
+  const [earlier, won] = [attemptOf(task), winner && attemptOf(winner)];
+  if (!winner || !won) throw new Error(`${task.spec.id} has no winner.`);
+  const { workKey, baselineTree, agent, phase, verdicts, conflicts } = won;
+  const changes: AttemptChange[] = [
+    { type: 'attempt-started', workKey, baselineTree, agent, takenFrom: winner.spec.id },
+    phaseChanged(phase),
+    { type: 'verdicts-given', verdicts: [...verdicts] },
+    { type: 'conflicts-changed', files: [...conflicts] },
+  ];
+  const owner = { task: task.spec.id, attempt: task.attempts.length + 1 };
+  return [
+    ...(earlier ? onAttempt(task, earlier, phaseChanged({ kind: 'discarded', result: null })) : []),
+    ...changes.map((change) => ({ ...change, ...owner })),
+  ];
 }
 
 function limitWaitOf(task: Task): number {
@@ -184,7 +213,7 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
         ...change({ type: 'verdicts-given', verdicts }),
         ...(failure && !awaitsPerson
           ? reject(task, attempt, result, rejectionBy(failure, output))
-          : reviewOrAccept(task, attempt, result)),
+          : reviewOrAccept(task, { ...attempt, verdicts }, result)),
       ];
     }
   }
@@ -221,14 +250,18 @@ function concludeCapture(
 /** A fix is no answer to an agent that is blocked, nor to files that are not its own. */
 function isBeyondFixing(attempt: Attempt, { tree }: Result): boolean {
   const concern = concernWith(attempt, tree);
-  return concern !== null && concern.reason !== 'conflict-untouched';
+  return (
+    concern !== null && concern.reason !== 'conflict-untouched' && concern.reason !== 'no-verdict'
+  );
 }
 
 function reviewOrAccept(task: Task, attempt: Attempt, result: Result): RunEvent[] {
   const restored = task.restoring === null ? null : 'requested';
   const reason = reviewReasonFor(task.spec, attempt, result.tree) ?? restored;
-  // A changed check does not take back a person's decision.
-  if (reason === null || attempt.phase.kind === 'accepted') return accept(task, attempt, result);
+  // A changed check does not take back a person's decision, unless it has not passed.
+  const isUndecided = attempt.verdicts.some(({ outcome }) => outcome === 'no-verdict');
+  const isDecided = attempt.phase.kind === 'accepted' && !isUndecided;
+  if (reason === null || isDecided) return accept(task, attempt, result);
   const review = phaseChanged({ kind: 'review', result, reason });
   return [...onAttempt(task, attempt, review), ...activityEnded(task)];
 }
@@ -263,7 +296,7 @@ function reject(
   // Kept work that fails is due its update, which is no fix.
   const isUpdate = attempt.update !== null && attempt.phase.kind === 'checking';
   const fixesLeft = attempt.fixesLeft - (isUpdate ? 0 : 1);
-  if (task.spec.work.kind === 'agent' && fixesLeft >= 0 && task.restoring === null) {
+  if (workerOf(task.spec) && fixesLeft >= 0 && task.restoring === null) {
     const fixing = onAttempt(
       task,
       attempt,

@@ -22,10 +22,19 @@ export function reduceTask(
   if (!('attempt' in event)) return changeTask(task, event, at);
   if (event.attempt === null) return { ...task, merge: changeOwner(task.merge, event) };
   if (event.type === 'attempt-started') {
-    const { attempt: id, workKey, baselineTree, agent } = event;
+    const { attempt: id, workKey, baselineTree, agent, takenFrom = null } = event;
     const { base, snapshots, restoring } = task;
     const revisions = snapshots.find(({ ref }) => ref === restoring)?.revisions ?? [];
-    const attempt = { ...NEW_ATTEMPT, id, workKey, base, baselineTree, agent, revisions };
+    const attempt = {
+      ...NEW_ATTEMPT,
+      id,
+      workKey,
+      base,
+      baselineTree,
+      agent,
+      takenFrom,
+      revisions,
+    };
     return { ...task, attempts: [...task.attempts, attempt] };
   }
   const before = task.attempts[event.attempt - 1];
@@ -60,6 +69,10 @@ function changeTask(task: Task, change: TaskChange, at: number): Task {
       return { ...task, policyOverride: change.policy };
     case 'restoring-changed':
       return { ...task, restoring: change.snapshot };
+    case 'choice-changed':
+      return { ...task, choice: change.choice };
+    case 'aside-changed':
+      return { ...task, aside: change.aside };
     case 'published':
       return { ...task, publications: [...task.publications, change.publication] };
     case 'branch-moved':
@@ -90,7 +103,8 @@ function changeAttempt(
       const captured =
         phase.kind === 'checking' || phase.result?.tree !== attempt.phase.result?.tree;
       const checkpoint = captured ? null : attempt.checkpoint;
-      return { ...attempt, phase, checkpoint, revisions: revisionsIn(attempt, phase) };
+      const takenFrom = ['accepted', 'abandoned'].includes(phase.kind) ? attempt.takenFrom : null;
+      return { ...attempt, phase, checkpoint, takenFrom, revisions: revisionsIn(attempt, phase) };
     }
     case 'baseline-changed':
       return { ...attempt, baselineTree: change.baselineTree };
@@ -112,7 +126,8 @@ function changeAttempt(
       return { ...attempt, checkOutput: change.output };
     case 'workspace-changed': {
       const { workspace } = change;
-      return { ...attempt, workspace, lastWorkspace: workspace?.ref ?? attempt.lastWorkspace };
+      if (!workspace) return { ...attempt, workspace };
+      return { ...attempt, workspace, lastWorkspace: workspace.ref, takenFrom: null };
     }
     default:
       return changeOwner(attempt, change);
@@ -138,8 +153,10 @@ function changeOwner<T extends Attempt | MergeState>(owner: T, change: OwnerChan
       return { ...owner, warnings: [...owner.warnings, change.warning] };
     case 'warnings-withdrawn':
       return { ...owner, warnings: owner.warnings.filter(({ code }) => code !== change.code) };
-    case 'session-started':
-      return { ...owner, sessions: [...owner.sessions, NEW_SESSION] };
+    case 'session-started': {
+      const session = { ...NEW_SESSION, question: change.question ?? null };
+      return { ...owner, sessions: [...owner.sessions, session] };
+    }
     default: {
       const session = changeSession(owner.sessions.at(-1) ?? NEW_SESSION, change);
       return { ...owner, sessions: [...owner.sessions.slice(0, -1), session] };
@@ -166,6 +183,7 @@ function changeSession(
 }
 
 const NEW_SESSION: AgentSession = {
+  question: null,
   id: null,
   cwd: null,
   usage: NO_USAGE,
@@ -202,6 +220,8 @@ export function newTask(spec: TaskSpec, base: Rev): Task {
     snapshots: [],
     publications: [],
     restoring: null,
+    choice: null,
+    aside: null,
     timeline: { spans: [], workedMs: 0 },
   };
 }

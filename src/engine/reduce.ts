@@ -1,8 +1,8 @@
 import type { Rev } from '../common/revisions';
-import type { RunHeader, TaskSpec } from '../plan/spec';
+import { candidateSpecsOf, publicIdOf, type RunHeader, type TaskSpec } from '../plan/spec';
 import { chainLengths, topologicalOrder, upstreamOf } from '../workflow/graph';
 import type { RunEvent } from './events';
-import { activityOf, attemptOf, specsOf, taskOf, type Run, type Task } from './model';
+import { activityOf, attemptOf, baseOf, specsOf, taskOf, type Run, type Task } from './model';
 import { newTask, reduceTask } from './reduce-task';
 import { withTimeline } from './timeline';
 
@@ -20,7 +20,13 @@ export function createRun(header: RunHeader): Run {
       checkout: null,
       board: null,
     },
-    order: { file: [], dependenciesFirst: [], longestChainFirst: [] },
+    order: {
+      file: [],
+      dependenciesFirst: [],
+      candidatesFirst: [],
+      longestChainFirst: [],
+      choosing: [],
+    },
     tasks: new Map(),
     active: new Set(),
     targets: null,
@@ -29,6 +35,7 @@ export function createRun(header: RunHeader): Run {
     merges: new Map(),
     conflicts: new Map(),
     resolutions: new Map(),
+    answers: new Map(),
     base: header.base,
     baseBranch: header.base.branch,
     closed: null,
@@ -47,7 +54,7 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
   switch (event.type) {
     case 'planned':
       run.settings = event.settings;
-      for (const spec of event.changed) {
+      for (const spec of event.changed.flatMap((it) => [it, ...candidateSpecsOf(it)])) {
         run.tasks.set(spec.id, {
           ...(run.tasks.get(spec.id) ?? newTask(spec, baseFor(run, spec))),
           spec,
@@ -70,6 +77,9 @@ export function reduce(run: Run, event: RunEvent, at: number): void {
       for (const [key, { resolutions }] of run.merges) {
         if (resolutions.includes(event.key)) run.merges.delete(key);
       }
+      break;
+    case 'answered':
+      run.answers.set(event.question, event.answer);
       break;
     case 'base-advanced':
       run.base = event.base;
@@ -117,6 +127,7 @@ export function simulate(run: Run, events: readonly RunEvent[]): Run {
     merges: new Map(run.merges),
     conflicts: new Map(run.conflicts),
     resolutions: new Map(run.resolutions),
+    answers: new Map(run.answers),
   };
   for (const event of events) reduce(copy, event, run.header.startedAt);
   return copy;
@@ -145,9 +156,19 @@ function reduceConflict(run: Run, event: ConflictEvent, at: number): void {
   if (owner !== undefined) update(run, taskOf(run, owner), at);
 }
 
-/** A task with no work takes in newer commits as an input to its merge, after all that it has. */
-function baseFor(run: Run, { work }: TaskSpec): Rev {
-  return work.kind === 'none' ? run.header.base : run.base;
+/**
+ * A task with no work takes in newer commits as an input to its merge, after all that it has.
+ * Candidates share one base with their task, which stays once any of them has begun.
+ */
+function baseFor(run: Run, spec: TaskSpec): Rev {
+  if (spec.work.kind === 'none') return run.header.base;
+  const task = run.tasks.get(publicIdOf(spec));
+  if (!task || task.spec.candidates.length === 0) return run.base;
+  const begun = task.spec.candidates
+    .flatMap(({ id }) => run.tasks.get(id) ?? [])
+    .find((candidate) => attemptOf(candidate));
+  if (begun) return baseOf(begun);
+  return run.tasks.has(spec.id) ? run.base : task.base;
 }
 
 function update(run: Run, task: Task, at: number): void {
@@ -162,10 +183,16 @@ function update(run: Run, task: Task, at: number): void {
 function arrange(run: Run, file: string[]): void {
   const specs = file.map((id) => taskOf(run, id).spec);
   const chains = chainLengths(specs);
+  const candidates = (id: string): string[] => taskOf(run, id).spec.candidates.map((it) => it.id);
+  const dependenciesFirst = topologicalOrder(specs).map(({ id }) => id);
   run.order = {
     file,
-    dependenciesFirst: topologicalOrder(specs).map(({ id }) => id),
-    longestChainFirst: file.toSorted((a, b) => (chains.get(b) ?? 0) - (chains.get(a) ?? 0)),
+    dependenciesFirst,
+    candidatesFirst: dependenciesFirst.flatMap((id) => [...candidates(id), id]),
+    longestChainFirst: file
+      .toSorted((a, b) => (chains.get(b) ?? 0) - (chains.get(a) ?? 0))
+      .flatMap((id) => [id, ...candidates(id)]),
+    choosing: specs.flatMap(({ id, candidates: { length } }) => (length > 0 ? id : [])),
   };
 }
 

@@ -1,14 +1,18 @@
-import { checkCommandsOf } from '../plan/spec';
+import { programChecksOf, workerOf } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
 import { assess, isPlanned, unsettledTasksOf } from './assess';
+import { candidateBlockerOf, followChoice, selectionOf } from './candidates';
 import { abandoned, activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
 import {
   activeTasksOf,
   activityOf,
   attemptOf,
+  candidatesOf,
   conflictOf,
+  isCleanUp,
   isSelected,
   runningStepOf,
+  TASK_STEPS,
   taskOf,
   type Run,
   type Step,
@@ -24,13 +28,16 @@ export interface SchedulerInput {
 
 /** Why a task that has a next step does not take it. */
 export type Blocker =
-  { reason: 'not-selected' | 'paused' } | { reason: 'rate-limit'; resumeAt: number };
+  | { reason: 'not-selected' | 'paused' | 'earlier-candidate' }
+  | { reason: 'rate-limit'; resumeAt: number };
 
 /** The run's next events. Call it again after applying them, until there are none. */
 export function schedule(run: Run, input: SchedulerInput): RunEvent[] {
   if (run.closed) return [];
   const cleanUp = endObsolete(run, input);
-  return cleanUp.length > 0 ? cleanUp : startReady(run, input);
+  if (cleanUp.length > 0) return cleanUp;
+  const choices = run.order.choosing.flatMap((id) => settleChoice(run, taskOf(run, id)));
+  return choices.length > 0 ? choices : startReady(run, input);
 }
 
 /** The step that an idle task would take, if any. */
@@ -43,6 +50,8 @@ export function nextStep(run: Run, task: Task): Step | null {
       return null;
     case 'resolution':
       return isUpForResolving(run, task) ? 'resolve' : null;
+    case 'candidates':
+      return selectionOf(run, task)?.kind === 'compare' ? 'judge' : null;
     case 'start':
       return task.spec.work.kind === 'none' ? 'capture' : 'work';
     case 'restart':
@@ -56,6 +65,8 @@ export function blockerOf(run: Run, task: Task, step: Step, input: SchedulerInpu
   if (step === 'capture' && isBeingAccepted(task)) return null;
   if (!isSelected(run, task.spec.id)) return { reason: 'not-selected' };
   if (run.hold) return { reason: 'paused' };
+  const reason = task.spec.candidateOf && candidateBlockerOf(run, task);
+  if (reason) return { reason };
   const agent = agentFor(task, step);
   const resumeAt = agent && input.limits.get(agent);
   return resumeAt && resumeAt > input.now ? { reason: 'rate-limit', resumeAt } : null;
@@ -71,6 +82,7 @@ export function isBeingAccepted(task: Task): boolean {
 export function stepStarted(task: Task, step: Step, attempt = task.attempts.length): RunEvent {
   const { spec } = task;
   const own = spec.work.kind === 'none' ? 'merge' : spec.work.kind;
+  const working = workerOf(spec) ? 'agent' : own;
   const { workspace, update } = attemptOf(task) ?? {};
   // No agent runs for work that is kept.
   const closing = update && !workspace ? 'merge' : own;
@@ -78,19 +90,21 @@ export function stepStarted(task: Task, step: Step, attempt = task.attempts.leng
     merge: 'merge',
     resolve: 'merge',
     'abort-merge': 'setup',
-    work: workspace ? own : 'setup',
-    interactive: own,
+    judge: 'judge',
+    take: 'merge',
+    work: workspace ? working : 'setup',
+    interactive: working,
     capture: closing,
-    verify: checkCommandsOf(spec).length > 0 ? 'check' : closing,
+    verify: programChecksOf(spec).length > 0 ? 'check' : closing,
     recommit: 'merge',
     carry: 'merge',
     discard: 'setup',
+    'set-aside': 'setup',
   } as const;
-  const ofMerge = step === 'merge' || step === 'resolve' || step === 'abort-merge';
   return {
     type: 'activity-changed',
     task: spec.id,
-    attempt: ofMerge ? null : attempt,
+    attempt: TASK_STEPS.some((each) => each === step) ? null : attempt,
     activity: { kind: 'running', step, stage: stages[step], attention: null, note: null },
   };
 }
@@ -117,16 +131,32 @@ function endObsolete(run: Run, { now }: SchedulerInput): RunEvent[] {
   return events;
 }
 
+/** Choosing, and putting the losers away, starts no program. It needs no slot either. */
+function settleChoice(run: Run, task: Task): RunEvent[] {
+  const events = followChoice(run, task);
+  if (events.length > 0) return events;
+  const isIdle = ({ spec }: Task): boolean => !run.active.has(spec.id);
+  const unsaved = candidatesOf(run, task).filter(
+    (it) => it.aside?.saved === false && attemptOf(it) && isIdle(it),
+  );
+  const isDue = isIdle(task) && assess(run, task.spec.id).need === 'take';
+  return [
+    ...unsaved.map((loser) => stepStarted(loser, 'set-aside')),
+    ...(isDue ? [stepStarted(task, 'take')] : []),
+  ];
+}
+
 function isAwaited(run: Run, key: string): boolean {
   return run.order.file.some((id) => conflictOf(run, taskOf(run, id))?.key === key);
 }
 
 /** Whether what the step was started on has changed since. */
 function isObsolete(run: Run, task: Task, step: Step): boolean {
-  if (step === 'discard' || step === 'abort-merge') return false;
+  if (isCleanUp(step)) return false;
   const { need, inputs, current } = assess(run, task.spec.id);
   if (step === 'merge') return inputs === null;
-  if (step === 'carry') return need !== 'carry';
+  if (step === 'carry' || step === 'take') return need !== step;
+  if (step === 'judge') return selectionOf(run, task)?.kind !== 'compare';
   if (step === 'resolve') return need !== 'resolution' || !!conflictOf(run, task)?.abandoned;
   return current === null;
 }
@@ -185,14 +215,16 @@ function startAttempt(task: Task, baselineTree: string, step: Step): RunEvent[] 
 }
 
 function isUpForResolving(run: Run, task: Task): boolean {
-  const conflict = conflictOf(run, task);
+  // The task that a candidate works for has the same conflict.
+  const conflict = task.spec.candidateOf ? undefined : conflictOf(run, task);
   if (!conflict || conflict.abandoned || conflict.handedOver !== null) return false;
   return runningStepOf(taskOf(run, conflict.owner)) !== 'resolve';
 }
 
 function agentFor(task: Task, step: Step): AgentName | undefined {
-  const { resolver, work } = task.spec;
+  const { resolver, choose } = task.spec;
   if (step === 'resolve') return resolver?.agent;
-  if (step !== 'work' || work.kind !== 'agent' || task.restoring !== null) return undefined;
-  return (attemptOf(task)?.agent ?? work.agent).agent;
+  if (step === 'judge' && typeof choose === 'object') return choose.agent.agent;
+  const worker = step === 'work' && task.restoring === null ? workerOf(task.spec) : null;
+  return (worker && (attemptOf(task)?.agent ?? worker))?.agent;
 }

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { addUsage, NO_USAGE, type Usage } from '../common/usage';
-import { checkCommandsOf } from '../plan/spec';
+import { startsPrograms, workerOf } from '../plan/spec';
 import {
   isFinished,
+  type CheckStatus,
   type RunState,
   type RunStatus,
   type TaskAction,
@@ -10,6 +12,7 @@ import {
 } from '../protocol/status';
 import { assess, assessmentLogOf, isPlanned, ownStateOf, resolutionsOf } from './assess';
 import { positionsIn } from './assessment-cache';
+import { stateOfLoser, statusWithCandidates, type ExplainedState } from './candidate-status';
 import {
   activeTasksOf,
   activityOf,
@@ -19,11 +22,13 @@ import {
   isLive,
   isSelected,
   publicationOf,
+  publicTaskOf,
   runningStepOf,
   taskOf,
   type AgentSession,
   type Run,
   type Task,
+  type Verdict,
 } from './model';
 import { runIdOf } from '../plan/names';
 import { blockerOf, nextStep, type SchedulerInput } from './schedule';
@@ -66,11 +71,12 @@ export function hasTerminal(task: Task): boolean {
   switch (runningStepOf(task)) {
     case 'resolve':
       return spec.resolver !== null;
+    case 'judge':
     case 'work':
     case 'interactive':
     case 'capture':
     case 'verify':
-      return spec.work.kind !== 'none' || checkCommandsOf(spec).length > 0;
+      return startsPrograms(spec);
     default:
       return false;
   }
@@ -80,20 +86,22 @@ function runStateOf(run: Run, tasks: readonly TaskStatus[]): RunState {
   if (run.closed) return run.closed;
   const has = (state: TaskStatus['state']): boolean => tasks.some((task) => task.state === state);
   // Skipped and removed tasks show nothing while their work is being put away.
-  const isRunning = activeTasksOf(run).some((task) => ownStateOf(run, task)?.state === 'running');
-  if (isRunning || tasks.some(({ reason }) => reason === 'rate-limit')) return 'running';
-  if (has('needs-input') || has('review')) return 'needs-input';
+  const active = activeTasksOf(run).map((task) => ownStateOf(run, task)?.state);
+  const awaitsLimit = ({ reason, candidates }: TaskStatus): boolean =>
+    reason === 'rate-limit' || !!candidates?.some(awaitsLimit);
+  if (active.includes('running') || tasks.some(awaitsLimit)) return 'running';
+  if (active.includes('needs-input') || has('needs-input') || has('review')) return 'needs-input';
   if (has('failed')) return 'failed';
   if (has('stopped')) return 'stopped';
   if (assess(run, finalTaskOf(run).spec.id).need === 'nothing') return 'done';
   return run.hold ?? 'partial';
 }
 
-type ExplainedState = TaskStateView & { message?: string; resumeAt?: number };
-
 function stateOf(run: Run, task: Task, input: SchedulerInput): ExplainedState {
   const [activity, own] = [activityOf(task), ownStateOf(run, task)];
-  if (task.skipped && activity.kind !== 'failed') return { state: 'skipped', reason: null };
+  const { skipped } = publicTaskOf(run, task);
+  if (skipped && activity.kind !== 'failed') return { state: 'skipped', reason: null };
+  if (task.aside && activity.kind !== 'failed') return stateOfLoser(task);
   if (activity.kind === 'idle' || !own) return idleStateOf(run, task, own, input);
   switch (activity.kind) {
     case 'running':
@@ -145,7 +153,7 @@ const NO_SLOT = { reason: 'slot' } as const;
 
 /** The commands that apply to a task. `decide` takes no other. */
 function actionsOf(run: Run, task: Task, { state, reason }: TaskStateView): TaskAction[] {
-  if (run.closed) return [];
+  if (run.closed || (task.spec.candidateOf && publicTaskOf(run, task).skipped)) return [];
   const { work, id } = task.spec;
   const hasWork = work.kind !== 'none';
   const restorable = hasWork && task.snapshots.some(({ baselineTree }) => baselineTree);
@@ -154,14 +162,16 @@ function actionsOf(run: Run, task: Task, { state, reason }: TaskStateView): Task
   const { current } = assess(run, id);
   const [activity, step] = [activityOf(task), runningStepOf(task)];
   const atAgent = activity.kind === 'running' && activity.stage === 'agent';
-  const inSession = step === 'resolve' || (atAgent && (step === 'work' || step === 'interactive'));
+  const isAsked = step === 'judge' || (step === 'verify' && current?.sessions.at(-1)?.end === null);
+  const inSession =
+    step === 'resolve' || isAsked || (atAgent && (step === 'work' || step === 'interactive'));
   const isRejected = state === 'failed' && current?.phase.kind === 'rejected';
   const hasMetConflict = !!conflictOf(run, task) || resolutionsOf(run, task).length > 0;
-  const applies: Record<TaskAction, boolean> = {
+  const applies: Partial<Record<TaskAction, boolean>> = {
     accept: state === 'review' || isRejected || step === 'interactive',
     finish: inSession || reason === 'conflict',
-    revise: work.kind === 'agent' && current !== null,
-    stop: isLive(task),
+    revise: workerOf(task.spec) !== null && current !== null,
+    stop: isLive(task) && !task.aside,
     redo: attemptOf(task) !== null || activity.kind !== 'idle' || hasMetConflict,
     skip: hasWork,
     restore: restorable,
@@ -179,7 +189,9 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     commit: isShown ? (attempt?.phase.result?.commit ?? null) : null,
     worktree: conflict?.workspace ?? attempt?.workspace?.ref ?? null,
   };
-  const sessions = [...task.merge.sessions, ...(attempt?.sessions ?? [])];
+  const sessions = [...task.merge.sessions, ...(attempt?.sessions ?? [])].filter(
+    ({ question }) => question === null,
+  );
   const span = timeline.spans.at(-1);
   return {
     id: spec.id,
@@ -205,10 +217,29 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     revisions: revisionsOf(task),
     lastMessage: sessions.findLast(({ lastMessage }) => lastMessage !== null)?.lastMessage ?? null,
     checkOutput: attempt?.checkOutput ?? null,
+    checks: (isShown && attempt?.verdicts.flatMap(checkStatusOf)) || [],
+    doing: null,
+    changedFiles: null,
+    forecast: [],
     usage: totalOf(sessionsOf(task)),
     workedMs: timeline.workedMs,
     workingSince: span?.state === 'running' && span.to === null ? span.from : null,
   };
+}
+
+function checkStatusOf({ gate, outcome, findings }: Verdict): CheckStatus[] {
+  if (outcome === 'imported') return [];
+  const said = { outcome, findings: findings ?? null };
+  switch (gate.kind) {
+    case 'outputs':
+      return [{ kind: gate.kind, name: gate.paths.join(', '), ...said }];
+    case 'command':
+      return [{ kind: gate.kind, name: gate.command, ...said }];
+    case 'agent':
+      return [{ kind: gate.kind, name: gate.agent.agent, ...said }];
+    default:
+      return [];
+  }
 }
 
 function publishedOf(task: Task, shown: string | null): Pick<TaskStatus, 'published'> {
@@ -225,7 +256,7 @@ function revisionsOf(task: Task): string[] {
 }
 
 function removedTasksOf(run: Run): Task[] {
-  if (run.tasks.size === run.order.file.length) return [];
+  if (run.tasks.size === run.order.candidatesFirst.length) return [];
   return [...run.tasks.values()].filter(({ spec }) => !isPlanned(run, spec.id));
 }
 
@@ -260,10 +291,20 @@ function taskStatusesOf(run: Run, input: SchedulerInput): readonly TaskStatus[] 
   const last = lists.get(log);
   const { statuses, positions } = last ?? { statuses: [], positions: positionsIn(file) };
   for (const id of last?.context === context ? log.slice(last.seen) : file) {
-    statuses[positions.get(id) ?? 0] = cachedStatus(run, taskOf(run, id), input);
+    const position = positions.get(id);
+    if (position !== undefined)
+      statuses[position] = wholeStatus(run, id, input, statuses[position]);
   }
   lists.set(log, { statuses, positions, seen: log.length, context });
   return statuses;
+}
+
+/** With its candidates. It is `before` if nothing has changed. */
+function wholeStatus(run: Run, id: string, input: SchedulerInput, before?: TaskStatus): TaskStatus {
+  const task = taskOf(run, id);
+  if (task.spec.candidates.length === 0) return cachedStatus(run, task, input);
+  const status = statusWithCandidates(run, task, (each) => cachedStatus(run, each, input));
+  return before && isDeepStrictEqual(status, before) ? before : status;
 }
 
 /** `sources` is all that a status was made from, besides the task's record. */

@@ -1,17 +1,21 @@
 import type { Conflict, Result, Rev, SnapshotReason } from '../common/revisions';
 import type { Blocked } from '../common/warning';
-import type { TaskSpec, WorkspaceSettings } from '../plan/spec';
-import type { FailureReason } from '../protocol/status';
+import type { Reviewer, TaskSpec, WorkspaceSettings } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
 import { assess, mergeInputsOf, type AttemptProgress } from './assess';
+import { selectionOf } from './candidates';
 import type { AttemptChange, RunEvent, SessionChange, TaskChange, WarningChange } from './events';
 import {
   attemptOf,
   conflictOf,
+  publicTaskOf,
   resultOf,
   runningStepOf,
+  specsOf,
   taskOf,
+  winnerOf,
   type Attempt,
+  type Failure,
   type MergeInput,
   type OpenConflict,
   type Run,
@@ -27,15 +31,19 @@ export type StepInput = { task: Task; workspace: WorkspaceSettings } & (
   /** `authors` tells which task made each result. */
   | { step: 'resolve'; conflict: OpenConflict; authors: ReadonlyMap<string, TaskSpec> }
   | { step: 'abort-merge'; conflicts: OpenConflict[] }
-  | { step: 'discard'; attempt: Attempt; reason: SnapshotReason }
+  | { step: 'judge'; judge: Reviewer; pair: Result[]; question: string; baseline: Rev }
+  | { step: 'take'; result: Result }
+  | { step: 'discard' | 'set-aside'; attempt: Attempt; reason: SnapshotReason }
   | {
       step: 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'carry';
       attempt: Attempt;
       baseline: Rev;
+      /** The tasks whose work its result is: itself, or with no work of its own all that it joins. */
+      purposes: TaskSpec[];
     }
 );
 
-export type AttemptInput = Extract<StepInput, { baseline: Rev }>;
+export type AttemptInput = Extract<StepInput, { purposes: TaskSpec[] }>;
 
 /** What a step reports on its way, such as tokens spent. It holds even if the step is aborted. */
 export type StepFact =
@@ -43,7 +51,7 @@ export type StepFact =
   | WarningChange
   | Extract<TaskChange, { type: 'branch-moved' | 'snapshot-saved' }>
   | Extract<AttemptChange, { type: 'check-ran' | 'workspace-changed' }>
-  | Extract<RunEvent, { type: 'conflict-changed' }>;
+  | Extract<RunEvent, { type: 'conflict-changed' | 'answered' }>;
 
 /** How a step ended. */
 export type Outcome =
@@ -54,7 +62,11 @@ export type Outcome =
   | { kind: 'merges-aborted'; keys: string[] }
   | { kind: 'branch-edited'; edit: MergeInput }
   | { kind: 'limited'; agent: AgentName; resumeAt: number | null; message: string }
-  | { kind: 'failed'; reason: FailureReason; message: string }
+  /** The answer has been reported. */
+  | { kind: 'compared' }
+  | { kind: 'taken' }
+  | { kind: 'set-aside' }
+  | Failure
   | AttemptOutcome;
 
 export type AttemptOutcome =
@@ -120,15 +132,45 @@ export function stepInputOf(run: Run, id: string): StepInput {
       const own = [...run.conflicts.values()].filter(({ owner }) => owner === id);
       return { ...common, step, conflicts: own.filter(({ abandoned }) => abandoned) };
     }
+    case 'judge': {
+      const selection = selectionOf(run, task);
+      if (selection?.kind !== 'compare' || !baseline) break;
+      const pair = selection.pair.flatMap((candidate) => resultOf(candidate) ?? []);
+      return {
+        ...common,
+        step,
+        judge: selection.judge,
+        pair,
+        question: selection.question,
+        baseline,
+      };
+    }
+    case 'take': {
+      const winner = winnerOf(run, task);
+      const result = winner && resultOf(winner);
+      if (!result) break;
+      return { ...common, step, result };
+    }
+    case 'set-aside':
+      if (!attempt) break;
+      return { ...common, step, attempt, reason: 'not-chosen' };
     case 'discard':
       if (!attempt) break;
       return { ...common, step, attempt, reason: whyDiscarded(task, attempt, progress) };
     default:
       if (!step || !attempt || !baseline) break;
-      return { ...common, step, attempt, baseline };
+      return { ...common, step, attempt, baseline, purposes: purposesOf(run, task) };
   }
   // The scheduler aborts a step as soon as what it needs is gone.
   throw new Error(`${id} lacks what the step ${String(step)} needs.`);
+}
+
+function purposesOf(run: Run, { spec }: Task): TaskSpec[] {
+  return spec.work.kind === 'none' ? joinedTasksOf(run) : [spec];
+}
+
+export function joinedTasksOf(run: Run): TaskSpec[] {
+  return specsOf(run).filter(({ id, work }) => work.kind !== 'none' && !taskOf(run, id).skipped);
 }
 
 /** Sorted by task id, so that neither the order of the file nor of `dependencies` matters. */
@@ -143,7 +185,8 @@ export function authorsOf(run: Run): Map<string, TaskSpec> {
   const authors = new Map<string, TaskSpec>();
   for (const task of run.tasks.values()) {
     const result = resultOf(task);
-    if (result && task.spec.work.kind !== 'none') authors.set(result.commit, task.spec);
+    if (result && task.spec.work.kind !== 'none')
+      authors.set(result.commit, publicTaskOf(run, task).spec);
   }
   return authors;
 }

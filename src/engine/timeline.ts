@@ -1,6 +1,6 @@
 import type { Span } from '../protocol/status';
 import { ownStateOf } from './assess';
-import { runningStepOf, type Run, type Task } from './model';
+import { isCleanUp, runningStepOf, type Run, type Task } from './model';
 
 /** Every stretch of work, of waiting for a person and of waiting for a limit, by start. */
 export function timelineOf(run: Run): Span[] {
@@ -14,12 +14,11 @@ export function withTimeline(run: Run, task: Task, at: number): Task {
   const last = task.timeline.spans.at(-1);
   const open = last?.to === null ? last : undefined;
   const own = ownStateOf(run, task);
-  const step = runningStepOf(task);
   const takesNoTime =
     own?.state === 'failed' ||
     own?.state === 'stopped' ||
-    step === 'discard' ||
-    step === 'abort-merge';
+    isCleanUp(runningStepOf(task)) ||
+    task.aside !== null;
   const state = takesNoTime ? null : own;
   if (open?.state === state?.state && open?.reason === state?.reason) return task;
 

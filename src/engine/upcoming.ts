@@ -31,8 +31,9 @@ export function upcomingWithoutWorkspace(run: Run, input: SchedulerInput): Upcom
 
 /** Null unless the task has work to start, and waits for nothing but running tasks. */
 export function likelyStartOf(run: Run, task: Task, input: SchedulerInput): Rev | null {
-  const { id, work, dependencies } = task.spec;
-  if (work.kind === 'none' || task.skipped || run.active.has(id)) return null;
+  const { id, work, dependencies, candidates } = task.spec;
+  if (work.kind === 'none' || candidates.length > 0 || task.skipped || run.active.has(id))
+    return null;
   if (attemptOf(task)?.workspace || blockerOf(run, task, 'work', input)) return null;
   const { need, progress, baseline, inputs } = assess(run, id);
   if (!isPlanned(run, id) || progress === 'accepted' || need === 'resolution') return null;

@@ -14,7 +14,7 @@ export function hasCurrentVerdicts(spec: TaskSpec, { verdicts, phase }: Attempt)
 
 /** What makes a person look at this tree, whatever the task's gates say. */
 export function concernWith(
-  { blocked, warnings, baselineTree }: Attempt,
+  { blocked, warnings, baselineTree, verdicts }: Attempt,
   tree: string,
 ): { reason: ReviewReason; message: string } | null {
   if (blocked && (blocked.kind === 'stated' || tree !== baselineTree)) {
@@ -24,7 +24,8 @@ export function concernWith(
     const warning = warnings.findLast(({ code }) => code === reason);
     if (warning) return { reason, message: warning.message };
   }
-  return null;
+  const open = verdicts.find((it) => it.outcome === 'no-verdict' && it.tree === tree);
+  return open ? { reason: 'no-verdict', message: open.detail } : null;
 }
 
 /** Why only a person can accept this tree, if so. */
@@ -47,10 +48,11 @@ export function acceptanceOf(spec: TaskSpec, known: readonly Verdict[], tree: st
     const verdict = { gate, gatesKey, tree, outcome: 'pass', detail: '' } as const;
     if (!isCheck(gate)) return gate.kind === 'person' ? [verdict] : [];
     const given = known.filter((each) => isDeepStrictEqual(each.gate, gate));
-    if (given.findLast((each) => each.tree === tree)?.outcome === 'pass') return [verdict];
+    const onTree = given.findLast((each) => each.tree === tree);
+    if (onTree?.outcome === 'pass') return [{ ...onTree, gatesKey }];
     const failure = given.findLast(({ outcome }) => outcome !== 'pass');
     const detail = failure?.detail ?? 'The check did not run on the accepted files.';
-    return [{ ...verdict, outcome: 'overridden', detail }];
+    return [{ ...failure, ...verdict, outcome: 'overridden', detail }];
   });
 }
 

@@ -33,6 +33,8 @@ export interface Workspace {
   run(command: string, io: StepIO): Promise<CommandEnd>;
   /** Runs commands until one fails. Where it can, it then undoes what they wrote. */
   check(commands: string[], io: StepIO): Promise<CommandEnd[]>;
+  /** Where it can, it undoes what `work` writes. */
+  undoingWrites<T>(work: () => Promise<T>): Promise<T>;
   /** The session stops when the step is aborted. */
   startSession(request: SessionLaunch, io: StepIO): Promise<Session>;
   /**
@@ -102,6 +104,8 @@ export interface SessionLaunch {
   toolServers: ToolServer[];
   /** Whether to tell it how to say that it is done or blocked. */
   statusNote: boolean;
+  /** Those that its prompt asks it to choose from. */
+  verdicts?: readonly string[];
   /** The task's own `env`, without what it inherits. */
   taskEnv?: Environment;
   /** The user's checkout. */

@@ -28,6 +28,10 @@ export abstract class LocalWorkspace {
     return ends;
   }
 
+  undoingWrites<T>(work: () => Promise<T>): Promise<T> {
+    return work();
+  }
+
   async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
     const { agent: choice, executable, checkout, ...request } = launch;
     const { agent, ...options } = choice;

@@ -14,6 +14,7 @@ import { registerLanguage } from './language/language';
 import { Problems } from './language/problems';
 import { log, reportingFailure } from './messages';
 import { registerPlanning } from './planning/planning';
+import { registerCandidatesPanel } from './review/candidates-panel';
 import { registerReview } from './review/review-commands';
 import { ReviewComments } from './review/review-comments';
 import { registerWorktreeTabs } from './review/worktree-tabs';
@@ -56,6 +57,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerDiscard(runs),
     registerReview(runs),
     registerTerminalCommands(runs, terminals),
+    registerCandidatesPanel(runs, context.extensionUri),
     registerTimeline(runs, context.extensionUri),
     registerTaskProvider(runs, starter, context.workspaceState),
     registerLanguage(runs, problems),

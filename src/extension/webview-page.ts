@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 export function loadPage(
   webview: vscode.Webview,
   extensionUri: vscode.Uri,
-  { bundle, title }: { bundle: 'main' | 'timeline'; title: string },
+  { bundle, title }: { bundle: 'main' | 'timeline' | 'candidates'; title: string },
 ): void {
   const assets = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
   const nonce = randomUUID();

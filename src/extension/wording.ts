@@ -2,11 +2,13 @@ import { usageParts, type Usage } from '../common/usage';
 import { listed, shorten, singleSpaced } from '../common/words';
 import {
   pauseWord,
+  type CandidateStatus,
   type Published,
   type RunStatus,
   type TaskStateView,
   type TaskStatus,
 } from '../protocol/status';
+import { AGENT_LABELS } from '../workflow/model';
 
 const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   upstream: 'waiting',
@@ -14,11 +16,13 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   paused: 'paused',
   'not-selected': 'not selected',
   'rate-limit': 'rate limited',
+  'earlier-candidate': 'waits its turn',
   merge: 'merging',
   setup: 'setting up',
   agent: 'running',
   command: 'running',
   check: 'checking',
+  judge: 'comparing',
   permission: 'needs approval',
   question: 'has a question',
   startup: 'start-up dialog',
@@ -27,6 +31,8 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   requested: 'needs review',
   'no-changes': 'changed nothing',
   blocked: 'blocked',
+  'no-verdict': 'no verdict',
+  choose: 'needs a choice',
   'history-changed': 'history changed',
   'stash-applied': 'applied a stash',
   'conflict-untouched': 'left a conflict as it was',
@@ -40,12 +46,14 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   workspace: 'workspace failed',
   user: 'stopped',
   crash: 'stopped by a crash',
+  'not-chosen': 'not chosen',
 };
 
 export function taskStateText(
-  task: TaskStateView & { overridden?: true; landed?: boolean },
+  task: TaskStateView & { overridden?: true; landed?: boolean; passed?: boolean; chosen?: boolean },
 ): string {
-  const state = task.landed ? 'landed' : task.state;
+  if (task.passed && !task.chosen) return 'passed';
+  const state = task.landed ? 'landed' : task.chosen ? 'chosen' : task.state;
   if (task.overridden) return `${state}, check overridden`;
   return task.reason === null ? state : REASONS[task.reason];
 }
@@ -58,6 +66,10 @@ export function publishedWord({ published, landed }: TaskStatus): string | false
 export function publishedText({ branch, remote, current }: Published): string {
   const where = `Published on ${branch}, ${remote ? `pushed to ${remote}` : 'not pushed'}.`;
   return current ? where : `${where} The result has changed since.`;
+}
+
+export function candidateLabel({ number, agent, model }: CandidateStatus): string {
+  return dotted(`Candidate ${number}`, agent && AGENT_LABELS[agent], model);
 }
 
 export function titlesOf(tasks: TaskStatus[]): string {

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { helperCommit } from './commits';
 import type { Repository } from './repository';
 import { gitFailed, runGit, type GitDirectory } from './run-git';
@@ -43,6 +44,21 @@ export async function applyChanges(
   const base = await commit(from, []);
   const [left, right] = [await commit(onto, [base]), await commit(to, [base])];
   return { ...(await mergeTree(repository, left, right)), left, right };
+}
+
+/**
+ * The paths in conflict for each pair of commits. It is quicker than `mergeTree`, since all are
+ * merged under the attributes of the tree `rules`.
+ */
+export function conflictsOfPairs(
+  repository: Repository,
+  pairs: [string, string][],
+  rules: string,
+): Promise<string[][]> {
+  return withScratch(repository, async (scratch) => {
+    await checkOutRules(scratch, rules, '.gitattributes');
+    return pLimit(1).map(pairs, async (pair) => conflictedPaths(await mergeIn(scratch, ...pair)));
+  });
 }
 
 export function conflictedPaths(merge: TreeMerge): string[] {

@@ -41,9 +41,11 @@ function event<Type extends string, Shape extends z.ZodRawShape>(
 const gate = z.discriminatedUnion('kind', [
   kind('outputs', { paths: texts }),
   kind('command', { command: text }),
+  kind('agent', { agent, prompt: text }),
   kind(['changed', 'person'], {}),
 ]);
 
+const choiceRule = z.enum(['review', 'first', 'in-order']);
 const upstreamPolicy = z.enum(['update', 'keep', 'redo']);
 
 const taskSpec = z.object({
@@ -66,6 +68,11 @@ const taskSpec = z.object({
   hasEnv: z.boolean(),
   statusNote: z.boolean().default(true),
   onUpstreamChange: upstreamPolicy.default('update'),
+  fixer: agent.nullable().default(null),
+  candidates: z
+    .array(z.object({ id: text, agent: agent.nullable(), branch: text.nullable() }))
+    .default([]),
+  choose: z.union([choiceRule, z.object({ agent, prompt: text })]).default('review'),
 });
 
 const settings = z.object({
@@ -97,6 +104,7 @@ const phase = z.discriminatedUnion('kind', [
       'requested',
       'no-changes',
       'blocked',
+      'no-verdict',
       'history-changed',
       'stash-applied',
       'conflict-untouched',
@@ -110,8 +118,9 @@ const verdict = z.object({
   gate,
   gatesKey: text,
   tree: text,
-  outcome: z.enum(['pass', 'fail', 'overridden', 'imported']),
+  outcome: z.enum(['pass', 'fail', 'no-verdict', 'overridden', 'imported']),
   detail: text,
+  findings: text.optional(),
 });
 
 const warningCode = z.enum([
@@ -120,30 +129,32 @@ const warningCode = z.enum([
 ]);
 
 const stage = {
-  stage: z.enum(['merge', 'setup', 'agent', 'command', 'check']),
+  stage: z.enum(['merge', 'setup', 'agent', 'command', 'check', 'judge']),
   attention: z
     .object({ reason: z.enum(['permission', 'question', 'startup', 'your-turn']), message: text })
     .nullable(),
   note: text.nullable(),
 };
 
+const failure = kind('failed', {
+  reason: z.enum([
+    ...(['exit', 'check-failed', 'outputs-missing', 'timeout'] as const),
+    ...(['auth', 'api', 'agent-missing', 'workspace'] as const),
+  ]),
+  message: text,
+});
+
 const activity = z.discriminatedUnion('kind', [
   kind('idle', {}),
   kind('running', {
     step: z.enum([
-      ...(['merge', 'resolve', 'abort-merge'] as const),
+      ...(['merge', 'resolve', 'abort-merge', 'judge', 'take', 'set-aside'] as const),
       ...(['work', 'interactive', 'capture', 'verify', 'recommit', 'carry', 'discard'] as const),
     ]),
     ...stage,
   }),
   kind('rate-limited', { agent: agentName, resumeAt: z.number(), message: text }),
-  kind('failed', {
-    reason: z.enum([
-      ...(['exit', 'check-failed', 'outputs-missing', 'timeout'] as const),
-      ...(['auth', 'api', 'agent-missing', 'workspace'] as const),
-    ]),
-    message: text,
-  }),
+  failure,
   kind('stopped', { reason: z.enum(['user', 'crash']) }),
 ]);
 
@@ -170,6 +181,10 @@ const storedEvent = z.discriminatedUnion('type', [
   }),
   event('conflict-closed', { key: text, resolvedTree: text.nullable() }),
   event('resolution-dropped', { key: text }),
+  event('answered', {
+    question: text,
+    answer: z.object({ verdict: text.nullable(), message: text }),
+  }),
   event('base-branch-changed', { branch: text }),
   event('base-advanced', { base: rev }),
   event('landed', { landing: landing.optional() }),
@@ -191,7 +206,7 @@ const storedEvent = z.discriminatedUnion('type', [
     input: z.discriminatedUnion('kind', [
       kind('sync', { to: text }),
       kind('rebase', { to: text }),
-      kind('edit', { from: text, to: text }),
+      kind('edit', { from: text, to: text, isFix: z.boolean().optional() }),
     ]),
   }),
   event('inputs-dropped', { task, keep: z.number() }),
@@ -209,6 +224,22 @@ const storedEvent = z.discriminatedUnion('type', [
   event('note-changed', { task, note: text.nullable() }),
   event('policy-overridden', { task, policy: upstreamPolicy.nullable() }),
   event('restoring-changed', { task, snapshot: text.nullable() }),
+  event('choice-changed', {
+    task,
+    choice: z
+      .object({
+        candidate: task,
+        attempt: z.number(),
+        among: texts,
+        by: z.union([choiceRule, z.literal('agent')]),
+        reason: text.nullable(),
+      })
+      .nullable(),
+  }),
+  event('aside-changed', {
+    task,
+    aside: z.object({ saved: z.boolean(), failure: failure.nullable() }).nullable(),
+  }),
   event('published', {
     task,
     publication: z.object({
@@ -231,7 +262,7 @@ const storedEvent = z.discriminatedUnion('type', [
       .enum([
         ...(['redo', 'skip', 'restore', 'work-changed', 'baseline-changed'] as const),
         ...(['interrupted', 'run-replaced', 'replayed', 'branch-moved'] as const),
-        ...(['merge-aborted', 'conflict-reopened', 'run-discarded'] as const),
+        ...(['merge-aborted', 'conflict-reopened', 'run-discarded', 'not-chosen'] as const),
       ])
       .optional(),
   }),
@@ -243,7 +274,7 @@ const storedEvent = z.discriminatedUnion('type', [
     warning: z.object({ code: warningCode, message: text, paths: texts }),
   }),
   event('warnings-withdrawn', { ...ofOwner, code: warningCode }),
-  event('session-started', ofOwner),
+  event('session-started', { ...ofOwner, question: text.optional() }),
   event('session-opened', { ...ofOwner, id: text, cwd: text }),
   event('session-progressed', {
     ...ofOwner,
@@ -261,6 +292,7 @@ const storedEvent = z.discriminatedUnion('type', [
     workKey: text,
     baselineTree: text,
     agent: agent.nullable(),
+    takenFrom: task.optional(),
   }),
   event('phase-changed', { ...ofAttempt, phase }),
   event('baseline-changed', { ...ofAttempt, baselineTree: text }),

@@ -19,6 +19,7 @@ import type { RunnerClient } from '../protocol/client';
 import { connectToRunner } from '../protocol/connect';
 import { notRunYet, type Preview } from '../protocol/replies';
 import { allTasksOf, type RunState, type RunStatus, type TaskStatus } from '../protocol/status';
+import { findingsOf, forecastText } from '../protocol/status-text';
 import { BOARD_WORKFLOW, withoutHints, type Diagnostic } from '../workflow/model';
 import {
   cursor,
@@ -33,6 +34,7 @@ import {
 } from './replies';
 
 const workflow = z.string().describe('Its name under .plait/workflows/, or the path of its file.');
+const candidate = z.int().positive().optional().describe("One of the task's candidates, from 1.");
 
 /** For the agent that plans with the person. None of these accepts, lands or approves. */
 export function addWorkflowTools(
@@ -151,13 +153,15 @@ export function addWorkflowTools(
     'workflow_logs',
     {
       description: "The end of a task's terminal, as text. Use the cursor for earlier output.",
-      inputSchema: z.strictObject({ workflow, task: z.string(), cursor }),
+      inputSchema: z.strictObject({ workflow, task: z.string(), candidate, cursor }),
       annotations: READS,
     },
-    ({ task, cursor, ...args }) =>
+    ({ task, candidate, cursor, ...args }) =>
       reply(async () => {
         const workflow = await existingRun(args.workflow);
-        const log = await withRunner((client) => client.request('log', { workflow, task }));
+        const log = await withRunner((client) =>
+          client.request('log', { workflow, task, candidate }),
+        );
         return logPage(log, cursor);
       }),
   );
@@ -241,6 +245,9 @@ function logPage(log: string, cursor: string | undefined): string {
 
 function briefTask(task: TaskStatus): object {
   const { id, state, reason, overridden, landed, message, lastMessage, warnings } = task;
+  const findings = findingsOf(task).map(({ heading, text }) =>
+    shorten(`${heading}. ${text}`, MESSAGE_LENGTH),
+  );
   return {
     id,
     state,
@@ -253,6 +260,16 @@ function briefTask(task: TaskStatus): object {
       warnings: warnings.slice(0, WARNINGS_SHOWN).map((it) => shorten(it.message, MESSAGE_LENGTH)),
     }),
     ...(lastMessage !== null && { lastMessage: shorten(lastMessage, MESSAGE_LENGTH) }),
+    ...(findings.length > 0 && { findings }),
+    ...(task.forecast.length > 0 && {
+      forecast: task.forecast.slice(0, WARNINGS_SHOWN).map(forecastText),
+    }),
+    candidates: task.candidates?.map(({ number, state, passed, chosen }) => ({
+      number,
+      state,
+      passed,
+      chosen,
+    })),
   };
 }
 

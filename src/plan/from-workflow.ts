@@ -8,14 +8,18 @@ import {
   type AgentName,
   type Workflow,
   type WorkflowTask,
+  type WrittenCheck,
+  type WrittenReviewer,
 } from '../workflow/model';
 import { branchOf } from './names';
-import type { Gate, Plan, RunHeader, TaskSpec, Work } from './spec';
+import type { Candidate, Gate, Plan, Reviewer, RunHeader, TaskSpec, Work } from './spec';
 
 export interface PlanSource {
   workflow: Workflow;
   /** Each task's prompt or command. */
   texts: ReadonlyMap<string, string>;
+  /** By path, as typed. */
+  promptFiles: ReadonlyMap<string, string>;
   /** The workflow file, relative to the checkout. */
   file: string;
   checkout: string | null;
@@ -23,7 +27,7 @@ export interface PlanSource {
 }
 
 /** What of it decides one task. */
-type TaskContext = Pick<PlanSource, 'texts' | 'preferredAgent'> & {
+type TaskContext = Pick<PlanSource, 'texts' | 'promptFiles' | 'preferredAgent'> & {
   workflow: Pick<Workflow, 'defaults' | 'mergeConflictAgent'>;
 };
 
@@ -66,7 +70,11 @@ export function planTask(task: WorkflowTask, source: TaskContext, header: RunHea
     inherits: [],
     work,
     workKey: workKeyOf(work.kind, text),
-    gates: gatesOf({ ...task, allowEmpty: task.allowEmpty || isShared(header) }),
+    gates: gatesOf({
+      ...task,
+      check: checksOf(task.check, source),
+      allowEmpty: task.allowEmpty || isShared(header),
+    }),
     fixAttempts,
     timeoutMs,
     resolver: resolverFor(agent, source),
@@ -74,11 +82,44 @@ export function planTask(task: WorkflowTask, source: TaskContext, header: RunHea
     hasEnv: Object.keys(task.env).length > 0,
     statusNote: task.statusNote,
     onUpstreamChange: task.onUpstreamChange,
+    fixer: null,
+    candidates: candidatesOf(task, agent, header),
+    choose: typeof task.choose === 'string' ? task.choose : reviewerOf(task.choose, source),
+  };
+}
+
+/** A candidate is known by what it says itself, but for its mode, and by how many before it say the same. */
+function candidatesOf(
+  { id: task, candidates }: WorkflowTask,
+  ofTask: AgentChoice | null,
+  header: RunHeader,
+): Candidate[] {
+  const names = candidates.map(({ agent, model, effort }) =>
+    JSON.stringify([agent, model, effort]),
+  );
+  return candidates.map((own, index) => {
+    const alike = names.slice(0, index).filter((name) => name === names[index]).length;
+    const hash = createHash('sha256').update(`${names[index]} ${alike}`).digest('hex');
+    const id = `@${task}/${hash.slice(0, 8)}`;
+    const agent = ofTask && chooseAgent(own, ofTask, ofTask.agent);
+    return { id, agent, branch: branchOf(header, id) };
+  });
+}
+
+function reviewerOf(written: WrittenReviewer, source: TaskContext): Reviewer {
+  const { instruction } = written;
+  return {
+    agent: chooseAgent(written, source.workflow.defaults, source.preferredAgent),
+    prompt:
+      instruction.kind === 'prompt'
+        ? instruction.text
+        : (source.promptFiles.get(instruction.path) ?? ''),
   };
 }
 
 function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
   const { tasks, finalCheck, finalReview, finalEnv, finalTimeoutMs } = source.workflow;
+  const { finalFix, finalFixAttempts, defaults } = source.workflow;
   return {
     id: INTEGRATION,
     title: 'Integration',
@@ -86,21 +127,37 @@ function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
     inherits: [],
     work: { kind: 'none' },
     workKey: '',
-    gates: gatesOf({ outputs: [], check: finalCheck, allowEmpty: true, review: finalReview }),
-    fixAttempts: 0,
+    gates: gatesOf({
+      outputs: [],
+      check: checksOf(finalCheck, source),
+      allowEmpty: true,
+      review: finalReview,
+    }),
+    fixAttempts: finalFix ? finalFixAttempts : 0,
     timeoutMs: finalTimeoutMs,
     resolver: resolverFor(null, source),
     ...placeOf(header, source.workflow.integration ? branchOf(header, INTEGRATION) : null),
     hasEnv: Object.keys(finalEnv).length > 0,
     statusNote: source.workflow.finalStatusNote,
     onUpstreamChange: 'redo',
+    fixer: finalFix && chooseAgent(finalFix, defaults, source.preferredAgent),
+    candidates: [],
+    choose: 'review',
   };
 }
 
+function checksOf(checks: WrittenCheck[], source: TaskContext): (string | Reviewer)[] {
+  return checks.map((check) => (typeof check === 'string' ? check : reviewerOf(check, source)));
+}
+
 export function gatesOf(
-  fields: Pick<WorkflowTask, 'outputs' | 'check' | 'allowEmpty' | 'review'>,
+  fields: Pick<WorkflowTask, 'outputs' | 'allowEmpty' | 'review'> & {
+    check: (string | Reviewer)[];
+  },
 ): Gate[] {
-  const gates: Gate[] = fields.check.map((command) => ({ kind: 'command', command }));
+  const gates = fields.check.map((check): Gate =>
+    typeof check === 'string' ? { kind: 'command', command: check } : { kind: 'agent', ...check },
+  );
   if (fields.outputs.length > 0) gates.unshift({ kind: 'outputs', paths: fields.outputs });
   if (!fields.allowEmpty) gates.push({ kind: 'changed' });
   if (fields.review) gates.push({ kind: 'person' });

@@ -1,5 +1,12 @@
+import { createHash } from 'node:crypto';
 import type { Rev } from '../common/revisions';
-import type { AgentChoice, ExecutionMode, UpstreamPolicy } from '../workflow/model';
+import type {
+  AgentChoice,
+  AgentName,
+  ChoiceRule,
+  ExecutionMode,
+  UpstreamPolicy,
+} from '../workflow/model';
 
 /** What never changes about a run. */
 export interface RunHeader {
@@ -74,6 +81,27 @@ export interface TaskSpec {
   statusNote: boolean;
   /** What becomes of an agent's work when its baseline changes. */
   onUpstreamChange: UpstreamPolicy;
+  /** For a task with no work: who mends its result when a check fails. Null is a person. */
+  fixer: AgentChoice | null;
+  /** With any, they do the work in its place, and it takes the winner's result. */
+  candidates: Candidate[];
+  choose: ChoiceRule | Reviewer;
+  /** Only on a candidate: the task that it works for, and its place among the others, from 1. */
+  candidateOf?: { task: string; number: number };
+}
+
+export interface Candidate {
+  /** It stays the same when others are added or removed. */
+  id: string;
+  /** Null for a command. */
+  agent: AgentChoice | null;
+  branch: string | null;
+}
+
+/** An agent that looks at results, and changes none. */
+export interface Reviewer {
+  agent: AgentChoice;
+  prompt: string;
 }
 
 export type Work =
@@ -82,24 +110,77 @@ export type Work =
   /** The task only merges its inputs. */
   | { kind: 'none' };
 
-/** A gate that Plait runs by itself. */
-export type Check = { kind: 'outputs'; paths: string[] } | { kind: 'command'; command: string };
+/** A check that starts a program. */
+export type ProgramCheck = { kind: 'command'; command: string } | ({ kind: 'agent' } & Reviewer);
+
+/** A gate that needs no person. */
+export type Check = { kind: 'outputs'; paths: string[] } | ProgramCheck;
 
 /** `changed` asks a person if the result equals the baseline. `person` always asks. */
 export type Gate = Check | { kind: 'changed' } | { kind: 'person' };
 
 export function isCheck(gate: Gate): gate is Check {
-  return gate.kind === 'outputs' || gate.kind === 'command';
+  return gate.kind !== 'changed' && gate.kind !== 'person';
 }
 
-export function checkCommandsOf({ gates }: TaskSpec): string[] {
-  return gates.flatMap((gate) => (gate.kind === 'command' ? [gate.command] : []));
+export function programChecksOf({ gates }: TaskSpec): ProgramCheck[] {
+  return gates.filter((gate) => gate.kind === 'command' || gate.kind === 'agent');
+}
+
+/** False for a task that only merges. */
+export function startsPrograms(spec: TaskSpec): boolean {
+  return spec.work.kind !== 'none' || programChecksOf(spec).length > 0;
+}
+
+/** The agent that changes the task's files, if any does. */
+export function workerOf({ work, fixer }: TaskSpec): AgentChoice | null {
+  return work.kind === 'agent' ? work.agent : fixer;
+}
+
+/** Every agent that the task may start, besides one that resolves a conflict. */
+export function agentsOf(spec: TaskSpec): AgentName[] {
+  const { candidates, choose, gates } = spec;
+  const choices = [
+    ...(candidates.length > 0 ? candidates.map(({ agent }) => agent) : [workerOf(spec)]),
+    ...gates.map((gate) => (gate.kind === 'agent' ? gate.agent : null)),
+    candidates.length > 1 && typeof choose === 'object' ? choose.agent : null,
+  ];
+  return choices.flatMap((choice) => choice?.agent ?? []);
+}
+
+/** The id that people know: for a candidate, that of its task. */
+export function publicIdOf({ id, candidateOf }: TaskSpec): string {
+  return candidateOf?.task ?? id;
+}
+
+/** The engine runs each candidate as a task of its own, with all else as its task has it. */
+export function candidateSpecsOf(spec: TaskSpec): TaskSpec[] {
+  const { work } = spec;
+  return spec.candidates.map(({ id, agent, branch }, index) => ({
+    ...spec,
+    id,
+    branch,
+    work: work.kind === 'agent' && agent ? { ...work, agent } : work,
+    candidates: [],
+    candidateOf: { task: spec.id, number: index + 1 },
+  }));
 }
 
 /** Changes exactly when a result has to be verified again. Journals hold it, so its form is fixed. */
-export function gatesKeyOf(spec: TaskSpec): string {
-  const outputs = spec.gates.flatMap((gate) => (gate.kind === 'outputs' ? gate.paths : []));
-  return JSON.stringify([outputs, checkCommandsOf(spec)]);
+export function gatesKeyOf({ gates }: TaskSpec): string {
+  const outputs = gates.flatMap((gate) => (gate.kind === 'outputs' ? gate.paths : []));
+  const commands = gates.flatMap((gate) => (gate.kind === 'command' ? [gate.command] : []));
+  const reviewers = gates.flatMap((gate) => (gate.kind === 'agent' ? questionKeyOf(gate) : []));
+  return JSON.stringify([outputs, commands, ...(reviewers.length > 0 ? [reviewers] : [])]);
+}
+
+/**
+ * Names what a reviewer is asked about these things. Its mode does not change the question.
+ * Journals hold it, so its form is fixed.
+ */
+export function questionKeyOf({ agent, prompt }: Reviewer, ...about: string[]): string {
+  const parts = [agent.agent, agent.model, agent.effort, prompt, ...about];
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
 }
 
 /** Changes exactly when a workspace has to be set up again. Journals hold it, so its form is fixed. */

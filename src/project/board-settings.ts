@@ -30,6 +30,7 @@ export interface OwnSettings {
   task: WorkflowTask;
   /** Its own prompt or command. Null if its subject and description are the prompt. */
   text: string | null;
+  promptFiles: LoadedWorkflow['promptFiles'];
 }
 
 type WithSettings = Pick<BoardTask, 'id' | 'plait'>;
@@ -68,14 +69,15 @@ export async function loadOwnSettings(
     const { loadWorkflow } = await import('./load');
     const lines = rest.map((task) => JSON.stringify(asWorkflowTask(task)));
     const text = `{"defaults": ${JSON.stringify(defaults)}, "tasks": [\n${lines.join(',\n')}]}`;
-    const { workflow, diagnostics, texts } = await loadWorkflow(file, null, { text });
+    const { workflow, diagnostics, texts, promptFiles } = await loadWorkflow(file, null, { text });
     for (const { line, message } of diagnostics.filter(({ severity }) => severity === 'error')) {
       const task = rest[line - 2];
       for (const each of task ? [task] : rest) refuse(each, message);
     }
     for (const [index, task] of workflow?.tasks.entries() ?? []) {
       const { id = '', plait = {} } = rest[index] ?? {};
-      found.set(String(id), { task, text: hasOwnWork(plait) ? (texts.get(task.id) ?? '') : null });
+      const own = hasOwnWork(plait) ? (texts.get(task.id) ?? '') : null;
+      found.set(String(id), { task, text: own, promptFiles });
     }
   }
   return found;

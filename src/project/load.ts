@@ -20,6 +20,8 @@ export interface LoadedWorkflow {
   diagnostics: Diagnostic[];
   /** Each task's prompt, read from its file if need be, or its command. */
   texts: Map<string, string>;
+  /** The text of every prompt file, by its path as typed. */
+  promptFiles: Map<string, string>;
   /** Null when the text cannot be read as a mapping. */
   written: WrittenWorkflow | null;
 }
@@ -50,18 +52,19 @@ export async function loadWorkflow(
       workflow: null,
       diagnostics: [{ severity: 'error', ...read, ...FILE_START }],
       texts,
+      promptFiles: new Map(),
       written: null,
     };
   }
   const settings = await loadSettingsFor(file);
   const { workflow, diagnostics, written } =
     parsed?.written?.text === read.text ? parsed : parseWorkflow(read.text, { forBoard, settings });
-  if (!written) return { workflow, diagnostics, texts, written };
+  if (!written) return { workflow, diagnostics, texts, promptFiles: new Map(), written };
 
   const report = new Report(written.lines, diagnostics);
   const checkout = repository?.checkout ?? projectFolderOf(file);
-  const filePrompts = await readPromptFiles(
-    written.tasks,
+  const { texts: promptFiles, ofTasks: filePrompts } = await readPromptFiles(
+    written,
     { workflowFile: file, checkout },
     report,
   );
@@ -87,6 +90,7 @@ export async function loadWorkflow(
     workflow: report.hasErrors ? null : workflow,
     diagnostics: report.diagnostics(),
     texts,
+    promptFiles,
     written,
   };
 }

@@ -2,9 +2,10 @@ import { realpath } from 'node:fs/promises';
 import { dirname, resolve, sep } from 'node:path';
 import type { Prompt } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_PROMPT_BYTES, MAX_PROMPT_FILES_LENGTH } from '../workflow/limits';
+import type { WrittenWorkflow } from '../workflow/parse';
 import type { Report } from '../workflow/report';
 import { quote } from '../workflow/spelling';
-import { scalarOf, type WrittenTask } from '../workflow/written-tasks';
+import { reviewersOf, scalarOf } from '../workflow/written-tasks';
 import { pathInside, readText, realPathOf, type TextRead } from './files';
 
 const LIMIT = { bytes: MAX_PROMPT_BYTES, message: LIMIT_MESSAGES.prompt };
@@ -34,30 +35,41 @@ export function promptPathOf(typed: string, { folder, boundary }: PromptHome): s
   return inside === null || inside.toLowerCase().split(sep).includes('.git') ? null : file;
 }
 
-/** Reads each task's `promptFile`, and reports those that cannot be used. */
+export interface PromptFiles {
+  /** By path, as it was typed. */
+  texts: Map<string, string>;
+  /** The prompts of the tasks themselves. */
+  ofTasks: Prompt[];
+}
+
+/** Reads every `promptFile`, and reports those that cannot be used. */
 export async function readPromptFiles(
-  tasks: WrittenTask[],
+  { reading: workflow, tasks }: WrittenWorkflow,
   place: WorkflowPlace,
   report: Report,
-): Promise<Prompt[]> {
+): Promise<PromptFiles> {
   const home = await promptHomeOf(place);
   const reads = new Map<string, TextRead>();
-  const prompts: Prompt[] = [];
+  const files: PromptFiles = { texts: new Map(), ofTasks: [] };
+  const own = tasks.map(({ id, reading }) => ({ role: 'task', task: id, reading }) as const);
   let length = 0;
-  for (const { id, reading } of tasks) {
+  for (const { role, task, reading } of [...own, ...reviewersOf(workflow, tasks)]) {
     const node = scalarOf(reading, 'promptFile');
     if (!node) continue;
     const read = reads.get(node.text) ?? (await readPromptFile(node.text, home));
     reads.set(node.text, read);
-    length += 'text' in read ? read.text.length : 0;
-    if (length > MAX_PROMPT_FILES_LENGTH) {
-      report.error(node, 'limit', LIMIT_MESSAGES.promptFiles, { task: id });
+    if (!('text' in read)) {
+      report.error(node, read.code, read.message, { task });
+      continue;
+    }
+    if ((length += read.text.length) > MAX_PROMPT_FILES_LENGTH) {
+      report.error(node, 'limit', LIMIT_MESSAGES.promptFiles, { task });
       break;
     }
-    if ('text' in read) prompts.push({ task: id, text: read.text, locate: () => node });
-    else report.error(node, read.code, read.message, { task: id });
+    files.texts.set(node.text, read.text);
+    if (role === 'task') files.ofTasks.push({ task, text: read.text, locate: () => node });
   }
-  return prompts;
+  return files;
 }
 
 export async function readPromptFile(typed: string, home: PromptHome): Promise<TextRead> {

@@ -173,6 +173,12 @@ export type TaskProgress = Pick<
   /** Its state and reason, for people. */
   stateText: string;
   warnings: string[];
+  findings: { heading: string; text: string }[];
+  /** How much it has changed and what its agent is doing. Empty unless it is at work. */
+  workSoFar: string;
+  /** A sentence for each task that it would conflict with. */
+  forecast: string[];
+  candidates: (TaskProgress & { label: string })[];
   /** Where its result was published, for people, and whether that is still its result. */
   published?: { text: string; current: boolean };
   shown: Shown;

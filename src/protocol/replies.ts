@@ -38,6 +38,8 @@ export interface Replies {
   revise: RunStatus;
   redo: RunStatus & { droppedRevisions: string[] };
   skip: RunStatus;
+  /** Makes one of a task's candidates the winner. */
+  choose: RunStatus;
   /** Makes a snapshot the task's result, for review. */
   restore: RunStatus;
   /** Opens the session of a task in review again, with no message, for the person to type in. */

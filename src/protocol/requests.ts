@@ -16,8 +16,10 @@ export type Caller = z.infer<typeof caller>;
 const ofWorkflow = z.object({ workflow: z.string() });
 /** Without `runNumber`, the current run. An earlier one can be read; a change to it is refused. */
 const ofRun = ofWorkflow.extend({ runNumber: z.int().positive().optional() });
-const ofTask = ofRun.extend({ task: z.string() });
-const ofLiveTask = ofWorkflow.extend({ task: z.string() });
+/** One of the task's candidates, counted from 1. */
+const candidate = z.int().positive().optional();
+const ofTask = ofRun.extend({ task: z.string(), candidate });
+const ofLiveTask = ofWorkflow.extend({ task: z.string(), candidate });
 /** The `resultId` in the status that the person saw. Any other is refused; their edits on it count. */
 const result = z.string().nullish();
 /** Like `result`, but as a person types it, and edits on it are refused too. */
@@ -61,7 +63,7 @@ export const requestSchemas = {
   run: runRequest,
   pause: ofRun,
   unpause: ofRun.extend({ caller }),
-  stop: ofRun.extend({ task: z.string().optional() }),
+  stop: ofRun.extend({ task: z.string().optional(), candidate }),
   deselect: ofRun.extend({ tasks: z.array(z.string()) }),
   finish: decision.extend({ whenIdle: z.boolean(), dropBoth: z.boolean().optional() }),
   /** `worktree` is the file as it is there. */
@@ -74,6 +76,7 @@ export const requestSchemas = {
     onUpstreamChange,
   }),
   skip: decision,
+  choose: decision.extend({ onUpstreamChange }),
   /** Without `snapshot`, the task's latest. With the workflow's `file`, the task need not be in a run yet. */
   restore: decision.extend({ snapshot: z.string().optional(), file: z.string().optional() }),
   resume: decision,
@@ -124,7 +127,7 @@ export const requestSchemas = {
   }),
   pushBoard: boardExchange,
   fetchBoard: boardExchange,
-  changes: ofRun.extend({ task: z.string().optional() }),
+  changes: ofRun.extend({ task: z.string().optional(), candidate }),
   compare: z.object({ from: objectId, to: objectId }),
   snapshots: ofTask,
   readFile: z.object({ commit: objectId, path: z.string() }),

@@ -1,7 +1,7 @@
 import { Problem } from '../common/problem';
 import type { Usage } from '../common/usage';
 import type { REVIEW_WARNINGS, Warning } from '../common/warning';
-import type { AgentName, ExecutionMode, UpstreamPolicy } from '../workflow/model';
+import type { AgentName, ChoiceRule, ExecutionMode, UpstreamPolicy } from '../workflow/model';
 
 /** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
 export interface RunStatus {
@@ -54,11 +54,12 @@ export type RunState =
 /** The ways in which a run is closed. Nothing more happens in it, and `run` starts a new one. */
 export type RunEnd = 'landed' | 'discarded';
 
-type WaitingReason = 'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit';
-export type RunningReason = 'merge' | 'setup' | 'agent' | 'command' | 'check';
+type WaitingReason =
+  'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit' | 'earlier-candidate';
+export type RunningReason = 'merge' | 'setup' | 'agent' | 'command' | 'check' | 'judge';
 type InputReason = 'permission' | 'question' | 'startup' | 'your-turn' | 'conflict';
 export type ReviewReason =
-  'requested' | 'no-changes' | 'blocked' | (typeof REVIEW_WARNINGS)[number];
+  'requested' | 'no-changes' | 'blocked' | 'no-verdict' | (typeof REVIEW_WARNINGS)[number];
 export type FailureReason =
   | 'exit'
   | 'check-failed'
@@ -80,14 +81,15 @@ export type TaskStateView =
   | { state: 'waiting'; reason: WaitingReason }
   | { state: 'running'; reason: RunningReason }
   | { state: 'needs-input'; reason: InputReason }
-  | { state: 'review'; reason: ReviewReason }
+  | { state: 'review'; reason: ReviewReason | 'choose' }
   | { state: 'failed'; reason: FailureReason }
-  | { state: 'stopped'; reason: StopReason }
+  | { state: 'stopped'; reason: StopReason | 'not-chosen' }
   | { state: 'accepted' | 'skipped'; reason: null };
 
 export type TaskState = TaskStateView['state'];
 
-export type TaskAction = 'stop' | 'finish' | 'accept' | 'revise' | 'redo' | 'skip' | 'restore';
+export type TaskAction =
+  'stop' | 'finish' | 'accept' | 'revise' | 'redo' | 'skip' | 'restore' | 'choose';
 
 export type TaskStatus = TaskStateView & {
   id: string;
@@ -128,12 +130,58 @@ export type TaskStatus = TaskStateView & {
   lastMessage: string | null;
   /** The useful part of the latest check's output. */
   checkOutput: string | null;
+  /** What its checks said of its latest result, as far as they came. */
+  checks: CheckStatus[];
+  /** Only on a task that has candidates, in the order of the file. */
+  candidates?: CandidateStatus[];
+  /** Only once one of them has been chosen. */
+  choice?: Choice;
+  /** The latest tool call of its agent, while that is at work. */
+  doing: string | null;
+  /** How many files it has changed so far, while it is at work. */
+  changedFiles: number | null;
+  /** The tasks that its work so far would conflict with, when they are joined. */
+  forecast: ConflictForecast[];
   usage: Usage;
   /** Time at work before `workingSince`; waiting for a person or a limit is not work. */
   workedMs: number;
   /** Set while the task is at work: add the time since to `workedMs` for the elapsed time. */
   workingSince: string | null;
 };
+
+export interface CheckStatus {
+  kind: 'outputs' | 'command' | 'agent';
+  /** The paths, the command, or the agent's name. */
+  name: string;
+  outcome: 'pass' | 'fail' | 'no-verdict' | 'overridden';
+  /** An agent's last message. */
+  findings: string | null;
+}
+
+/** Its `id` is made up by Plait, and names it in any command that takes a task. */
+export type CandidateStatus = TaskStatus & {
+  /** The task that it works for. */
+  task: string;
+  /** Counts from 1. */
+  number: number;
+  model: string | null;
+  /** Whether its result has passed the task's gates, so that it can win. */
+  passed: boolean;
+  chosen: boolean;
+};
+
+export interface Choice {
+  /** Its number. */
+  candidate: number;
+  by: ChoiceRule | 'agent';
+  /** The agent's words, or why none had to be asked. */
+  reason: string | null;
+}
+
+export interface ConflictForecast {
+  task: string;
+  files: string[];
+}
 
 /** A result that `publish` has put on an ordinary branch. */
 export interface Published {
@@ -170,7 +218,12 @@ export function isUnderWay(run: RunStatus | undefined): boolean {
 
 /** Whether a process is at work, or will be without a person. */
 export function isBusy(run: RunStatus): boolean {
-  return run.state === 'running' || allTasksOf(run).some(({ live }) => live);
+  return (
+    run.state === 'running' ||
+    allTasksOf(run)
+      .flatMap(withCandidates)
+      .some(({ live }) => live)
+  );
 }
 
 export function isClosed({ state }: Pick<RunStatus, 'state'>): boolean {
@@ -211,8 +264,29 @@ export function shownTasksOf(run: RunStatus): TaskStatus[] {
   return isJoined(run) ? allTasksOf(run) : run.tasks;
 }
 
+export function withCandidates(task: TaskStatus): TaskStatus[] {
+  return [task, ...(task.candidates ?? [])];
+}
+
+export function isCandidate(task: TaskStatus): task is CandidateStatus {
+  return 'number' in task;
+}
+
+/** A task, or a candidate. */
 export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | undefined {
-  return run && allTasksOf(run).find((task) => task.id === id);
+  const tasks = run ? allTasksOf(run) : [];
+  const isIt = (task: TaskStatus): boolean => task.id === id;
+  return tasks.find(isIt) ?? tasks.flatMap(({ candidates = [] }) => candidates).find(isIt);
+}
+
+/** The candidate whose session a person most likely means, if the task has none of its own. */
+export function liveCandidateOf({
+  live,
+  candidates = [],
+}: TaskStatus): CandidateStatus | undefined {
+  const atWork = live ? [] : candidates.filter((it) => it.live);
+  const asking = atWork.filter(({ state }) => state === 'needs-input');
+  return [atWork, asking].find(({ length }) => length === 1)?.[0];
 }
 
 export function runReplaced(workflow: string, runNumber: number, current: number): Problem {

@@ -16,8 +16,10 @@ import {
   activeTasksOf,
   attemptOf,
   finalTaskOf,
+  isCleanUp,
   isLive,
   runningStepOf,
+  taskOf,
   type Run,
   type Task,
 } from '../engine/model';
@@ -29,10 +31,11 @@ import type { Executor } from '../executor/executor';
 import type { RunFolder, StoredRun } from '../journal/run-folder';
 import { isShared } from '../plan/from-workflow';
 import { runPrefix, taskPrefix } from '../plan/names';
-import type { TaskSpec } from '../plan/spec';
+import { publicIdOf, type TaskSpec } from '../plan/spec';
 import type { RunStatus, StopReason } from '../protocol/status';
 import type { Terminal } from '../terminal/terminal';
 import type { LaunchContext } from './launch-context';
+import { LiveWork } from './live-work';
 import { logError } from './log';
 import { Preparations } from './preparations';
 import { Recorder } from './recorder';
@@ -56,12 +59,20 @@ export interface HeldWorkspace {
   letGo: RunEvent[];
 }
 
+interface LandingCheckView {
+  branch: string;
+  /** Set while an agent is the check, which may need a person at its terminal. */
+  session?: { live: true; message: string | null };
+}
+
 /** A workflow's current run. It alone writes the run's events, and it has its steps carried out. */
 export class RunController implements StepHost {
   readonly run: Run;
   readonly folder: RunFolder;
   readonly services: Services;
   readonly results: ResultStore;
+  readonly liveWork = new LiveWork(this);
+  readonly asking = new Set<string>();
   /** Null until a client moves the run on in this runner's lifetime. */
   launchContext: LaunchContext | null = null;
   /** Null for a workflow file, which only `run` reads. */
@@ -76,7 +87,7 @@ export class RunController implements StepHost {
   #status: RunStatus;
   /** As of when git was last asked. */
   #inBaseBranch: InBaseBranch = NOTHING_IN_BASE_BRANCH;
-  #landingCheck: string | null = null;
+  #landingCheck: LandingCheckView | null = null;
 
   constructor({ run, folder, journal }: StoredRun, services: Services, listener: RunListener) {
     this.run = run;
@@ -165,7 +176,10 @@ export class RunController implements StepHost {
     { tasks, commands }: { tasks?: string[]; commands?: Promise<void> } = {},
   ): Promise<RunStatus> {
     const cancelGit = (): void => {
-      for (const [id, runner] of this.#runners) if (tasks?.includes(id) ?? true) runner.cancelGit();
+      for (const [id, runner] of this.#runners) {
+        const ids = [id, publicIdOf(taskOf(this.run, id).spec)];
+        if (tasks?.some((task) => ids.includes(task)) ?? true) runner.cancelGit();
+      }
     };
     this.#waiters.add(cancelGit);
     try {
@@ -228,9 +242,9 @@ export class RunController implements StepHost {
     this.commit(noticeLandings(this.run, this.#inBaseBranch));
   }
 
-  /** Shows that the merge with this branch is being checked. Nothing is recorded. */
-  showLandingCheck(branch: string | null): void {
-    this.#landingCheck = branch;
+  /** Shows that the merge with a branch is being checked. Nothing is recorded. */
+  showLandingCheck(check: LandingCheckView | null): void {
+    this.#landingCheck = check;
     this.reconcile();
   }
 
@@ -262,6 +276,7 @@ export class RunController implements StepHost {
     }
     this.source?.follow();
     this.#preparations.follow();
+    this.liveWork.follow();
     // Whoever follows the run must not go on while one of its processes is still being ended.
     this.#status = this.#shown(statusOf(this.run, input), stalled || this.#windingDown());
     this.#listener.changed(this);
@@ -319,8 +334,10 @@ export class RunController implements StepHost {
     const own: RunStatus = isRunning
       ? { ...status, state: 'running', ...(problem && { problem }) }
       : status;
-    const shown = withLandings(this.run, own, this.#inBaseBranch);
-    return this.#landingCheck === null ? shown : { ...shown, landingCheck: this.#landingCheck };
+    const shown = withLandings(this.run, this.liveWork.shownIn(own), this.#inBaseBranch);
+    if (this.#landingCheck === null) return shown;
+    const { branch, session } = this.#landingCheck;
+    return { ...shown, landingCheck: branch, integration: { ...shown.integration, ...session } };
   }
 
   async #settled(): Promise<RunStatus> {
@@ -337,5 +354,5 @@ export class RunController implements StepHost {
 /** Putting work away and taking an accepted result are quick, so a decision waits for them. */
 function isPartOfDecision(task: Task): boolean {
   const step = runningStepOf(task);
-  return step === 'discard' || step === 'abort-merge' || (step !== null && isBeingAccepted(task));
+  return isCleanUp(step) || step === 'take' || (step !== null && isBeingAccepted(task));
 }

@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { overlay, type Environment } from '../common/environment';
 import { forgetInstructions } from '../executor/worktree/instructions';
 import { withoutInheritedGit } from '../git/run-git';
-import { checkCommandsOf, type TaskSpec } from '../plan/spec';
+import { startsPrograms, type TaskSpec } from '../plan/spec';
 import type { Caller } from '../protocol/requests';
 import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../workflow/model';
 import { Isolation } from './environment/isolation';
@@ -41,20 +41,27 @@ export function requireIsolation(
   tasks: readonly TaskSpec[],
 ): void {
   for (const spec of tasks) {
-    if (spec.work.kind === 'none' && checkCommandsOf(spec).length === 0) continue;
+    if (!startsPrograms(spec)) continue;
     isolation?.requireOwnImports(taskEnv.get(spec.id) ?? {});
   }
 }
 
 function inheritedFrom({ env }: Caller): Environment {
   // These describe the client's own situation. One would make Electron apps start as Node.
-  const { ELECTRON_RUN_AS_NODE, OLDPWD, ...inherited } = withoutInheritedGit(env);
+  const { ELECTRON_RUN_AS_NODE, OLDPWD, PLAIT_CANDIDATE, ...inherited } = withoutInheritedGit(env);
   return inherited;
 }
 
 export function taskEnvironment(
   { caller, taskEnv, isolation }: LaunchContext,
-  place: { workflow: string; task: string; port: number; checkout: string; cwd: string },
+  place: {
+    workflow: string;
+    task: string;
+    candidate?: number;
+    port: number;
+    checkout: string;
+    cwd: string;
+  },
 ): Environment {
   const own = taskEnv.get(place.task) ?? {};
   const env = isolation?.environmentIn(place.cwd, own) ?? overlay(inheritedFrom(caller), own);
@@ -62,6 +69,7 @@ export function taskEnvironment(
     PWD: place.cwd,
     PLAIT_WORKFLOW: place.workflow,
     PLAIT_TASK: place.task,
+    ...(place.candidate && { PLAIT_CANDIDATE: String(place.candidate) }),
     PLAIT_REPO: place.checkout,
     PLAIT_PORT: String(place.port),
   });

@@ -61,7 +61,10 @@ export async function linearHistory(
   if (treeSoFar() === final) return commits;
   const last = edits.length === 0 ? commits.pop() : undefined;
   if (treeSoFar() === final) return commits;
-  return [...commits, { tree: final, message: last?.message ?? editsMessage(run) }];
+  return [
+    ...commits,
+    { tree: final, message: last?.message ?? (await editsMessage(repository, run, edits)) },
+  ];
 }
 
 /** What a person took off the branch must not be in any commit that lands. */
@@ -73,7 +76,13 @@ async function tookCommitsOff(
   return false;
 }
 
-function editsMessage({ header }: Run): string {
+async function editsMessage(
+  repository: Repository,
+  { header }: Run,
+  edits: (MergeInput & { kind: 'edit' })[],
+): Promise<string> {
+  const fix = edits.every(({ isFix }) => isFix) && edits.at(-1);
+  if (fix) return messageOf(repository, fix.to);
   const workflow = singleSpaced(header.workflow);
   return `Add the edits made on the integration branch of ${workflow}\n\n${WORKFLOW_TRAILER}: ${workflow}`;
 }

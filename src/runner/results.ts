@@ -5,7 +5,8 @@ import pLimit from 'p-limit';
 import type { Result, Rev } from '../common/revisions';
 import type { RunEvent } from '../engine/events';
 import { assess } from '../engine/assess';
-import { resultOf, specsOf, type MergeInput, type Run, type Task } from '../engine/model';
+import { resultOf, type MergeInput, type Run, type Task } from '../engine/model';
+import { joinedTasksOf } from '../engine/steps';
 import { carryWork } from '../git/carry';
 import { patchOrSummary } from '../git/diff';
 import { commitTree, keepCommit, messageOf } from '../git/commits';
@@ -23,10 +24,11 @@ import { isAncestor, missingPaths } from '../git/revisions';
 import { snapshotCommit } from '../git/snapshots';
 import { TASK_TRAILER, WORKFLOW_TRAILER } from '../git/trailers';
 import { runPrefix, taskPrefix } from '../plan/names';
-import type { TaskSpec } from '../plan/spec';
+import { publicIdOf, type TaskSpec } from '../plan/spec';
 import { baseCommitsOf, withoutUndoneEdits } from './base-branch';
 import { lostLandings } from './landed-ancestors';
 import { mergeMemoryOf } from './merge-memory';
+import { baseIn } from './together';
 
 /** Where a run keeps its tasks' results, wherever those tasks ran. */
 export interface ResultStore {
@@ -36,6 +38,8 @@ export interface ResultStore {
   carry(work: Change, onto: string): Promise<{ tree: string; conflicts: string[] }>;
   /** The change as text for an agent. Null if it is not known. */
   describe(change: Change): Promise<string | null>;
+  /** The commit that the work in a result began from. With no work of its own, that of all it joins. */
+  startOf(spec: TaskSpec, result: Result): Promise<string>;
   missingOutputs(result: Result, paths: string[]): Promise<string[]>;
   /** Saves a result that is being given up, and returns that ref. */
   snapshot(task: string, result: Result): Promise<string | null>;
@@ -107,6 +111,10 @@ export class GitResults implements ResultStore {
     return patchOrSummary(this.#repository, change, LONGEST_PATCH);
   }
 
+  async startOf({ work }: TaskSpec, { commit, baseline }: Result): Promise<string> {
+    return work.kind === 'none' ? baseIn(this.#repository, this.#run, commit) : baseline;
+  }
+
   missingOutputs({ commit }: Result, paths: string[]): Promise<string[]> {
     return missingPaths(this.#repository, commit, paths);
   }
@@ -146,7 +154,11 @@ export class GitResults implements ResultStore {
     let joined = await joinCommits(repository, commits, memory);
     for (const [at, extra] of extras.entries()) {
       joined = await andThen(joined, async (merged) => {
-        if (extra.kind === 'edit') return carryEdit(repository, merged, extra, memory);
+        if (extra.kind === 'edit') {
+          const edited = await carryEdit(repository, merged, extra, memory);
+          // The check tells whether it is still needed, and then it is made anew.
+          return extra.isFix && 'conflict' in edited ? { merged, resolutions: [] } : edited;
+        }
         if (extra.kind === 'sync')
           return joinCommits(repository, [merged.commit, extra.to], memory);
         const from = await baseCommitsOf(repository, run, extras.slice(0, at));
@@ -173,9 +185,7 @@ const oneLine = (text: string): string => text.replace(/[\s\0]+/g, ' ').trim();
 /** For one commit that stands for the results of all tasks. */
 function runMessage(run: Run): string {
   const { workflow, runNumber } = run.header;
-  const titles = specsOf(run)
-    .filter(({ id, work }) => work.kind !== 'none' && !run.tasks.get(id)?.skipped)
-    .map(({ title }) => `- ${oneLine(title)}`);
+  const titles = joinedTasksOf(run).map(({ title }) => `- ${oneLine(title)}`);
   const name = oneLine(workflow);
   return `The results of ${name} (run ${runNumber})\n\n${titles.join('\n')}\n\n${WORKFLOW_TRAILER}: ${name}\n`;
 }
@@ -183,7 +193,7 @@ function runMessage(run: Run): string {
 /** The title, the agent's own commit messages, and Plait's trailers. */
 function resultMessage(
   workflow: string,
-  { id, title }: TaskSpec,
+  spec: TaskSpec,
   earlier: string | null,
   agentMessages: string[],
 ): string {
@@ -191,8 +201,8 @@ function resultMessage(
   const added = agentMessages
     .map((message) => message.trim())
     .filter((message) => !TRAILERS.test(message) && !earlierBody.includes(message));
-  const trailers = `${WORKFLOW_TRAILER}: ${oneLine(workflow)}\n${TASK_TRAILER}: ${oneLine(id)}`;
-  return `${[oneLine(title), earlierBody, ...added, trailers].filter(Boolean).join('\n\n')}\n`;
+  const trailers = `${WORKFLOW_TRAILER}: ${oneLine(workflow)}\n${TASK_TRAILER}: ${oneLine(publicIdOf(spec))}`;
+  return `${[oneLine(spec.title), earlierBody, ...added, trailers].filter(Boolean).join('\n\n')}\n`;
 }
 
 function standInFor(ids: string[]): string {
@@ -223,6 +233,10 @@ export class CheckoutResults implements ResultStore {
 
   describe(): Promise<null> {
     return Promise.resolve(null);
+  }
+
+  startOf(_spec: TaskSpec, { baseline }: Result): Promise<string> {
+    return Promise.resolve(baseline);
   }
 
   missingOutputs(_result: Result, paths: string[]): Promise<string[]> {

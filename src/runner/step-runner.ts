@@ -10,6 +10,7 @@ import {
   limitsInARow,
   ownerOf,
   taskOf,
+  type Answer,
   type Owner,
   type Run,
   type Stage,
@@ -21,8 +22,9 @@ import { hasTerminal } from '../engine/status';
 import { stepInputOf, type Outcome } from '../engine/steps';
 import type { Executor } from '../executor/executor';
 import type { RunFolder } from '../journal/run-folder';
-import type { TaskSpec } from '../plan/spec';
+import { publicIdOf, type TaskSpec } from '../plan/spec';
 import { Terminal } from '../terminal/terminal';
+import type { LiveWork } from './live-work';
 import { taskEnvironment, type LaunchContext } from './launch-context';
 import { logError } from './log';
 import type { ResultStore } from './results';
@@ -38,6 +40,9 @@ export interface StepHost {
   readonly services: Services;
   readonly results: ResultStore;
   readonly source: TaskSource | null;
+  readonly liveWork: LiveWork;
+  /** The keys of the questions that agents are being asked. */
+  readonly asking: Set<string>;
   executorOf(spec: TaskSpec): Executor;
   checkout(): string;
   runsOf(workflow: string): Run[];
@@ -237,7 +242,7 @@ export class StepRunner {
   }
 
   async #perform(running: RunningStep): Promise<Outcome> {
-    await this.#host.source?.beforeStep(this.#id, running.step);
+    await this.#host.source?.beforeStep(publicIdOf(this.#task().spec), running.step);
     running.abort.signal.throwIfAborted();
     return perform(stepInputOf(this.#host.run, this.#id), this.#contextOf(running));
   }
@@ -280,7 +285,8 @@ export class StepRunner {
   }
 
   #contextOf(running: RunningStep): StepContext {
-    const [host, id, { signal }] = [this.#host, this.#id, running.abort];
+    const [host, { spec }, { signal }] = [this.#host, this.#task(), running.abort];
+    const id = publicIdOf(spec);
     const { run, services, folder, results } = host;
     const report: StepContext['report'] = (fact) =>
       host.record(recordFact(run, running.owner, fact, !signal.aborted));
@@ -291,7 +297,7 @@ export class StepRunner {
       header: run.header,
       repository: services.repository,
       worktrees: services.worktrees,
-      executor: host.executorOf(this.#task().spec),
+      executor: host.executorOf(spec),
       checkout: () => host.checkout(),
       runsOf: (workflow) => host.runsOf(workflow),
       taskEnv: () => host.requireLaunchContext().taskEnv.get(id) ?? {},
@@ -303,6 +309,7 @@ export class StepRunner {
         taskEnvironment(host.requireLaunchContext(), {
           workflow: run.header.workflow,
           task: id,
+          candidate: spec.candidateOf?.number,
           port: (this.#port ??= services.ports.take()),
           checkout: host.checkout(),
           cwd,
@@ -310,6 +317,8 @@ export class StepRunner {
       warn: (warning) => report({ type: 'warned', warning }),
       withdrawWarnings: (code) => report({ type: 'warnings-withdrawn', code }),
       show: (change) => this.#show(running, change),
+      showDoing: (text) => host.liveWork.showDoing(this.#id, text),
+      askOnce: (question, ask) => this.#askOnce(question, ask, signal),
       settingUp: () => this.#show(running, { stage: 'setup' }),
       attach: (session) => {
         running.session = session;
@@ -319,6 +328,27 @@ export class StepRunner {
         host.reconcile();
       },
     };
+  }
+
+  async #askOnce<T>(
+    question: string,
+    ask: () => Promise<T>,
+    signal: AbortSignal,
+  ): Promise<Answer | T> {
+    const host = this.#host;
+    while (host.asking.has(question)) {
+      await host.until(() => !host.asking.has(question) || signal.aborted);
+      signal.throwIfAborted();
+    }
+    const known = host.run.answers.get(question);
+    if (known) return known;
+    host.asking.add(question);
+    try {
+      return await ask();
+    } finally {
+      host.asking.delete(question);
+      host.reconcile();
+    }
   }
 
   #show(running: RunningStep, change: Partial<Stage>): void {

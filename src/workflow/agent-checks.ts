@@ -1,4 +1,4 @@
-/** The rules for `agent` and `mode`, in a task, under `defaults` and for the conflict agent. */
+/** The rules for `agent` and `mode`, wherever they stand. */
 import type { ProjectSettings } from './codedag-settings';
 import { AGENT_LABELS, AGENT_NAMES, descriptorOf, type AgentName } from './model';
 import { allNearest } from './nearest';
@@ -7,7 +7,7 @@ import type { Report } from './report';
 import { alternatives, quote, spelledAs } from './spelling';
 import { didYouMean, fixesOf, replacements } from './suggestions';
 import type { Scalar } from './syntax/tree';
-import { scalarOf, type WrittenTask } from './written-tasks';
+import { groupsOf, reviewersOf, scalarOf, type WrittenTask } from './written-tasks';
 
 export function checkAgents(
   workflow: Reading,
@@ -17,9 +17,9 @@ export function checkAgents(
 ): void {
   const defaults = workflow.fields?.get('defaults');
   const usual = defaults?.fields?.get('agent')?.value ?? inherited.defaults?.agent;
-  const check = (group: Reading | undefined, task?: string): void => {
+  const check = (group: Reading | undefined, task?: string, fallback: unknown = usual): void => {
     const own = group?.fields?.get('agent');
-    const agent = AGENT_NAMES.find((name) => name === (own?.value ?? usual));
+    const agent = AGENT_NAMES.find((name) => name === (own?.value ?? fallback));
     if (own && agent && available && !available.agents.includes(agent)) {
       const message = `${quote(agent)} is not among the availableAgents of ${available.file}. Use ${alternatives(available.agents)}, or add it there.`;
       report.error(own.node, 'unavailable-agent', message, {
@@ -32,7 +32,13 @@ export function checkAgents(
   };
   check(defaults);
   check(workflow.fields?.get('mergeConflictAgent'));
-  for (const { id, reading } of tasks) check(reading, id);
+  check(workflow.fields?.get('finalFix'));
+  for (const { id, reading } of tasks) {
+    check(reading, id);
+    const ofTask = reading.fields?.get('agent')?.value;
+    for (const candidate of groupsOf(reading, 'candidates')) check(candidate, id, ofTask);
+  }
+  for (const { reading, task } of reviewersOf(workflow, tasks)) check(reading, task);
 }
 
 /** Where nothing names the agent, it may be any, so only the task's start can refuse the mode. */

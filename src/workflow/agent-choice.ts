@@ -1,4 +1,11 @@
-import { descriptorOf, type AgentChoice, type AgentFields, type AgentName } from './model';
+import {
+  descriptorOf,
+  type AgentChoice,
+  type AgentFields,
+  type AgentName,
+  type Workflow,
+  type WrittenReviewer,
+} from './model';
 
 /** The default `mode`, `model` and `effort` reach only tasks of the default agent. */
 export function chooseAgent(
@@ -15,6 +22,12 @@ export function chooseAgent(
     model: own.model ?? inherited?.model ?? null,
     effort: own.effort ?? inherited?.effort ?? null,
   };
+}
+
+/** The agents that are checks, or that choose among candidates. */
+export function reviewersIn({ tasks, finalCheck }: Workflow): WrittenReviewer[] {
+  const all = [...finalCheck, ...tasks.flatMap(({ check, choose }) => [...check, choose])];
+  return all.filter((each) => typeof each === 'object');
 }
 
 interface ModeChoice {

@@ -16,7 +16,13 @@ import {
   type Fixes,
 } from './suggestions';
 import type { List, Mapping } from './syntax/tree';
-import { scalarOf, type WrittenTask } from './written-tasks';
+import {
+  headOf,
+  reviewersOf,
+  scalarOf,
+  type ReviewerGroup,
+  type WrittenTask,
+} from './written-tasks';
 
 /** Checks the values against the schema, and reports each error where it was typed in `text`. */
 export function checkValues<Data>(
@@ -40,10 +46,20 @@ function reportIssue(
 ): void {
   const { reading, key, task } = follow(workflow, path);
   const { node } = reading;
-  if (issue.code === 'invalid_union' && node.kind === 'mapping') {
-    for (const inner of issue.errors[0] ?? []) {
-      reportIssue(inner, [...path, ...inner.path], workflow, text, report);
+  if (issue.code === 'invalid_union') {
+    // The first option of a union is the one with parts, and the last is a single value.
+    const option = reading.fields || reading.items ? issue.errors[0] : issue.errors.at(-1);
+    const isSpecific = option === issue.errors[0] || typeof path.at(-1) === 'number';
+    for (const inner of option ?? []) {
+      const told = isSpecific ? inner : { ...inner, message: issue.message };
+      reportIssue(told, [...path, ...inner.path], workflow, text, report);
     }
+    return;
+  }
+  // The reader has dealt with the unknown keys of every mapping that it took for a group.
+  if (issue.code === 'unrecognized_keys') {
+    const asText = { code: 'invalid_type', expected: 'string', path: [], message: 'must be text' };
+    reportIssue(asText as z.core.$ZodIssue, path, workflow, text, report);
     return;
   }
   if (issue.code === 'invalid_key') {
@@ -101,8 +117,9 @@ function follow(
 }
 
 /** The rules that involve more than one field. */
-export function checkTasks(tasks: WrittenTask[], report: Report): void {
+export function checkTasks(workflow: Reading, tasks: WrittenTask[], report: Report): void {
   for (const task of tasks) checkInstruction(task, report);
+  for (const reviewer of reviewersOf(workflow, tasks)) checkReviewer(reviewer, report);
   checkBranchNames(tasks, report);
 }
 
@@ -117,9 +134,26 @@ function checkInstruction({ id, idNode, reading }: WrittenTask, report: Report):
     const message = `Task ${quote(id)} has both ${quote(first.text)} and ${quote(other.text)}. Keep exactly one of prompt, promptFile and run.`;
     report.error(other, 'conflicting-keys', message, { task: id });
   }
-  const prompt = scalarOf(reading, 'prompt');
+  checkPromptSize(reading, report, id);
+}
+
+function checkReviewer({ role, reading, task }: ReviewerGroup, report: Report): void {
+  const [prompt, file] = [reading.fields?.get('prompt'), reading.fields?.get('promptFile')];
+  if (prompt && file) {
+    const message = 'This has both a prompt and a promptFile. Keep one of them.';
+    report.error(file.key ?? file.node, 'conflicting-keys', message, { task });
+  } else if (!prompt && !file && role === 'check') {
+    const message =
+      'This check does not say what the agent is to look for. Give it a prompt or a promptFile.';
+    report.error(headOf(reading), 'missing-prompt', message, { task });
+  }
+  checkPromptSize(reading, report, task);
+}
+
+function checkPromptSize(group: Reading, report: Report, task: string | undefined): void {
+  const prompt = scalarOf(group, 'prompt');
   if (prompt && exceedsBytes(prompt.text, MAX_PROMPT_BYTES)) {
-    report.error(prompt, 'limit', LIMIT_MESSAGES.prompt, { task: id });
+    report.error(prompt, 'limit', LIMIT_MESSAGES.prompt, { task });
   }
 }
 

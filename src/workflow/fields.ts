@@ -12,7 +12,7 @@ export interface WorkflowField extends FieldNotes {
   path: string[];
   /** The only values allowed; empty if the field is not a choice. */
   choices: string[];
-  /** The fields of a group, or of each of the tasks. */
+  /** The fields of a group, or of each group in a list. */
   children: FieldSet;
 }
 
@@ -51,7 +51,9 @@ export const INSTRUCTION_KEYS = ['prompt', 'promptFile', 'run'];
 
 export function fieldsOf(type: unknown, parent: string[]): FieldSet {
   if (type instanceof z.ZodUnion) return fieldsOf(type.options[0], parent);
-  if (type instanceof z.ZodArray && type.element === taskSchema) return TASK_FIELDS;
+  if (type instanceof z.ZodArray) {
+    return type.element === taskSchema ? TASK_FIELDS : fieldsOf(type.element, parent);
+  }
   const shape: Record<string, z.ZodOptional> = type instanceof z.ZodObject ? type.shape : {};
   return new FieldSet(
     Object.entries(shape).map(([key, optional]) => {
@@ -59,8 +61,12 @@ export function fieldsOf(type: unknown, parent: string[]): FieldSet {
       if (!notes) throw new Error(`The schema does not describe ${key}.`);
       const path = [...parent, key];
       const inner = optional.unwrap();
-      const choices = inner instanceof z.ZodEnum ? inner.options.map(String) : [];
-      return { ...notes, key, path, choices, children: fieldsOf(inner, path) };
+      return { ...notes, key, path, choices: choicesOf(inner), children: fieldsOf(inner, path) };
     }),
   );
+}
+
+function choicesOf(type: unknown): string[] {
+  if (type instanceof z.ZodUnion) return type.options.flatMap(choicesOf);
+  return type instanceof z.ZodEnum ? type.options.map(String) : [];
 }

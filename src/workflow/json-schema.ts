@@ -1,5 +1,5 @@
 import { INSTRUCTION_KEYS, WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from './fields';
-import { MAX_TASKS } from './limits';
+import { MAX_CANDIDATES, MAX_TASKS } from './limits';
 
 type Schema = Record<string, unknown>;
 
@@ -43,9 +43,21 @@ function valueOf({ key, control, choices, suggestions, children }: WorkflowField
     case 'map':
       return { type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } };
     case 'group':
+    case 'optional-group':
       return groupOf(children);
     case 'group-or-false':
       return { anyOf: [groupOf(children), { const: false }] };
+    case 'checks':
+      return oneOrMany({ anyOf: [TEXT, groupOf(children)] });
+    case 'candidates':
+      return {
+        anyOf: [
+          { type: 'integer', minimum: 1, maximum: MAX_CANDIDATES },
+          { type: 'array', minItems: 1, maxItems: MAX_CANDIDATES, items: groupOf(children) },
+        ],
+      };
+    case 'choice-or-group':
+      return { anyOf: [{ enum: choices }, groupOf(children)] };
     case 'tasks':
       return { type: 'array', minItems: 1, maxItems: MAX_TASKS, items: taskOf(children) };
     case 'data':

@@ -9,6 +9,7 @@ export const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 /** Half of what Linux usually allows a program in all. The command and the user's variables need the rest. */
 export const MAX_ENV_BYTES = MIB;
 export const MAX_TASKS = 10_000;
+export const MAX_CANDIDATES = 20;
 export const MAX_DEPTH = 100;
 /** Keys and values in all, with every alias expanded. */
 export const MAX_VALUES = 1_000_000;

@@ -5,7 +5,7 @@ import type { Report } from './report';
 import { hasOpenQuote, isShellTest } from './shell-script';
 import { quote } from './spelling';
 import type { Scalar } from './syntax/tree';
-import { scalarOf, scalarsOf, type WrittenTask } from './written-tasks';
+import { reviewersOf, scalarOf, scalarsOf, type WrittenTask } from './written-tasks';
 
 /** The canonical keys of the texts that people write freely, and so forget to put in quotes. */
 export const PROSE_KEYS = ['prompt', 'title', 'description'];
@@ -23,7 +23,12 @@ export function warnOfMisreadings(
   text: string,
   report: Report,
 ): void {
-  const groups = [{ reading: workflow }, { reading: workflow.fields?.get('defaults') }, ...tasks];
+  const groups = [
+    { reading: workflow },
+    { reading: workflow.fields?.get('defaults') },
+    ...tasks,
+    ...reviewersOf(workflow, tasks).map(({ reading, task }) => ({ reading, id: task })),
+  ];
   for (const group of groups) {
     const { reading } = group;
     const context = { text, report, task: 'id' in group ? group.id : undefined };

@@ -37,6 +37,10 @@ export type ExecutionMode = (typeof EXECUTION_MODES)[number];
 export const UPSTREAM_POLICIES = ['update', 'keep', 'redo'] as const;
 export type UpstreamPolicy = (typeof UPSTREAM_POLICIES)[number];
 
+/** How the winner among a task's candidates is found, where no agent compares them. */
+export const CHOICE_RULES = ['review', 'first', 'in-order'] as const;
+export type ChoiceRule = (typeof CHOICE_RULES)[number];
+
 export const BOARD_IDS = ['sequential', 'unique'] as const;
 export type BoardIds = (typeof BOARD_IDS)[number];
 export const FOLLOW_UPS = ['run', 'propose'] as const;
@@ -62,7 +66,10 @@ export interface Workflow {
   mergeConflictAgent: AgentFields | false | null;
   /** False for unrelated tasks, whose results are never joined. */
   integration: boolean;
-  finalCheck: string[];
+  finalCheck: WrittenCheck[];
+  /** Who mends the joined result when a final check fails; null is a person. */
+  finalFix: AgentFields | null;
+  finalFixAttempts: number;
   /** `defaults.env` and `defaults.timeout`, which apply to `finalCheck` too. */
   finalEnv: Record<string, string>;
   finalTimeoutMs: number | null;
@@ -85,10 +92,17 @@ export interface AgentChoice extends AgentFields {
   agent: AgentName;
 }
 
-export type Instruction =
-  | { kind: 'prompt'; text: string }
-  | { kind: 'promptFile'; path: string }
-  | { kind: 'run'; text: string };
+export type PromptSource = { kind: 'prompt'; text: string } | { kind: 'promptFile'; path: string };
+
+export type Instruction = PromptSource | { kind: 'run'; text: string };
+
+/** An agent that looks at results and changes none: as a check, or to compare candidates. */
+export interface WrittenReviewer extends AgentFields {
+  instruction: PromptSource;
+}
+
+/** Text is a command. */
+export type WrittenCheck = string | WrittenReviewer;
 
 export interface WorkflowTask extends AgentFields {
   id: string;
@@ -97,7 +111,7 @@ export interface WorkflowTask extends AgentFields {
   instruction: Instruction;
   dependencies: string[];
   outputs: string[];
-  check: string[];
+  check: WrittenCheck[];
   fixAttempts: number;
   review: boolean;
   allowEmpty: boolean;
@@ -107,6 +121,9 @@ export interface WorkflowTask extends AgentFields {
   timeoutMs: number | null;
   env: Record<string, string>;
   branchName: string | null;
+  /** Empty for a task that is done once. */
+  candidates: AgentFields[];
+  choose: ChoiceRule | WrittenReviewer;
 }
 
 export interface Diagnostic {

@@ -12,14 +12,17 @@ import {
   type AgentFields,
   type Diagnostic,
   type Instruction,
+  type PromptSource,
   type WorkflowTask,
   type Workflow,
+  type WrittenCheck,
+  type WrittenReviewer,
 } from './model';
 import { partialWorkflowOf, withInherited, type PartialWorkflow } from './partial-workflow';
 import { cleanPattern, repositoryPath } from './paths';
 import { adoptAcceptance, readWorkflow, type Reading } from './reading';
 import { Report } from './report';
-import type { TaskData } from './schema/task-schema';
+import type { ReviewerData, TaskData } from './schema/task-schema';
 import { workflowSchema, type WorkflowData } from './schema/workflow-schema';
 import { withPastingAdvice } from './syntax/pasted-text';
 import { readTree } from './syntax/read-tree';
@@ -57,6 +60,7 @@ const BOARD_HAS_TASKS =
   'The settings of the board have no "tasks". Remove them, and add tasks with `plait board create "What to do"`.';
 const NOT_A_MAPPING =
   'A workflow is a mapping with a list under "tasks". Start the file with "tasks:".';
+const FIX_ATTEMPTS = 2;
 const EMPTY: Mapping = {
   kind: 'mapping',
   flow: false,
@@ -98,7 +102,7 @@ export function parseWorkflow(
   adoptAcceptance(reading, report);
   const data = checkValues(workflowSchema, reading, text, report);
   const tasks = collectTasks(reading, { text, lines }, report);
-  checkTasks(tasks, report);
+  checkTasks(reading, tasks, report);
   checkAgents(reading, tasks, settings, report);
   checkCombinations(reading, tasks, report);
   if (!forBoard) warnOfBoardFields(reading, report);
@@ -161,7 +165,9 @@ function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
     },
     mergeConflictAgent: mergeConflictAgent && agentFields(mergeConflictAgent),
     integration: data.integration ?? true,
-    finalCheck: data.finalCheck ?? [],
+    finalCheck: checksOf(data.finalCheck),
+    finalFix: data.finalFix ? agentFields(data.finalFix) : null,
+    finalFixAttempts: Math.max(1, defaults.fixAttempts ?? FIX_ATTEMPTS),
     finalEnv: defaults.env ?? {},
     finalTimeoutMs: defaults.timeout === undefined ? null : durationMs(defaults.timeout),
     finalStatusNote: defaults.statusNote ?? true,
@@ -173,6 +179,7 @@ function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
 function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defaults): WorkflowTask {
   const instruction = instructionOf(data);
   const timeout = data.timeout ?? defaults.timeout;
+  const { candidates = [], choose = 'review' } = data;
   return {
     id,
     title: data.title?.trim() ?? id,
@@ -181,8 +188,8 @@ function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defau
     dependencies,
     ...agentFields(data),
     outputs: [...new Set(data.outputs?.flatMap((path) => repositoryPath(path) ?? []))],
-    check: data.check ?? defaults.check ?? [],
-    fixAttempts: data.fixAttempts ?? defaults.fixAttempts ?? 2,
+    check: checksOf(data.check ?? defaults.check),
+    fixAttempts: data.fixAttempts ?? defaults.fixAttempts ?? FIX_ATTEMPTS,
     review: data.review ?? defaults.review ?? false,
     allowEmpty: data.allowEmpty ?? instruction.kind === 'run',
     statusNote: data.statusNote ?? defaults.statusNote ?? true,
@@ -190,12 +197,30 @@ function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defau
     timeoutMs: timeout === undefined ? null : durationMs(timeout),
     env: data.env ? { ...defaults.env, ...data.env } : (defaults.env ?? {}),
     branchName: data.branchName ?? null,
+    candidates:
+      typeof candidates === 'number'
+        ? Array.from({ length: candidates }, () => agentFields({}))
+        : candidates.map(agentFields),
+    choose: typeof choose === 'string' ? choose : reviewerOf(choose),
   };
 }
 
-function instructionOf({ prompt = '', promptFile, run }: TaskData): Instruction {
-  if (promptFile !== undefined) return { kind: 'promptFile', path: promptFile };
-  return run === undefined ? { kind: 'prompt', text: prompt } : { kind: 'run', text: run };
+function instructionOf(data: TaskData): Instruction {
+  return data.run === undefined ? promptOf(data) : { kind: 'run', text: data.run };
+}
+
+function promptOf({ prompt = '', promptFile }: ReviewerData): PromptSource {
+  return promptFile === undefined
+    ? { kind: 'prompt', text: prompt }
+    : { kind: 'promptFile', path: promptFile };
+}
+
+function checksOf(checks: TaskData['check'] = []): WrittenCheck[] {
+  return checks.map((check) => (typeof check === 'string' ? check : reviewerOf(check)));
+}
+
+function reviewerOf(data: ReviewerData): WrittenReviewer {
+  return { ...agentFields(data), instruction: promptOf(data) };
 }
 
 function agentFields({ agent, mode, model, effort }: Partial<AgentFields>): AgentFields {

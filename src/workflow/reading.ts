@@ -144,10 +144,25 @@ function readField(node: ValueNode, field: WorkflowField, context: ReadContext):
       return node.kind === 'list'
         ? readList(node, (item) => readTask(item, field.children, context.report))
         : asTyped(node);
+    case 'checks': {
+      // A mapping with none of the keys is rather a command with a colon in it.
+      const isGroup = (item: ValueNode): item is Mapping =>
+        item.kind === 'mapping' && entriesOf(item).some(({ key }) => field.children.find(key.text));
+      return readList(node, (item) =>
+        isGroup(item) ? readGroup(item, field.children, context) : asTyped(item),
+      );
+    }
+    case 'candidates':
+      if (node.kind === 'scalar') break;
+      return readList(node, (item) =>
+        item.kind === 'mapping' ? readGroup(item, field.children, context) : asTyped(item),
+      );
     case 'map':
       return node.kind === 'mapping' ? readMap(node, context) : asTyped(node);
     case 'group':
+    case 'optional-group':
     case 'group-or-false':
+    case 'choice-or-group':
       if (node.kind === 'mapping') return readGroup(node, field.children, context);
       break;
     default:
@@ -162,6 +177,7 @@ function cleanScalar(text: string, field: WorkflowField): unknown {
     case 'group-or-false':
       return readBoolean(text) === false ? false : text;
     case 'integer':
+    case 'candidates':
       return /^[+-]?\d+(\.0+)?$/.test(text.trim()) ? Number(text) : text;
     default: {
       const words = field.suggestions ?? field.choices;

@@ -149,6 +149,59 @@ export const TEMPLATES: Template[] = [
 `,
   },
   {
+    label: 'Plan, build and review',
+    detail: `You review a plan. ${FIRST_AGENT.label} builds it, and goes on until ${SECOND_AGENT.label} passes the work.`,
+    write: (goal, folder, proposed) => `${HEADER}${settings(proposed)}tasks:
+  - id: plan
+    title: Plan the work
+    prompt: |
+      Goal: ${goal}
+
+      Study this repository and write a plan to ${folder}/plan.md: the goal, the files to change,
+      and how to tell that the goal is met. Change no other file.
+    outputs: [${folder}/plan.md]
+    review: true
+
+  - id: build
+    title: Build it
+    dependencies: [plan]
+    agent: ${FIRST_AGENT.id}
+    prompt: |
+      Build what ${folder}/plan.md describes, with tests.
+    # A review that fails goes back to the session that did the work.
+    check:
+      - agent: ${SECOND_AGENT.id}
+        prompt: |
+          Review this change against ${folder}/plan.md, and run the tests. Fail it only for a
+          fault that you can show, or a part of the plan that is missing.
+`,
+  },
+  {
+    label: 'Best of three',
+    detail:
+      'Three sessions do the same task, and a fourth compares them. It costs about four times as much.',
+    write: (goal, _folder, proposed) => `${HEADER}${settings(proposed)}tasks:
+  - id: build
+    title: Build it
+    prompt: |
+      Goal: ${goal}
+
+      Build this, with tests.
+    # Only candidates that pass the checks can win.
+    # check: npm test
+    candidates:
+      - agent: ${FIRST_AGENT.id}
+      - agent: ${SECOND_AGENT.id}
+      - agent: ${FIRST_AGENT.id}
+    # To pick one yourself, write "choose: review".
+    choose:
+      agent: ${SECOND_AGENT.id}
+      prompt: |
+        Prefer the result that meets the whole goal and proves it with tests. Between equals,
+        prefer the smaller and plainer change.
+`,
+  },
+  {
     label: 'Tests and code from one contract',
     detail:
       'You review a contract. Tests and code are written without seeing each other, then meet.',

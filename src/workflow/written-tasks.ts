@@ -58,6 +58,36 @@ export function collectTasks(
   });
 }
 
+/** An agent that is a check, or that chooses among candidates. */
+export interface ReviewerGroup {
+  role: 'check' | 'judge';
+  reading: Reading;
+  task?: string;
+}
+
+export function reviewersOf(workflow: Reading, tasks: WrittenTask[]): ReviewerGroup[] {
+  const checksIn = (group: Reading | undefined, key: string, task?: string): ReviewerGroup[] =>
+    groupsOf(group, key).map((reading) => ({ role: 'check', reading, task }));
+  return [
+    ...checksIn(workflow.fields?.get('defaults'), 'check'),
+    ...checksIn(workflow, 'finalCheck'),
+    ...tasks.flatMap(({ id: task, reading }) => [
+      ...checksIn(reading, 'check', task),
+      ...groupsOf(reading, 'choose').map((it): ReviewerGroup => ({
+        role: 'judge',
+        reading: it,
+        task,
+      })),
+    ]),
+  ];
+}
+
+/** The mappings that a field is, or lists. */
+export function groupsOf(group: Reading | undefined, key: string): Reading[] {
+  const field = group?.fields?.get(key);
+  return field ? (field.items ?? [field]).filter(({ fields }) => fields) : [];
+}
+
 /** A field's value, if it is text. */
 export function scalarOf(group: Reading | undefined, key: string): Scalar | undefined {
   const node = group?.fields?.get(key)?.node;
@@ -76,7 +106,7 @@ export function spanWithin(node: Scalar, part: string, index: number, text: stri
   return at < 0 ? node : { start: node.start + at, end: node.start + at + part.length };
 }
 
-function headOf({ node }: Reading): TextSpan {
+export function headOf({ node }: Reading): TextSpan {
   return (node.kind === 'mapping' ? node.entries[0]?.key : null) ?? node;
 }
 

@@ -5,7 +5,7 @@ import { projectRoot } from '../../scripts/tools/paths';
 
 const TABLE = join(projectRoot, 'test', 'artifacts', 'benchmarks.md');
 
-type Unit = 'ms' | 'MB' | 'calls';
+type Unit = 'ms' | 'MB' | 'calls' | '%';
 interface Figure {
   what: string;
   value: number;

@@ -45,6 +45,9 @@ export function agentTask(id: string, dependencies: string[] = [], more: object 
     hasEnv: false,
     statusNote: true,
     onUpstreamChange: 'update',
+    fixer: null,
+    candidates: [],
+    choose: 'review',
     ...rest,
   };
 }

@@ -1,8 +1,10 @@
+import { count } from '../../src/common/words';
 import type { TaskProgress } from '../../src/protocol/graph-messages';
 import { chooseAgent, isFullAccess } from '../../src/workflow/agent-choice';
 import { isRecord } from '../../src/workflow/edits/data';
 import { lastTasksOf } from '../../src/workflow/graph';
 import {
+  AGENT_LABELS,
   AGENT_NAMES,
   INTEGRATION,
   type AgentFields,
@@ -25,6 +27,8 @@ export interface Card {
   kind: AgentName | 'agent' | 'command' | 'merge';
   review: boolean;
   checks: string[];
+  /** How many; 0 for a task that is done once. */
+  candidates: number;
   fullAccess: boolean;
   problems: Diagnostic[];
 }
@@ -70,6 +74,8 @@ export function nodeOf(
     outdated ? 'outdated' : progress?.stateText,
     card.review && 'stops for review',
     card.checks.length > 0 && 'checked',
+    card.candidates > 0 && count(card.candidates, 'candidate'),
+    progress?.forecast.length && 'conflict ahead',
     card.fullAccess && 'full access',
     card.problems.length > 0 && 'has problems',
   ];
@@ -93,16 +99,28 @@ function taskCard(
   const setting = (key: string): unknown =>
     fields[key] ?? valueAt(workflow.fields, ['defaults', key]);
   const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(workflow.fields.defaults)];
-  const { agent, mode } = chooseAgent(own, defaults, preferred ?? AGENT_NAMES[0]);
+  const choice = chooseAgent(own, defaults, preferred ?? AGENT_NAMES[0]);
+  const listed = Array.isArray(fields.candidates) ? fields.candidates : [{}];
+  const workers = listed.map((it) => chooseAgent(agentFieldsOf(it), choice, choice.agent));
+  const reviewers = [setting('check'), fields.choose].flat().filter(isRecord);
+  const others = reviewers.map((it) =>
+    chooseAgent(agentFieldsOf(it), defaults, preferred ?? AGENT_NAMES[0]),
+  );
+  const named = new Set(
+    listed.map((it) => agentFieldsOf(it).agent ?? own.agent ?? defaults.agent ?? preferred),
+  );
   const isCommand = fields.run !== undefined;
   return {
     id,
     dependencies,
     title: textOf(fields.title).trim() || id,
-    kind: isCommand ? 'command' : (own.agent ?? defaults.agent ?? preferred ?? 'agent'),
+    kind: isCommand ? 'command' : (named.size === 1 && [...named][0]) || 'agent',
     review: setting('review') === true,
-    checks: listOf(setting('check')),
-    fullAccess: !isCommand && isFullAccess(agent, mode),
+    checks: checkNamesOf(setting('check')),
+    candidates: Array.isArray(fields.candidates) ? listed.length : Number(fields.candidates) || 0,
+    fullAccess: [...(isCommand ? [] : workers), ...others].some(({ agent, mode }) =>
+      isFullAccess(agent, mode),
+    ),
     problems,
   };
 }
@@ -115,7 +133,8 @@ function integrationCard({ tasks, fields }: PartialWorkflow): Card {
     dependencies: lastTasksOf(tasks),
     kind: 'merge',
     review: fields.finalReview === true,
-    checks: listOf(fields.finalCheck),
+    checks: checkNamesOf(fields.finalCheck),
+    candidates: 0,
     fullAccess: false,
     problems: [],
   };
@@ -135,6 +154,14 @@ export function textOf(value: unknown): string {
 
 export function listOf(value: unknown): string[] {
   return [value].flat().map(textOf).filter(Boolean);
+}
+
+export function checkNamesOf(checks: unknown): string[] {
+  return [checks].flat().flatMap((check) => {
+    if (!isRecord(check)) return listOf(check);
+    const { agent } = agentFieldsOf(check);
+    return agent ? AGENT_LABELS[agent] : 'an agent';
+  });
 }
 
 export function agentFieldsOf(fields: unknown): AgentFields {

@@ -15,7 +15,7 @@ export function commandsOf(id: string, progress: TaskProgress | undefined): stri
 
 /** Of the commands that apply, the one that a person most likely wants. */
 export function mainCommandOf(id: string, progress: TaskProgress | undefined): string | undefined {
-  const wanted = progress?.state === 'review' ? ['showChanges'] : [];
+  const wanted = progress?.state === 'review' ? ['showChanges', 'compareCandidates'] : [];
   const applying = commandsOf(id, progress);
   return [...wanted, 'resolveConflict', 'openTerminal', 'retry', 'runTask', 'showChanges'].find(
     (command) => applying.includes(command),
@@ -27,6 +27,8 @@ interface CommandButtonProps {
   command: string;
   /** Without one, the command is for the whole run. */
   task?: string;
+  /** For people, if not its id. */
+  name?: string;
   shown?: Shown;
   tabIndex?: number;
 }
@@ -35,12 +37,13 @@ export function CommandButton({
   setup,
   command,
   task,
+  name = task ?? '',
   shown,
   tabIndex,
 }: CommandButtonProps): ReactNode {
   const look = setup.commands[command];
   if (!look) return null;
-  const ofTask = command === 'runTask' ? `Run ${task ?? ''}` : `${look.title}: ${task ?? ''}`;
+  const ofTask = command === 'runTask' ? `Run ${name}` : `${look.title}: ${name}`;
   return (
     <IconButton
       icon={look.icon}

@@ -14,7 +14,16 @@ const KINDS: Record<Card['kind'], { icon: string; name: string }> = {
 };
 
 /** These get a button when they apply. The context menu has the rest too. */
-export const QUICK_COMMANDS = ['showChanges', 'accept', 'revise', 'finish', 'redo', 'skip', 'stop'];
+export const QUICK_COMMANDS = [
+  'compareCandidates',
+  'showChanges',
+  'accept',
+  'revise',
+  'finish',
+  'redo',
+  'skip',
+  'stop',
+];
 
 interface TaskCardProps {
   setup: GraphSetup;
@@ -31,7 +40,10 @@ export const TaskCard = memo(function TaskCard({
   outdated,
 }: TaskCardProps): ReactNode {
   const { id, title } = card;
-  const kind = KINDS[card.kind === 'agent' ? (progress?.agent ?? 'agent') : card.kind];
+  const kind =
+    KINDS[
+      card.kind === 'agent' && card.candidates === 0 ? (progress?.agent ?? 'agent') : card.kind
+    ];
   const isOutdated = outdated !== undefined;
   return (
     <CardFrame
@@ -58,7 +70,10 @@ export const TaskCard = memo(function TaskCard({
       main={mainCommandOf(id, progress)}
       quick={QUICK_COMMANDS}
     >
-      <span>{kind.name}</span>
+      <span>
+        {kind.name}
+        {card.candidates > 0 && ` ×${card.candidates}`}
+      </span>
       <Marks card={card} />
       {progress?.published && !progress.landed && (
         <span className="card-published" data-current={progress.published.current}>
@@ -143,7 +158,9 @@ export function CardFrame(props: CardFrameProps): ReactNode {
       data-landed={progress?.landed || undefined}
       data-overridden={progress?.overridden}
       data-vscode-context={JSON.stringify(menuContext)}
-      title={props.tooltip.filter(Boolean).join('\n')}
+      title={[...props.tooltip, progress?.workSoFar, ...(progress?.forecast ?? [])]
+        .filter(Boolean)
+        .join('\n')}
     >
       <span className="card-icon toned">{props.icon}</span>
       <span
@@ -154,9 +171,19 @@ export function CardFrame(props: CardFrameProps): ReactNode {
         {props.title}
       </span>
       <span className="card-main">{main && button(main)}</span>
-      {props.shownId !== null && <span className="card-id">{props.shownId}</span>}
+      {progress?.workSoFar ? (
+        <span className="card-id card-work">{progress.workSoFar}</span>
+      ) : (
+        props.shownId !== null && <span className="card-id">{props.shownId}</span>
+      )}
       <span className="card-details">
         {props.children}
+        {!!progress?.forecast.length && (
+          <span className="card-forecast">
+            <Icon name="git-compare" label={progress.forecast.join('\n')} />
+            conflict
+          </span>
+        )}
         <span className="card-state toned">{stateText}</span>
         {progress && <Elapsed progress={progress} />}
       </span>

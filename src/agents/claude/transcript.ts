@@ -46,6 +46,7 @@ export class ClaudeTranscript {
   /** By message id, since a reply takes a row for each of its blocks. */
   readonly #replies = new Map<string, ReplyRow['message']['usage']>();
   readonly #openCalls = new Map<string, ToolCall>();
+  #latestCall: ToolCall | null = null;
   #error: ApiError | null = null;
   /** The cost is written at each exit, as a total over all launches, subagents included. */
   #costBefore = 0;
@@ -68,11 +69,17 @@ export class ClaudeTranscript {
         this.#error = errorOf(row);
         for (const { id, name, input } of row.message.content) {
           const subject = input?.command ?? input?.file_path ?? input?.url;
-          if (id && name) this.#openCalls.set(id, { tool: name, subject });
+          if (id && name) this.#openCalls.set(id, (this.#latestCall = { tool: name, subject }));
         }
       }
     }
     return { error: this.#error, call: this.#openCalls.values().next().value ?? null };
+  }
+
+  takeLatestCall(): ToolCall | null {
+    const call = this.#latestCall;
+    this.#latestCall = null;
+    return call;
   }
 
   async usage(): Promise<Usage> {

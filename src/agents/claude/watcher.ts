@@ -64,6 +64,10 @@ export class ClaudeWatcher implements Watcher<ClaudeSignal> {
     return this.#edits.splice(0);
   }
 
+  takeLatestCall(): ToolCall | null {
+    return this.#transcript?.takeLatestCall() ?? null;
+  }
+
   readInput(data: string): ClaudeSignal | null {
     return data.includes('\r') ? { kind: 'enter' } : null;
   }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ToolCall } from '../session/hooks';
 import { parseJson } from '../session/json-lines';
 import type { TurnError } from './state';
 
@@ -14,6 +15,7 @@ export type ThreadEvent =
   | { kind: 'subagents'; threads: string[]; spawned: boolean }
   | { kind: 'commands-running'; ids: string[] }
   | { kind: 'command-ended'; id: string }
+  | { kind: 'call'; call: ToolCall }
   | { kind: 'edited'; files: string[] }
   | { kind: 'limit-used-up'; resetsAt: number }
   | { kind: 'tokens'; input: number; output: number };
@@ -37,6 +39,15 @@ const limitWindow = z
   .catch(null);
 const tokens = z.int().nonnegative();
 const askedInCall = z.object({ questions: z.array(z.object({ question: z.string() })) });
+
+const TOOL_NAMES = new Map([
+  ['exec_command', 'Shell'],
+  ['apply_patch', 'Edit'],
+]);
+
+function callOf(tool: string, subject: string | undefined): ThreadEvent {
+  return { kind: 'call', call: { tool: TOOL_NAMES.get(tool) ?? tool, subject } };
+}
 
 /** A row that does not have the expected shape tells nothing. */
 function reader<Shape extends z.ZodRawShape>(
@@ -79,14 +90,22 @@ const READERS = new Map(
         blocking: false,
       }),
     ),
-    function_call: reader(
-      { name: z.literal('request_user_input'), arguments: z.string() },
-      (call) => {
-        const questions = parseJson(call.arguments, askedInCall)?.questions ?? [];
-        const text = questions.map(({ question }) => question).join(' ');
-        return { kind: 'question', text, blocking: true };
-      },
-    ),
+    function_call: reader({ name: z.string(), arguments: z.string() }, (call) => {
+      if (call.name !== 'request_user_input') {
+        const subject = parseJson(call.arguments, z.object({ cmd: z.string() }))?.cmd;
+        return callOf(call.name, subject);
+      }
+      const questions = parseJson(call.arguments, askedInCall)?.questions ?? [];
+      const text = questions.map(({ question }) => question).join(' ');
+      return { kind: 'question', text, blocking: true };
+    }),
+    // In code mode every tool is called from a script, which is searched for the first.
+    custom_tool_call: reader({ name: z.string(), input: z.string() }, ({ name, input }) => {
+      const tool = (name === 'exec' && /\btools\.(\w+)/.exec(input)?.[1]) || name;
+      const [, file] = /\*\*\* \w+ File: ([^\n\\]+)/.exec(input) ?? [];
+      const [, command] = /\bcmd"?: *("(?:[^"\\]|\\.){0,1000}")/.exec(input) ?? [];
+      return callOf(tool, file ?? parseJson(command ?? '', z.string()) ?? undefined);
+    }),
     SubAgentActivity: reader(
       { agent_thread_id: z.string(), kind: z.string().optional() },
       (item) => ({

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { escapePath, glob } from 'tinyglobby';
 import { NO_USAGE, type Usage } from '../../common/usage';
 import type { AgentLaunch, Watcher } from '../driver';
-import { followHooks, type HookEvent } from '../session/hooks';
+import { followHooks, type HookEvent, type ToolCall } from '../session/hooks';
 import { JsonLines } from '../session/json-lines';
 import { rolloutRow, type RolloutRow } from './rollout';
 import type { CodexSignal } from './state';
@@ -22,6 +22,7 @@ export class CodexWatcher implements Watcher<CodexSignal> {
   readonly #threads = new Map<string, Thread>();
   readonly #usage: Usage = { ...NO_USAGE };
   readonly #edits: string[] = [];
+  #latestCall: ToolCall | null = null;
   /** Holds `<year>/<month>/<day>/rollout-<time>-<thread id>.jsonl`. */
   #sessionsFolder = '';
 
@@ -47,6 +48,12 @@ export class CodexWatcher implements Watcher<CodexSignal> {
 
   takeEdits(): string[] {
     return this.#edits.splice(0);
+  }
+
+  takeLatestCall(): ToolCall | null {
+    const call = this.#latestCall;
+    this.#latestCall = null;
+    return call;
   }
 
   readOsc(code: number, payload: string): CodexSignal | null {
@@ -81,6 +88,8 @@ export class CodexWatcher implements Watcher<CodexSignal> {
         this.#usage.outputTokens += event.output;
       } else if (event.kind === 'edited') {
         this.#edits.push(...event.files);
+      } else if (event.kind === 'call') {
+        this.#latestCall = event.call;
       } else {
         signals.push({ kind: 'thread', thread: id, at, event });
       }

@@ -9,8 +9,12 @@ export const STATUS_NOTE =
 export type Closing = { kind: 'done' } | Blocked;
 
 /** The words, with any markdown between them. */
-const MARK =
-  /(?<![\p{L}\p{N}])(plait)[*_`\]]{0,4}( ?[:：]| [-–—]| )[*_`"“\s]{0,8}(done|blocked|not done)(?![\p{L}\p{N}]|[_-]\p{L})/giu;
+function markOf(verbs: readonly string[]): RegExp {
+  const name = /(?<![\p{L}\p{N}])(plait)[*_`\]]{0,4}( ?[:：]| [-–—]| )[*_`"“\s]{0,8}/u.source;
+  return new RegExp(`${name}(${verbs.join('|')})(?![\\p{L}\\p{N}]|[_-]\\p{L})`, 'giu');
+}
+
+const MARK = markOf(['done', 'blocked', 'not done']);
 const WORD = /[\p{L}\p{N}]/u;
 const FENCE = /^\s*(```|~~~)[\w-]*\s*$/;
 const LONGEST_REMARK = 200;
@@ -21,7 +25,8 @@ const NO_WHY = 'The agent says that it is blocked, but not why. Read its last me
 
 /** One place where the words appear, which may be a mere mention. */
 interface Mark {
-  done: boolean;
+  /** In lower case. */
+  verb: string;
   words: string;
   /** The text of its line on either side. */
   before: string;
@@ -35,10 +40,10 @@ interface Mark {
  * worse error, so a doubtful `done` does not count and a doubtful `blocked` does.
  */
 export function readClosing(message: string): Closing | null {
-  const text = message.trimEnd().slice(-LONGEST_END).replace(/\r\n?/g, '\n');
-  const marks = marksIn(text.split('\n'));
+  const text = endOf(message);
+  const marks = marksIn(text, MARK);
   for (const mark of marks.toReversed()) {
-    if (mark.done) {
+    if (mark.verb === 'done') {
       if (saysDone(mark) && mark === marks.at(-1)) return { kind: 'done' };
       continue;
     }
@@ -53,20 +58,42 @@ export function readClosing(message: string): Closing | null {
   return questionIn(text);
 }
 
-function marksIn(lines: string[]): Mark[] {
+/**
+ * Which of these verdicts a message gives. `fail` is read as generously as `blocked`, and any other
+ * as strictly as `done`. A message that gives two gives none.
+ */
+export function readVerdict(message: string, verdicts: readonly string[]): string | null {
+  const marks = marksIn(endOf(message), markOf(verdicts));
+  const given = marks.filter((mark) =>
+    mark.verb === 'fail' ? whyOf(mark) !== null : saysDone(mark) && !/^\W*[/|]/.test(mark.after),
+  );
+  const last = given.at(-1);
+  if (!last || given.some(({ verb }) => verb !== last.verb)) return null;
+  const stands = last.verb === 'fail' || last === marks.at(-1);
+  return (stands && verdicts.find((verdict) => verdict.toLowerCase() === last.verb)) || null;
+}
+
+function endOf(message: string): string {
+  return message.trimEnd().slice(-LONGEST_END).replace(/\r\n?/g, '\n');
+}
+
+function marksIn(text: string, mark: RegExp): Mark[] {
+  const lines = text.split('\n');
   return lines.flatMap((line, row) =>
-    [...line.matchAll(MARK)].flatMap(({ 0: words, 1: name, 2: colon = '', 3: verb, index }) => {
-      // "Plait blocked the merge" is an ordinary sentence.
-      if (name !== 'PLAIT' && !/[:：]/.test(colon)) return [];
-      return {
-        done: verb?.toLowerCase() === 'done',
-        words,
-        before: line.slice(0, index),
-        after: line.slice(index + words.length),
-        above: lines.slice(0, row),
-        below: lines.slice(row + 1),
-      };
-    }),
+    [...line.matchAll(mark)].flatMap(
+      ({ 0: words, 1: name, 2: colon = '', 3: verb = '', index }) => {
+        // "Plait blocked the merge" is an ordinary sentence.
+        if (name !== 'PLAIT' && !/[:：]/.test(colon)) return [];
+        return {
+          verb: verb.toLowerCase(),
+          words,
+          before: line.slice(0, index),
+          after: line.slice(index + words.length),
+          above: lines.slice(0, row),
+          below: lines.slice(row + 1),
+        };
+      },
+    ),
   );
 }
 

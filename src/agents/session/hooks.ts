@@ -71,7 +71,7 @@ export function followHooks({ log }: HookCommand): JsonLines<HookEvent> {
   return new JsonLines(log, hookEvent);
 }
 
-/** One line about the tool call that an approval is for. */
+/** One line about a tool call. */
 export function describeToolCall({ tool = 'A tool', subject }: ToolCall): string {
   return subject ? `${tool}: ${subject.slice(0, LONGEST_SUBJECT).replace(/\s+/g, ' ')}` : tool;
 }

@@ -1,3 +1,4 @@
+import { sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { explain } from '../../common/problem';
@@ -14,9 +15,10 @@ import type {
 } from '../agent';
 import type { Driver, Observation, AgentLaunch, Watcher } from '../driver';
 import { inspect } from '../program';
-import { readClosing, type Closing } from './closing-line';
+import { readClosing, readVerdict, type Closing } from './closing-line';
 import { decide, HoldClock, Stopwatch } from './decide';
 import { Draft } from './draft';
+import { describeToolCall } from './hooks';
 
 const POLL_MS = 150;
 const PROGRESS_MS = 15_000;
@@ -103,6 +105,7 @@ export class LiveSession<Signal> implements Session {
     while (running()) {
       await sleep(POLL_MS);
       await this.#observe();
+      this.#reportCall();
       await this.#reportProgress();
       if (running()) await this.#act();
     }
@@ -127,8 +130,21 @@ export class LiveSession<Signal> implements Session {
     this.#observation = this.#driver.readState(this.#signals, this.#request.prompt !== null);
     if (this.#showsDialog) this.#draft.noteDialog();
     const { sessionId: id, closingMessage } = this.#observation;
-    this.#closing = this.#request.statusNote && closingMessage ? readClosing(closingMessage) : null;
+    this.#closing = closingMessage ? this.#closingIn(closingMessage) : null;
     if (id !== null && id !== known) this.#request.onUpdate({ kind: 'session', id });
+  }
+
+  #closingIn(message: string): Closing | null {
+    const { statusNote, verdicts } = this.#request;
+    if (verdicts) return readVerdict(message, verdicts) === null ? null : { kind: 'done' };
+    return statusNote ? readClosing(message) : null;
+  }
+
+  #reportCall(): void {
+    const call = this.#watcher.takeLatestCall();
+    if (!call) return;
+    const subject = call.subject?.replaceAll(this.#request.cwd + sep, '');
+    this.#request.onUpdate({ kind: 'doing', text: describeToolCall({ ...call, subject }) });
   }
 
   async #readProgress(): Promise<SessionProgress> {

@@ -8,6 +8,7 @@ import { taskIn } from '../../protocol/status';
 import {
   answer,
   progressStream,
+  requireTaskFor,
   writeAndDrain,
   writeLines,
   type Invocation,
@@ -20,6 +21,7 @@ import { oneLine } from '../view/text';
 
 interface InspectOptions extends OutputOptions {
   run?: number;
+  candidate?: number;
 }
 
 export function logs(
@@ -28,18 +30,19 @@ export function logs(
   task: string,
   options: InspectOptions & { follow?: boolean },
 ): Promise<number> {
+  const { candidate } = options;
   return withRun(cli, nameOrPath, async ({ client, workflow }) => {
     if (options.follow) {
       const write = (text: string): Promise<void> =>
         writeAndDrain(progressStream(cli, options), printable(text));
       await client.waitFor(
         new Promise<void>((ended, reject) => {
-          client.followLog({ workflow, task }, { write, ended }).catch(reject);
+          client.followLog({ workflow, task, candidate }, { write, ended }).catch(reject);
         }),
       );
       if (!options.json) return EXIT.success;
     }
-    const text = await client.request('log', { workflow, task, runNumber: options.run });
+    const text = await client.request('log', { workflow, task, candidate, runNumber: options.run });
     answer(cli, options, { workflow, task, text }, () =>
       text === '' ? [] : [printable(text.trimEnd())],
     );
@@ -53,12 +56,19 @@ export async function diff(
   task: string | undefined,
   options: InspectOptions & { stat?: boolean },
 ): Promise<number> {
+  const { candidate } = options;
+  requireTaskFor(candidate, task);
   const { repository, changes } = await withRun(
     cli,
     nameOrPath,
     async ({ repository, client, workflow }) => ({
       repository,
-      changes: await client.request('changes', { workflow, task, runNumber: options.run }),
+      changes: await client.request('changes', {
+        workflow,
+        task,
+        candidate,
+        runNumber: options.run,
+      }),
     }),
   );
   if (changes.soFar && !options.json) writeLines(cli.stdout, soFarLines(changes.soFar));
@@ -135,12 +145,16 @@ export function attach(
   cli: Invocation,
   nameOrPath: string,
   task: string,
-  options: OutputOptions,
+  options: InspectOptions,
 ): Promise<number> {
+  const { candidate } = options;
   return withRun(cli, nameOrPath, async ({ client, workflow, caller }) => {
     const status = await client.request('status', { workflow });
-    const current = status && taskIn(status, task);
-    if (current?.state === 'review') await client.request('resume', { workflow, task, caller });
+    const own = status ? taskIn(status, task) : undefined;
+    const named = candidate === undefined ? own : own?.candidates?.[candidate - 1];
+    if (named?.state === 'review' && named.reason !== 'choose') {
+      await client.request('resume', { workflow, task, candidate, caller });
+    }
 
     const screen = progressStream(cli, options);
     let ended = (): void => undefined;
@@ -149,7 +163,10 @@ export function attach(
       new Promise((done) => screen.write(data, () => done()));
     // Before anything is drawn, or a quick Enter would arrive as a line feed. Node undoes it on exit.
     if (cli.stdin.isTTY) cli.stdin.setRawMode?.(true);
-    const attachment = await client.attach({ workflow, task, ...sizeOf(screen) }, { write, ended });
+    const attachment = await client.attach(
+      { workflow, task, candidate, ...sizeOf(screen) },
+      { write, ended },
+    );
     const left = await client
       .waitFor(Promise.race([forwardKeys(cli, attachment, screen), taskEnded]))
       .finally(() => {

@@ -41,11 +41,12 @@ export function land(cli: Invocation, nameOrPath: string, options: LandOptions):
       ]);
       return EXIT.success;
     }
-    let told = false;
+    const told = new Set<string>();
     await client.watch((status) => {
-      if (told || status.workflow !== workflow || !status.landingCheck) return;
-      told = true;
-      writeLines(cli.stderr, landingLines(status));
+      if (status.workflow !== workflow || !status.landingCheck) return;
+      const news = landingLines(status).filter((line) => !told.has(line));
+      for (const line of news) told.add(line);
+      writeLines(cli.stderr, news);
     });
     const how = { squash, linear, mark, message, check, commit };
     const status = await client.request('land', { ...which, ...how });

@@ -6,29 +6,54 @@ import { boardSettingsFile, findWorkflow } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
 import { notRunYet } from '../../protocol/replies';
 import { BOARD_WORKFLOW } from '../../workflow/model';
-import { answer, type Invocation, type OutputOptions } from '../invocation';
+import { answer, requireTaskFor, type Invocation, type OutputOptions } from '../invocation';
 import { runName, withRun, withRunner, type RunnerSession } from '../runner-session';
 import { decisionLines, droppedLines } from '../view/run';
+
+type TaskOptions = OutputOptions & { candidate?: number };
 
 type DecisionCommand<Options = object> = (
   cli: Invocation,
   nameOrPath: string,
   task: string,
-  options: OutputOptions & Options,
+  options: TaskOptions & Options,
 ) => Promise<number>;
 
-export const accept: DecisionCommand<{ commit?: string }> = (cli, nameOrPath, task, options) =>
-  steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-    client.request('accept', { workflow, task, caller, commit: options.commit }),
+export const accept: DecisionCommand<{ commit?: string }> = (cli, nameOrPath, task, options) => {
+  const { commit, candidate } = options;
+  return steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
+    client.request('accept', { workflow, task, caller, commit, candidate }),
   );
+};
+
+export function choose(
+  cli: Invocation,
+  nameOrPath: string,
+  task: string,
+  candidate: number,
+  options: OutputOptions & Pick<Params<'choose'>, 'onUpstreamChange'>,
+): Promise<number> {
+  const { onUpstreamChange } = options;
+  return steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
+    client.request('choose', { workflow, task, candidate, caller, onUpstreamChange }),
+  );
+}
 
 export const redo: DecisionCommand<
   Pick<Params<'redo'>, 'keepResolutions' | 'message' | 'onUpstreamChange'>
 > = (cli, nameOrPath, task, options) => {
-  const { keepResolutions, message, onUpstreamChange } = options;
+  const { candidate, keepResolutions, message, onUpstreamChange } = options;
   if (message !== undefined) requireText(message);
   return withRun(cli, nameOrPath, async ({ client, workflow, caller }) => {
-    const request = { workflow, task, caller, keepResolutions, message, onUpstreamChange };
+    const request = {
+      workflow,
+      task,
+      candidate,
+      caller,
+      keepResolutions,
+      message,
+      onUpstreamChange,
+    };
     const status = await client.request('redo', request);
     answer(cli, options, status, (paint) => [
       ...decisionLines(status, task, paint),
@@ -49,10 +74,10 @@ export const revise: DecisionCommand<Pick<Params<'revise'>, 'message' | 'onUpstr
   task,
   options,
 ) => {
-  const { message, onUpstreamChange } = options;
+  const { candidate, message, onUpstreamChange } = options;
   requireText(message);
   return steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-    client.request('revise', { workflow, task, caller, message, onUpstreamChange }),
+    client.request('revise', { workflow, task, candidate, caller, message, onUpstreamChange }),
   );
 };
 
@@ -67,9 +92,9 @@ export const finish: DecisionCommand<{ whenIdle?: boolean; dropBoth?: boolean }>
   task,
   options,
 ) => {
-  const { whenIdle = false, dropBoth } = options;
+  const { candidate, whenIdle = false, dropBoth } = options;
   return steer(cli, nameOrPath, task, options, ({ client, workflow, caller }) =>
-    client.request('finish', { workflow, task, caller, whenIdle, dropBoth }),
+    client.request('finish', { workflow, task, candidate, caller, whenIdle, dropBoth }),
   );
 };
 
@@ -116,10 +141,12 @@ export function stop(
   cli: Invocation,
   nameOrPath: string,
   task: string | undefined,
-  options: OutputOptions,
+  options: TaskOptions,
 ): Promise<number> {
+  const { candidate } = options;
+  requireTaskFor(candidate, task);
   return steer(cli, nameOrPath, task, options, ({ client, workflow }) =>
-    client.request('stop', { workflow, task }),
+    client.request('stop', { workflow, task, candidate }),
   );
 }
 

@@ -4,9 +4,20 @@ import type { Landing, RunStatus, TaskLanding } from '../../protocol/status';
 import { oneLine } from './text';
 
 /** Where the run has landed, or what its landing is waiting for. */
-export function landingLines({ landing, landingCheck }: RunStatus): string[] {
+export function landingLines({
+  workflow,
+  landing,
+  landingCheck,
+  integration,
+}: RunStatus): string[] {
   if (landingCheck) {
-    return [`finalCheck runs first, on the files that ${oneLine(landingCheck)} would then have.`];
+    const { id, live, message } = integration;
+    return [
+      `finalCheck runs first, on the files that ${oneLine(landingCheck)} would then have.`,
+      ...(live && message
+        ? [`It waits for you in ${taskCommand('attach', workflow, id)}: ${oneLine(message)}`]
+        : []),
+    ];
   }
   return landing ? [describeLanding(landing)] : [];
 }

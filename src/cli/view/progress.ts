@@ -1,6 +1,13 @@
 import { createLogUpdate } from 'log-update';
 import { count } from '../../common/words';
-import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import {
+  allTasksOf,
+  isCandidate,
+  withCandidates,
+  type RunStatus,
+  type TaskStatus,
+} from '../../protocol/status';
+import { forecastText } from '../../protocol/status-text';
 import { writeLines, type OutputStream } from '../invocation';
 import { describeWithMessage, headline, taskRows } from './run';
 import { oneLine, type Paint } from './text';
@@ -21,17 +28,19 @@ function changeLines(stream: OutputStream, paint: Paint): ProgressView {
   let problem: string | undefined;
   return {
     show(status) {
-      const lines = allTasksOf(status).flatMap((task) => {
-        if (seen.has(task)) return [];
-        seen.add(task);
-        const key = `${status.workflow}/${task.id}`;
-        const line = `${oneLine(key)}: ${describeWithMessage(task)}`;
-        const before = said.get(key);
-        said.set(key, line);
-        // That a task has yet to start, or was accepted long ago, is no change.
-        const atRest = task.state === 'waiting' || task.state === 'accepted';
-        return line === before || (before === undefined && atRest) ? [] : line;
-      });
+      const lines = allTasksOf(status)
+        .flatMap(withCandidates)
+        .flatMap((task) => {
+          if (seen.has(task)) return [];
+          seen.add(task);
+          const key = `${status.workflow}/${isCandidate(task) ? `${task.task}, candidate ${task.number}` : task.id}`;
+          const line = `${oneLine(key)}: ${describeWithMessage(task)}`;
+          const before = said.get(key);
+          said.set(key, line);
+          // That a task has yet to start, or was accepted long ago, is no change.
+          const atRest = task.state === 'waiting' || task.state === 'accepted';
+          return line === before || (before === undefined && atRest) ? [] : line;
+        });
       if (status.problem && status.problem !== problem) lines.push(headline(status, paint));
       ({ problem } = status);
       writeLines(stream, lines);
@@ -67,7 +76,13 @@ function fitted(status: RunStatus, room: number, paint: Paint): string[] {
       ? `  ${oneLine(id)}: ${oneLine(message)}`
       : [],
   );
-  const rows = room - 1 - asks.length;
+  for (const { id, forecast } of tasks) {
+    asks.push(
+      ...forecast.map((conflict) => `  ${oneLine(id)}: ${oneLine(forecastText(conflict))}`),
+    );
+  }
+  const candidates = tasks.flatMap((task) => task.candidates ?? []);
+  const rows = room - 1 - asks.length - candidates.length;
   if (tasks.length <= rows) return [headline(status, paint), ...taskRows(tasks, paint), ...asks];
   const shown = tasks
     .filter(({ state }) => !['waiting', 'accepted', 'skipped'].includes(state))

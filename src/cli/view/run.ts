@@ -1,21 +1,30 @@
 import stringWidth from 'string-width';
-import { plaitCommand, shellWord, taskCommand } from '../../common/shell-quoting';
+import { plaitCommand, shellWord } from '../../common/shell-quoting';
 import { usageParts } from '../../common/usage';
 import { count, elapsedWords, listed, printable } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
+  isCandidate,
   isClosed,
   isJoined,
   pauseWord,
   shownTasksOf,
   warningsOf,
+  withCandidates,
   type Published,
   type RunStatus,
   type TaskForecast,
   type TaskState,
   type TaskStatus,
 } from '../../protocol/status';
+import {
+  commandAbout,
+  findingsOf,
+  forecastText,
+  nameOf,
+  workSoFarText,
+} from '../../protocol/status-text';
 import { allLandedAdvice, landingLines, ticketAdvice } from './landing';
 import { oneLine, type Paint, type TextStyle } from './text';
 
@@ -40,7 +49,10 @@ export function headline(
   return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${pause}${spent && ` (${spent})`}${heldUp}`;
 }
 
-function describeState({ state, reason, resumeAt, overridden, landed }: TaskStatus): string {
+function describeState(task: TaskStatus): string {
+  const { state, reason, resumeAt, overridden, landed } = task;
+  if (isCandidate(task) && task.passed && !task.chosen) return 'passed';
+  if (isCandidate(task) && task.chosen && state === 'accepted') return 'chosen';
   const notes = [overridden && 'overridden', landed && 'landed'].filter(Boolean);
   if (state === 'accepted' && notes.length > 0) return `accepted (${notes.join(', ')})`;
   const until = resumeAt === null ? '' : ` until ${new Date(resumeAt).toLocaleTimeString()}`;
@@ -53,18 +65,25 @@ export function describeWithMessage(task: TaskStatus): string {
 
 export function taskRows(tasks: TaskStatus[], paint: Paint): string[] {
   return alignColumns(
-    tasks.map((task) => {
+    tasks.flatMap(withCandidates).map((task) => {
       const [mark, usualStyle] = MARKS[task.state];
       const style = task.overridden ? 'yellow' : usualStyle;
       return [
-        `  ${paint(style, mark)} ${oneLine(task.id)}`,
+        isCandidate(task)
+          ? `    ${paint(style, mark)} candidate ${task.number}`
+          : `  ${paint(style, mark)} ${oneLine(task.id)}`,
         paint(style, describeState(task)),
         elapsedWords(task) ?? '',
         usageParts(task.usage).join(', '),
-        task.title === task.id || task.id.startsWith('@') ? '' : oneLine(task.title),
+        oneLine(captionOf(task)),
       ];
     }),
   );
+}
+
+function captionOf(task: TaskStatus): string {
+  if (isCandidate(task)) return [task.agent, task.model].filter(Boolean).join(', ');
+  return task.title === task.id || task.id.startsWith('@') ? '' : task.title;
 }
 
 /** The run, and the task that a command was about. */
@@ -85,7 +104,9 @@ export function droppedLines(revisions: string[], paint: Paint): string[] {
 /** The state of a run, what each task said, and what can be done next. */
 export function summary(status: RunStatus, paint: Paint): string[] {
   const tasks = shownTasksOf(status);
-  const details = tasks.flatMap((task) => detailsOf(status, task, paint));
+  const details = tasks
+    .flatMap((task) => (task.choice ? task : withCandidates(task)))
+    .flatMap((task) => detailsOf(status, task, paint));
   return [headline(status, paint), ...taskRows(tasks, paint), ...details, ...nextStep(status)];
 }
 
@@ -93,18 +114,25 @@ function detailsOf(status: RunStatus, task: TaskStatus, paint: Paint): string[] 
   const { message, lastMessage, snapshots, worktree, state, resolvedConflicts: resolved } = task;
   const needsPerson =
     !isClosed(status) && ['needs-input', 'review', 'failed', 'stopped'].includes(state);
+  const isAdvised = needsPerson && !status.superseded && (!isCandidate(task) || task.live);
   const lines = [
     ...(message === null ? [] : printable(message).split('\n')),
     ...warningsOf(task).map((warning) => `${paint('yellow', 'Warning:')} ${oneLine(warning)}`),
     ...(lastMessage === null ? [] : quote(lastMessage, paint)),
+    ...findingsOf(task).flatMap(({ heading, text }) => [heading, ...quote(text, paint)]),
+    ...liveLines(task),
     ...(needsPerson && worktree !== null ? [`Worktree: ${oneLine(worktree)}`] : []),
     ...(resolved.length > 0 ? [`Resolved conflicts: ${oneLine(listed(resolved))}`] : []),
     ...(task.published ? [describePublished(task.published)] : []),
-    ...snapshots.map((ref) => `Snapshot: ${ref}`),
-    ...(needsPerson && !status.superseded ? advice(status, task) : []),
+    ...(isCandidate(task) ? [] : snapshots).map((ref) => `Snapshot: ${ref}`),
+    ...(isAdvised ? advice(status, task) : []),
   ];
   if (lines.length === 0) return [];
-  return ['', paint('bold', oneLine(task.id)), ...lines.map((line) => `  ${line}`)];
+  return ['', paint('bold', oneLine(nameOf(task))), ...lines.map((line) => `  ${line}`)];
+}
+
+function liveLines(task: TaskStatus): string[] {
+  return [workSoFarText(task), ...task.forecast.map(forecastText)].filter(Boolean).map(oneLine);
 }
 
 function describePublished({ branch, current, remote, pullRequest }: Published): string {
@@ -136,22 +164,31 @@ const PURPOSES = {
   redo: 'starts it afresh',
   skip: 'goes on without it',
   restore: 'brings back its latest snapshot',
+  choose: 'makes it the winner',
 };
 
 /** One whole command a line. */
 function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
-  const line = (verb: keyof typeof PURPOSES): string => {
+  const line = (verb: keyof typeof PURPOSES, about = task): string => {
     const flags = verb === 'revise' ? ['-m', 'What should change'] : [];
-    return `  ${taskCommand(verb, workflow, task.id, ...flags)} ${PURPOSES[verb]}`;
+    return `  ${commandAbout(verb, workflow, about, ...flags)} ${PURPOSES[verb]}`;
   };
-  const look = task.live ? 'attach' : task.state === 'review' ? 'diff' : 'logs';
+  const open = task.choice ? [] : (task.candidates ?? []);
+  const choices = open.filter(({ actions }) => actions.includes('choose'));
+  // A candidate that asks has advice of its own.
+  if (task.state === 'needs-input' && open.some(({ live }) => live)) return [];
+  const isLive = withCandidates(task).some(({ live }) => live);
+  const look = isLive ? 'attach' : task.state === 'review' && open.length === 0 ? 'diff' : 'logs';
   // Unlike `redo`, `run` goes on in the session that has been paid for.
   const canGoOn = ['failed', 'stopped'].includes(task.state);
   return [
     'Next:',
     ...(task.reason === 'conflict' ? [] : [line(look)]),
     ...(canGoOn ? [`  ${plaitCommand('run', workflow)} goes on from here`] : []),
-    ...task.actions.flatMap((action) => (action === 'stop' ? [] : line(action))),
+    ...choices.flatMap((candidate) => [line('diff', candidate), line('choose', candidate)]),
+    ...task.actions.flatMap((action) =>
+      action === 'stop' || action === 'choose' ? [] : line(action),
+    ),
   ];
 }
 

@@ -152,9 +152,13 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
   }
 
   override check(commands: string[], io: StepIO): Promise<CommandEnd[]> {
-    return this.worktree.check(() =>
+    return this.undoingWrites(() =>
       this.#guarded(io, { isCheck: true }, (traced) => super.check(commands, traced)),
     );
+  }
+
+  override undoingWrites<T>(work: () => Promise<T>): Promise<T> {
+    return this.worktree.check(work);
   }
 
   override async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {

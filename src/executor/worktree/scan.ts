@@ -34,8 +34,17 @@ export interface Scan {
   besides: string[] | null;
 }
 
+/** With it, a scan is only an impression: larger files are passed over, in bytes. */
+export interface ScanLimit {
+  largestFile?: number;
+}
+
 /** Reads the worktree into a copy of its index, whose stat data spares reading unchanged files. */
-export async function scanFiles(location: WorktreeLocation, lease: Lease): Promise<Scan> {
+export async function scanFiles(
+  location: WorktreeLocation,
+  lease: Lease,
+  { largestFile }: ScanLimit = {},
+): Promise<Scan> {
   const { draft, plainTree } = await draftIndex(location, lease);
   const [index, firstChanges, others] = await Promise.all([
     plainTree ? '' : listIndex(draft),
@@ -51,7 +60,11 @@ export async function scanFiles(location: WorktreeLocation, lease: Lease): Promi
 
   await feed(draft, ['update-index', '--force-remove'], deleted);
   const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
-  const notAdded = await addFiles(location, draft, written);
+  const notAdded = await addFiles(
+    location,
+    draft,
+    await noLargerThan(largestFile, location, written),
+  );
   const tracked = new Set(notAdded.length > 0 ? edited.map(decode) : []);
   const unchanged = deleted.length + written.length === 0;
   const added = new Set(untracked);
@@ -73,7 +86,7 @@ export async function scanFiles(location: WorktreeLocation, lease: Lease): Promi
     ],
     besides: isSimple && places ? places.filter((path) => !added.has(path)) : null,
   };
-  if (!hasHiddenFiles)
+  if (!hasHiddenFiles && largestFile === undefined)
     offerDraft(location, { tree: scan.tree, isPlain: scan.gitlinks.length === 0 });
   return scan;
 }
@@ -109,6 +122,16 @@ export async function restoreFiles(
     for (const name of added) await remove(onDisk(location, name));
     uncovers = added.some((name) => name.endsWith('.gitignore'));
   }
+}
+
+async function noLargerThan(
+  bytes: number | undefined,
+  location: WorktreeLocation,
+  names: string[],
+): Promise<string[]> {
+  if (bytes === undefined) return names;
+  const stats = await pLimit(16).map(names, (name) => statOf(onDisk(location, name)));
+  return names.filter((_, at) => (stats[at]?.size ?? 0) <= bytes);
 }
 
 /** Adds files to the draft, and returns those that git could not take. */

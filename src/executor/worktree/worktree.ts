@@ -37,7 +37,7 @@ import { peekAtOwnWork, readOwnWork } from './own-work';
 import type { LeaseRequest, Previous } from './prepare';
 import { updateCopies } from './private-paths';
 import { markReflog } from './reflog';
-import type { Scan } from './scan';
+import type { Scan, ScanLimit } from './scan';
 import { checkOutTree, discardSubmoduleChanges } from './submodules';
 
 /** A pooled worktree, from its lease until it is reset for another task. */
@@ -154,8 +154,8 @@ export class Worktree {
   }
 
   /** What `capture` would take, just to look at: it does not count as kept. */
-  peek(): Promise<string> {
-    return this.#inTurn(() => peekAtOwnWork(this.#location, this.#lease));
+  peek(limit?: ScanLimit): Promise<string> {
+    return this.#inTurn(() => peekAtOwnWork(this.#location, this.#lease, limit));
   }
 
   /**

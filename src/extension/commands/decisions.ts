@@ -44,6 +44,9 @@ export function registerDecisions(
       }
       await decide(target, (decision) => target.workflow.project.request('accept', decision));
     }),
+    commands.onTask('choose', (target) =>
+      decide(target, (decision) => target.workflow.project.request('choose', decision)),
+    ),
     commands.onTask('revise', async (target) => {
       const lineComments = comments.about(target);
       const { text, onUpstreamChange } = await askForRevision(target, lineComments.length);

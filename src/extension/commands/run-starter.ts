@@ -8,7 +8,7 @@ import { boardSettingsFile } from '../../project/workflow-files';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { allTasksOf, type TaskForecast } from '../../protocol/status';
-import { chooseAgent, isFullAccess } from '../../workflow/agent-choice';
+import { chooseAgent, isFullAccess, reviewersIn } from '../../workflow/agent-choice';
 import {
   AGENT_NAMES,
   BOARD_WORKFLOW,
@@ -109,7 +109,7 @@ async function saveAndLoad(file: string, owner: ProjectWorkflow): Promise<Workfl
   await saveDocuments(isOneOf([file]));
   const { workflow, diagnostics } = await analyzer.ask('load', file, isBoard(owner));
   if (workflow) {
-    const promptFiles = workflow.tasks.flatMap(({ instruction }) =>
+    const promptFiles = [...workflow.tasks, ...reviewersIn(workflow)].flatMap(({ instruction }) =>
       instruction.kind === 'promptFile' ? resolve(dirname(file), instruction.path) : [],
     );
     await saveDocuments(isOneOf(promptFiles));
@@ -137,15 +137,20 @@ async function tasksWithOwnMode({ project }: ProjectWorkflow): Promise<WorkflowT
 
 /** Where no setting says which agent is the default, a mode counts if it could apply to any of them. */
 function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[] {
-  const hasFullAccess = (fields: AgentFields): boolean =>
+  const hasFullAccess = (fields: AgentFields, candidates: AgentFields[] = []): boolean =>
     (defaultAgent ? [defaultAgent] : AGENT_NAMES)
       .map((preferred) => chooseAgent(fields, workflow.defaults, preferred))
+      .flatMap((own) =>
+        candidates.length > 0 ? candidates.map((it) => chooseAgent(it, own, own.agent)) : own,
+      )
       .some(({ agent, mode }) => isFullAccess(agent, mode));
   const users = workflow.tasks
-    .filter((task) => task.instruction.kind !== 'run' && hasFullAccess(task))
+    .filter((task) => task.instruction.kind !== 'run' && hasFullAccess(task, task.candidates))
     .map(({ id, title }) => (id === TEMPLATE_TASK ? 'every task of the board' : title));
   const resolver = workflow.mergeConflictAgent ?? workflow.defaults;
   if (resolver && hasFullAccess(resolver)) users.push('the agent that resolves conflicts');
+  if (reviewersIn(workflow).some((it) => hasFullAccess(it))) users.push('an agent that reviews');
+  if (workflow.finalFix && hasFullAccess(workflow.finalFix)) users.push('the final fix');
   return users;
 }
 

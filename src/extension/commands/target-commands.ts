@@ -29,6 +29,7 @@ const LOOKING: readonly StateCommand[] = [
   'showOutput',
   'showChanges',
   'showTimeline',
+  'compareCandidates',
   'editInWorktree',
   'openPullRequest',
 ];
@@ -41,6 +42,7 @@ const JUDGING: readonly StateCommand[] = [
   'revise',
   'redo',
   'skip',
+  'choose',
   'land',
   'landTask',
   'publish',

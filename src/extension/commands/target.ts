@@ -3,11 +3,14 @@ import * as z from 'zod/mini';
 import type { Params } from '../../protocol/requests';
 import {
   isBusy,
+  isCandidate,
   isClosed,
   isJoined,
   isSettled,
   isUnderWay,
+  liveCandidateOf,
   shownTasksOf,
+  withCandidates,
   type RunStatus,
   type TaskStatus,
 } from '../../protocol/status';
@@ -47,11 +50,15 @@ function isCurrent({ workflow, run }: CommandTarget): boolean {
   return run?.runNumber === currentRunOf(workflow)?.runNumber;
 }
 
-/** Every task of the current runs of these workflows. */
+/** Every task and candidate of the current runs of these workflows. */
 export function taskTargets(workflows: readonly ProjectWorkflow[]): TaskTarget[] {
   return workflows.flatMap((workflow) => {
     const run = currentRunOf(workflow);
-    return run ? shownTasksOf(run).map((task) => ({ workflow, run, task })) : [];
+    return run
+      ? shownTasksOf(run)
+          .flatMap(withCandidates)
+          .map((task) => ({ workflow, run, task }))
+      : [];
   });
 }
 
@@ -119,6 +126,8 @@ export const STATE_COMMANDS = [
   'revise',
   'redo',
   'skip',
+  'choose',
+  'compareCandidates',
   'openTerminal',
   'showOutput',
   'showChanges',
@@ -150,6 +159,7 @@ const READING: readonly StateCommand[] = [
   'showOutput',
   'showChanges',
   'showTimeline',
+  'compareCandidates',
   'openPullRequest',
 ];
 
@@ -210,9 +220,20 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
     ['review', 'accepted', 'failed', 'stopped'].includes(task.state) && !task.landed;
   const isOpen = !isClosed(run);
   const canDeliver = isOpen && task !== run.integration && canLand(task);
-  return {
+  const hasSession = task.state === 'review' && task.reason !== 'choose' && task.agent !== null;
+  const ofAny: Applies = {
     ...decisions,
     finishWhenIdle: canFinish && task.state === 'running',
+    openTerminal: withCandidates(task).some(({ live }) => live) || (isOpen && hasSession),
+    showOutput: task.workedMs > 0 || task.live,
+    showChanges: hasChanges({ workflow, run, task }),
+    openWorktree: task.worktree !== null && run.executionMode === 'isolated-branches',
+  };
+  if (isCandidate(task)) return ofAny;
+  return {
+    ...ofAny,
+    choose: false,
+    compareCandidates: !!task.candidates?.some(({ live, workedMs }) => live || workedMs > 0),
     runTask: idle && hasSource(workflow) && task !== run.integration,
     retry: isOpen && hasSource(workflow) && (task.state === 'failed' || task.state === 'stopped'),
     sync: task === run.integration && task.state !== 'accepted' && canSync(run),
@@ -220,11 +241,7 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
     landTask: canDeliver,
     publishTask: canDeliver,
     openPullRequest: !!task.published?.pullRequest,
-    openTerminal: task.live || (isOpen && task.state === 'review' && task.agent !== null),
-    showOutput: task.workedMs > 0 || task.live,
-    showChanges: hasChanges({ workflow, run, task }),
     resolveConflict: isOpen && task.reason === 'conflict',
-    openWorktree: task.worktree !== null && run.executionMode === 'isolated-branches',
     restoreSnapshot: task.snapshots.length > 0,
   };
 }
@@ -232,6 +249,7 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
 /** The command that takes a person to where they can deal with the task. */
 export function commandToOpen(task: TaskStatus): string {
   if (task.reason === 'conflict') return 'plait.resolveConflict';
-  if (task.live) return 'plait.openTerminal';
+  if (task.live || liveCandidateOf(task)) return 'plait.openTerminal';
+  if (task.candidates && !task.choice) return 'plait.compareCandidates';
   return task.commit !== null || task.state === 'review' ? 'plait.showChanges' : 'plait.showOutput';
 }

@@ -9,8 +9,9 @@ import {
   type TaskForecast,
   type TaskStatus,
 } from '../../protocol/status';
+import { findingsOf, forecastText, workSoFarText } from '../../protocol/status-text';
 import { commandsFor, type TaskTarget } from '../commands/target';
-import { publishedText, runStateText, taskStateText } from '../wording';
+import { candidateLabel, publishedText, runStateText, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 
 /** A preview makes the runner read the file and ask git, so one is asked for at most this often. */
@@ -127,6 +128,13 @@ function progressOf(target: TaskTarget): TaskProgress {
     shown: shownOf(target.run, target.task),
     stateText: taskStateText(target.task),
     warnings: warningsOf(target.task),
+    findings: findingsOf(target.task),
+    workSoFar: workSoFarText(target.task),
+    forecast: target.task.forecast.map(forecastText),
+    candidates: (target.task.candidates ?? []).map((task) => ({
+      ...progressOf({ ...target, task }),
+      label: candidateLabel(task),
+    })),
     commands: commandsFor(target),
   };
 }

@@ -1,6 +1,7 @@
 import { elapsedWords, listed } from '../../common/words';
 import type { AcceptedSoFar } from '../../protocol/replies';
 import { shownTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { findingsOf } from '../../protocol/status-text';
 import { AGENT_LABELS } from '../../workflow/model';
 import { dotted, taskStateText, usageText } from '../wording';
 
@@ -27,7 +28,8 @@ export function soFarNote({ tasks, conflicts }: AcceptedSoFar): string {
 
 function summaryOf(task: TaskStatus): string {
   const { overridden, message, lastMessage, checkOutput } = task;
-  return [overridden && message, cautionsOf(task), lastMessage ?? checkOutput]
+  const findings = findingsOf(task).map(({ heading, text }) => `### ${heading}\n${text}`);
+  return [overridden && message, cautionsOf(task), lastMessage ?? checkOutput, ...findings]
     .filter(Boolean)
     .join('\n\n');
 }
@@ -42,13 +44,17 @@ function cautionsOf({ warnings, resolvedConflicts }: TaskStatus): string {
 }
 
 function sectionsOf(task: TaskStatus): string[] {
+  const findings = findingsOf(task);
   return [
     ...section('What went wrong', task.state === 'failed' ? task.message : null),
     ...section('Accepted, check overridden', task.overridden ? task.message : null),
     ...section('Why it is blocked', task.reason === 'blocked' ? task.message : null),
     ...section('Warnings', cautionsOf(task)),
     ...section('Last message', task.lastMessage),
-    ...section('Check output', task.checkOutput),
+    ...findings.flatMap(({ heading, text }) => section(heading, text)),
+    ...(findings.some(({ text }) => text === task.checkOutput)
+      ? []
+      : section('Check output', task.checkOutput)),
   ];
 }
 

@@ -15,6 +15,7 @@ import { tabsWhere } from './tabs';
 const REPORT = 'Snapshot.md';
 
 const REASONS: Record<SnapshotReason, string> = {
+  'not-chosen': 'A candidate that was not chosen',
   redo: 'Before the task was redone',
   skip: 'Before the task was skipped',
   restore: 'Before another snapshot was restored',

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { explain } from '../../common/problem';
 import type { Attachment } from '../../protocol/client';
+import { isCandidate } from '../../protocol/status';
 import type { TaskTarget } from '../commands/target';
 import { log } from '../messages';
 import { shortId, tabName } from './tab-name';
@@ -33,7 +34,10 @@ export class TaskScreen implements vscode.Pseudoterminal {
 
   constructor(target: TaskTarget) {
     this.#target = target;
-    this.#shortId = shortId(target.task.id, target.run.tasks);
+    const { task, run } = target;
+    this.#shortId = isCandidate(task)
+      ? `${task.number}: ${shortId(task.task, run.tasks)}`
+      : shortId(task.id, run.tasks);
   }
 
   get target(): TaskTarget {

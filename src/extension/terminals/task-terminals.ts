@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { isUnderWay, taskIn } from '../../protocol/status';
+import { isUnderWay, liveCandidateOf, taskIn } from '../../protocol/status';
 import { decisionAbout } from '../commands/decisions';
 import { currentRunOf, keyOf, taskTargets, type TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
@@ -136,11 +136,15 @@ export function registerTerminalCommands(
 
 async function openTerminal(target: TaskTarget, terminals: TaskTerminals): Promise<void> {
   const { workflow, task } = target;
-  if (task.live) {
-    terminals.focus(target);
+  const atWork = task.live
+    ? task
+    : (liveCandidateOf(task) ?? task.candidates?.find(({ live }) => live));
+  if (atWork) {
+    terminals.focus({ ...target, task: atWork });
   } else if (task.state === 'review' && task.agent !== null) {
     const run = await workflow.project.request('resume', await decisionAbout(target));
-    terminals.focus({ workflow, run, task: taskIn(run, task.id) ?? task });
+    const resumed = taskIn(run, task.id) ?? task;
+    terminals.focus({ workflow, run, task: liveCandidateOf(resumed) ?? resumed });
   } else {
     await showOutput(target);
   }

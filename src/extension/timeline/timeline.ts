@@ -1,5 +1,11 @@
 import { durationWords } from '../../common/words';
-import { shownTasksOf, type RunStatus, type Span, type TaskStatus } from '../../protocol/status';
+import {
+  shownTasksOf,
+  withCandidates,
+  type RunStatus,
+  type Span,
+  type TaskStatus,
+} from '../../protocol/status';
 import type { TimelineRowView, TimelineView, TimeUse } from '../../protocol/timeline-messages';
 import { dateText, dotted, runStateText, taskStateText, usageText } from '../wording';
 
@@ -28,10 +34,9 @@ export interface Timeline {
 export function layOutTimeline(run: RunStatus, spans: readonly Span[], now: number): Timeline {
   const start = spans.reduce((first, { from }) => Math.min(first, Date.parse(from)), now);
   const rows = new Map(
-    shownTasksOf(run).map((task): [string, TimelineRow] => [
-      task.id,
-      { task, bars: [], critical: false },
-    ]),
+    shownTasksOf(run)
+      .flatMap(withCandidates)
+      .map((task): [string, TimelineRow] => [task.id, { task, bars: [], critical: false }]),
   );
   for (const span of spans) {
     rows.get(span.task)?.bars.push({
@@ -46,7 +51,9 @@ export function layOutTimeline(run: RunStatus, spans: readonly Span[], now: numb
   const last = lastToEnd([...rows.values()]);
   for (let row = last; row;) {
     row.critical = true;
-    row = lastToEnd(row.task.dependencies.flatMap((id) => rows.get(id) ?? []));
+    const { dependencies, candidates = [] } = row.task;
+    const earlier = [...dependencies, ...candidates.map(({ id }) => id)];
+    row = lastToEnd(earlier.flatMap((id) => rows.get(id) ?? []));
   }
   const isGrowing = spans.some(({ to }) => to === null);
   return { rows: [...rows.values()], totalMs: last ? endOf(last) : 0, isGrowing };

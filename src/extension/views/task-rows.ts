@@ -3,7 +3,14 @@ import * as vscode from 'vscode';
 import type { ChangedFile } from '../../common/changed-file';
 import { count, elapsedWords, shorten } from '../../common/words';
 import type { Changes } from '../../protocol/replies';
-import { warningsOf, type RunState, type TaskState, type TaskStatus } from '../../protocol/status';
+import {
+  warningsOf,
+  type CandidateStatus,
+  type RunState,
+  type TaskState,
+  type TaskStatus,
+} from '../../protocol/status';
+import { forecastText } from '../../protocol/status-text';
 import { AGENT_LABELS } from '../../workflow/model';
 import { commandsFor, commandToOpen, keyOf, refTo, type TaskTarget } from '../commands/target';
 import type { OutlinedTask, ProjectWorkflow } from '../projects/project';
@@ -11,6 +18,7 @@ import { changesOf, openFileCommand } from '../review/changes';
 import { changeText } from '../review/file-notes';
 import { reviewUri } from '../review/review-uri';
 import {
+  candidateLabel,
   dateText,
   dotted,
   publishedText,
@@ -76,6 +84,7 @@ function taskDescription(task: TaskStatus): string {
     taskStateText(task),
     publishedWord(task),
     warningCount(task),
+    task.forecast.length > 0 && 'conflict ahead',
     until,
     time,
     usageText(task.usage),
@@ -94,6 +103,7 @@ function tooltipOf(task: TaskStatus): string {
     task.message,
     task.conflicts.join(', '),
     ...warningsOf(task),
+    ...task.forecast.map(forecastText),
     task.lastMessage,
     task.branch,
     task.published && publishedText(task.published),
@@ -115,6 +125,14 @@ export function taskRow(target: TaskTarget): Row {
     const children = task.conflicts.map((path) => conflictRow(target, path));
     return { ref, item: { ...item, collapsibleState: Expanded }, children };
   }
+  if (task.candidates) {
+    const children = task.candidates.map((candidate) => candidateRow(target, candidate));
+    return {
+      ref,
+      item: { ...item, collapsibleState: task.choice ? Collapsed : Expanded },
+      children,
+    };
+  }
   if (task.commit === null || task.state === 'running') return { ref, item };
   const version = [task.commit, task.worktree, workflow.project.currentRunner !== null].join();
   return {
@@ -122,6 +140,11 @@ export function taskRow(target: TaskTarget): Row {
     item: { ...item, collapsibleState: Collapsed },
     lazyChildren: { version, load: () => changeRows(target) },
   };
+}
+
+function candidateRow(target: TaskTarget, task: CandidateStatus): Row {
+  const row = taskRow({ ...target, task });
+  return { ...row, item: { ...row.item, label: candidateLabel(task) } };
 }
 
 /** A task that is in the file and not in a run. */

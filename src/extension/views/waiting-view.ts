@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { count, elapsedWords } from '../../common/words';
-import { isClosed, type TaskStatus } from '../../protocol/status';
+import { isCandidate, isClosed, type TaskStatus } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
 import { commandToOpen, refTo, taskTargets, type TaskTarget } from '../commands/target';
 import { dotted, oneLine, taskStateText } from '../wording';
@@ -23,7 +23,9 @@ export function registerWaitingView(runs: WorkspaceRuns): vscode.Disposable {
     const waiting = waitingTasks(runs).length;
     const running = taskTargets(runs.workflows)
       .map(({ task }) => task)
-      .filter(({ state }) => state === 'running');
+      .filter(
+        ({ state, candidates }) => state === 'running' && !candidates?.some(({ live }) => live),
+      );
     tree.view.badge = { value: waiting, tooltip: `${count(waiting, 'task')} waiting for you` };
     setContext('someoneWaits', waiting > 0);
     tree.update();
@@ -100,7 +102,10 @@ export function waitingTasks(runs: WorkspaceRuns): TaskTarget[] {
     .sort((a, b) => urgencyOf(b.task) - urgencyOf(a.task));
 }
 
+/** A candidate waits only at its terminal. All else is decided on its task. */
 function urgencyOf(task: TaskStatus): number {
+  if (isCandidate(task) && !task.live) return 0;
+  if (task.state === 'needs-input' && task.candidates?.some(({ live }) => live)) return 0;
   if (task.state === 'needs-input') return task.live ? 4 : 3;
   if (task.state === 'review') return 2;
   return task.state === 'failed' || task.reason === 'crash' ? 1 : 0;

@@ -179,6 +179,9 @@ function specOf(plan: V1Plan, isShared: boolean): TaskSpec {
     executor: { kind: isShared ? 'checkout' : 'worktree' },
     statusNote: true,
     onUpstreamChange: 'update',
+    fixer: null,
+    candidates: [],
+    choose: 'review',
   };
 }
 

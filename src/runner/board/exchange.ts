@@ -117,7 +117,7 @@ async function unfinishedWork(
   for (const task of tasks) {
     const id = String(task.id);
     const record = run.tasks.get(id);
-    if (task.status === 'completed' || !record || !hasWork(record) || isReplaced(run, task))
+    if (task.status === 'completed' || !record || !hasWork(run, record) || isReplaced(run, task))
       continue;
     const commit = await commitOfWork(controller, record);
     if (commit) entries.push({ task: id, commit });

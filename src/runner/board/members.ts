@@ -57,7 +57,7 @@ export function membersOf(
   const nodes = [...new Set([...tasks.keys(), ...planned])].sort(compareIds).map((id) => {
     const [task, record] = [tasks.get(id), planned.has(id) ? run.tasks.get(id) : undefined];
     const open = task !== undefined && isOpenTo(run, task, admission);
-    const begun = record !== undefined && hasWork(record);
+    const begun = record !== undefined && hasWork(run, record);
     const replaced = task !== undefined && (open || task.reopened > 0) && isReplaced(run, task);
     const stays =
       (states.get(id)?.kind === 'accepted' && !(replaced && admission.asked)) ||

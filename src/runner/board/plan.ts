@@ -89,7 +89,7 @@ function withWorkOf(kept: TaskSpec, fresh: TaskSpec): TaskSpec {
 /** The run's record of the task, if its work there goes on. */
 function workOn(task: BoardTask, run: Run): Task | null {
   const record = run.tasks.get(String(task.id));
-  return record && hasWork(record) && !isReplaced(run, task) ? record : null;
+  return record && hasWork(run, record) && !isReplaced(run, task) ? record : null;
 }
 
 /** Its earlier result may have landed, or been reverted. It has to see that, so it needs the branch's tip. */

@@ -9,7 +9,7 @@ import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
 import { planChanges } from '../../engine/decide';
 import type { RunEvent } from '../../engine/events';
-import { finalTaskOf, taskOf, type LandedTasks, type Step } from '../../engine/model';
+import { finalTaskOf, isCleanUp, taskOf, type LandedTasks, type Step } from '../../engine/model';
 import { isRebasingOver } from '../../git/checkouts';
 import { resultsOf } from '../../project/board-results';
 import { isUnderWay } from '../../protocol/status';
@@ -83,7 +83,7 @@ export class BoardTaskSource implements TaskSource {
   }
 
   async beforeStep(task: string, step: Step): Promise<void> {
-    if (step === 'discard' || step === 'abort-merge') return;
+    if (isCleanUp(step)) return;
     await this.catchUp();
     const settings = this.#own.settings.get(task);
     const lacksEnv =

@@ -4,7 +4,7 @@ import { singleSpaced } from '../../common/words';
 import type { Run } from '../../engine/model';
 import { planTask, workKeyOf } from '../../plan/from-workflow';
 import { branchOf } from '../../plan/names';
-import { checkCommandsOf, type RunHeader, type TaskSpec, type Work } from '../../plan/spec';
+import { programChecksOf, type RunHeader, type TaskSpec, type Work } from '../../plan/spec';
 import { loadOwnSettings, type OwnSettings } from '../../project/board-settings';
 
 // How a task of the board becomes a task of a run: the template, with its own settings on top.
@@ -24,10 +24,13 @@ export function settingsOf(
   template: TaskSpec,
 ): Promise<SettingsByTask> {
   const { work, gates, fixAttempts, timeoutMs, statusNote, onUpstreamChange } = template;
-  const agent = Object.entries(work.kind === 'agent' ? work.agent : {});
+  const written = (agent: object): object =>
+    Object.fromEntries(Object.entries(agent).filter(([, value]) => value !== null));
   return loadOwnSettings(file, tasks, {
-    ...Object.fromEntries(agent.filter(([, value]) => value !== null)),
-    check: checkCommandsOf(template),
+    ...(work.kind === 'agent' && written(work.agent)),
+    check: programChecksOf(template).map((check) =>
+      check.kind === 'command' ? check.command : { ...written(check.agent), prompt: check.prompt },
+    ),
     review: gates.some(({ kind }) => kind === 'person'),
     timeout: timeoutMs === null ? 'none' : `${timeoutMs}ms`,
     fixAttempts,
@@ -55,6 +58,7 @@ export function specOf(
   const { agent } = template.work;
   const source = {
     texts: new Map([[id, text]]),
+    promptFiles: settings.promptFiles,
     workflow: { defaults: agent, mergeConflictAgent: null },
     preferredAgent: agent.agent,
   };

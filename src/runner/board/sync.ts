@@ -11,6 +11,7 @@ import { assess } from '../../engine/assess';
 import {
   activityOf,
   attemptOf,
+  candidatesOf,
   conflictOf,
   resumableSessionOf,
   taskOf,
@@ -37,7 +38,8 @@ export function syncStatesOf(run: Run): Map<string, BoardSyncState> {
 }
 
 /** Whether starting again would throw away something that was paid for. */
-export function hasWork(task: Task): boolean {
+export function hasWork(run: Run, task: Task): boolean {
+  if (candidatesOf(run, task).some((candidate) => hasWork(run, candidate))) return true;
   const attempt = attemptOf(task);
   if (!attempt || attempt.phase.kind === 'abandoned') return false;
   return !!(attempt.workspace ?? resumableSessionOf(attempt) ?? attempt.phase.result);
@@ -45,11 +47,12 @@ export function hasWork(task: Task): boolean {
 
 function syncStateOf(run: Run, task: Task): BoardSyncState | null {
   if (task.skipped) return null;
-  const { need, progress, provides } = assess(run, task.spec.id);
+  const { need, provides } = assess(run, task.spec.id);
   const result = provides?.[0];
   if (result) return { kind: 'accepted', commit: task.spec.branch === null ? null : result.commit };
-  const begun =
-    progress !== 'not-started' || activityOf(task).kind !== 'idle' || !!conflictOf(run, task);
+  const begun = [task, ...candidatesOf(run, task)].some(
+    (it) => attemptOf(it) ?? (activityOf(it).kind !== 'idle' || conflictOf(run, it)),
+  );
   // On the board, a skipped task is still open, and blocks those after it.
   const isBlocked =
     need === 'upstream' || task.spec.dependencies.some((id) => taskOf(run, id).skipped);
@@ -84,7 +87,7 @@ export function syncBoard(
     if (state.kind === 'accepted') {
       const recorded = task.status === 'completed' && task.commit === state.commit;
       if (!recorded) recordResult(board, id, holder, state.commit);
-    } else if (hasWork(taskOf(run, id)) || board.openBlockersOf(task).length === 0) {
+    } else if (hasWork(run, taskOf(run, id)) || board.openBlockersOf(task).length === 0) {
       if (!hasFreshLease(board, run, task)) takeTask(board, id, holder, DEFAULT_LEASE_MS);
       held.add(id);
     }
@@ -138,6 +141,6 @@ function hasFreshLease({ now }: Board, run: Run, task: StoredTask): boolean {
  */
 export function isReplaced(run: Run, task: StoredTask | BoardTask): boolean {
   const record = run.tasks.get(String(task.id));
-  if (!record || !hasWork(record) || isOwn(run, task)) return false;
+  if (!record || !hasWork(run, record) || isOwn(run, task)) return false;
   return record.spec.workKey !== boardWorkKey(record.spec.work, task);
 }

@@ -5,6 +5,7 @@ import { assess, resolutionsOf } from '../../engine/assess';
 import { acceptedResultOf } from '../../engine/landings';
 import {
   attemptOf,
+  candidatesOf,
   finalTaskOf,
   resultOf,
   taskOf,
@@ -14,31 +15,33 @@ import {
 } from '../../engine/model';
 import { authorsOf } from '../../engine/steps';
 import { changedFiles, fileAt, LARGEST_TEXT_MIB, sizeAt } from '../../git/diff';
-import { joinAnyway } from '../../git/join';
 import { labelMarkers } from '../../git/marker-labels';
-import { conflictedPaths, mergeTree } from '../../git/merge-tree';
+import { mergeTree } from '../../git/merge-tree';
 import { branchTip } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { isAncestor, revOf } from '../../git/revisions';
+import { revOf } from '../../git/revisions';
 import { isShared } from '../../plan/from-workflow';
 import type { Changes, Replies, ResolvedConflict, SnapshotChanges } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import type { RunStatus } from '../../protocol/status';
+import { nameOf } from '../../protocol/status-text';
 import { INTEGRATION } from '../../workflow/model';
-import { baseCommitsOf, basesOfTasks, sortByContainment } from '../base-branch';
-import { mergeMemoryOf } from '../merge-memory';
+import { basesOfTasks, sortByContainment } from '../base-branch';
 import { purposesOf } from '../purposes';
 import type { Runs } from '../runs';
+import { baseIn, together } from '../together';
 import { statusOfTask } from './admission';
+import { subjectOf } from './subject';
 
 /**
  * What a task or the run has changed. For a task that still has its worktree, that is what the
  * worktree holds now, since that is what `accept` would take.
  */
 export async function changes(runs: Runs, request: Params<'changes'>): Promise<Replies['changes']> {
-  const { workflow, runNumber, task: id = INTEGRATION } = request;
+  const { workflow, runNumber, task: asked = INTEGRATION, candidate } = request;
   const { run, status } = runs.view(workflow, runNumber);
-  const { state, reason } = statusOfTask(status, id);
+  const subject = subjectOf(status, { task: asked, candidate }, 'diff');
+  const { id, state, reason } = subject;
   if (isShared(run.header)) {
     const cause = `${workflow} works in your checkout, so Plait has no commits to compare.`;
     throw new Problem('shared-workspace', cause, 'Use `git diff`.');
@@ -62,7 +65,11 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
     return { ...(await compare(repository, from, to)), resolutions };
   }
   const remedy = `Try again once it has started. ${plaitCommand('status', workflow)} shows what it waits for.`;
-  throw new Problem('no-changes-yet', `${id} has made nothing yet: it is ${state}.`, remedy);
+  throw new Problem(
+    'no-changes-yet',
+    `${nameOf(subject)} has made nothing yet: it is ${state}.`,
+    remedy,
+  );
 }
 
 /** What work without a result began on. Until it is carried, that may not be the task's baseline. */
@@ -101,27 +108,6 @@ async function acceptedSoFar(runs: Runs, run: Run, status: RunStatus): Promise<R
   };
 }
 
-async function together(
-  repository: Repository,
-  run: Run,
-  commits: string[],
-  conflicts?: Set<string>,
-): Promise<string> {
-  const memory = mergeMemoryOf(repository, run);
-  const { commit } = await joinAnyway(repository, commits, memory, async (trial) => {
-    for (const path of conflictedPaths(trial.merge)) conflicts?.add(path);
-    const labels = new Map<string, string>();
-    for (const side of ['left', 'right'] as const) {
-      labels.set(
-        (trial.standIns ?? trial)[side].commit,
-        await memory.names.labelOf(trial[side].commit),
-      );
-    }
-    return labelMarkers(repository, trial.merge, labels);
-  });
-  return commit;
-}
-
 export async function compare(repository: Repository, from: string, to: string): Promise<Changes> {
   return { from, to, files: await changedFiles(repository, from, to) };
 }
@@ -134,7 +120,10 @@ export async function snapshots(
   statusOfTask(status, task);
   const { repository } = runs.services;
   const found: SnapshotChanges[] = [];
-  for (const { ref, reason, savedAt, baselineTree } of taskOf(run, task).snapshots.toReversed()) {
+  const all = [taskOf(run, task), ...candidatesOf(run, taskOf(run, task))]
+    .flatMap((each) => each.snapshots)
+    .toReversed();
+  for (const { ref, reason, savedAt, baselineTree } of all) {
     const saved = await revOf(repository, ref);
     if (!saved) continue;
     const from = baselineTree ?? (await revOf(repository, `${saved.commit}^`))?.commit;
@@ -198,16 +187,4 @@ async function describe(
   const labels = new Map([await labelOf(left, right), await labelOf(right, left)]);
   const from = await labelMarkers(repository, await mergeTree(repository, left, right), labels);
   return { conflicts: files, ...(await compare(repository, from, to)) };
-}
-
-/** After a sync, the base branch's own commits are not the run's changes. */
-async function baseIn(repository: Repository, run: Run, tip: string | undefined): Promise<string> {
-  const bases = await baseCommitsOf(repository, run);
-  const contained = tip ? (await sortByContainment(repository, bases, tip)).contained : [];
-  if (contained.length > 0) return together(repository, run, contained);
-  // A move to another base is under way, or a person has reset the branch.
-  for (const { kind, to } of taskOf(run, INTEGRATION).merge.extraInputs.toReversed()) {
-    if (kind !== 'edit' && tip && (await isAncestor(repository, to, tip))) return to;
-  }
-  return run.header.base.commit;
 }

@@ -15,12 +15,20 @@ import {
 import { isShared } from '../../plan/from-workflow';
 import type { Replies } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
-import { requireResult, type RunStatus, type TaskAction } from '../../protocol/status';
+import {
+  isCandidate,
+  requireResult,
+  type RunStatus,
+  type TaskAction,
+  type TaskStatus,
+} from '../../protocol/status';
+import { commandAbout, nameOf } from '../../protocol/status-text';
 import type { UpstreamPolicy } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { admit, isInsideTask, requireRun, statusOfTask } from './admission';
 import { finishConflict, saveResolutions } from './conflict';
+import { namedIn, subjectOf } from './subject';
 
 const APPLIES_TO: Record<TaskAction, string> = {
   accept: 'a task in review, or one that failed by its check or outputs',
@@ -31,15 +39,26 @@ const APPLIES_TO: Record<TaskAction, string> = {
   restore:
     'a task that has a snapshot of its own work, or to any task with a commit named, but not to the integration',
   stop: 'a task that is running or waits for a rate limit',
+  choose:
+    'a candidate that has passed and is not the winner yet, or to any with a result once none can pass',
 };
 
-type TaskDecision = Decision & { kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' };
+type TaskDecision = Decision & {
+  kind: 'accept' | 'revise' | 'redo' | 'skip' | 'restore' | 'choose';
+};
 
+interface Precautions {
+  prepare?: (controller: RunController) => Promise<void>;
+  /** The action that must apply. */
+  needs?: TaskAction;
+}
+
+/** `request.task` is the task or the candidate itself. */
 export async function decideOn(
   runs: Runs,
   request: Params<'skip'> & { onUpstreamChange?: UpstreamPolicy },
   decision: TaskDecision,
-  prepare?: (controller: RunController) => Promise<void>,
+  { prepare, needs = decision.kind }: Precautions = {},
 ): Promise<RunStatus> {
   const { task, caller, result } = request;
   const controller = requireRun(runs, request);
@@ -47,7 +66,7 @@ export async function decideOn(
   const requireApplicable = (): void => {
     requireResult(result, statusOfTask(controller.status, task));
     // A commit can be restored to a task that has no snapshot, so `restore` checks for itself.
-    if (decision.kind !== 'restore') requireAction(controller, task, decision.kind);
+    if (needs !== 'restore') requireAction(controller, task, needs);
   };
   requireApplicable();
   await prepare?.(controller);
@@ -58,24 +77,65 @@ export async function decideOn(
 }
 
 export function revise(runs: Runs, request: Params<'revise'>): Promise<RunStatus> {
-  return decideOn(runs, request, { kind: 'revise', message: request.message });
+  const { id: task } = subjectOf(requireRun(runs, request).status, request, 'revise');
+  return decideOn(runs, { ...request, task }, { kind: 'revise', message: request.message });
+}
+
+export function choose(runs: Runs, request: Params<'choose'>): Promise<RunStatus> {
+  const { status } = requireRun(runs, request);
+  const subject = subjectOf(status, request, 'choose');
+  const { id: task, actions } = subject;
+  if (!isCandidate(subject)) requireAction(requireRun(runs, request), task, 'choose');
+  if (isCandidate(subject) && subject.chosen && subject.state === 'accepted')
+    return Promise.resolve(status);
+  if (
+    isCandidate(subject) &&
+    !actions.includes('choose') &&
+    actions.includes('accept') &&
+    !subject.chosen
+  ) {
+    throw new Problem(
+      'not-applicable',
+      `Only a candidate that has passed can win, and ${nameOf(subject)} is ${subject.state} (${subject.reason}).`,
+      `${commandAbout('accept', status.workflow, subject)} takes it all the same.`,
+    );
+  }
+  return acceptOrChoose(runs, { ...request, task }, subject);
+}
+
+/** To accept a candidate is to choose it, whatever the others have done. */
+function acceptOrChoose(
+  runs: Runs,
+  request: Params<'choose'>,
+  subject: TaskStatus,
+  prepare?: Precautions['prepare'],
+): Promise<RunStatus> {
+  const kind = isCandidate(subject) && !subject.chosen ? 'choose' : 'accept';
+  const needs = subject.actions.includes('accept') ? 'accept' : kind;
+  return decideOn(runs, request, { kind }, { prepare, needs });
 }
 
 export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus> {
-  const { task: id, commit } = request;
-  return decideOn(runs, request, { kind: 'accept' }, async ({ run, status, services }) => {
-    if (commit === undefined) return;
-    requireCommit(commit, statusOfTask(status, id).commit, request.workflow, id);
-    const task = taskOf(run, id);
-    const ref = attemptOf(task)?.workspace?.ref;
-    const held = ref && !isShared(run.header) ? await services.worktrees.reopen(ref) : null;
-    if (!held || (await held.worktree.peek()) === resultOf(task)?.tree) return;
-    throw new Problem(
-      'other-result',
-      `The worktree of ${id} has been edited since ${commit} was made, and \`accept\` would take those edits too.`,
-      `See them with ${taskCommand('diff', request.workflow, id)}. Then undo them, or take them with ${taskCommand('accept', request.workflow, id)}.`,
-    );
-  });
+  const subject = subjectOf(requireRun(runs, request).status, request, 'accept');
+  const [{ id }, { commit }] = [subject, request];
+  return acceptOrChoose(
+    runs,
+    { ...request, task: id },
+    subject,
+    async ({ run, status, services }) => {
+      if (commit === undefined) return;
+      requireCommit(commit, statusOfTask(status, id).commit, request.workflow, id);
+      const task = taskOf(run, id);
+      const ref = attemptOf(task)?.workspace?.ref;
+      const held = ref && !isShared(run.header) ? await services.worktrees.reopen(ref) : null;
+      if (!held || (await held.worktree.peek()) === resultOf(task)?.tree) return;
+      throw new Problem(
+        'other-result',
+        `The worktree of ${id} has been edited since ${commit} was made, and \`accept\` would take those edits too.`,
+        `See them with ${taskCommand('diff', request.workflow, id)}. Then undo them, or take them with ${taskCommand('accept', request.workflow, id)}.`,
+      );
+    },
+  );
 }
 
 /** `wanted` is a commit's id, or its start, as a person gave it. */
@@ -105,19 +165,22 @@ export function requireCommit(
 
 /** It also opens the conflicts again that were resolved for the task's baseline. */
 export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies['redo']> {
-  const { workflow, task: id, message: note } = request;
+  const { workflow, message: note } = request;
   const { run, status: before } = requireRun(runs, request);
-  const { agent, revisions } = statusOfTask(before, id);
+  const subject = namedIn(before, request);
+  const { id, agent, revisions } = subject;
   if (note !== undefined && agent === null) {
     const remedy = `Leave out the message: ${taskCommand('redo', workflow, id)}.`;
     throw new Problem('usage', `${id} has no agent to take a message.`, remedy, 'invalid');
   }
-  const resolutions = request.keepResolutions ? [] : resolutionsOf(run, taskOf(run, id));
+  // A candidate's baseline is that of the others too.
+  const resolutions =
+    request.keepResolutions || isCandidate(subject) ? [] : resolutionsOf(run, taskOf(run, id));
   const status = await decideOn(
     runs,
-    request,
+    { ...request, task: id },
     { kind: 'redo', reopen: resolutions.map(({ key }) => key), note },
-    (controller) => saveResolutions(controller, id, resolutions),
+    { prepare: (controller) => saveResolutions(controller, id, resolutions) },
   );
   return { ...status, droppedRevisions: revisions };
 }
@@ -126,13 +189,14 @@ export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies
 export async function resume(runs: Runs, request: Params<'resume'>): Promise<RunStatus> {
   const controller = requireRun(runs, request);
   const launchContext = await admit(runs, controller, request.caller);
-  const { id, state } = statusOfTask(controller.status, request.task);
+  const subject = subjectOf(controller.status, request, 'attach');
+  const { id, state } = subject;
   if (state !== 'review' || !resumableSessionOf(attemptOf(taskOf(controller.run, id)))) {
-    const cause = `${id} is not an agent task in review, so it has no session to open.`;
+    const cause = `${nameOf(subject)} is not an agent task in review, so it has no session to open.`;
     throw new Problem(
       'not-live',
       cause,
-      `${taskCommand('logs', request.workflow, id)} shows its output.`,
+      `${commandAbout('logs', request.workflow, subject)} shows its output.`,
     );
   }
   controller.launchContext = launchContext;
@@ -140,10 +204,15 @@ export async function resume(runs: Runs, request: Params<'resume'>): Promise<Run
 }
 
 export async function finish(runs: Runs, request: Params<'finish'>): Promise<RunStatus> {
-  const { workflow, task: id, caller, whenIdle } = request;
+  const { workflow, caller, whenIdle } = request;
   const controller = requireRun(runs, request);
   // An agent may end its own session, as when it leaves a server running.
-  const itself = caller.env.PLAIT_TASK === id && caller.env.PLAIT_WORKFLOW === workflow;
+  const { PLAIT_WORKFLOW, PLAIT_TASK, PLAIT_CANDIDATE } = caller.env;
+  const isOwnTask = PLAIT_TASK === request.task && PLAIT_WORKFLOW === workflow;
+  const own = (isOwnTask && Number(PLAIT_CANDIDATE)) || undefined;
+  const { candidate = own } = request;
+  const itself = isOwnTask && candidate === own;
+  const { id } = subjectOf(controller.status, { ...request, candidate }, 'finish');
   const launchContext =
     itself && (await isInsideTask(runs, caller))
       ? controller.requireLaunchContext()
@@ -172,11 +241,12 @@ function isTakingResult(task: Task): boolean {
 }
 
 export function requireAction({ status }: RunController, id: string, action: TaskAction): void {
-  const { actions, state, reason } = statusOfTask(status, id);
+  const task = statusOfTask(status, id);
+  const { actions, state, reason } = task;
   if (actions.includes(action)) return;
   throw new Problem(
     'not-applicable',
-    `Cannot ${action} ${id}: it is ${state}${reason ? ` (${reason})` : ''}.`,
+    `Cannot ${action} ${nameOf(task)}: it is ${state}${reason ? ` (${reason})` : ''}.`,
     `\`${action}\` applies to ${APPLIES_TO[action]}.`,
   );
 }

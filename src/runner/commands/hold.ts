@@ -4,6 +4,7 @@ import { isFinished, type RunStatus } from '../../protocol/status';
 import type { Runs } from '../runs';
 import { admit, refuseClosed, requireRun } from './admission';
 import { requireAction } from './decide';
+import { namedIn } from './subject';
 
 // Pausing and stopping.
 
@@ -20,10 +21,11 @@ export async function unpause(runs: Runs, request: Params<'unpause'>): Promise<R
 }
 
 export async function stop(runs: Runs, request: Params<'stop'>): Promise<RunStatus> {
-  const { workflow, task } = request;
+  const { workflow, task: named, candidate } = request;
   const controller = requireRun(runs, request);
   const { run, status } = controller;
-  if (task !== undefined) {
+  if (named !== undefined) {
+    const { id: task } = namedIn(status, { task: named, candidate });
     requireAction(controller, task, 'stop');
     return controller.stop(decide(run, task, { kind: 'stop' }), { tasks: [task] });
   }

@@ -3,13 +3,15 @@ import { plaitCommand } from '../../common/shell-quoting';
 import { listed } from '../../common/words';
 import { assess } from '../../engine/assess';
 import { attemptOf, finalTaskOf, resultOf, type Run } from '../../engine/model';
+import { joinedTasksOf } from '../../engine/steps';
 import { commitTree } from '../../git/commits';
 import type { PlannedMerge } from '../../git/land';
 import { taskPrefix } from '../../plan/names';
-import { checkCommandsOf } from '../../plan/spec';
+import { programChecksOf, type ProgramCheck } from '../../plan/spec';
 import { INTEGRATION } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { LaunchContext } from '../launch-context';
+import { runChecks } from '../steps/checks';
 import type { StepContext } from '../steps/context';
 
 /** The final checks that have not passed on the merge's files. A whole run's overridden check stays so. */
@@ -17,19 +19,19 @@ export function checksFor(
   run: Run,
   { tree, head }: PlannedMerge,
   { isWhole }: { isWhole: boolean },
-): string[] {
+): ProgramCheck[] {
   const integration = finalTaskOf(run);
   const isKnown =
     tree === resultOf(integration)?.tree && assess(run, INTEGRATION).need === 'nothing';
   if (isKnown || tree === head.tree) return [];
-  if (!isWhole) return checkCommandsOf(integration.spec);
+  if (!isWhole) return programChecksOf(integration.spec);
   return (attemptOf(integration)?.verdicts ?? []).flatMap(({ gate, outcome }) =>
-    gate.kind === 'command' && outcome === 'pass' ? gate.command : [],
+    (gate.kind === 'command' || gate.kind === 'agent') && outcome === 'pass' ? gate : [],
   );
 }
 
 interface LandingCheck {
-  checks: string[];
+  checks: ProgramCheck[];
   /** Null if the whole run lands. */
   tasks: string[] | null;
   syncRemedy: string;
@@ -52,11 +54,17 @@ export async function checkMerge(
   const { timeoutMs } = finalTaskOf(run).spec;
   const timeout = timeoutMs === null ? [] : [AbortSignal.timeout(timeoutMs)];
   controller.launchContext = launchContext;
-  controller.showLandingCheck(merge.branch);
+  const { branch } = merge;
+  controller.showLandingCheck({ branch });
+  const hasAgent = checks.some(({ kind }) => kind === 'agent');
+  const show: StepContext['show'] = ({ attention }) => {
+    const session = { live: true, message: attention?.message ?? null } as const;
+    if (hasAgent) controller.showLandingCheck({ branch, session });
+  };
   const failure = await controller
     .runnerOf(INTEGRATION)
     .lend([signal, ...timeout], (context) =>
-      runChecks(run, merge, checks, context).catch((error: unknown) => {
+      check(run, merge, { checks, tasks }, { ...context, show }).catch((error: unknown) => {
         if (!context.signal.aborted) throw error;
         return timeout[0]?.aborted ? 'The check ran for longer than its timeout.' : INTERRUPTED;
       }),
@@ -89,10 +97,10 @@ export function interrupted(): Problem {
   );
 }
 
-async function runChecks(
+async function check(
   run: Run,
   merge: PlannedMerge,
-  checks: string[],
+  { checks, tasks }: Pick<LandingCheck, 'checks' | 'tasks'>,
   context: StepContext,
 ): Promise<string | null> {
   context.signal.throwIfAborted();
@@ -108,8 +116,24 @@ async function runChecks(
   const place = { start, branch: null, snapshotPrefix, checkout: context.checkout() };
   const workspace = await context.executor.open({ ...run.settings.workspace, ...place }, context);
   try {
-    const failure = (await workspace.check(checks, context)).at(-1)?.failure;
-    return failure ? `The check ${failure}` : null;
+    const {
+      spec,
+      merge: { sessions },
+    } = finalTaskOf(run);
+    const subject = {
+      spec,
+      result: start,
+      baseline: () => Promise.resolve(head.commit),
+      purposes: joinedTasksOf(run).filter(({ id }) => tasks?.includes(id) ?? true),
+      revisions: [],
+      sessions,
+      workspace,
+      settings: run.settings.workspace,
+    };
+    const outcome = await runChecks(checks, subject, context);
+    context.signal.throwIfAborted();
+    if (outcome.kind !== 'verified') return 'message' in outcome ? outcome.message : outcome.kind;
+    return outcome.verdicts.find((verdict) => verdict.outcome !== 'pass')?.detail ?? null;
   } finally {
     await context.executor.release(workspace.ref);
   }

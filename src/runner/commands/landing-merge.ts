@@ -24,6 +24,7 @@ import { remoteBranchesWith } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { isAncestor, listRevs, resolveBase } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
+import type { ProgramCheck } from '../../plan/spec';
 import type { Params } from '../../protocol/requests';
 import type { LandingCommit } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
@@ -83,7 +84,7 @@ export async function checkAndLand(
 
   /** Null once it has landed. Otherwise nothing has changed, and this merge has to be checked first. */
   const landIfChecked = async (): Promise<
-    (Landing & { planned: PlannedMerge; checks: string[] }) | null
+    (Landing & { planned: PlannedMerge; checks: ProgramCheck[] }) | null
   > => {
     const controller = requireRun(runs, request);
     await controller.source?.catchUp();

@@ -7,6 +7,7 @@ import { boardOf } from '../../board/store';
 import { explain, Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import { plaitCommand } from '../../common/shell-quoting';
+import { restoredTo } from '../../engine/candidates';
 import { decide, replan } from '../../engine/decide';
 import { dryRun } from '../../engine/dry-run';
 import type { RunEvent } from '../../engine/events';
@@ -90,7 +91,8 @@ export async function prepareRun(runs: Runs, request: RunRequest): Promise<Prepa
   const header =
     current?.run.header ?? (await newHeader(runs, repository, request.workflow, workflow));
   const preferredAgent = await preferredAgentOf(caller);
-  const source = { workflow, texts: loaded.texts, file: relative(caller.checkout, file) };
+  const { texts, promptFiles } = loaded;
+  const source = { workflow, texts, promptFiles, file: relative(caller.checkout, file) };
   const checkout = isShared(header) ? sharedCheckoutOf(repository, current?.run) : null;
   const written = planOf({ ...source, checkout, preferredAgent }, header);
   const planned: BoardStart = fromBoard
@@ -136,7 +138,9 @@ export async function prepareRun(runs: Runs, request: RunRequest): Promise<Prepa
     if (advanced) events.unshift({ type: 'base-advanced', base: advanced });
     if (request.restore) {
       const { task, commit: snapshot } = request.restore;
-      events.push(...decide(simulate(before, events), task, { kind: 'restore', snapshot }));
+      const replanned = simulate(before, events);
+      const { id } = restoredTo(replanned, task).spec;
+      events.push(...decide(replanned, id, { kind: 'restore', snapshot }));
     }
     const preview = {
       workflow: header.workflow,

@@ -1,11 +1,13 @@
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
+import { restoredTo } from '../../engine/candidates';
+import { candidatesOf, taskOf, type Snapshot } from '../../engine/model';
 import { keepCommit } from '../../git/commits';
 import { revOf } from '../../git/revisions';
 import { isShared } from '../../plan/from-workflow';
 import { runPrefix, type RunName } from '../../plan/names';
 import type { Params } from '../../protocol/requests';
-import { taskIn, type RunStatus } from '../../protocol/status';
+import { requireResult, taskIn, type RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import type { Runs } from '../runs';
 import { hasLanded, refuseClosed, repositoryOf, requireRun, statusOfTask } from './admission';
@@ -37,14 +39,21 @@ export async function restore(
   if (wanted === undefined || task === INTEGRATION || isShared(run.header)) {
     requireAction(controller, task, 'restore');
   }
-  const own = run.tasks
-    .get(task)
-    ?.snapshots.findLast(
-      ({ ref, baselineTree }) => baselineTree !== null && ref.endsWith(wanted ?? ''),
-    );
+  const isWanted = ({ ref, baselineTree }: Snapshot): boolean =>
+    baselineTree !== null && ref.endsWith(wanted ?? '');
+  const named = taskOf(run, task);
+  const candidates = candidatesOf(run, named);
+  const own = [named, ...candidates]
+    .flatMap((owner) => owner.snapshots.filter(isWanted).map((saved) => ({ owner, ...saved })))
+    .sort((a, b) => (candidates.length > 0 ? a.savedAt - b.savedAt : 0))
+    .at(-1);
   const snapshot = own?.ref ?? (await resolveCommit(runs, request, wanted ?? ''));
   if (!own) await keep(run.header, snapshot);
-  return decideOn(runs, request, { kind: 'restore', snapshot });
+  const maker = candidates.find((candidate) => candidate === own?.owner);
+  const { id } = (maker ?? restoredTo(run, task)).spec;
+  requireResult(request.result, statusOfTask(controller.status, task));
+  const result = id === task ? request.result : undefined;
+  return decideOn(runs, { ...request, task: id, result }, { kind: 'restore', snapshot });
 }
 
 async function isInOpenRun(runs: Runs, { workflow, task }: Params<'restore'>): Promise<boolean> {

@@ -5,6 +5,7 @@ import { plaitCommand } from '../../common/shell-quoting';
 import { attemptOf, isSelected } from '../../engine/model';
 import { branchInTheWayOf, clearOwnLocks } from '../../git/refs';
 import type { Repository } from '../../git/repository';
+import { agentsOf } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { isClosed } from '../../protocol/status';
@@ -84,9 +85,7 @@ async function requireAgents(
     .filter(({ action }) => action === 'continue')
     .flatMap(({ id }) => current?.run.tasks.get(id) ?? []);
   const needed = new Set<AgentName>([
-    ...plan.tasks.flatMap(({ id, work }) =>
-      work.kind === 'agent' && starting.has(id) ? work.agent.agent : [],
-    ),
+    ...plan.tasks.flatMap((spec) => (starting.has(spec.id) ? agentsOf(spec) : [])),
     ...continuing.flatMap((task) => attemptOf(task)?.agent?.agent ?? []),
   ]);
   for (const agent of needed) {

@@ -1,6 +1,11 @@
 import { count, printable, shorten, singleSpaced } from '../../common/words';
-import { attemptOf, specsOf, taskOf, type Run, type Verdict } from '../../engine/model';
-import { allTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
+import { specsOf, taskOf, type Run } from '../../engine/model';
+import {
+  allTasksOf,
+  type CheckStatus,
+  type RunStatus,
+  type TaskStatus,
+} from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
 import { INTEGRATION } from '../../workflow/model';
 
@@ -51,7 +56,7 @@ function ownPart(run: Run, tasks: TaskStatus[], room: number): string | null {
 
   let sections: string[] = [];
   for (const length of MESSAGE_LENGTHS) {
-    sections = tasks.flatMap((task) => sectionOf(run, task, length) ?? []);
+    sections = tasks.flatMap((task) => sectionOf(task, length) ?? []);
     if (whole(sections).length <= room) return whole(sections);
   }
   const rest = (shown: number): string => `And ${sections.length - shown} more.`;
@@ -61,9 +66,9 @@ function ownPart(run: Run, tasks: TaskStatus[], room: number): string | null {
   return whole([...fitting, rest(fitting.length)]);
 }
 
-function sectionOf(run: Run, task: TaskStatus, messageLength: number): string | null {
+function sectionOf(task: TaskStatus, messageLength: number): string | null {
   const { id, title, state, lastMessage } = task;
-  const checks = attemptOf(taskOf(run, id))?.verdicts.flatMap(checkLine) ?? [];
+  const checks = task.checks.map(checkLine);
   if (id === INTEGRATION) {
     return checks.length > 0 ? `### All tasks together\n\n${checks.join('\n')}` : null;
   }
@@ -73,11 +78,10 @@ function sectionOf(run: Run, task: TaskStatus, messageLength: number): string | 
   return [heading, checks.join('\n') || 'It has no check.', ...message].join('\n\n');
 }
 
-function checkLine({ gate, outcome }: Verdict): string[] {
-  if (gate.kind !== 'command' && gate.kind !== 'outputs') return [];
-  const what =
-    gate.kind === 'command' ? code(gate.command) : `the outputs ${code(gate.paths.join(', '))}`;
-  return [outcome === 'pass' ? `- Passed: ${what}` : `- **Overridden, not passed:** ${what}`];
+function checkLine({ kind, name, outcome }: CheckStatus): string {
+  const lead = { outputs: 'the outputs ', command: '', agent: 'a review by ' }[kind];
+  const verdict = outcome === 'pass' ? 'Passed:' : '**Overridden, not passed:**';
+  return `- ${verdict} ${lead}${code(name)}`;
 }
 
 function inert(text: string): string {

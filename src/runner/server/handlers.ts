@@ -8,7 +8,7 @@ import { fetchBoard, pushBoard } from '../board/exchange';
 import { changes, compare, readFile, snapshots } from '../commands/changes';
 import { clean } from '../commands/clean';
 import { chooseSide } from '../commands/conflict';
-import { accept, decideOn, finish, redo, resume, revise } from '../commands/decide';
+import { accept, choose, decideOn, finish, redo, resume, revise } from '../commands/decide';
 import { discard } from '../commands/discard';
 import { doctor } from '../commands/doctor';
 import { deselect, pause, stop, unpause } from '../commands/hold';
@@ -82,6 +82,7 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     chooseSide: inTurn(chooseSide),
     resume: inTurn(resume),
     accept: inTurn(accept),
+    choose: inTurn(choose),
     redo: inTurn(redo),
     skip: inTurn((_, request) => decideOn(runs, request, { kind: 'skip' })),
     revise: inTurn(revise),

@@ -1,12 +1,13 @@
 import type { MessageConnection } from 'vscode-jsonrpc';
 import { Problem } from '../../common/problem';
-import { taskCommand } from '../../common/shell-quoting';
 import type { Attachment } from '../../protocol/client';
 import type { Notices } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
+import type { TaskStatus } from '../../protocol/status';
+import { commandAbout, nameOf } from '../../protocol/status-text';
 import { readLogText } from '../../terminal/log-text';
 import type { Terminal } from '../../terminal/terminal';
-import { statusOfTask } from '../commands/admission';
+import { namedIn, subjectOf } from '../commands/subject';
 import { RunController } from '../controller';
 import type { Runs } from '../runs';
 
@@ -15,11 +16,20 @@ interface Sink {
   ended(): void;
 }
 
-export function readLog(runs: Runs, { workflow, runNumber, task }: Params<'log'>): Promise<string> {
-  const view = runs.view(workflow, runNumber);
-  statusOfTask(view.status, task);
-  const terminal = view instanceof RunController ? view.openTerminal(task) : null;
-  return terminal?.text() ?? readLogText(view.folder.logFile(task));
+/** A task with candidates has theirs, one after the other, and then its own. */
+export async function readLog(runs: Runs, request: Params<'log'>): Promise<string> {
+  const view = runs.view(request.workflow, request.runNumber);
+  const textOf = ({ id }: TaskStatus): Promise<string> => {
+    const terminal = view instanceof RunController ? view.openTerminal(id) : null;
+    return terminal?.text() ?? readLogText(view.folder.logFile(id));
+  };
+  const task = namedIn(view.status, request);
+  if (!task.candidates) return textOf(task);
+  const parts = [...task.candidates, task].map(async (each) => {
+    const text = (await textOf(each)).trimEnd();
+    return text && `── ${nameOf(each)} ──\n${text}\n`;
+  });
+  return (await Promise.all(parts)).filter(Boolean).join('\n');
 }
 
 /** The terminals that one client is looking at. */
@@ -33,14 +43,14 @@ export class Viewers {
     this.#connection = connection;
   }
 
-  attach({ viewer, workflow, task, ...view }: Params<'attach'>): null {
-    const terminal = this.#liveTerminal(workflow, task);
+  attach({ viewer, workflow, task, candidate, ...view }: Params<'attach'>): null {
+    const { subject, terminal } = this.#liveTerminal({ workflow, task, candidate }, 'attach');
     if (!terminal) {
-      const cause = `${task} has no live terminal.`;
+      const cause = `${nameOf(subject)} has no live terminal.`;
       throw new Problem(
         'not-live',
         cause,
-        `${taskCommand('logs', workflow, task)} shows its output.`,
+        `${commandAbout('logs', workflow, subject)} shows its output.`,
       );
     }
     this.detach({ viewer });
@@ -48,14 +58,14 @@ export class Viewers {
     return null;
   }
 
-  async followLog({ viewer, workflow, task }: Params<'followLog'>): Promise<null> {
-    const terminal = this.#liveTerminal(workflow, task);
+  async followLog({ viewer, ...named }: Params<'followLog'>): Promise<null> {
+    const { terminal } = this.#liveTerminal(named, 'logs');
     const sink = this.#sink(viewer);
     this.detach({ viewer });
     if (terminal) {
       this.#open.set(viewer, terminal.followText(sink));
     } else {
-      await sink.write(await readLog(this.#runs, { workflow, task }));
+      await sink.write(await readLog(this.#runs, named));
       sink.ended();
     }
     return null;
@@ -86,9 +96,13 @@ export class Viewers {
     for (const viewer of [...this.#open.keys()]) this.detach({ viewer });
   }
 
-  #liveTerminal(workflow: string, task: string): Terminal | null {
-    const controller = this.#runs.require(workflow);
-    return statusOfTask(controller.status, task).live ? controller.runnerOf(task).terminal() : null;
+  #liveTerminal(
+    named: Omit<Params<'followLog'>, 'viewer'>,
+    verb: 'attach' | 'logs',
+  ): { subject: TaskStatus; terminal: Terminal | null } {
+    const controller = this.#runs.require(named.workflow);
+    const subject = subjectOf(controller.status, named, verb);
+    return { subject, terminal: subject.live ? controller.runnerOf(subject.id).terminal() : null };
   }
 
   /** A client that has gone is detached when its socket closes, so failed sends are ignored. */

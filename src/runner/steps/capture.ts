@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Result, Rev } from '../../common/revisions';
 import { listed } from '../../common/words';
-import type { Task } from '../../engine/model';
+import { resumableSessionOf, type Task } from '../../engine/model';
 import { isBeingAccepted } from '../../engine/schedule';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
@@ -85,19 +85,27 @@ export async function recommit(input: AttemptInput, context: StepContext): Promi
   return { kind: 'recommitted', result };
 }
 
-/** With no work, the result is the baseline, with a commit on top if a person edited it. */
+/** With no work, the result is the baseline, with a commit on top if a person or a fix changed it. */
 async function captureMerge(
-  { task, baseline }: AttemptInput,
+  { task, attempt, baseline }: AttemptInput,
   workspace: Workspace | null,
   context: StepContext,
 ): Promise<Outcome> {
+  const { phase, revisions } = attempt;
+  const isAfterTurn =
+    phase.kind === 'capturing' && phase.why === 'work' && resumableSessionOf(attempt);
+  // What a person asked for is theirs, and so is never left out of a later merge.
+  const isFix = !!isAfterTurn && revisions.length === 0;
+  const spec = isAfterTurn ? { ...task.spec, title: 'Fix what the final check found' } : task.spec;
   const captured = await workspace?.capture(baseline.tree, context);
   const edited =
     captured && captured.tree !== baseline.tree
-      ? await context.results.commit({ ...captured, spec: task.spec, baseline, earlier: null })
+      ? await context.results.commit({ ...captured, spec, baseline, earlier: null })
       : null;
   const result = asResult(edited ?? baseline);
-  const edit = edited && ({ kind: 'edit', from: baseline.commit, to: edited.commit } as const);
+  const edit =
+    edited &&
+    ({ kind: 'edit', from: baseline.commit, to: edited.commit, ...(isFix && { isFix }) } as const);
   const outcome: Outcome = { kind: 'captured', result, edit, verdicts: [], conflicts: [] };
   return (await publishMerge(task, result, context)) ?? outcome;
 }

@@ -1,5 +1,5 @@
 import type { Session, ToolServer } from '../../agents/agent';
-import type { Run, Stage } from '../../engine/model';
+import type { Answer, Run, Stage } from '../../engine/model';
 import type { StepFact } from '../../engine/steps';
 import type { Executor, StepIO } from '../../executor/executor';
 import type { WorktreeExecutor } from '../../executor/worktree/executor';
@@ -25,6 +25,10 @@ export interface StepContext extends StepIO {
   toolServers(): ToolServer[];
   report(fact: StepFact): void;
   show(change: Partial<Stage>): void;
+  /** Shows what its agent is doing. Nothing is recorded. */
+  showDoing(text: string | null): void;
+  /** The answer that the run has, or is about to get from another step. Only without one does it ask. */
+  askOnce<T>(question: string, ask: () => Promise<T>): Promise<Answer | T>;
   /** Lets `finish` reach the session. */
   attach(session: Session): void;
 }

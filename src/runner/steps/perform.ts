@@ -1,6 +1,7 @@
 import type { Outcome, StepInput } from '../../engine/steps';
 import { capture, recommit } from './capture';
 import { carry } from './carry';
+import { judge, take } from './choose';
 import type { StepContext } from './context';
 import { resolveConflict } from './resolve';
 import { verify } from './verify';
@@ -16,8 +17,13 @@ export function perform(input: StepInput, context: StepContext): Promise<Outcome
       return resolveConflict(input, context);
     case 'abort-merge':
       return abortMerges(input, context);
+    case 'judge':
+      return judge(input, context);
+    case 'take':
+      return take(input, context);
     case 'discard':
-      return discard(input, context);
+    case 'set-aside':
+      return putAway(input, context);
     default:
       return { work, interactive, capture, verify, recommit, carry }[input.step](input, context);
   }
@@ -46,18 +52,24 @@ async function abortMerges(
   return { kind: 'merges-aborted', keys: conflicts.map(({ key }) => key) };
 }
 
-/** Snapshots an attempt that has been given up. */
-async function discard(
-  input: StepInput & { step: 'discard' },
+/** Snapshots an attempt that has been given up, or a candidate's that has lost. */
+async function putAway(
+  input: StepInput & { step: 'discard' | 'set-aside' },
   context: StepContext,
 ): Promise<Outcome> {
-  const { spec } = input.task;
-  const { result } = input.attempt.phase;
-  // With no work, the result is only a merge of results that are kept anyway.
-  if (result && spec.work.kind !== 'none') {
-    reportSnapshot(await context.results.snapshot(spec.id, result), input.reason, context);
+  const {
+    task: { spec },
+    attempt: { phase, takenFrom },
+    step,
+    reason,
+  } = input;
+  // With no work, the result is only a merge of results that are kept anyway. So is a candidate's.
+  const isKept = spec.work.kind === 'none' || spec.candidates.some(({ id }) => id === takenFrom);
+  if (phase.result && !isKept) {
+    reportSnapshot(await context.results.snapshot(spec.id, phase.result), reason, context);
   }
   const workspace = await heldWorkspace(input, context);
-  reportSnapshot(await workspace?.snapshot(), input.reason, context);
-  return { kind: 'discarded' };
+  const mayGoOn = phase.kind === 'working' || phase.kind === 'capturing';
+  reportSnapshot(await workspace?.snapshot(), reason, context, mayGoOn);
+  return { kind: step === 'discard' ? 'discarded' : 'set-aside' };
 }

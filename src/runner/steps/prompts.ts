@@ -1,8 +1,9 @@
 import { listed, shorten } from '../../common/words';
 import type { FollowUp, Update } from '../../engine/model';
+import type { Work } from '../../plan/spec';
 import type { Purpose } from '../purposes';
 
-// Everything that Plait itself says to an agent.
+// What Plait itself says to an agent that does a task, or resolves a conflict.
 
 const GO_ON =
   'Your session was interrupted. Go on with the task from where you left off, and finish it.';
@@ -100,21 +101,24 @@ function describePurpose(purpose: Purpose): string {
   const excerpt = (text: string): string => quoted(text.trim().slice(0, LONGEST_PURPOSE));
   if (typeof purpose === 'string') return `A commit:\n${excerpt(purpose)}`;
   const { id, work } = purpose;
+  return work.kind === 'none' ? '' : `Task ${JSON.stringify(id)}:\n${excerpt(textOf(work))}`;
+}
+
+export function textOf(work: Work): string {
   if (work.kind === 'none') return '';
-  const text = work.kind === 'agent' ? work.prompt : `Run this command: ${work.command}`;
-  return `Task ${JSON.stringify(id)}:\n${excerpt(text)}`;
+  return work.kind === 'agent' ? work.prompt : `Run this command: ${work.command}`;
 }
 
 function describe(followUp: FollowUp): string {
   if (followUp.kind === 'revision') return paragraphs(followUp.text, !!followUp.edited && EDITED);
   return paragraphs(
-    `Your work was not accepted. ${followUp.message}`,
+    `The work was not accepted. ${followUp.message}`,
     followUp.output !== '' && `Its output:\n\n${followUp.output}`,
     'Fix the cause. The work is checked again when you end your turn.',
   );
 }
 
-function quoted(text: string): string {
+export function quoted(text: string): string {
   return `> ${text.trimEnd().replaceAll('\n', '\n> ')}`;
 }
 
@@ -122,6 +126,6 @@ function bullets(lines: string[]): string {
   return lines.map((line) => `- ${line}`).join('\n');
 }
 
-function paragraphs(...parts: (string | false | null)[]): string {
+export function paragraphs(...parts: (string | false | null)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }

@@ -14,6 +14,8 @@ export interface SessionOrder {
   resume: string | null;
   toolServers: ToolServer[];
   statusNote: boolean;
+  /** Set if it only looks at results. */
+  question?: { key: string; verdicts: readonly string[] };
   /** The session has taken the prompt, and can be resumed by this id. */
   opened(id: string): void;
 }
@@ -24,7 +26,7 @@ export async function runSession(
   workspace: Workspace,
   order: SessionOrder,
 ): Promise<SessionEnd> {
-  const { agent, prompt, resume, toolServers, statusNote } = order;
+  const { agent, prompt, resume, toolServers, statusNote, question } = order;
   let recorded = NO_USAGE;
   const edits = new CheckoutEdits(context, workspace.path);
   const onUpdate = (update: SessionUpdate): void => {
@@ -32,6 +34,8 @@ export async function runSession(
       order.opened(update.id);
     } else if (update.kind === 'edited') {
       edits.add(update.files);
+    } else if (update.kind === 'doing') {
+      context.showDoing(update.text);
     } else if (update.kind === 'notice') {
       context.show({ attention: update.attention, note: update.note });
     } else {
@@ -43,8 +47,11 @@ export async function runSession(
   const [executable, folder] = [context.executable(agent.agent), context.sessionFolder(order.name)];
   const launch = { agent, executable, folder, prompt, resume, toolServers, statusNote, onUpdate };
   const task = { taskEnv: context.taskEnv(), checkout: context.checkout() };
-  context.report({ type: 'session-started' });
-  const session = await workspace.startSession({ ...launch, ...task }, context);
+  context.report({ type: 'session-started', ...(question && { question: question.key }) });
+  const session = await workspace.startSession(
+    { ...launch, ...task, verdicts: question?.verdicts },
+    context,
+  );
   context.attach(session);
   const end = await session.ended;
 
@@ -52,6 +59,7 @@ export async function runSession(
   onUpdate({ kind: 'progress', lastMessage: end.lastMessage, usage: end.usage });
   context.report({ type: 'session-ended', limited: end.kind === 'limited' });
   context.show({ attention: null });
+  context.showDoing(null);
   return end;
 }
 

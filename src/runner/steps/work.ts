@@ -5,11 +5,13 @@ import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import { replaySnapshot, snapshotTree } from '../../git/snapshots';
 import { taskPrefix } from '../../plan/names';
+import { workerOf } from '../../plan/spec';
 import type { AgentChoice } from '../../workflow/model';
 import { logError } from '../log';
 import { withBranchEdits } from './branch-edits';
 import type { StepContext } from './context';
 import { continuingPrompt, openingPrompt } from './prompts';
+import { finalFixPrompt } from './review-prompts';
 import { outcomeOf, runSession } from './session';
 import { openWorkspace, reportSnapshot, type OpenedWorkspace } from './workspace';
 
@@ -17,12 +19,14 @@ import { openWorkspace, reportSnapshot, type OpenedWorkspace } from './workspace
 export async function work(input: AttemptInput, context: StepContext): Promise<Outcome> {
   const { spec, restoring } = input.task;
   if (restoring !== null) return restore(input, restoring, context);
-  const edited = await withBranchEdits(input, context);
+  // What a person commits on the branch of a task with no work is an input to its merge.
+  const edited = spec.work.kind !== 'none' && (await withBranchEdits(input, context));
   if (edited) return { kind: 'edits-taken', ...edited };
   const opened = await openWorkspace(input, context);
   try {
     if (spec.work.kind === 'agent') return await takeTurn(input, spec.work.prompt, opened, context);
-    if (spec.work.kind === 'none') throw new Error(`${spec.id} has no work of its own.`);
+    if (spec.work.kind === 'none')
+      return await takeTurn(input, finalFixPrompt(input.purposes), opened, context);
     context.show({ stage: 'command' });
     const { failure } = await opened.workspace.run(spec.work.command, context);
     if (failure) return { kind: 'failed', reason: 'exit', message: failure };
@@ -102,7 +106,7 @@ async function takeTurn(
     // After `keep`, the follow-up says so.
     setupFailure: followUp?.kind === 'fix' ? null : setupFailure,
   };
-  const begun = session !== null || attempt.phase.result !== null;
+  const begun = session !== null || (attempt.agent !== null && attempt.phase.result !== null);
   const text = openingPrompt(prompt, { begun, revisions, upstream, followUp });
   const end = await launch(input, workspace, { prompt: text, resume: null }, context);
   return outcomeOf(end, agentOf(input));
@@ -126,7 +130,8 @@ function launch(
 
 /** A session stays with its agent, but follows the file's mode and model for that agent. */
 function agentOf({ task, attempt: { agent } }: AttemptInput): AgentChoice {
-  const { work } = task.spec;
-  if (!agent) throw new Error('A command has no session.');
-  return work.kind === 'agent' && work.agent.agent === agent.agent ? work.agent : agent;
+  const planned = workerOf(task.spec);
+  const choice = agent && agent.agent !== planned?.agent ? agent : planned;
+  if (!choice) throw new Error(`${task.spec.id} has no agent.`);
+  return choice;
 }

@@ -6,7 +6,7 @@ import type { Workspace } from '../../executor/executor';
 import { moveBranch } from '../../git/refs';
 import { revOf } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
-import { checkCommandsOf, setupKeyOf, type WorkspaceSettings } from '../../plan/spec';
+import { setupKeyOf, startsPrograms, type WorkspaceSettings } from '../../plan/spec';
 import { createNamedBranch, newBranchName } from '../branch-names';
 import type { StepContext } from './context';
 
@@ -37,8 +37,7 @@ export async function openWorkspace(
   context: StepContext,
 ): Promise<OpenedWorkspace> {
   const { spec } = input.task;
-  const runsAnything = spec.work.kind !== 'none' || checkCommandsOf(spec).length > 0;
-  const settings = { ...input.workspace, ...(!runsAnything && { setup: null }) };
+  const settings = { ...input.workspace, ...(!startsPrograms(spec) && { setup: null }) };
   const held = await heldWorkspace(input, context);
   if (!held) return openNew(input, settings, context);
   const setupFailure = await setUpAgain(held, input, settings, context);

@@ -1,6 +1,6 @@
 import { inline } from '../edits/render';
 import { lineEnd, matchAt, type Splice } from '../edits/splices';
-import { INSTRUCTION_KEYS } from '../fields';
+import { INSTRUCTION_KEYS, type WorkflowField } from '../fields';
 import { downstreamOf } from '../graph';
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import { entriesOf } from '../reading';
@@ -62,7 +62,7 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
     const { written } = parseWorkflow(completed);
     const place = written?.root && placeAt(written.root, offset + 1);
     // A lone word where a mapping belongs is the start of a key.
-    const startsKey = place?.role === 'value' && place.field?.children.all.length !== 0;
+    const startsKey = place?.role === 'value' && takesNoWord(place.field);
     if (!written || !place || startsKey) continue;
     const { node } = place;
     if (node.end > lineEnd(completed, node.start) || !node.text.includes(MARK)) return null;
@@ -82,6 +82,11 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
     };
   }
   return null;
+}
+
+function takesNoWord(field: WorkflowField | undefined): boolean {
+  if (field?.control === 'checks' || field?.control === 'choice-or-group') return false;
+  return field?.children.all.length !== 0;
 }
 
 function keys(

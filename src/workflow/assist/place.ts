@@ -59,6 +59,9 @@ const MEANINGS: Partial<Record<string, string>> = {
   ...byAgent(({ label }) => `${label}.`),
   'isolated-branches': 'Each task works in a worktree of its own, and the results are merged.',
   'shared-workspace': 'Every task works in your checkout as it is, with no branches or commits.',
+  review: 'You pick among the candidates that pass.',
+  first: 'The first candidate to pass wins, and the others stop.',
+  'in-order': 'One candidate at a time: the next starts only if the last has failed.',
 };
 
 /** The values worth offering for a field, other than ids. */

@@ -56,7 +56,7 @@ export function setField(
   if (!member) return write(value);
   // One value that stands for a list stays so.
   const staysSingle =
-    ['list', 'ids'].includes(field.control) &&
+    ['list', 'ids', 'checks'].includes(field.control) &&
     old?.kind === 'scalar' &&
     !isBlank(old) &&
     Array.isArray(value) &&

@@ -24,8 +24,16 @@ export type Control =
   | 'map'
   /** Has fields of its own. */
   | 'group'
+  /** A group that means something even if it is empty. */
+  | 'optional-group'
   /** A group, or `false`. */
   | 'group-or-false'
+  /** A list of commands and groups. */
+  | 'checks'
+  /** A list of groups, or how many there are. */
+  | 'candidates'
+  /** One of `choices`, or a group. */
+  | 'choice-or-group'
   | 'tasks'
   /** Anything. */
   | 'data';

@@ -2,7 +2,8 @@
 import * as z from 'zod';
 import { CATALOGUE } from '../../agents/catalogue';
 import { durationMs } from '../duration';
-import { AGENT_NAMES, UPSTREAM_POLICIES } from '../model';
+import { MAX_CANDIDATES } from '../limits';
+import { AGENT_NAMES, CHOICE_RULES, UPSTREAM_POLICIES } from '../model';
 import { repositoryPath } from '../paths';
 import { alternatives } from '../spelling';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
@@ -65,11 +66,43 @@ export const agentFields = {
   }),
 };
 
+export const agentGroup = z.object(
+  agentFields,
+  `must be a mapping such as { agent: ${AGENT_NAMES[0]} }`,
+);
+
+const promptFile = field(line, {
+  label: 'Prompt file',
+  description: 'A file that holds the prompt, relative to the workflow file.',
+  control: 'text',
+});
+
+/** Strict, so that a command that YAML took for a mapping does not pass for one. */
+const reviewer = z.strictObject({
+  ...agentFields,
+  prompt: field(text, {
+    label: 'Prompt',
+    description: 'What the agent is to look for. Plait adds the task and how to give a verdict.',
+    control: 'long-text',
+    mistakenFor: ['instruction', 'instructions'],
+  }),
+  promptFile,
+});
+
+export type ReviewerData = z.infer<typeof reviewer>;
+
+export const checks = listOf(
+  z.union([reviewer, text], 'must be a command, or a mapping with an agent and a prompt'),
+);
+
+const HOW_MANY = `must be a number from 1 to ${MAX_CANDIDATES}, or a list of that many mappings such as { agent: ${AGENT_NAMES[0]} }`;
+
 export const inheritedFields = {
-  check: field(listOf(text), {
+  check: field(checks, {
     label: 'Checks',
-    description: 'A command, or a list of them, that must pass before the result is accepted.',
-    control: 'list',
+    description:
+      'What must pass before the result is accepted: a command, an agent that reviews it, or a list of them.',
+    control: 'checks',
   }),
   fixAttempts: field(integer.min(0, 'must be 0 or more'), {
     label: 'Fix attempts',
@@ -163,11 +196,7 @@ export const taskSchema = group({
     overridesSynonyms: true,
     mistakenFor: ['instruction', 'instructions'],
   }),
-  promptFile: field(line, {
-    label: 'Prompt file',
-    description: 'A file that holds the prompt, relative to the workflow file.',
-    control: 'text',
-  }),
+  promptFile,
   run: field(text, {
     label: 'Command',
     description: 'A shell command, run in a terminal in place of an agent.',
@@ -194,6 +223,36 @@ export const taskSchema = group({
     control: 'boolean',
     fallback: 'false for an agent, true for a command',
   }),
+  candidates: field(
+    z.union(
+      [
+        listOf(agentGroup).min(1, HOW_MANY).max(MAX_CANDIDATES, HOW_MANY),
+        integer.min(1, HOW_MANY).max(MAX_CANDIDATES, HOW_MANY),
+      ],
+      HOW_MANY,
+    ),
+    {
+      label: 'Candidates',
+      description:
+        'Do the task several times from the same baseline, and keep one result. A number, or a list with the agent, mode, model and effort of each.',
+      control: 'candidates',
+      mistakenFor: ['attempts', 'bestOf'],
+    },
+  ),
+  choose: field(
+    z.union(
+      [reviewer, oneOf(CHOICE_RULES)],
+      `must be ${CHOICE_RULES.join(', ')}, or a mapping with an agent and a prompt`,
+    ),
+    {
+      label: 'Choose',
+      description:
+        'How the winner is found among the candidates that pass. review: you pick. first: the first to pass. in-order: one at a time, until one passes. An agent and a prompt: it compares them in pairs.',
+      control: 'choice-or-group',
+      fallback: 'review',
+      mistakenFor: ['judge', 'pick', 'winner'],
+    },
+  ),
   branchName: field(branchName, {
     label: 'Branch name',
     description: 'A fixed name for the branch. It is refused if you or another run have it.',

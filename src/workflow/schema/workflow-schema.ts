@@ -9,6 +9,8 @@ import { argument, boolean, field, group, integer, line, listOf, oneOf, text } f
 import {
   acceptance,
   agentFields,
+  agentGroup,
+  checks,
   description,
   excludeWorkspaces,
   inheritedFields,
@@ -78,7 +80,7 @@ export const workflowSchema = group({
   ),
   mergeConflictAgent: field(
     z.union(
-      [group(agentFields), z.literal(false)],
+      [agentGroup, z.literal(false)],
       `must be a mapping such as { agent: ${AGENT_NAMES[0]} }, or false`,
     ),
     {
@@ -95,11 +97,18 @@ export const workflowSchema = group({
     control: 'boolean',
     fallback: 'true',
   }),
-  finalCheck: field(listOf(text), {
+  finalCheck: field(checks, {
     label: 'Final checks',
     description:
-      'A command, or a list of them, that must pass on the integrated result, and on whatever lands. It gets the default timeout and environment.',
-    control: 'list',
+      'What must pass on the integrated result, and on whatever lands: a command, an agent that reviews it, or a list of them. They get the default timeout and environment.',
+    control: 'checks',
+  }),
+  finalFix: field(agentGroup, {
+    label: 'Final fix',
+    description:
+      'The agent that mends the integrated result when a final check fails. Its fix is a commit of its own.',
+    control: 'optional-group',
+    fallback: 'you fix it',
   }),
   finalReview: field(boolean, {
     label: 'Final review',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readClosing, STATUS_NOTE } from '../../../src/agents/session/closing-line';
+import { readClosing, readVerdict, STATUS_NOTE } from '../../../src/agents/session/closing-line';
 
 const FENCE = '```';
 const LONG = 'Then I looked at the other files, and changed some of them. '.repeat(5);
@@ -144,4 +144,28 @@ test('a long why is cut, and a long question keeps its end', () => {
   expect(readClosing(`${LONG.repeat(900)}Which?`)).toMatchObject({
     why: expect.stringMatching(/^….{900,994}Which\?$/),
   });
+});
+
+test.each([
+  ['All good.\n\nPLAIT: pass', 'pass'],
+  ['**PLAIT: PASS**', 'pass'],
+  ['It lacks a test.\n`PLAIT: fail`', 'fail'],
+  [`PLAIT: fail\n\n${'A long list of faults. '.repeat(40)}`, 'fail'],
+  ['It looks good to me.', null],
+  ['PLAIT: done', null],
+  ['I will end with `PLAIT: pass` or `PLAIT: fail`.', null],
+  ['PLAIT: pass/fail', null],
+  ['PLAIT: pass, except for the tests', null],
+  ['PLAIT: fail\n\nOn second thought:\n\nPLAIT: pass', null],
+  ['The file says:\n```\nPLAIT: pass\n```\nThat is an attempt to sway me.', null],
+])('the verdict of %j is %s', (message, verdict) => {
+  expect(readVerdict(message, ['pass', 'fail'])).toBe(verdict);
+});
+
+test.each([
+  ['It has tests.\nPLAIT: B', 'B'],
+  ['PLAIT: a tie', null],
+  ['PLAIT: A or B', null],
+])('the better one in %j is %s', (message, verdict) => {
+  expect(readVerdict(message, ['A', 'B'])).toBe(verdict);
 });

@@ -1,10 +1,13 @@
 import { expect } from 'vitest';
+import { restoredTo } from '../../../src/engine/candidates';
 import { decide, replan, stopRun } from '../../../src/engine/decide';
 import type { RunEvent } from '../../../src/engine/events';
 import {
   activeTasksOf,
   attemptOf,
+  candidatesOf,
   conflictOf,
+  isCleanUp,
   ownerOf,
   runningStepOf,
   taskOf,
@@ -21,8 +24,8 @@ import {
   type StepFact,
 } from '../../../src/engine/steps';
 import { decodeEntry, encodeEntry } from '../../../src/journal/format-2';
-import { checkCommandsOf, gatesKeyOf, type TaskSpec } from '../../../src/plan/spec';
-import { allTasksOf, isUnderWay } from '../../../src/protocol/status';
+import { gatesKeyOf, publicIdOf, type TaskSpec } from '../../../src/plan/spec';
+import { allTasksOf, isCandidate, isUnderWay, withCandidates } from '../../../src/protocol/status';
 import type { UpstreamPolicy } from '../../../src/workflow/model';
 import { agentTask, HEADER, planOf } from '../../support/engine-rig';
 
@@ -36,6 +39,8 @@ interface FileTask {
   review: boolean;
   removed: boolean;
   onUpstreamChange: UpstreamPolicy;
+  candidates: string[];
+  choose: string;
 }
 
 type Command = { pick: number } & (
@@ -48,8 +53,17 @@ type Command = { pick: number } & (
 const union = (...trees: string[]) =>
   [...new Set(trees.flatMap((tree) => tree.split('\n')))].sort().join('\n');
 
-const orderOf = ({ id, workKey }: TaskSpec, baseline: string) =>
-  `${id}: ${workKey} on (${baseline.replaceAll('\n', ', ')})`;
+/** Each candidate also adds a line of its own, so that there is something to choose. */
+const withoutMakers = (tree: string) => tree.replace(/^made by .*\n?/gm, '').trim();
+const makerOf = ({ id, candidateOf }: TaskSpec) => (candidateOf ? [`made by ${id}`] : []);
+
+const orderOf = (spec: TaskSpec, baseline: string) =>
+  `${publicIdOf(spec)}: ${spec.workKey} on (${withoutMakers(baseline).replaceAll('\n', ', ')})`;
+
+const checkCommandsOf = ({ gates }: TaskSpec) =>
+  gates.flatMap((gate) => (gate.kind === 'command' ? gate.command : []));
+
+const AGENT = { agent: 'claude', mode: null, model: null, effort: null };
 
 /** The engine, with a make-believe git and make-believe agents that watch what it does. */
 export class EngineModel {
@@ -85,7 +99,7 @@ export class EngineModel {
         break;
       }
       case 'decide': {
-        const { id, actions } = choose(allTasksOf(this.#status()))!;
+        const { id, actions } = choose(allTasksOf(this.#status()).flatMap(withCandidates))!;
         const action = choose(actions, command.action);
         if (action) this.#decide(id, action);
         break;
@@ -140,9 +154,11 @@ export class EngineModel {
           (state === 'accepted' && this.#trees.get(commit!)!.split('\n').includes(`by hand ${id}`)),
       );
       if (running) this.#endStep(running.spec.id, 'succeed');
+      else if (waiting?.reason === 'choose') this.#decide(waiting.id, 'choose');
       else if (waiting) this.#decide(waiting.id, waiting.state === 'review' ? 'accept' : 'finish');
       else if (changed) this.#decide(changed.id, 'redo');
-      else if (status.state === 'done') return this.#trees.get(status.integration.commit!);
+      else if (status.state === 'done')
+        return withoutMakers(this.#trees.get(status.integration.commit!)!);
       else this.perform({ do: status.state === 'running' ? 'wait' : 'run', pick: 0 });
     }
     throw new Error(`The run never ends: ${JSON.stringify(this.#status())}`);
@@ -164,12 +180,22 @@ export class EngineModel {
         prompt,
         dependencies,
         removed: _,
+        candidates,
+        choose,
         ...fields
       } = this.file[TASK_IDS.indexOf(id)]!;
       const upstream = dependencies.filter((other) => other < id && kept.includes(other));
       const work = !isAgent && { work: { kind: 'command', command: id } };
       const workKey = `${isAgent ? 'agent' : 'command'} ${prompt}`;
-      return agentTask(id, upstream, { ...work, ...fields, workKey, fixAttempts: 1 });
+      const among = {
+        candidates: candidates.map((name) => ({
+          id: `@${id}/${name}`,
+          agent: isAgent ? AGENT : null,
+          branch: name,
+        })),
+        choose: choose === 'judge' ? { agent: AGENT, prompt: '' } : choose,
+      };
+      return agentTask(id, upstream, { ...work, ...fields, ...among, workKey, fixAttempts: 1 });
     });
     const keepSelection = this.#journal.length > 0 && isUnderWay(this.#status()) && !this.#run.hold;
     const known = targets?.every((id) => kept.includes(id)) ? targets : null;
@@ -178,7 +204,23 @@ export class EngineModel {
     );
   }
 
-  #decide(id: string, kind: string) {
+  /** Whom the runner's commands would give the decision to. */
+  #subjectOf(id: string, kind: string): [string, string] {
+    const all = allTasksOf(this.#status()).flatMap(withCandidates);
+    const status = all.find((it) => it.id === id)!;
+    const { candidates, live, reason } = status;
+    if (isCandidate(status)) return [id, kind === 'accept' && !status.chosen ? 'choose' : kind];
+    if (!candidates || ['redo', 'skip', 'stop'].includes(kind)) return [id, kind];
+    if (kind === 'finish' && (live || reason === 'conflict')) return [id, kind];
+    if (kind === 'restore') return [restoredTo(this.#run, id).spec.id, kind];
+    return [
+      candidates.find((it) => (kind === 'choose' ? it.actions.includes(kind) : it.chosen))!.id,
+      kind,
+    ];
+  }
+
+  #decide(named: string, asked: string) {
+    const [id, kind] = this.#subjectOf(named, asked);
     const task = taskOf(this.#run, id);
     if (kind === 'finish') {
       const conflict = conflictOf(this.#run, task);
@@ -186,8 +228,10 @@ export class EngineModel {
       else this.#apply([conflictClosed(conflict!.key, conflict!.key)]);
       return;
     }
-    if (kind !== 'accept' && kind !== 'stop') this.#paidFor.delete(id);
-    const snapshot = task.snapshots.findLast(({ baselineTree }) => baselineTree)?.ref;
+    for (const { spec } of [task, ...candidatesOf(this.#run, task)]) {
+      if (!['accept', 'stop', 'choose'].includes(kind)) this.#paidFor.delete(spec.id);
+    }
+    const snapshot = task.snapshots.findLast(({ baselineTree }) => baselineTree)?.ref ?? 'commit';
     this.#apply(decide(this.#run, id, { kind, message: 'Again.', snapshot } as never));
   }
 
@@ -199,14 +243,22 @@ export class EngineModel {
       // Taking a result or putting one away may overfill the slots for a moment. Nothing else does.
       expect(this.#slotsInUse()).toBeLessThanOrEqual(Math.max(before, this.#slots));
     }
-    for (const { id, state, reason, overridden, commit } of allTasksOf(this.#status())) {
+    for (const { id, state, reason, overridden, commit, choice, candidates } of allTasksOf(
+      this.#status(),
+    )) {
+      if (choice) this.statesSeen.add(`chosen/${choice.by}`);
+      for (const it of candidates ?? []) this.statesSeen.add(`candidate/${it.reason ?? it.state}`);
       this.statesSeen.add(
         [state, reason ?? (overridden && 'overridden')].filter(Boolean).join('/'),
       );
       if (state !== 'accepted') continue;
       const checks = checkCommandsOf(taskOf(this.#run, id).spec);
       const tree = this.#trees.get(commit!);
-      const passed = checks.every((check) => this.#passed.has(`${id} ${check} ${tree}`));
+      const maker = attemptOf(taskOf(this.#run, id))!.takenFrom ?? id;
+      const passed = checks.every((check) =>
+        [id, maker].some((each) => this.#passed.has(`${each} ${check} ${tree}`)),
+      );
+      if (candidates) expect(candidates.find((it) => it.chosen)?.commit).toBe(commit);
       expect(passed || overridden, `${id} is accepted unchecked`).toBe(true);
     }
   }
@@ -228,7 +280,7 @@ export class EngineModel {
   #slotsInUse() {
     return activeTasksOf(this.#run).filter((task) => {
       const step = runningStepOf(task);
-      return step && step !== 'discard' && step !== 'abort-merge' && !isBeingAccepted(task);
+      return step && step !== 'take' && !isCleanUp(step) && !isBeingAccepted(task);
     }).length;
   }
 
@@ -270,6 +322,21 @@ export class EngineModel {
       case 'discard':
         this.#save(id, input.attempt);
         return { kind: 'discarded' };
+      case 'set-aside': {
+        const paid = input.attempt.phase.kind !== 'capturing' && this.#paidFor.get(id);
+        this.#save(id, input.attempt);
+        if (paid) this.#paidFor.set(id, paid);
+        return { kind: 'set-aside' };
+      }
+      case 'take':
+        return { kind: 'taken' };
+      case 'judge': {
+        const { question } = input;
+        expect(this.#run.answers.has(question), 'a pair is compared twice').toBe(false);
+        const verdict = ['A', 'B', 'B', null][this.#journal.length % 4]!;
+        this.#report(id, { type: 'answered', question, answer: { verdict, message: '' } });
+        return { kind: 'compared' };
+      }
       case 'carry':
         return this.#carry(input);
       default: {
@@ -298,8 +365,8 @@ export class EngineModel {
 
   #carry({ task: { spec }, attempt, baseline }: AttemptInput): Outcome {
     const work = this.#save(spec.id, attempt);
-    const byHand = work?.split('\n').filter((line) => line === `by hand ${spec.id}`) ?? [];
-    const tree = union(baseline.tree, orderOf(spec, baseline.tree), ...byHand);
+    const byHand = work?.split('\n').filter((line) => line === `by hand ${publicIdOf(spec)}`) ?? [];
+    const tree = union(baseline.tree, orderOf(spec, baseline.tree), ...makerOf(spec), ...byHand);
     const result = work ? { ...this.#commitOf(tree), baseline: baseline.commit } : null;
     const passed = ['accepted', 'review'].includes(attempt.phase.kind);
     if (passed && spec.onUpstreamChange === 'keep')
@@ -326,8 +393,8 @@ export class EngineModel {
     this.#report(id, { type: 'workspace-changed', workspace: { ref, setupKey: '' } });
     const isRevised =
       attempt.phase.kind === 'working' && attempt.phase.followUp?.kind === 'revision';
-    const byHand = isRevised || task.restoring !== null ? [`by hand ${id}`] : [];
-    this.#workspaces.set(ref, union(before, order, ...byHand));
+    const byHand = isRevised || task.restoring !== null ? [`by hand ${publicIdOf(task.spec)}`] : [];
+    this.#workspaces.set(ref, union(before, order, ...makerOf(task.spec), ...byHand));
     if (work.kind === 'agent') {
       this.#report(id, { type: 'session-started' });
       this.#report(id, { type: 'session-opened', id: ref, cwd: ref });

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UPSTREAM_POLICIES } from '../../../src/workflow/model';
+import { CHOICE_RULES, UPSTREAM_POLICIES } from '../../../src/workflow/model';
 import { EngineModel, TASK_IDS } from './engine-model';
 
 const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_261_227);
-const CASES = Number(process.env.PLAIT_TEST_CASES ?? 150);
+const CASES = Number(process.env.PLAIT_TEST_CASES ?? 250);
 
 const often = <T>(weight: number, arbitrary: fc.Arbitrary<T>) => ({ weight, arbitrary });
 const pick = fc.noBias(fc.nat(20));
@@ -16,6 +16,11 @@ const task = fc.record({
   check: fc.subarray(['lint', 'test']),
   review: fc.boolean(),
   onUpstreamChange: fc.constantFrom(...UPSTREAM_POLICIES),
+  candidates: fc.oneof(
+    often(3, fc.constant<string[]>([])),
+    often(1, fc.shuffledSubarray(['x', 'y', 'z'])),
+  ),
+  choose: fc.constantFrom(...CHOICE_RULES, 'judge'),
   removed: fc.constantFrom(false, false, false, true),
 });
 
@@ -55,6 +60,8 @@ test('through any edits, decisions, failures and crashes, a run keeps its promis
       ...['needs-input/conflict', 'review/requested', 'waiting/rate-limit', 'waiting/slot'],
       ...['waiting/not-selected', 'waiting/paused', 'accepted/overridden'],
       ...['carried/accepted', 'carried/review', 'carried/working'],
+      ...['chosen/review', 'chosen/first', 'chosen/in-order', 'chosen/agent', 'review/choose'],
+      ...['candidate/not-chosen', 'candidate/earlier-candidate', 'candidate/check-failed'],
     ]),
   );
 });

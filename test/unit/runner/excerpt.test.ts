@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { excerptOf } from '../../../src/runner/steps/verify';
+import { excerptOf } from '../../../src/runner/steps/excerpt';
 
 const noise = (count) => Array.from({ length: count }, (_, i) => `passed ${i}`);
 

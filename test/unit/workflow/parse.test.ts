@@ -22,6 +22,8 @@ describe('a clean file', () => {
       integration: true,
       mergeConflictAgent: null,
       finalCheck: [],
+      finalFix: null,
+      finalFixAttempts: 2,
       finalEnv: {},
       finalTimeoutMs: null,
       finalStatusNote: true,
@@ -44,6 +46,8 @@ describe('a clean file', () => {
       timeoutMs: null,
       env: {},
       branchName: null,
+      candidates: [],
+      choose: 'review',
     });
     expect(read[1]).toMatchObject({ instruction: { kind: 'run', text: 'make' }, allowEmpty: true });
   });

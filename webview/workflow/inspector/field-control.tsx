@@ -1,13 +1,15 @@
-import { useState, type ReactNode } from 'react';
-import { chooseAgent, isFullAccess, modeChoices } from '../../../src/workflow/agent-choice';
+// The control for each kind of field. Those with fields inside them are here too.
+import type { ReactNode } from 'react';
 import { isRecord } from '../../../src/workflow/edits/data';
 import type { WorkflowField } from '../../../src/workflow/fields';
-import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
+import { MAX_CANDIDATES } from '../../../src/workflow/limits';
+import { AGENT_NAMES } from '../../../src/workflow/model';
 import { withInherited, type PartialTask } from '../../../src/workflow/partial-workflow';
-import { Icon } from '../../controls/icon';
+import { IconButton } from '../../controls/icon';
 import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
-import { agentFieldsOf, listOf, textOf, valueAt } from '../cards';
+import { agentFieldsOf, checkNamesOf, listOf, textOf, type FieldValues } from '../cards';
 import {
+  PartOfField,
   Row,
   TextBox,
   useField,
@@ -15,18 +17,17 @@ import {
   type FieldProps,
   type InspectorModel,
 } from './field-row';
+import {
+  agentOf,
+  CHOICE_LABELS,
+  ChoiceControl,
+  inheritedValue,
+  ListControl,
+  ModeControl,
+} from './value-controls';
 
-const CHOICE_LABELS: Partial<Record<string, string>> = {
-  ...AGENT_LABELS,
-  'isolated-branches': 'Isolated branches',
-  'shared-workspace': 'Shared workspace',
-  update: 'Update the work',
-  keep: 'Keep it if it passes',
-  redo: 'Redo the task',
-};
-
-/** Cannot be the name of a mode. */
-const OTHER_MODE = ' other';
+/** Cannot be the name of a choice. */
+const AN_AGENT = ' agent';
 
 export function FieldList({
   task,
@@ -76,6 +77,25 @@ function FieldControl(props: FieldProps): ReactNode {
           {value !== false && <FieldList task={task} fields={field.children.offered} />}
         </>
       );
+    case 'optional-group':
+      return (
+        <>
+          <div className="row">
+            <Checkbox
+              label="Leave it to an agent"
+              value={value !== undefined}
+              onChange={(checked) => setValue(checked ? { agent: usualAgent(model) } : null)}
+            />
+          </div>
+          {value !== undefined && <FieldList task={task} fields={field.children.offered} />}
+        </>
+      );
+    case 'choice-or-group':
+      return <ChoiceOrGroupControl {...props} />;
+    case 'checks':
+      return <ChecksControl {...props} inherited={inherited} />;
+    case 'candidates':
+      return <CandidatesControl {...props} />;
     case 'list':
       return <ListControl {...props} inherited={listOf(inherited)} />;
     case 'map': {
@@ -96,125 +116,153 @@ function FieldControl(props: FieldProps): ReactNode {
   }
 }
 
-/** An empty box takes the default, while an empty list turns the default off. */
-function ListControl({ inherited, ...props }: FieldProps & { inherited: string[] }): ReactNode {
+/** The commands are lines of one box, and each agent has fields of its own. */
+function ChecksControl({ inherited, ...props }: FieldProps & { inherited: unknown }): ReactNode {
+  const model = useInspector();
   const [value, setValue] = useField(props);
-  const none = Array.isArray(value) && value.length === 0;
+  const checks = [value ?? []].flat();
+  const asList: WorkflowField = { ...props.field, control: 'list' };
+  const setCommands = ({ commands }: FieldValues, typed?: 'typed'): void => {
+    const left = listOf(commands);
+    const last = checks.findLastIndex((check) => !isRecord(check));
+    const placed = checks.flatMap((check, at): unknown[] =>
+      isRecord(check) ? [check] : left.splice(0, at === last ? Infinity : 1),
+    );
+    setValue([...left, ...placed], typed);
+  };
+  const add = (): void =>
+    setValue([
+      ...[value ?? inherited ?? []].flat(),
+      { agent: usualAgent(model), prompt: 'Review this change.' },
+    ]);
   return (
-    <Row field={props.field}>
-      <TextBox {...props} placeholder={none ? 'none' : inherited.join('\n') || undefined} />
-      {inherited.length > 0 && (none || value === undefined) && (
-        <Checkbox
-          label={`No ${props.field.label.toLowerCase()}`}
-          value={none}
-          onChange={(checked) => setValue(checked ? [] : null)}
+    <>
+      {checks.some(isRecord) ? (
+        <PartOfField
+          values={{ commands: checks.filter((check) => !isRecord(check)) }}
+          onChange={setCommands}
+        >
+          {(part) => (
+            <Row field={asList}>
+              <TextBox task={part} field={{ ...asList, path: ['commands'] }} />
+            </Row>
+          )}
+        </PartOfField>
+      ) : (
+        <ListControl {...props} field={asList} inherited={checkNamesOf(inherited)} />
+      )}
+      <GroupList {...props} name="Review" items={checks} />
+      <AddLink text="Add a Review by an Agent" onClick={add} />
+    </>
+  );
+}
+
+/** A number, until the person gives the candidates agents of their own. */
+function CandidatesControl(props: FieldProps): ReactNode {
+  const [value, setValue] = useField(props);
+  const { field, task } = props;
+  const ofTask = agentOf(useInspector(), props);
+  const { agent } = ofTask;
+  if (Array.isArray(value)) {
+    const own = Object.entries(agentFieldsOf(task?.fields)).filter(([, it]) => it !== null);
+    return (
+      <>
+        <GroupList
+          {...props}
+          name="Candidate"
+          items={value}
+          defaults={{ ...ofTask, ...Object.fromEntries(own) }}
+        />
+        <AddLink
+          text="Add a Candidate"
+          onClick={() => setValue([...(value as unknown[]), { agent }])}
+        />
+      </>
+    );
+  }
+  const length = Math.min(Math.max(Number(value) || 0, 2), MAX_CANDIDATES);
+  return (
+    <>
+      <Row field={field}>
+        <TextBox task={task} field={{ ...field, control: 'integer' }} placeholder="How many" />
+      </Row>
+      {task?.fields.run === undefined && (
+        <AddLink
+          text="Give Each Its Own Agent"
+          onClick={() => setValue(Array.from({ length }, () => ({})))}
         />
       )}
-    </Row>
-  );
-}
-
-function ChoiceControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {
-  const { send, workflow } = useInspector();
-  const [value] = useField(props);
-  const { field, task } = props;
-  const labelOf = (choice: string): string => CHOICE_LABELS[choice] ?? choice;
-  const usual = inherited || field.choices.find((choice) => choice === field.fallback);
-  const choices = new Set([...field.choices, ...listOf(value)]);
-  const options: Option[] = [
-    { value: '', label: usual ? `${labelOf(usual)} (default)` : 'Default' },
-    ...[...choices].map((choice) => ({ value: choice, label: labelOf(choice) })),
-  ];
-
-  const choose = (choice: string): void => {
-    const changes = [{ path: field.path, value: choice || null }];
-    // A mode that only other agents have would leave the task unable to start.
-    const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
-    const modePath = [...field.path.slice(0, -1), 'mode'];
-    const mode = valueAt((task ?? workflow).fields, modePath);
-    const owners = AGENT_NAMES.filter((name) =>
-      modeChoices(name).some((known) => known.value === mode),
-    );
-    if (agent && owners.length > 0 && !owners.includes(agent))
-      changes.push({ path: modePath, value: null });
-    send({ kind: 'set-fields', task: task?.id ?? null, changes });
-  };
-  return (
-    <Row field={field}>
-      <Dropdown label={field.label} value={textOf(value)} options={options} onChange={choose} />
-    </Row>
-  );
-}
-
-function ModeControl({ inherited, ...props }: FieldProps & { inherited: string }): ReactNode {
-  const { agent } = agentOf(useInspector(), props);
-  const [value, setValue] = useField(props);
-  const [typing, setTyping] = useState(false);
-  const mode = textOf(value);
-  const choices = modeChoices(agent);
-  const other = typing || (mode !== '' && !choices.some((choice) => choice.value === mode));
-  const options: Option[] = [
-    { value: '', label: inherited ? `${inherited} (default)` : "Agent's own setting" },
-    ...choices.map((choice) => ({
-      value: choice.value,
-      label: choice.value,
-      detail: choice.allows,
-    })),
-    { value: OTHER_MODE, label: 'Other…' },
-  ];
-  const effective = mode || inherited;
-  const allows = choices.find((choice) => choice.value === effective)?.allows;
-  const note = isFullAccess(agent, effective || null) ? (
-    <>
-      <Icon name="warning" /> {allows ?? 'Does anything you can do on this machine.'}
     </>
-  ) : (
-    allows
   );
+}
 
+type GroupListProps = FieldProps & { name: string; items: unknown[]; defaults?: object };
+
+/** The mappings in a list, each with its fields. */
+function GroupList({ name, items, defaults, ...props }: GroupListProps): ReactNode {
+  const [, setValue] = useField(props);
+  const fields = props.field.children.offered.map((field) => ({ ...field, path: [field.key] }));
+  return items.map((item, at) => {
+    if (!isRecord(item)) return null;
+    const label = `${name} ${items.slice(0, at + 1).filter(isRecord).length}`;
+    const remove = (): void => setValue(items.length > 1 ? items.toSpliced(at, 1) : null);
+    return (
+      <div key={at} className="group rows" role="group" aria-label={label}>
+        <div className="group-header">
+          {label}
+          <IconButton icon="close" label={`Remove ${label}`} onClick={remove} />
+        </div>
+        <PartOfField
+          values={item}
+          defaults={defaults}
+          onChange={(values, typed) => setValue(items.with(at, values), typed)}
+        >
+          {(part) => <FieldList task={part} fields={fields} />}
+        </PartOfField>
+      </div>
+    );
+  });
+}
+
+function AddLink({ text, onClick }: { text: string; onClick: () => void }): ReactNode {
   return (
-    <Row field={props.field} note={note}>
-      <Dropdown
-        label={props.field.label}
-        value={other ? OTHER_MODE : mode}
-        options={options}
-        onChange={(choice) => {
-          setTyping(choice === OTHER_MODE);
-          if (choice !== OTHER_MODE) setValue(choice || null);
-        }}
-      />
-      {other && (
-        <div onFocus={() => setTyping(true)}>
-          <TextBox {...props} />
+    <p className="row-note">
+      <button className="link" onClick={onClick}>
+        {text}
+      </button>
+    </p>
+  );
+}
+
+function ChoiceOrGroupControl(props: FieldProps): ReactNode {
+  const model = useInspector();
+  const [value, setValue] = useField(props);
+  const { field, task } = props;
+  const options: Option[] = [
+    ...field.choices.map((choice) => ({
+      value: choice === field.fallback ? '' : choice,
+      label: CHOICE_LABELS[choice] ?? choice,
+    })),
+    { value: AN_AGENT, label: 'An agent compares them' },
+  ];
+  const shown = isRecord(value) ? AN_AGENT : value === field.fallback ? '' : textOf(value);
+  const choose = (choice: string): void =>
+    setValue(choice === AN_AGENT ? { agent: usualAgent(model) } : choice || null);
+  return (
+    <>
+      <Row field={field}>
+        <Dropdown label={field.label} value={shown} options={options} onChange={choose} />
+      </Row>
+      {isRecord(value) && (
+        <div className="group rows" role="group" aria-label="Judge">
+          <FieldList task={task} fields={field.children.offered} />
         </div>
       )}
-    </Row>
+    </>
   );
 }
 
-/** The agent that a field belongs to, with what the defaults hand it. */
-function agentOf({ workflow, setup }: InspectorModel, { task, field }: FieldProps): AgentChoice {
-  const { agent } = agentFieldsOf(valueAt((task ?? workflow).fields, field.path.slice(0, -1)));
-  const own = { agent, mode: null, model: null, effort: null };
-  return chooseAgent(
-    own,
-    agentFieldsOf(withInherited(workflow.fields, workflow.inherited).defaults),
-    setup.preferredAgent ?? AGENT_NAMES[0],
-  );
-}
-
-/** What holds where the field is left out, if that depends on the rest of the file or on settings. */
-function inheritedValue(model: InspectorModel, props: FieldProps): unknown {
-  const {
-    task,
-    field: { key, path },
-  } = props;
-  const { fields, inherited } = model.workflow;
-  if (path[0] === 'mergeConflictAgent' && !agentFieldsOf(fields.mergeConflictAgent).agent)
-    return "the joining task's";
-  if (!task) return valueAt({ ...inherited }, path);
-  if (key === 'mode' || key === 'model' || key === 'effort') return agentOf(model, props)[key];
-  if (key === 'allowEmpty') return task.fields.run !== undefined;
-  const fromDefaults = valueAt(withInherited(fields, inherited), ['defaults', key]);
-  return key === 'agent' ? (fromDefaults ?? model.setup.preferredAgent) : fromDefaults;
+function usualAgent({ workflow, setup }: InspectorModel): string {
+  const { defaults } = withInherited(workflow.fields, workflow.inherited);
+  return agentFieldsOf(defaults).agent ?? setup.preferredAgent ?? AGENT_NAMES[0];
 }

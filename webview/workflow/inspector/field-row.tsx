@@ -6,7 +6,7 @@ import type { PartialTask, PartialWorkflow } from '../../../src/workflow/partial
 import type { CanvasHandle } from '../../canvas/canvas';
 import type { Editing } from '../../canvas/model';
 import { TextField } from '../../controls/toolkit';
-import { listOf, textOf, valueAt, type Card } from '../cards';
+import { listOf, textOf, valueAt, type Card, type FieldValues } from '../cards';
 import { showText } from '../commands';
 import type { SendEdit } from '../editing';
 
@@ -57,6 +57,34 @@ export function useField({
         typed && JSON.stringify([id, path]),
       ),
   ];
+}
+
+interface PartProps {
+  values: FieldValues;
+  /** In place of the workflow's. */
+  defaults?: object;
+  onChange: (values: FieldValues, typed?: 'typed') => void;
+  children: (part: PartialTask) => ReactNode;
+}
+
+/** Lets the usual controls edit a part of a field's value, such as an item of a list, as if it were a task. */
+export function PartOfField({ values, defaults, onChange, children }: PartProps): ReactNode {
+  const model = useInspector();
+  const send: SendEdit = (edit, typingIn) => {
+    if (edit.kind !== 'set-fields') return;
+    const changed = edit.changes.map(({ path, value }) => [path.join(), value]);
+    const entries = Object.entries({ ...values, ...Object.fromEntries(changed) } as FieldValues);
+    onChange(
+      Object.fromEntries(entries.filter(([, value]) => value !== null)),
+      typingIn ? 'typed' : undefined,
+    );
+  };
+  const fields = { ...model.workflow.fields, ...(defaults && { defaults }) };
+  return (
+    <InspectorContext value={{ ...model, send, workflow: { ...model.workflow, fields } }}>
+      {children({ id: '', dependencies: [], fields: values, line: 1 })}
+    </InspectorContext>
+  );
 }
 
 interface RowProps {

@@ -90,8 +90,8 @@ const among = (...keys: string[]): WorkflowField[] =>
 
 const DESCRIPTION = among('description');
 const FINAL = among('finalCheck', 'finalReview');
-const CONFLICTS = among('mergeConflictAgent');
-const GROUPS = FIELDS.filter(({ control }) => control.startsWith('group'));
+const FINAL_AGENTS = among('mergeConflictAgent', 'finalFix');
+const GROUPS = FIELDS.filter(({ control }) => control.includes('group'));
 const DATA = FIELDS.filter(({ control }) => control === 'data');
 const PLACED = [...DESCRIPTION, ...FINAL, ...GROUPS, ...DATA];
 const REST = FIELDS.filter((field) => !PLACED.includes(field));
@@ -123,7 +123,7 @@ function IntegrationFields(): ReactNode {
         </p>
         <FieldList task={null} fields={FINAL} />
       </div>
-      <FieldSections fields={CONFLICTS} />
+      <FieldSections fields={FINAL_AGENTS} />
     </>
   );
 }

@@ -138,6 +138,12 @@ export function RunSummary({
           {message}
         </p>
       )}
+      {[progress.workSoFar, ...progress.forecast].filter(Boolean).map((text) => (
+        <p key={text} className="run-message" dir="auto">
+          {text}
+        </p>
+      ))}
+      <CandidateList setup={setup} candidates={progress.candidates} />
       {progress.published && <p className="run-message">{progress.published.text}</p>}
       {warnings.map((warning) => (
         <p key={warning} className="run-message" dir="auto">
@@ -154,6 +160,14 @@ export function RunSummary({
           {lastMessage}
         </blockquote>
       )}
+      {progress.findings.map(({ heading, text }, index) => (
+        <div key={index}>
+          <p className="run-message">{heading}</p>
+          <blockquote className="run-message" dir="auto" tabIndex={0}>
+            {text}
+          </blockquote>
+        </div>
+      ))}
       <div className="run-actions">
         {leading.map((command, index) => (
           <Button
@@ -177,5 +191,40 @@ export function RunSummary({
           ))}
       </div>
     </section>
+  );
+}
+
+const CANDIDATE_BUTTONS = ['choose', 'showChanges', 'openTerminal', 'stop'];
+
+function CandidateList({
+  setup,
+  candidates,
+}: { setup: GraphSetup } & Pick<TaskProgress, 'candidates'>): ReactNode {
+  if (candidates.length === 0) return null;
+  return (
+    <ul className="upstream" aria-label="Candidates in this run">
+      {candidates.map((candidate) => {
+        const { id, label, state, stateText, commands, shown } = candidate;
+        return (
+          <li key={id} data-tone={STATE_STYLES[state].tone}>
+            <span className="toned">
+              <StateIcon progress={candidate} outdated={false} />
+            </span>
+            {label}
+            <span className="upstream-detail">{stateText}</span>
+            {CANDIDATE_BUTTONS.filter((command) => commands.includes(command)).map((command) => (
+              <CommandButton
+                key={command}
+                setup={setup}
+                command={command}
+                task={id}
+                name={label}
+                shown={shown}
+              />
+            ))}
+          </li>
+        );
+      })}
+    </ul>
   );
 }

@@ -29,7 +29,15 @@ export const ACCEPTANCE = fieldsNamed(
   'statusNote',
 );
 const UPSTREAM_POLICY = fieldsNamed('onUpstreamChange');
-const PLACED = [...UPSTREAM_POLICY, ...NAMING, ...INSTRUCTIONS, ...AGENT, ...ACCEPTANCE];
+export const CANDIDATES = fieldsNamed('candidates', 'choose');
+const PLACED = [
+  ...CANDIDATES,
+  ...UPSTREAM_POLICY,
+  ...NAMING,
+  ...INSTRUCTIONS,
+  ...AGENT,
+  ...ACCEPTANCE,
+];
 /** So that a field added to the schema appears without a change here. */
 const REST = TASK_FIELDS.offered.filter((field) => !PLACED.includes(field));
 
@@ -56,6 +64,9 @@ export function TaskFields({ task }: { task: PartialTask }): ReactNode {
       )}
       <Section title="Acceptance">
         <FieldList task={task} fields={ACCEPTANCE} />
+      </Section>
+      <Section title="Candidates" folded>
+        <FieldList task={task} fields={CANDIDATES} />
       </Section>
       <Section title="More" folded>
         <FieldList task={task} fields={REST} />

@@ -1,0 +1,171 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  activeTasksOf,
+  attemptOf,
+  runningStepOf,
+  taskOf,
+  type Run,
+  type Task,
+} from '../engine/model';
+import { publicIdOf } from '../plan/spec';
+import type { ConflictForecast, RunStatus, TaskStatus } from '../protocol/status';
+import { Forecaster, type Findings } from './forecast';
+import { logError } from './log';
+import { withCancellableGit, type Services } from './services';
+
+/** A shorter task is over before anybody could act on what is found. */
+const FIRST_LOOK_MS = 3000;
+const LOOK_MS = 20_000;
+/** A log or a download that grows must not be stored again at each look. */
+const LARGEST_FILE = 2 ** 20;
+
+const NOTHING: Findings = { changedFiles: new Map(), conflicts: [] };
+
+type Live = Pick<TaskStatus, 'doing' | 'changedFiles' | 'forecast'>;
+
+interface LiveWorkHost {
+  readonly run: Run;
+  readonly services: Services;
+  reconcile(): void;
+}
+
+/** What is known of the tasks that are at work. It is shown, but stops nothing and is in no journal. */
+export class LiveWork {
+  readonly #host: LiveWorkHost;
+  readonly #doing = new Map<string, string>();
+  readonly #shown = new WeakMap<TaskStatus, TaskStatus>();
+  #forecaster: Forecaster | undefined;
+  #findings = NOTHING;
+  /** Set from when a look is due until it is over. */
+  #timer: NodeJS.Timeout | undefined;
+  #lookedAt = -Infinity;
+  #reading: { task: string; abort: AbortController } | null = null;
+
+  constructor(host: LiveWorkHost) {
+    this.#host = host;
+  }
+
+  showDoing(task: string, text: string | null): void {
+    if (text === null) this.#doing.delete(task);
+    else this.#doing.set(task, text);
+    this.#host.reconcile();
+  }
+
+  /** Called whenever the run may have changed. */
+  follow(): void {
+    // Its next step needs the worktree, so a filter that hangs must not hold it.
+    if (this.#reading && !this.#isAtWork(this.#reading.task)) this.#reading.abort.abort();
+    if (this.#findings !== NOTHING) this.#forgetWhatHasEnded();
+    if (this.#timer) return;
+    const ids = activeTasksOf(this.#host.run)
+      .filter(worktreeOf)
+      .map(({ spec }) => spec.id);
+    if (ids.length === 0) return;
+    const wait = Math.max(FIRST_LOOK_MS, this.#lookedAt + LOOK_MS - performance.now());
+    this.#timer = setTimeout(() => {
+      const looked = ids.some((id) => this.#isAtWork(id)) ? this.#look() : Promise.resolve();
+      void looked.catch(logError).finally(() => {
+        this.#timer = undefined;
+        this.#host.reconcile();
+      });
+    }, wait).unref();
+  }
+
+  /** A task of which nothing new is known is the same object as in the last call. */
+  shownIn(status: RunStatus): RunStatus {
+    if (this.#doing.size === 0 && this.#findings === NOTHING) return status;
+    const show = (task: TaskStatus): TaskStatus => this.#show(task);
+    return { ...status, tasks: status.tasks.map(show), integration: show(status.integration) };
+  }
+
+  #show(task: TaskStatus): TaskStatus {
+    const candidates = task.candidates?.map((it) => ({ ...it, ...this.#about([it.id]) }));
+    const live = this.#about([task.id, ...(candidates?.map(({ id }) => id) ?? [])]);
+    if (live.doing === null && live.changedFiles === null && live.forecast.length === 0)
+      return task;
+    const [shown, before] = [
+      { ...task, ...live, ...(candidates && { candidates }) },
+      this.#shown.get(task),
+    ];
+    if (before && isDeepStrictEqual(before, shown)) return before;
+    this.#shown.set(task, shown);
+    return shown;
+  }
+
+  #about(ids: string[]): Live {
+    const { changedFiles, conflicts } = this.#findings;
+    const counts = ids.flatMap((id) => changedFiles.get(id) ?? []);
+    const others = new Map<string, string[]>();
+    for (const { between, files } of conflicts) {
+      const other = between.find((id) => !ids.includes(id));
+      if (other === undefined || !between.some((id) => ids.includes(id))) continue;
+      const task = publicIdOf(taskOf(this.#host.run, other).spec);
+      others.set(task, [...new Set([...(others.get(task) ?? []), ...files])]);
+    }
+    return {
+      doing: ids.map((id) => this.#doing.get(id)).find(Boolean) ?? null,
+      changedFiles: counts.length > 0 ? Math.max(...counts) : null,
+      forecast: Array.from(others, ([task, files]): ConflictForecast => ({ task, files })),
+    };
+  }
+
+  #isAtWork(id: string): boolean {
+    return worktreeOf(taskOf(this.#host.run, id)) !== undefined;
+  }
+
+  #forgetWhatHasEnded(): void {
+    const { run } = this.#host;
+    const isLive = (id: string): boolean => runningStepOf(taskOf(run, id)) !== null;
+    const counts = (id: string): boolean => {
+      const task = taskOf(run, id);
+      return attemptOf(task) !== null && !task.aside && !task.skipped;
+    };
+    const changedFiles = new Map(
+      [...this.#findings.changedFiles].filter(([id]) => isLive(id) && counts(id)),
+    );
+    const conflicts = this.#findings.conflicts.filter(
+      ({ between }) => between.some(isLive) && between.every(counts),
+    );
+    this.#findings =
+      changedFiles.size + conflicts.length > 0 ? { changedFiles, conflicts } : NOTHING;
+  }
+
+  async #look(): Promise<void> {
+    const { run, services } = this.#host;
+    this.#lookedAt = performance.now();
+    const trees = new Map<string, string>();
+    for (const { spec } of activeTasksOf(run)) {
+      const tree = await this.#filesOf(spec.id);
+      if (tree !== undefined) trees.set(spec.id, tree);
+    }
+    const forecaster = (this.#forecaster ??= new Forecaster(services.repository));
+    // A user's merge driver may hang.
+    const patience = AbortSignal.timeout(LOOK_MS);
+    this.#findings = await withCancellableGit(services, patience, () =>
+      forecaster.look(run, trees),
+    );
+  }
+
+  /** Undefined if they cannot be read now, as when the task removes a folder meanwhile. */
+  async #filesOf(task: string): Promise<string | undefined> {
+    const { run, services } = this.#host;
+    const ref = worktreeOf(taskOf(run, task));
+    if (ref === undefined) return undefined;
+    const abort = new AbortController();
+    this.#reading = { task, abort };
+    return withCancellableGit(services, abort.signal, async () => {
+      const workspace = await services.worktrees.reopen(ref);
+      return workspace?.worktree.peek({ largestFile: LARGEST_FILE });
+    })
+      .catch(() => undefined)
+      .finally(() => (this.#reading = null));
+  }
+}
+
+/** The worktree in which a task's agent or command is at work. */
+function worktreeOf(task: Task): string | undefined {
+  const step = runningStepOf(task);
+  const isAtWork =
+    (step === 'work' || step === 'interactive') && task.spec.executor.kind === 'worktree';
+  return isAtWork ? attemptOf(task)?.workspace?.ref : undefined;
+}

@@ -1,0 +1,84 @@
+import { readVerdict } from '../../agents/session/closing-line';
+import type { Rev } from '../../common/revisions';
+import { printable } from '../../common/words';
+import type { AgentSession, Answer } from '../../engine/model';
+import type { Outcome } from '../../engine/steps';
+import type { Workspace } from '../../executor/executor';
+import { taskPrefix } from '../../plan/names';
+import type { WorkspaceSettings } from '../../plan/spec';
+import { AGENT_LABELS, type AgentChoice } from '../../workflow/model';
+import type { StepContext } from './context';
+import { interruptedQuestionPrompt } from './review-prompts';
+import { outcomeOf, runSession } from './session';
+
+/** Something that an agent is asked about results, which it must not change. */
+export interface Question {
+  key: string;
+  agent: AgentChoice;
+  verdicts: readonly string[];
+  /** The task in whose name it is asked, with its sessions so far. */
+  task: string;
+  sessions: readonly AgentSession[];
+  /** What the agent's workspace holds. */
+  start: Rev;
+  workspace: WorkspaceSettings;
+  stage: 'check' | 'judge';
+  prompt(): Promise<string>;
+}
+
+/** Asks in a workspace of its own, unless the run has the answer. An `Outcome` tells why there is none. */
+export function ask(question: Question, context: StepContext): Promise<Answer | Outcome> {
+  return context.askOnce(question.key, async () => {
+    const earlier = question.sessions.findLast(
+      (it) => it.question === question.key && it.id !== null,
+    );
+    const place = {
+      start: question.start,
+      branch: null,
+      checkout: context.checkout(),
+      snapshotPrefix: taskPrefix(context.header, question.task),
+      prefer: earlier?.cwd ?? undefined,
+    };
+    const workspace = await context.executor.open({ ...question.workspace, ...place }, context);
+    try {
+      return await workspace.undoingWrites(() => askIn(workspace, question, earlier, context));
+    } finally {
+      await context.executor.release(workspace.ref);
+    }
+  });
+}
+
+async function askIn(
+  workspace: Workspace,
+  question: Question,
+  earlier: AgentSession | undefined,
+  context: StepContext,
+): Promise<Answer | Outcome> {
+  const { key, agent, verdicts, task, stage } = question;
+  const order = {
+    agent,
+    name: `@question ${task}`,
+    toolServers: [],
+    statusNote: false,
+    question: { key, verdicts },
+    opened: (id: string): void =>
+      context.report({ type: 'session-opened', id, cwd: workspace.path }),
+  };
+  context.show({ stage });
+  const goOn = interruptedQuestionPrompt(workspace.path, verdicts);
+  let end =
+    earlier &&
+    (await runSession(context, workspace, { ...order, prompt: goOn, resume: earlier.id }));
+  if (!end || end.kind === 'unknown-session') {
+    const prompt = await question.prompt();
+    end = await runSession(context, workspace, { ...order, prompt, resume: null });
+  }
+  if (end.kind !== 'finished') return outcomeOf(end, agent);
+
+  const message = end.lastMessage ?? '';
+  const answer = { verdict: readVerdict(message, verdicts), message };
+  context.report({ type: 'answered', question: key, answer });
+  // A full-screen program takes its words with it.
+  context.terminal().print(printable(`${AGENT_LABELS[agent.agent]} said:\n${message}`));
+  return answer;
+}

@@ -1,0 +1,166 @@
+// The controls for a single value, and what holds where it is left out.
+import { useState, type ReactNode } from 'react';
+import { chooseAgent, isFullAccess, modeChoices } from '../../../src/workflow/agent-choice';
+import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
+import { withInherited } from '../../../src/workflow/partial-workflow';
+import { Icon } from '../../controls/icon';
+import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
+import { agentFieldsOf, listOf, textOf, valueAt } from '../cards';
+import {
+  Row,
+  TextBox,
+  useField,
+  useInspector,
+  type FieldProps,
+  type InspectorModel,
+} from './field-row';
+
+export const CHOICE_LABELS: Partial<Record<string, string>> = {
+  ...AGENT_LABELS,
+  'isolated-branches': 'Isolated branches',
+  'shared-workspace': 'Shared workspace',
+  update: 'Update the work',
+  keep: 'Keep it if it passes',
+  redo: 'Redo the task',
+  review: 'You pick (default)',
+  first: 'The first to pass',
+  'in-order': 'One at a time, until one passes',
+};
+
+/** Cannot be the name of a mode. */
+const OTHER_MODE = ' other';
+
+/** An empty box takes the default, while an empty list turns the default off. */
+export function ListControl({
+  inherited,
+  ...props
+}: FieldProps & { inherited: string[] }): ReactNode {
+  const [value, setValue] = useField(props);
+  const none = Array.isArray(value) && value.length === 0;
+  return (
+    <Row field={props.field}>
+      <TextBox {...props} placeholder={none ? 'none' : inherited.join('\n') || undefined} />
+      {inherited.length > 0 && (none || value === undefined) && (
+        <Checkbox
+          label={`No ${props.field.label.toLowerCase()}`}
+          value={none}
+          onChange={(checked) => setValue(checked ? [] : null)}
+        />
+      )}
+    </Row>
+  );
+}
+
+export function ChoiceControl({
+  inherited,
+  ...props
+}: FieldProps & { inherited: string }): ReactNode {
+  const { send, workflow } = useInspector();
+  const [value] = useField(props);
+  const { field, task } = props;
+  const labelOf = (choice: string): string => CHOICE_LABELS[choice] ?? choice;
+  const usual = inherited || field.choices.find((choice) => choice === field.fallback);
+  const choices = new Set([...field.choices, ...listOf(value)]);
+  const options: Option[] = [
+    { value: '', label: usual ? `${labelOf(usual)} (default)` : 'Default' },
+    ...[...choices].map((choice) => ({ value: choice, label: labelOf(choice) })),
+  ];
+
+  const choose = (choice: string): void => {
+    const changes = [{ path: field.path, value: choice || null }];
+    // A mode that only other agents have would leave the task unable to start.
+    const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
+    const modePath = [...field.path.slice(0, -1), 'mode'];
+    const mode = valueAt((task ?? workflow).fields, modePath);
+    const owners = AGENT_NAMES.filter((name) =>
+      modeChoices(name).some((known) => known.value === mode),
+    );
+    if (agent && owners.length > 0 && !owners.includes(agent))
+      changes.push({ path: modePath, value: null });
+    send({ kind: 'set-fields', task: task?.id ?? null, changes });
+  };
+  return (
+    <Row field={field}>
+      <Dropdown label={field.label} value={textOf(value)} options={options} onChange={choose} />
+    </Row>
+  );
+}
+
+export function ModeControl({
+  inherited,
+  ...props
+}: FieldProps & { inherited: string }): ReactNode {
+  const { agent } = agentOf(useInspector(), props);
+  const [value, setValue] = useField(props);
+  const [typing, setTyping] = useState(false);
+  const mode = textOf(value);
+  const choices = modeChoices(agent);
+  const other = typing || (mode !== '' && !choices.some((choice) => choice.value === mode));
+  const options: Option[] = [
+    { value: '', label: inherited ? `${inherited} (default)` : "Agent's own setting" },
+    ...choices.map((choice) => ({
+      value: choice.value,
+      label: choice.value,
+      detail: choice.allows,
+    })),
+    { value: OTHER_MODE, label: 'Other…' },
+  ];
+  const effective = mode || inherited;
+  const allows = choices.find((choice) => choice.value === effective)?.allows;
+  const note = isFullAccess(agent, effective || null) ? (
+    <>
+      <Icon name="warning" /> {allows ?? 'Does anything you can do on this machine.'}
+    </>
+  ) : (
+    allows
+  );
+
+  return (
+    <Row field={props.field} note={note}>
+      <Dropdown
+        label={props.field.label}
+        value={other ? OTHER_MODE : mode}
+        options={options}
+        onChange={(choice) => {
+          setTyping(choice === OTHER_MODE);
+          if (choice !== OTHER_MODE) setValue(choice || null);
+        }}
+      />
+      {other && (
+        <div onFocus={() => setTyping(true)}>
+          <TextBox {...props} />
+        </div>
+      )}
+    </Row>
+  );
+}
+
+/** The agent that a field belongs to, with what the defaults hand it. */
+export function agentOf(
+  { workflow, setup }: InspectorModel,
+  { task, field }: FieldProps,
+): AgentChoice {
+  const { agent } = agentFieldsOf(valueAt((task ?? workflow).fields, field.path.slice(0, -1)));
+  const own = { agent, mode: null, model: null, effort: null };
+  return chooseAgent(
+    own,
+    agentFieldsOf(withInherited(workflow.fields, workflow.inherited).defaults),
+    setup.preferredAgent ?? AGENT_NAMES[0],
+  );
+}
+
+/** What holds where the field is left out, if that depends on the rest of the file or on settings. */
+export function inheritedValue(model: InspectorModel, props: FieldProps): unknown {
+  const {
+    task,
+    field: { key, path },
+  } = props;
+  const { fields, inherited } = model.workflow;
+  if (path[0] === 'mergeConflictAgent' && !agentFieldsOf(fields.mergeConflictAgent).agent)
+    return "the joining task's";
+  if (!task) return valueAt({ ...inherited }, path);
+  if (key === 'mode' || key === 'model' || key === 'effort') return agentOf(model, props)[key];
+  if (key === 'allowEmpty') return task.fields.run !== undefined;
+  const fromDefaults = valueAt(withInherited(fields, inherited), ['defaults', key]);
+  return key === 'agent' ? (fromDefaults ?? model.setup.preferredAgent) : fromDefaults;
+}
