@@ -7,6 +7,7 @@ import {
   type Run,
   type Task,
 } from '../engine/model';
+import { nullUnlessCancelled } from '../git/cancel';
 import { publicIdOf } from '../plan/spec';
 import type { ConflictForecast, RunStatus, TaskStatus } from '../protocol/status';
 import { Forecaster, type Findings } from './forecast';
@@ -16,8 +17,10 @@ import { withCancellableGit, type Services } from './services';
 /** A shorter task is over before anybody could act on what is found. */
 const FIRST_LOOK_MS = 3000;
 const LOOK_MS = 20_000;
-/** A log or a download that grows must not be stored again at each look. */
-const LARGEST_FILE = 2 ** 20;
+/** Where looks take long, they come less often, so that they get no more than this part of the time. */
+const MOST_OF_THE_TIME = 0.035;
+/** A user's filter or merge driver may hang. */
+const LONGEST_LOOK_MS = 60_000;
 
 const NOTHING: Findings = { changedFiles: new Map(), conflicts: [] };
 
@@ -38,8 +41,7 @@ export class LiveWork {
   #findings = NOTHING;
   /** Set from when a look is due until it is over. */
   #timer: NodeJS.Timeout | undefined;
-  #lookedAt = -Infinity;
-  #reading: { task: string; abort: AbortController } | null = null;
+  #nextLookAt = 0;
 
   constructor(host: LiveWorkHost) {
     this.#host = host;
@@ -53,15 +55,13 @@ export class LiveWork {
 
   /** Called whenever the run may have changed. */
   follow(): void {
-    // Its next step needs the worktree, so a filter that hangs must not hold it.
-    if (this.#reading && !this.#isAtWork(this.#reading.task)) this.#reading.abort.abort();
     if (this.#findings !== NOTHING) this.#forgetWhatHasEnded();
     if (this.#timer) return;
     const ids = activeTasksOf(this.#host.run)
       .filter(worktreeOf)
       .map(({ spec }) => spec.id);
     if (ids.length === 0) return;
-    const wait = Math.max(FIRST_LOOK_MS, this.#lookedAt + LOOK_MS - performance.now());
+    const wait = Math.max(FIRST_LOOK_MS, this.#nextLookAt - performance.now());
     this.#timer = setTimeout(() => {
       const looked = ids.some((id) => this.#isAtWork(id)) ? this.#look() : Promise.resolve();
       void looked.catch(logError).finally(() => {
@@ -132,33 +132,30 @@ export class LiveWork {
 
   async #look(): Promise<void> {
     const { run, services } = this.#host;
-    this.#lookedAt = performance.now();
-    const trees = new Map<string, string>();
-    for (const { spec } of activeTasksOf(run)) {
-      const tree = await this.#filesOf(spec.id);
-      if (tree !== undefined) trees.set(spec.id, tree);
-    }
+    const start = performance.now();
     const forecaster = (this.#forecaster ??= new Forecaster(services.repository));
-    // A user's merge driver may hang.
-    const patience = AbortSignal.timeout(LOOK_MS);
-    this.#findings = await withCancellableGit(services, patience, () =>
-      forecaster.look(run, trees),
-    );
+    try {
+      this.#findings = await withCancellableGit(
+        services,
+        AbortSignal.timeout(LONGEST_LOOK_MS),
+        async () => forecaster.look(run, await this.#treesAtWork()),
+      );
+    } finally {
+      this.#nextLookAt = start + Math.max(LOOK_MS, (performance.now() - start) / MOST_OF_THE_TIME);
+    }
   }
 
-  /** Undefined if they cannot be read now, as when the task removes a folder meanwhile. */
-  async #filesOf(task: string): Promise<string | undefined> {
+  /** It leaves out a task whose files cannot be read now, as when it removes a folder meanwhile. */
+  async #treesAtWork(): Promise<Map<string, string>> {
     const { run, services } = this.#host;
-    const ref = worktreeOf(taskOf(run, task));
-    if (ref === undefined) return undefined;
-    const abort = new AbortController();
-    this.#reading = { task, abort };
-    return withCancellableGit(services, abort.signal, async () => {
-      const workspace = await services.worktrees.reopen(ref);
-      return workspace?.worktree.peek({ largestFile: LARGEST_FILE });
-    })
-      .catch(() => undefined)
-      .finally(() => (this.#reading = null));
+    const trees = new Map<string, string>();
+    for (const { spec } of activeTasksOf(run)) {
+      const ref = worktreeOf(taskOf(run, spec.id));
+      const worktree = ref === undefined ? undefined : services.worktrees.pool.asItIs(ref);
+      const tree = await worktree?.glance().catch(nullUnlessCancelled);
+      if (tree) trees.set(spec.id, tree);
+    }
+    return trees;
   }
 }
 

@@ -7,8 +7,7 @@ import { reportLimit } from './results';
 
 const FILES = 20_000;
 const TASKS = 8;
-/** Five looks. */
-const WATCHED_MS = 100_000;
+const WATCHED_MS = 120_000;
 const MS_PER_TICK = 10;
 
 /** The processor time of a process and of the children that it has waited for. */

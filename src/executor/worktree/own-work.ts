@@ -7,7 +7,7 @@ import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from '..
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { privatePaths } from './private-paths';
-import { besidesScan, scanFiles, type Scan, type ScanLimit } from './scan';
+import { besidesScan, scanFiles, type Scan } from './scan';
 import { submoduleChanges, SubmoduleCommits } from './submodules';
 import { overlookedGitNames, refuseUnsavable } from './unsavable';
 
@@ -47,12 +47,8 @@ export async function readOwnWork(location: WorktreeLocation, lease: Lease): Pro
 }
 
 /** The tree of as much of the task's work as a commit can hold. */
-export async function peekAtOwnWork(
-  location: WorktreeLocation,
-  lease: Lease,
-  limit?: ScanLimit,
-): Promise<string> {
-  const tree = lease.undoTo ?? (await scanFiles(location, lease, limit)).tree;
+export async function peekAtOwnWork(location: WorktreeLocation, lease: Lease): Promise<string> {
+  const tree = lease.undoTo ?? (await scanFiles(location, lease)).tree;
   return (await withoutForeignFiles(location, lease, tree)).tree;
 }
 

@@ -102,9 +102,14 @@ export class WorktreePool {
     return null;
   }
 
+  /** Unlike `held`, it neither checks nor repairs the worktree, in which a task may be at work. */
+  asItIs(path: string): Worktree | undefined {
+    return this.#held.get(path)?.worktree;
+  }
+
   /** The snapshot prefix that a held worktree was leased with. */
   holderOf(path: string): string | null {
-    return this.#held.get(path)?.worktree.snapshotPrefix ?? null;
+    return this.asItIs(path)?.snapshotPrefix ?? null;
   }
 
   /** Whether this setup has passed in some worktree, and changed nothing that a reset takes back. */

@@ -16,7 +16,7 @@ import {
 
 // A file's name need not be valid UTF-8, so names that go back to git are kept here as one
 // character per byte.
-const decode = (name: string): string => Buffer.from(name, 'latin1').toString();
+export const decode = (name: string): string => Buffer.from(name, 'latin1').toString();
 
 const OTHERS = ['ls-files', '--others', '--directory', '-z'];
 const MOST_ARGUMENTS = 100;
@@ -34,17 +34,8 @@ export interface Scan {
   besides: string[] | null;
 }
 
-/** With it, a scan is only an impression: larger files are passed over, in bytes. */
-export interface ScanLimit {
-  largestFile?: number;
-}
-
 /** Reads the worktree into a copy of its index, whose stat data spares reading unchanged files. */
-export async function scanFiles(
-  location: WorktreeLocation,
-  lease: Lease,
-  { largestFile }: ScanLimit = {},
-): Promise<Scan> {
+export async function scanFiles(location: WorktreeLocation, lease: Lease): Promise<Scan> {
   const { draft, plainTree } = await draftIndex(location, lease);
   const [index, firstChanges, others] = await Promise.all([
     plainTree ? '' : listIndex(draft),
@@ -60,11 +51,7 @@ export async function scanFiles(
 
   await feed(draft, ['update-index', '--force-remove'], deleted);
   const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
-  const notAdded = await addFiles(
-    location,
-    draft,
-    await noLargerThan(largestFile, location, written),
-  );
+  const notAdded = await addFiles(location, draft, written);
   const tracked = new Set(notAdded.length > 0 ? edited.map(decode) : []);
   const unchanged = deleted.length + written.length === 0;
   const added = new Set(untracked);
@@ -86,7 +73,7 @@ export async function scanFiles(
     ],
     besides: isSimple && places ? places.filter((path) => !added.has(path)) : null,
   };
-  if (!hasHiddenFiles && largestFile === undefined)
+  if (!hasHiddenFiles)
     offerDraft(location, { tree: scan.tree, isPlain: scan.gitlinks.length === 0 });
   return scan;
 }
@@ -122,16 +109,6 @@ export async function restoreFiles(
     for (const name of added) await remove(onDisk(location, name));
     uncovers = added.some((name) => name.endsWith('.gitignore'));
   }
-}
-
-async function noLargerThan(
-  bytes: number | undefined,
-  location: WorktreeLocation,
-  names: string[],
-): Promise<string[]> {
-  if (bytes === undefined) return names;
-  const stats = await pLimit(16).map(names, (name) => statOf(onDisk(location, name)));
-  return names.filter((_, at) => (stats[at]?.size ?? 0) <= bytes);
 }
 
 /** Adds files to the draft, and returns those that git could not take. */
@@ -224,12 +201,12 @@ async function untrackedFiles(
   return { names, complaints: stderr, hasPrivate: hidden.size > 0 };
 }
 
-async function rawOutput(place: GitDirectory, args: string[]): Promise<string> {
+export async function rawOutput(place: GitDirectory, args: string[]): Promise<string> {
   return (await runGit(place, args)).stdout.toString('latin1');
 }
 
 /** Returns git's complaints. */
-async function feed(place: GitDirectory, args: string[], names: string[]): Promise<string> {
+export async function feed(place: GitDirectory, args: string[], names: string[]): Promise<string> {
   if (names.length === 0) return '';
   const input = Buffer.from(nulTerminated(names), 'latin1');
   return (await runGit(place, [...args, '-z', '--stdin'], { input })).stderr;
@@ -239,6 +216,6 @@ function namesWith(index: string, pattern: RegExp): string[] {
   return [...new Set(Array.from(index.matchAll(pattern), ([, name = '']) => name))];
 }
 
-function onDisk(location: WorktreeLocation, name: string): Buffer {
+export function onDisk(location: WorktreeLocation, name: string): Buffer {
   return Buffer.concat([Buffer.from(location.folder + sep), Buffer.from(name, 'latin1')]);
 }

@@ -19,6 +19,7 @@ import {
   warningsOfSetupInResult,
 } from './borrowing';
 import { adoptDraft } from './draft-index';
+import { Glance } from './glance';
 import { readHistory } from './history';
 import { warningsOfHistory } from './history-changes';
 import { ownIgnoredFiles, warningsOfIgnored } from './ignored-files';
@@ -37,13 +38,14 @@ import { peekAtOwnWork, readOwnWork } from './own-work';
 import type { LeaseRequest, Previous } from './prepare';
 import { updateCopies } from './private-paths';
 import { markReflog } from './reflog';
-import type { Scan, ScanLimit } from './scan';
+import type { Scan } from './scan';
 import { checkOutTree, discardSubmoduleChanges } from './submodules';
 
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
   readonly path: string;
   readonly #location: WorktreeLocation;
+  readonly #glance: Glance;
   #lease: Lease;
   /** Its operations share one draft index. */
   readonly #inTurn = pLimit(1);
@@ -54,6 +56,7 @@ export class Worktree {
   constructor(location: WorktreeLocation, lease: Lease) {
     this.path = location.folder;
     this.#location = location;
+    this.#glance = new Glance(location);
     this.#lease = lease;
   }
 
@@ -154,8 +157,13 @@ export class Worktree {
   }
 
   /** What `capture` would take, just to look at: it does not count as kept. */
-  peek(limit?: ScanLimit): Promise<string> {
-    return this.#inTurn(() => peekAtOwnWork(this.#location, this.#lease, limit));
+  peek(): Promise<string> {
+    return this.#inTurn(() => peekAtOwnWork(this.#location, this.#lease));
+  }
+
+  /** A rough `peek`, which is cheap to repeat and holds up nothing else. One at a time. */
+  glance(): Promise<string> {
+    return this.#glance.take(this.#lease);
   }
 
   /**
