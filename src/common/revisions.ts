@@ -35,6 +35,7 @@ export type SnapshotReason =
   | 'interrupted'
   /** Another candidate has won. */
   | 'not-chosen'
+  | 'removed'
   | 'run-replaced'
   | 'run-discarded'
   /** Another snapshot's changes, on a newer baseline. */

@@ -1,3 +1,4 @@
+import { publicIdOf } from '../plan/spec';
 import { taskOf, type Run, type Task } from './model';
 
 interface Rules<Assessment> {
@@ -46,7 +47,11 @@ export class AssessmentCache<Assessment> {
     const { revision, changedTasks } = this.#run;
     if (revision === this.#revision) return;
     const changed = [...changedTasks.slice(this.#seen), ...this.#inConflict];
-    for (const id of changed) this.#outdated.set(id, true);
+    for (const id of changed) {
+      this.#outdated.set(id, true);
+      // A former candidate is not assessed, but its task shows its snapshots.
+      this.#outdated.set(publicIdOf(taskOf(this.#run, id).spec), true);
+    }
     for (const id of this.#outdated) this.#assess(id);
     this.#seen = changedTasks.length;
     this.#revision = revision;

@@ -4,7 +4,16 @@ import { workerOf } from '../plan/spec';
 import type { CandidateStatus, TaskAction, TaskStateView, TaskStatus } from '../protocol/status';
 import { assess } from './assess';
 import { canBeChosen, hasPassed, selectionOf } from './candidates';
-import { activityOf, attemptOf, candidatesOf, winnerOf, type Run, type Task } from './model';
+import {
+  activityOf,
+  attemptOf,
+  candidatesOf,
+  snapshotsOf,
+  winnerOf,
+  type Run,
+  type Task,
+} from './model';
+import { hasCurrentVerdicts } from './verdicts';
 
 export type ExplainedState = TaskStateView & { message?: string; resumeAt?: number };
 
@@ -30,14 +39,16 @@ export function statusWithCandidates(
   const candidates = candidatesOf(run, task).map((candidate, index): CandidateStatus => {
     const status = statusOf(candidate);
     const actions = status.actions.filter((action) => action !== 'skip' && action !== 'restore');
+    const isOutdated = hasOutdatedVerdicts(candidate);
     return {
       ...status,
+      ...(candidate.aside && isOutdated && { checks: [], message: CHECKS_CHANGED }),
       title: `${status.title} (candidate ${index + 1})`,
       actions: canBeChosen(run, candidate) ? ['choose', ...actions] : actions,
       task: own.id,
       number: index + 1,
       model: workerOf(candidate.spec)?.model ?? null,
-      passed: hasPassed(candidate),
+      passed: hasPassed(candidate) && !isOutdated,
       chosen: candidate === chosen,
     };
   });
@@ -55,11 +66,26 @@ export function statusWithCandidates(
     }),
     ...timeOf(task, own, candidates),
     actions: actionsOf(run, own, candidates),
-    snapshots: [own, ...candidates].flatMap(({ snapshots }) => snapshots),
     usage: candidates.reduce((sum, { usage }) => addUsage(sum, usage), own.usage),
     candidates,
     ...(winner && by && { choice: { candidate: winner.number, by, reason: reason ?? null } }),
   };
+}
+
+const CHECKS_CHANGED = 'The checks have changed since it lost. They run if you choose it.';
+
+function hasOutdatedVerdicts(candidate: Task): boolean {
+  const attempt = attemptOf(candidate);
+  return !!attempt && hasPassed(candidate) && !hasCurrentVerdicts(candidate.spec, attempt);
+}
+
+/** What any of its candidates has made can be restored to the task. */
+export function withAllSnapshots(run: Run, task: Task, status: TaskStatus): TaskStatus {
+  const all = snapshotsOf(run, task);
+  const isRestorable = !run.closed && all.some(({ baselineTree }) => baselineTree !== null);
+  const actions = new Set<TaskAction>(status.actions);
+  if (isRestorable) actions.add('restore');
+  return { ...status, snapshots: all.map(({ ref }) => ref), actions: [...actions] };
 }
 
 function workOf(
@@ -99,7 +125,7 @@ function stateAmong(
       if (all.every(({ state }) => state === 'stopped')) {
         return { state: 'stopped', reason: 'user', message: null, resumeAt: null };
       }
-      const reason = all.find((it) => it.state === 'failed')?.reason ?? 'check-failed';
+      const reason = all.find((it) => it.state === 'failed')?.reason ?? 'none-passed';
       return { state: 'failed', reason, message, resumeAt: null };
     }
     case 'at-work': {
@@ -137,6 +163,5 @@ function actionsOf(run: Run, own: TaskStatus, all: CandidateStatus[]): TaskActio
     ...ofWinner,
     ...own.actions.filter((action) => action !== 'revise'),
   ];
-  if (all.some(({ snapshots }) => snapshots.length > 0)) actions.push('restore');
   return [...new Set(actions)];
 }

@@ -84,7 +84,24 @@ export function hasPassed(candidate: Task): boolean {
 export function isPending(run: Run, candidate: Task): boolean {
   if (isLive(candidate)) return runningStepOf(candidate) !== 'set-aside';
   const { need } = assess(run, candidate.spec.id);
-  return !candidate.aside && !hasEnded(candidate) && need !== 'nothing' && need !== 'decision';
+  if (candidate.aside || hasEnded(candidate) || need === 'nothing' || need === 'decision') {
+    return false;
+  }
+  return !aheadOf(run, candidate).some(hasUncheckedResult);
+}
+
+/** Those that must have had their turn before this one starts. */
+function aheadOf(run: Run, candidate: Task): Task[] {
+  const task = publicTaskOf(run, candidate);
+  if (task.spec.choose !== 'in-order' || winnerOf(run, task)) return [];
+  return candidatesOf(run, task).slice(0, (candidate.spec.candidateOf?.number ?? 1) - 1);
+}
+
+/** Whether an error has kept its checks from a verdict. That says nothing against its work. */
+function hasUncheckedResult(candidate: Task): boolean {
+  const activity = activityOf(candidate);
+  const isError = activity.kind === 'failed' && activity.reason !== 'timeout';
+  return isError && attemptOf(candidate)?.phase.kind === 'checking';
 }
 
 /** One that has not passed can be chosen only when no other has, or still may. */
@@ -104,9 +121,8 @@ export function candidateBlockerOf(
 ): 'paused' | 'earlier-candidate' | null {
   const task = publicTaskOf(run, candidate);
   if (candidate.aside || task.skipped || hasEnded(task)) return 'paused';
-  if (task.spec.choose !== 'in-order' || winnerOf(run, task)) return null;
-  const earlier = candidatesOf(run, task).slice(0, (candidate.spec.candidateOf?.number ?? 1) - 1);
-  return earlier.some((other) => isPending(run, other)) ? 'earlier-candidate' : null;
+  const waits = aheadOf(run, candidate).some((it) => isPending(run, it) || hasUncheckedResult(it));
+  return waits ? 'earlier-candidate' : null;
 }
 
 /** Whether `run` leaves a failed candidate as it is: it has had its turn, and another may win. */
@@ -142,7 +158,7 @@ export function choiceMade(
   return [{ type: 'choice-changed', task: task.spec.id, choice }, ...others.flatMap(setAside)];
 }
 
-function setAside(candidate: Task): RunEvent[] {
+export function setAside(candidate: Task): RunEvent[] {
   const [activity, attempt] = [activityOf(candidate), attemptOf(candidate)];
   const aside = { saved: attempt === null, failure: activity.kind === 'failed' ? activity : null };
   return [...activityEnded(candidate), { type: 'aside-changed', task: candidate.spec.id, aside }];
@@ -172,6 +188,8 @@ export function followChoice(run: Run, task: Task): RunEvent[] {
   const [winner, candidates] = [winnerOf(run, task), candidatesOf(run, task)];
   const { spec, choice } = task;
   if (winner && choice) {
+    // It was off the list for a while.
+    if (winner.aside) return comeBack(run, winner);
     const isAdded = candidates.some((it) => !choice.among.includes(it.spec.id));
     if (isAdded) return choiceMade(run, winner, choice, choice.attempt);
     // A person may have had a loser go on.
@@ -201,8 +219,10 @@ function comeBack(run: Run, candidate: Task): RunEvent[] {
   return isOutdated && isRejected(candidate) ? activityEnded(candidate) : [];
 }
 
-/** Who is given a commit that is restored to the task: itself, or its winner, or its first candidate. */
-export function restoredTo(run: Run, id: string): Task {
+/** Who is given what is restored to the task: the candidate that made it, the winner, or the first. */
+export function restoredTo(run: Run, id: string, maker?: string): Task {
   const task = taskOf(run, id);
-  return winnerOf(run, task) ?? candidatesOf(run, task)[0] ?? task;
+  const candidates = candidatesOf(run, task);
+  const made = candidates.find(({ spec }) => spec.id === maker);
+  return made ?? winnerOf(run, task) ?? candidates[0] ?? task;
 }

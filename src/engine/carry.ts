@@ -4,7 +4,6 @@ import type { UpstreamPolicy } from '../workflow/model';
 import { assess, policyOf } from './assess';
 import {
   activityEnded,
-  branchMoved,
   onAttempt,
   phaseChanged,
   type AttemptChange,
@@ -50,7 +49,7 @@ export function concludeCarry(task: Task, attempt: Attempt, outcome: Carried): R
     phaseChanged(phase),
   ];
   return [
-    ...branchMoved(task, taken),
+    ...(taken ? [taken] : []),
     ...(attempt.phase.kind === 'accepted' ? concernsSettled(task, attempt) : []),
     ...onAttempt(task, attempt, ...changes),
     ...activityEnded(task),

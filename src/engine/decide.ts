@@ -26,6 +26,7 @@ import {
   hasEnded,
   IDLE,
   isCleanUp,
+  isFix,
   isLive,
   isSelected,
   publicTaskOf,
@@ -72,7 +73,9 @@ export function decide(
   if (decision.kind === 'accept' || decision.kind === 'resume') return events;
 
   const { id: ownerId } = owner.spec;
-  if (decision.kind === 'redo') events.push(...reopenConflicts(run, decision.reopen ?? []));
+  if (decision.kind === 'redo') {
+    events.push(...reopenConflicts(run, decision.reopen ?? []), ...fixesDropped(task));
+  }
   if (decision.kind !== 'skip' && !isSelected(run, ownerId)) {
     events.push({ type: 'selected', targets: [...(run.targets ?? []), ownerId] });
   }
@@ -115,6 +118,7 @@ function decideOne(run: Run, task: Task, decision: Decision): RunEvent[] {
       const note = (hasNote ? decision.note : undefined) ?? null;
       if (note !== task.note) events.push({ type: 'note-changed', task: id, note });
       if (restoring === null || !candidateOf) return events;
+      events.push({ type: 'skip-changed', task: candidateOf.task, skipped: false });
       return [...events, ...choiceMade(run, task, BY_A_PERSON, task.attempts.length + 1)];
     }
   }
@@ -283,6 +287,17 @@ function reopenConflicts(run: Run, keys: string[]): RunEvent[] {
       task: spec.id,
       outcome: null,
     })),
+  ];
+}
+
+/** An agent's fix of the final check is the work that a `redo` of the integration gives up. */
+function fixesDropped({ spec: { id: task }, merge: { extraInputs } }: Task): RunEvent[] {
+  const keep = extraInputs.findIndex(isFix);
+  if (keep < 0) return [];
+  const later = extraInputs.slice(keep).filter((input) => !isFix(input));
+  return [
+    { type: 'inputs-dropped', task, keep },
+    ...later.map((input): RunEvent => ({ type: 'input-added', task, input })),
   ];
 }
 

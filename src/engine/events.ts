@@ -136,11 +136,7 @@ export function restoringChanged({ spec, restoring }: Task, snapshot: string | n
 
 /** A person's commits on a task's branch become one more input to its merge. */
 export function editAdded(task: Task, edit: MergeInput): RunEvent[] {
-  return [{ type: 'input-added', task: task.spec.id, input: edit }, ...branchMoved(task, edit.to)];
-}
-
-/** Plait has taken in what a person put on the task's branch, up to `commit`. */
-export function branchMoved({ spec, branchTip }: Task, commit: string | null): RunEvent[] {
-  if (!branchTip || commit === null) return [];
-  return [{ type: 'branch-moved', task: spec.id, branch: branchTip.branch, commit }];
+  const [{ id }, branch] = [task.spec, task.branchTip?.branch];
+  const added: RunEvent = { type: 'input-added', task: id, input: edit };
+  return branch ? [added, { type: 'branch-moved', task: id, branch, commit: edit.to }] : [added];
 }

@@ -79,6 +79,8 @@ interface TaskOrder {
   longestChainFirst: readonly string[];
   /** Those that have candidates. */
   choosing: readonly string[];
+  /** By task, the candidates that are no longer in its list. */
+  formerCandidates: ReadonlyMap<string, readonly string[]>;
 }
 
 export interface Answer {
@@ -109,6 +111,8 @@ export type Task = Readonly<{
   restoring: string | null;
   /** Which of its candidates has won. See `winnerOf` for how long that holds. */
   choice: MadeChoice | null;
+  /** The candidate that won last, also when that choice no longer holds. */
+  lastWinner: string | null;
   /** Set on a candidate that has lost, which then takes no more steps. */
   aside: Aside | null;
   timeline: { spans: readonly Span[]; workedMs: number };
@@ -145,6 +149,10 @@ export type MergeInput =
   | { kind: 'rebase'; to: string }
   /** A person has moved the branch, or an agent has fixed a check. A fix that conflicts is left out. */
   | { kind: 'edit'; from: string; to: string; isFix?: boolean };
+
+export function isFix(input: MergeInput): boolean {
+  return input.kind === 'edit' && input.isFix === true;
+}
 
 /** What came of merging these commits. */
 export type MergeOutcome = { inputs: string[] } & (
@@ -355,6 +363,17 @@ export function candidatesOf(run: Run, { spec }: Task): Task[] {
   return spec.candidates.map(({ id }) => taskOf(run, id));
 }
 
+export function formerCandidatesOf(run: Run, { spec }: Task): Task[] {
+  return run.order.formerCandidates.get(spec.id)?.map((id) => taskOf(run, id)) ?? [];
+}
+
+/** With those of all the candidates that it has had, and whose each is. */
+export function snapshotsOf(run: Run, task: Task): (Snapshot & { owner: string })[] {
+  return [task, ...formerCandidatesOf(run, task), ...candidatesOf(run, task)].flatMap(
+    ({ spec, snapshots }) => snapshots.map((snapshot) => ({ ...snapshot, owner: spec.id })),
+  );
+}
+
 /** The task that a candidate works for. Any other task stands for itself. */
 export function publicTaskOf(run: Run, task: Task): Task {
   return taskOf(run, publicIdOf(task.spec));
@@ -368,6 +387,8 @@ export function winnerOf(run: Run, { spec, choice }: Task): Task | null {
   if (comparesAll && ids.some((id) => !choice.among.includes(id))) return null;
   const winner = taskOf(run, choice.candidate);
   const phase = winner.attempts[choice.attempt - 1]?.phase.kind;
+  // A snapshot that is being restored has won before its attempt begins.
+  if (phase === undefined && winner.restoring === null) return null;
   return phase === 'abandoned' || phase === 'discarded' ? null : winner;
 }
 

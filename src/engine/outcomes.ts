@@ -6,7 +6,6 @@ import { concludeSetAside } from './candidates';
 import { concludeCarry } from './carry';
 import {
   activityEnded,
-  branchMoved,
   editAdded,
   onAttempt,
   phaseChanged,
@@ -181,7 +180,7 @@ function concludeAttempt(task: Task, attempt: Attempt, outcome: AttemptOutcome):
       const revision = unsentRevisionOf(phase);
       const followUp = revision ? { ...revision, edited: true } : phase.followUp;
       return [
-        ...branchMoved(task, outcome.taken),
+        outcome.taken,
         ...change(phaseChanged({ kind: 'working', result: outcome.result, followUp })),
         stepStarted(task, 'work'),
       ];

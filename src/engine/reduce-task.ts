@@ -69,8 +69,10 @@ function changeTask(task: Task, change: TaskChange, at: number): Task {
       return { ...task, policyOverride: change.policy };
     case 'restoring-changed':
       return { ...task, restoring: change.snapshot };
-    case 'choice-changed':
-      return { ...task, choice: change.choice };
+    case 'choice-changed': {
+      const { choice } = change;
+      return { ...task, choice, lastWinner: choice?.candidate ?? task.lastWinner };
+    }
     case 'aside-changed':
       return { ...task, aside: change.aside };
     case 'published':
@@ -221,6 +223,7 @@ export function newTask(spec: TaskSpec, base: Rev): Task {
     publications: [],
     restoring: null,
     choice: null,
+    lastWinner: null,
     aside: null,
     timeline: { spans: [], workedMs: 0 },
   };

@@ -26,6 +26,7 @@ export function createRun(header: RunHeader): Run {
       candidatesFirst: [],
       longestChainFirst: [],
       choosing: [],
+      formerCandidates: new Map(),
     },
     tasks: new Map(),
     active: new Set(),
@@ -193,7 +194,18 @@ function arrange(run: Run, file: string[]): void {
       .toSorted((a, b) => (chains.get(b) ?? 0) - (chains.get(a) ?? 0))
       .flatMap((id) => [id, ...candidates(id)]),
     choosing: specs.flatMap(({ id, candidates: { length } }) => (length > 0 ? id : [])),
+    formerCandidates: formerCandidatesIn(run, specs),
   };
+}
+
+function formerCandidatesIn(run: Run, specs: TaskSpec[]): Map<string, string[]> {
+  const planned = new Set(specs.flatMap((spec) => [spec, ...spec.candidates]).map(({ id }) => id));
+  const former = new Map<string, string[]>();
+  for (const [id, { spec }] of run.tasks) {
+    const task = publicIdOf(spec);
+    if (!planned.has(id) && planned.has(task)) former.set(task, [...(former.get(task) ?? []), id]);
+  }
+  return former;
 }
 
 function select(run: Run, targets: string[] | null): void {

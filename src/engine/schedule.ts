@@ -1,7 +1,7 @@
 import { programChecksOf, workerOf } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
 import { assess, isPlanned, unsettledTasksOf } from './assess';
-import { candidateBlockerOf, followChoice, selectionOf } from './candidates';
+import { candidateBlockerOf, followChoice, selectionOf, setAside } from './candidates';
 import { abandoned, activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
 import {
   activeTasksOf,
@@ -36,7 +36,11 @@ export function schedule(run: Run, input: SchedulerInput): RunEvent[] {
   if (run.closed) return [];
   const cleanUp = endObsolete(run, input);
   if (cleanUp.length > 0) return cleanUp;
-  const choices = run.order.choosing.flatMap((id) => settleChoice(run, taskOf(run, id)));
+  const { choosing, formerCandidates } = run.order;
+  const choices = [
+    ...choosing.flatMap((id) => settleChoice(run, taskOf(run, id))),
+    ...[...formerCandidates.values()].flat().flatMap((id) => retire(run, taskOf(run, id))),
+  ];
   return choices.length > 0 ? choices : startReady(run, input);
 }
 
@@ -135,15 +139,21 @@ function endObsolete(run: Run, { now }: SchedulerInput): RunEvent[] {
 function settleChoice(run: Run, task: Task): RunEvent[] {
   const events = followChoice(run, task);
   if (events.length > 0) return events;
-  const isIdle = ({ spec }: Task): boolean => !run.active.has(spec.id);
-  const unsaved = candidatesOf(run, task).filter(
-    (it) => it.aside?.saved === false && attemptOf(it) && isIdle(it),
-  );
-  const isDue = isIdle(task) && assess(run, task.spec.id).need === 'take';
+  const isDue = !run.active.has(task.spec.id) && assess(run, task.spec.id).need === 'take';
   return [
-    ...unsaved.map((loser) => stepStarted(loser, 'set-aside')),
+    ...candidatesOf(run, task).flatMap((candidate) => saveIfAside(run, candidate)),
     ...(isDue ? [stepStarted(task, 'take')] : []),
   ];
+}
+
+/** A candidate that is taken off its task's list is put away like a loser. */
+function retire(run: Run, candidate: Task): RunEvent[] {
+  return candidate.aside ? saveIfAside(run, candidate) : setAside(candidate);
+}
+
+function saveIfAside(run: Run, candidate: Task): RunEvent[] {
+  const isDue = candidate.aside?.saved === false && !run.active.has(candidate.spec.id);
+  return isDue && attemptOf(candidate) ? [stepStarted(candidate, 'set-aside')] : [];
 }
 
 function isAwaited(run: Run, key: string): boolean {

@@ -12,7 +12,12 @@ import {
 } from '../protocol/status';
 import { assess, assessmentLogOf, isPlanned, ownStateOf, resolutionsOf } from './assess';
 import { positionsIn } from './assessment-cache';
-import { stateOfLoser, statusWithCandidates, type ExplainedState } from './candidate-status';
+import {
+  stateOfLoser,
+  statusWithCandidates,
+  withAllSnapshots,
+  type ExplainedState,
+} from './candidate-status';
 import {
   activeTasksOf,
   activityOf,
@@ -302,8 +307,12 @@ function taskStatusesOf(run: Run, input: SchedulerInput): readonly TaskStatus[] 
 /** With its candidates. It is `before` if nothing has changed. */
 function wholeStatus(run: Run, id: string, input: SchedulerInput, before?: TaskStatus): TaskStatus {
   const task = taskOf(run, id);
-  if (task.spec.candidates.length === 0) return cachedStatus(run, task, input);
-  const status = statusWithCandidates(run, task, (each) => cachedStatus(run, each, input));
+  const hasCandidates = task.spec.candidates.length > 0;
+  if (!hasCandidates && !run.order.formerCandidates.has(id)) return cachedStatus(run, task, input);
+  const own = hasCandidates
+    ? statusWithCandidates(run, task, (each) => cachedStatus(run, each, input))
+    : cachedStatus(run, task, input);
+  const status = withAllSnapshots(run, task, own);
   return before && isDeepStrictEqual(status, before) ? before : status;
 }
 

@@ -2,7 +2,7 @@ import type { Conflict, Result, Rev, SnapshotReason } from '../common/revisions'
 import type { Blocked } from '../common/warning';
 import type { Reviewer, TaskSpec, WorkspaceSettings } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
-import { assess, mergeInputsOf, type AttemptProgress } from './assess';
+import { assess, isPlanned, mergeInputsOf, type AttemptProgress } from './assess';
 import { selectionOf } from './candidates';
 import type { AttemptChange, RunEvent, SessionChange, TaskChange, WarningChange } from './events';
 import {
@@ -40,6 +40,8 @@ export type StepInput = { task: Task; workspace: WorkspaceSettings } & (
       baseline: Rev;
       /** The tasks whose work its result is: itself, or with no work of its own all that it joins. */
       purposes: TaskSpec[];
+      /** The task that has taken this candidate's result onto its own branch. */
+      takenBy: Task | null;
     }
 );
 
@@ -87,8 +89,8 @@ export type AttemptOutcome =
       conflicts: string[];
     }
   /**
-   * `result` is `work` on the new baseline, or null if there was none. `taken` is a person's
-   * commit on the task's branch that has become part of it.
+   * `result` is `work` on the new baseline, or null if there was none. `taken` is how far a
+   * person's commits on a branch have become part of it.
    */
   | {
       kind: 'carried';
@@ -97,17 +99,19 @@ export type AttemptOutcome =
       result: Result | null;
       conflicts: string[];
       snapshot: string | null;
-      taken: string | null;
+      taken: BranchMoved | null;
     }
   | { kind: 'recommitted'; result: Result }
   /** The verdicts end with the first failure, and `output` is that check's. */
   | { kind: 'verified'; verdicts: Verdict[]; output: string };
 
-/** A task's result with what a person has committed on its branch, up to the commit `taken`. */
+/** A task's result with what a person has committed on its branch, up to `taken`. */
 export interface EditedResult {
   result: Result;
-  taken: string;
+  taken: BranchMoved;
 }
+
+type BranchMoved = Extract<RunEvent, { type: 'branch-moved' }>;
 
 /** The input of the step that the task is running. */
 export function stepInputOf(run: Run, id: string): StepInput {
@@ -153,16 +157,28 @@ export function stepInputOf(run: Run, id: string): StepInput {
     }
     case 'set-aside':
       if (!attempt) break;
-      return { ...common, step, attempt, reason: 'not-chosen' };
+      return { ...common, step, attempt, reason: isPlanned(run, id) ? 'not-chosen' : 'removed' };
     case 'discard':
       if (!attempt) break;
       return { ...common, step, attempt, reason: whyDiscarded(task, attempt, progress) };
     default:
       if (!step || !attempt || !baseline) break;
-      return { ...common, step, attempt, baseline, purposes: purposesOf(run, task) };
+      return {
+        ...common,
+        step,
+        attempt,
+        baseline,
+        purposes: purposesOf(run, task),
+        takenBy: takerOf(run, task),
+      };
   }
   // The scheduler aborts a step as soon as what it needs is gone.
   throw new Error(`${id} lacks what the step ${String(step)} needs.`);
+}
+
+function takerOf(run: Run, candidate: Task): Task | null {
+  const task = publicTaskOf(run, candidate);
+  return attemptOf(task)?.takenFrom === candidate.spec.id ? task : null;
 }
 
 function purposesOf(run: Run, { spec }: Task): TaskSpec[] {

@@ -47,6 +47,7 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   user: 'stopped',
   crash: 'stopped by a crash',
   'not-chosen': 'not chosen',
+  'none-passed': 'no candidate passed',
 };
 
 export function taskStateText(

@@ -1,5 +1,5 @@
 import type { Conflict, Merge, Rev } from '../common/revisions';
-import { commitTree, helperCommit } from './commits';
+import { commitTree, helperCommit, messageOf } from './commits';
 import type { MergeNames } from './merge-names';
 import { applyChanges } from './merge-tree';
 import {
@@ -75,12 +75,13 @@ const unmerged = (merged: Rev): Joined => ({ merged, resolutions: [] });
 /**
  * Applies only the difference `from..to` to `onto`, never bringing back what `from` held. Gives
  * `to` itself if `onto` is `from`, and otherwise a merge commit of `onto` and `to`. If the edit
- * took commits off the branch, `onto` is no parent of that: its history may have them.
+ * took commits off the branch, `onto` is no parent of that: its history may have them. A fix is
+ * one commit, and is made anew on `onto`, so that it brings along no results that were replaced.
  */
 export async function carryEdit(
   repository: Repository,
   onto: Rev,
-  edit: { from: string; to: string },
+  edit: { from: string; to: string; isFix?: boolean },
   memory: MergeMemory,
 ): Promise<Joined> {
   const key = `${edit.from}..${edit.to}>${onto.commit}`;
@@ -103,6 +104,10 @@ export async function carryEdit(
     await onFrom(onto.tree, 'The new results of the tasks'),
     await onFrom(editTree, 'The edits made on the integration branch'),
   );
+  if (edit.isFix) {
+    const anew = { parents: [onto.commit], message: await messageOf(repository, edit.to) };
+    return new Merger(repository, memory).conclude(trial, key, anew);
+  }
   const commit = onlyAdds
     ? { parents: [onto.commit, edit.to], message: await memory.names.ofEdit(onto.commit) }
     : { parents: [edit.to], message: 'Add the new results of the tasks' };

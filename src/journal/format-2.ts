@@ -262,7 +262,8 @@ const storedEvent = z.discriminatedUnion('type', [
       .enum([
         ...(['redo', 'skip', 'restore', 'work-changed', 'baseline-changed'] as const),
         ...(['interrupted', 'run-replaced', 'replayed', 'branch-moved'] as const),
-        ...(['merge-aborted', 'conflict-reopened', 'run-discarded', 'not-chosen'] as const),
+        ...(['merge-aborted', 'conflict-reopened', 'run-discarded'] as const),
+        ...(['not-chosen', 'removed'] as const),
       ])
       .optional(),
   }),

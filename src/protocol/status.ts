@@ -82,7 +82,7 @@ export type TaskStateView =
   | { state: 'running'; reason: RunningReason }
   | { state: 'needs-input'; reason: InputReason }
   | { state: 'review'; reason: ReviewReason | 'choose' }
-  | { state: 'failed'; reason: FailureReason }
+  | { state: 'failed'; reason: FailureReason | 'none-passed' }
   | { state: 'stopped'; reason: StopReason | 'not-chosen' }
   | { state: 'accepted' | 'skipped'; reason: null };
 

@@ -157,7 +157,8 @@ export class GitResults implements ResultStore {
         if (extra.kind === 'edit') {
           const edited = await carryEdit(repository, merged, extra, memory);
           // The check tells whether it is still needed, and then it is made anew.
-          return extra.isFix && 'conflict' in edited ? { merged, resolutions: [] } : edited;
+          const isLeftOut = 'conflict' in edited || edited.merged.tree === merged.tree;
+          return extra.isFix && isLeftOut ? { merged, resolutions: [] } : edited;
         }
         if (extra.kind === 'sync')
           return joinCommits(repository, [merged.commit, extra.to], memory);

@@ -341,7 +341,7 @@ export class StepRunner {
       signal.throwIfAborted();
     }
     const known = host.run.answers.get(question);
-    if (known) return known;
+    if (known && known.verdict !== null) return known;
     host.asking.add(question);
     try {
       return await ask();

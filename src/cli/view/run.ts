@@ -56,7 +56,8 @@ function describeState(task: TaskStatus): string {
   const notes = [overridden && 'overridden', landed && 'landed'].filter(Boolean);
   if (state === 'accepted' && notes.length > 0) return `accepted (${notes.join(', ')})`;
   const until = resumeAt === null ? '' : ` until ${new Date(resumeAt).toLocaleTimeString()}`;
-  return reason === null ? state : `${state} (${reason}${until})`;
+  const said = reason === null ? state : `${state} (${reason}${until})`;
+  return isCandidate(task) && task.chosen ? `chosen, ${said}` : said;
 }
 
 export function describeWithMessage(task: TaskStatus): string {
@@ -173,19 +174,24 @@ function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
     const flags = verb === 'revise' ? ['-m', 'What should change'] : [];
     return `  ${commandAbout(verb, workflow, about, ...flags)} ${PURPOSES[verb]}`;
   };
-  const open = task.choice ? [] : (task.candidates ?? []);
+  // Another candidate may do where the winner has failed.
+  const open = task.choice && task.state !== 'failed' ? [] : (task.candidates ?? []);
   const choices = open.filter(({ actions }) => actions.includes('choose'));
+  const inReview = task.reason === 'none-passed' ? open.filter((it) => it.state === 'review') : [];
   // A candidate that asks has advice of its own.
   if (task.state === 'needs-input' && open.some(({ live }) => live)) return [];
   const isLive = withCandidates(task).some(({ live }) => live);
   const look = isLive ? 'attach' : task.state === 'review' && open.length === 0 ? 'diff' : 'logs';
   // Unlike `redo`, `run` goes on in the session that has been paid for.
-  const canGoOn = ['failed', 'stopped'].includes(task.state);
+  const canGoOn = (inReview.length > 0 ? open : [task]).some(
+    ({ state }) => state === 'failed' || state === 'stopped',
+  );
   return [
     'Next:',
     ...(task.reason === 'conflict' ? [] : [line(look)]),
     ...(canGoOn ? [`  ${plaitCommand('run', workflow)} goes on from here`] : []),
     ...choices.flatMap((candidate) => [line('diff', candidate), line('choose', candidate)]),
+    ...inReview.flatMap((it) => (it.actions.includes('revise') ? line('revise', it) : [])),
     ...task.actions.flatMap((action) =>
       action === 'stop' || action === 'choose' ? [] : line(action),
     ),

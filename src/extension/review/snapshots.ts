@@ -16,6 +16,7 @@ const REPORT = 'Snapshot.md';
 
 const REASONS: Record<SnapshotReason, string> = {
   'not-chosen': 'A candidate that was not chosen',
+  removed: 'A candidate that was taken off the list',
   redo: 'Before the task was redone',
   skip: 'Before the task was skipped',
   restore: 'Before another snapshot was restored',

@@ -5,7 +5,7 @@ import { assess, resolutionsOf } from '../../engine/assess';
 import { acceptedResultOf } from '../../engine/landings';
 import {
   attemptOf,
-  candidatesOf,
+  snapshotsOf,
   finalTaskOf,
   resultOf,
   taskOf,
@@ -53,8 +53,13 @@ export async function changes(runs: Runs, request: Params<'changes'>): Promise<R
     return acceptedSoFar(runs, run, status);
   const tip = moved ?? task.branchTip?.commit;
   const held = ref && reason !== 'check' ? await runs.services.worktrees.reopen(ref) : null;
+  const checkpoint = attemptOf(task)?.checkpoint;
+  const saved = !ref && checkpoint ? await revOf(repository, checkpoint) : null;
   const to =
-    moved ?? (await held?.worktree.peek()) ?? result?.commit ?? (id === INTEGRATION ? tip : null);
+    moved ??
+    (await held?.worktree.peek()) ??
+    (saved ?? result)?.commit ??
+    (id === INTEGRATION ? tip : null);
   const from =
     id === INTEGRATION
       ? await baseIn(repository, run, tip ?? result?.commit)
@@ -120,9 +125,7 @@ export async function snapshots(
   statusOfTask(status, task);
   const { repository } = runs.services;
   const found: SnapshotChanges[] = [];
-  const all = [taskOf(run, task), ...candidatesOf(run, taskOf(run, task))]
-    .flatMap((each) => each.snapshots)
-    .toReversed();
+  const all = snapshotsOf(run, taskOf(run, task)).toReversed();
   for (const { ref, reason, savedAt, baselineTree } of all) {
     const saved = await revOf(repository, ref);
     if (!saved) continue;

@@ -1,18 +1,22 @@
 import { Problem } from '../../common/problem';
-import { plaitCommand, taskCommand } from '../../common/shell-quoting';
+import { plaitCommand } from '../../common/shell-quoting';
 import { resolutionsOf } from '../../engine/assess';
 import { decide, type Decision } from '../../engine/decide';
 import {
   activityOf,
   attemptOf,
   conflictOf,
+  isFix,
   resultOf,
   resumableSessionOf,
   runningStepOf,
   taskOf,
   type Task,
 } from '../../engine/model';
+import { resolveBase } from '../../git/revisions';
+import { snapshotCommit } from '../../git/snapshots';
 import { isShared } from '../../plan/from-workflow';
+import { taskPrefix } from '../../plan/names';
 import type { Replies } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import {
@@ -33,7 +37,7 @@ import { namedIn, subjectOf } from './subject';
 const APPLIES_TO: Record<TaskAction, string> = {
   accept: 'a task in review, or one that failed by its check or outputs',
   revise: 'an agent task that has started, and whose upstream has not changed since',
-  redo: 'a task that has started or is skipped',
+  redo: 'a task that has started or is skipped, and to a candidate that has started',
   skip: 'any task that is not yet skipped, but not to the integration',
   finish: 'a live session, or a conflict that you have resolved',
   restore:
@@ -124,15 +128,18 @@ export function accept(runs: Runs, request: Params<'accept'>): Promise<RunStatus
     subject,
     async ({ run, status, services }) => {
       if (commit === undefined) return;
-      requireCommit(commit, statusOfTask(status, id).commit, request.workflow, id);
+      const { workflow } = request;
+      requireCommit(commit, statusOfTask(status, id).commit, workflow, subject);
       const task = taskOf(run, id);
-      const ref = attemptOf(task)?.workspace?.ref;
-      const held = ref && !isShared(run.header) ? await services.worktrees.reopen(ref) : null;
-      if (!held || (await held.worktree.peek()) === resultOf(task)?.tree) return;
+      const { workspace, checkpoint = null } = attemptOf(task) ?? {};
+      const held =
+        workspace && !isShared(run.header) ? await services.worktrees.reopen(workspace.ref) : null;
+      if (held ? (await held.worktree.peek()) === resultOf(task)?.tree : checkpoint === null)
+        return;
       throw new Problem(
         'other-result',
-        `The worktree of ${id} has been edited since ${commit} was made, and \`accept\` would take those edits too.`,
-        `See them with ${taskCommand('diff', request.workflow, id)}. Then undo them, or take them with ${taskCommand('accept', request.workflow, id)}.`,
+        `The worktree of ${nameOf(subject)} has been edited since ${commit} was made, and \`accept\` would take those edits too.`,
+        `See them with ${commandAbout('diff', workflow, subject)}. Then undo them, or take them with ${commandAbout('accept', workflow, subject)}.`,
       );
     },
   );
@@ -143,7 +150,7 @@ export function requireCommit(
   wanted: string | undefined,
   actual: string | null,
   workflow: string,
-  task?: string,
+  task?: TaskStatus,
 ): void {
   if (wanted === undefined) return;
   if (!/^[0-9a-f]{4,64}$/i.test(wanted)) {
@@ -158,8 +165,8 @@ export function requireCommit(
   if (actual?.startsWith(wanted.toLowerCase())) return;
   throw new Problem(
     'other-result',
-    `The result of ${task ?? workflow} is ${actual?.slice(0, 10) ?? 'no commit'}, not ${wanted}.`,
-    `Look at it with ${task === undefined ? plaitCommand('diff', workflow) : taskCommand('diff', workflow, task)}, then try again.`,
+    `The result of ${task ? nameOf(task) : workflow} is ${actual?.slice(0, 10) ?? 'no commit'}, not ${wanted}.`,
+    `Look at it with ${task ? commandAbout('diff', workflow, task) : plaitCommand('diff', workflow)}, then try again.`,
   );
 }
 
@@ -170,8 +177,9 @@ export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies
   const subject = namedIn(before, request);
   const { id, agent, revisions } = subject;
   if (note !== undefined && agent === null) {
-    const remedy = `Leave out the message: ${taskCommand('redo', workflow, id)}.`;
-    throw new Problem('usage', `${id} has no agent to take a message.`, remedy, 'invalid');
+    const remedy = `Leave out the message: ${commandAbout('redo', workflow, subject)}.`;
+    const cause = `No agent starts ${nameOf(subject)}, so none would take the message.`;
+    throw new Problem('usage', cause, remedy, 'invalid');
   }
   // A candidate's baseline is that of the others too.
   const resolutions =
@@ -180,9 +188,23 @@ export async function redo(runs: Runs, request: Params<'redo'>): Promise<Replies
     runs,
     { ...request, task: id },
     { kind: 'redo', reopen: resolutions.map(({ key }) => key), note },
-    { prepare: (controller) => saveResolutions(controller, id, resolutions) },
+    {
+      prepare: async (controller) => {
+        await saveResolutions(controller, id, resolutions);
+        await saveFixes(controller, id);
+      },
+    },
   );
   return { ...status, droppedRevisions: revisions };
+}
+
+async function saveFixes(controller: RunController, task: string): Promise<void> {
+  const [{ run }, { repository }] = [controller, controller.services];
+  for (const { to } of taskOf(run, task).merge.extraInputs.filter(isFix)) {
+    const fix = await resolveBase(repository, to);
+    const ref = await snapshotCommit(repository, taskPrefix(run.header, task), fix);
+    controller.commit([{ type: 'snapshot-saved', task, ref, isCheckpoint: false, reason: 'redo' }]);
+  }
 }
 
 /** Opens the session of a task in review, for the person to talk to. */

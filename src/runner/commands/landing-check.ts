@@ -125,7 +125,7 @@ async function check(
       result: start,
       baseline: () => Promise.resolve(head.commit),
       purposes: joinedTasksOf(run).filter(({ id }) => tasks?.includes(id) ?? true),
-      revisions: [],
+      revisions: attemptOf(finalTaskOf(run))?.revisions ?? [],
       sessions,
       workspace,
       settings: run.settings.workspace,

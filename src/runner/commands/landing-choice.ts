@@ -68,12 +68,12 @@ export function requireAccepted(
   const task = statusOfTask(status, id);
   if (results && Object.hasOwn(results, id)) requireResult(results[id], task);
   if (task.state === 'accepted') {
-    requireCommit(commit, task.commit, workflow, id);
+    requireCommit(commit, task.commit, workflow, task);
     return;
   }
   const upstream = upstreamOf(specsOf(run), [id]);
   const review = status.tasks.find(
-    (it) => it.state === 'review' && (it === task || upstream.has(it.id)),
+    (it) => it.state === 'review' && it.reason !== 'choose' && (it === task || upstream.has(it.id)),
   );
   throw new Problem(
     'not-accepted',

@@ -1,7 +1,7 @@
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
 import { restoredTo } from '../../engine/candidates';
-import { candidatesOf, taskOf, type Snapshot } from '../../engine/model';
+import { snapshotsOf, taskOf, type Run, type Task } from '../../engine/model';
 import { keepCommit } from '../../git/commits';
 import { revOf } from '../../git/revisions';
 import { isShared } from '../../plan/from-workflow';
@@ -39,21 +39,28 @@ export async function restore(
   if (wanted === undefined || task === INTEGRATION || isShared(run.header)) {
     requireAction(controller, task, 'restore');
   }
-  const isWanted = ({ ref, baselineTree }: Snapshot): boolean =>
-    baselineTree !== null && ref.endsWith(wanted ?? '');
-  const named = taskOf(run, task);
-  const candidates = candidatesOf(run, named);
-  const own = [named, ...candidates]
-    .flatMap((owner) => owner.snapshots.filter(isWanted).map((saved) => ({ owner, ...saved })))
-    .sort((a, b) => (candidates.length > 0 ? a.savedAt - b.savedAt : 0))
-    .at(-1);
+  const own = latestSnapshotOf(run, taskOf(run, task), wanted ?? '');
   const snapshot = own?.ref ?? (await resolveCommit(runs, request, wanted ?? ''));
   if (!own) await keep(run.header, snapshot);
-  const maker = candidates.find((candidate) => candidate === own?.owner);
-  const { id } = (maker ?? restoredTo(run, task)).spec;
+  const { id } = restoredTo(run, task, own?.owner).spec;
   requireResult(request.result, statusOfTask(controller.status, task));
   const result = id === task ? request.result : undefined;
   return decideOn(runs, { ...request, task: id, result }, { kind: 'restore', snapshot });
+}
+
+/** `redo` and `skip` save all candidates at once, and then the winner's work is meant. */
+function latestSnapshotOf(
+  run: Run,
+  task: Task,
+  ending: string,
+): ReturnType<typeof snapshotsOf>[number] | undefined {
+  const all = snapshotsOf(run, task).filter(
+    ({ ref, baselineTree }) => baselineTree !== null && ref.endsWith(ending),
+  );
+  if (all.every(({ owner }) => owner === task.spec.id)) return all.at(-1);
+  const winner = task.spec.candidates.length > 0 ? task.lastWinner : task.spec.id;
+  const ofWinner = all.findLast(({ owner }) => owner === winner);
+  return ofWinner ?? all.sort((a, b) => a.savedAt - b.savedAt).at(-1);
 }
 
 async function isInOpenRun(runs: Runs, { workflow, task }: Params<'restore'>): Promise<boolean> {

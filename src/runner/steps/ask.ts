@@ -26,7 +26,7 @@ export interface Question {
   prompt(): Promise<string>;
 }
 
-/** Asks in a workspace of its own, unless the run has the answer. An `Outcome` tells why there is none. */
+/** Asks in a workspace of its own, unless the run has a verdict. An `Outcome` tells why there is none. */
 export function ask(question: Question, context: StepContext): Promise<Answer | Outcome> {
   return context.askOnce(question.key, async () => {
     const earlier = question.sessions.findLast(

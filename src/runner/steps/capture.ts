@@ -6,6 +6,7 @@ import { isBeingAccepted } from '../../engine/schedule';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import { unresolvedConflicts } from '../../git/carry';
+import { revOf } from '../../git/revisions';
 import type { StepContext } from './context';
 import { verifyOutputs } from './verify';
 import { heldWorkspace, moveTaskBranch, reportSnapshot } from './workspace';
@@ -17,12 +18,20 @@ export async function capture(input: AttemptInput, context: StepContext): Promis
   const workspace = await heldWorkspace(input, context);
   if (spec.work.kind === 'none') return captureMerge(input, workspace, context);
 
-  const { phase, lastWorkspace } = attempt;
+  const { phase, lastWorkspace, checkpoint } = attempt;
   const earlier = phase.result;
   const hasNewWork = phase.kind === 'capturing' && phase.why === 'work';
   let result = hasNewWork ? null : earlier;
-  if (workspace) {
-    const { tree, messages } = await workspace.capture(result?.tree ?? null, context);
+  // What was in a workspace that has been given back.
+  const saved =
+    result && !workspace && checkpoint !== null
+      ? await revOf(context.repository, checkpoint)
+      : null;
+  const captured =
+    (await workspace?.capture(result?.tree ?? null, context)) ??
+    (saved && { tree: saved.tree, messages: [] });
+  if (captured) {
+    const { tree, messages } = captured;
     const unchanged = earlier?.tree === tree && earlier.baseline === baseline.commit;
     result = unchanged
       ? earlier

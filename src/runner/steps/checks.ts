@@ -68,10 +68,11 @@ function askReviewer(
   subject: CheckSubject,
   context: StepContext,
 ): Promise<Answer | Outcome> {
-  const { spec, result, sessions, settings } = subject;
+  const { spec, result, sessions, settings, purposes, revisions } = subject;
+  const asked = JSON.stringify([purposes.map(({ workKey }) => workKey).sort(), revisions]);
   return ask(
     {
-      key: questionKeyOf(reviewer, spec.workKey, result.tree),
+      key: questionKeyOf(reviewer, asked, result.tree),
       agent: reviewer.agent,
       verdicts: CHECK_VERDICTS,
       task: spec.id,

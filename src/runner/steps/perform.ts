@@ -65,11 +65,11 @@ async function putAway(
   } = input;
   // With no work, the result is only a merge of results that are kept anyway. So is a candidate's.
   const isKept = spec.work.kind === 'none' || spec.candidates.some(({ id }) => id === takenFrom);
-  if (phase.result && !isKept) {
-    reportSnapshot(await context.results.snapshot(spec.id, phase.result), reason, context);
-  }
-  const workspace = await heldWorkspace(input, context);
-  const mayGoOn = phase.kind === 'working' || phase.kind === 'capturing';
-  reportSnapshot(await workspace?.snapshot(), reason, context, mayGoOn);
+  const ofResult =
+    phase.result && !isKept ? await context.results.snapshot(spec.id, phase.result) : null;
+  reportSnapshot(ofResult, reason, context);
+  const ofWorkspace = await (await heldWorkspace(input, context))?.snapshot();
+  // A loser may yet be chosen, with its unfinished work or a person's edits.
+  reportSnapshot(ofWorkspace, reason, context, step === 'set-aside' && ofWorkspace !== ofResult);
   return { kind: step === 'discard' ? 'discarded' : 'set-aside' };
 }

@@ -61,7 +61,7 @@ export function judgePrompt(
 
 export function interruptedQuestionPrompt(folder: string, verdicts: readonly string[]): string {
   const lines = verdicts.map((verdict) => `the line \`PLAIT: ${verdict}\``).join(' or ');
-  return `Your session was interrupted. Your working folder is now ${folder}, without anything that you wrote. Go on from where you left off. Put all that you have found in your last message, and end it with ${lines}.`;
+  return `Your session ended without a verdict. Your working folder is now ${folder}, without anything that you wrote. Go on from where you left off. Put all that you have found in your last message, and end it with ${lines}.`;
 }
 
 export function finalFixPrompt(purposes: TaskSpec[]): string {

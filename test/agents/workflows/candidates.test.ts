@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { say, shell } from '../../../scripts/tools/replies';
+import { apiError, say, shell } from '../../../scripts/tools/replies';
 import type { ModelRequest } from '../../../scripts/tools/scripted-agents';
 import { useAgentProject } from '../../support/agent-project';
 import { stateOf, taskIn } from '../../support/project';
@@ -112,4 +112,49 @@ test('without a verdict a person chooses, and only the winner is updated after a
     answer: 'score 3\n',
     note: 'note\n',
   });
+});
+
+test("an error in a candidate's review does not start the next in order", async () => {
+  let isDown = true;
+  const candidates = [by('claude', 'small'), by('claude', 'large')];
+  const check = { ...by('claude', 'tiny'), prompt: 'Review it.' };
+  const tasks = [{ id: 'a', prompt: 'Answer.', candidates, choose: 'in-order', check }];
+  const { project, requests } = await useAgentProject({ tasks }, (request) => {
+    if (request.model !== 'tiny') return work(request);
+    return isDown ? apiError(400, 'Out of order') : say('PLAIT: pass');
+  });
+  expect(stateOf(taskIn(await project.run(1), 'a'))).toBe('failed/api');
+
+  isDown = false;
+  expect(project.integrated(await project.run()).answer).toBe('score 1\n');
+  expect(requests.map(({ model }) => model)).not.toContain('large');
+});
+
+test('candidates that all need an answer fail the task, with a way to answer', async () => {
+  const tasks = [{ id: 'a', ...by('claude', 'small'), prompt: 'Answer.', candidates: 2 }];
+  const { project } = await useAgentProject({ tasks }, () => say('PLAIT: blocked: which key?'));
+  expect(stateOf(taskIn(await project.run(1), 'a'))).toBe('failed/none-passed');
+  const { stdout } = await project.plait('status', 'flow');
+  expect(stdout).toContain('plait revise flow a --candidate 2');
+  expect(stdout).not.toContain('`plait run flow` goes on from here\n  ');
+});
+
+test("a person's commit on the task's branch is carried with the winner's work", async () => {
+  const task = { ...by('claude', 'small'), prompt: 'Answer.', candidates: 2, choose: 'in-order' };
+  const flow = (text: string) => ({
+    tasks: [
+      { id: 'up', run: `echo ${text} > up` },
+      { id: 'a', dependencies: ['up'], branchName: 'feature', onUpstreamChange: 'keep', ...task },
+    ],
+  });
+  const { project } = await useAgentProject(flow('one'), work);
+  await project.run();
+  project.git('switch', '--quiet', 'feature');
+  project.write({ hand: 'mine' });
+  project.git('add', 'hand');
+  project.git('commit', '--quiet', '--message', 'By hand');
+  project.git('switch', '--quiet', '-');
+
+  project.workflow(flow('two'));
+  expect(project.integrated(await project.run())).toMatchObject({ up: 'two\n', hand: 'mine' });
 });

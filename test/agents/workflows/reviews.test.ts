@@ -93,8 +93,23 @@ test('no verdict is no pass, and neither is an error or a limit', async () => {
   expect(sessionsIn(requests)).toBe(1);
   expect(project.notes()).toEqual(['a']);
   expect((await project.plait('status', 'flow')).stdout).toContain('if I were sure');
+  await project.decide(3, 'redo', 'a');
+  expect(sessionsIn(requests)).toBe(2);
   const accepted = taskIn(await project.decide(0, 'accept', 'a'), 'a');
   expect(accepted).toMatchObject({ overridden: true, checks: [{ outcome: 'overridden' }] });
+});
+
+test('a revision is a new question for the reviewer, also if no file changes', async () => {
+  const check = { ...on('claude'), prompt: 'Review it.' };
+  const tasks = [{ id: 'a', ...on('claude'), prompt: 'Write.', fixAttempts: 0, check }];
+  const { project } = await useAgentProject({ tasks }, (request) => {
+    if (isReview(request))
+      return say(`PLAIT: ${request.prompt.includes('French') ? 'fail' : 'pass'}`);
+    return request.turn === 0 ? shell('echo hello > text') : say('Done.');
+  });
+  await project.run();
+  const status = await project.decide(1, 'revise', 'a', '-m', 'Put it in French.');
+  expect(stateOf(taskIn(status, 'a'))).toBe('failed/check-failed');
 });
 
 test('a reviewer asks for approval in the terminal of the task, and shows what it is doing', async () => {
@@ -136,10 +151,20 @@ test('a final check is fixed in a commit of its own, which stays while it applie
   project.workflow(flow('two', 'touch more'));
   expect(project.integrated(await project.run())).toMatchObject({ 'b.txt': 'one\n', more: '' });
   expect(fixes()).toBe(1);
+  expect(project.git('log', '--format=%s', `..${integration.branch}`).split('\n').sort()).toEqual([
+    'Fix what the final check found',
+    'Merge a and b',
+    'a',
+    'b',
+  ]);
 
   project.workflow(flow('three'));
   expect(project.integrated(await project.run())['b.txt']).toBe('one\n');
   expect(fixes()).toBe(2);
+
+  const { snapshots } = (await project.decide(0, 'redo', '@integration')).integration;
+  expect(snapshots.map((ref) => project.filesAt(ref)['b.txt'])).toEqual(['one\n', 'one\n']);
+  expect(fixes()).toBe(3);
 
   // What lands is another tree, which the agent has not seen.
   project.write({ later: 'x' });

@@ -134,3 +134,66 @@ test('one candidate can be stopped, and the review of the task is that of its wi
   expect(stateOf(taskIn(waiting, 'try'))).toBe('review/choose');
   expect(project.integrated(await project.decide(0, 'choose', 'try', '1')).answer).toBe('1\n');
 });
+
+test('`restore` after `redo` or `skip` brings back the winner, and no choice outlasts a `redo`', async () => {
+  const project = useProject(flow({}));
+  await project.run(3);
+  await project.decide(0, 'choose', 'try', '2');
+  await project.json(0, 'pause', 'flow');
+  await project.plait('redo', 'flow', 'try');
+  await project.until((status) => candidatesIn(status).every(({ commit }) => commit === null));
+  await project.plait('restore', 'flow', 'try');
+  expect(taskIn(await project.run(3), 'try').choice).toMatchObject({ candidate: 2 });
+
+  await project.decide(0, 'skip', 'try');
+  expect(stateOf(taskIn(await project.decide(3, 'restore', 'try'), 'try'))).toBe(
+    'review/requested',
+  );
+  expect(project.integrated(await project.decide(0, 'accept', 'try')).answer).toBe('2\n');
+  expect(stateOf(taskIn(await project.decide(3, 'redo', 'try'), 'try'))).toBe('review/choose');
+  expect((await project.refusal(1, 'land', 'flow', '--task', 'try')).remedy).toContain(
+    'plait status',
+  );
+});
+
+test('a loser keeps what a person has edited in its worktree', async () => {
+  const project = useProject(flow({ candidates: 2, review: true }));
+  const [, second] = candidatesIn(await project.run(3));
+  project.at(second!.worktree!).write({ hand: 'mine' });
+  await project.decide(0, 'choose', 'try', '1');
+
+  expect((await project.plait('diff', 'flow', 'try', '--candidate', '2')).stdout).toContain(
+    '+mine',
+  );
+  const asSeen = ['accept', 'flow', 'try', '--candidate', '2', '--commit', second!.commit!];
+  expect((await project.refusal(1, ...asSeen)).remedy).toContain('diff flow try --candidate 2');
+  const status = await project.decide(0, 'choose', 'try', '2');
+  expect(project.integrated(status)).toMatchObject({ answer: '2\n', hand: 'mine' });
+});
+
+test('candidates that are taken off the list leave snapshots, and are not repeated if they return', async () => {
+  const project = useProject(flow({}));
+  await project.run(3);
+  project.workflow(flow({ candidates: undefined, run: 'echo alone > answer' }));
+  const { snapshots } = taskIn(await project.run(), 'try');
+  expect(snapshots.map((ref) => project.filesAt(ref).answer)).toEqual(['1\n', '2\n', '3\n']);
+  await project.decide(3, 'restore', 'try', snapshots[1]!);
+  expect(project.integrated(await project.decide(0, 'accept', 'try')).answer).toBe('2\n');
+
+  project.workflow(flow({}));
+  await project.run(3);
+  expect(project.integrated(await project.decide(0, 'choose', 'try', '3')).answer).toBe('3\n');
+  expect(project.notes()).toHaveLength(3);
+});
+
+test('a loser has not passed a check that came later', async () => {
+  const project = useProject(flow({ candidates: 2, check: 'true' }));
+  await project.run(3);
+  await project.decide(0, 'choose', 'try', '1');
+  project.workflow(flow({ candidates: 2, check: 'grep -q 2 answer' }));
+  expect(candidatesIn(await project.run(1))[1]).toMatchObject({ passed: false, checks: [] });
+
+  const { stdout } = await project.plait('status', 'flow');
+  expect(stdout).toMatch(/candidate 1 +chosen, failed.*`plait choose flow try 2`/s);
+  expect(candidatesIn(await project.decide(0, 'choose', 'try', '2'))[1]!.passed).toBe(true);
+});
