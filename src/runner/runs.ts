@@ -194,7 +194,10 @@ export class Runs implements RunListener {
     return { now: Date.now(), limits };
   }
 
-  changed({ status }: RunController): void {
+  changed(controller: RunController): void {
+    const { status } = controller;
+    // A run that has been replaced may still hear from git. Its "done" is not the new run's.
+    if (controller !== this.findReadable(status.workflow)) return;
     for (const watcher of this.#watchers) watcher(status);
     this.#followLimits();
   }

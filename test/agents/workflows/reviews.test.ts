@@ -163,7 +163,7 @@ test('a final check is fixed in a commit of its own, which stays while it applie
   expect(fixes()).toBe(2);
 
   const { snapshots } = (await project.decide(0, 'redo', '@integration')).integration;
-  expect(snapshots.map((ref) => project.filesAt(ref)['b.txt'])).toEqual(['one\n', 'one\n']);
+  expect(snapshots.map((ref) => project.filesAt(ref)['b.txt'])).toEqual(['one\n']);
   expect(fixes()).toBe(3);
 
   // What lands is another tree, which the agent has not seen.
