@@ -10,7 +10,7 @@ const MAY_IMPORT = {
   workflow: ['agents/catalogue', 'agents/descriptor'],
   protocol: ['workflow'],
   plan: ['workflow'],
-  engine: ['workflow', 'plan', 'protocol/status'],
+  engine: ['workflow', 'plan', 'protocol/status', 'protocol/history'],
   journal: ['workflow/model', 'plan', 'engine'],
   git: [],
   project: ['workflow', 'git', 'board'],

@@ -11,6 +11,13 @@ export interface Agent extends AgentDescriptor {
   /** Null stands for what the program would not tell. */
   inspect(executable: string, env: Environment): Promise<ProgramInfo>;
   start(request: SessionRequest): Promise<Session>;
+  /** What is in one of its records of a session. Nothing, if that is gone. */
+  readConversation(record: string): Promise<ConversationEntry[]>;
+}
+
+export interface ConversationEntry {
+  kind: 'user' | 'agent' | 'call' | 'result' | 'error';
+  text: string;
 }
 
 export interface ProgramInfo {
@@ -42,12 +49,16 @@ export interface SessionRequest {
   taskEnv?: Environment;
   /** Whether `cwd` is a worktree of the task's own, and not the user's checkout. */
   isolated?: boolean;
+  /** Nobody is there, so the dialogs that come before the prompt are settled for this launch. */
+  unattended?: boolean;
+  /** A budget depends on its usage, which it must therefore report at once: the tokens, or also the cost. */
+  metered?: 'tokens' | 'cost';
   onUpdate(update: SessionUpdate): void;
 }
 
 export type SessionUpdate =
   /** Sent once the session can be resumed, and again when the user clears or restarts it. */
-  | { kind: 'session'; id: string }
+  | { kind: 'session'; id: string; record?: string }
   /** The absolute paths of files that an isolated session has just changed with its editing tools. */
   | { kind: 'edited'; files: string[] }
   /** One line about its latest tool call. */

@@ -22,6 +22,8 @@ export interface AgentDescriptor {
   modes: AgentModes;
   /** The values to offer for `effort`. Others are passed on too. */
   efforts: readonly string[];
+  /** Whether it says what a session has cost. Plait knows no prices. */
+  reportsCost: boolean;
   mcp: McpSupport;
 }
 

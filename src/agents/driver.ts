@@ -1,6 +1,7 @@
+import type * as z from 'zod';
 import type { Environment } from '../common/environment';
 import type { Usage } from '../common/usage';
-import type { SessionAttention, SessionOutcome, SessionRequest } from './agent';
+import type { ConversationEntry, SessionAttention, SessionOutcome, SessionRequest } from './agent';
 import type { AgentDescriptor } from './descriptor';
 import type { HookCommand, ToolCall } from './session/hooks';
 
@@ -20,6 +21,10 @@ export interface Driver<Signal> {
   ): Promise<boolean | null>;
   /** The program's arguments. It may write files into the launch's folder. */
   commandLine(launch: AgentLaunch): Promise<string[]> | string[];
+  /** What it needs in its environment besides. */
+  variables?(launch: AgentLaunch): Environment;
+  /** One row of its record of a session. */
+  conversationRow: z.ZodType<ConversationEntry[]>;
   watch(launch: AgentLaunch): Watcher<Signal>;
   /** Pure. `prompted` tells whether Plait gave this launch a prompt. */
   readState(signals: readonly Signal[], prompted: boolean): Observation;
@@ -51,6 +56,8 @@ export interface Watcher<Signal> {
   takeEdits(): string[];
   /** Its latest tool call, if it has made any since the last call. */
   takeLatestCall(): ToolCall | null;
+  /** The file in which the agent keeps this session, once that is known. */
+  recordOf(sessionId: string): string | undefined;
   readOsc?(code: number, payload: string): Signal | null;
   readInput?(data: string): Signal | null;
 }

@@ -5,6 +5,7 @@ import { CATALOGUE } from './catalogue';
 import type { AgentDescriptor } from './descriptor';
 import type { Driver } from './driver';
 import { inspect } from './program';
+import { JsonLines } from './session/json-lines';
 import { startSession } from './session/start';
 
 /** The runner's own, and those with which an agent would attach itself to an editor window. */
@@ -17,6 +18,8 @@ export const agents: Record<AgentName, Agent> = byAgent((descriptor) => ({
     inspect(await driverOf(descriptor), executable, withoutInherited(env)),
   start: async (request) =>
     startSession(await driverOf(descriptor), { ...request, env: withoutInherited(request.env) }),
+  readConversation: async (record) =>
+    (await new JsonLines(record, (await driverOf(descriptor)).conversationRow).read()).flat(),
 }));
 
 export function agentNotFound(agent: AgentName, setting: string | undefined): string {

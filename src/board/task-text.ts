@@ -42,7 +42,7 @@ const SETTINGS = new Set(
   [
     ...['agent', 'mode', 'model', 'effort', 'prompt', 'promptFile', 'run', 'outputs', 'check'],
     ...['fixAttempts', 'review', 'statusNote', 'onUpstreamChange', 'timeout', 'env'],
-    ...['allowEmpty', 'candidates', 'choose', 'branchName', 'manual'],
+    ...['allowEmpty', 'candidates', 'choose', 'branchName', 'manual', 'cwd', 'budget'],
   ].map(fold),
 );
 

@@ -4,7 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { asExpected, EXIT, exitCodeOfError, explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
 import { printable } from '../common/words';
-import { UPSTREAM_POLICIES } from '../workflow/model';
+import { AGENT_NAMES, UPSTREAM_POLICIES } from '../workflow/model';
 import { addBoardCommands } from './board-program';
 import { answer, writeLines, type Invocation } from './invocation';
 
@@ -82,7 +82,19 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
       'run what is needed, and follow it',
       async () => (await load.run()).run,
     ),
-  );
+  )
+    .option('--set <name=value>', 'an input; name=@file reads a file (repeatable)', collect)
+    .option('--as <alias>', 'a run of its own, known as <workflow>@<alias>')
+    .option('--after <workflow>', 'wait until that is done, and start from its result');
+  withWatchFlags(
+    command('do <prompt>', 'run one task, with no file', async () => (await load.run()).runOneTask),
+  )
+    .option('--agent <agent>', AGENT_NAMES.join(' or '))
+    .option('--mode <mode>', 'what the agent may do without asking')
+    .option('--model <model>', 'by any name that the agent knows')
+    .option('--effort <effort>', 'how hard the model thinks')
+    .option('--check <command>', 'what must pass (repeatable)', collect)
+    .option('--candidates <n>', 'do it several times, and choose', wholeNumber);
   command(
     'wait <workflow>',
     'follow until nothing can advance without a person',
@@ -98,10 +110,16 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   program.commandsGroup('Looking:');
   command('status [workflow]', 'show the state of runs', async () => (await load.status()).status)
     .option('--watch', 'keep showing changes until interrupted')
+    .addOption(new Option('--markdown', 'a report for a pull request').conflicts(['watch', 'json']))
     .addOption(earlierRun().conflicts('watch'));
   command(
+    'history <workflow> [task]',
+    'runs, attempts, sessions, verdicts and decisions',
+    async () => (await load.status()).history,
+  );
+  command(
     'logs <workflow> <task>',
-    "a task's terminal as text",
+    "a task's conversations and its terminal, as text",
     async () => (await load.inspect()).logs,
   )
     .option('-f, --follow', 'go on for as long as the task is live')
@@ -242,12 +260,19 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
 }
 
 function withRunFlags(command: Command): Command {
-  return command
+  return withWatchFlags(command)
     .option('--task <id>', 'run only this task and its upstream (repeatable)', collect)
     .option('--fresh', 'start a new run from the current base')
     .option('--dry-run', 'say what would run and why')
-    .option('--detach', 'return once the run is under way')
     .addOption(upstreamPolicy());
+}
+
+/** Who and what watches over a run. */
+function withWatchFlags(command: Command): Command {
+  return command
+    .option('--detach', 'return once the run is under way')
+    .option('--budget <limit>', 'the most to spend: 5, usd=5, tokens=2M, or none')
+    .option('--unattended', 'fail a task that would wait for an approval or an answer');
 }
 
 function upstreamPolicy(): Option {

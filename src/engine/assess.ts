@@ -52,6 +52,8 @@ type Need =
   | 'candidates'
   /** The winner's result. */
   | 'take'
+  /** The items of its `forEach`. */
+  | 'list'
   | 'nothing';
 
 export type AttemptProgress = keyof typeof NEEDS;
@@ -169,11 +171,12 @@ function withInputs(
   known: ReadonlyMap<string, Assessment>,
 ): Assessment {
   // A skipped task passes on no base of its own: that would outdate the results after it.
-  if (task.skipped) {
+  if (task.skipped || task.spec.forEach?.source.kind === 'list') {
     return { ...withoutInputs(task), need: 'nothing', inputs: upstream, provides: upstream };
   }
   const inputs = onBase(upstream, run.header.base, baseOf(task));
   const baseline = baselineOf(run, task, inputs);
+  if (task.spec.forEach) return { ...asItsList(task, baseline), inputs, provides: upstream };
   if (typeof baseline === 'string') return { ...withoutInputs(task), need: baseline, inputs };
   if (task.spec.candidates.length > 0)
     return { ...asItsWinner(run, task, known), inputs, baseline };
@@ -188,6 +191,15 @@ function withInputs(
   const need = result && result.baseline !== baseline.commit ? 'recommit' : next;
   const provides = phase?.kind === 'accepted' && need !== 'recommit' ? [phase.result] : null;
   return { need, progress, current, inputs, baseline, provides };
+}
+
+/** A task with a `forEach` passes its upstream on to its items, also while it lists them anew. */
+function asItsList(task: Task, baseline: Rev | 'merge' | 'resolution'): Assessment {
+  if (typeof baseline === 'string') return { ...withoutInputs(task), need: baseline };
+  const { listing, spec } = task;
+  const isListed =
+    listing?.tree === baseline.tree && isDeepStrictEqual(listing.source, spec.forEach?.source);
+  return { ...withoutInputs(task), need: isListed ? 'nothing' : 'list', baseline };
 }
 
 /** A task with candidates does no work. It is as far as the one that has been chosen. */

@@ -1,5 +1,5 @@
 // What clients see of a task with candidates. Its state is made of theirs.
-import { addUsage } from '../common/usage';
+import { totalUsage } from '../common/usage';
 import { workerOf } from '../plan/spec';
 import type { CandidateStatus, TaskAction, TaskStateView, TaskStatus } from '../protocol/status';
 import { assess } from './assess';
@@ -66,7 +66,7 @@ export function statusWithCandidates(
     }),
     ...timeOf(task, own, candidates),
     actions: actionsOf(run, own, candidates),
-    usage: candidates.reduce((sum, { usage }) => addUsage(sum, usage), own.usage),
+    usage: totalUsage([own, ...candidates].map(({ usage }) => usage)),
     candidates,
     ...(winner && by && { choice: { candidate: winner.number, by, reason: reason ?? null } }),
   };

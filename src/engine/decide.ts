@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Rev } from '../common/revisions';
 import { publicIdOf, type Plan } from '../plan/spec';
+import { neededFor, withItemIds } from '../plan/templates';
 import type { StopReason } from '../protocol/status';
-import { downstreamOf, upstreamOf } from '../workflow/graph';
+import { downstreamOf } from '../workflow/graph';
 import type { UpstreamPolicy } from '../workflow/model';
 import { assess } from './assess';
 import { choiceMade, hasHadItsTurn, noLongerAside } from './candidates';
@@ -39,7 +40,7 @@ import {
   type Run,
   type Task,
 } from './model';
-import { simulate } from './reduce';
+import { reduce, simulate } from './reduce';
 import { stepStarted } from './schedule';
 import { hasCurrentVerdicts } from './verdicts';
 
@@ -59,6 +60,41 @@ export function decide(
   id: string,
   decision: Decision,
   policy?: UpstreamPolicy,
+): RunEvent[] {
+  const events = follow(run, id, decision, policy);
+  if (decision.kind === 'resume') return events;
+  return [
+    { type: 'decided', task: id, decision: decision.kind, detail: detailOf(decision) },
+    ...events,
+  ];
+}
+
+/** The same decision about several tasks, each on the run as the one before leaves it. */
+export function decideAll(
+  run: Run,
+  ids: readonly string[],
+  decision: Decision,
+  policy?: UpstreamPolicy,
+): RunEvent[] {
+  const after = simulate(run, []);
+  return ids.flatMap((id) => {
+    const events = decide(after, id, decision, policy);
+    for (const event of events) reduce(after, event, run.header.startedAt);
+    return events;
+  });
+}
+
+function detailOf(decision: Decision): string | null {
+  if (decision.kind === 'revise') return decision.message;
+  if (decision.kind === 'restore') return decision.snapshot;
+  return (decision.kind === 'redo' ? decision.note : undefined) ?? null;
+}
+
+function follow(
+  run: Run,
+  id: string,
+  decision: Decision,
+  policy: UpstreamPolicy | undefined,
 ): RunEvent[] {
   const task = taskOf(run, id);
   const candidates = candidatesOf(run, task);
@@ -142,9 +178,9 @@ export function deselect(run: Run, ids: string[]): RunEvent[] {
   const targets = run.targets?.filter((id) => !ids.includes(id)) ?? null;
   const events: RunEvent[] = targets ? [{ type: 'selected', targets }] : [];
   const after = simulate(run, events);
-  const upstream = upstreamOf(specsOf(run), ids);
+  const [named, needed] = [withItemIds(specsOf(run), ids), neededFor(specsOf(run), ids)];
   const isDropped = (id: string): boolean =>
-    ids.includes(id) || (upstream.has(id) && !isSelected(after, id));
+    named.includes(id) || (needed.has(id) && !isSelected(after, id));
   const dropped = activeTasksOf(run).filter(({ spec }) => isDropped(publicIdOf(spec)));
   return [...events, ...interrupt(run, dropped, 'user')];
 }
@@ -170,7 +206,7 @@ function interrupt(run: Run, tasks: Task[], reason: StopReason): RunEvent[] {
 /** A clean-up is simply repeated, and a review goes on. */
 function losesWorkIfInterrupted(task: Task): boolean {
   const step = runningStepOf(task);
-  return !isCleanUp(step) && step !== 'carry' && step !== 'take' && step !== 'interactive';
+  return !isCleanUp(step) && !['carry', 'take', 'list', 'interactive'].includes(step ?? '');
 }
 
 export interface RunOrder {
@@ -196,7 +232,7 @@ export function replan(run: Run, order: RunOrder): RunEvent[] {
   }
   if (run.hold) events.push({ type: 'held', hold: null });
 
-  const asked = targets && new Set([...targets, ...upstreamOf(specsOf(planned), targets)]);
+  const asked = targets && neededFor(specsOf(planned), targets);
   const ended = activeTasksOf(planned).filter(
     (task) =>
       hasEnded(task) &&

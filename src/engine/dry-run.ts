@@ -31,11 +31,7 @@ export function dryRun(before: Run, after: Run): TaskForecast[] {
     const upstreamCause = task.spec.dependencies
       .map((dependency) => causes.get(dependency))
       .find((cause) => cause !== undefined);
-    const planned = (task.spec.candidates.length > 0 && !task.skipped ? actionAmong : actionFor)(
-      after,
-      task,
-      upstreamCause,
-    );
+    const planned = plannerFor(task)(after, task, upstreamCause);
     const goesOn = isSelected(after, id) || assess(after, id).need === 'nothing';
     actions.set(id, goesOn ? planned : NOT_SELECTED);
     const cause = ['run', 'continue'].includes(planned.action) ? id : upstreamCause;
@@ -44,13 +40,32 @@ export function dryRun(before: Run, after: Run): TaskForecast[] {
   }
 
   const removed = before.order.file.filter((id) => !actions.has(id));
-  return [...after.order.file, ...removed].map((id) => {
+  const isShown = (id: string): boolean =>
+    !after.order.items.get(id)?.length || actions.get(id)?.action !== 'skip';
+  return [...after.order.file, ...removed].filter(isShown).map((id) => {
     const planned = actions.get(id) ?? REMOVED;
     const attempt = attemptOf(taskOf(after, id));
     const acceptedAgentWork = !!attempt?.agent && attempt.phase.kind === 'accepted';
     const givenUp = ['run', 'maybe', 'remove'].includes(planned.action) && !planned.keptWork;
     return { id, ...planned, discardsAgentWork: acceptedAgentWork && givenUp };
   });
+}
+
+function plannerFor({ spec, skipped }: Task): typeof actionFor {
+  if (skipped) return actionFor;
+  return spec.forEach ? actionOfList : spec.candidates.length > 0 ? actionAmong : actionFor;
+}
+
+function actionOfList(
+  run: Run,
+  { spec, listing }: Task,
+  upstreamCause: string | undefined,
+): PlannedAction {
+  const isKnown = spec.forEach?.source.kind === 'list' || assess(run, spec.id).need === 'nothing';
+  if (isKnown) return { action: 'skip', why: 'its list is empty' };
+  return listing && upstreamCause !== undefined
+    ? { action: 'maybe', why: `only if the result of ${upstreamCause} changes its list` }
+    : { action: 'run', why: 'its list is read from its baseline' };
 }
 
 const BY_COST: PlannedAction['action'][] = ['run', 'continue', 'maybe', 'verify'];

@@ -2,6 +2,7 @@ import type { Conflict, Rev, SnapshotReason } from '../common/revisions';
 import type { Usage } from '../common/usage';
 import type { Blocked, Warning, WarningCode } from '../common/warning';
 import type { RunSettings, TaskSpec } from '../plan/spec';
+import type { DecisionKind } from '../protocol/history';
 import type { Landing } from '../protocol/status';
 import type { AgentChoice, UpstreamPolicy } from '../workflow/model';
 import {
@@ -13,6 +14,7 @@ import {
   type Aside,
   type Attempt,
   type LandedTasks,
+  type Listing,
   type MadeChoice,
   type MergeInput,
   type MergeOutcome,
@@ -70,6 +72,9 @@ export type TaskChange =
   | { type: 'restoring-changed'; snapshot: string | null }
   | { type: 'choice-changed'; choice: MadeChoice | null }
   | { type: 'aside-changed'; aside: Aside | null }
+  | { type: 'listed'; listing: Listing }
+  /** It changes nothing: the events beside it do. */
+  | { type: 'decided'; decision: DecisionKind; detail: string | null }
   | { type: 'published'; publication: Publication }
   | { type: 'branch-moved'; branch: string; commit: string }
   /** `isCheckpoint`: the task's attempt may go on from this snapshot. */
@@ -87,8 +92,8 @@ export type WarningChange =
 
 /** All but the first are about the session that started last. */
 export type SessionChange =
-  | { type: 'session-started'; question?: string }
-  | { type: 'session-opened'; id: string; cwd: string }
+  | { type: 'session-started'; question?: string; agent?: AgentChoice }
+  | { type: 'session-opened'; id: string; cwd: string; record?: string }
   /** `usage` was spent since the last such event. */
   | { type: 'session-progressed'; lastMessage: string | null; usage: Usage }
   | { type: 'session-ended'; limited: boolean };

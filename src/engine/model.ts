@@ -8,6 +8,7 @@ import {
   type RunSettings,
   type TaskSpec,
 } from '../plan/spec';
+import type { DecisionKind } from '../protocol/history';
 import type {
   Attention,
   Choice,
@@ -20,7 +21,7 @@ import type {
   StopReason,
   TaskLanding,
 } from '../protocol/status';
-import type { AgentChoice, AgentName, UpstreamPolicy } from '../workflow/model';
+import type { AgentChoice, AgentName, ItemSource, UpstreamPolicy } from '../workflow/model';
 
 /** The state of one run: its header with every event applied. Only `reduce` changes it. */
 export interface Run {
@@ -45,6 +46,8 @@ export interface Run {
   resolutions: Map<string, Resolution>;
   /** What agents have said about results, by the key of the question, so that none is asked twice. */
   answers: Map<string, Answer>;
+  /** The sum over all sessions, which spares a budget a look at each. */
+  spent: Usage;
   /** What new tasks start from: the header's base, until `sync --advance` moves it. */
   base: Rev;
   /** The branch that it follows: at first the one that it started from. */
@@ -79,6 +82,8 @@ interface TaskOrder {
   longestChainFirst: readonly string[];
   /** Those that have candidates. */
   choosing: readonly string[];
+  /** By task with a `forEach`, the tasks of its items. */
+  items: ReadonlyMap<string, readonly string[]>;
   /** By task, the candidates that are no longer in its list. */
   formerCandidates: ReadonlyMap<string, readonly string[]>;
 }
@@ -115,8 +120,18 @@ export type Task = Readonly<{
   lastWinner: string | null;
   /** Set on a candidate that has lost, which then takes no more steps. */
   aside: Aside | null;
+  /** What its `forEach` last found in its baseline. */
+  listing: Listing | null;
+  /** A person's, oldest first. */
+  decisions: readonly { at: number; decision: DecisionKind; detail: string | null }[];
   timeline: { spans: readonly Span[]; workedMs: number };
 }>;
+
+export interface Listing {
+  source: ItemSource;
+  tree: string;
+  items: string[];
+}
 
 export interface MadeChoice extends Omit<Choice, 'candidate'> {
   candidate: string;
@@ -166,12 +181,15 @@ export type MergeOutcome = { inputs: string[] } & (
 export type Attempt = Readonly<{
   /** Counts from 1 within its task. */
   id: number;
+  startedAt: number;
   workKey: string;
   base: Rev;
   baselineTree: string;
   agent: AgentChoice | null;
   /** The candidate that made its result. Null if it may hold any work of its own. */
   takenFrom: string | null;
+  /** Whether it began as a candidate's result, whatever has been done to it since. */
+  isTaken: boolean;
   /** All that a person has sent it, oldest first. */
   revisions: readonly string[];
   /** Set from when its work is carried to this baseline until a session has ended a turn on it. */
@@ -183,6 +201,9 @@ export type Attempt = Readonly<{
   fixesLeft: number;
   /** Those of its latest verification, or of the person who accepted it. */
   verdicts: readonly Verdict[];
+  /** Those of all its rounds, and why it last failed. Only its history shows them. */
+  pastVerdicts: readonly (Verdict & { at: number })[];
+  lastFailure: string | null;
   checkOutput: string | null;
   sessions: readonly AgentSession[];
   /** How the agent ended its latest turn, if not as done. */
@@ -249,6 +270,12 @@ export interface AgentSession {
   question: string | null;
   /** Null until it has taken its prompt. */
   id: string | null;
+  /** Journal format 1 did not record it. */
+  agent: AgentChoice | null;
+  /** The agent's own files of the conversation. */
+  records: readonly string[];
+  startedAt: number;
+  endedAt: number | null;
   /** It remembers files by this path. */
   cwd: string | null;
   usage: Usage;
@@ -256,7 +283,7 @@ export interface AgentSession {
   end: 'limited' | 'other' | null;
 }
 
-export const TASK_STEPS = ['merge', 'resolve', 'abort-merge', 'judge', 'take'] as const;
+export const TASK_STEPS = ['merge', 'resolve', 'abort-merge', 'judge', 'take', 'list'] as const;
 type AttemptStep =
   'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'carry' | 'discard' | 'set-aside';
 export type Step = (typeof TASK_STEPS)[number] | AttemptStep;
@@ -363,15 +390,25 @@ export function candidatesOf(run: Run, { spec }: Task): Task[] {
   return spec.candidates.map(({ id }) => taskOf(run, id));
 }
 
-export function formerCandidatesOf(run: Run, { spec }: Task): Task[] {
+function formerCandidatesOf(run: Run, { spec }: Task): Task[] {
   return run.order.formerCandidates.get(spec.id)?.map((id) => taskOf(run, id)) ?? [];
+}
+
+/** The task, and all the candidates that it has had. */
+export function withAllCandidates(run: Run, task: Task): Task[] {
+  return [task, ...formerCandidatesOf(run, task), ...candidatesOf(run, task)];
 }
 
 /** With those of all the candidates that it has had, and whose each is. */
 export function snapshotsOf(run: Run, task: Task): (Snapshot & { owner: string })[] {
-  return [task, ...formerCandidatesOf(run, task), ...candidatesOf(run, task)].flatMap(
-    ({ spec, snapshots }) => snapshots.map((snapshot) => ({ ...snapshot, owner: spec.id })),
+  return withAllCandidates(run, task).flatMap(({ spec, snapshots }) =>
+    snapshots.map((snapshot) => ({ ...snapshot, owner: spec.id })),
   );
+}
+
+/** Those of its attempts and of its merge. */
+export function sessionsOf({ merge, attempts }: Task): AgentSession[] {
+  return [merge, ...attempts].flatMap(({ sessions }) => sessions);
 }
 
 /** The task that a candidate works for. Any other task stands for itself. */

@@ -14,6 +14,7 @@ import {
   type RunEvent,
   type WarningChange,
 } from './events';
+import { concludeListing } from './items';
 import {
   attemptOf,
   limitsInARow,
@@ -115,6 +116,8 @@ export function conclude(run: Run, id: string, outcome: Outcome, now: number): R
       return idle;
     case 'taken':
       return [...idle, ...take(task, winnerOf(run, task))];
+    case 'listed':
+      return concludeListing(run, task, outcome.listing);
     case 'set-aside':
       return concludeSetAside(task);
     case 'limited': {

@@ -20,7 +20,7 @@ export function reduceTask(
   at: number,
 ): Task {
   if (!('attempt' in event)) return changeTask(task, event, at);
-  if (event.attempt === null) return { ...task, merge: changeOwner(task.merge, event) };
+  if (event.attempt === null) return { ...task, merge: changeOwner(task.merge, event, at) };
   if (event.type === 'attempt-started') {
     const { attempt: id, workKey, baselineTree, agent, takenFrom = null } = event;
     const { base, snapshots, restoring } = task;
@@ -28,18 +28,20 @@ export function reduceTask(
     const attempt = {
       ...NEW_ATTEMPT,
       id,
+      startedAt: at,
       workKey,
       base,
       baselineTree,
       agent,
       takenFrom,
+      isTaken: takenFrom !== null,
       revisions,
     };
     return { ...task, attempts: [...task.attempts, attempt] };
   }
   const before = task.attempts[event.attempt - 1];
   if (!before) throw new Error(`${task.spec.id} has no attempt ${event.attempt}.`);
-  const attempts = task.attempts.with(event.attempt - 1, changeAttempt(before, event));
+  const attempts = task.attempts.with(event.attempt - 1, changeAttempt(before, event, at));
   const discarded = event.type === 'phase-changed' && event.phase.kind === 'discarded';
   const timeline = discarded ? { ...task.timeline, workedMs: 0 } : task.timeline;
   return { ...task, attempts, timeline };
@@ -75,6 +77,12 @@ function changeTask(task: Task, change: TaskChange, at: number): Task {
     }
     case 'aside-changed':
       return { ...task, aside: change.aside };
+    case 'listed':
+      return { ...task, listing: change.listing };
+    case 'decided': {
+      const { decision, detail } = change;
+      return { ...task, decisions: [...task.decisions, { at, decision, detail }] };
+    }
     case 'published':
       return { ...task, publications: [...task.publications, change.publication] };
     case 'branch-moved':
@@ -97,6 +105,7 @@ function changeTask(task: Task, change: TaskChange, at: number): Task {
 function changeAttempt(
   attempt: Attempt,
   change: Exclude<AttemptChange, { type: 'attempt-started' }> | OwnerChange,
+  at: number,
 ): Attempt {
   switch (change.type) {
     case 'phase-changed': {
@@ -122,8 +131,19 @@ function changeAttempt(
       return { ...attempt, blocked: change.blocked };
     case 'fixes-changed':
       return { ...attempt, fixesLeft: change.fixesLeft };
-    case 'verdicts-given':
-      return { ...attempt, verdicts: change.verdicts };
+    case 'verdicts-given': {
+      const { verdicts } = change;
+      const pastVerdicts = [...attempt.pastVerdicts, ...verdicts.map((it) => ({ ...it, at }))];
+      return { ...attempt, verdicts, pastVerdicts };
+    }
+    case 'activity-changed': {
+      const { activity } = change;
+      return {
+        ...attempt,
+        activity,
+        ...(activity.kind === 'failed' && { lastFailure: activity.message }),
+      };
+    }
     case 'check-ran':
       return { ...attempt, checkOutput: change.output };
     case 'workspace-changed': {
@@ -132,7 +152,7 @@ function changeAttempt(
       return { ...attempt, workspace, lastWorkspace: workspace.ref, takenFrom: null };
     }
     default:
-      return changeOwner(attempt, change);
+      return changeOwner(attempt, change, at);
   }
 }
 
@@ -143,7 +163,7 @@ function revisionsIn({ revisions, phase: before }: Attempt, phase: Phase): reado
   return [...(unsentRevisionOf(before) ? revisions.slice(0, -1) : revisions), revision.text];
 }
 
-function changeOwner<T extends Attempt | MergeState>(owner: T, change: OwnerChange): T {
+function changeOwner<T extends Attempt | MergeState>(owner: T, change: OwnerChange, at: number): T {
   switch (change.type) {
     case 'activity-changed':
       return { ...owner, activity: change.activity };
@@ -156,11 +176,20 @@ function changeOwner<T extends Attempt | MergeState>(owner: T, change: OwnerChan
     case 'warnings-withdrawn':
       return { ...owner, warnings: owner.warnings.filter(({ code }) => code !== change.code) };
     case 'session-started': {
-      const session = { ...NEW_SESSION, question: change.question ?? null };
+      const session = {
+        ...NEW_SESSION,
+        question: change.question ?? null,
+        agent: change.agent ?? null,
+        startedAt: at,
+      };
       return { ...owner, sessions: [...owner.sessions, session] };
     }
     default: {
-      const session = changeSession(owner.sessions.at(-1) ?? NEW_SESSION, change);
+      const session = changeSession(
+        owner.sessions.at(-1) ?? { ...NEW_SESSION, startedAt: at },
+        change,
+        at,
+      );
       return { ...owner, sessions: [...owner.sessions.slice(0, -1), session] };
     }
   }
@@ -169,10 +198,13 @@ function changeOwner<T extends Attempt | MergeState>(owner: T, change: OwnerChan
 function changeSession(
   session: AgentSession,
   change: Exclude<SessionChange, { type: 'session-started' }>,
+  at: number,
 ): AgentSession {
   switch (change.type) {
-    case 'session-opened':
-      return { ...session, id: change.id, cwd: change.cwd };
+    case 'session-opened': {
+      const { id, cwd, record } = change;
+      return { ...session, id, cwd, ...(record && { records: [...session.records, record] }) };
+    }
     case 'session-progressed':
       return {
         ...session,
@@ -180,11 +212,14 @@ function changeSession(
         usage: addUsage(session.usage, change.usage),
       };
     case 'session-ended':
-      return { ...session, end: change.limited ? 'limited' : 'other' };
+      return { ...session, end: change.limited ? 'limited' : 'other', endedAt: at };
   }
 }
 
-const NEW_SESSION: AgentSession = {
+const NEW_SESSION: Omit<AgentSession, 'startedAt'> = {
+  agent: null,
+  records: [],
+  endedAt: null,
   question: null,
   id: null,
   cwd: null,
@@ -200,6 +235,8 @@ const NEW_ATTEMPT = {
   conflicts: [],
   fixesLeft: 0,
   verdicts: [],
+  pastVerdicts: [],
+  lastFailure: null,
   checkOutput: null,
   sessions: [],
   blocked: null,
@@ -225,6 +262,8 @@ export function newTask(spec: TaskSpec, base: Rev): Task {
     choice: null,
     lastWinner: null,
     aside: null,
+    listing: null,
+    decisions: [],
     timeline: { spans: [], workedMs: 0 },
   };
 }

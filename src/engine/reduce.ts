@@ -1,6 +1,8 @@
 import type { Rev } from '../common/revisions';
+import { addUsage, NO_USAGE } from '../common/usage';
 import { candidateSpecsOf, publicIdOf, type RunHeader, type TaskSpec } from '../plan/spec';
-import { chainLengths, topologicalOrder, upstreamOf } from '../workflow/graph';
+import { neededFor } from '../plan/templates';
+import { chainLengths, topologicalOrder } from '../workflow/graph';
 import type { RunEvent } from './events';
 import { activityOf, attemptOf, baseOf, specsOf, taskOf, type Run, type Task } from './model';
 import { newTask, reduceTask } from './reduce-task';
@@ -26,6 +28,7 @@ export function createRun(header: RunHeader): Run {
       candidatesFirst: [],
       longestChainFirst: [],
       choosing: [],
+      items: new Map(),
       formerCandidates: new Map(),
     },
     tasks: new Map(),
@@ -37,6 +40,7 @@ export function createRun(header: RunHeader): Run {
     conflicts: new Map(),
     resolutions: new Map(),
     answers: new Map(),
+    spent: NO_USAGE,
     base: header.base,
     baseBranch: header.base.branch,
     closed: null,
@@ -48,6 +52,7 @@ export function createRun(header: RunHeader): Run {
 /** Applies one event that happened at the time `at`. */
 export function reduce(run: Run, event: RunEvent, at: number): void {
   run.revision++;
+  if (event.type === 'session-progressed') run.spent = addUsage(run.spent, event.usage);
   if ('task' in event) {
     update(run, reduceTask(taskOf(run, event.task), event, at), at);
     return;
@@ -194,8 +199,18 @@ function arrange(run: Run, file: string[]): void {
       .toSorted((a, b) => (chains.get(b) ?? 0) - (chains.get(a) ?? 0))
       .flatMap((id) => [id, ...candidates(id)]),
     choosing: specs.flatMap(({ id, candidates: { length } }) => (length > 0 ? id : [])),
+    items: itemsIn(specs),
     formerCandidates: formerCandidatesIn(run, specs),
   };
+}
+
+function itemsIn(specs: TaskSpec[]): Map<string, string[]> {
+  const items = new Map<string, string[]>();
+  for (const { id, forEach, itemOf } of specs) {
+    if (forEach) items.set(id, []);
+    if (itemOf) items.get(itemOf.task)?.push(id);
+  }
+  return items;
 }
 
 function formerCandidatesIn(run: Run, specs: TaskSpec[]): Map<string, string[]> {
@@ -210,5 +225,5 @@ function formerCandidatesIn(run: Run, specs: TaskSpec[]): Map<string, string[]> 
 
 function select(run: Run, targets: string[] | null): void {
   run.targets = targets;
-  run.selection = targets && new Set([...targets, ...upstreamOf(specsOf(run), targets)]);
+  run.selection = targets && neededFor(specsOf(run), targets);
 }

@@ -1,6 +1,7 @@
 import { programChecksOf, workerOf } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
 import { assess, isPlanned, unsettledTasksOf } from './assess';
+import { budgetObstacle, mustBeInterrupted } from './budget';
 import { candidateBlockerOf, followChoice, selectionOf, setAside } from './candidates';
 import { abandoned, activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
 import {
@@ -29,6 +30,7 @@ export interface SchedulerInput {
 /** Why a task that has a next step does not take it. */
 export type Blocker =
   | { reason: 'not-selected' | 'paused' | 'earlier-candidate' }
+  | { reason: 'budget' | 'after'; message: string }
   | { reason: 'rate-limit'; resumeAt: number };
 
 /** The run's next events. Call it again after applying them, until there are none. */
@@ -69,8 +71,13 @@ export function blockerOf(run: Run, task: Task, step: Step, input: SchedulerInpu
   if (step === 'capture' && isBeingAccepted(task)) return null;
   if (!isSelected(run, task.spec.id)) return { reason: 'not-selected' };
   if (run.hold) return { reason: 'paused' };
+  const { after } = run.settings;
+  if (after?.result === null)
+    return { reason: 'after', message: `It starts when ${after.workflow} is done.` };
   const reason = task.spec.candidateOf && candidateBlockerOf(run, task);
   if (reason) return { reason };
+  const message = budgetObstacle(run, task, step);
+  if (message !== null) return { reason: 'budget', message };
   const agent = agentFor(task, step);
   const resumeAt = agent && input.limits.get(agent);
   return resumeAt && resumeAt > input.now ? { reason: 'rate-limit', resumeAt } : null;
@@ -96,6 +103,7 @@ export function stepStarted(task: Task, step: Step, attempt = task.attempts.leng
     'abort-merge': 'setup',
     judge: 'judge',
     take: 'merge',
+    list: 'setup',
     work: workspace ? working : 'setup',
     interactive: working,
     capture: closing,
@@ -128,7 +136,10 @@ function endObsolete(run: Run, { now }: SchedulerInput): RunEvent[] {
       events.push(stepStarted(task, withAbandonedMerge.has(id) ? 'abort-merge' : 'discard'));
     } else if (activity.kind === 'rate-limited') {
       if (activity.resumeAt <= now || !isPlanned(run, id)) events.push(...activityEnded(task));
-    } else if (activity.kind === 'running' && isObsolete(run, task, activity.step)) {
+    } else if (
+      activity.kind === 'running' &&
+      (isObsolete(run, task, activity.step) || mustBeInterrupted(run, task))
+    ) {
       events.push(...activityEnded(task));
     }
   }
@@ -165,7 +176,7 @@ function isObsolete(run: Run, task: Task, step: Step): boolean {
   if (isCleanUp(step)) return false;
   const { need, inputs, current } = assess(run, task.spec.id);
   if (step === 'merge') return inputs === null;
-  if (step === 'carry' || step === 'take') return need !== step;
+  if (step === 'carry' || step === 'take' || step === 'list') return need !== step;
   if (step === 'judge') return selectionOf(run, task)?.kind !== 'compare';
   if (step === 'resolve') return need !== 'resolution' || !!conflictOf(run, task)?.abandoned;
   return current === null;

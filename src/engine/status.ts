@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { addUsage, NO_USAGE, type Usage } from '../common/usage';
+import { totalUsage, type Usage } from '../common/usage';
 import { startsPrograms, workerOf } from '../plan/spec';
 import {
   isFinished,
@@ -12,12 +12,14 @@ import {
 } from '../protocol/status';
 import { assess, assessmentLogOf, isPlanned, ownStateOf, resolutionsOf } from './assess';
 import { positionsIn } from './assessment-cache';
+import { isRunBudgetSpent } from './budget';
 import {
   stateOfLoser,
   statusWithCandidates,
   withAllSnapshots,
   type ExplainedState,
 } from './candidate-status';
+import { emptyListMessage, isShownByItsItems, shownDependenciesOf } from './items';
 import {
   activeTasksOf,
   activityOf,
@@ -29,8 +31,8 @@ import {
   publicationOf,
   publicTaskOf,
   runningStepOf,
+  sessionsOf,
   taskOf,
-  type AgentSession,
   type Run,
   type Task,
   type Verdict,
@@ -42,7 +44,10 @@ import { concernWith, overrideOf } from './verdicts';
 /** The run as clients see it. A task that has not changed since the last call is the same object. */
 export function statusOf(run: Run, input: SchedulerInput): RunStatus {
   const { workflow, runNumber, executionMode, startedAt } = run.header;
-  const all = taskStatusesOf(run, input);
+  const { inputs, after, budget } = run.settings;
+  const each = taskStatusesOf(run, input);
+  const hidden = new Set([...run.order.items.keys()].filter((id) => isShownByItsItems(run, id)));
+  const all = hidden.size > 0 ? each.filter(({ id }) => !hidden.has(id)) : each;
   const [tasks, integration] = [all.slice(0, -1), all.at(-1)];
   if (!integration) throw new Error('The run has no plan.');
   const state = runStateOf(run, all);
@@ -58,7 +63,10 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
     baseBranch: run.baseBranch,
     ...(run.landing && { landing: run.landing }),
     startedAt: new Date(startedAt).toISOString(),
-    usage: addUsage(totalOf(all), totalOf(removedTasksOf(run).flatMap(sessionsOf))),
+    ...(inputs && { inputs: inputs.values }),
+    ...(after && { after: after.workflow }),
+    ...(budget && { budget }),
+    usage: totalUsage([totalOf(each), totalOf(removedTasksOf(run).flatMap(sessionsOf))]),
     integration,
     tasks,
   };
@@ -99,7 +107,8 @@ function runStateOf(run: Run, tasks: readonly TaskStatus[]): RunState {
   if (has('failed')) return 'failed';
   if (has('stopped')) return 'stopped';
   if (assess(run, finalTaskOf(run).spec.id).need === 'nothing') return 'done';
-  return run.hold ?? 'partial';
+  const isHeldUp = tasks.some(({ reason }) => reason === 'budget' || reason === 'after');
+  return run.hold ?? (isHeldUp ? 'paused' : 'partial');
 }
 
 function stateOf(run: Run, task: Task, input: SchedulerInput): ExplainedState {
@@ -134,6 +143,9 @@ function idleStateOf(
   if (need === 'decision' && own) {
     const concern = current?.phase.result && concernWith(current, current.phase.result.tree);
     return { ...own, message: concern?.message };
+  }
+  if (need === 'nothing' && task.spec.forEach) {
+    return { state: 'skipped', reason: null, message: emptyListMessage(task) };
   }
   if (need === 'nothing') {
     const override = current && overrideOf(current);
@@ -178,7 +190,7 @@ function actionsOf(run: Run, task: Task, { state, reason }: TaskStateView): Task
     revise: workerOf(task.spec) !== null && current !== null,
     stop: isLive(task) && !task.aside,
     redo: attemptOf(task) !== null || activity.kind !== 'idle' || hasMetConflict,
-    skip: hasWork,
+    skip: hasWork && state !== 'skipped',
     restore: restorable,
   };
   return (Object.keys(applies) as TaskAction[]).filter((action) => applies[action]);
@@ -206,13 +218,16 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     ...(state.state === 'accepted' && attempt && overrideOf(attempt) && { overridden: true }),
     landed: run.closed === 'landed' && state.state === 'accepted',
     resumeAt: resumeAt === undefined ? null : new Date(resumeAt).toISOString(),
-    dependencies: spec.dependencies,
+    dependencies: shownDependenciesOf(run, task),
+    ...(spec.itemOf && { itemOf: spec.itemOf.task, item: spec.itemOf.item }),
     agent: spec.work.kind === 'agent' ? (attempt?.agent ?? spec.work.agent).agent : null,
     ...(spec.work.kind === 'agent' && { onUpstreamChange: spec.onUpstreamChange }),
     actions: actionsOf(run, task, state),
     live: hasTerminal(task),
     branch: spec.branch,
-    ...(spec.branch === null ? { baseline: null, commit: null, worktree: null } : inGit),
+    ...(spec.branch === null && !conflict
+      ? { baseline: null, commit: null, worktree: null }
+      : inGit),
     resultId: conflict?.key ?? inGit.commit,
     conflicts: conflict?.files ?? [],
     resolvedConflicts: [...new Set(resolutionsOf(run, task).flatMap(({ files }) => files))],
@@ -227,12 +242,13 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     changedFiles: null,
     forecast: [],
     usage: totalOf(sessionsOf(task)),
+    ...(spec.budget && { budget: spec.budget }),
     workedMs: timeline.workedMs,
     workingSince: span?.state === 'running' && span.to === null ? span.from : null,
   };
 }
 
-function checkStatusOf({ gate, outcome, findings }: Verdict): CheckStatus[] {
+export function checkStatusOf({ gate, outcome, findings }: Verdict): CheckStatus[] {
   if (outcome === 'imported') return [];
   const said = { outcome, findings: findings ?? null };
   switch (gate.kind) {
@@ -265,15 +281,8 @@ function removedTasksOf(run: Run): Task[] {
   return [...run.tasks.values()].filter(({ spec }) => !isPlanned(run, spec.id));
 }
 
-function sessionsOf({ merge, attempts }: Task): AgentSession[] {
-  return [merge, ...attempts].flatMap(({ sessions }) => sessions);
-}
-
 function totalOf(parts: readonly { usage: Usage }[]): Usage {
-  return parts.reduce(
-    (sum, { usage }) => (usage === NO_USAGE ? sum : addUsage(sum, usage)),
-    NO_USAGE,
-  );
+  return totalUsage(parts.map(({ usage }) => usage));
 }
 
 /** The statuses of a run's tasks, for as long as its plan lasts. */
@@ -291,7 +300,12 @@ const lists = new WeakMap<readonly string[], StatusList>();
 function taskStatusesOf(run: Run, input: SchedulerInput): readonly TaskStatus[] {
   const [log, { file }] = [assessmentLogOf(run), run.order];
   // While the run is calm, only a task's own record and assessment can change its status.
-  const isCalm = !run.hold && !run.closed && run.conflicts.size === 0 && input.limits.size === 0;
+  const isCalm =
+    !run.hold &&
+    !run.closed &&
+    run.conflicts.size === 0 &&
+    input.limits.size === 0 &&
+    !isRunBudgetSpent(run);
   const context = isCalm ? run.selection : Symbol('not calm');
   const last = lists.get(log);
   const { statuses, positions } = last ?? { statuses: [], positions: positionsIn(file) };
@@ -323,7 +337,16 @@ function cachedStatus(run: Run, task: Task, input: SchedulerInput): TaskStatus {
   const explained = stateOf(run, task, input);
   const { state, reason, message, resumeAt } = explained;
   const baseline = assess(run, task.spec.id).baseline?.commit;
-  const sources = [state, reason, message, resumeAt, baseline, conflictOf(run, task), run.closed];
+  const sources = [
+    state,
+    reason,
+    message,
+    resumeAt,
+    baseline,
+    conflictOf(run, task),
+    run.closed,
+    shownDependenciesOf(run, task),
+  ];
   const last = cache.get(task);
   if (last?.sources.every((source, i) => source === sources[i])) return last.status;
   const status = taskStatusOf(run, task, explained);

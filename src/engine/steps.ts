@@ -1,7 +1,7 @@
 import type { Conflict, Result, Rev, SnapshotReason } from '../common/revisions';
 import type { Blocked } from '../common/warning';
 import type { Reviewer, TaskSpec, WorkspaceSettings } from '../plan/spec';
-import type { AgentName } from '../workflow/model';
+import type { AgentName, ItemSource } from '../workflow/model';
 import { assess, isPlanned, mergeInputsOf, type AttemptProgress } from './assess';
 import { selectionOf } from './candidates';
 import type { AttemptChange, RunEvent, SessionChange, TaskChange, WarningChange } from './events';
@@ -16,6 +16,7 @@ import {
   winnerOf,
   type Attempt,
   type Failure,
+  type Listing,
   type MergeInput,
   type OpenConflict,
   type Run,
@@ -33,6 +34,7 @@ export type StepInput = { task: Task; workspace: WorkspaceSettings } & (
   | { step: 'abort-merge'; conflicts: OpenConflict[] }
   | { step: 'judge'; judge: Reviewer; pair: Result[]; question: string; baseline: Rev }
   | { step: 'take'; result: Result }
+  | { step: 'list'; source: ItemSource; baseline: Rev }
   | { step: 'discard' | 'set-aside'; attempt: Attempt; reason: SnapshotReason }
   | {
       step: 'work' | 'interactive' | 'capture' | 'verify' | 'recommit' | 'carry';
@@ -67,6 +69,7 @@ export type Outcome =
   /** The answer has been reported. */
   | { kind: 'compared' }
   | { kind: 'taken' }
+  | { kind: 'listed'; listing: Listing }
   | { kind: 'set-aside' }
   | Failure
   | AttemptOutcome;
@@ -155,6 +158,9 @@ export function stepInputOf(run: Run, id: string): StepInput {
       if (!result) break;
       return { ...common, step, result };
     }
+    case 'list':
+      if (!baseline || !task.spec.forEach) break;
+      return { ...common, step, source: task.spec.forEach.source, baseline };
     case 'set-aside':
       if (!attempt) break;
       return { ...common, step, attempt, reason: isPlanned(run, id) ? 'not-chosen' : 'removed' };
@@ -186,7 +192,9 @@ function purposesOf(run: Run, { spec }: Task): TaskSpec[] {
 }
 
 export function joinedTasksOf(run: Run): TaskSpec[] {
-  return specsOf(run).filter(({ id, work }) => work.kind !== 'none' && !taskOf(run, id).skipped);
+  return specsOf(run).filter(
+    ({ id, work, forEach }) => work.kind !== 'none' && !forEach && !taskOf(run, id).skipped,
+  );
 }
 
 /** Sorted by task id, so that neither the order of the file nor of `dependencies` matters. */

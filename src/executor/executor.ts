@@ -1,4 +1,4 @@
-import type { Session, SessionUpdate, ToolServer } from '../agents/agent';
+import type { Session, SessionRequest, SessionUpdate, ToolServer } from '../agents/agent';
 import type { Environment } from '../common/environment';
 import type { Rev } from '../common/revisions';
 import type { Warning, WarningCode } from '../common/warning';
@@ -24,15 +24,16 @@ export interface Executor {
 export interface Workspace {
   /** Names it for `reopen` and `release`, also after a restart. */
   readonly ref: string;
-  /** The folder in which its processes start. */
+  /** Its top folder. */
   readonly path: string;
   /** Applies a corrected request, and keeps the work. A `setup` in it is run again. */
   update(request: WorkspaceSetup, io: StepIO): Promise<void>;
   /** Makes its files those of this tree, as uncommitted work. The caller keeps the tree. */
   fill(tree: string): Promise<void>;
-  run(command: string, io: StepIO): Promise<CommandEnd>;
+  /** `cwd` is a folder in it, from its top. */
+  run(command: string, io: StepIO, cwd?: string): Promise<CommandEnd>;
   /** Runs commands until one fails. Where it can, it then undoes what they wrote. */
-  check(commands: string[], io: StepIO): Promise<CommandEnd[]>;
+  check(commands: string[], io: StepIO, cwd?: string): Promise<CommandEnd[]>;
   /** Where it can, it undoes what `work` writes. */
   undoingWrites<T>(work: () => Promise<T>): Promise<T>;
   /** The session stops when the step is aborted. */
@@ -110,5 +111,9 @@ export interface SessionLaunch {
   taskEnv?: Environment;
   /** The user's checkout. */
   checkout?: string;
+  /** A folder in the workspace, from its top. */
+  cwd?: string;
+  unattended?: boolean;
+  metered?: SessionRequest['metered'];
   onUpdate(update: SessionUpdate): void;
 }

@@ -1,7 +1,10 @@
-import { rm } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Session } from '../agents/agent';
 import { locateAgent } from '../agents/locate';
 import { agentNotFound, agents } from '../agents/registry';
+import type { Environment } from '../common/environment';
+import { Problem } from '../common/problem';
 import { NO_USAGE } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
 import { describeExit } from '../terminal/pty/pty';
@@ -14,14 +17,14 @@ const LONGEST_QUOTE = 160;
 export abstract class LocalWorkspace {
   constructor(readonly path: string) {}
 
-  run(command: string, io: StepIO): Promise<CommandEnd> {
-    return this.#runScript(command, command, io);
+  run(command: string, io: StepIO, cwd?: string): Promise<CommandEnd> {
+    return this.#runScript(command, command, io, cwd);
   }
 
-  async check(commands: string[], io: StepIO): Promise<CommandEnd[]> {
+  async check(commands: string[], io: StepIO, cwd?: string): Promise<CommandEnd[]> {
     const ends: CommandEnd[] = [];
     for (const command of commands) {
-      const end = await this.#runScript(command, failingFast(command), io);
+      const end = await this.#runScript(command, failingFast(command), io, cwd);
       ends.push(end);
       if (end.failure !== null) break;
     }
@@ -33,33 +36,52 @@ export abstract class LocalWorkspace {
   }
 
   async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
-    const { agent: choice, executable, checkout, ...request } = launch;
+    const { agent: choice, executable, checkout, cwd: folder, ...request } = launch;
     const { agent, ...options } = choice;
     if (!Object.hasOwn(agents, agent)) {
       return missingAgent(`This Plait does not know the agent ${agent}. Update Plait.`);
     }
-    const program = await locateAgent(agent, io.environment(this.path), executable);
+    const { cwd, env } = await this.#placeOf(folder, io);
+    const program = await locateAgent(agent, env, executable);
     if (!program) {
       return missingAgent(`${agentNotFound(agent, executable)} ${agents[agent].installRemedy}`);
     }
     if (launch.resume === null) await rm(launch.folder, { recursive: true, force: true });
     io.signal.throwIfAborted();
     const isolated = checkout !== undefined && checkout !== this.path;
-    const place = { cwd: this.path, isolated, terminal: io.terminal() };
+    const place = { cwd, isolated, terminal: io.terminal() };
     const session = await agents[agent].start({ ...request, ...program, ...options, ...place });
     void untilAborted(io.signal, session.ended, () => session.stop());
     return session;
   }
 
-  async #runScript(command: string, script: string, io: StepIO): Promise<CommandEnd> {
+  async #runScript(
+    command: string,
+    script: string,
+    io: StepIO,
+    folder?: string,
+  ): Promise<CommandEnd> {
+    const { cwd, env } = await this.#placeOf(folder, io);
     io.signal.throwIfAborted();
-    const [env, terminal] = [io.environment(this.path), io.terminal()];
+    const terminal = io.terminal();
     terminal.print(`$ ${script}`);
-    const child = terminal.spawn({ ...shellCommand(script, env), cwd: this.path, env });
+    const child = terminal.spawn({ ...shellCommand(script, env), cwd, env });
     const { output, ...exit } = await untilAborted(io.signal, child.exited, () => void child.end());
     io.signal.throwIfAborted();
     const failure = exit.code === 0 ? null : describeFailure(command, describeExit(exit), output);
     return { failure, output };
+  }
+
+  async #placeOf(
+    folder: string | undefined,
+    io: StepIO,
+  ): Promise<{ cwd: string; env: Environment }> {
+    const cwd = join(this.path, folder ?? '');
+    if (folder !== undefined && !(await stat(cwd).catch(() => null))?.isDirectory()) {
+      const remedy = 'Correct `cwd`, commit that folder, or depend on a task that makes it.';
+      throw new Problem('folder-missing', `There is no folder ${folder} to work in.`, remedy);
+    }
+    return { cwd, env: { ...io.environment(this.path), PWD: cwd } };
   }
 }
 
@@ -80,7 +102,29 @@ function missingAgent(message: string): Session {
 
 function describeFailure(command: string, exit: string, output: string): string {
   const abridge = (text: string): string => shorten(singleSpaced(text), LONGEST_QUOTE);
-  const lastLine = output.trimEnd().split('\n').at(-1)?.trim();
+  const quoted = errorLineIn(output);
   const inOneLine = command.trim().replaceAll('\n', '; ');
-  return `\`${abridge(inOneLine)}\` ${exit}${lastLine ? `: ${abridge(lastLine)}` : '.'}`;
+  return `\`${abridge(inOneLine)}\` ${exit}${quoted ? `: ${abridge(quoted)}` : '.'}`;
+}
+
+/** What a build tool says when the program that it ran has failed. */
+const WRAPPER =
+  /^(npm (ERR!|error)|make(\[\d+\])?: \*\*\*|ELIFECYCLE|error Command failed|error: (could not compile|test failed))/;
+const ERRORS = [
+  /(Error|Exception)( \[\w+\])?:|\b(error|fatal|panic)(\[\w+\]| TS\d+)?:|panicked at/,
+  /\bFAIL(ED)?\b|^not ok\b/,
+];
+const LINES_SEARCHED = 200;
+
+/** The last line is often a stack frame, a count or a version, and the error comes before it. */
+function errorLineIn(output: string): string | undefined {
+  const lines = output
+    .trimEnd()
+    .split('\n')
+    .slice(-LINES_SEARCHED)
+    .map((line) => line.trim());
+  const own = lines.filter((line) => !WRAPPER.test(line));
+  return (
+    ERRORS.map((error) => own.findLast((line) => error.test(line))).find(Boolean) ?? lines.at(-1)
+  );
 }

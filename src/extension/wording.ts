@@ -47,6 +47,10 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   user: 'stopped',
   crash: 'stopped by a crash',
   'not-chosen': 'not chosen',
+  after: 'waiting for another run',
+  budget: 'budget spent',
+  list: 'list unreadable',
+  unattended: 'nobody to answer',
   'none-passed': 'no candidate passed',
 };
 

@@ -102,6 +102,9 @@ export class WorkspaceRuns implements vscode.Disposable {
     }
     for (const root of roots) {
       if (!this.#projects.has(root)) this.#projects.set(root, this.#openProject(root));
+      const own =
+        vscode.workspace.workspaceFolders?.filter((folder) => rootOf(folder) === root) ?? [];
+      this.#projects.get(root)?.setFolders(own.map(({ uri }) => uri.fsPath));
     }
     await Promise.all(this.projects.map((project) => project.refresh()));
     this.#workflowsChanged.fire();

@@ -48,7 +48,14 @@ const gate = z.discriminatedUnion('kind', [
 const choiceRule = z.enum(['review', 'first', 'in-order']);
 const upstreamPolicy = z.enum(['update', 'keep', 'redo']);
 
-const taskSpec = z.object({
+const budget = z.object({ usd: z.number().nullable(), tokens: z.number().nullable() });
+const itemSource = z.discriminatedUnion('kind', [
+  kind('list', { items: texts }),
+  kind('files', { glob: text }),
+  kind('lines', { path: text }),
+]);
+
+const plainSpec = z.object({
   id: text,
   title: text,
   dependencies: texts,
@@ -73,6 +80,16 @@ const taskSpec = z.object({
     .array(z.object({ id: text, agent: agent.nullable(), branch: text.nullable() }))
     .default([]),
   choose: z.union([choiceRule, z.object({ agent, prompt: text })]).default('review'),
+  cwd: text.optional(),
+  checkInputsKey: text.optional(),
+  budget: budget.optional(),
+  itemOf: z.object({ task: text, item: text }).optional(),
+});
+
+const taskSpec = plainSpec.extend({
+  forEach: z
+    .object({ source: itemSource, template: z.object({ spec: plainSpec, inputsKey: text }) })
+    .optional(),
 });
 
 const settings = z.object({
@@ -87,6 +104,11 @@ const settings = z.object({
   integration: z.boolean().default(true),
   checkout: text.nullable(),
   board: z.object({ folder: text, maxTasks: z.number(), template: taskSpec }).nullable(),
+  inputs: z.object({ values: z.record(text, text), given: texts }).optional(),
+  budget: budget.optional(),
+  writtenBudget: budget.optional(),
+  notify: text.optional(),
+  after: z.object({ workflow: text, result: rev.nullable() }).optional(),
 });
 
 const followUp = z.discriminatedUnion('kind', [
@@ -139,7 +161,7 @@ const stage = {
 const failure = kind('failed', {
   reason: z.enum([
     ...(['exit', 'check-failed', 'outputs-missing', 'timeout'] as const),
-    ...(['auth', 'api', 'agent-missing', 'workspace'] as const),
+    ...(['auth', 'api', 'agent-missing', 'workspace', 'list', 'unattended'] as const),
   ]),
   message: text,
 });
@@ -148,7 +170,7 @@ const activity = z.discriminatedUnion('kind', [
   kind('idle', {}),
   kind('running', {
     step: z.enum([
-      ...(['merge', 'resolve', 'abort-merge', 'judge', 'take', 'set-aside'] as const),
+      ...(['merge', 'resolve', 'abort-merge', 'judge', 'take', 'list', 'set-aside'] as const),
       ...(['work', 'interactive', 'capture', 'verify', 'recommit', 'carry', 'discard'] as const),
     ]),
     ...stage,
@@ -236,6 +258,12 @@ const storedEvent = z.discriminatedUnion('type', [
       })
       .nullable(),
   }),
+  event('listed', { task, listing: z.object({ source: itemSource, tree: text, items: texts }) }),
+  event('decided', {
+    task,
+    decision: z.enum(['accept', 'skip', 'stop', 'choose', 'redo', 'revise', 'restore', 'sync']),
+    detail: text.nullable(),
+  }),
   event('aside-changed', {
     task,
     aside: z.object({ saved: z.boolean(), failure: failure.nullable() }).nullable(),
@@ -275,8 +303,8 @@ const storedEvent = z.discriminatedUnion('type', [
     warning: z.object({ code: warningCode, message: text, paths: texts }),
   }),
   event('warnings-withdrawn', { ...ofOwner, code: warningCode }),
-  event('session-started', { ...ofOwner, question: text.optional() }),
-  event('session-opened', { ...ofOwner, id: text, cwd: text }),
+  event('session-started', { ...ofOwner, question: text.optional(), agent: agent.optional() }),
+  event('session-opened', { ...ofOwner, id: text, cwd: text, record: text.optional() }),
   event('session-progressed', {
     ...ofOwner,
     lastMessage: text.nullable(),

@@ -7,11 +7,12 @@ import { cutAt, shorten } from '../common/words';
 import type { Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
 import { loadWorkflow, type LoadedWorkflow } from '../project/load';
+import { findAnyWorkflow } from '../project/one-task';
 import {
   boardSettingsFile,
   findRunName,
-  findWorkflow,
   listWorkflows,
+  withAlias,
   type WorkflowFile,
 } from '../project/workflow-files';
 import { hasRuns } from '../protocol/address';
@@ -81,7 +82,7 @@ export function addWorkflowTools(
     ({ workflow, cursor }) =>
       reply(async () => {
         const repository = await locate();
-        const found = await findWorkflow(repository.checkout, workflow, process.cwd());
+        const found = await findAnyWorkflow(repository, workflow, process.cwd());
         return validationPage(found, await loadWorkflow(found.file, repository), cursor);
       }),
   );
@@ -99,16 +100,23 @@ export function addWorkflowTools(
         tasks: z.array(z.string()).optional().describe('Only these and their upstream.'),
         fresh: z.boolean().optional().describe('Start a new run, without the accepted results.'),
         dry_run: z.boolean().optional().describe('Only show what would run, and why.'),
+        inputs: z
+          .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+          .optional()
+          .describe("Values for the file's inputs."),
+        as: z.string().optional().describe('A run of its own, known as <workflow>@<this>.'),
+        after: z.string().optional().describe('Wait for that workflow, and start from its result.'),
       }),
       annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     },
-    ({ workflow, tasks = [], fresh = false, dry_run }) =>
+    ({ workflow, tasks = [], fresh = false, dry_run, inputs = {}, as: alias, after }) =>
       reply(async () => {
-        const { checkout } = await locate();
+        const repository = await locate();
+        const { checkout } = repository;
         const { name, file } =
           workflow === BOARD_WORKFLOW
             ? { name: workflow, file: boardSettingsFile(checkout) }
-            : await findWorkflow(checkout, workflow, process.cwd());
+            : withAlias(await findAnyWorkflow(repository, workflow, process.cwd()), alias);
         const caller = callerFromEnvironment(checkout, currentEnvironment());
         const request = {
           workflow: name,
@@ -117,6 +125,10 @@ export function addWorkflowTools(
           tasks,
           fresh,
           board: { folder: boardFolder },
+          inputs: Object.fromEntries(
+            Object.entries(inputs).map(([key, value]) => [key, String(value)]),
+          ),
+          after: after === undefined ? undefined : await existingRun(after),
         };
         return withRunner(async (client) => {
           if (dry_run) return previewReply(await client.request('preview', request), null);
@@ -140,7 +152,7 @@ export function addWorkflowTools(
           const runs = hasRuns(commonDir)
             ? await withRunner((client) => client.request('statuses', {}))
             : [];
-          return overviewPage(await listWorkflows(checkout), runs, cursor);
+          return overviewPage(await listWorkflows(checkout, process.cwd()), runs, cursor);
         }
         const name = await existingRun(workflow);
         const status = await withRunner((client) => client.request('status', { workflow: name }));
@@ -152,7 +164,8 @@ export function addWorkflowTools(
   server.registerTool(
     'workflow_logs',
     {
-      description: "The end of a task's terminal, as text. Use the cursor for earlier output.",
+      description:
+        "The end of a task's log: its conversations, then its terminal. Use the cursor for earlier parts.",
       inputSchema: z.strictObject({ workflow, task: z.string(), candidate, cursor }),
       annotations: READS,
     },
@@ -231,8 +244,19 @@ function statusPage(status: RunStatus, cursor?: string): object {
   const counts: Record<string, number> = {};
   for (const task of tasks) counts[task.state] = (counts[task.state] ?? 0) + 1;
   const { page, next } = pageOfItems(allTasksOf(status), cursor, briefTask);
-  const { branch } = integration;
-  return { workflow, runNumber, state, branch, counts, tasks: page, next_cursor: next };
+  const [{ branch }, { usage, budget, after }] = [integration, status];
+  const spending = budget && { budget, usage };
+  return {
+    workflow,
+    runNumber,
+    state,
+    branch,
+    after,
+    ...spending,
+    counts,
+    tasks: page,
+    next_cursor: next,
+  };
 }
 
 /** The first page is the end of the log, which has the newest output. */

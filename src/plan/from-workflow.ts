@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { Environment } from '../common/environment';
 import { chooseAgent } from '../workflow/agent-choice';
+import { expressionsIn, fill, variableOf, variablesNamedIn } from '../workflow/expressions';
 import { lastTasksOf } from '../workflow/graph';
 import {
   INTEGRATION,
@@ -11,8 +13,20 @@ import {
   type WrittenCheck,
   type WrittenReviewer,
 } from '../workflow/model';
-import { branchOf } from './names';
-import type { Candidate, Gate, Plan, Reviewer, RunHeader, TaskSpec, Work } from './spec';
+import {
+  programChecksOf,
+  instructionOf,
+  type Candidate,
+  type Gate,
+  type Plan,
+  type Reviewer,
+  type RunHeader,
+  type RunSettings,
+  type TaskSpec,
+  type TaskTemplate,
+  type Work,
+} from './spec';
+import { instantiate, listingTaskOf } from './templates';
 
 export interface PlanSource {
   workflow: Workflow;
@@ -24,29 +38,34 @@ export interface PlanSource {
   file: string;
   checkout: string | null;
   preferredAgent: AgentName;
+  inputs?: RunSettings['inputs'];
 }
 
 /** What of it decides one task. */
-type TaskContext = Pick<PlanSource, 'texts' | 'promptFiles' | 'preferredAgent'> & {
-  workflow: Pick<Workflow, 'defaults' | 'mergeConflictAgent'>;
+type TaskContext = Pick<PlanSource, 'texts' | 'promptFiles' | 'preferredAgent' | 'inputs'> & {
+  workflow: Pick<Workflow, 'defaults' | 'mergeConflictAgent'> &
+    Partial<Pick<Workflow, 'workspace'>>;
 };
 
 const UNSPECIFIED: AgentFields = { agent: null, mode: null, model: null, effort: null };
 
-/** Turns a workflow into what the engine runs. */
+/** Turns a workflow into what the engine runs. `withItems` adds the tasks that a `forEach` makes. */
 export function planOf(source: PlanSource, header: RunHeader): Plan {
-  const { workflow, file, checkout } = source;
-  const { maxConcurrency, workspace, integration } = workflow;
+  const { workflow, file, checkout, inputs } = source;
+  const { maxConcurrency, integration, budget, notify } = workflow;
+  const values = { inputs: inputs?.values };
+  const { setup } = workflow.workspace;
+  const workspace = { ...workflow.workspace, setup: setup && fill(setup, values) };
   const tasks = workflow.tasks.map((task) => planTask(task, source, header));
+  const optional = {
+    ...(inputs && { inputs }),
+    ...(budget && { budget }),
+    ...(notify && { notify: fill(notify, values) }),
+  };
   return {
-    settings: { file, maxConcurrency, workspace, integration, checkout, board: null },
+    settings: { file, maxConcurrency, workspace, integration, checkout, board: null, ...optional },
     tasks: [...tasks, planIntegration(source, header)],
   };
-}
-
-/** Journals hold this hash. If it changes, every stored task runs, and is paid for, again. */
-export function workKeyOf(kind: 'agent' | 'command', text: string): string {
-  return createHash('sha256').update(`${kind}\0${text}`).digest('hex');
 }
 
 export function isShared({ executionMode }: Pick<RunHeader, 'executionMode'>): boolean {
@@ -54,7 +73,39 @@ export function isShared({ executionMode }: Pick<RunHeader, 'executionMode'>): b
 }
 
 export function planTask(task: WorkflowTask, source: TaskContext, header: RunHeader): TaskSpec {
-  const { id, title, dependencies, fixAttempts, timeoutMs } = task;
+  const template = templateOf(specOf(task, source, header), task.env, source);
+  const values = { inputs: source.inputs?.values };
+  return task.forEach
+    ? listingTaskOf(template, task.forEach, values)
+    : instantiate(template, values, header);
+}
+
+/** Work is repeated, and checks are, when an input changes that they name or that their `env` has. */
+function templateOf(
+  spec: TaskSpec,
+  env: Environment,
+  { inputs, workflow }: TaskContext,
+): TaskTemplate {
+  const values = { inputs: inputs?.values };
+  const inEnv = Object.values(env)
+    .flatMap(expressionsIn)
+    .flatMap(({ meaning }) => (meaning.kind === 'input' ? variableOf(meaning.name) : []));
+  const keyOf = (texts: string[]): string => {
+    const used = Object.entries(
+      variablesNamedIn([...texts, ...inEnv, workflow.workspace?.setup ?? ''], values),
+    ).sort(([a], [b]) => (a < b ? -1 : 1));
+    return used.length > 0 ? createHash('sha256').update(JSON.stringify(used)).digest('hex') : '';
+  };
+  const checks = programChecksOf(spec).map((it) => (it.kind === 'agent' ? it.prompt : it.command));
+  const checkInputsKey = checks.length > 0 && keyOf(checks);
+  return {
+    spec: { ...spec, ...(checkInputsKey && { checkInputsKey }) },
+    inputsKey: keyOf([instructionOf(spec.work)]),
+  };
+}
+
+function specOf(task: WorkflowTask, source: TaskContext, header: RunHeader): TaskSpec {
+  const { id, title, dependencies, fixAttempts, timeoutMs, cwd, budget } = task;
   const text = source.texts.get(id) ?? '';
   const agent =
     task.instruction.kind === 'run'
@@ -69,7 +120,7 @@ export function planTask(task: WorkflowTask, source: TaskContext, header: RunHea
     dependencies,
     inherits: [],
     work,
-    workKey: workKeyOf(work.kind, text),
+    workKey: '',
     gates: gatesOf({
       ...task,
       check: checksOf(task.check, source),
@@ -78,31 +129,28 @@ export function planTask(task: WorkflowTask, source: TaskContext, header: RunHea
     fixAttempts,
     timeoutMs,
     resolver: resolverFor(agent, source),
-    ...placeOf(header, task.branchName ?? branchOf(header, id)),
+    ...placeOf(header, task.branchName),
     hasEnv: Object.keys(task.env).length > 0,
     statusNote: task.statusNote,
     onUpstreamChange: task.onUpstreamChange,
     fixer: null,
-    candidates: candidatesOf(task, agent, header),
+    candidates: candidatesOf(task, agent),
     choose: typeof task.choose === 'string' ? task.choose : reviewerOf(task.choose, source),
+    ...(cwd && { cwd }),
+    ...(budget && { budget }),
   };
 }
 
 /** A candidate is known by what it says itself, but for its mode, and by how many before it say the same. */
-function candidatesOf(
-  { id: task, candidates }: WorkflowTask,
-  ofTask: AgentChoice | null,
-  header: RunHeader,
-): Candidate[] {
+function candidatesOf({ candidates }: WorkflowTask, ofTask: AgentChoice | null): Candidate[] {
   const names = candidates.map(({ agent, model, effort }) =>
     JSON.stringify([agent, model, effort]),
   );
   return candidates.map((own, index) => {
     const alike = names.slice(0, index).filter((name) => name === names[index]).length;
     const hash = createHash('sha256').update(`${names[index]} ${alike}`).digest('hex');
-    const id = `@${task}/${hash.slice(0, 8)}`;
     const agent = ofTask && chooseAgent(own, ofTask, ofTask.agent);
-    return { id, agent, branch: branchOf(header, id) };
+    return { id: hash.slice(0, 8), agent, branch: null };
   });
 }
 
@@ -119,8 +167,8 @@ function reviewerOf(written: WrittenReviewer, source: TaskContext): Reviewer {
 
 function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
   const { tasks, finalCheck, finalReview, finalEnv, finalTimeoutMs } = source.workflow;
-  const { finalFix, finalFixAttempts, defaults } = source.workflow;
-  return {
+  const { finalFix, finalFixAttempts, finalCwd: cwd, defaults } = source.workflow;
+  const spec: TaskSpec = {
     id: INTEGRATION,
     title: 'Integration',
     dependencies: lastTasksOf(tasks),
@@ -136,14 +184,21 @@ function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
     fixAttempts: finalFix ? finalFixAttempts : 0,
     timeoutMs: finalTimeoutMs,
     resolver: resolverFor(null, source),
-    ...placeOf(header, source.workflow.integration ? branchOf(header, INTEGRATION) : null),
+    ...placeOf(header, null),
     hasEnv: Object.keys(finalEnv).length > 0,
     statusNote: source.workflow.finalStatusNote,
     onUpstreamChange: 'redo',
     fixer: finalFix && chooseAgent(finalFix, defaults, source.preferredAgent),
     candidates: [],
     choose: 'review',
+    ...(cwd && { cwd }),
   };
+  const filled = instantiate(
+    templateOf(spec, finalEnv, source),
+    { inputs: source.inputs?.values },
+    header,
+  );
+  return source.workflow.integration ? filled : { ...filled, branch: null };
 }
 
 function checksOf(checks: WrittenCheck[], source: TaskContext): (string | Reviewer)[] {

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
+import type { Budget } from '../common/budget';
 import type { Rev } from '../common/revisions';
 import type {
   AgentChoice,
   AgentName,
   ChoiceRule,
   ExecutionMode,
+  ItemSource,
   UpstreamPolicy,
 } from '../workflow/model';
 
@@ -38,6 +40,14 @@ export interface RunSettings {
   checkout: string | null;
   /** Set if the tasks come from the board. */
   board: BoardRunSettings | null;
+  /** Only if the file declares inputs. `given` names those that do not have their default. */
+  inputs?: { values: Record<string, string>; given: string[] };
+  budget?: Budget;
+  /** Only while `--budget` takes the place of the file's budget, which was this. */
+  writtenBudget?: Budget;
+  notify?: string;
+  /** The workflow whose result its tasks start from. Null until that is done. */
+  after?: { workflow: string; result: Rev | null };
 }
 
 export interface WorkspaceSettings {
@@ -88,6 +98,27 @@ export interface TaskSpec {
   choose: ChoiceRule | Reviewer;
   /** Only on a candidate: the task that it works for, and its place among the others, from 1. */
   candidateOf?: { task: string; number: number };
+  /** Where its programs start, if not at the top of the repository. */
+  cwd?: string;
+  /** Changes when an input does that its checks read. */
+  checkInputsKey?: string;
+  budget?: Budget;
+  /** With this it does no work: it lists the items, and one task is made for each. */
+  forEach?: ForEach;
+  /** Only on such a task. */
+  itemOf?: { task: string; item: string };
+}
+
+export interface ForEach {
+  source: ItemSource;
+  template: TaskTemplate;
+}
+
+/** A task whose expressions have yet to be filled in. Its `branch` is null unless the file names one. */
+export interface TaskTemplate {
+  spec: Omit<TaskSpec, 'forEach'>;
+  /** Changes when an input does that its work reads from a variable. */
+  inputsKey: string;
 }
 
 export interface Candidate {
@@ -118,6 +149,11 @@ export type Check = { kind: 'outputs'; paths: string[] } | ProgramCheck;
 
 /** `changed` asks a person if the result equals the baseline. `person` always asks. */
 export type Gate = Check | { kind: 'changed' } | { kind: 'person' };
+
+/** The prompt, or the command. */
+export function instructionOf(work: Work): string {
+  return work.kind === 'agent' ? work.prompt : work.kind === 'command' ? work.command : '';
+}
 
 export function isCheck(gate: Gate): gate is Check {
   return gate.kind !== 'changed' && gate.kind !== 'person';
@@ -166,12 +202,18 @@ export function candidateSpecsOf(spec: TaskSpec): TaskSpec[] {
   }));
 }
 
+/** Journals hold this hash. If it changes, every stored task runs, and is paid for, again. */
+export function workKeyOf(kind: 'agent' | 'command', text: string): string {
+  return createHash('sha256').update(`${kind}\0${text}`).digest('hex');
+}
+
 /** Changes exactly when a result has to be verified again. Journals hold it, so its form is fixed. */
-export function gatesKeyOf({ gates }: TaskSpec): string {
+export function gatesKeyOf({ gates, cwd, checkInputsKey }: TaskSpec): string {
   const outputs = gates.flatMap((gate) => (gate.kind === 'outputs' ? gate.paths : []));
   const commands = gates.flatMap((gate) => (gate.kind === 'command' ? [gate.command] : []));
   const reviewers = gates.flatMap((gate) => (gate.kind === 'agent' ? questionKeyOf(gate) : []));
-  return JSON.stringify([outputs, commands, ...(reviewers.length > 0 ? [reviewers] : [])]);
+  const more = [reviewers.length > 0 && reviewers, cwd && { cwd }, checkInputsKey].filter(Boolean);
+  return JSON.stringify([outputs, commands, ...more]);
 }
 
 /**

@@ -36,7 +36,7 @@ export interface OwnSettings {
 type WithSettings = Pick<BoardTask, 'id' | 'plait'>;
 
 const WORK_KEYS = new Set(['prompt', 'details', 'promptfile', 'run']);
-const GRAPH_KEYS = new Set(['id', 'dependencies', 'dependson', 'needs']);
+const GRAPH_KEYS = new Set(['id', 'dependencies', 'dependson', 'needs', 'foreach']);
 
 /**
  * By id, for those of the tasks that have settings. `file` holds the board's, and is where a

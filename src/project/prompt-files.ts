@@ -1,11 +1,12 @@
 import { realpath } from 'node:fs/promises';
 import { dirname, resolve, sep } from 'node:path';
+import { checkText, scopeOf } from '../workflow/expression-checks';
 import type { Prompt } from '../workflow/hand-offs';
 import { LIMIT_MESSAGES, MAX_PROMPT_BYTES, MAX_PROMPT_FILES_LENGTH } from '../workflow/limits';
 import type { WrittenWorkflow } from '../workflow/parse';
 import type { Report } from '../workflow/report';
 import { quote } from '../workflow/spelling';
-import { reviewersOf, scalarOf } from '../workflow/written-tasks';
+import { reviewersOf, scalarOf, type WrittenTask } from '../workflow/written-tasks';
 import { pathInside, readText, realPathOf, type TextRead } from './files';
 
 const LIMIT = { bytes: MAX_PROMPT_BYTES, message: LIMIT_MESSAGES.prompt };
@@ -52,6 +53,7 @@ export async function readPromptFiles(
   const reads = new Map<string, TextRead>();
   const files: PromptFiles = { texts: new Map(), ofTasks: [] };
   const own = tasks.map(({ id, reading }) => ({ role: 'task', task: id, reading }) as const);
+  const byId = new Map<string | undefined, WrittenTask>(tasks.map((task) => [task.id, task]));
   let length = 0;
   for (const { role, task, reading } of [...own, ...reviewersOf(workflow, tasks)]) {
     const node = scalarOf(reading, 'promptFile');
@@ -66,6 +68,7 @@ export async function readPromptFiles(
       report.error(node, 'limit', LIMIT_MESSAGES.promptFiles, { task });
       break;
     }
+    checkText(read.text, scopeOf(workflow, byId.get(task)), { locate: () => node }, report);
     files.texts.set(node.text, read.text);
     if (role === 'task') files.ofTasks.push({ task, text: read.text, locate: () => node });
   }

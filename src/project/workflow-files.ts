@@ -30,8 +30,28 @@ export function projectFolderOf(file: string): string | null {
   return at < 0 ? null : file.slice(0, at + 1);
 }
 
-/** The workflows of a checkout, by name. Two files may have one name; `findWorkflow` says so. */
-export async function listWorkflows(folder: string): Promise<WorkflowFile[]> {
+/**
+ * The workflows of a checkout, by name. Two files may have one name; `findWorkflow` says so. Those of
+ * the folders on the way to `places` count too, unless the checkout's top has one of the same name.
+ */
+export async function listWorkflows(
+  checkout: string,
+  ...places: string[]
+): Promise<WorkflowFile[]> {
+  const all = await workflowsIn(checkout);
+  for (const folder of new Set(places.flatMap((place) => foldersBelow(checkout, place)))) {
+    const own = (await workflowsIn(folder)).map(({ file }) => workflowAt(checkout, file));
+    all.push(...own.filter(({ name }) => !all.some((other) => other.name === name)));
+  }
+  return all.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+}
+
+/** From `place` up to the top, without that. */
+function foldersBelow(checkout: string, place: string): string[] {
+  return pathInside(checkout, place) ? [place, ...foldersBelow(checkout, dirname(place))] : [];
+}
+
+async function workflowsIn(folder: string): Promise<WorkflowFile[]> {
   const lists = await Promise.all(
     FOLDERS.map(async (home) => {
       const cwd = resolve(folder, home);
@@ -42,7 +62,7 @@ export async function listWorkflows(folder: string): Promise<WorkflowFile[]> {
       return paths.sort().map((path) => ({ name: nameOf(path), file: join(cwd, path) }));
     }),
   );
-  return lists.flat().sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+  return lists.flat();
 }
 
 /** A file in a workflow folder is named by its path there, and any other by its base name. */
@@ -59,18 +79,21 @@ export function workflowAt(checkout: string, file: string): WorkflowFile {
   return { name: nameOf(basename(absolute)), file: absolute };
 }
 
-/** Takes a name, or the path of a file from `cwd`. */
+/** Takes a name, or the path of a file from `cwd`. With `@` and an alias after it, so has the answer's name. */
 export async function findWorkflow(
   checkout: string,
   nameOrPath: string,
   cwd: string,
 ): Promise<WorkflowFile> {
-  const workflows = await listWorkflows(checkout);
+  const workflows = await listWorkflows(checkout, cwd);
   const path = resolve(cwd, nameOrPath);
   const named = workflows.find(({ name }) => name === nameOf(nameOrPath));
   // A workflow wins over a file of the same name, such as a script called `build`.
   const isPath = (!named || EXTENSION.test(nameOrPath)) && (await isFile(path));
   const found = isPath ? workflowAt(checkout, path) : named;
+  const [, plain, alias] = /^(.+)@([^@/\\]*)$/.exec(nameOrPath) ?? [];
+  if (!found && plain && alias !== undefined)
+    return withAlias(await findWorkflow(checkout, plain, cwd), alias);
   if (!found) throw unknownWorkflow(nameOrPath, workflows);
 
   if (found.name.toLowerCase() === BOARD_WORKFLOW) {
@@ -84,6 +107,21 @@ export async function findWorkflow(
     throw new Problem('ambiguous-workflow', message, 'Rename one of them.', 'invalid');
   }
   return found;
+}
+
+/** Runs are kept by name, so under another name the same file has a run of its own. */
+export function withAlias({ name, file }: WorkflowFile, alias: string | undefined): WorkflowFile {
+  if (alias === undefined) return { name, file };
+  const problem = aliasProblem(alias);
+  if (problem === null) return { name: `${name}@${alias}`, file };
+  throw new Problem('invalid-alias', `A run cannot be called ${quote(alias)}.`, problem, 'invalid');
+}
+
+export function aliasProblem(alias: string): string | null {
+  const isValid = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,59}$/u.test(alias) && !EXTENSION.test(alias);
+  return isValid
+    ? null
+    : 'Use up to 60 letters, digits, ".", "-" and "_", starting with a letter or a digit.';
 }
 
 /** Why a new workflow cannot have this name; null if it can. */

@@ -179,6 +179,8 @@ export type TaskProgress = Pick<
   /** A sentence for each task that it would conflict with. */
   forecast: string[];
   candidates: (TaskProgress & { label: string })[];
+  /** The tasks of its `forEach`, which its card stands for. */
+  items: (TaskProgress & { label: string })[];
   /** Where its result was published, for people, and whether that is still its result. */
   published?: { text: string; current: boolean };
   shown: Shown;

@@ -1,4 +1,5 @@
 import type { ChangedFile } from '../common/changed-file';
+import type { RunHistory } from './history';
 import { Problem } from '../common/problem';
 import type { SnapshotReason } from '../common/revisions';
 import { plaitCommand } from '../common/shell-quoting';
@@ -20,6 +21,7 @@ export interface Replies {
   statuses: RunStatus[];
   /** Newest first. */
   history: { runNumber: number; state: RunState; startedAt: string }[];
+  fullHistory: RunHistory[];
   timeline: Span[];
   /** What `run` would do. Changes nothing. */
   preview: Preview;

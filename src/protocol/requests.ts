@@ -10,6 +10,8 @@ const caller = z.object({
   env: z.record(z.string(), z.string()),
   defaultAgent: agentName.optional(),
   executables: z.partialRecord(agentName, z.string()).optional(),
+  /** Nobody will answer an agent, so a task that would wait for that fails. */
+  unattended: z.boolean().optional(),
 });
 export type Caller = z.infer<typeof caller>;
 
@@ -37,6 +39,14 @@ const runRequest = ofRun.extend({
   /** What was asked for earlier stays selected, though the run has come to rest. */
   keepSelection: z.boolean().optional(),
   fresh: z.boolean(),
+  /** Values for the file's inputs. The others stay as the run has them. */
+  inputs: z.record(z.string(), z.string()).optional(),
+  /** In place of the file's, until that changes. */
+  budget: z
+    .object({ usd: z.number().min(0).nullable(), tokens: z.int().min(0).nullable() })
+    .optional(),
+  /** The workflow that has to be done first, and whose result the tasks start from. */
+  after: z.string().optional(),
   /** For the workflow `board`, whose `file` holds its settings. `folder` is absolute. */
   board: z
     .object({ folder: z.string().optional(), maxTasks: z.int().positive().optional() })
@@ -58,6 +68,7 @@ export const requestSchemas = {
   status: ofRun,
   statuses: z.object({}),
   history: ofWorkflow,
+  fullHistory: ofWorkflow.extend({ task: z.string().optional() }),
   timeline: ofRun,
   preview: runRequest,
   run: runRequest,

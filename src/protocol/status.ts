@@ -1,7 +1,9 @@
+import type { Budget } from '../common/budget';
 import { Problem } from '../common/problem';
 import type { Usage } from '../common/usage';
 import type { REVIEW_WARNINGS, Warning } from '../common/warning';
 import type { AgentName, ChoiceRule, ExecutionMode, UpstreamPolicy } from '../workflow/model';
+import { foldItems } from './items';
 
 /** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
 export interface RunStatus {
@@ -29,6 +31,13 @@ export interface RunStatus {
   /** Only once `land` has landed some of its tasks by themselves. Oldest first. */
   taskLandings?: TaskLanding[];
   startedAt: string;
+  /** Only if its file declares inputs: their values. */
+  inputs?: Record<string, string>;
+  /** Only with `--after`: the workflow whose result it starts from. */
+  after?: string;
+  budget?: Budget;
+  /** Only if the last event did not get through to the `notify` command: why. */
+  notifyFailure?: string;
   usage: Usage;
   integration: TaskStatus;
   /** In file order. */
@@ -55,7 +64,14 @@ export type RunState =
 export type RunEnd = 'landed' | 'discarded';
 
 type WaitingReason =
-  'upstream' | 'slot' | 'paused' | 'not-selected' | 'rate-limit' | 'earlier-candidate';
+  | 'upstream'
+  | 'slot'
+  | 'paused'
+  | 'not-selected'
+  | 'rate-limit'
+  | 'earlier-candidate'
+  | 'budget'
+  | 'after';
 export type RunningReason = 'merge' | 'setup' | 'agent' | 'command' | 'check' | 'judge';
 type InputReason = 'permission' | 'question' | 'startup' | 'your-turn' | 'conflict';
 export type ReviewReason =
@@ -68,7 +84,9 @@ export type FailureReason =
   | 'auth'
   | 'api'
   | 'agent-missing'
-  | 'workspace';
+  | 'workspace'
+  | 'list'
+  | 'unattended';
 /** Why a live session needs a person. */
 export interface Attention {
   reason: Exclude<InputReason, 'conflict'>;
@@ -95,6 +113,11 @@ export type TaskStatus = TaskStateView & {
   id: string;
   title: string;
   dependencies: string[];
+  /** Only on a task that a `forEach` has made: the id of the task that has it, and the item. */
+  itemOf?: string;
+  item?: string;
+  /** Only on what `foldItems` makes, which is in no run's `tasks`. */
+  items?: TaskStatus[];
   /** Null for a command and for the integration. */
   agent: AgentName | null;
   /** Only on an agent's task: what the workflow says. */
@@ -143,6 +166,7 @@ export type TaskStatus = TaskStateView & {
   /** The tasks that its work so far would conflict with, when they are joined. */
   forecast: ConflictForecast[];
   usage: Usage;
+  budget?: Budget;
   /** Time at work before `workingSince`; waiting for a person or a limit is not work. */
   workedMs: number;
   /** Set while the task is at work: add the time since to `workedMs` for the elapsed time. */
@@ -272,11 +296,18 @@ export function isCandidate(task: TaskStatus): task is CandidateStatus {
   return 'number' in task;
 }
 
-/** A task, or a candidate. */
+/** A task, a candidate, or the items of a `forEach` as one. */
 export function taskIn(run: RunStatus | undefined, id: string): TaskStatus | undefined {
   const tasks = run ? allTasksOf(run) : [];
   const isIt = (task: TaskStatus): boolean => task.id === id;
-  return tasks.find(isIt) ?? tasks.flatMap(({ candidates = [] }) => candidates).find(isIt);
+  return (
+    tasks.find(isIt) ??
+    tasks.flatMap(({ candidates = [] }) => candidates).find(isIt) ??
+    foldItems(
+      id,
+      tasks.filter(({ itemOf }) => itemOf === id),
+    )
+  );
 }
 
 /** The candidate whose session a person most likely means, if the task has none of its own. */

@@ -32,11 +32,13 @@ import type { RunFolder, StoredRun } from '../journal/run-folder';
 import { isShared } from '../plan/from-workflow';
 import { runPrefix, taskPrefix } from '../plan/names';
 import { publicIdOf, type TaskSpec } from '../plan/spec';
-import type { RunStatus, StopReason } from '../protocol/status';
+import type { RunState, RunStatus, StopReason } from '../protocol/status';
 import type { Terminal } from '../terminal/terminal';
+import { awaitedBy, stateWhileWaiting } from './after';
 import type { LaunchContext } from './launch-context';
 import { LiveWork } from './live-work';
 import { logError } from './log';
+import { Notifier } from './notifier';
 import { Preparations } from './preparations';
 import { Recorder } from './recorder';
 import { CheckoutResults, GitResults, type ResultStore } from './results';
@@ -47,6 +49,7 @@ export interface RunListener {
   schedulerInput(): SchedulerInput;
   changed(controller: RunController): void;
   history(workflow: string): { run: Run }[];
+  findReadable(workflow: string): { status: RunStatus } | null;
 }
 
 /** A workspace that a run holds, for an attempt or for a conflict. */
@@ -82,6 +85,7 @@ export class RunController implements StepHost {
   readonly #listener: RunListener;
   readonly #runners = new Map<string, StepRunner>();
   readonly #preparations = new Preparations(this, () => this.#listener.schedulerInput());
+  readonly #notifier = new Notifier(() => this.reconcile());
   readonly #waiters = new Set<() => void>();
   #retry: NodeJS.Timeout | undefined;
   #status: RunStatus;
@@ -279,6 +283,7 @@ export class RunController implements StepHost {
     this.liveWork.follow();
     // Whoever follows the run must not go on while one of its processes is still being ended.
     this.#status = this.#shown(statusOf(this.run, input), stalled || this.#windingDown());
+    this.#notifier.follow(this.run.settings.notify, this.#status, this.launchContext);
     this.#listener.changed(this);
     for (const check of this.#waiters) check();
   }
@@ -331,13 +336,23 @@ export class RunController implements StepHost {
   #shown(status: RunStatus, isBusy: boolean): RunStatus {
     const problem = this.#recorder.trouble;
     const isRunning = isBusy || status.state === 'running';
-    const own: RunStatus = isRunning
-      ? { ...status, state: 'running', ...(problem && { problem }) }
-      : status;
+    const { failure: notifyFailure } = this.#notifier;
+    const own: RunStatus = {
+      ...status,
+      state: isRunning ? 'running' : this.#stateAtRest(status),
+      ...(isRunning && problem && { problem }),
+      ...(notifyFailure !== null && { notifyFailure }),
+    };
     const shown = withLandings(this.run, this.liveWork.shownIn(own), this.#inBaseBranch);
     if (this.#landingCheck === null) return shown;
     const { branch, session } = this.#landingCheck;
     return { ...shown, landingCheck: branch, integration: { ...shown.integration, ...session } };
+  }
+
+  #stateAtRest({ state }: RunStatus): RunState {
+    const awaited = awaitedBy(this.run);
+    if (awaited === null || this.run.hold || state !== 'paused') return state;
+    return stateWhileWaiting(this.#listener.findReadable(awaited)?.status.state);
   }
 
   async #settled(): Promise<RunStatus> {

@@ -2,8 +2,9 @@ import { crc32 } from 'node:zlib';
 import { overlay, type Environment } from '../common/environment';
 import { forgetInstructions } from '../executor/worktree/instructions';
 import { withoutInheritedGit } from '../git/run-git';
-import { startsPrograms, type TaskSpec } from '../plan/spec';
+import { publicIdOf, startsPrograms, type TaskSpec } from '../plan/spec';
 import type { Caller } from '../protocol/requests';
+import { fill, type Values } from '../workflow/expressions';
 import { INTEGRATION, TEMPLATE_TASK, type Workflow } from '../workflow/model';
 import { Isolation } from './environment/isolation';
 import type { Services } from './services';
@@ -42,18 +43,30 @@ export function requireIsolation(
 ): void {
   for (const spec of tasks) {
     if (!startsPrograms(spec)) continue;
-    isolation?.requireOwnImports(taskEnv.get(spec.id) ?? {});
+    isolation?.requireOwnImports(taskEnv.get(spec.itemOf?.task ?? spec.id) ?? {});
   }
 }
 
-function inheritedFrom({ env }: Caller): Environment {
+export function inheritedFrom({ env }: Caller): Environment {
   // These describe the client's own situation. One would make Electron apps start as Node.
-  const { ELECTRON_RUN_AS_NODE, OLDPWD, PLAIT_CANDIDATE, ...inherited } = withoutInheritedGit(env);
+  const { ELECTRON_RUN_AS_NODE, OLDPWD, PLAIT_CANDIDATE, PLAIT_ITEM, ...inherited } =
+    withoutInheritedGit(env);
   return inherited;
 }
 
+/** The task's `env`, with its expressions filled in. */
+export function ownEnvironment(
+  { taskEnv }: LaunchContext,
+  spec: TaskSpec,
+  values: Values,
+): Environment {
+  const written = Object.entries(taskEnv.get(spec.itemOf?.task ?? publicIdOf(spec)) ?? {});
+  return Object.fromEntries(written.map(([name, value]) => [name, fill(value, values)]));
+}
+
 export function taskEnvironment(
-  { caller, taskEnv, isolation }: LaunchContext,
+  { caller, isolation }: LaunchContext,
+  own: Environment,
   place: {
     workflow: string;
     task: string;
@@ -63,7 +76,6 @@ export function taskEnvironment(
     cwd: string;
   },
 ): Environment {
-  const own = taskEnv.get(place.task) ?? {};
   const env = isolation?.environmentIn(place.cwd, own) ?? overlay(inheritedFrom(caller), own);
   return overlay(env, {
     PWD: place.cwd,

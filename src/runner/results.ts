@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Result, Rev } from '../common/revisions';
@@ -8,7 +9,7 @@ import { assess } from '../engine/assess';
 import { resultOf, type MergeInput, type Run, type Task } from '../engine/model';
 import { joinedTasksOf } from '../engine/steps';
 import { carryWork } from '../git/carry';
-import { patchOrSummary } from '../git/diff';
+import { fileAt, patchOrSummary } from '../git/diff';
 import { commitTree, keepCommit, messageOf } from '../git/commits';
 import {
   andThen,
@@ -21,8 +22,10 @@ import {
 import { branchTip } from '../git/refs';
 import type { Repository } from '../git/repository';
 import { isAncestor, missingPaths } from '../git/revisions';
+import { gitList } from '../git/run-git';
 import { snapshotCommit } from '../git/snapshots';
 import { TASK_TRAILER, WORKFLOW_TRAILER } from '../git/trailers';
+import { treeEntries } from '../git/trees';
 import { runPrefix, taskPrefix } from '../plan/names';
 import { publicIdOf, type TaskSpec } from '../plan/spec';
 import { baseCommitsOf, withoutUndoneEdits } from './base-branch';
@@ -41,6 +44,10 @@ export interface ResultStore {
   /** The commit that the work in a result began from. With no work of its own, that of all it joins. */
   startOf(spec: TaskSpec, result: Result): Promise<string>;
   missingOutputs(result: Result, paths: string[]): Promise<string[]>;
+  /** The paths of its files, in order. */
+  filesOf(rev: Rev): Promise<string[]>;
+  /** Null if it has no such file. */
+  read(rev: Rev, path: string): Promise<Uint8Array | null>;
   /** Saves a result that is being given up, and returns that ref. */
   snapshot(task: string, result: Result): Promise<string | null>;
   /** Where a person has moved the task's branch, forward or back, since Plait last did. */
@@ -117,6 +124,14 @@ export class GitResults implements ResultStore {
 
   missingOutputs({ commit }: Result, paths: string[]): Promise<string[]> {
     return missingPaths(this.#repository, commit, paths);
+  }
+
+  async filesOf({ tree }: Rev): Promise<string[]> {
+    return [...(await treeEntries(this.#repository.checkout, tree)).keys()];
+  }
+
+  read({ commit }: Rev, path: string): Promise<Uint8Array | null> {
+    return fileAt(this.#repository, commit, path);
   }
 
   snapshot(task: string, result: Result): Promise<string> {
@@ -242,6 +257,22 @@ export class CheckoutResults implements ResultStore {
 
   missingOutputs(_result: Result, paths: string[]): Promise<string[]> {
     return Promise.resolve(paths.filter((path) => !existsSync(join(this.#folder(), path))));
+  }
+
+  async filesOf(): Promise<string[]> {
+    const folder = this.#folder();
+    const files = await gitList(folder, [
+      'ls-files',
+      '-z',
+      '--cached',
+      '--others',
+      '--exclude-standard',
+    ]);
+    return files.filter((path) => existsSync(join(folder, path))).sort();
+  }
+
+  read(_rev: Rev, path: string): Promise<Uint8Array | null> {
+    return readFile(join(this.#folder(), path)).catch(() => null);
   }
 
   snapshot(): Promise<null> {

@@ -20,10 +20,12 @@ import { runsFolder } from '../protocol/address';
 import { notRunYet } from '../protocol/replies';
 import type { RunStatus } from '../protocol/status';
 import type { AgentName } from '../workflow/model';
+import { Followers } from './after';
 import { BoardTaskSource } from './board/source';
 import { CommandQueue } from './command-queue';
 import { RunController, type RunListener } from './controller';
 import { inBaseBranches } from './in-base-branch';
+import { KeepAwake } from './keep-awake';
 import { logError } from './log';
 import { withCancellableGit, type Services } from './services';
 
@@ -45,6 +47,8 @@ export class Runs implements RunListener {
   /** By the workflow's folder name, as a damaged journal may not tell the workflow's own. */
   readonly #current = new Map<string, RunController | Problem>();
   readonly #watchers = new Set<(status: RunStatus) => void>();
+  readonly #followers = new Followers(this);
+  readonly #keepAwake = new KeepAwake();
   #limits: SchedulerInput['limits'] = new Map();
   #limitTimer: NodeJS.Timeout | undefined;
 
@@ -200,6 +204,9 @@ export class Runs implements RunListener {
     if (controller !== this.findReadable(status.workflow)) return;
     for (const watcher of this.#watchers) watcher(status);
     this.#followLimits();
+    this.#followers.changed(controller);
+    const atWork = this.all().find((each) => each.status.state === 'running' && each.launchContext);
+    this.#keepAwake.follow(atWork?.launchContext?.caller.env ?? null);
   }
 
   /**

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Session, ToolServer } from '../agents/agent';
+import type { Budget } from '../common/budget';
 import type { Environment } from '../common/environment';
 import { asExpected, explain, Problem } from '../common/problem';
 import { activityEnded, type RunEvent } from '../engine/events';
@@ -20,12 +21,14 @@ import {
 import { conclude, recordFact } from '../engine/outcomes';
 import { hasTerminal } from '../engine/status';
 import { stepInputOf, type Outcome } from '../engine/steps';
-import type { Executor } from '../executor/executor';
+import type { Executor, SessionLaunch } from '../executor/executor';
 import type { RunFolder } from '../journal/run-folder';
 import { publicIdOf, type TaskSpec } from '../plan/spec';
+import type { Attention } from '../protocol/status';
 import { Terminal } from '../terminal/terminal';
+import { variablesNamedIn, variablesOf, type Values } from '../workflow/expressions';
 import type { LiveWork } from './live-work';
-import { taskEnvironment, type LaunchContext } from './launch-context';
+import { ownEnvironment, taskEnvironment, type LaunchContext } from './launch-context';
 import { logError } from './log';
 import type { ResultStore } from './results';
 import { withCancellableGit, type Services } from './services';
@@ -90,6 +93,18 @@ interface RunningStep {
 }
 
 export const DISK_RETRY_MS = 2000;
+
+const UNANSWERED: Record<Attention['reason'], string> = {
+  permission: 'Nobody is there to approve this:',
+  question: 'Nobody is there to answer this:',
+  startup: 'Nobody is there to help it start.',
+  'your-turn': 'Nobody is there to take over.',
+};
+
+function meteringFor(...budgets: (Budget | undefined)[]): SessionLaunch['metered'] {
+  if (budgets.some((budget) => typeof budget?.usd === 'number')) return 'cost';
+  return budgets.some(Boolean) ? 'tokens' : undefined;
+}
 
 /** Carries out one task's steps in turn, and holds the terminal, ports and clock that they share. */
 export class StepRunner {
@@ -288,6 +303,8 @@ export class StepRunner {
     const [host, { spec }, { signal }] = [this.#host, this.#task(), running.abort];
     const id = publicIdOf(spec);
     const { run, services, folder, results } = host;
+    const values = (): Values => ({ inputs: run.settings.inputs?.values, item: spec.itemOf?.item });
+    const ownEnv = (): Environment => ownEnvironment(host.requireLaunchContext(), spec, values());
     const report: StepContext['report'] = (fact) =>
       host.record(recordFact(run, running.owner, fact, !signal.aborted));
     return {
@@ -300,20 +317,31 @@ export class StepRunner {
       executor: host.executorOf(spec),
       checkout: () => host.checkout(),
       runsOf: (workflow) => host.runsOf(workflow),
-      taskEnv: () => host.requireLaunchContext().taskEnv.get(id) ?? {},
+      taskEnv: () => ({
+        ...ownEnv(),
+        ...variablesNamedIn([run.settings.workspace.setup ?? ''], values()),
+      }),
+      supervision: () => ({
+        unattended: host.requireLaunchContext().caller.unattended,
+        metered: meteringFor(run.settings.budget, spec.budget),
+      }),
       executable: (agent) => host.requireLaunchContext().caller.executables?.[agent],
       sessionFolder: (name) => folder.sessionFolder(name),
       toolServers: () => host.source?.toolServers(id) ?? [],
       terminal: () => this.terminal(),
       environment: (cwd) =>
-        taskEnvironment(host.requireLaunchContext(), {
-          workflow: run.header.workflow,
-          task: id,
-          candidate: spec.candidateOf?.number,
-          port: (this.#port ??= services.ports.take()),
-          checkout: host.checkout(),
-          cwd,
-        }),
+        taskEnvironment(
+          host.requireLaunchContext(),
+          { ...ownEnv(), ...variablesOf(values()) },
+          {
+            workflow: run.header.workflow,
+            task: id,
+            candidate: spec.candidateOf?.number,
+            port: (this.#port ??= services.ports.take()),
+            checkout: host.checkout(),
+            cwd,
+          },
+        ),
       warn: (warning) => report({ type: 'warned', warning }),
       withdrawWarnings: (code) => report({ type: 'warnings-withdrawn', code }),
       show: (change) => this.#show(running, change),
@@ -356,6 +384,17 @@ export class StepRunner {
     if (running !== this.#current || now.kind !== 'running') return;
     const { stage = now.stage, attention = null, note = null } = change;
     if (stage === now.stage && attention === now.attention && note === now.note) return;
+    if (
+      attention &&
+      running.step !== 'interactive' &&
+      this.#host.requireLaunchContext().caller.unattended
+    ) {
+      const message = `${UNANSWERED[attention.reason]} ${attention.message}`;
+      this.#host.record(
+        activityEnded(this.#task(), { kind: 'failed', reason: 'unattended', message }),
+      );
+      return;
+    }
     this.#host.record([{ type: 'stage-changed', ...running.owner, stage, attention, note }]);
   }
 

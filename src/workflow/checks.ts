@@ -63,7 +63,12 @@ function reportIssue(
     return;
   }
   if (issue.code === 'invalid_key') {
-    report.error(reading.key ?? node, 'invalid-value', `"env" ${issue.message}.`, { task });
+    report.error(
+      reading.key ?? node,
+      'invalid-value',
+      `"${String(path.at(-2))}" ${issue.message}.`,
+      { task },
+    );
     return;
   }
   const isTask = path.length === 2 && path[0] === 'tasks';
@@ -161,7 +166,7 @@ function checkBranchNames(tasks: WrittenTask[], report: Report): void {
   const owners = new Map<string, string>();
   for (const { id, reading } of tasks) {
     const name = scalarOf(reading, 'branchName');
-    if (!name) continue;
+    if (!name || reading.fields?.has('forEach')) continue;
     // On macOS and Windows, names that differ only in case are one branch.
     const owner = owners.get(name.text.toLowerCase());
     if (owner === undefined) owners.set(name.text.toLowerCase(), id);

@@ -25,6 +25,12 @@ export function warnOfBoardFields({ fields }: Reading, report: Report): void {
   }
 }
 
+export function refuseInputs({ fields }: Reading, report: Report): void {
+  const inputs = fields?.get('inputs');
+  const message = 'The board takes no inputs. Remove them, and put what varies into its tasks.';
+  if (inputs) report.error(keyOf(inputs), 'board-inputs', message);
+}
+
 function checkUpstreamPolicy({ id, reading }: WrittenTask, report: Report): void {
   const policy = reading.fields?.get('onUpstreamChange');
   if (!policy || policy.value === 'redo' || !reading.fields?.has('run')) return;

@@ -39,7 +39,8 @@ export class FieldSet {
   at(path: readonly string[]): WorkflowField | undefined {
     const [key, ...rest] = path;
     const field = key === undefined ? undefined : this.find(key);
-    return rest.length > 0 ? field?.children.at(rest) : field;
+    const inner = field?.control === 'named-groups' ? rest.slice(1) : rest;
+    return inner.length > 0 ? field?.children.at(inner) : field;
   }
 }
 
@@ -51,6 +52,7 @@ export const INSTRUCTION_KEYS = ['prompt', 'promptFile', 'run'];
 
 export function fieldsOf(type: unknown, parent: string[]): FieldSet {
   if (type instanceof z.ZodUnion) return fieldsOf(type.options[0], parent);
+  if (type instanceof z.ZodRecord) return fieldsOf(type.valueType, parent);
   if (type instanceof z.ZodArray) {
     return type.element === taskSchema ? TASK_FIELDS : fieldsOf(type.element, parent);
   }

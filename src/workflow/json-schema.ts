@@ -4,6 +4,7 @@ import { MAX_CANDIDATES, MAX_TASKS } from './limits';
 type Schema = Record<string, unknown>;
 
 const TEXT = { type: 'string' };
+const VALUE = { type: ['string', 'number', 'boolean'] };
 const ID = { type: ['string', 'number'] };
 
 /** The clean form of a workflow file, for other tools. Plait itself reads looser files too. */
@@ -34,14 +35,23 @@ function valueOf({ key, control, choices, suggestions, children }: WorkflowField
     case 'boolean':
     case 'integer':
       return { type: control };
+    case 'amount':
+      return { type: ['number', 'string'] };
+    case 'list-or-group':
+      return { anyOf: [{ type: 'array', items: ID }, groupOf(children)] };
+    case 'named-groups':
+      return {
+        type: 'object',
+        additionalProperties: { anyOf: [groupOf(children), { type: 'null' }] },
+      };
     case 'choice':
       return { enum: choices };
     case 'list':
-      return oneOrMany(TEXT);
+      return oneOrMany(key === 'options' ? VALUE : TEXT);
     case 'ids':
       return oneOrMany(ID);
     case 'map':
-      return { type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } };
+      return { type: 'object', additionalProperties: VALUE };
     case 'group':
     case 'optional-group':
       return groupOf(children);
@@ -66,6 +76,7 @@ function valueOf({ key, control, choices, suggestions, children }: WorkflowField
     case 'long-text':
     case 'command':
     case 'mode':
+      if (key === 'default') return VALUE;
       return key === 'id' ? ID : { ...TEXT, examples: suggestions };
   }
 }

@@ -10,6 +10,7 @@ export const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 export const MAX_ENV_BYTES = MIB;
 export const MAX_TASKS = 10_000;
 export const MAX_CANDIDATES = 20;
+export const MAX_ITEM_LENGTH = 1000;
 export const MAX_DEPTH = 100;
 /** Keys and values in all, with every alias expanded. */
 export const MAX_VALUES = 1_000_000;
@@ -28,6 +29,9 @@ export const LIMIT_MESSAGES = {
     'A variable with its name must be shorter than 128 KiB, or the system cannot start a program with it. Put the value in a file.',
   env: 'The variables of a task, with those of defaults, may have at most 1 MiB together. Put the long values in files.',
   tasks: 'A workflow may have at most 10,000 tasks. Split it into several.',
+  item: 'An item is one line of at most 1,000 characters, without tabs.',
+  input:
+    'An input with its name must be shorter than 128 KiB, and all together at most 1 MiB. Commit the material as a file, and give its path.',
   depth: 'Values may be nested at most 100 levels deep, aliases included. Flatten this part.',
   values: 'A workflow may have at most 1,000,000 keys and values. Split it into several.',
   aliases:

@@ -1,5 +1,6 @@
 import { CATALOGUE } from '../agents/catalogue';
 import type { AgentDescriptor } from '../agents/descriptor';
+import type { Budget } from '../common/budget';
 
 /** A value of the `agent` field. */
 export type AgentName = (typeof CATALOGUE)[number]['id'];
@@ -76,9 +77,31 @@ export interface Workflow {
   /** `defaults.statusNote`, for a session that resolves a conflict in the integration. */
   finalStatusNote: boolean;
   finalReview: boolean;
+  /** `defaults.cwd`, where the final checks run. */
+  finalCwd?: string;
+  /** Only if the file declares any. Otherwise its braces are plain text. */
+  inputs?: WorkflowInput[];
+  budget?: Budget;
+  /** The command that is told when the run needs a person, or comes to an end. */
+  notify?: string;
   /** In file order. */
   tasks: WorkflowTask[];
 }
+
+export interface WorkflowInput {
+  name: string;
+  description: string;
+  /** Null if it must be given. */
+  default: string | null;
+  /** Empty if any value will do. */
+  options: string[];
+}
+
+/** Where the items of a `forEach` come from. Files and lines are those of the task's baseline. */
+export type ItemSource =
+  | { kind: 'list'; items: string[] }
+  | { kind: 'files'; glob: string }
+  | { kind: 'lines'; path: string };
 
 /** As written. Which defaults apply depends on the agent at hand, so see `chooseAgent`. */
 export interface AgentFields {
@@ -124,6 +147,10 @@ export interface WorkflowTask extends AgentFields {
   /** Empty for a task that is done once. */
   candidates: AgentFields[];
   choose: ChoiceRule | WrittenReviewer;
+  /** From the top of the repository. */
+  cwd?: string;
+  budget?: Budget;
+  forEach?: ItemSource;
 }
 
 export interface Diagnostic {

@@ -1,9 +1,11 @@
+import type { Budget } from '../common/budget';
 import { checkAgents } from './agent-checks';
 import { checkGraph, checkTasks, checkValues } from './checks';
 import { NO_SETTINGS, type ProjectSettings } from './codedag-settings';
-import { checkCombinations, warnOfBoardFields } from './combinations';
+import { checkCombinations, refuseInputs, warnOfBoardFields } from './combinations';
 import { checkCommandSizes, hintAtIgnoredFailures } from './commands';
 import { durationMs } from './duration';
+import { checkExpressions } from './expression-checks';
 import { HandOffs, inlinePrompts } from './hand-offs';
 import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
 import { warnOfMisreadings } from './misreadings';
@@ -12,7 +14,9 @@ import {
   type AgentFields,
   type Diagnostic,
   type Instruction,
+  type ItemSource,
   type PromptSource,
+  type WorkflowInput,
   type WorkflowTask,
   type Workflow,
   type WrittenCheck,
@@ -105,7 +109,8 @@ export function parseWorkflow(
   checkTasks(reading, tasks, report);
   checkAgents(reading, tasks, settings, report);
   checkCombinations(reading, tasks, report);
-  if (!forBoard) warnOfBoardFields(reading, report);
+  checkExpressions(reading, tasks, text, report);
+  (forBoard ? refuseInputs : warnOfBoardFields)(reading, report);
   warnOfMisreadings(reading, tasks, text, report);
   hintAtIgnoredFailures(reading, tasks, report);
   checkCommandSizes(reading, tasks, report);
@@ -172,6 +177,10 @@ function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
     finalTimeoutMs: defaults.timeout === undefined ? null : durationMs(defaults.timeout),
     finalStatusNote: defaults.statusNote ?? true,
     finalReview: data.finalReview ?? false,
+    finalCwd: defaults.cwd,
+    inputs: data.inputs && inputsOf(data.inputs),
+    budget: budgetOf(data.budget),
+    notify: data.notify,
     tasks: written.map((task, index) => buildTask(task, data.tasks?.[index] ?? {}, defaults)),
   };
 }
@@ -191,7 +200,7 @@ function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defau
     check: checksOf(data.check ?? defaults.check),
     fixAttempts: data.fixAttempts ?? defaults.fixAttempts ?? FIX_ATTEMPTS,
     review: data.review ?? defaults.review ?? false,
-    allowEmpty: data.allowEmpty ?? instruction.kind === 'run',
+    allowEmpty: data.allowEmpty ?? defaults.allowEmpty ?? instruction.kind === 'run',
     statusNote: data.statusNote ?? defaults.statusNote ?? true,
     onUpstreamChange: data.onUpstreamChange ?? defaults.onUpstreamChange ?? 'update',
     timeoutMs: timeout === undefined ? null : durationMs(timeout),
@@ -202,7 +211,30 @@ function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defau
         ? Array.from({ length: candidates }, () => agentFields({}))
         : candidates.map(agentFields),
     choose: typeof choose === 'string' ? choose : reviewerOf(choose),
+    cwd: data.cwd ?? defaults.cwd,
+    budget: budgetOf({ ...defaults.budget, ...data.budget }),
+    forEach: data.forEach && itemSourceOf(data.forEach),
   };
+}
+
+function inputsOf(inputs: NonNullable<WorkflowData['inputs']>): WorkflowInput[] {
+  return Object.entries(inputs).map(([name, input]) => ({
+    name,
+    description: input.description ?? '',
+    default: input.default ?? (input.required === false ? '' : null),
+    options: input.options ?? (input.type === 'boolean' ? ['true', 'false'] : []),
+  }));
+}
+
+function budgetOf({ usd, tokens }: TaskData['budget'] = {}): Budget | undefined {
+  return (usd ?? tokens) === undefined ? undefined : { usd: usd ?? null, tokens: tokens ?? null };
+}
+
+function itemSourceOf(data: NonNullable<TaskData['forEach']>): ItemSource {
+  if (Array.isArray(data)) return { kind: 'list', items: data };
+  return data.files === undefined
+    ? { kind: 'lines', path: data.lines ?? '' }
+    : { kind: 'files', glob: data.files };
 }
 
 function instructionOf(data: TaskData): Instruction {

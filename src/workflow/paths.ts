@@ -24,3 +24,8 @@ export function patternStaysInside(pattern: string): boolean {
 export function cleanPattern(pattern: string): string {
   return pattern.replace(/^(!?)\.\//, '$1/');
 }
+
+/** Like `repositoryPath`, but the top itself counts, and is empty. */
+export function repositoryFolder(typed: string): string | null {
+  return repositoryPath(`${typed || '.'}/x`)?.slice(0, -'/x'.length) ?? null;
+}

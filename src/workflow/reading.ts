@@ -1,4 +1,5 @@
 /** From a file as a person typed it to the clean file's data, remembering where each part is. */
+import { readDollars, readTokens } from '../common/budget';
 import { TASK_FIELDS, WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from './fields';
 import type { Report } from './report';
 import { alternatives, quote, readBoolean, spelledAs } from './spelling';
@@ -92,7 +93,7 @@ function readGroup(
   for (const [name, { key, value }] of distinctEntries(node, nameOf, context, known)) {
     const field = known.find(name);
     const written = resolve(value);
-    if (!field || isBlank(written)) continue;
+    if (!field || (field.mayBeEmpty ? isNull(written) : isBlank(written))) continue;
     const reading = readField(written, field, context);
     reading.key = key;
     fields.set(name, reading);
@@ -157,8 +158,18 @@ function readField(node: ValueNode, field: WorkflowField, context: ReadContext):
       return readList(node, (item) =>
         item.kind === 'mapping' ? readGroup(item, field.children, context) : asTyped(item),
       );
+    case 'list-or-group':
+      if (node.kind === 'list') return readList(node, asTyped);
+      return node.kind === 'mapping' ? readGroup(node, field.children, context) : asTyped(node);
     case 'map':
-      return node.kind === 'mapping' ? readMap(node, context) : asTyped(node);
+      if (node.kind !== 'mapping') return asTyped(node);
+      return readMap(node, context, (item) => ({ value: plainData(item) ?? '', node: item }));
+    case 'named-groups':
+      if (node.kind !== 'mapping') return asTyped(node);
+      return readMap(node, context, (item) => {
+        if (item.kind === 'mapping') return readGroup(item, field.children, context);
+        return isNull(item) ? fromFields(item, new Map()) : asTyped(item);
+      });
     case 'group':
     case 'optional-group':
     case 'group-or-false':
@@ -176,6 +187,8 @@ function cleanScalar(text: string, field: WorkflowField): unknown {
       return readBoolean(text) ?? text;
     case 'group-or-false':
       return readBoolean(text) === false ? false : text;
+    case 'amount':
+      return (field.key === 'usd' ? readDollars : readTokens)(text) ?? text;
     case 'integer':
     case 'candidates':
       return /^[+-]?\d+(\.0+)?$/.test(text.trim()) ? Number(text) : text;
@@ -201,11 +214,14 @@ function readList(node: ValueNode, readItem: (item: ValueNode) => Reading): Read
   return { value: items.map(({ value }) => value), node, items };
 }
 
-function readMap(node: Mapping, context: ReadContext): Reading {
+function readMap(
+  node: Mapping,
+  context: ReadContext,
+  readItem: (item: ValueNode) => Reading,
+): Reading {
   const fields = new Map<string, Reading>();
   for (const [name, { key, value }] of distinctEntries(node, ({ text }) => text, context)) {
-    const written = resolve(value);
-    fields.set(name, { value: plainData(written) ?? '', node: written, key });
+    fields.set(name, { ...readItem(resolve(value)), key });
   }
   return fromFields(node, fields);
 }

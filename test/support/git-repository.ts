@@ -87,6 +87,7 @@ export class GitRepository extends GitFolder {
       XDG_CONFIG_HOME: join(home, '.config'),
       GIT_CONFIG_NOSYSTEM: '1',
       PLAIT_HOME: join(root, 'data'),
+      PLAIT_KEEP_AWAKE: '0',
     });
     this.root = root;
     this.home = home;

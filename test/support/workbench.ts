@@ -51,7 +51,7 @@ export async function openWorkbench(options: WorkbenchOptions) {
   const script = options.script ?? (() => apiError(400, 'This test has no script.'));
   const agents = await startScriptedAgents({ home, trusted: [folder], script });
   const PATH = [bin, agents.env.PATH].join(delimiter);
-  const env = { ...agents.env, PATH, PLAIT_HOME: join(scratch, 'data') };
+  const env = { ...agents.env, PATH, PLAIT_HOME: join(scratch, 'data'), PLAIT_KEEP_AWAKE: '0' };
 
   const run = (file: string, args: string[]) =>
     execFileSync(file, args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();

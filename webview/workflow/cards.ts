@@ -29,6 +29,8 @@ export interface Card {
   checks: string[];
   /** How many; 0 for a task that is done once. */
   candidates: number;
+  /** With a `forEach`: how many it lists, or `unknown` if a run reads them. */
+  items: number | 'unknown' | null;
   fullAccess: boolean;
   problems: Diagnostic[];
 }
@@ -75,6 +77,7 @@ export function nodeOf(
     card.review && 'stops for review',
     card.checks.length > 0 && 'checked',
     card.candidates > 0 && count(card.candidates, 'candidate'),
+    itemsText(card, progress),
     progress?.forecast.length && 'conflict ahead',
     card.fullAccess && 'full access',
     card.problems.length > 0 && 'has problems',
@@ -87,6 +90,14 @@ export function nodeOf(
     ariaText: ariaText.filter(Boolean).join(', '),
     implied: id === INTEGRATION,
   };
+}
+
+/** Such as "3 items" before a run, and "38/40" accepted in one. */
+export function itemsText({ items }: Card, progress: TaskProgress | undefined): string | null {
+  const all = progress?.items ?? [];
+  if (all.length > 0)
+    return `${all.filter(({ state }) => state === 'accepted').length}/${all.length}`;
+  return items === null ? null : items === 'unknown' ? 'for each' : count(items, 'item');
 }
 
 function taskCard(
@@ -118,6 +129,11 @@ function taskCard(
     review: setting('review') === true,
     checks: checkNamesOf(setting('check')),
     candidates: Array.isArray(fields.candidates) ? listed.length : Number(fields.candidates) || 0,
+    items: Array.isArray(fields.forEach)
+      ? fields.forEach.length
+      : fields.forEach
+        ? 'unknown'
+        : null,
     fullAccess: [...(isCommand ? [] : workers), ...others].some(({ agent, mode }) =>
       isFullAccess(agent, mode),
     ),
@@ -135,6 +151,7 @@ function integrationCard({ tasks, fields }: PartialWorkflow): Card {
     review: fields.finalReview === true,
     checks: checkNamesOf(fields.finalCheck),
     candidates: 0,
+    items: null,
     fullAccess: false,
     problems: [],
   };

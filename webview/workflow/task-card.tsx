@@ -3,7 +3,7 @@ import { elapsedWords } from '../../src/common/words';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
 import { byAgent, INTEGRATION } from '../../src/workflow/model';
 import { Icon } from '../controls/icon';
-import { STATE_STYLES, type Card } from './cards';
+import { itemsText, STATE_STYLES, type Card } from './cards';
 import { CommandButton, commandsOf, mainCommandOf } from './commands';
 
 const KINDS: Record<Card['kind'], { icon: string; name: string }> = {
@@ -45,6 +45,7 @@ export const TaskCard = memo(function TaskCard({
       card.kind === 'agent' && card.candidates === 0 ? (progress?.agent ?? 'agent') : card.kind
     ];
   const isOutdated = outdated !== undefined;
+  const items = itemsText(card, progress);
   return (
     <CardFrame
       setup={setup}
@@ -74,6 +75,12 @@ export const TaskCard = memo(function TaskCard({
         {kind.name}
         {card.candidates > 0 && ` ×${card.candidates}`}
       </span>
+      {items && (
+        <span className="card-items">
+          <Icon name="layers" label="One task for each item" />
+          {items}
+        </span>
+      )}
       <Marks card={card} />
       {progress?.published && !progress.landed && (
         <span className="card-published" data-current={progress.published.current}>

@@ -32,6 +32,7 @@ export const claude = {
     isFullAccess: (mode) => claudePermissionMode(mode) === 'bypassPermissions',
   },
   efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
+  reportsCost: true,
   mcp: { scope: ['--scope', 'user'], overwrites: false, sessionArguments },
 } satisfies AgentDescriptor;
 

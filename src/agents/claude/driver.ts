@@ -1,9 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Environment } from '../../common/environment';
 import type { ToolServer } from '../agent';
 import type { Driver, AgentLaunch } from '../driver';
 import { parseJson } from '../session/json-lines';
+import { conversationRow } from './conversation';
 import { claude, claudePermissionMode } from './descriptor';
 import { readState, type ClaudeSignal } from './state';
 import { ClaudeWatcher } from './watcher';
@@ -17,6 +19,8 @@ export const driver: Driver<ClaudeSignal> = {
     return parseJson(output, z.object({ loggedIn: z.boolean() }))?.loggedIn ?? null;
   },
   commandLine,
+  variables: ({ unattended }): Environment => (unattended ? NO_FIRST_DIALOGS : {}),
+  conversationRow,
   watch: (launch) => new ClaudeWatcher(launch),
   readState,
 };
@@ -37,6 +41,8 @@ const EDITING_TOOLS = 'Edit|Write|MultiEdit|NotebookEdit';
  * gives it the task's. Claude Code never removes a subagent's folder that came from a hook.
  */
 const OWN_WORKTREES = ['EnterWorktree', 'Agent(isolation:worktree)'];
+/** The first passes over onboarding, and the second over folder trust. Neither is remembered. */
+const NO_FIRST_DIALOGS = { IS_DEMO: '1', CLAUDE_CODE_SANDBOXED: '1' };
 const MEMORY_OFF = 'CLAUDE_CODE_DISABLE_AUTO_MEMORY';
 
 /** What `--settings` holds is added to the user's own settings; their hooks still run. */
@@ -64,6 +70,8 @@ async function commandLine(launch: AgentLaunch): Promise<string[]> {
       // All worktrees share one memory. Set here, it wins over the user's shell and settings.
       env: { [MEMORY_OFF]: taskEnv[MEMORY_OFF] ?? '1' },
       ...(Object.keys(permissions).length > 0 && { permissions }),
+      ...(launch.metered === 'cost' && { statusLine: { type: 'command', command: hook.line } }),
+      ...(launch.unattended && unattendedSettings(launch.env)),
     }),
   );
   const options = {
@@ -78,6 +86,17 @@ async function commandLine(launch: AgentLaunch): Promise<string[]> {
     ...Object.entries(options).flatMap(([name, value]) => (value ? `--${name}=${value}` : [])),
     ...(prompt === null ? [] : ['--', asText(prompt)]),
   ];
+}
+
+/** Claude Code uses a key from the environment only once a person has approved it in a dialog. */
+function unattendedSettings(env: Environment): object {
+  const hasToken = env.ANTHROPIC_AUTH_TOKEN ?? env.CLAUDE_CODE_OAUTH_TOKEN;
+  const apiKeyHelper =
+    process.platform === 'win32' ? 'echo %ANTHROPIC_API_KEY%' : 'printenv ANTHROPIC_API_KEY';
+  return {
+    skipDangerousModePermissionPrompt: true,
+    ...(env.ANTHROPIC_API_KEY && !hasToken && { apiKeyHelper }),
+  };
 }
 
 async function writeServers(folder: string, servers: readonly ToolServer[]): Promise<string> {

@@ -76,6 +76,11 @@ export class ClaudeTranscript {
     return { error: this.#error, call: this.#openCalls.values().next().value ?? null };
   }
 
+  /** The same total, as the program tells it while it runs. */
+  noteCost(totalUsd: number): void {
+    this.#costAfter = Math.max(this.#costAfter ?? 0, totalUsd);
+  }
+
   takeLatestCall(): ToolCall | null {
     const call = this.#latestCall;
     this.#latestCall = null;

@@ -42,8 +42,10 @@ export class ClaudeWatcher implements Watcher<ClaudeSignal> {
     }
     for (const hook of await this.#hooks.read()) {
       if (hook.edited) this.#edits.push(hook.edited);
+      if (hook.costUsd !== undefined)
+        this.#transcripts.get(hook.transcript ?? '')?.noteCost(hook.costUsd);
       // These say nothing of the turn.
-      if (hook.event === 'PostToolUse' || hook.event === 'WorktreeCreate') continue;
+      if (['PostToolUse', 'WorktreeCreate', 'Status'].includes(hook.event)) continue;
       if (!this.#isOwn(hook)) continue;
       if (!hook.subagent) this.#follow(hook);
       signals.push({ kind: 'hook', hook });
@@ -66,6 +68,10 @@ export class ClaudeWatcher implements Watcher<ClaudeSignal> {
 
   takeLatestCall(): ToolCall | null {
     return this.#transcript?.takeLatestCall() ?? null;
+  }
+
+  recordOf(sessionId: string): string | undefined {
+    return [...this.#transcripts.keys()].find((file) => file.endsWith(`${sessionId}.jsonl`));
   }
 
   readInput(data: string): ClaudeSignal | null {

@@ -44,6 +44,7 @@ export const codex = {
     },
   },
   efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
+  reportsCost: false,
   mcp: {
     scope: [],
     overwrites: true,

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Environment } from '../../common/environment';
 import { Problem } from '../../common/problem';
 import type { Driver, AgentLaunch } from '../driver';
+import { conversationRow } from './conversation';
 import { codex, parseCodexMode, serverArgument, toml } from './descriptor';
 import { readState, type CodexSignal } from './state';
 import { CodexWatcher } from './watcher';
@@ -20,6 +21,7 @@ export const driver: Driver<CodexSignal> = {
     return output.includes('Not logged in') && !(await hasOwnProvider(env)) ? false : null;
   },
   commandLine,
+  conversationRow,
   watch: (launch) => new CodexWatcher(launch),
   readState,
 };
@@ -61,6 +63,7 @@ function commandLine(launch: AgentLaunch): string[] {
     ...override('features.unbounded_connection_retries', false),
     ...(launch.taskEnv?.PLAIT_CODEX_MEMORY === '1' ? [] : MEMORY_OFF),
     ...hookArguments(hook.line),
+    ...(launch.unattended ? [`--config=projects={${toml(cwd)}={trust_level="trusted"}}`] : []),
     ...(launch.toolServers ?? []).map((server) => serverArgument(server, 'all')),
     '--',
     ...(resume === null ? [] : [resume]),

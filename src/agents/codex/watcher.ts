@@ -56,6 +56,10 @@ export class CodexWatcher implements Watcher<CodexSignal> {
     return call;
   }
 
+  recordOf(sessionId: string): string | undefined {
+    return this.#threads.get(sessionId)?.rows?.file;
+  }
+
   readOsc(code: number, payload: string): CodexSignal | null {
     if (code !== STATUS_OSC) return null;
     const fields = new URLSearchParams(payload.replaceAll(':', '&'));

@@ -15,7 +15,9 @@ function recordOf(event) {
   const edited =
     event.hook_event_name === 'PostToolUse' && (input.file_path ?? input.notebook_path);
   return {
-    event: event.hook_event_name,
+    // Claude Code's status line is no hook, but only there does it tell the cost so far.
+    event: event.hook_event_name ?? 'Status',
+    costUsd: event.cost?.total_cost_usd,
     sessionId: event.session_id,
     transcript: event.transcript_path,
     subagent: Boolean(event.agent_id),

@@ -30,6 +30,8 @@ const hookEvent = z.object({
   sessionId: z.string(),
   transcript: z.string().nullish(),
   subagent: z.boolean(),
+  /** Of the whole session so far. */
+  costUsd: z.number().optional(),
   /** Why a session starts. */
   source: z.string().optional(),
   /** Its start only. */

@@ -22,6 +22,9 @@ import { describeToolCall } from './hooks';
 
 const POLL_MS = 150;
 const PROGRESS_MS = 15_000;
+const METERED_MS = 1000;
+/** From the message that ends a turn until the program has been ended, with room to spare. */
+const CLOSING_MS = 5000;
 const LAST_OUTPUT_LINES = 15;
 
 type ProgramEnd = Awaited<TerminalProcess['exited']>;
@@ -40,6 +43,7 @@ export class LiveSession<Signal> implements Session {
   #signalsRead = 0;
   #observation: Observation;
   #closing: Closing | null = null;
+  #closedAt: number | null = null;
   #notice: SessionNotice = { attention: null };
   #progress: SessionProgress = { lastMessage: null, usage: NO_USAGE };
   readonly #startedAt = performance.now();
@@ -66,7 +70,7 @@ export class LiveSession<Signal> implements Session {
     this.#watcher = driver.watch(launch);
     this.#observation = driver.readState([], request.prompt !== null);
     this.#process = request.terminal.spawn(
-      { ...command, cwd: launch.cwd, env: launch.env },
+      { ...command, cwd: launch.cwd, env: { ...launch.env, ...driver.variables?.(launch) } },
       {
         onOsc: (code, payload) => this.#add(this.#watcher.readOsc?.(code, payload)),
         onInput: (data) => {
@@ -100,6 +104,11 @@ export class LiveSession<Signal> implements Session {
     return state.kind === 'asking' || (state.kind === 'starting' && !state.reported);
   }
 
+  /** A budget that is met by its last words must not interrupt it, or they would be paid for again. */
+  get #isClosing(): boolean {
+    return this.#closedAt !== null && performance.now() - this.#closedAt < CLOSING_MS;
+  }
+
   async #run(): Promise<SessionEnd> {
     const running = (): boolean => !this.#exit && !this.#ending;
     while (running()) {
@@ -130,8 +139,10 @@ export class LiveSession<Signal> implements Session {
     this.#observation = this.#driver.readState(this.#signals, this.#request.prompt !== null);
     if (this.#showsDialog) this.#draft.noteDialog();
     const { sessionId: id, closingMessage } = this.#observation;
+    this.#closedAt = closingMessage === null ? null : (this.#closedAt ?? performance.now());
     this.#closing = closingMessage ? this.#closingIn(closingMessage) : null;
-    if (id !== null && id !== known) this.#request.onUpdate({ kind: 'session', id });
+    if (id === null || id === known) return;
+    this.#request.onUpdate({ kind: 'session', id, record: this.#watcher.recordOf(id) });
   }
 
   #closingIn(message: string): Closing | null {
@@ -155,7 +166,9 @@ export class LiveSession<Signal> implements Session {
   async #reportProgress(): Promise<void> {
     // Often at first, so that a new session soon shows that it is at work.
     const age = this.#progressReadAt - this.#startedAt;
-    const due = performance.now() - this.#progressReadAt >= Math.min(age / 2, PROGRESS_MS);
+    const longest = this.#request.metered ? METERED_MS : PROGRESS_MS;
+    const due = performance.now() - this.#progressReadAt >= Math.min(age / 2, longest);
+    if (this.#request.metered && this.#isClosing) return;
     if (!due && this.#observation.lastMessage === this.#progress.lastMessage) return;
     const progress = await this.#readProgress();
     if (isDeepStrictEqual(progress, this.#progress)) return;

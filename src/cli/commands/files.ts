@@ -7,6 +7,7 @@ import { findRepository } from '../../git/repository';
 import { callerFromEnvironment } from '../../project/caller';
 import { initProject } from '../../project/init';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
+import { findAnyWorkflow } from '../../project/one-task';
 import { findWorkflow, workflowAt, type WorkflowFile } from '../../project/workflow-files';
 import { drawGraph } from '../../workflow/diagram';
 import { withoutHints } from '../../workflow/model';
@@ -78,7 +79,9 @@ async function read(
     if (error instanceof Problem && error.code === 'no-repository') return null;
     throw error;
   });
-  const found = await findWorkflow(repository?.checkout ?? cwd, nameOrPath, cwd);
+  const found = await (repository
+    ? findAnyWorkflow(repository, nameOrPath, cwd)
+    : findWorkflow(cwd, nameOrPath, cwd));
   return { ...found, loaded: await loadWorkflow(found.file, repository) };
 }
 

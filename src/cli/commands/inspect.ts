@@ -1,10 +1,11 @@
 import { text as textOf } from 'node:stream/consumers';
 import { StringDecoder } from 'node:string_decoder';
-import { EXIT } from '../../common/problem';
+import { EXIT, Problem } from '../../common/problem';
 import { printable } from '../../common/words';
 import { streamPatch } from '../../git/inspect';
 import type { Attachment } from '../../protocol/client';
-import { taskIn } from '../../protocol/status';
+import { taskIn, withCandidates } from '../../protocol/status';
+import { commandAbout } from '../../protocol/status-text';
 import {
   answer,
   progressStream,
@@ -152,7 +153,16 @@ export function attach(
     const status = await client.request('status', { workflow });
     const own = status ? taskIn(status, task) : undefined;
     const named = candidate === undefined ? own : own?.candidates?.[candidate - 1];
-    if (named?.state === 'review' && named.reason !== 'choose') {
+    const canResume = named?.state === 'review' && named.reason !== 'choose';
+    if (
+      !cli.stdin.isTTY &&
+      named &&
+      (canResume || withCandidates(named).some(({ live }) => live))
+    ) {
+      const remedy = `Run it in one, or read along with ${commandAbout('logs', workflow, named, '--follow')}.`;
+      throw new Problem('no-terminal', '`attach` needs a terminal to type in.', remedy, 'invalid');
+    }
+    if (canResume) {
       await client.request('resume', { workflow, task, candidate, caller });
     }
 

@@ -1,11 +1,19 @@
+import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { boardOf, BoardStore } from '../../board/store';
+import { readBudget } from '../../common/budget';
 import { EXIT, Problem } from '../../common/problem';
 import { shellWord } from '../../common/shell-quoting';
 import { findRepository, type Repository } from '../../git/repository';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
-import { boardSettingsFile, findWorkflow, type WorkflowFile } from '../../project/workflow-files';
+import { createOneTask, findAnyWorkflow, type OneTask } from '../../project/one-task';
+import {
+  boardSettingsFile,
+  findWorkflow,
+  withAlias,
+  type WorkflowFile,
+} from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
 import type { Params } from '../../protocol/requests';
 import { notRunYet } from '../../protocol/replies';
@@ -19,7 +27,8 @@ import {
   type Invocation,
   type OutputOptions,
 } from '../invocation';
-import { follow, withRun, withRunner, type RunnerSession } from '../runner-session';
+import { readInputs } from '../inputs';
+import { follow, runName, withRun, withRunner, type RunnerSession } from '../runner-session';
 import { leftOnBoard } from '../view/board';
 import { showProgress } from '../view/progress';
 import { previewLines, summary } from '../view/run';
@@ -32,6 +41,11 @@ interface RunOptions extends OutputOptions {
   dryRun?: boolean;
   detach?: boolean;
   onUpstreamChange?: UpstreamPolicy;
+  set?: string[];
+  as?: string;
+  after?: string;
+  budget?: string;
+  unattended?: boolean;
 }
 
 export async function run(
@@ -39,9 +53,15 @@ export async function run(
   nameOrPath: string,
   options: RunOptions,
 ): Promise<number> {
-  if (nameOrPath === BOARD_WORKFLOW) return runBoard(cli, options);
+  if (nameOrPath === BOARD_WORKFLOW) {
+    if (options.as === undefined) return runBoard(cli, options);
+    throw new Problem('usage', 'The board has one run at a time.', 'Leave out `--as`.', 'invalid');
+  }
   const repository = await findRepository(cli.cwd);
-  const { name, file } = await findWorkflowToRun(cli, repository, nameOrPath);
+  const { name, file } = withAlias(
+    await findWorkflowToRun(cli, repository, nameOrPath),
+    options.as,
+  );
   const refuseIfInvalid = async (): Promise<number | null> => {
     const loaded = await loadWorkflow(file, null);
     return loaded.workflow ? null : reportInvalid(cli, file, loaded, options);
@@ -66,7 +86,7 @@ async function findWorkflowToRun(
 ): Promise<WorkflowFile> {
   const { checkout, commonDir } = repository;
   try {
-    return await findWorkflow(checkout, asked, cli.cwd);
+    return await findAnyWorkflow(repository, asked, cli.cwd);
   } catch (error) {
     const unknown = error instanceof Problem && error.code === 'unknown-workflow';
     if (!unknown || !hasRuns(commonDir, asked)) throw error;
@@ -74,7 +94,38 @@ async function findWorkflowToRun(
       client.request('status', { workflow: asked }),
     );
     if (!status?.file) throw error;
-    return findWorkflow(checkout, resolve(checkout, status.file), checkout);
+    const { file } = await findWorkflow(checkout, resolve(checkout, status.file), checkout);
+    return { name: asked, file };
+  }
+}
+
+export async function runOneTask(
+  cli: Invocation,
+  prompt: string,
+  {
+    agent,
+    mode,
+    model,
+    effort,
+    check,
+    candidates,
+    ...options
+  }: RunOptions & Omit<OneTask, 'prompt'>,
+): Promise<number> {
+  const repository = await findRepository(cli.cwd);
+  const { name, file } = await createOneTask(repository, {
+    prompt,
+    agent,
+    mode,
+    model,
+    effort,
+    check,
+    candidates,
+  });
+  try {
+    return await start(cli, repository, { workflow: name, file }, options);
+  } finally {
+    if (!hasRuns(repository.commonDir, name)) await rm(file);
   }
 }
 
@@ -104,18 +155,24 @@ async function tellWhatIsLeft(
   writeLines(cli.stderr, leftOnBoard(await store.read()));
 }
 
-function start(
+async function start(
   cli: Invocation,
   repository: Repository,
   target: Pick<Params<'run'>, 'workflow' | 'file' | 'board'>,
   options: RunOptions,
 ): Promise<number> {
   const { workflow: name, file } = target;
+  const settings = {
+    inputs: await readInputs(options.set ?? [], cli.cwd),
+    budget: options.budget === undefined ? undefined : readBudget(options.budget),
+    after: options.after === undefined ? undefined : await runName(cli, repository, options.after),
+  };
   return withRunner(cli, repository, async (session) => {
-    const { client, caller } = session;
+    const { client } = session;
+    const caller = { ...session.caller, unattended: options.unattended };
     const { task: tasks = [], fresh = false, onUpstreamChange } = options;
     const paint = paintOf(cli);
-    const request = { ...target, caller, tasks, fresh, onUpstreamChange };
+    const request = { ...target, ...settings, caller, tasks, fresh, onUpstreamChange };
     if (options.dryRun) {
       const preview = await client.request('preview', request);
       writeLines(cli.stderr, diagnosticLines(file, preview.warnings, cli.cwd, paint));

@@ -3,6 +3,8 @@ import { plaitCommand, shellWord } from '../../common/shell-quoting';
 import { findRepository, type Repository } from '../../git/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
+import { historyLines } from '../../protocol/history-text';
+import { markdownReport } from '../../protocol/markdown-report';
 import { answer, paintOf, type Invocation, type OutputOptions } from '../invocation';
 import { follow, runName, withRunner } from '../runner-session';
 import { showProgress } from '../view/progress';
@@ -11,6 +13,7 @@ import { inertJson, oneLine } from '../view/text';
 
 interface StatusOptions extends OutputOptions {
   watch?: boolean;
+  markdown?: boolean;
   run?: number;
 }
 
@@ -19,9 +22,14 @@ export async function status(
   nameOrPath: string | undefined,
   options: StatusOptions,
 ): Promise<number> {
-  if (nameOrPath === undefined && options.run !== undefined) {
+  if (nameOrPath === undefined && (options.run !== undefined || options.markdown)) {
     const remedy = 'Put its name after `status`. `plait status` lists the workflows.';
-    throw new Problem('usage', '`--run` applies to one workflow.', remedy, 'invalid');
+    throw new Problem(
+      'usage',
+      `\`--${options.markdown ? 'markdown' : 'run'}\` applies to one workflow.`,
+      remedy,
+      'invalid',
+    );
   }
   const repository = await findRepository(cli.cwd);
   const workflow = nameOrPath === undefined ? null : await runName(cli, repository, nameOrPath);
@@ -55,9 +63,27 @@ async function showOne(
     integration: null,
     tasks: [],
   };
-  answer(cli, options, found ?? never, (paint) =>
-    found ? summary(found, paint) : [notRunLine(workflow)],
-  );
+  answer(cli, options, found ?? never, (paint) => {
+    if (!found) return [notRunLine(workflow)];
+    return options.markdown ? [markdownReport(found)] : summary(found, paint);
+  });
+}
+
+export async function history(
+  cli: Invocation,
+  nameOrPath: string,
+  task: string | undefined,
+  options: OutputOptions,
+): Promise<number> {
+  const repository = await findRepository(cli.cwd);
+  const workflow = await runName(cli, repository, nameOrPath);
+  const runs = hasRuns(repository.commonDir, workflow)
+    ? await withRunner(cli, repository, ({ client }) =>
+        client.request('fullHistory', { workflow, task }),
+      )
+    : [];
+  answer(cli, options, runs, () => (runs.length > 0 ? historyLines(runs) : [notRunLine(workflow)]));
+  return EXIT.success;
 }
 
 async function showAll(
@@ -68,7 +94,7 @@ async function showAll(
   const statuses = hasRuns(repository.commonDir)
     ? await withRunner(cli, repository, ({ client }) => client.request('statuses', {}))
     : [];
-  const names = (await listWorkflows(repository.checkout)).map(({ name }) => name);
+  const names = (await listWorkflows(repository.checkout, cli.cwd)).map(({ name }) => name);
   const withoutStatus = names.filter((name) => !statuses.some(({ workflow }) => workflow === name));
   const lines = [
     ...statuses.map((status) => headline(status, paintOf(cli))),

@@ -1,7 +1,8 @@
 import stringWidth from 'string-width';
+import { budgetText } from '../../common/budget';
 import { plaitCommand, shellWord } from '../../common/shell-quoting';
-import { usageParts } from '../../common/usage';
-import { count, elapsedWords, listed, printable } from '../../common/words';
+import { totalUsageParts, usageParts } from '../../common/usage';
+import { count, elapsedWords, listed, printable, shorten, singleSpaced } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
@@ -43,7 +44,7 @@ export function headline(
   { workflow, runNumber, state, hold, usage, problem }: RunStatus,
   paint: Paint,
 ): string {
-  const spent = usageParts(usage).join(', ');
+  const spent = totalUsageParts(usage).join(', ');
   const heldUp = problem ? `. ${paint('red', oneLine(problem))}` : '';
   const pause = hold === 'paused' && state !== hold ? `, ${pauseWord(state)}` : '';
   return `${paint('bold', oneLine(workflow))}, run ${runNumber}: ${state}${pause}${spent && ` (${spent})`}${heldUp}`;
@@ -89,7 +90,9 @@ function captionOf(task: TaskStatus): string {
 
 /** The run, and the task that a command was about. */
 export function decisionLines(status: RunStatus, task: string | undefined, paint: Paint): string[] {
-  const named = allTasksOf(status).filter(({ id }) => id === task);
+  const named = allTasksOf(status).filter(
+    ({ id, itemOf }) => task !== undefined && [id, itemOf].includes(task),
+  );
   return [headline(status, paint), ...taskRows(named, paint)];
 }
 
@@ -108,7 +111,24 @@ export function summary(status: RunStatus, paint: Paint): string[] {
   const details = tasks
     .flatMap((task) => (task.choice ? task : withCandidates(task)))
     .flatMap((task) => detailsOf(status, task, paint));
-  return [headline(status, paint), ...taskRows(tasks, paint), ...details, ...nextStep(status)];
+  return [
+    headline(status, paint),
+    ...settingLines(status),
+    ...taskRows(tasks, paint),
+    ...details,
+    ...nextStep(status),
+  ];
+}
+
+function settingLines({ inputs = {}, after, budget, notifyFailure }: RunStatus): string[] {
+  return [
+    ...Object.entries(inputs).map(
+      ([name, value]) => `${name} = ${shorten(singleSpaced(value), 80)}`,
+    ),
+    ...(after ? [`After ${after}`] : []),
+    ...(budget ? [`Budget: ${budgetText(budget)}`] : []),
+    ...(notifyFailure ? [`Warning: \`notify\` has failed. ${notifyFailure}`] : []),
+  ].map((line) => `  ${oneLine(line)}`);
 }
 
 function detailsOf(status: RunStatus, task: TaskStatus, paint: Paint): string[] {
@@ -203,6 +223,15 @@ function nextStep(status: RunStatus): string[] {
   const name = shellWord(workflow);
   if (superseded) return ['', `A later run has replaced this one: see \`plait status ${name}\`.`];
   if (status.landing || status.landingCheck) return ['', ...landingLines(status)];
+  const reasons =
+    state === 'paused' && !status.hold ? allTasksOf(status).map(({ reason }) => reason) : [];
+  if (reasons.includes('after'))
+    return [
+      '',
+      `It waits for ${oneLine(status.after ?? '')}: see ${plaitCommand('status', status.after ?? '')}.`,
+    ];
+  if (reasons.includes('budget'))
+    return ['', `\`plait run ${name}\` goes on once the budget is raised.`];
   switch (state) {
     case 'done':
       if (integration.branch === null) return ticketAdvice(status);

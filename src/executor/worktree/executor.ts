@@ -147,13 +147,13 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     return this.worktree.fill(tree);
   }
 
-  override run(command: string, io: StepIO): Promise<CommandEnd> {
-    return this.#guarded(io, { isCheck: false }, (traced) => super.run(command, traced));
+  override run(command: string, io: StepIO, cwd?: string): Promise<CommandEnd> {
+    return this.#guarded(io, { isCheck: false }, (traced) => super.run(command, traced, cwd));
   }
 
-  override check(commands: string[], io: StepIO): Promise<CommandEnd[]> {
+  override check(commands: string[], io: StepIO, cwd?: string): Promise<CommandEnd[]> {
     return this.undoingWrites(() =>
-      this.#guarded(io, { isCheck: true }, (traced) => super.check(commands, traced)),
+      this.#guarded(io, { isCheck: true }, (traced) => super.check(commands, traced, cwd)),
     );
   }
 

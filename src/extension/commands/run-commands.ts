@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
 import { count, listed } from '../../common/words';
+import { historyLines } from '../../protocol/history-text';
+import { markdownReport } from '../../protocol/markdown-report';
 import type { Preview } from '../../protocol/replies';
 import { isClosed } from '../../protocol/status';
 import { answered, confirm, runsCommand, notify } from '../messages';
@@ -9,7 +11,9 @@ import { showText } from '../text-documents';
 import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { activeTarget } from './active-target';
-import { rowCommand } from './register';
+import { askForOneTask } from './one-task';
+import { command, rowCommand } from './register';
+import { askRunForm, lacksInputs } from './run-form';
 import {
   FRESH_BOARD_RUN,
   previewLines,
@@ -28,8 +32,14 @@ export function registerRunCommands(
   terminals: TaskTerminals,
 ): vscode.Disposable {
   const commands = new TargetCommands(runs);
-  const run = async (workflow: ProjectWorkflow, choice: RunChoice): Promise<void> => {
-    notifyAbout(await starter.start(workflow, choice), workflow);
+  const run = async (named: ProjectWorkflow, asked: RunChoice, withForm = false): Promise<void> => {
+    const source = await starter.read(named);
+    const needsForm = withForm || lacksInputs(named, source.definition, asked.fresh);
+    const { workflow, choice } = needsForm
+      ? await askRunForm(named, source)
+      : { workflow: named, choice: {} };
+    const runNumber = workflow === named ? asked.runNumber : undefined;
+    notifyAbout(await starter.start(workflow, { ...asked, ...choice, runNumber }), workflow);
     terminals.revealNext(workflow);
   };
 
@@ -37,6 +47,10 @@ export function registerRunCommands(
     commands.onWorkflow('runWorkflow', ({ workflow }) =>
       run(workflow, { tasks: [], fresh: false }),
     ),
+    commands.onWorkflow('runWithOptions', ({ workflow }) =>
+      run(workflow, { tasks: [], fresh: false }, true),
+    ),
+    command('do', async () => run(await askForOneTask(runs), { tasks: [], fresh: false })),
     commands.onWorkflow('runFresh', async (target) => {
       await confirmFreshRun(target);
       await run(target.workflow, { tasks: [], fresh: true, runNumber: target.run?.runNumber });
@@ -57,6 +71,13 @@ export function registerRunCommands(
     ),
     commands.onWorkflow('previewRun', async ({ workflow }) =>
       showText(`Preview of ${workflow.name}.txt`, previewText(await starter.preview(workflow))),
+    ),
+    commands.onRun('showHistory', async ({ workflow: { project, name }, task }) => {
+      const history = await project.request('fullHistory', { workflow: name, task: task?.id });
+      await showText(`History of ${task?.id ?? name}.txt`, `${historyLines(history).join('\n')}\n`);
+    }),
+    commands.onRun('showReport', ({ run: status }) =>
+      showText(`Report of ${status.workflow}.md`, `${markdownReport(status)}\n`),
     ),
     commands.onRun('pause', (target) =>
       target.workflow.project.request('pause', requestAbout(target)),

@@ -20,7 +20,7 @@ import {
 } from '../../workflow/model';
 import { confirm, withProgress } from '../messages';
 import { analyzer } from '../language/analyzer';
-import { isBoard, type ProjectWorkflow } from '../projects/project';
+import { fileToRun, isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
 import { ADVANCE, sendSync } from './sync';
@@ -29,7 +29,14 @@ import { CHOOSE_POLICY, pickPolicy } from './upstream-policy';
 
 export type RunChoice = Pick<
   Params<'run'>,
-  'tasks' | 'fresh' | 'keepSelection' | 'runNumber' | 'onUpstreamChange'
+  | 'tasks'
+  | 'fresh'
+  | 'keepSelection'
+  | 'runNumber'
+  | 'onUpstreamChange'
+  | 'inputs'
+  | 'budget'
+  | 'after'
 >;
 
 const FRESH = 'Start a Fresh Run';
@@ -50,6 +57,12 @@ export class RunStarter {
     return workflow.project.request('preview', request);
   }
 
+  /** Saves the workflow, and refuses if it has errors. */
+  async read(workflow: ProjectWorkflow): Promise<{ file: string; definition: Workflow }> {
+    const { request, definition } = await prepare(workflow, { tasks: [], fresh: false });
+    return { file: request.file, definition };
+  }
+
   /** Saves, asks what has to be asked, and resolves once the run is under way. */
   async start(workflow: ProjectWorkflow, choice: RunChoice): Promise<Preview> {
     const { project, name } = workflow;
@@ -66,10 +79,12 @@ export class RunStarter {
     const previewOf = (changed: RunChoice): Promise<Preview> =>
       withProgress(title, () => project.request('preview', { ...request, ...changed }));
     const preview = await previewOf(choice);
+    // A fresh run that is chosen in a dialog is about the same thing as the one that it replaces.
+    const inputs = { ...givenTo(workflow, definition), ...choice.inputs };
     const asked = choice.keepSelection ? await askHowToRetry(workflow, preview, choice) : choice;
     const { advance, ...answer } = await askHowToGoOn(preview, asked, previewOf);
     if (advance) await sendSync(workflow, { runNumber: preview.runNumber, advance });
-    const order = { ...request, ...answer };
+    const order = { ...request, ...answer, ...(answer.fresh && !preview.fresh && { inputs }) };
     return (await withProgress(title, () => project.request('run', order))).preview;
   }
 
@@ -85,12 +100,23 @@ export class RunStarter {
   }
 }
 
+/** The values of the current run that are not the file's defaults. */
+export function givenTo(
+  workflow: ProjectWorkflow,
+  { inputs = [] }: Workflow,
+): Record<string, string> {
+  const values = Object.entries(currentRunOf(workflow)?.inputs ?? {});
+  const isGiven = ([name, value]: [string, string]): boolean =>
+    inputs.some((it) => it.name === name && it.default !== value);
+  return Object.fromEntries(values.filter(isGiven));
+}
+
 async function prepare(
   workflow: ProjectWorkflow,
   choice: RunChoice,
 ): Promise<{ request: Params<'run'>; definition: Workflow }> {
   const { project, name } = workflow;
-  const file = isBoard(workflow) ? boardSettingsFile(project.root) : workflow.file;
+  const file = fileToRun(workflow);
   if (!file) {
     throw new Problem(
       'no-workflow-file',

@@ -29,6 +29,8 @@ const LOOKING: readonly StateCommand[] = [
   'showOutput',
   'showChanges',
   'showTimeline',
+  'showHistory',
+  'showReport',
   'compareCandidates',
   'editInWorktree',
   'openPullRequest',

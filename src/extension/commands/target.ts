@@ -15,7 +15,7 @@ import {
   type TaskStatus,
 } from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
-import { hasSource, type ProjectWorkflow } from '../projects/project';
+import { fileToRun, hasSource, type ProjectWorkflow } from '../projects/project';
 
 /**
  * The argument of every command. A button passes the run and the result that it showed; without
@@ -44,6 +44,10 @@ export type TaskTarget = RunTarget & { task: TaskStatus };
 
 export function currentRunOf(workflow: ProjectWorkflow): RunStatus | undefined {
   return workflow.project.statusOf(workflow.name);
+}
+
+function canRun(workflow: ProjectWorkflow): boolean {
+  return fileToRun(workflow) !== null;
 }
 
 function isCurrent({ workflow, run }: CommandTarget): boolean {
@@ -113,6 +117,7 @@ export const STATE_COMMANDS = [
   'openGraph',
   'openText',
   'runWorkflow',
+  'runWithOptions',
   'runFresh',
   'previewRun',
   'runTask',
@@ -148,6 +153,8 @@ export const STATE_COMMANDS = [
   'openBranch',
   'discard',
   'showTimeline',
+  'showHistory',
+  'showReport',
   'removeWorkflow',
 ] as const;
 export type StateCommand = (typeof STATE_COMMANDS)[number];
@@ -159,6 +166,7 @@ const READING: readonly StateCommand[] = [
   'showOutput',
   'showChanges',
   'showTimeline',
+  'showReport',
   'compareCandidates',
   'openPullRequest',
 ];
@@ -166,7 +174,7 @@ const READING: readonly StateCommand[] = [
 /** The one answer to what applies where. The trees, the editor titles and the palette use it. */
 export function commandsFor(target: CommandTarget): StateCommand[] {
   const { workflow, run, task } = target;
-  const runnable = hasSource(workflow) && vscode.workspace.isTrusted;
+  const runnable = canRun(workflow) && vscode.workspace.isTrusted;
   let applies: Applies;
   if (run && task) {
     applies = ofTask({ workflow, run, task });
@@ -176,7 +184,12 @@ export function commandsFor(target: CommandTarget): StateCommand[] {
       openText: workflow.file !== null,
       previewRun: runnable,
     };
-    applies = { ...onFile, runWorkflow: runnable, ...(run && ofRun({ workflow, run })) };
+    applies = {
+      ...onFile,
+      runWorkflow: runnable,
+      runWithOptions: runnable,
+      ...(run && ofRun({ workflow, run })),
+    };
   }
   const offered = isCurrent(target) ? STATE_COMMANDS : READING;
   return offered.filter((command) => applies[command]);
@@ -186,12 +199,14 @@ function ofRun({ workflow, run }: RunTarget): Applies {
   const live = isUnderWay(run);
   const done = run.state === 'done' && run.integration.commit !== null;
   return {
-    runFresh: hasSource(workflow),
+    runFresh: canRun(workflow),
     pause: live && !run.hold,
     resume: run.hold === 'paused',
     stop: live,
     showChanges: hasChanges({ workflow, run }),
     showTimeline: true,
+    showHistory: true,
+    showReport: true,
     sync: canSync(run),
     advanceBase: run.baseBranch !== null && !isClosed(run),
     land: done,
@@ -233,9 +248,10 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
   return {
     ...ofAny,
     choose: false,
+    showHistory: true,
     compareCandidates: !!task.candidates?.some(({ live, workedMs }) => live || workedMs > 0),
-    runTask: idle && hasSource(workflow) && task !== run.integration,
-    retry: isOpen && hasSource(workflow) && (task.state === 'failed' || task.state === 'stopped'),
+    runTask: idle && canRun(workflow) && task !== run.integration,
+    retry: isOpen && canRun(workflow) && (task.state === 'failed' || task.state === 'stopped'),
     sync: task === run.integration && task.state !== 'accepted' && canSync(run),
     syncTask: isOpen && !isJoined(run) && run.baseBranch !== null && hasWorkAtRest,
     landTask: canDeliver,

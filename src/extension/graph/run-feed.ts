@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { HostMessage, Shown, TaskProgress } from '../../protocol/graph-messages';
+import { withItemsFolded } from '../../protocol/items';
 import {
   shownTasksOf,
   isClosed,
@@ -56,7 +57,8 @@ export class RunFeed implements vscode.Disposable {
     const workflow = this.#runs.workflowAt(this.#uri);
     const run = this.#runs.statusOf(this.#uri);
     const before = this.#sent;
-    this.#sent = new Map(run && shownTasksOf(run).map((task) => [task.id, task]));
+    const cards = run ? withItemsFolded(shownTasksOf(run)) : [];
+    this.#sent = new Map(cards.map((task) => [task.id, task]));
     // A task that merely moves on outdates nothing, so a busy run is not asked again and again.
     if (options.whole || this.#anyOutdated || run?.state !== this.#runState) this.#previewSoon();
     this.#runState = run?.state;
@@ -71,7 +73,7 @@ export class RunFeed implements vscode.Disposable {
     this.#restraint = restraint;
     const whole =
       options.whole || isRestrainedAnew || [...before.keys()].some((id) => !this.#sent.has(id));
-    const changed = shownTasksOf(run).filter(
+    const changed = cards.filter(
       (task) => whole || before.get(task.id) !== task || task === run.integration,
     );
     const commands = commandsFor({ workflow, run });
@@ -134,6 +136,10 @@ function progressOf(target: TaskTarget): TaskProgress {
     candidates: (target.task.candidates ?? []).map((task) => ({
       ...progressOf({ ...target, task }),
       label: candidateLabel(task),
+    })),
+    items: (target.task.items ?? []).map((task) => ({
+      ...progressOf({ ...target, task }),
+      label: task.item ?? '',
     })),
     commands: commandsFor(target),
   };

@@ -4,10 +4,13 @@ import * as vscode from 'vscode';
 import { BOARD_FOLDER, boardOf, type BoardStore } from '../../board/store';
 import { explain, Problem } from '../../common/problem';
 import { findRepository, type Repository } from '../../git/repository';
+import { oneTaskFile } from '../../project/one-task';
 import {
+  boardSettingsFile,
   findWorkflow,
   listWorkflows,
   WORKFLOW_FOLDER,
+  workflowAt,
   type WorkflowFile,
 } from '../../project/workflow-files';
 import type { RunnerClient } from '../../protocol/client';
@@ -41,6 +44,14 @@ export function hasSource(workflow: ProjectWorkflow): boolean {
   return workflow.file !== null || isBoard(workflow);
 }
 
+/** The file that `run` reads. A run with an alias, and one that `do` began, have one that is not their own. */
+export function fileToRun(workflow: ProjectWorkflow): string | null {
+  const { project, name, file } = workflow;
+  return isBoard(workflow)
+    ? boardSettingsFile(project.root)
+    : (file ?? project.borrowedFileOf(name));
+}
+
 interface ProjectListener {
   workflowsChanged(): void;
   runChanged(workflow: ProjectWorkflow): void;
@@ -58,12 +69,16 @@ export class Project {
   readonly board: ProjectWorkflow;
   readonly #listener: ProjectListener;
   readonly #memory: vscode.Memento;
-  readonly #watcher: vscode.FileSystemWatcher;
+  readonly #watcher: vscode.Disposable;
   readonly #onFolder = (): void => void this.refresh();
   readonly #statuses = new Map<string, RunStatus>();
   readonly #outlines = new Map<ProjectWorkflow, Promise<Outline>>();
   /** Files outside the workflow folders that the person has run from this window. */
   readonly #adopted = new Map<string, WorkflowFile>();
+  /** By name, for runs that this window is about to start with another's file. */
+  readonly #borrowed = new Map<string, string>();
+  /** The window's folders below the top, which may have workflows of their own. */
+  readonly #subfolders = new Map<string, vscode.Disposable>();
   #workflows: ProjectWorkflow[] = [];
   #refreshing: Promise<void> = Promise.resolve();
   #repository: Repository | undefined;
@@ -83,14 +98,32 @@ export class Project {
       uri: this.#uriOfRun(BOARD_WORKFLOW),
       file: null,
     };
-    this.#watcher = vscode.workspace.createFileSystemWatcher(
-      new vscode.RelativePattern(root, '{.git,.tasks,.plait,.codedag,.plait/**,.codedag/**}'),
+    this.#watcher = this.#watch(root);
+  }
+
+  #watch(folder: string): vscode.Disposable {
+    const watcher = vscode.workspace.createFileSystemWatcher(
+      new vscode.RelativePattern(folder, '{.git,.tasks,.plait,.codedag,.plait/**,.codedag/**}'),
     );
-    this.#watcher.onDidCreate(() => this.refresh());
-    this.#watcher.onDidChange(() => this.refresh());
-    this.#watcher.onDidDelete(() => this.refresh());
+    watcher.onDidCreate(this.#onFolder);
+    watcher.onDidChange(this.#onFolder);
+    watcher.onDidDelete(this.#onFolder);
     // The watcher can go blind to a folder that is made in one go with its parent.
-    watchFile(join(root, WORKFLOW_FOLDER), { interval: FOLDER_POLL_MS }, this.#onFolder);
+    const home = join(folder, WORKFLOW_FOLDER);
+    watchFile(home, { interval: FOLDER_POLL_MS }, this.#onFolder);
+    return vscode.Disposable.from(watcher, { dispose: () => unwatchFile(home, this.#onFolder) });
+  }
+
+  /** Which of its folders the window has open. */
+  setFolders(folders: string[]): void {
+    for (const [folder, watcher] of this.#subfolders) {
+      if (folders.includes(folder)) continue;
+      watcher.dispose();
+      this.#subfolders.delete(folder);
+    }
+    for (const folder of folders.filter((it) => it !== this.root && !this.#subfolders.has(it))) {
+      this.#subfolders.set(folder, this.#watch(folder));
+    }
   }
 
   get name(): string {
@@ -139,6 +172,7 @@ export class Project {
   async find(nameOrPath: string, cwd = this.root): Promise<ProjectWorkflow> {
     const found = await findWorkflow(this.root, nameOrPath, cwd);
     await this.refresh();
+    if (found.name !== workflowAt(this.root, found.file).name) return this.borrowing(found);
     if (!this.#workflows.some(({ file }) => file === found.file)) {
       this.#adopted.set(found.name, found);
       await this.refresh();
@@ -146,12 +180,29 @@ export class Project {
     return this.#workflow(found.name, found.file);
   }
 
+  /** A workflow that is run from a file which is not listed under its name. */
+  borrowing({ name, file }: WorkflowFile): ProjectWorkflow {
+    if (this.#workflows.some((it) => it.name === name && it.file === file))
+      return this.#workflow(name, file);
+    this.#borrowed.set(name, file);
+    return this.#workflow(name, null);
+  }
+
+  borrowedFileOf(name: string): string | null {
+    const ofPlain = this.#workflows.find((it) => it.name === name.replace(/@[^@]*$/, ''))?.file;
+    return (
+      this.#borrowed.get(name) ??
+      ofPlain ??
+      (this.#repository ? oneTaskFile(this.#repository, name) : null)
+    );
+  }
+
   /** Lists the workflow files again, and follows the runner once there is one of them. */
   refresh(): Promise<void> {
     return (this.#refreshing = this.#refreshing
       .then(async () => {
         const adopted = [...this.#adopted.values()].filter(({ file }) => existsSync(file));
-        const files = [...(await listWorkflows(this.root)), ...adopted];
+        const files = [...(await listWorkflows(this.root, ...this.#subfolders.keys())), ...adopted];
         this.#setWorkflows(files);
         const mayRun = files.length > 0 || this.mayHaveBoard;
         if (mayRun && vscode.workspace.isTrusted) await this.#openLink();
@@ -183,7 +234,7 @@ export class Project {
   dispose(): void {
     this.#disposed = true;
     this.#watcher.dispose();
-    unwatchFile(join(this.root, WORKFLOW_FOLDER), this.#onFolder);
+    this.setFolders([]);
     this.#link?.dispose();
   }
 

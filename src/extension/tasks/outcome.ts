@@ -3,6 +3,7 @@ import {
   allTasksOf,
   isFinished,
   isSettled,
+  taskIn,
   type RunStatus,
   type TaskStatus,
 } from '../../protocol/status';
@@ -17,15 +18,22 @@ export type Outcome = { success: true } | { success: false; why: string };
  */
 export function outcomeOf(run: RunStatus, asked: string[]): Outcome | null {
   const all = allTasksOf(run);
-  const gone = asked.filter((id) => !all.some((task) => task.id === id));
+  const gone = asked.filter((id) => !taskIn(run, id));
   if (gone.length > 0) return failure(`The workflow no longer has ${listed(gone)}.`);
 
   const isWhole = asked.length === 0;
-  const wanted = isWhole ? all : all.filter(({ id }) => asked.includes(id));
+  const wanted = isWhole
+    ? all
+    : all.filter(
+        ({ id, itemOf }) => asked.includes(id) || (itemOf !== undefined && asked.includes(itemOf)),
+      );
   if (isFinished(run) || (!isWhole && wanted.every(isSettled))) return { success: true };
   if (run.state === 'discarded') return failure(`Run ${run.runNumber} was discarded.`);
 
-  const upstream = upstreamOf(all, asked);
+  const upstream = upstreamOf(
+    all,
+    wanted.map(({ id }) => id),
+  );
   const needed = new Set([...wanted, ...all.filter(({ id }) => upstream.has(id))]);
   const open = [...needed].filter((task) => !isSettled(task));
   if (run.hold === 'stopped') return run.state === 'running' ? null : failure(notDone(open));

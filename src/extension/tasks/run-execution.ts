@@ -113,16 +113,16 @@ export class RunExecution implements vscode.Pseudoterminal {
 
   async #start(): Promise<Order> {
     const { definition, folder, runs, resumes } = this.#request;
-    const { workflow: name, tasks, fresh, onUpstreamChange } = readDefinition(definition);
+    const { workflow: name, ...choice } = readDefinition(definition);
+    const { tasks, fresh } = choice;
     await runs.refresh();
     const workflow = await runs.projectOf(folder)?.find(name, folder.uri.fsPath);
     if (!workflow) throw new vscode.CancellationError();
     let runNumber = resumes?.succeeded ? undefined : resumes?.runNumber;
     if (runNumber === undefined) {
       const preview = await this.#request.starter.start(workflow, {
-        tasks,
+        ...choice,
         fresh: fresh && !resumes,
-        onUpstreamChange,
       });
       this.#print(...warningLines(preview.warnings), ...previewLines(preview.tasks), '');
       ({ runNumber } = preview);

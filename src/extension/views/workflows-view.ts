@@ -13,7 +13,7 @@ import {
 } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { confirm } from '../messages';
-import { checkoutAround, hasSource, type ProjectWorkflow } from '../projects/project';
+import { checkoutAround, fileToRun, hasSource, type ProjectWorkflow } from '../projects/project';
 import {
   dateText,
   dotted,
@@ -112,7 +112,7 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
       id: ref.uri,
       label: workflow.name,
       description: dotted(
-        !hasSource(workflow) && 'no file',
+        fileToRun(workflow) === null && 'no file',
         broken,
         run ? runSummary(run) : !broken && count(tasks.length, 'task'),
       ),

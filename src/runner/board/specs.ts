@@ -2,9 +2,16 @@ import type { BoardSnapshot, BoardTask, TaskFields } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { singleSpaced } from '../../common/words';
 import type { Run } from '../../engine/model';
-import { planTask, workKeyOf } from '../../plan/from-workflow';
+import { planTask } from '../../plan/from-workflow';
 import { branchOf } from '../../plan/names';
-import { programChecksOf, type RunHeader, type TaskSpec, type Work } from '../../plan/spec';
+import {
+  instructionOf,
+  programChecksOf,
+  workKeyOf,
+  type RunHeader,
+  type TaskSpec,
+  type Work,
+} from '../../plan/spec';
 import { loadOwnSettings, type OwnSettings } from '../../project/board-settings';
 
 // How a task of the board becomes a task of a run: the template, with its own settings on top.
@@ -33,6 +40,9 @@ export function settingsOf(
     ),
     review: gates.some(({ kind }) => kind === 'person'),
     timeout: timeoutMs === null ? 'none' : `${timeoutMs}ms`,
+    ...(template.cwd && { cwd: template.cwd }),
+    ...(template.budget && { budget: written(template.budget) }),
+    ...(!gates.some(({ kind }) => kind === 'changed') && { allowEmpty: true }),
     fixAttempts,
     statusNote,
     onUpstreamChange,
@@ -75,7 +85,7 @@ export function specOf(
 /** It also changes when the task is reopened, or its id comes to name another task. */
 export function boardWorkKey(work: Work, task: Described): string {
   if (work.kind === 'none') return '';
-  const [text, prompt] = [work.kind === 'agent' ? work.prompt : work.command, promptOf(task)];
+  const [text, prompt] = [instructionOf(work), promptOf(task)];
   const isPlain = text === prompt && task.reopened === 0;
   return workKeyOf(work.kind, isPlain ? text : [text, prompt, task.reopened].join('\0'));
 }

@@ -1,7 +1,7 @@
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
 import { resolutionsOf } from '../../engine/assess';
-import { decide, type Decision } from '../../engine/decide';
+import { decide, decideAll, type Decision } from '../../engine/decide';
 import {
   activityOf,
   attemptOf,
@@ -67,17 +67,17 @@ export async function decideOn(
   const { task, caller, result } = request;
   const controller = requireRun(runs, request);
   const launchContext = await admit(runs, controller, caller);
-  const requireApplicable = (): void => {
+  const requireApplicable = (): string[] => {
     requireResult(result, statusOfTask(controller.status, task));
     // A commit can be restored to a task that has no snapshot, so `restore` checks for itself.
-    if (needs !== 'restore') requireAction(controller, task, needs);
+    return needs === 'restore' ? [task] : requireAction(controller, task, needs);
   };
   requireApplicable();
   await prepare?.(controller);
   // The run has not stood still meanwhile.
-  requireApplicable();
+  const tasks = requireApplicable();
   controller.launchContext = launchContext;
-  return controller.apply(decide(controller.run, task, decision, request.onUpstreamChange));
+  return controller.apply(decideAll(controller.run, tasks, decision, request.onUpstreamChange));
 }
 
 export function revise(runs: Runs, request: Params<'revise'>): Promise<RunStatus> {
@@ -262,10 +262,12 @@ function isTakingResult(task: Task): boolean {
   return activity.step === 'capture' || (activity.step === 'verify' && activity.stage === 'agent');
 }
 
-export function requireAction({ status }: RunController, id: string, action: TaskAction): void {
+/** Returns the tasks that it applies to: this one, or those of the items of its `forEach`. */
+export function requireAction({ status }: RunController, id: string, action: TaskAction): string[] {
   const task = statusOfTask(status, id);
   const { actions, state, reason } = task;
-  if (actions.includes(action)) return;
+  const meant = (task.items ?? [task]).filter((it) => it.actions.includes(action));
+  if (actions.includes(action)) return meant.map((it) => it.id);
   throw new Problem(
     'not-applicable',
     `Cannot ${action} ${nameOf(task)}: it is ${state}${reason ? ` (${reason})` : ''}.`,

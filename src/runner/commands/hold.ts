@@ -1,6 +1,7 @@
-import { decide, deselect as deselection, stopRun } from '../../engine/decide';
+import { decideAll, deselect as deselection, stopRun } from '../../engine/decide';
 import type { Params } from '../../protocol/requests';
 import { isFinished, type RunStatus } from '../../protocol/status';
+import { awaitedBy } from '../after';
 import type { Runs } from '../runs';
 import { admit, refuseClosed, requireRun } from './admission';
 import { requireAction } from './decide';
@@ -17,7 +18,12 @@ export async function pause(runs: Runs, request: Params<'pause'>): Promise<RunSt
 export async function unpause(runs: Runs, request: Params<'unpause'>): Promise<RunStatus> {
   const controller = requireRun(runs, request);
   controller.launchContext = await admit(runs, controller, request.caller);
-  return controller.apply(controller.run.hold === 'paused' ? [{ type: 'held', hold: null }] : []);
+  const status = await controller.apply(
+    controller.run.hold === 'paused' ? [{ type: 'held', hold: null }] : [],
+  );
+  // The run that it follows may have ended meanwhile.
+  runs.findReadable(awaitedBy(controller.run) ?? '')?.reconcile();
+  return status;
 }
 
 export async function stop(runs: Runs, request: Params<'stop'>): Promise<RunStatus> {
@@ -26,8 +32,8 @@ export async function stop(runs: Runs, request: Params<'stop'>): Promise<RunStat
   const { run, status } = controller;
   if (named !== undefined) {
     const { id: task } = namedIn(status, { task: named, candidate });
-    requireAction(controller, task, 'stop');
-    return controller.stop(decide(run, task, { kind: 'stop' }), { tasks: [task] });
+    const tasks = requireAction(controller, task, 'stop');
+    return controller.stop(decideAll(run, tasks, { kind: 'stop' }), { tasks });
   }
   const commands = runs.commands.cancel(workflow);
   return controller.stop(run.closed || isFinished(status) ? [] : stopRun(run, 'user'), {

@@ -8,6 +8,7 @@ import type { Runs } from '../runs';
 import { refuseClosed, refuseInsideTask, statusOfTask } from './admission';
 import { requireCommit } from './decide';
 import type { LandRequest } from './landing-merge';
+import { requireOne } from './subject';
 
 /** The tasks that the request means, dependencies first. */
 export async function chooseTasks(
@@ -15,13 +16,16 @@ export async function chooseTasks(
   controller: RunController,
   request: LandRequest,
 ): Promise<string[]> {
-  const { workflow, tasks = [], accepted, mark } = request;
+  const { workflow, accepted, mark } = request;
   await refuseInsideTask(runs, request.caller);
   await controller.source?.catchUp();
   await runs.statusesOf([controller]);
   // `--mark` makes a merge by hand count for good.
   if (!mark || controller.run.closed) await refuseClosed(runs, controller);
   const { run, status } = controller;
+  const tasks = (request.tasks ?? []).flatMap((id) =>
+    (statusOfTask(status, id).items ?? [{ id }]).map((it) => it.id),
+  );
   if (tasks.length === 0 && !accepted) requireAllDone(status, request);
   for (const id of tasks) requireAccepted(controller, id, request);
 
@@ -66,6 +70,7 @@ export function requireAccepted(
 ): void {
   const { workflow, results, commit } = request;
   const task = statusOfTask(status, id);
+  requireOne(task, (it) => plaitCommand('publish', workflow, '--task', it));
   if (results && Object.hasOwn(results, id)) requireResult(results[id], task);
   if (task.state === 'accepted') {
     requireCommit(commit, task.commit, workflow, task);

@@ -11,6 +11,7 @@ import { restoredTo } from '../../engine/candidates';
 import { decide, replan } from '../../engine/decide';
 import { dryRun } from '../../engine/dry-run';
 import type { RunEvent } from '../../engine/events';
+import { withListedItems } from '../../engine/items';
 import type { Run } from '../../engine/model';
 import { createRun, simulate } from '../../engine/reduce';
 import { mergeSkipsPreCommit } from '../../git/land';
@@ -18,14 +19,15 @@ import { listBranches } from '../../git/refs';
 import { findRepository, type Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
 import { isShared, planOf } from '../../plan/from-workflow';
+import { resolveInputs } from '../../plan/inputs';
 import { workflowBranchPrefix } from '../../plan/names';
 import type { Plan, RunHeader } from '../../plan/spec';
+import { neededFor } from '../../plan/templates';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import { isUnderWay } from '../../protocol/status';
-import { upstreamOf } from '../../workflow/graph';
 import {
   BOARD_WORKFLOW,
   INTEGRATION,
@@ -34,6 +36,7 @@ import {
   type Diagnostic,
   type Workflow,
 } from '../../workflow/model';
+import { planAfter } from '../after';
 import { baseMovement, baseTip } from '../base-branch';
 import { earlierLandings } from '../board/results';
 import { planBoardRun, type BoardStart } from '../board/start';
@@ -47,6 +50,7 @@ import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { hasLanded, repositoryOf, requireRun, unknownTask } from './admission';
 import { editEvents, integrationEdit } from './integration';
+import { budgetWarnings, withBudget } from './run-budget';
 
 /** With `restore`, that commit takes the place of the task's work before it can start. */
 export type RunRequest = Params<'run'> & { restore?: { task: string; commit: string } };
@@ -81,6 +85,14 @@ export async function prepareRun(runs: Runs, request: RunRequest): Promise<Prepa
   const next = current && (await nextBase(repository, current));
   const pinned = next?.commit ?? current?.status.base ?? undefined;
   const fromBoard = request.workflow === BOARD_WORKFLOW;
+  if (fromBoard && request.after !== undefined) {
+    throw new Problem(
+      'usage',
+      'The board follows no other run.',
+      'Land that run first.',
+      'invalid',
+    );
+  }
   const loaded = fromBoard
     ? await loadBoardSettings(file)
     : await loadWorkflow(file, repository, { base: pinned });
@@ -92,9 +104,24 @@ export async function prepareRun(runs: Runs, request: RunRequest): Promise<Prepa
     current?.run.header ?? (await newHeader(runs, repository, request.workflow, workflow));
   const preferredAgent = await preferredAgentOf(caller);
   const { texts, promptFiles } = loaded;
-  const source = { workflow, texts, promptFiles, file: relative(caller.checkout, file) };
+  const inputs = resolveInputs(workflow.inputs, request.inputs ?? {}, current?.run.settings.inputs);
+  const source = { workflow, texts, promptFiles, inputs, file: relative(caller.checkout, file) };
   const checkout = isShared(header) ? sharedCheckoutOf(repository, current?.run) : null;
-  const written = planOf({ ...source, checkout, preferredAgent }, header);
+  const written = withBudget(
+    planOf({ ...source, checkout, preferredAgent }, header),
+    request.budget,
+    current?.run.settings,
+  );
+  // A live run may list its items, or the one that it follows may end, at any time.
+  const ofFile = (): Plan => {
+    const run = current?.run ?? createRun(header);
+    const plan = planAfter(runs, withListedItems(written, run), {
+      header,
+      current: current?.run,
+      asked: request.after,
+    });
+    return withoutPublishedNames(plan, run);
+  };
   const planned: BoardStart = fromBoard
     ? await planBoardRun(
         runs,
@@ -102,14 +129,14 @@ export async function prepareRun(runs: Runs, request: RunRequest): Promise<Prepa
         { ...request, board: await boardOptionsOf(repository, request) },
       )
     : {
-        plan: withoutPublishedNames(written, current?.run),
+        plan: ofFile(),
         base: null,
         events: [],
         carried: [],
         warnings: [],
       };
   const [{ plan, carried }, advanced] = [planned, next ?? planned.base];
-  const warnings = planned.warnings.map(asWarning);
+  const warnings = [...planned.warnings, ...budgetWarnings(plan)].map(asWarning);
   const ids = plan.tasks.map(({ id }) => id);
   const unknown = request.tasks.find((id) => !ids.includes(id));
   if (unknown !== undefined) throw unknownTask(header.workflow, ids, unknown);
@@ -132,7 +159,12 @@ export async function prepareRun(runs: Runs, request: RunRequest): Promise<Prepa
     const targets = request.tasks.length > 0 ? request.tasks : null;
     const keepSelection =
       current !== null && (request.keepSelection ?? (isUnderWay(current.status) && !before.hold));
-    const order = { plan, targets, keepSelection, onUpstreamChange: request.onUpstreamChange };
+    const order = {
+      plan: fromBoard ? plan : ofFile(),
+      targets,
+      keepSelection,
+      onUpstreamChange: request.onUpstreamChange,
+    };
     const events = [...editEvents(before, edit), ...replan(before, order), ...planned.events];
     if (fromBoard && !current) events.push(...earlierLandings(runs, header.workflow));
     if (advanced) events.unshift({ type: 'base-advanced', base: advanced });
@@ -163,7 +195,7 @@ function newBranchNames(
   run: Run | undefined,
   targets: string[],
 ): NamedBranch[] {
-  const asked = targets.length > 0 ? new Set([...targets, ...upstreamOf(tasks, targets)]) : null;
+  const asked = targets.length > 0 ? neededFor(tasks, targets) : null;
   return tasks.flatMap((spec) => {
     const task = run?.tasks.get(spec.id);
     const isNeeded = (asked?.has(spec.id) ?? true) && !task?.skipped;

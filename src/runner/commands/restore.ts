@@ -1,5 +1,5 @@
 import { Problem } from '../../common/problem';
-import { plaitCommand } from '../../common/shell-quoting';
+import { plaitCommand, taskCommand } from '../../common/shell-quoting';
 import { restoredTo } from '../../engine/candidates';
 import { snapshotsOf, taskOf, type Run, type Task } from '../../engine/model';
 import { keepCommit } from '../../git/commits';
@@ -13,6 +13,7 @@ import type { Runs } from '../runs';
 import { hasLanded, refuseClosed, repositoryOf, requireRun, statusOfTask } from './admission';
 import { decideOn, requireAction } from './decide';
 import { startRun } from './run';
+import { requireOne } from './subject';
 
 /** Makes a snapshot of the task, or any commit, the task's result, for review. */
 export async function restore(
@@ -35,7 +36,7 @@ export async function restore(
   const controller = requireRun(runs, request);
   const { run, status } = controller;
   await refuseClosed(runs, controller);
-  statusOfTask(status, task);
+  requireOne(statusOfTask(status, task), (item) => taskCommand('restore', workflow, item));
   if (wanted === undefined || task === INTEGRATION || isShared(run.header)) {
     requireAction(controller, task, 'restore');
   }

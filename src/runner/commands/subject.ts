@@ -30,10 +30,20 @@ export function namedIn(status: RunStatus, { task: id, candidate }: Named): Task
 
 type Verb = 'attach' | 'logs' | 'finish' | 'diff' | 'accept' | 'revise' | 'choose';
 
+/** Refuses a task that stands for those of its items. */
+export function requireOne({ id, items }: TaskStatus, commandFor: (item: string) => string): void {
+  const [first] = items ?? [];
+  if (!first) return;
+  const cause = `${id} has one task for each of its items.`;
+  throw new Problem('which-item', cause, `Name one, as in ${commandFor(first.id)}.`, 'invalid');
+}
+
 /** For a command about one session or one result: the candidate that is named, at work, or chosen. */
 export function subjectOf(status: RunStatus, named: Named, verb: Verb): TaskStatus {
   const task = namedIn(status, named);
   const { candidates } = task;
+  if (verb !== 'accept' && verb !== 'revise')
+    requireOne(task, (item) => taskCommand(verb, status.workflow, item));
   if (!candidates) return task;
   const isAboutSession = verb === 'attach' || verb === 'logs' || verb === 'finish';
   if (isAboutSession && (task.live || task.reason === 'conflict')) return task;

@@ -1,4 +1,5 @@
-import { count, printable, shorten, singleSpaced } from '../../common/words';
+import { block, code, inert, plain } from '../../common/markdown';
+import { count, shorten, singleSpaced } from '../../common/words';
 import { specsOf, taskOf, type Run } from '../../engine/model';
 import {
   allTasksOf,
@@ -21,13 +22,6 @@ const OWN_PART = /^<!-- plait:start\b(?:(?!^<!-- plait:start\b).)*?^<!-- plait:e
 
 /** How long each last message may be, tried in turn until the whole fits. */
 const MESSAGE_LENGTHS = [8000, 2000, 500, 0];
-
-/** Invisible, and ends what GitHub would take for a mention or a reference. */
-const WORD_JOINER = '\u2060';
-
-/** These close an issue also from within code, once a squash has made them a commit message. */
-const CLOSING_WORD =
-  /\b(?:clos(?:e|es|ed)|fix(?:es|ed)?|resolve[sd]?)(?=:?\s+(?:\S*#\d|gh-\d|http))/gi;
 
 export function titleOf(run: Run, task: string): string {
   const title = task === INTEGRATION ? run.header.workflow : taskOf(run, task).spec.title;
@@ -82,32 +76,4 @@ function checkLine({ kind, name, outcome }: CheckStatus): string {
   const lead = { outputs: 'the outputs ', command: '', agent: 'a review by ' }[kind];
   const verdict = outcome === 'pass' ? 'Passed:' : '**Overridden, not passed:**';
   return `- ${verdict} ${lead}${code(name)}`;
-}
-
-function inert(text: string): string {
-  return printable(text).replace(CLOSING_WORD, `$&${WORD_JOINER}`);
-}
-
-function plain(text: string): string {
-  return shorten(singleSpaced(inert(text)), 200)
-    .replace(/[\\`*_[\]<>&|~$#]/g, '\\$&')
-    .replace(/[@#]|:(?=\/\/)|\bgh-/gi, `$&${WORD_JOINER}`);
-}
-
-function code(text: string): string {
-  const line = shorten(singleSpaced(inert(text)), 500);
-  const ticks = backticksAround(line, 1);
-  return line.includes('`') ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
-}
-
-/** It is indented, so that none of its lines can pass for one of the marks. */
-function block(text: string, length: number): string {
-  const shown = shorten(inert(text).trim(), length);
-  const fence = backticksAround(shown, 3);
-  return `${fence}text\n${shown}\n${fence}`.replace(/^/gm, ' ');
-}
-
-function backticksAround(text: string, least: number): string {
-  const runs = text.match(/`+/g) ?? [];
-  return '`'.repeat(Math.max(least, ...runs.map(({ length }) => length + 1)));
 }

@@ -11,6 +11,7 @@ import { chooseSide } from '../commands/conflict';
 import { accept, choose, decideOn, finish, redo, resume, revise } from '../commands/decide';
 import { discard } from '../commands/discard';
 import { doctor } from '../commands/doctor';
+import { fullHistory, readLog } from '../commands/history';
 import { deselect, pause, stop, unpause } from '../commands/hold';
 import { land } from '../commands/land';
 import { prepareRun } from '../commands/prepare-run';
@@ -20,7 +21,7 @@ import { startRun } from '../commands/run';
 import { sync } from '../commands/sync';
 import { undoLanding } from '../commands/undo-landing';
 import type { Runs } from '../runs';
-import { readLog, type Viewers } from './viewers';
+import type { Viewers } from './viewers';
 
 export type Handlers = {
   [M in Method]: (params: Params<M>) => Replies[M] | Promise<Replies[M]>;
@@ -66,6 +67,7 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
       const statuses = await runs.statusesOf(runs.history(workflow));
       return statuses.map(({ runNumber, state, startedAt }) => ({ runNumber, state, startedAt }));
     },
+    fullHistory: (request) => fullHistory(runs, request),
     timeline: ({ workflow, runNumber }) => timelineOf(runs.view(workflow, runNumber).run),
     preview: atOnce(async (_, request) => (await prepareRun(runs, request)).propose().preview),
     changes: atOnce(changes),

@@ -5,31 +5,14 @@ import type { Notices } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
 import type { TaskStatus } from '../../protocol/status';
 import { commandAbout, nameOf } from '../../protocol/status-text';
-import { readLogText } from '../../terminal/log-text';
 import type { Terminal } from '../../terminal/terminal';
-import { namedIn, subjectOf } from '../commands/subject';
-import { RunController } from '../controller';
+import { readLog } from '../commands/history';
+import { subjectOf } from '../commands/subject';
 import type { Runs } from '../runs';
 
 interface Sink {
   write(data: string): Promise<void>;
   ended(): void;
-}
-
-/** A task with candidates has theirs, one after the other, and then its own. */
-export async function readLog(runs: Runs, request: Params<'log'>): Promise<string> {
-  const view = runs.view(request.workflow, request.runNumber);
-  const textOf = ({ id }: TaskStatus): Promise<string> => {
-    const terminal = view instanceof RunController ? view.openTerminal(id) : null;
-    return terminal?.text() ?? readLogText(view.folder.logFile(id));
-  };
-  const task = namedIn(view.status, request);
-  if (!task.candidates) return textOf(task);
-  const parts = [...task.candidates, task].map(async (each) => {
-    const text = (await textOf(each)).trimEnd();
-    return text && `── ${nameOf(each)} ──\n${text}\n`;
-  });
-  return (await Promise.all(parts)).filter(Boolean).join('\n');
 }
 
 /** The terminals that one client is looking at. */

@@ -22,6 +22,7 @@ export interface Question {
   /** What the agent's workspace holds. */
   start: Rev;
   workspace: WorkspaceSettings;
+  cwd?: string;
   stage: 'check' | 'judge';
   prompt(): Promise<string>;
 }
@@ -61,8 +62,7 @@ async function askIn(
     toolServers: [],
     statusNote: false,
     question: { key, verdicts },
-    opened: (id: string): void =>
-      context.report({ type: 'session-opened', id, cwd: workspace.path }),
+    cwd: question.cwd,
   };
   context.show({ stage });
   const goOn = interruptedQuestionPrompt(workspace.path, verdicts);

@@ -49,7 +49,7 @@ export async function runChecks(
     }
     // One command may need what the one before it has written.
     const commands = commandsAtStartOf(checks.slice(verdicts.length));
-    const ends = await workspace.check(commands, context);
+    const ends = await workspace.check(commands, context, spec.cwd);
     for (const [i, { failure }] of ends.entries()) {
       const gate = { kind: 'command', command: commands[i] ?? '' } as const;
       verdicts.push(verdictOf(spec, gate, result, failure && `The check ${failure}`));
@@ -69,7 +69,11 @@ function askReviewer(
   context: StepContext,
 ): Promise<Answer | Outcome> {
   const { spec, result, sessions, settings, purposes, revisions } = subject;
-  const asked = JSON.stringify([purposes.map(({ workKey }) => workKey).sort(), revisions]);
+  const asked = JSON.stringify([
+    purposes.map(({ workKey }) => workKey).sort(),
+    revisions,
+    spec.checkInputsKey,
+  ]);
   return ask(
     {
       key: questionKeyOf(reviewer, asked, result.tree),
@@ -79,6 +83,7 @@ function askReviewer(
       sessions,
       start: { commit: result.commit, tree: result.tree },
       workspace: settings,
+      cwd: spec.cwd,
       stage: 'check',
       prompt: async () =>
         checkPrompt(reviewer.prompt, { ...subject, baseline: await subject.baseline() }),

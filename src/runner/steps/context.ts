@@ -1,7 +1,7 @@
 import type { Session, ToolServer } from '../../agents/agent';
 import type { Answer, Run, Stage } from '../../engine/model';
 import type { StepFact } from '../../engine/steps';
-import type { Executor, StepIO } from '../../executor/executor';
+import type { Executor, SessionLaunch, StepIO } from '../../executor/executor';
 import type { WorktreeExecutor } from '../../executor/worktree/executor';
 import type { Repository } from '../../git/repository';
 import type { RunHeader } from '../../plan/spec';
@@ -23,6 +23,8 @@ export interface StepContext extends StepIO {
   executable(agent: AgentName): string | undefined;
   sessionFolder(name: string): string;
   toolServers(): ToolServer[];
+  /** Who and what watches over its sessions. */
+  supervision(): Pick<SessionLaunch, 'unattended' | 'metered'>;
   report(fact: StepFact): void;
   show(change: Partial<Stage>): void;
   /** Shows what its agent is doing. Nothing is recorded. */

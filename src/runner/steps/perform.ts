@@ -3,6 +3,7 @@ import { capture, recommit } from './capture';
 import { carry } from './carry';
 import { judge, take } from './choose';
 import type { StepContext } from './context';
+import { list } from './list';
 import { resolveConflict } from './resolve';
 import { verify } from './verify';
 import { interactive, work } from './work';
@@ -21,6 +22,8 @@ export function perform(input: StepInput, context: StepContext): Promise<Outcome
       return judge(input, context);
     case 'take':
       return take(input, context);
+    case 'list':
+      return list(input, context);
     case 'discard':
     case 'set-aside':
       return putAway(input, context);

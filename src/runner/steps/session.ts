@@ -16,8 +16,10 @@ export interface SessionOrder {
   statusNote: boolean;
   /** Set if it only looks at results. */
   question?: { key: string; verdicts: readonly string[] };
+  /** A folder in the workspace, from its top. */
+  cwd?: string;
   /** The session has taken the prompt, and can be resumed by this id. */
-  opened(id: string): void;
+  opened?(id: string): void;
 }
 
 /** Runs an agent in the task's terminal until its session ends, and reports what it does. */
@@ -31,7 +33,14 @@ export async function runSession(
   const edits = new CheckoutEdits(context, workspace.path);
   const onUpdate = (update: SessionUpdate): void => {
     if (update.kind === 'session') {
-      order.opened(update.id);
+      const { id, record } = update;
+      context.report({
+        type: 'session-opened',
+        id,
+        cwd: workspace.path,
+        ...(record && { record }),
+      });
+      order.opened?.(id);
     } else if (update.kind === 'edited') {
       edits.add(update.files);
     } else if (update.kind === 'doing') {
@@ -46,8 +55,13 @@ export async function runSession(
   };
   const [executable, folder] = [context.executable(agent.agent), context.sessionFolder(order.name)];
   const launch = { agent, executable, folder, prompt, resume, toolServers, statusNote, onUpdate };
-  const task = { taskEnv: context.taskEnv(), checkout: context.checkout() };
-  context.report({ type: 'session-started', ...(question && { question: question.key }) });
+  const task = {
+    taskEnv: context.taskEnv(),
+    checkout: context.checkout(),
+    cwd: order.cwd,
+    ...context.supervision(),
+  };
+  context.report({ type: 'session-started', agent, ...(question && { question: question.key }) });
   const session = await workspace.startSession(
     { ...launch, ...task, verdicts: question?.verdicts },
     context,
@@ -56,8 +70,9 @@ export async function runSession(
   const end = await session.ended;
 
   edits.report();
-  onUpdate({ kind: 'progress', lastMessage: end.lastMessage, usage: end.usage });
+  // In this order, a budget that is met only now finds no session to interrupt.
   context.report({ type: 'session-ended', limited: end.kind === 'limited' });
+  onUpdate({ kind: 'progress', lastMessage: end.lastMessage, usage: end.usage });
   context.show({ attention: null });
   context.showDoing(null);
   return end;

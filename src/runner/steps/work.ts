@@ -28,7 +28,7 @@ export async function work(input: AttemptInput, context: StepContext): Promise<O
     if (spec.work.kind === 'none')
       return await takeTurn(input, finalFixPrompt(input.purposes), opened, context);
     context.show({ stage: 'command' });
-    const { failure } = await opened.workspace.run(spec.work.command, context);
+    const { failure } = await opened.workspace.run(spec.work.command, context, spec.cwd);
     if (failure) return { kind: 'failed', reason: 'exit', message: failure };
     return { kind: 'finished', blocked: null };
   } finally {
@@ -124,7 +124,7 @@ function launch(
     name: input.task.spec.id,
     toolServers: context.toolServers(),
     statusNote: input.task.spec.statusNote,
-    opened: (id) => context.report({ type: 'session-opened', id, cwd: workspace.path }),
+    cwd: input.task.spec.cwd,
   });
 }
 

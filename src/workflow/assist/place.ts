@@ -30,8 +30,14 @@ export function placeAt(
     const field = known.find(key.text);
     if (touches(key, offset)) return { role: 'key', node: key, field, group, known };
     if (!field || !touches(value, offset)) continue;
-    const node = value.kind === 'list' ? value.items.find((item) => touches(item, offset)) : value;
-    if (node?.kind === 'scalar') return { role: 'value', node, field, group, known };
+    const isNamed = field.control === 'named-groups' && value.kind === 'mapping';
+    const parts = isNamed
+      ? value.entries.map((it) => it.value)
+      : value.kind === 'list'
+        ? value.items
+        : [value];
+    const node = parts.find((part) => touches(part, offset));
+    if (node?.kind === 'scalar' && !isNamed) return { role: 'value', node, field, group, known };
     const hasFields = node?.kind === 'mapping' && field.children.all.length > 0;
     return hasFields ? placeAt(node, offset, field.children) : null;
   }

@@ -12,6 +12,8 @@ export type Control =
   | 'command'
   | 'boolean'
   | 'integer'
+  /** Dollars, or a number of tokens. */
+  | 'amount'
   /** One of `choices`. */
   | 'choice'
   /** Depends on the agent: see `modeChoices`. */
@@ -34,6 +36,10 @@ export type Control =
   | 'candidates'
   /** One of `choices`, or a group. */
   | 'choice-or-group'
+  /** A list of texts, or a group. */
+  | 'list-or-group'
+  /** Names with groups. */
+  | 'named-groups'
   | 'tasks'
   /** Anything. */
   | 'data';
@@ -52,6 +58,8 @@ export interface FieldNotes {
   overridesSynonyms?: true;
   /** What people and other tools call it. These keys are refused, with this one as the remedy. */
   mistakenFor?: readonly string[];
+  /** An empty text is a value, and not the same as leaving the field out. */
+  mayBeEmpty?: true;
   /** Accepted, but never offered. */
   hidden?: true;
   /** Only the board's settings have it. */

@@ -2,16 +2,74 @@
 import * as z from 'zod';
 import { CATALOGUE } from '../../agents/catalogue';
 import { durationMs } from '../duration';
+import { withoutExpressions } from '../expressions';
 import { MAX_CANDIDATES } from '../limits';
 import { AGENT_NAMES, CHOICE_RULES, UPSTREAM_POLICIES } from '../model';
-import { repositoryPath } from '../paths';
+import { patternStaysInside, repositoryFolder, repositoryPath } from '../paths';
 import { alternatives } from '../spelling';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
 
+export function isValidBranchName(name: string): boolean {
+  return !/^[-/]|^(HEAD|@)$|[ ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/.test(name);
+}
+
 const branchName = line.refine(
-  (name) => !/^[-/]|^(HEAD|@)$|[ ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/.test(name),
+  (name) => isValidBranchName(withoutExpressions(name)),
   'must be a name that git accepts for a branch, such as feature/search',
 );
+
+const INSIDE = 'must be a path inside the repository, relative to its top';
+const pathInRepository = line.refine((path) => repositoryPath(path) !== null, INSIDE);
+
+export const budget = z.object(
+  {
+    usd: field(
+      z.number('must be an amount of dollars, such as 5 or 0.50').min(0, 'must be 0 or more'),
+      {
+        label: 'Dollars',
+        description: 'The cost that agents report. Codex reports none, so only tokens limit it.',
+        control: 'amount',
+        fallback: 'no limit',
+        mistakenFor: ['cost', 'dollars'],
+      },
+    ),
+    tokens: field(
+      z.int('must be a number of tokens, such as 500000 or 2M').min(0, 'must be 0 or more'),
+      {
+        label: 'Tokens',
+        description: 'Input and output tokens together, cached ones included.',
+        control: 'amount',
+        fallback: 'no limit',
+      },
+    ),
+  },
+  'must be a mapping such as { usd: 5 } or { tokens: 2M }',
+);
+
+const ITEMS = 'must be a list of items, { files: <glob> } or { lines: <path> }';
+const itemSource = z
+  .object(
+    {
+      files: field(line.refine(patternStaysInside, 'must stay inside the repository'), {
+        label: 'Files',
+        description:
+          "A glob, from the top of the repository. Each file of the task's baseline that matches is an item. With a slash at its end, each folder.",
+        control: 'text',
+        mistakenFor: ['glob'],
+      }),
+      lines: field(pathInRepository, {
+        label: 'Lines',
+        description: "A file in the task's baseline. Each line that is not empty is an item.",
+        control: 'text',
+        mistakenFor: ['file'],
+      }),
+    },
+    ITEMS,
+  )
+  .refine(
+    ({ files, lines }) => (files === undefined) !== (lines === undefined),
+    'must have either files or lines',
+  );
 
 export function acceptance(...standsFor: string[]): z.ZodOptional<z.ZodType<string>> {
   return field(oneOf(['none', 'always', 'done']), {
@@ -162,6 +220,30 @@ export const inheritedFields = {
       mistakenFor: ['environment'],
     },
   ),
+  cwd: field(
+    line.refine((path) => repositoryFolder(path) !== null, INSIDE),
+    {
+      label: 'Working folder',
+      description:
+        'Where the agent, the command and the checks start, from the top of the repository. Under defaults, the final checks start there too.',
+      control: 'text',
+      fallback: 'the top of the repository',
+      synonyms: ['working-directory'],
+      mistakenFor: ['dir', 'directory', 'workdir'],
+    },
+  ),
+  allowEmpty: field(boolean, {
+    label: 'Allow no changes',
+    description: 'Accept a result that changes nothing.',
+    control: 'boolean',
+    fallback: 'false for an agent, true for a command',
+  }),
+  budget: field(budget, {
+    label: 'Task budget',
+    description:
+      'The most that one task may spend in a run, with its reviewers, candidates and resolvers. At the limit it waits, with its work kept.',
+    control: 'group',
+  }),
 };
 
 export const taskSchema = group({
@@ -203,25 +285,18 @@ export const taskSchema = group({
     control: 'command',
     mistakenFor: ['command', 'cmd', 'script', 'exec'],
   }),
-  outputs: field(
-    listOf(
-      line.refine(
-        (path) => repositoryPath(path) !== null,
-        'must be a path inside the repository, relative to its top',
-      ),
-    ),
-    {
-      label: 'Outputs',
-      description: 'Paths that must exist in the result. An ignored file does not count.',
-      control: 'list',
-    },
-  ),
+  outputs: field(listOf(pathInRepository), {
+    label: 'Outputs',
+    description: 'Paths that must exist in the result. An ignored file does not count.',
+    control: 'list',
+  }),
   ...inheritedFields,
-  allowEmpty: field(boolean, {
-    label: 'Allow no changes',
-    description: 'Accept a result that changes nothing.',
-    control: 'boolean',
-    fallback: 'false for an agent, true for a command',
+  forEach: field(z.union([itemSource, listOf(line)], ITEMS), {
+    label: 'For each',
+    description:
+      'Makes one task for each item, with the id id[item]. Its fields read ${{ item }}, and its commands PLAIT_ITEM. To depend on it is to depend on all of them.',
+    control: 'list-or-group',
+    mistakenFor: ['matrix', 'strategy', 'each', 'items'],
   }),
   candidates: field(
     z.union(

@@ -10,6 +10,7 @@ import {
   acceptance,
   agentFields,
   agentGroup,
+  budget,
   checks,
   description,
   excludeWorkspaces,
@@ -19,8 +20,56 @@ import {
 
 const patterns = listOf(line.refine(patternStaysInside, 'must stay inside the repository'));
 
+const input = group({
+  description: field(text, {
+    label: 'Description',
+    description: 'What to give. People see it when they are asked for the value.',
+    control: 'text',
+  }),
+  default: field(text, {
+    label: 'Default',
+    description: 'The value if none is given. Without it, one must be.',
+    control: 'text',
+    mayBeEmpty: true,
+    mistakenFor: ['value'],
+  }),
+  options: field(listOf(text), {
+    label: 'Options',
+    description: 'The only values allowed.',
+    control: 'list',
+    mistakenFor: ['choices', 'enum', 'values'],
+  }),
+  required: field(boolean, {
+    label: 'Required',
+    description: 'As in GitHub Actions: false makes the default an empty text.',
+    control: 'boolean',
+    hidden: true,
+  }),
+  type: field(oneOf(['string', 'choice', 'boolean', 'number']), {
+    label: 'Type',
+    description: 'As in GitHub Actions. Every value is text; boolean allows only true and false.',
+    control: 'choice',
+    hidden: true,
+  }),
+});
+
 export const workflowSchema = group({
   description,
+  inputs: field(
+    z.record(z.string().regex(/^[A-Za-z][\w-]*$/), input, {
+      error: ({ code }) =>
+        code === 'invalid_key'
+          ? 'names must start with a letter, and have only letters, digits, "-" and "_"'
+          : 'must be a mapping such as ticket: { description: The number of the ticket }',
+    }),
+    {
+      label: 'Inputs',
+      description:
+        'Values that each run is given. Prompts read them as ${{ inputs.name }}, and commands as PLAIT_INPUT_NAME.',
+      control: 'named-groups',
+      mistakenFor: ['params', 'parameters', 'args', 'variables'],
+    },
+  ),
   executionMode: field(oneOf(EXECUTION_MODES), {
     label: 'Execution mode',
     description:
@@ -115,6 +164,18 @@ export const workflowSchema = group({
     description: 'Stop for your decision on the integrated result.',
     control: 'boolean',
     fallback: 'false',
+  }),
+  budget: field(budget, {
+    label: 'Budget',
+    description:
+      'The most that the whole run may spend. At the limit, its sessions are interrupted with their work kept, and it is paused.',
+    control: 'group',
+  }),
+  notify: field(text, {
+    label: 'Notify',
+    description:
+      'A command that gets one JSON event on standard input when the run needs you, fails, meets its budget or is done.',
+    control: 'command',
   }),
   ids: field(oneOf(BOARD_IDS), {
     label: 'Ids',

@@ -5,7 +5,7 @@ import { createTask, updateTask } from '../../../src/board/edits';
 import { createRun } from '../../../src/engine/reduce';
 import { membersOf } from '../../../src/runner/board/members';
 import { syncBoard, syncStatesOf } from '../../../src/runner/board/sync';
-import { workKeyOf } from '../../../src/plan/from-workflow';
+import { workKeyOf } from '../../../src/plan/spec';
 import { agentTask, EngineRig, HEADER } from '../../support/engine-rig';
 
 const boardTask = (id: string, blockers: string[] = []) =>

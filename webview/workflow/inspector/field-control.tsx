@@ -1,12 +1,12 @@
 // The control for each kind of field. Those with fields inside them are here too.
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { isRecord } from '../../../src/workflow/edits/data';
 import type { WorkflowField } from '../../../src/workflow/fields';
 import { MAX_CANDIDATES } from '../../../src/workflow/limits';
 import { AGENT_NAMES } from '../../../src/workflow/model';
 import { withInherited, type PartialTask } from '../../../src/workflow/partial-workflow';
 import { IconButton } from '../../controls/icon';
-import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
+import { Checkbox, Dropdown, TextField, type Option } from '../../controls/toolkit';
 import { agentFieldsOf, checkNamesOf, listOf, textOf, type FieldValues } from '../cards';
 import {
   PartOfField,
@@ -92,6 +92,10 @@ function FieldControl(props: FieldProps): ReactNode {
       );
     case 'choice-or-group':
       return <ChoiceOrGroupControl {...props} />;
+    case 'list-or-group':
+      return <ItemsControl {...props} />;
+    case 'named-groups':
+      return <NamedGroupsControl {...props} />;
     case 'checks':
       return <ChecksControl {...props} inherited={inherited} />;
     case 'candidates':
@@ -207,11 +211,7 @@ function GroupList({ name, items, defaults, ...props }: GroupListProps): ReactNo
     const label = `${name} ${items.slice(0, at + 1).filter(isRecord).length}`;
     const remove = (): void => setValue(items.length > 1 ? items.toSpliced(at, 1) : null);
     return (
-      <div key={at} className="group rows" role="group" aria-label={label}>
-        <div className="group-header">
-          {label}
-          <IconButton icon="close" label={`Remove ${label}`} onClick={remove} />
-        </div>
+      <Group key={at} label={label} onRemove={remove}>
         <PartOfField
           values={item}
           defaults={defaults}
@@ -219,7 +219,7 @@ function GroupList({ name, items, defaults, ...props }: GroupListProps): ReactNo
         >
           {(part) => <FieldList task={part} fields={fields} />}
         </PartOfField>
-      </div>
+      </Group>
     );
   });
 }
@@ -259,6 +259,110 @@ function ChoiceOrGroupControl(props: FieldProps): ReactNode {
         </div>
       )}
     </>
+  );
+}
+
+/** A list, or one of the fields that say where to read it. */
+function ItemsControl(props: FieldProps): ReactNode {
+  const [value, setValue] = useField(props);
+  const { field, task } = props;
+  const sources = field.children.offered;
+  const [picked, setPicked] = useState('');
+  const inFile = isRecord(value) ? Object.keys(value)[0] : undefined;
+  const source = sources.find(({ key }) => key === (inFile ?? (value === undefined ? picked : '')));
+  const options = [
+    { value: '', label: 'A list' },
+    ...sources.map(({ key, label }) => ({ value: key, label })),
+  ];
+  const choose = (key: string): void => {
+    setPicked(key);
+    if (value !== undefined) setValue(null);
+  };
+  return (
+    <>
+      <Row field={field}>
+        <Dropdown
+          label={field.label}
+          value={source?.key ?? ''}
+          options={options}
+          onChange={choose}
+        />
+      </Row>
+      {source ? (
+        <FieldList task={task} fields={[source]} />
+      ) : (
+        <ListControl
+          task={task}
+          field={{ ...field, label: 'Items', control: 'list' }}
+          inherited={[]}
+        />
+      )}
+    </>
+  );
+}
+
+/** Each has its name as a heading. A name is given once, since expressions refer to it. */
+function NamedGroupsControl(props: FieldProps): ReactNode {
+  const [value, setValue] = useField(props);
+  const [name, setName] = useState('');
+  const groups = isRecord(value) ? value : {};
+  const fields = props.field.children.offered.map((field) => ({ ...field, path: [field.key] }));
+  const add = (): void => {
+    if (name.trim() !== '') setValue({ ...groups, [name.trim()]: groups[name.trim()] ?? {} });
+    setName('');
+  };
+  return (
+    <>
+      {Object.entries(groups).map(([label, group], _at, all) => {
+        const others = all.filter(([other]) => other !== label);
+        return (
+          <Group
+            key={label}
+            label={label}
+            onRemove={() => setValue(others.length > 0 ? Object.fromEntries(others) : null)}
+          >
+            <PartOfField
+              values={isRecord(group) ? group : {}}
+              onChange={(values, typed) => setValue({ ...groups, [label]: values }, typed)}
+            >
+              {(part) => <FieldList task={part} fields={fields} />}
+            </PartOfField>
+          </Group>
+        );
+      })}
+      <div
+        className="row"
+        onKeyDown={({ key, nativeEvent }) => key === 'Enter' && !nativeEvent.isComposing && add()}
+      >
+        <TextField
+          label="New input"
+          placeholder="The name of a new input, then Enter"
+          value={name}
+          inDocument={name === ''}
+          onChange={setName}
+        />
+      </div>
+    </>
+  );
+}
+
+function Group({
+  label,
+  onRemove,
+  children,
+}: {
+  label: string;
+  onRemove: () => void;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className="group rows" role="group" aria-label={label}>
+      <div className="group-header">
+        {label}
+        <IconButton icon="close" label={`Remove ${label}`} onClick={onRemove} />
+      </div>
+      {children}
+    </div>
   );
 }
 

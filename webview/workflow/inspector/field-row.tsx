@@ -193,6 +193,10 @@ const NOTATIONS: Partial<Record<Control, Notation>> = {
     ...line,
     read: (text) => (/^\s*-?\d{1,15}\s*$/.test(text) ? Number(text) : line.read(text)),
   },
+  amount: {
+    ...line,
+    read: (text) => (/^\s*\d{1,15}(\.\d+)?\s*$/.test(text) ? Number(text) : line.read(text)),
+  },
   list: {
     write: (value) => ([value].flat().every(isLine) ? listOf(value).join('\n') : null),
     read: (text) => orNull(text) && linesOf(text).map((item) => item.trim()),

@@ -143,7 +143,8 @@ export function RunSummary({
           {text}
         </p>
       ))}
-      <CandidateList setup={setup} candidates={progress.candidates} />
+      <PartList setup={setup} name="Candidates" parts={progress.candidates} />
+      <PartList setup={setup} name="Items" parts={progress.items} />
       {progress.published && <p className="run-message">{progress.published.text}</p>}
       {warnings.map((warning) => (
         <p key={warning} className="run-message" dir="auto">
@@ -194,25 +195,37 @@ export function RunSummary({
   );
 }
 
-const CANDIDATE_BUTTONS = ['choose', 'showChanges', 'openTerminal', 'stop'];
+const PART_BUTTONS = ['choose', 'showChanges', 'openTerminal', 'stop'];
+const MOST_PARTS = 200;
 
-function CandidateList({
+/** The candidates or the items of a task. */
+function PartList({
   setup,
-  candidates,
-}: { setup: GraphSetup } & Pick<TaskProgress, 'candidates'>): ReactNode {
-  if (candidates.length === 0) return null;
+  name,
+  parts,
+}: {
+  setup: GraphSetup;
+  name: string;
+  parts: TaskProgress['items'];
+}): ReactNode {
+  if (parts.length === 0) return null;
   return (
-    <ul className="upstream" aria-label="Candidates in this run">
-      {candidates.map((candidate) => {
-        const { id, label, state, stateText, commands, shown } = candidate;
+    <ul className="upstream" aria-label={`${name} in this run`}>
+      {parts.length > MOST_PARTS && (
+        <li className="upstream-detail">
+          The first {MOST_PARTS} of {parts.length}. The Workflows view has all.
+        </li>
+      )}
+      {parts.slice(0, MOST_PARTS).map((part) => {
+        const { id, label, state, stateText, commands, shown } = part;
         return (
           <li key={id} data-tone={STATE_STYLES[state].tone}>
             <span className="toned">
-              <StateIcon progress={candidate} outdated={false} />
+              <StateIcon progress={part} outdated={false} />
             </span>
             {label}
             <span className="upstream-detail">{stateText}</span>
-            {CANDIDATE_BUTTONS.filter((command) => commands.includes(command)).map((command) => (
+            {PART_BUTTONS.filter((command) => commands.includes(command)).map((command) => (
               <CommandButton
                 key={command}
                 setup={setup}

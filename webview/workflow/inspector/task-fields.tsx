@@ -30,7 +30,9 @@ export const ACCEPTANCE = fieldsNamed(
 );
 const UPSTREAM_POLICY = fieldsNamed('onUpstreamChange');
 export const CANDIDATES = fieldsNamed('candidates', 'choose');
+const FOR_EACH = fieldsNamed('forEach');
 const PLACED = [
+  ...FOR_EACH,
   ...CANDIDATES,
   ...UPSTREAM_POLICY,
   ...NAMING,
@@ -67,6 +69,9 @@ export function TaskFields({ task }: { task: PartialTask }): ReactNode {
       </Section>
       <Section title="Candidates" folded>
         <FieldList task={task} fields={CANDIDATES} />
+      </Section>
+      <Section title="Items" folded={!FOR_EACH.some(has)}>
+        <FieldList task={task} fields={FOR_EACH} />
       </Section>
       <Section title="More" folded>
         <FieldList task={task} fields={REST} />

@@ -160,7 +160,10 @@ export function inheritedValue(model: InspectorModel, props: FieldProps): unknow
     return "the joining task's";
   if (!task) return valueAt({ ...inherited }, path);
   if (key === 'mode' || key === 'model' || key === 'effort') return agentOf(model, props)[key];
-  if (key === 'allowEmpty') return task.fields.run !== undefined;
-  const fromDefaults = valueAt(withInherited(fields, inherited), ['defaults', key]);
+  const fromDefaults = valueAt(withInherited(fields, inherited), [
+    'defaults',
+    ...(path[0] === 'budget' ? path : [key]),
+  ]);
+  if (key === 'allowEmpty') return fromDefaults ?? task.fields.run !== undefined;
   return key === 'agent' ? (fromDefaults ?? model.setup.preferredAgent) : fromDefaults;
 }
