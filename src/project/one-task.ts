@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { errorCode, Problem } from '../common/problem';
+import { errorCode } from '../common/problem';
 import { safeName } from '../common/safe-name';
 import { shorten, singleSpaced } from '../common/words';
 import type { Repository } from '../git/repository';
@@ -24,14 +24,6 @@ const LONGEST_TITLE = 72;
 export async function createOneTask(repository: Repository, task: OneTask): Promise<WorkflowFile> {
   const title = shorten(singleSpaced(task.prompt.trim().replace(/\n.*/s, '')), LONGEST_TITLE);
   const text = `${JSON.stringify({ tasks: [{ id: 'task', title, ...task }] }, null, 2)}\n`;
-  // Finding a workflow needs no parser.
-  const { parseWorkflow } = await import('../workflow/parse');
-  const fault = parseWorkflow(text).diagnostics.find(({ severity }) => severity === 'error');
-  if (fault) {
-    const cause = fault.code === 'missing-prompt' ? 'The prompt is empty.' : fault.message;
-    throw new Problem('usage', cause, 'See `plait do --help`.', 'invalid');
-  }
-
   const words = task.prompt.toLowerCase().match(/[a-z0-9]+/g) ?? [];
   const stem = ['do', ...words.slice(0, WORDS_IN_NAME)].join('-').slice(0, 40).replace(/-$/, '');
   const taken = new Set((await listWorkflows(repository.checkout)).map(({ name }) => name));

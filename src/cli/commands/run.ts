@@ -123,6 +123,13 @@ export async function runOneTask(
     candidates,
   });
   try {
+    const fault = (await loadWorkflow(file, null)).diagnostics.find(
+      (it) => it.severity === 'error',
+    );
+    if (fault) {
+      const cause = fault.code === 'missing-prompt' ? 'The prompt is empty.' : fault.message;
+      throw new Problem('usage', cause, 'Correct it, and try again.', 'invalid');
+    }
     return await start(cli, repository, { workflow: name, file }, options);
   } finally {
     if (!hasRuns(repository.commonDir, name)) await rm(file);

@@ -132,7 +132,7 @@ test.each([
   CYCLE,
   tasks('id: build, run: x', 'id: c, run: x, needs: [build, buidl]'),
   tasks('id: build, run: x', 'id: c, run: x, needs: [build x]'),
-  ...['cmd', 'cwd', 'dir', 'if', 'ids', 'prompts', 'role', 'node'].map((key) =>
+  ...['cmd', 'if', 'ids', 'prompts', 'role', 'node'].map((key) =>
     tasks(`id: a, prompt: Go, ${key}: x`),
   ),
   yaml('autoAccepted: none\nreveiw: true'),
@@ -157,7 +157,7 @@ describe('whatever a diagnostic proposes is tried first', () => {
     ['drops a word', yaml('needs: [a b]'), 'a'],
     ['repeats a dependency', STEPS, 'step1'],
     ['closes a cycle', CYCLE, 'test'],
-    ['repeats a key', yaml('cwd: src'), 'id'],
+    ['repeats a key', yaml('tag: src'), 'id'],
     ['trades one problem for another', yaml('role: tester'), 'mode'],
     [
       'overrides a value',
