@@ -102,16 +102,9 @@ async function findWorkflowToRun(
 export async function runOneTask(
   cli: Invocation,
   prompt: string,
-  {
-    agent,
-    mode,
-    model,
-    effort,
-    check,
-    candidates,
-    ...options
-  }: RunOptions & Omit<OneTask, 'prompt'>,
+  options: RunOptions & Omit<OneTask, 'prompt'>,
 ): Promise<number> {
+  const { agent, mode, model, effort, check, candidates } = options;
   const repository = await findRepository(cli.cwd);
   const { name, file } = await createOneTask(repository, {
     prompt,

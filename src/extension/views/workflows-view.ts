@@ -101,10 +101,17 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
   const broken = errors > 0 && count(errors, 'error');
   const iconWithoutRun = broken ? stateIcon('failed') : new vscode.ThemeIcon('type-hierarchy-sub');
 
-  const inRun = new Map(
-    run ? shownTasksOf(run).map((task) => [task.id, taskRow({ workflow, run, task })]) : [],
-  );
-  const inFile = tasks.map((task) => inRun.get(task.id) ?? unrunTaskRow(workflow, task));
+  const shown = run
+    ? shownTasksOf(run).map((task) => ({ task, row: taskRow({ workflow, run, task }) }))
+    : [];
+  // The items of a `forEach` stand where the file has that task.
+  const inRun = new Map<string, Row[]>();
+  for (const { task, row } of shown) {
+    const id = task.itemOf ?? task.id;
+    if (!inRun.has(id)) inRun.set(id, []);
+    inRun.get(id)?.push(row);
+  }
+  const inFile = tasks.flatMap((task) => inRun.get(task.id) ?? unrunTaskRow(workflow, task));
   const earlier = run && run.runNumber > 1 ? [earlierRunsRow(workflow, run.runNumber)] : [];
   return {
     ref,
@@ -128,7 +135,7 @@ async function workflowRow(workflow: ProjectWorkflow): Promise<Row> {
         ? { title: 'Open Graph', command: 'plait.openGraph', arguments: [refTo({ workflow })] }
         : undefined,
     },
-    children: [...new Set([...inFile, ...inRun.values()]), ...earlier],
+    children: [...new Set([...inFile, ...shown.map(({ row }) => row)]), ...earlier],
   };
 }
 
@@ -180,7 +187,7 @@ function earlierRunRow(workflow: ProjectWorkflow, summary: Replies['history'][nu
       description: dotted(runStateText({ state }), dateText(startedAt)),
       iconPath: stateIcon(state),
       collapsibleState: Collapsed,
-      contextValue: `run showTimeline${integrated ? ' showChanges' : ''}`,
+      contextValue: `run showTimeline showReport${integrated ? ' showChanges' : ''}`,
     },
     lazyChildren: {
       version: historyVersion(workflow),

@@ -330,18 +330,19 @@ function NamedGroupsControl(props: FieldProps): ReactNode {
           </Group>
         );
       })}
-      <div
-        className="row"
-        onKeyDown={({ key, nativeEvent }) => key === 'Enter' && !nativeEvent.isComposing && add()}
-      >
-        <TextField
-          label="New input"
-          placeholder="The name of a new input, then Enter"
-          value={name}
-          inDocument={name === ''}
-          onChange={setName}
-        />
-      </div>
+      <Row field={{ label: 'New input', description: props.field.description }}>
+        <div
+          onKeyDown={({ key, nativeEvent }) => key === 'Enter' && !nativeEvent.isComposing && add()}
+        >
+          <TextField
+            label="New input"
+            placeholder="Its name, then Enter"
+            value={name}
+            inDocument={name === ''}
+            onChange={setName}
+          />
+        </div>
+      </Row>
     </>
   );
 }
