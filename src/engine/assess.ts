@@ -141,6 +141,7 @@ export function mergeInputsOf({ merge }: Task, inputs: readonly Rev[]): string[]
 
 function assessTask(run: Run, task: Task, known: ReadonlyMap<string, Assessment>): Assessment {
   const { dependencies, inherits } = task.spec;
+  if (run.settings.after?.result === null) return withoutInputs(task);
   let upstreamSettled = true;
   const provided: (readonly Rev[])[] = [];
   for (const id of dependencies) {

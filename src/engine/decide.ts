@@ -17,6 +17,7 @@ import {
   type AttemptChange,
   type RunEvent,
 } from './events';
+import { itemsDropped } from './items';
 import {
   activeTasksOf,
   activityOf,
@@ -40,6 +41,7 @@ import {
   type Run,
   type Task,
 } from './model';
+import { planChanges } from './plan-changes';
 import { reduce, simulate } from './reduce';
 import { stepStarted } from './schedule';
 import { hasCurrentVerdicts } from './verdicts';
@@ -104,6 +106,7 @@ function follow(
       : activityEnded(task, { kind: 'stopped', reason: 'user' });
   }
   const events = [...candidates, task].flatMap((each) => decideOne(run, each, decision));
+  if (decision.kind === 'skip') events.push(...itemsDropped(run, task));
   const owner = publicTaskOf(run, task);
   if (owner !== task && hasEnded(owner)) events.push(...activityEnded(owner));
   if (decision.kind === 'accept' || decision.kind === 'resume') return events;
@@ -251,14 +254,6 @@ export function overrideEverywhere(run: Run, policy: UpstreamPolicy | undefined)
 function joinOrNot(run: Run): RunEvent[] {
   const [final, skipped] = [finalTaskOf(run), !run.settings.integration];
   return final.skipped === skipped ? [] : giveUp(run, final, skipped);
-}
-
-export function planChanges(run: Run, { settings, tasks }: Plan): RunEvent[] {
-  const order = tasks.map(({ id }) => id);
-  const changed = tasks.filter((spec) => !isDeepStrictEqual(spec, run.tasks.get(spec.id)?.spec));
-  const unchanged =
-    changed.length === 0 && isDeepStrictEqual([order, settings], [run.order.file, run.settings]);
-  return unchanged ? [] : [{ type: 'planned', settings, order, changed }];
 }
 
 /** Lets a failed or stopped task go on from as far as it came. */

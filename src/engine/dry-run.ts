@@ -110,7 +110,8 @@ function actionFor(run: Run, task: Task, upstreamCause: string | undefined): Pla
   }
   if (progress === 'baseline-changed')
     return onNewBaseline(task, 'run', 'what it inherits changed');
-  if (inputs && !baseline) return onNewBaseline(task, 'maybe', 'only if what it inherits changed');
+  if ((inputs && !baseline) || run.settings.after?.result === null)
+    return onNewBaseline(task, 'maybe', 'only if what it inherits changed');
   if (runningStepOf(task) && progress !== 'accepted' && progress !== 'accepted-outdated') {
     return { action: 'continue', why: 'it is running' };
   }

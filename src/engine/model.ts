@@ -130,6 +130,8 @@ export type Task = Readonly<{
 export interface Listing {
   source: ItemSource;
   tree: string;
+  /** The commit of the base branch that this tree was built on. */
+  base: string;
   items: string[];
 }
 

@@ -117,7 +117,7 @@ export function conclude(run: Run, id: string, outcome: Outcome, now: number): R
     case 'taken':
       return [...idle, ...take(task, winnerOf(run, task))];
     case 'listed':
-      return concludeListing(run, task, outcome.listing);
+      return concludeListing(run, task, outcome);
     case 'set-aside':
       return concludeSetAside(task);
     case 'limited': {

@@ -30,7 +30,7 @@ export interface SchedulerInput {
 /** Why a task that has a next step does not take it. */
 export type Blocker =
   | { reason: 'not-selected' | 'paused' | 'earlier-candidate' }
-  | { reason: 'budget' | 'after'; message: string }
+  | { reason: 'budget'; message: string }
   | { reason: 'rate-limit'; resumeAt: number };
 
 /** The run's next events. Call it again after applying them, until there are none. */
@@ -71,9 +71,6 @@ export function blockerOf(run: Run, task: Task, step: Step, input: SchedulerInpu
   if (step === 'capture' && isBeingAccepted(task)) return null;
   if (!isSelected(run, task.spec.id)) return { reason: 'not-selected' };
   if (run.hold) return { reason: 'paused' };
-  const { after } = run.settings;
-  if (after?.result === null)
-    return { reason: 'after', message: `It starts when ${after.workflow} is done.` };
   const reason = task.spec.candidateOf && candidateBlockerOf(run, task);
   if (reason) return { reason };
   const message = budgetObstacle(run, task, step);

@@ -155,6 +155,14 @@ function idleStateOf(
   const step = nextStep(run, task);
   if (step) return { state: 'waiting', ...(blockerOf(run, task, step, input) ?? NO_SLOT) };
 
+  const { after } = run.settings;
+  if (after?.result === null && shownDependenciesOf(run, task).length === 0) {
+    return {
+      state: 'waiting',
+      reason: 'after',
+      message: `It starts when ${after.workflow} is done.`,
+    };
+  }
   const conflict = need === 'resolution' ? conflictOf(run, task) : undefined;
   if (conflict?.handedOver && !conflict.abandoned) {
     return { state: 'needs-input', reason: 'conflict', message: conflict.handedOver };

@@ -16,7 +16,6 @@ import {
   winnerOf,
   type Attempt,
   type Failure,
-  type Listing,
   type MergeInput,
   type OpenConflict,
   type Run,
@@ -69,7 +68,7 @@ export type Outcome =
   /** The answer has been reported. */
   | { kind: 'compared' }
   | { kind: 'taken' }
-  | { kind: 'listed'; listing: Listing }
+  | ({ kind: 'listed' } & Listed)
   | { kind: 'set-aside' }
   | Failure
   | AttemptOutcome;
@@ -107,6 +106,13 @@ export type AttemptOutcome =
   | { kind: 'recommitted'; result: Result }
   /** The verdicts end with the first failure, and `output` is that check's. */
   | { kind: 'verified'; verdicts: Verdict[]; output: string };
+
+export interface Listed {
+  tree: string;
+  items: string[];
+  /** Whether the file with the list is all that differs from the tree that was listed before. */
+  isOnlyChange: boolean;
+}
 
 /** A task's result with what a person has committed on its branch, up to `taken`. */
 export interface EditedResult {

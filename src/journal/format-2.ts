@@ -258,7 +258,10 @@ const storedEvent = z.discriminatedUnion('type', [
       })
       .nullable(),
   }),
-  event('listed', { task, listing: z.object({ source: itemSource, tree: text, items: texts }) }),
+  event('listed', {
+    task,
+    listing: z.object({ source: itemSource, tree: text, base: text, items: texts }),
+  }),
   event('decided', {
     task,
     decision: z.enum(['accept', 'skip', 'stop', 'choose', 'redo', 'revise', 'restore', 'sync']),

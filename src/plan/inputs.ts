@@ -73,5 +73,10 @@ function missingInputs(missing: WorkflowInput[]): Problem {
     ({ name, options }) => `--set ${shellWord(`${name}=${options[0] ?? 'value'}`)}`,
   );
   const cause = `The workflow needs a value for ${listed(described, 20)}.`;
-  return new Problem('missing-input', cause, `Give it with \`${flags.join(' ')}\`.`, 'invalid');
+  return new Problem(
+    'missing-input',
+    cause,
+    `Give it to \`run\` with \`${flags.join(' ')}\`.`,
+    'invalid',
+  );
 }

@@ -5,8 +5,12 @@ import { fill, type Values } from '../workflow/expressions';
 import { upstreamOf } from '../workflow/graph';
 import { LIMIT_MESSAGES, MAX_ITEM_LENGTH, MAX_TASKS } from '../workflow/limits';
 import type { ItemSource } from '../workflow/model';
-import { patternStaysInside, repositoryFolder, repositoryPath } from '../workflow/paths';
-import { isValidBranchName } from '../workflow/schema/task-schema';
+import {
+  isBranchName,
+  patternStaysInside,
+  repositoryFolder,
+  repositoryPath,
+} from '../workflow/paths';
 import { branchOf } from './names';
 import {
   instructionOf,
@@ -36,7 +40,7 @@ export function instantiate(
   const named =
     spec.branch &&
     valid('branchName', spec.branch, (it) =>
-      it && isValidBranchName(it) && !/\p{Cc}/u.test(it) ? it : null,
+      it && isBranchName(it) && !/\p{Cc}/u.test(it) ? it : null,
     );
   const context = [inputsKey, cwd, item ?? ''];
   const keyed = [instructionOf(work), ...(context.some(Boolean) ? context : [])].join('\0');

@@ -2,15 +2,17 @@
 import { Problem } from '../common/problem';
 import type { Rev } from '../common/revisions';
 import { plaitCommand } from '../common/shell-quoting';
-import { planChanges } from '../engine/decide';
+import { planChanges } from '../engine/plan-changes';
 import { finalTaskOf, resultOf, specsOf, type Run } from '../engine/model';
 import { isShared } from '../plan/from-workflow';
 import type { Plan, RunHeader } from '../plan/spec';
-import { isFinished, type RunState } from '../protocol/status';
+import { isFinished, type RunState, type RunStatus } from '../protocol/status';
 import { admit } from './commands/admission';
 import type { RunController } from './controller';
 import { logError } from './log';
 import type { Runs } from './runs';
+
+const WITHOUT = 'Leave out `--after`. A run that waits already also needs `--fresh`.';
 
 /** The workflow that the run still waits for. */
 export function awaitedBy({ settings: { after }, closed }: Run): string | null {
@@ -33,7 +35,11 @@ export function planAfter(
   if (asked === undefined && earlier?.result) return withAfter(plan, workflow, earlier.result);
   const other = runs.require(workflow);
   if (asked !== undefined) requireFollowable(runs, header, other.run);
-  return withAfter(plan, workflow, resultIn(other));
+  // What has landed is in a new run's base, and may have been changed there since.
+  const { commit, tree, branch } = header.base;
+  const isInBase =
+    !current && other.status.state === 'landed' && other.status.baseBranch === branch;
+  return withAfter(plan, workflow, isInBase ? { commit, tree } : resultIn(other));
 }
 
 function requireFollowable(runs: Runs, header: RunHeader, other: Run): void {
@@ -42,7 +48,7 @@ function requireFollowable(runs: Runs, header: RunHeader, other: Run): void {
     new Problem('invalid-after', cause, remedy, 'invalid');
   for (let name: string | null = workflow; name !== null;) {
     if (name === header.workflow)
-      throw refusal(`${header.workflow} would wait for itself.`, 'Leave out `--after`.');
+      throw refusal(`${header.workflow} would wait for itself.`, WITHOUT);
     const run: Run | undefined = runs.findReadable(name)?.run;
     name = run ? awaitedBy(run) : null;
   }
@@ -57,12 +63,13 @@ function requireFollowable(runs: Runs, header: RunHeader, other: Run): void {
       other.closed === 'discarded'
         ? `The run of ${workflow} has been discarded.`
         : `${workflow} does not join its results.`;
-    throw refusal(`${cause} So there is no result to start from.`, 'Leave out `--after`.');
+    throw refusal(`${cause} So there is no result to start from.`, WITHOUT);
   }
 }
 
 function resultIn({ run, status }: RunController): Rev | null {
-  const result = isFinished(status) ? resultOf(finalTaskOf(run)) : null;
+  const result =
+    isFinished(status) && status.integration.commit !== null ? resultOf(finalTaskOf(run)) : null;
   return result && { commit: result.commit, tree: result.tree };
 }
 
@@ -81,9 +88,9 @@ function withAfter({ settings, tasks }: Plan, workflow: string, result: Rev | nu
 }
 
 /** A run that waits is under way for as long as the other is, and needs a person if that does. */
-export function stateWhileWaiting(other: RunState | undefined): RunState {
-  if (other === 'running' || (other && isFinished({ state: other }))) return 'running';
-  return other === 'needs-input' ? other : 'paused';
+export function stateWhileWaiting(other: RunStatus | undefined): RunState {
+  if (other?.state === 'running' || other?.state === 'needs-input') return other.state;
+  return other && isFinished(other) && other.integration.commit !== null ? 'running' : 'paused';
 }
 
 /** Lets the runs that wait for another hear of its changes. */

@@ -352,7 +352,7 @@ export class RunController implements StepHost {
   #stateAtRest({ state }: RunStatus): RunState {
     const awaited = awaitedBy(this.run);
     if (awaited === null || this.run.hold || state !== 'paused') return state;
-    return stateWhileWaiting(this.#listener.findReadable(awaited)?.status.state);
+    return stateWhileWaiting(this.#listener.findReadable(awaited)?.status);
   }
 
   async #settled(): Promise<RunStatus> {

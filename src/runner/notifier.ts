@@ -94,6 +94,15 @@ function noticesOf(status: RunStatus): Map<string, RunNotice> {
       add('budget', status.budget, task.message ?? '');
     else add('budget', task.id, `${task.id} waits. ${task.message ?? ''}`, task);
   }
+  const follower = tasks.find(({ reason }) => reason === 'after');
+  if (follower && state === 'paused' && !status.hold) {
+    add(
+      'needs-input',
+      'after',
+      `it waits for ${status.after ?? ''}, which does not go on.`,
+      follower,
+    );
+  }
   const failed = tasks.filter((it) => it.state === 'failed');
   const [first] = failed;
   if (first && state === 'failed') {

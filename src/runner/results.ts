@@ -25,7 +25,7 @@ import { isAncestor, missingPaths } from '../git/revisions';
 import { gitList } from '../git/run-git';
 import { snapshotCommit } from '../git/snapshots';
 import { TASK_TRAILER, WORKFLOW_TRAILER } from '../git/trailers';
-import { treeEntries } from '../git/trees';
+import { treeChanges, treeEntries } from '../git/trees';
 import { runPrefix, taskPrefix } from '../plan/names';
 import { publicIdOf, type TaskSpec } from '../plan/spec';
 import { baseCommitsOf, withoutUndoneEdits } from './base-branch';
@@ -41,6 +41,8 @@ export interface ResultStore {
   carry(work: Change, onto: string): Promise<{ tree: string; conflicts: string[] }>;
   /** The change as text for an agent. Null if it is not known. */
   describe(change: Change): Promise<string | null>;
+  /** Null if they are not known. */
+  changedFiles(change: Change): Promise<string[] | null>;
   /** The commit that the work in a result began from. With no work of its own, that of all it joins. */
   startOf(spec: TaskSpec, result: Result): Promise<string>;
   missingOutputs(result: Result, paths: string[]): Promise<string[]>;
@@ -116,6 +118,10 @@ export class GitResults implements ResultStore {
 
   describe(change: Change): Promise<string> {
     return patchOrSummary(this.#repository, change, LONGEST_PATCH);
+  }
+
+  async changedFiles({ from, to }: Change): Promise<string[]> {
+    return (await treeChanges(this.#repository.checkout, from, to)).map(({ path }) => path);
   }
 
   async startOf({ work }: TaskSpec, { commit, baseline }: Result): Promise<string> {
@@ -248,6 +254,10 @@ export class CheckoutResults implements ResultStore {
   }
 
   describe(): Promise<null> {
+    return Promise.resolve(null);
+  }
+
+  changedFiles(): Promise<null> {
     return Promise.resolve(null);
   }
 

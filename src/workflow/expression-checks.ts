@@ -1,10 +1,9 @@
 /** The rules for inputs, and for the expressions that use them. */
 import { expressionsIn, variableOf, type Expression } from './expressions';
-import { isValidBranchName } from './schema/task-schema';
+import { isBranchName } from './paths';
 import type { Reading } from './reading';
 import type { Report } from './report';
 import { alternatives, quote } from './spelling';
-import { didYouMean } from './suggestions';
 import { nearest } from './nearest';
 import type { TextSpan } from './syntax/tree';
 import { headOf, scalarOf, scalarsOf, spanWithin, type WrittenTask } from './written-tasks';
@@ -115,7 +114,7 @@ function problemWith(
   }
   if (meaning.kind === 'input' && !inputs.includes(meaning.name)) {
     const near = nearest(meaning.name, inputs);
-    const remedy = didYouMean(near === null ? [] : [near]) ?? 'Declare it under "inputs".';
+    const remedy = near === null ? 'Declare it under "inputs".' : `Did you mean ${quote(near)}?`;
     return ['unknown-input', `There is no input ${quote(meaning.name)}. ${remedy}`];
   }
   if (use !== 'command') return null;
@@ -130,7 +129,7 @@ function checkBranchName({ id, reading }: WrittenTask, scope: Scope, report: Rep
   const name = scalarOf(reading, 'branchName');
   if (!name) return;
   const expressions = expressionsIn(name.text);
-  if (!scope && expressions.length > 0 && !isValidBranchName(name.text)) {
+  if (!scope && expressions.length > 0 && !isBranchName(name.text)) {
     const message =
       'Git accepts no such name for a branch. An expression works only in a file that declares "inputs", or in a task with "forEach".';
     report.error(name, 'invalid-value', message, { task: id });

@@ -29,3 +29,8 @@ export function cleanPattern(pattern: string): string {
 export function repositoryFolder(typed: string): string | null {
   return repositoryPath(`${typed || '.'}/x`)?.slice(0, -'/x'.length) ?? null;
 }
+
+/** By git's rules, for where git cannot be asked. */
+export function isBranchName(name: string): boolean {
+  return !/^[-/]|^(HEAD|@)$|[ ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/.test(name);
+}

@@ -94,7 +94,8 @@ test('Run asks for a missing input, and one card stands for the items', async ()
     .getByRole('list', { name: 'Items in this run' })
     .getByText('mail')
     .waitFor();
-  await expect.poll(() => plait.row('Port the modules').count()).toBe(3);
+  await plait.row('Port the modules: mail', 'accepted').waitFor();
+  expect(await plait.row('Port the modules').count()).toBe(0);
   await workbench.screenshot('reuse-run');
 });
 

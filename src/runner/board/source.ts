@@ -7,7 +7,7 @@ import { watchFolder, type Watch } from '../../board/watch';
 import type { Environment } from '../../common/environment';
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
-import { planChanges } from '../../engine/decide';
+import { planChanges } from '../../engine/plan-changes';
 import type { RunEvent } from '../../engine/events';
 import { finalTaskOf, isCleanUp, taskOf, type LandedTasks, type Step } from '../../engine/model';
 import { isRebasingOver } from '../../git/checkouts';

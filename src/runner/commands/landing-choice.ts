@@ -8,7 +8,6 @@ import type { Runs } from '../runs';
 import { refuseClosed, refuseInsideTask, statusOfTask } from './admission';
 import { requireCommit } from './decide';
 import type { LandRequest } from './landing-merge';
-import { requireOne } from './subject';
 
 /** The tasks that the request means, dependencies first. */
 export async function chooseTasks(
@@ -70,7 +69,6 @@ export function requireAccepted(
 ): void {
   const { workflow, results, commit } = request;
   const task = statusOfTask(status, id);
-  requireOne(task, (it) => plaitCommand('publish', workflow, '--task', it));
   if (results && Object.hasOwn(results, id)) requireResult(results[id], task);
   if (task.state === 'accepted') {
     requireCommit(commit, task.commit, workflow, task);

@@ -26,6 +26,7 @@ import {
   statusOfTask,
 } from './admission';
 import { integrationEdit, requireBranches } from './integration';
+import { requireOne } from './subject';
 
 type Request = Params<'publish'>;
 
@@ -157,6 +158,7 @@ async function requirePublishable(
   const { run, status } = controller;
   const { workflow } = status;
   const [task, result] = [statusOfTask(status, id), resultOf(taskOf(run, id))];
+  requireOne(task, (item) => publishCommand({ run, task: item, push: false, pr: false }));
   const look = `${plaitCommand('status', workflow)} shows what it waits for.`;
   if (id === INTEGRATION && status.state !== 'done') {
     const ready = status.tasks.findLast(({ state, landed }) => state === 'accepted' && !landed);

@@ -54,6 +54,15 @@ export async function sync(runs: Runs, request: Request): Promise<RunStatus> {
   await controller.source?.catchUp();
   const followed = await branchToFollow(repository, run, request.onto);
   const task = request.task === INTEGRATION ? undefined : request.task;
+  if (task !== undefined && run.order.items.has(task)) {
+    const remedy = `Name one of its items, or read its list from the branch's tip with ${plaitCommand('sync', request.workflow, '--advance')}.`;
+    throw new Problem(
+      'which-item',
+      `${task} has one task for each of its items.`,
+      remedy,
+      'invalid',
+    );
+  }
   const events = await (task === undefined
     ? syncRun(controller, followed, request)
     : syncTask(controller, followed, { ...request, task }));

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import { shellWord } from '../../common/shell-quoting';
-import { planChanges } from '../../engine/decide';
+import { planChanges } from '../../engine/plan-changes';
 import type { RunEvent } from '../../engine/events';
 import { resultsWithUpstream } from '../../engine/landings';
 import { publicationOf, specsOf, taskOf, type Publication, type Run } from '../../engine/model';

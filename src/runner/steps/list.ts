@@ -9,12 +9,16 @@ import type { StepContext } from './context';
 
 /** Reads the items of a `forEach` from the task's baseline. */
 export async function list(
-  { source, baseline }: StepInput & { step: 'list' },
+  { source, baseline, task: { listing } }: StepInput & { step: 'list' },
   { results }: StepContext,
 ): Promise<Outcome> {
   try {
     const items = await itemsOf(source, baseline, results);
-    return { kind: 'listed', listing: { source, tree: baseline.tree, items } };
+    const changed = listing?.tree
+      ? await results.changedFiles({ from: listing.tree, to: baseline.tree })
+      : null;
+    const isOnlyChange = source.kind === 'lines' && changed?.join('\0') === source.path;
+    return { kind: 'listed', tree: baseline.tree, items, isOnlyChange };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return { kind: 'failed', reason: 'list', message: explain(error) };

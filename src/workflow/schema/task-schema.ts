@@ -5,16 +5,12 @@ import { durationMs } from '../duration';
 import { withoutExpressions } from '../expressions';
 import { MAX_CANDIDATES } from '../limits';
 import { AGENT_NAMES, CHOICE_RULES, UPSTREAM_POLICIES } from '../model';
-import { patternStaysInside, repositoryFolder, repositoryPath } from '../paths';
+import { isBranchName, patternStaysInside, repositoryFolder, repositoryPath } from '../paths';
 import { alternatives } from '../spelling';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
 
-export function isValidBranchName(name: string): boolean {
-  return !/^[-/]|^(HEAD|@)$|[ ~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|[./]$/.test(name);
-}
-
 const branchName = line.refine(
-  (name) => isValidBranchName(withoutExpressions(name)),
+  (name) => isBranchName(withoutExpressions(name)),
   'must be a name that git accepts for a branch, such as feature/search',
 );
 

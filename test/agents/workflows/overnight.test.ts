@@ -139,3 +139,26 @@ test.each(['claude', 'codex'] as const)(
     await project.refusal(2, 'do', 'Write.', '--agent', 'nobody');
   },
 );
+
+test("a new line in an upstream task's list costs one session", async () => {
+  const flow = (lines: string) => ({
+    tasks: [
+      { id: 'plan', run: `printf '${lines}' > list` },
+      {
+        id: 'mod',
+        dependencies: ['plan'],
+        forEach: { lines: 'list' },
+        ...on('claude'),
+        prompt: 'Port ${{ item }}',
+      },
+    ],
+  });
+  const { project, requests } = await useAgentProject(flow('a'), ({ turn }) =>
+    turn === 0 ? shell('touch "$PLAIT_ITEM"') : say('Done.'),
+  );
+  await project.run();
+  requests.length = 0;
+  project.workflow(flow('a\\nb'));
+  expect(project.integrated(await project.run())).toMatchObject({ a: '', b: '', list: 'a\nb' });
+  expect([...new Set(requests.map(({ prompt }) => prompt.trim()))]).toEqual(['Port b']);
+});

@@ -43,10 +43,12 @@ test('every client of a suspended runner fails quickly and names it, and the run
   });
   const following = project.start(['run', 'flow']);
   await project.noted('a');
-  const viewers = ['logs flow a --follow', 'attach flow a'].map((line) =>
-    project.start(line.split(' ')),
-  );
-  for (const { output } of viewers) await expect.poll(() => output.stdout).toContain('started');
+  const [reading, attached] = [
+    project.start(['logs', 'flow', 'a', '--follow']),
+    project.inTerminal('attach', 'flow', 'a'),
+  ];
+  await expect.poll(() => reading.output.stdout).toContain('started');
+  await expect.poll(attached.text).toContain('started');
   const pid = await project.runnerPid();
   // As the editor is: connected before, and for good.
   const editor = (await findRunner({
@@ -60,7 +62,8 @@ test('every client of a suspended runner fails quickly and names it, and the run
   const [request, ...results] = await Promise.all([
     editor.request('statuses', {}).catch((error: unknown) => error),
     ...['shutdown', 'status', 'run flow'].map((line) => project.plait(...line.split(' '))),
-    ...[following, ...viewers].map(({ done }) => done),
+    ...[following, reading].map(({ done }) => done),
+    attached.exited.then((code) => ({ code, stderr: attached.text() })),
     startSecondRunner(project),
   ]);
 

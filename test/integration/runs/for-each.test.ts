@@ -134,3 +134,37 @@ test('a shared workspace lists the files of the checkout', async () => {
   await project.run();
   expect(project.read('all')).toBe('a.in.done\n');
 });
+
+test('a list that is skipped has no items, until it is redone', async () => {
+  const withPlan = (run: string) =>
+    flow({ lines: 'list' }, { dependencies: ['plan'] }, { id: 'plan', run });
+  const project = useProject(withPlan('echo a > list'));
+  await project.run();
+  project.workflow(withPlan('true'));
+  await project.run(1);
+  expect(statesOf(await project.decide(0, 'skip', 'mod'))).toEqual({
+    mod: 'skipped',
+    last: 'accepted',
+    plan: 'accepted',
+  });
+
+  project.workflow(withPlan('echo b > list'));
+  await project.run();
+  expect(project.integrated(await project.decide(0, 'redo', 'mod')).all).toBe('b.done\n');
+});
+
+test('a newer base adds items, and takes none away that has begun', async () => {
+  const project = useProject(flow({ lines: 'list' }), { list: 'a\nb\n' });
+  await project.run();
+  project.write({ list: 'a\nc\n' });
+  project.commit();
+  await project.refusal(2, 'sync', 'flow', 'mod');
+  expect((await project.refusal(2, 'publish', 'flow', '--task', 'mod')).remedy).toContain(
+    "'mod[a]'",
+  );
+  project.newNotes();
+  expect(project.integrated(await project.json(0, 'sync', 'flow', '--advance')).all).toBe(
+    'a.done b.done c.done\n',
+  );
+  expect(project.newNotes()).toEqual(['c', 'last']);
+});

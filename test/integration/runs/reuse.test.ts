@@ -108,6 +108,36 @@ test.each([[[]], [['--linear']], [['--squash']]])(
   },
 );
 
+test('a run that was done is not, while it waits for another', async () => {
+  const project = useProject({
+    notify: 'cat >> "$NOTES/notes"',
+    tasks: [{ id: 'b', run: 'ls > b' }],
+  });
+  project.workflow({ tasks: [{ id: 'a', run: 'test -e "$NOTES/ok"' }] }, 'first');
+  await project.run();
+  await project.json(1, 'run', 'first');
+  expect(statesOf(await project.run(3, '--after', 'first'))).toEqual({ b: 'waiting/after' });
+  await project.refusal(1, 'land', 'flow');
+  await expect.poll(() => project.notes().join()).toContain('first, which does not go on');
+
+  project.open('ok');
+  project.workflow({ integration: false, tasks: [{ id: 'a', run: 'true' }] }, 'first');
+  await project.json(0, 'run', 'first', '--fresh');
+  expect((await project.json(3, 'wait', 'flow')).state).toBe('paused');
+});
+
+test('a run that has landed is not brought back by one that follows it', async () => {
+  const project = useProject({ tasks: [writer('b')] });
+  project.workflow({ tasks: [writer('a')] }, 'first');
+  await project.json(0, 'run', 'first');
+  await project.json(0, 'land', 'first', '--squash');
+  project.git('rm', '--quiet', 'a.txt');
+  project.commit();
+  expect(project.integrated(await project.run(0, '--after', 'first'))).not.toHaveProperty([
+    'a.txt',
+  ]);
+});
+
 test('a run that waits goes on after a restart of the runner', async () => {
   const project = useProject({ tasks: [{ id: 'b', run: 'cp a.txt b.txt' }] });
   project.workflow({ tasks: [writer('a', [], { review: true })] }, 'first');
