@@ -1,7 +1,7 @@
 // From a task as it is written to the tasks that run: with the run's inputs, and once for each item.
 import { Problem } from '../common/problem';
 import { shorten } from '../common/words';
-import { fill, type Values } from '../workflow/expressions';
+import { expressionsIn, fill, type Values } from '../workflow/expressions';
 import { upstreamOf } from '../workflow/graph';
 import { LIMIT_MESSAGES, MAX_ITEM_LENGTH, MAX_TASKS } from '../workflow/limits';
 import type { ItemSource } from '../workflow/model';
@@ -47,10 +47,7 @@ export function instantiate(
   return {
     ...spec,
     id,
-    title:
-      item === undefined || filled(spec.title) !== fill(spec.title, { ...values, item: '' })
-        ? filled(spec.title)
-        : titleFor(template, item, filled),
+    title: titleOf(template, values),
     work,
     workKey: work.kind === 'none' ? '' : workKeyOf(work.kind, keyed),
     gates: spec.gates.map((gate) =>
@@ -71,13 +68,11 @@ export function instantiate(
   };
 }
 
-/** For a title that does not tell the items apart. */
-function titleFor(
-  { id, title }: TaskTemplate['spec'],
-  item: string,
-  filled: (text: string) => string,
-): string {
-  return title === id ? `${id}[${item}]` : `${filled(title)}: ${item}`;
+/** An item is added to a title that does not tell the items apart. */
+function titleOf({ id, title }: TaskTemplate['spec'], values: Values): string {
+  const namesItem = expressionsIn(title).some(({ meaning }) => meaning.kind === 'item');
+  if (values.item === undefined || namesItem) return fill(title, values);
+  return title === id ? `${id}[${values.item}]` : `${fill(title, values)}: ${values.item}`;
 }
 
 function fillWork(work: Work, filled: (text: string) => string): Work {

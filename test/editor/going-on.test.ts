@@ -71,6 +71,8 @@ describe('a task of tasks.json', () => {
     expect((await workbench.status('tea')).runNumber).toBe(1);
     await rm(join(workbench.folder, '.plait/workflows/tea.yaml'));
     workbench.plait('land', 'tea', '--mark');
+    // The rows below it move up, and a click meanwhile would miss.
+    await plait.row('tea').waitFor({ state: 'detached' });
   });
 
   test('stops only its own task when it is terminated', async () => {

@@ -248,7 +248,7 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
   return {
     ...ofAny,
     choose: false,
-    showHistory: true,
+    showHistory: task.state !== 'waiting' || task.workedMs > 0,
     compareCandidates: !!task.candidates?.some(({ live, workedMs }) => live || workedMs > 0),
     runTask: idle && canRun(workflow) && task !== run.integration,
     retry: isOpen && canRun(workflow) && (task.state === 'failed' || task.state === 'stopped'),
