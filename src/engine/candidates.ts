@@ -128,7 +128,7 @@ export function candidateBlockerOf(
 /** Whether `run` leaves a failed candidate as it is: it has had its turn, and another may win. */
 export function hasHadItsTurn(run: Run, candidate: Task): boolean {
   const task = publicTaskOf(run, candidate);
-  if (!isRejected(candidate) || winnerOf(run, task)) return false;
+  if (task === candidate || !isRejected(candidate) || winnerOf(run, task)) return false;
   return candidatesOf(run, task).some(
     (other) => hasPassed(other) || isPending(run, other) || (hasEnded(other) && !isRejected(other)),
   );

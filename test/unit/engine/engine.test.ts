@@ -40,6 +40,18 @@ test('running again checks first, and only then spends a turn, even with no fix 
   expect(rig.status().state).toBe('done');
 });
 
+test('a task that failed its check starts the candidates that it is given', () => {
+  const fields = { ...checked, fixAttempts: 0 };
+  const rig = new EngineRig([agentTask('a', [], fields)]);
+  rig.rejections.set('a', FAILED_CHECK);
+  rig.finish('a');
+  expect(rig.task('a').state).toBe('failed');
+
+  const candidates = [{ id: '@a/1', agent: codex, branch: 'a-1' }];
+  rig.order([agentTask('a', [], { ...fields, candidates })]);
+  expect(rig.task('a').candidates).toMatchObject([{ state: 'running' }]);
+});
+
 test('a failed session goes on, unless its prompt or its agent changed', () => {
   for (const [change, session] of [
     [{ title: 'Other' }, 'first'],
