@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
-import { Problem } from '../common/problem';
 import type { ReadStream, WriteStream } from 'node:tty';
 import { styleText } from 'node:util';
+import { Problem } from '../common/problem';
 import type { Environment } from '../common/environment';
 import type { Repository } from '../git/repository';
 import type { RunnerClient } from '../protocol/client';

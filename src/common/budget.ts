@@ -13,6 +13,10 @@ export function isSpent({ usd, tokens }: Budget, usage: Usage): boolean {
   return (usage.costUsd ?? 0) >= (usd ?? Infinity) || tokensOf(usage) >= (tokens ?? Infinity);
 }
 
+export function limitsCost(budget: Budget | undefined): boolean {
+  return typeof budget?.usd === 'number';
+}
+
 export function budgetText({ usd, tokens }: Budget): string {
   const dollars = usd?.toLocaleString('en', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
   const parts = [

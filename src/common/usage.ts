@@ -27,6 +27,10 @@ export function totalUsage(parts: readonly Usage[]): Usage {
   return lacksCost ? { ...total, costIncomplete: true } : total;
 }
 
+export function usageOf(parts: readonly { usage: Usage }[]): Usage {
+  return totalUsage(parts.map(({ usage }) => usage));
+}
+
 export function tokensOf({ inputTokens, outputTokens }: Usage): number {
   return inputTokens + outputTokens;
 }

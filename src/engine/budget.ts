@@ -1,10 +1,9 @@
 // What happens when a run, or one of its tasks, has spent its budget.
 import { budgetText, isSpent, type Budget } from '../common/budget';
-import { totalUsage } from '../common/usage';
+import { usageOf } from '../common/usage';
 import { workerOf } from '../plan/spec';
 import {
-  attemptOf,
-  ownerOf,
+  currentSessionsOf,
   publicTaskOf,
   runningStepOf,
   sessionsOf,
@@ -22,7 +21,7 @@ function spentBudgetOf(run: Run, task: Task): Budget | undefined {
   const { budget } = task.spec;
   if (!budget) return undefined;
   const sessions = withAllCandidates(run, publicTaskOf(run, task)).flatMap(sessionsOf);
-  return isSpent(budget, totalUsage(sessions.map(({ usage }) => usage))) ? budget : undefined;
+  return isSpent(budget, usageOf(sessions)) ? budget : undefined;
 }
 
 /**
@@ -51,7 +50,6 @@ function startsSession({ spec, restoring }: Task, step: Step): boolean {
 export function mustBeInterrupted(run: Run, task: Task): boolean {
   const step = runningStepOf(task);
   if (!step || !(run.settings.budget ?? task.spec.budget)) return false;
-  const owner = ownerOf(task).attempt === null ? task.merge : attemptOf(task);
-  const isInSession = startsSession(task, step) && owner?.sessions.at(-1)?.end === null;
+  const isInSession = startsSession(task, step) && currentSessionsOf(task).at(-1)?.end === null;
   return isInSession && budgetObstacle(run, task, step) !== null;
 }

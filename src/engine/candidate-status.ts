@@ -1,5 +1,5 @@
 // What clients see of a task with candidates. Its state is made of theirs.
-import { totalUsage } from '../common/usage';
+import { usageOf } from '../common/usage';
 import { workerOf } from '../plan/spec';
 import type { CandidateStatus, TaskAction, TaskStateView, TaskStatus } from '../protocol/status';
 import { assess } from './assess';
@@ -66,7 +66,7 @@ export function statusWithCandidates(
     }),
     ...timeOf(task, own, candidates),
     actions: actionsOf(run, own, candidates),
-    usage: totalUsage([own, ...candidates].map(({ usage }) => usage)),
+    usage: usageOf([own, ...candidates]),
     candidates,
     ...(winner && by && { choice: { candidate: winner.number, by, reason: reason ?? null } }),
   };

@@ -1,4 +1,4 @@
-import { totalUsage, type Usage } from '../common/usage';
+import { totalUsage, usageOf } from '../common/usage';
 import type { AttemptHistory, RunHistory, SessionHistory, TaskHistory } from '../protocol/history';
 import { allTasksOf, type RunStatus } from '../protocol/status';
 import { withAllCandidates, type AgentSession, type Attempt, type Run, type Task } from './model';
@@ -100,10 +100,6 @@ function sessionHistoryOf(
     endedAt: endedAt === null ? null : timeOf(endedAt),
     usage: totalUsage([usage]),
   };
-}
-
-function usageOf(parts: { usage: Usage }[]): Usage {
-  return totalUsage(parts.map(({ usage }) => usage));
 }
 
 function timeOf(ms: number): string {

@@ -460,6 +460,11 @@ export function ownerOf(task: Task): Owner {
   return { task: task.spec.id, attempt: busyAttemptOf(task)?.id ?? null };
 }
 
+/** The sessions of `ownerOf(task)`. */
+export function currentSessionsOf(task: Task): readonly AgentSession[] {
+  return (busyAttemptOf(task) ?? task.merge).sessions;
+}
+
 function busyAttemptOf(task: Task): Attempt | null {
   const attempt = attemptOf(task);
   return attempt && attempt.activity.kind !== 'idle' ? attempt : null;

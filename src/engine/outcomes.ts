@@ -17,8 +17,8 @@ import {
 import { concludeListing } from './items';
 import {
   attemptOf,
+  currentSessionsOf,
   limitsInARow,
-  ownerOf,
   taskOf,
   unsentRevisionOf,
   winnerOf,
@@ -160,8 +160,7 @@ function take(task: Task, winner: Task | null): RunEvent[] {
 }
 
 function limitWaitOf(task: Task): number {
-  const owner = ownerOf(task).attempt === null ? task.merge : attemptOf(task);
-  const limits = limitsInARow(owner?.sessions ?? []);
+  const limits = limitsInARow(currentSessionsOf(task));
   return Math.min(FIRST_WAIT_MS * 2 ** Math.max(0, limits - 1), LONGEST_WAIT_MS);
 }
 

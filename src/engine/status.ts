@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { totalUsage, type Usage } from '../common/usage';
+import { totalUsage, usageOf } from '../common/usage';
 import { startsPrograms, workerOf } from '../plan/spec';
 import {
   isFinished,
@@ -66,7 +66,7 @@ export function statusOf(run: Run, input: SchedulerInput): RunStatus {
     ...(inputs && { inputs: inputs.values }),
     ...(after && { after: after.workflow }),
     ...(budget && { budget }),
-    usage: totalUsage([totalOf(each), totalOf(removedTasksOf(run).flatMap(sessionsOf))]),
+    usage: totalUsage([usageOf(each), usageOf(removedTasksOf(run).flatMap(sessionsOf))]),
     integration,
     tasks,
   };
@@ -249,7 +249,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     doing: null,
     changedFiles: null,
     forecast: [],
-    usage: totalOf(sessionsOf(task)),
+    usage: usageOf(sessionsOf(task)),
     ...(spec.budget && { budget: spec.budget }),
     workedMs: timeline.workedMs,
     workingSince: span?.state === 'running' && span.to === null ? span.from : null,
@@ -287,10 +287,6 @@ function revisionsOf(task: Task): string[] {
 function removedTasksOf(run: Run): Task[] {
   if (run.tasks.size === run.order.candidatesFirst.length) return [];
   return [...run.tasks.values()].filter(({ spec }) => !isPlanned(run, spec.id));
-}
-
-function totalOf(parts: readonly { usage: Usage }[]): Usage {
-  return totalUsage(parts.map(({ usage }) => usage));
 }
 
 /** The statuses of a run's tasks, for as long as its plan lasts. */

@@ -1,11 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 
+export interface Page {
+  bundle: 'main' | 'timeline' | 'candidates';
+  title: string;
+}
+
 /** Loads one of the bundles, and nothing else. No text of the workflow is part of the page. */
 export function loadPage(
   webview: vscode.Webview,
   extensionUri: vscode.Uri,
-  { bundle, title }: { bundle: 'main' | 'timeline' | 'candidates'; title: string },
+  { bundle, title }: Page,
 ): void {
   const assets = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
   const nonce = randomUUID();

@@ -1,4 +1,4 @@
-import { totalUsage } from '../common/usage';
+import { usageOf } from '../common/usage';
 import type { TaskAction, TaskState, TaskStatus } from './status';
 
 // The tasks of one `forEach`, seen as one.
@@ -32,7 +32,7 @@ export function foldItems(id: string, items: TaskStatus[]): TaskStatus | undefin
     resumeAt,
     landed: items.every((it) => it.landed),
     actions: FOR_ALL.filter((action) => items.some(({ actions }) => actions.includes(action))),
-    usage: totalUsage(items.map(({ usage }) => usage)),
+    usage: usageOf(items),
     workedMs: items.reduce((sum, { workedMs }) => sum + workedMs, 0),
     ...NO_RESULT,
   };

@@ -242,12 +242,7 @@ export function isUnderWay(run: RunStatus | undefined): boolean {
 
 /** Whether a process is at work, or will be without a person. */
 export function isBusy(run: RunStatus): boolean {
-  return (
-    run.state === 'running' ||
-    allTasksOf(run)
-      .flatMap(withCandidates)
-      .some(({ live }) => live)
-  );
+  return run.state === 'running' || allTasksOf(run).some(hasLiveTerminal);
 }
 
 export function isClosed({ state }: Pick<RunStatus, 'state'>): boolean {
@@ -290,6 +285,11 @@ export function shownTasksOf(run: RunStatus): TaskStatus[] {
 
 export function withCandidates(task: TaskStatus): TaskStatus[] {
   return [task, ...(task.candidates ?? [])];
+}
+
+/** Its own, or one of its candidates'. */
+export function hasLiveTerminal(task: TaskStatus): boolean {
+  return withCandidates(task).some(({ live }) => live);
 }
 
 export function isCandidate(task: TaskStatus): task is CandidateStatus {

@@ -67,9 +67,12 @@ function requireFollowable(runs: Runs, header: RunHeader, other: Run): void {
   }
 }
 
+function hasResult(status: RunStatus): boolean {
+  return isFinished(status) && status.integration.commit !== null;
+}
+
 function resultIn({ run, status }: RunController): Rev | null {
-  const result =
-    isFinished(status) && status.integration.commit !== null ? resultOf(finalTaskOf(run)) : null;
+  const result = hasResult(status) ? resultOf(finalTaskOf(run)) : null;
   return result && { commit: result.commit, tree: result.tree };
 }
 
@@ -90,7 +93,7 @@ function withAfter({ settings, tasks }: Plan, workflow: string, result: Rev | nu
 /** A run that waits is under way for as long as the other is, and needs a person if that does. */
 export function stateWhileWaiting(other: RunStatus | undefined): RunState {
   if (other?.state === 'running' || other?.state === 'needs-input') return other.state;
-  return other && isFinished(other) && other.integration.commit !== null ? 'running' : 'paused';
+  return other && hasResult(other) ? 'running' : 'paused';
 }
 
 /** Lets the runs that wait for another hear of its changes. */

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Session, ToolServer } from '../agents/agent';
-import type { Budget } from '../common/budget';
+import { limitsCost, type Budget } from '../common/budget';
 import type { Environment } from '../common/environment';
 import { asExpected, explain, Problem } from '../common/problem';
 import { activityEnded, type RunEvent } from '../engine/events';
@@ -102,7 +102,7 @@ const UNANSWERED: Record<Attention['reason'], string> = {
 };
 
 function meteringFor(...budgets: (Budget | undefined)[]): SessionLaunch['metered'] {
-  if (budgets.some((budget) => typeof budget?.usd === 'number')) return 'cost';
+  if (budgets.some(limitsCost)) return 'cost';
   return budgets.some(Boolean) ? 'tokens' : undefined;
 }
 

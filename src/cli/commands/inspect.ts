@@ -4,7 +4,7 @@ import { EXIT, Problem } from '../../common/problem';
 import { printable } from '../../common/words';
 import { streamPatch } from '../../git/inspect';
 import type { Attachment } from '../../protocol/client';
-import { taskIn, withCandidates } from '../../protocol/status';
+import { hasLiveTerminal, taskIn } from '../../protocol/status';
 import { commandAbout } from '../../protocol/status-text';
 import {
   answer,
@@ -154,11 +154,7 @@ export function attach(
     const own = status ? taskIn(status, task) : undefined;
     const named = candidate === undefined ? own : own?.candidates?.[candidate - 1];
     const canResume = named?.state === 'review' && named.reason !== 'choose';
-    if (
-      !cli.stdin.isTTY &&
-      named &&
-      (canResume || withCandidates(named).some(({ live }) => live))
-    ) {
+    if (!cli.stdin.isTTY && named && (canResume || hasLiveTerminal(named))) {
       const remedy = `Run it in one, or read along with ${commandAbout('logs', workflow, named, '--follow')}.`;
       throw new Problem('no-terminal', '`attach` needs a terminal to type in.', remedy, 'invalid');
     }

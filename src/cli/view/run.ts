@@ -6,6 +6,7 @@ import { count, elapsedWords, listed, printable, shorten, singleSpaced } from '.
 import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
+  hasLiveTerminal,
   isCandidate,
   isClosed,
   isJoined,
@@ -200,7 +201,7 @@ function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
   const inReview = task.reason === 'none-passed' ? open.filter((it) => it.state === 'review') : [];
   // A candidate that asks has advice of its own.
   if (task.state === 'needs-input' && open.some(({ live }) => live)) return [];
-  const isLive = withCandidates(task).some(({ live }) => live);
+  const isLive = hasLiveTerminal(task);
   const look = isLive ? 'attach' : task.state === 'review' && open.length === 0 ? 'diff' : 'logs';
   // Unlike `redo`, `run` goes on in the session that has been paid for.
   const canGoOn = (inReview.length > 0 ? open : [task]).some(

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { Params } from '../../protocol/requests';
 import {
+  hasLiveTerminal,
   isBusy,
   isCandidate,
   isClosed,
@@ -239,7 +240,7 @@ function ofTask({ workflow, run, task }: TaskTarget): Applies {
   const ofAny: Applies = {
     ...decisions,
     finishWhenIdle: canFinish && task.state === 'running',
-    openTerminal: withCandidates(task).some(({ live }) => live) || (isOpen && hasSession),
+    openTerminal: hasLiveTerminal(task) || (isOpen && hasSession),
     showOutput: task.workedMs > 0 || task.live,
     showChanges: hasChanges({ workflow, run, task }),
     openWorktree: task.worktree !== null && run.executionMode === 'isolated-branches',

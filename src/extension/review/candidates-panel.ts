@@ -18,7 +18,7 @@ import {
 } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { reportingFailure } from '../messages';
-import { loadPage } from '../webview-page';
+import { Panels } from '../panels';
 import { candidateLabel, dotted, oneLine, taskStateText, usageText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { changesOf, showDiff } from './changes';
@@ -28,25 +28,10 @@ export function registerCandidatesPanel(
   runs: WorkspaceRuns,
   extensionUri: vscode.Uri,
 ): vscode.Disposable {
-  const panels = new Map<string, vscode.WebviewPanel>();
+  const panels = new Panels(extensionUri, { bundle: 'candidates', title: 'Candidates' });
   return new TargetCommands(runs).onTask('compareCandidates', (target) => {
-    const key = keyOf(target);
-    const open = panels.get(key);
-    open?.reveal();
-    if (open) return;
     const title = `Candidates: ${oneLine(target.task.title)}`;
-    const panel = vscode.window.createWebviewPanel(
-      'plait.candidates',
-      title,
-      vscode.ViewColumn.Active,
-    );
-    const feed = new CandidatesFeed(panel, target, runs);
-    panels.set(key, panel);
-    panel.onDidDispose(() => {
-      feed.dispose();
-      panels.delete(key);
-    });
-    loadPage(panel.webview, extensionUri, { bundle: 'candidates', title: 'Candidates' });
+    panels.show(keyOf(target), title, (panel) => new CandidatesFeed(panel, target, runs));
   });
 }
 

@@ -4,8 +4,8 @@ import { timelineMessageSchema } from '../../protocol/timeline-messages';
 import { currentRunOf, keyOf, refTo, requestAbout, type RunTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { reportingFailure } from '../messages';
+import { Panels } from '../panels';
 import { taskItem } from '../views/task-rows';
-import { loadPage } from '../webview-page';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { layOutTimeline, timelineView } from './timeline';
 
@@ -13,31 +13,17 @@ const TICK_MS = 1000;
 
 /** One panel for each run. */
 export function registerTimeline(runs: WorkspaceRuns, extensionUri: vscode.Uri): vscode.Disposable {
-  const panels = new Map<string, vscode.WebviewPanel>();
-
-  const show = ({ workflow, run }: RunTarget): void => {
-    const key = keyOf({ workflow, run });
-    if (panels.has(key)) {
-      panels.get(key)?.reveal();
-      return;
-    }
-    const panel = vscode.window.createWebviewPanel(
-      'plait.timeline',
-      `Timeline: ${workflow.name}, run ${run.runNumber}`,
-      vscode.ViewColumn.Active,
-      // What a click opens hides the page, and the person comes back to where they were.
-      { retainContextWhenHidden: true },
-    );
-    const feed = new TimelineFeed(panel, { workflow, run }, runs);
-    panels.set(key, panel);
-    panel.onDidDispose(() => {
-      feed.dispose();
-      panels.delete(key);
-    });
-    loadPage(panel.webview, extensionUri, { bundle: 'timeline', title: 'Timeline' });
-  };
-
-  return new TargetCommands(runs).onRun('showTimeline', show);
+  const panels = new Panels(
+    extensionUri,
+    { bundle: 'timeline', title: 'Timeline' },
+    // What a click opens hides the page, and the person comes back to where they were.
+    { retainContextWhenHidden: true },
+  );
+  return new TargetCommands(runs).onRun('showTimeline', ({ workflow, run }) => {
+    const title = `Timeline: ${workflow.name}, run ${run.runNumber}`;
+    const target = { workflow, run };
+    panels.show(keyOf(target), title, (panel) => new TimelineFeed(panel, target, runs));
+  });
 }
 
 /** Keeps a visible page up to date with its run and with the clock, and acts on its clicks. */

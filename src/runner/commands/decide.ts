@@ -86,18 +86,15 @@ export function revise(runs: Runs, request: Params<'revise'>): Promise<RunStatus
 }
 
 export function choose(runs: Runs, request: Params<'choose'>): Promise<RunStatus> {
-  const { status } = requireRun(runs, request);
+  const controller = requireRun(runs, request);
+  const { status } = controller;
   const subject = subjectOf(status, request, 'choose');
   const { id: task, actions } = subject;
-  if (!isCandidate(subject)) requireAction(requireRun(runs, request), task, 'choose');
-  if (isCandidate(subject) && subject.chosen && subject.state === 'accepted')
-    return Promise.resolve(status);
-  if (
-    isCandidate(subject) &&
-    !actions.includes('choose') &&
-    actions.includes('accept') &&
-    !subject.chosen
-  ) {
+  if (!isCandidate(subject)) {
+    requireAction(controller, task, 'choose');
+  } else if (subject.chosen) {
+    if (subject.state === 'accepted') return Promise.resolve(status);
+  } else if (!actions.includes('choose') && actions.includes('accept')) {
     throw new Problem(
       'not-applicable',
       `Only a candidate that has passed can win, and ${nameOf(subject)} is ${subject.state} (${subject.reason}).`,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { NO_BUDGET, type Budget } from '../../common/budget';
+import { limitsCost, NO_BUDGET, type Budget } from '../../common/budget';
 import { listed } from '../../common/words';
 import { agentsOf, type Plan, type RunSettings, type TaskSpec } from '../../plan/spec';
 import { AGENT_LABELS, descriptorOf, type Diagnostic } from '../../workflow/model';
@@ -21,14 +21,13 @@ export function withBudget(
 }
 
 export function budgetWarnings({ settings, tasks }: Plan): Pick<Diagnostic, 'code' | 'message'>[] {
-  const hasDollars = (budget: Budget | undefined): boolean => typeof budget?.usd === 'number';
   const agentsIn = (spec: TaskSpec): ReturnType<typeof agentsOf> => [
     ...agentsOf(spec),
     ...(spec.dependencies.length > 1 && spec.resolver ? [spec.resolver.agent] : []),
   ];
   const limited = tasks
     .map((spec) => spec.forEach?.template.spec ?? spec)
-    .filter(({ budget }) => hasDollars(settings.budget) || hasDollars(budget));
+    .filter(({ budget }) => limitsCost(settings.budget) || limitsCost(budget));
   const silent = [...new Set(limited.flatMap(agentsIn))].filter(
     (agent) => !descriptorOf(agent).reportsCost,
   );
