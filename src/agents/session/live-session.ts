@@ -18,13 +18,12 @@ import { inspect } from '../program';
 import { readClosing, readVerdict, type Closing } from './closing-line';
 import { decide, HoldClock, Stopwatch } from './decide';
 import { Draft } from './draft';
-import { describeToolCall } from './hooks';
+import { describeToolCall, type ToolCall } from './hooks';
+import { Meter } from './meter';
 
 const POLL_MS = 150;
 const PROGRESS_MS = 15_000;
 const METERED_MS = 1000;
-/** From the message that ends a turn until the program has been ended, with room to spare. */
-const CLOSING_MS = 5000;
 const LAST_OUTPUT_LINES = 15;
 
 type ProgramEnd = Awaited<TerminalProcess['exited']>;
@@ -39,11 +38,11 @@ export class LiveSession<Signal> implements Session {
   readonly #stopwatch = new Stopwatch();
   readonly #holdClock = new HoldClock();
   readonly #draft = new Draft();
+  readonly #meter = new Meter();
   readonly #signals: Signal[] = [];
   #signalsRead = 0;
   #observation: Observation;
   #closing: Closing | null = null;
-  #closedAt: number | null = null;
   #notice: SessionNotice = { attention: null };
   #progress: SessionProgress = { lastMessage: null, usage: NO_USAGE };
   readonly #startedAt = performance.now();
@@ -104,18 +103,14 @@ export class LiveSession<Signal> implements Session {
     return state.kind === 'asking' || (state.kind === 'starting' && !state.reported);
   }
 
-  /** A budget that is met by its last words must not interrupt it, or they would be paid for again. */
-  get #isClosing(): boolean {
-    return this.#closedAt !== null && performance.now() - this.#closedAt < CLOSING_MS;
-  }
-
   async #run(): Promise<SessionEnd> {
     const running = (): boolean => !this.#exit && !this.#ending;
     while (running()) {
       await sleep(POLL_MS);
       await this.#observe();
-      this.#reportCall();
-      await this.#reportProgress();
+      const call = this.#watcher.takeLatestCall();
+      if (call) this.#reportCall(call);
+      await this.#reportProgress(call !== null);
       if (running()) await this.#act();
     }
     const exit = await this.#process.exited;
@@ -139,7 +134,6 @@ export class LiveSession<Signal> implements Session {
     this.#observation = this.#driver.readState(this.#signals, this.#request.prompt !== null);
     if (this.#showsDialog) this.#draft.noteDialog();
     const { sessionId: id, closingMessage } = this.#observation;
-    this.#closedAt = closingMessage === null ? null : (this.#closedAt ?? performance.now());
     this.#closing = closingMessage ? this.#closingIn(closingMessage) : null;
     if (id === null || id === known) return;
     this.#request.onUpdate({ kind: 'session', id, record: this.#watcher.recordOf(id) });
@@ -151,9 +145,7 @@ export class LiveSession<Signal> implements Session {
     return statusNote ? readClosing(message) : null;
   }
 
-  #reportCall(): void {
-    const call = this.#watcher.takeLatestCall();
-    if (!call) return;
+  #reportCall(call: ToolCall): void {
     const subject = call.subject?.replaceAll(this.#request.cwd + sep, '');
     this.#request.onUpdate({ kind: 'doing', text: describeToolCall({ ...call, subject }) });
   }
@@ -163,15 +155,19 @@ export class LiveSession<Signal> implements Session {
     return { lastMessage: this.#observation.lastMessage, usage: await this.#watcher.usage() };
   }
 
-  async #reportProgress(): Promise<void> {
+  async #reportProgress(hasCalled: boolean): Promise<void> {
+    const { metered } = this.#request;
     // Often at first, so that a new session soon shows that it is at work.
     const age = this.#progressReadAt - this.#startedAt;
-    const longest = this.#request.metered ? METERED_MS : PROGRESS_MS;
+    const longest = metered ? METERED_MS : PROGRESS_MS;
     const due = performance.now() - this.#progressReadAt >= Math.min(age / 2, longest);
-    if (this.#request.metered && this.#isClosing) return;
-    if (!due && this.#observation.lastMessage === this.#progress.lastMessage) return;
-    const progress = await this.#readProgress();
-    if (isDeepStrictEqual(progress, this.#progress)) return;
+    const { lastMessage, closingMessage } = this.#observation;
+    if (!due && !(metered && hasCalled) && lastMessage === this.#progress.lastMessage) return;
+    const read = await this.#readProgress();
+    if (isDeepStrictEqual(read, this.#progress)) return;
+    const signs = { hasCalled, hasClosed: closingMessage !== null };
+    const progress = metered ? this.#meter.release(read, signs, performance.now()) : read;
+    if (!progress) return;
     this.#progress = progress;
     this.#request.onUpdate({ kind: 'progress', ...progress });
   }
