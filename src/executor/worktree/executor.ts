@@ -66,12 +66,8 @@ export class WorktreeExecutor implements Executor {
     return holder !== null && !`${holder}/`.startsWith(`${snapshotPrefix}/`);
   }
 
-  async release(ref: string): Promise<void> {
-    try {
-      await this.#guard.release(ref);
-    } finally {
-      await this.pool.release(ref);
-    }
+  release(ref: string): Promise<void> {
+    return this.pool.release(ref, this.#guard.release(ref));
   }
 
   async #lease(

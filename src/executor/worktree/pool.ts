@@ -37,10 +37,14 @@ export class WorktreePool {
   readonly #everHeld = new Set<string>();
   /** Longest idle first. */
   #idle: Slot[] = [];
+  /** Each ends when a worktree that is being given back has become idle. */
+  readonly #releases = new Set<Promise<void>>();
   /** Free, but not to be reset: what they hold could not be saved. `removeIdle` tries again. */
   readonly #setAside: Slot[] = [];
   /** `git worktree add` fails if it meets a worktree that is half made or half removed. */
   readonly #inTurn = pLimit(1);
+  /** Choosing runs git in the idle worktrees, which another choice would take for being in use. */
+  readonly #choosing = pLimit(1);
   readonly #openPaths = new OpenPaths();
 
   constructor(repository: Repository, dataFolder: string) {
@@ -63,7 +67,7 @@ export class WorktreePool {
     const { start } = request;
     if (request.branch) await refuseIfUserIsOn(this.repository, request.branch);
 
-    for (let slot; (slot = await this.#takeIdle(request, setup));) {
+    for (let slot; (slot = await this.#choosing(() => this.#takeIdle(request, setup)));) {
       const previous = await this.#vacate(slot);
       if (previous && hasSharedName(slot.location)) {
         await this.#remove(slot.location).catch(() => undefined);
@@ -120,22 +124,14 @@ export class WorktreePool {
     );
   }
 
-  /** Frees a worktree and its branch. Whatever it still holds is snapshotted before reuse. */
-  async release(path: string): Promise<void> {
-    const slot = this.#held.get(path);
-    if (!slot) return;
-    this.#held.delete(path);
-    try {
-      if (await isUsable(slot.location)) {
-        await slot.worktree.retire();
-        this.#idle.push(slot);
-      } else {
-        await this.#remove(slot.location);
-      }
-    } catch (error) {
-      this.#setAside.push(slot);
-      throw error;
-    }
+  /**
+   * Frees a worktree and its branch, after `first` and even if that fails. Whatever it still holds
+   * is snapshotted before reuse.
+   */
+  async release(path: string, first: Promise<void> = Promise.resolve()): Promise<void> {
+    const release = first.finally(() => this.#free(path));
+    this.#releases.add(release);
+    await release.finally(() => this.#releases.delete(release));
     await this.#removeIdleBeyond(MOST_IDLE);
   }
 
@@ -160,13 +156,36 @@ export class WorktreePool {
     this.#idle.push(slot);
   }
 
+  async #free(path: string): Promise<void> {
+    const slot = this.#held.get(path);
+    if (!slot) return;
+    this.#held.delete(path);
+    try {
+      if (await isUsable(slot.location)) {
+        await slot.worktree.retire();
+        this.#idle.push(slot);
+      } else {
+        await this.#remove(slot.location);
+      }
+    } catch (error) {
+      this.#setAside.push(slot);
+      throw error;
+    }
+  }
+
   async #takeIdle(request: LeaseRequest, setup: WantedSetup | null): Promise<Slot | undefined> {
+    const releases = [...this.#releases];
     const candidates = (await this.#unused({ isExact: false }))
       .filter(({ location }) => !request.avoid?.includes(location.folder))
       .toReversed();
-    if (candidates.length === 0) return undefined;
+    if (candidates.length === 0) {
+      if (releases.length === 0) return undefined;
+      // A task starts while the one before it gives its worktree back, which is set up already.
+      await Promise.allSettled(releases);
+      return this.#takeIdle(request, setup);
+    }
     const slot = await this.#bestOf(candidates, request, setup);
-    // Other leases and releases may have come between.
+    // It may have been removed meanwhile.
     if (!slot || !this.#idle.includes(slot)) return this.#takeIdle(request, setup);
     this.#idle = this.#idle.filter((it) => it !== slot);
     return slot;

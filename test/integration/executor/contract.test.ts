@@ -217,3 +217,12 @@ describe.each(Object.entries({ worktree }))(
     });
   },
 );
+
+test('a task takes the worktree that is being given back, and makes no other', async () => {
+  const { open, executor } = await setUp(worktree);
+  const first = await open();
+
+  const [, second] = await Promise.all([executor.release(first.ref), open()]);
+
+  expect(second.ref).toBe(first.ref);
+});
