@@ -1,5 +1,7 @@
 import { cp, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { explain } from '../common/problem';
 import {
   flagEntries,
   localChanges,
@@ -13,6 +15,8 @@ import { git, nulTerminated } from './run-git';
 import { editTree, setEntries, withScratch } from './scratch';
 import { snapshotTree } from './snapshots';
 import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
+
+const INDEX_LOCK_MS = 5000;
 
 interface FailedMerge {
   gitDir: string;
@@ -50,16 +54,11 @@ export async function rollBack(
     merged.has(path),
   );
   const obstacles = await obstaclesTo(repository, back, local);
-  await setEntries(
-    checkout,
-    staged.map(({ path, before }) => [path, before]),
-  );
+  const entries = staged.map(({ path, before }): [string, string] => [path, before]);
+  await withIndexLock(() => setEntries(checkout, entries));
   const sparse = staged.filter(({ path, before }) => local.sparse.has(path) && !isAbsent(before));
-  await flagEntries(
-    checkout,
-    '--skip-worktree',
-    sparse.map(({ path }) => path),
-  );
+  const sparsePaths = sparse.map(({ path }) => path);
+  await withIndexLock(() => flagEntries(checkout, '--skip-worktree', sparsePaths));
   await git(checkout, ['merge', '--quit']);
   await rm(join(merge.gitDir, 'SQUASH_MSG'), { force: true });
 
@@ -69,10 +68,25 @@ export async function rollBack(
     free.filter(({ path, after }) => isAbsent(after) && !local.deleted.has(path)),
   );
   const input = nulTerminated(free.filter(({ after }) => !isAbsent(after)).map(({ path }) => path));
-  if (input) await git(checkout, ['checkout-index', '-f', '-u', '-z', '--stdin'], { input });
+  const checkOut = ['checkout-index', '-f', '-u', '-z', '--stdin'];
+  if (input) await withIndexLock(() => git(checkout, checkOut, { input }));
 
   const now = await localChanges(repository, head.tree);
   return { edited: await pathsInTheWay(repository, { ...merge, from: head.tree }, now), snapshot };
+}
+
+/** Even the `git status` of a shell's prompt locks the index, and git has no setting to wait for it. */
+async function withIndexLock(write: () => Promise<unknown>): Promise<void> {
+  const deadline = performance.now() + INDEX_LOCK_MS;
+  for (;;) {
+    try {
+      await write();
+      return;
+    } catch (error) {
+      if (!explain(error).includes('index.lock') || performance.now() > deadline) throw error;
+    }
+    await delay(50);
+  }
 }
 
 async function removeFiles(checkout: string, changes: TreeChange[]): Promise<void> {

@@ -74,6 +74,17 @@ test.each([
   },
 );
 
+test('a refused landing is taken out, though another git holds the index for a moment', async () => {
+  const project = useProject(two, files);
+  await project.run();
+  const before = stateOfCheckout(project);
+  const hold = 'touch .git/index.lock; (sleep 2; rm .git/index.lock) >/dev/null 2>&1 &';
+  setHook(project, '.git/hooks/pre-merge-commit', `${hold} exit 1`);
+
+  expect((await project.refusal(1, 'land', 'flow')).code).toBe('land-refused');
+  expect(stateOfCheckout(project)).toEqual(before);
+});
+
 test('a refused landing leaves a sparse checkout sparse', async () => {
   const project = useProject(
     { tasks: [{ id: 'a', run: 'echo new | tee a.txt config/app config/new' }] },
