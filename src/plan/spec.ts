@@ -9,6 +9,7 @@ import type {
   ItemSource,
   UpstreamPolicy,
 } from '../workflow/model';
+import type { RunsOn } from '../workflow/runs-on';
 
 /** What never changes about a run. */
 export interface RunHeader {
@@ -48,6 +49,8 @@ export interface RunSettings {
   notify?: string;
   /** The workflow whose result its tasks start from. Null until that is done. */
   after?: { workflow: string; result: Rev | null };
+  /** Where reviewers and resolvers run, if not on this machine. */
+  runsOn?: RunsOn;
 }
 
 export interface WorkspaceSettings {
@@ -83,6 +86,8 @@ export interface TaskSpec {
   /** Who resolves a conflict in its baseline; null is a person. */
   resolver: AgentChoice | null;
   executor: { kind: 'worktree' | 'checkout' };
+  /** Where its setup, its work and its commands run, if not on this machine. */
+  runsOn?: RunsOn;
   /** Where its result is published. Null if its results are not commits, or it has none. */
   branch: string | null;
   /** The values of a task's `env` are never stored. */
