@@ -13,6 +13,7 @@ const nodePrograms: Record<string, string> = {
   cli: 'src/cli/main.ts',
   mcp: 'src/mcp/server.ts',
   runner: 'src/runner/main.ts',
+  worker: 'src/executor/remote/worker/main.ts',
 };
 
 /** The extension needs none of these to activate, and compiling them would take a third of that time. */

@@ -1,7 +1,7 @@
 import type { Environment } from '../common/environment';
 import type { Usage } from '../common/usage';
 import type { Blocked } from '../common/warning';
-import type { Terminal } from '../terminal/terminal';
+import type { ProcessTerminal } from '../terminal/terminal';
 import type { AgentDescriptor, ToolServer } from './descriptor';
 
 export type { ToolServer };
@@ -10,6 +10,8 @@ export type { ToolServer };
 export interface Agent extends AgentDescriptor {
   /** Null stands for what the program would not tell. */
   inspect(executable: string, env: Environment): Promise<ProgramInfo>;
+  /** For a home that is thrown away: stores an API key from `env`, if the agent takes it no other way. */
+  logInWithKey(executable: string, env: Environment): Promise<void>;
   start(request: SessionRequest): Promise<Session>;
   /** What is in one of its records of a session. Nothing, if that is gone. */
   readConversation(record: string): Promise<ConversationEntry[]>;
@@ -26,7 +28,7 @@ export interface ProgramInfo {
 }
 
 export interface SessionRequest {
-  terminal: Terminal;
+  terminal: ProcessTerminal;
   executable: string;
   cwd: string;
   env: Environment;

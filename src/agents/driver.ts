@@ -19,6 +19,8 @@ export interface Driver<Signal> {
     ask: (args: string[]) => Promise<ProgramReply>,
     env: Environment,
   ): Promise<boolean | null>;
+  /** The command that stores an API key from `env`, where the program would not use it otherwise. */
+  keyLogin?(env: Environment): { args: string[]; input: string } | null;
   /** The program's arguments. It may write files into the launch's folder. */
   commandLine(launch: AgentLaunch): Promise<string[]> | string[];
   /** What it needs in its environment besides. */

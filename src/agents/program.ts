@@ -12,6 +12,7 @@ export async function askProgram(
   executable: string,
   args: string[],
   env: Environment,
+  input?: string,
 ): Promise<ProgramReply> {
   const command = await programCommand(executable, args, env);
   if (!command) return { code: null, output: '' };
@@ -20,7 +21,7 @@ export async function askProgram(
     const child = execFile(command.file, command.args, options, (_error, stdout, stderr) =>
       resolve({ code: child.exitCode, output: stdout + stderr }),
     );
-    child.stdin?.end();
+    child.stdin?.on('error', () => undefined).end(input);
   });
 }
 

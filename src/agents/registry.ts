@@ -4,7 +4,7 @@ import type { Agent } from './agent';
 import { CATALOGUE } from './catalogue';
 import type { AgentDescriptor } from './descriptor';
 import type { Driver } from './driver';
-import { inspect } from './program';
+import { askProgram, inspect } from './program';
 import { JsonLines } from './session/json-lines';
 import { startSession } from './session/start';
 
@@ -16,6 +16,10 @@ export const agents: Record<AgentName, Agent> = byAgent((descriptor) => ({
   ...descriptor,
   inspect: async (executable, env) =>
     inspect(await driverOf(descriptor), executable, withoutInherited(env)),
+  logInWithKey: async (executable, env) => {
+    const login = (await driverOf(descriptor)).keyLogin?.(env);
+    if (login) await askProgram(executable, login.args, withoutInherited(env), login.input);
+  },
   start: async (request) =>
     startSession(await driverOf(descriptor), { ...request, env: withoutInherited(request.env) }),
   readConversation: async (record) =>

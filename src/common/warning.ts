@@ -16,7 +16,8 @@ export type WarningCode =
   | 'setup-rewrote'
   | 'stash-changed'
   | 'git-settings-changed'
-  | 'checkout-edited';
+  | 'checkout-edited'
+  | 'edit-overwritten';
 
 /** An agent ended its turn by saying that it cannot go on, or else with a question. */
 export interface Blocked {

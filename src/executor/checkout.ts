@@ -12,10 +12,6 @@ export class CheckoutExecutor implements Executor {
     this.#folder = folder;
   }
 
-  recover(): Promise<void> {
-    return Promise.resolve();
-  }
-
   async open(): Promise<Workspace> {
     const workspace = await this.reopen();
     if (workspace) return workspace;

@@ -1,14 +1,13 @@
 import type { Session, SessionRequest, SessionUpdate, ToolServer } from '../agents/agent';
 import type { Environment } from '../common/environment';
-import type { Rev } from '../common/revisions';
+import type { Conflict, Rev } from '../common/revisions';
 import type { Warning, WarningCode } from '../common/warning';
-import type { Terminal } from '../terminal/terminal';
+import type { ProcessTerminal, Terminal } from '../terminal/terminal';
 import type { AgentChoice } from '../workflow/model';
+import type { MergeOutcome } from './worktree/open-merge';
 
 /** Gives tasks a place to work. test/integration/executor holds every executor to this contract. */
 export interface Executor {
-  /** Takes over from an earlier runner. Every workspace but these is free. */
-  recover(held: string[]): Promise<void>;
   /** A workspace that has been set up. If that fails, none is held. */
   open(request: WorkspaceRequest, io: StepIO): Promise<Workspace>;
   /** Gets a free workspace ready, so that an `open` like this one is quick. Returns its ref, if any. */
@@ -21,13 +20,25 @@ export interface Executor {
   release(ref: string): Promise<void>;
 }
 
+/** One whose workspaces are git worktrees, in which a person can take over. */
+export interface MergingExecutor extends Executor {
+  /** A workspace at `conflict.left`, in which the merge is open. */
+  openMerge(request: WorkspaceRequest, conflict: Conflict, io: StepIO): Promise<MergingWorkspace>;
+  reopen(ref: string): Promise<MergingWorkspace | null>;
+}
+
+export interface MergingWorkspace extends Workspace {
+  /** The outcome, or why it is none. With `dropBoth`, it may have neither side's change. */
+  concludeMerge(conflict: Conflict, options: { dropBoth: boolean }): Promise<MergeOutcome>;
+}
+
 export interface Workspace {
   /** Names it for `reopen` and `release`, also after a restart. */
   readonly ref: string;
-  /** Its top folder. */
+  /** Its top folder on this machine. */
   readonly path: string;
-  /** Applies a corrected request, and keeps the work. A `setup` in it is run again. */
-  update(request: WorkspaceSetup, io: StepIO): Promise<void>;
+  /** Applies a corrected request, and keeps the work. Unless `isSetUp`, its `setup` is run again. */
+  update(request: WorkspaceUpdate, io: StepIO): Promise<void>;
   /** Makes its files those of this tree, as uncommitted work. The caller keeps the tree. */
   fill(tree: string): Promise<void>;
   /** `cwd` is a folder in it, from its top. */
@@ -57,6 +68,10 @@ export interface WorkspaceSetup {
   keep: string[];
 }
 
+export interface WorkspaceUpdate extends WorkspaceSetup {
+  isSetUp?: boolean;
+}
+
 export interface WorkspaceRequest extends WorkspaceSetup {
   /** The user's checkout, from which `copy` and submodules come. */
   checkout: string;
@@ -71,19 +86,30 @@ export interface WorkspaceRequest extends WorkspaceSetup {
 }
 
 /** What the processes of one step share. */
-export interface StepIO {
+export interface ProcessIO {
   /** Ends every process, and makes the call that started it throw. */
   readonly signal: AbortSignal;
   environment(cwd: string): Environment;
   /** The task's own `env`, without what it inherits. */
   taskEnv(): Environment;
-  terminal(): Terminal;
+  terminal(): ProcessTerminal;
   /** Tells that a setup command starts. */
   settingUp(): void;
   /** The warning stays with the task's attempt. The same one is given only once. */
   warn(warning: Warning): void;
   /** Takes back the warnings of this kind, which no longer hold. */
   withdrawWarnings(code: WarningCode): void;
+}
+
+/** With what it takes to run them on another machine. */
+export interface StepIO extends ProcessIO {
+  terminal(): Terminal;
+  /** What `environment` inherits. */
+  callerEnvironment(): Environment;
+  /** What it adds to that, as far as it holds anywhere. */
+  ownEnvironment(): Environment;
+  /** Tells why no process has started yet. Null takes that back. */
+  note(text: string | null): void;
 }
 
 export interface CommandEnd {
@@ -107,6 +133,8 @@ export interface SessionLaunch {
   statusNote: boolean;
   /** Those that its prompt asks it to choose from. */
   verdicts?: readonly string[];
+  /** The commits, trees and refs that its prompt names. */
+  revisions?: string[];
   /** The task's own `env`, without what it inherits. */
   taskEnv?: Environment;
   /** The user's checkout. */

@@ -9,7 +9,7 @@ import { NO_USAGE } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
 import { describeExit } from '../terminal/pty/pty';
 import { failingFast, shellCommand } from '../terminal/shell';
-import type { CommandEnd, SessionLaunch, StepIO } from './executor';
+import type { CommandEnd, SessionLaunch, ProcessIO } from './executor';
 
 const LONGEST_QUOTE = 160;
 
@@ -17,11 +17,11 @@ const LONGEST_QUOTE = 160;
 export abstract class LocalWorkspace {
   constructor(readonly path: string) {}
 
-  run(command: string, io: StepIO, cwd?: string): Promise<CommandEnd> {
+  run(command: string, io: ProcessIO, cwd?: string): Promise<CommandEnd> {
     return this.#runScript(command, command, io, cwd);
   }
 
-  async check(commands: string[], io: StepIO, cwd?: string): Promise<CommandEnd[]> {
+  async check(commands: string[], io: ProcessIO, cwd?: string): Promise<CommandEnd[]> {
     const ends: CommandEnd[] = [];
     for (const command of commands) {
       const end = await this.#runScript(command, failingFast(command), io, cwd);
@@ -35,8 +35,8 @@ export abstract class LocalWorkspace {
     return work();
   }
 
-  async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
-    const { agent: choice, executable, checkout, cwd: folder, ...request } = launch;
+  async startSession(launch: SessionLaunch, io: ProcessIO): Promise<Session> {
+    const { agent: choice, executable, checkout, cwd: folder, revisions, ...request } = launch;
     const { agent, ...options } = choice;
     if (!Object.hasOwn(agents, agent)) {
       return missingAgent(`This Plait does not know the agent ${agent}. Update Plait.`);
@@ -58,7 +58,7 @@ export abstract class LocalWorkspace {
   async #runScript(
     command: string,
     script: string,
-    io: StepIO,
+    io: ProcessIO,
     folder?: string,
   ): Promise<CommandEnd> {
     const { cwd, env } = await this.#placeOf(folder, io);
@@ -74,7 +74,7 @@ export abstract class LocalWorkspace {
 
   async #placeOf(
     folder: string | undefined,
-    io: StepIO,
+    io: ProcessIO,
   ): Promise<{ cwd: string; env: Environment }> {
     const cwd = join(this.path, folder ?? '');
     if (folder !== undefined && !(await stat(cwd).catch(() => null))?.isDirectory()) {

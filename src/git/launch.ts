@@ -1,12 +1,16 @@
 import { spawn } from 'node:child_process';
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
 import type { Environment } from '../common/environment';
+
+export type Input = string | Buffer | { file: string };
 
 export interface Launch {
   file: string;
   args: string[];
   cwd: string;
   env: Environment;
-  input: string | Buffer | undefined;
+  input: Input | undefined;
 }
 
 export interface Exit {
@@ -29,7 +33,10 @@ export const launchChild: Launcher = ({ file, args, cwd, env, input }, started) 
     child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
     child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
     // It may exit before it has read its input; the exit code tells why.
-    child.stdin.on('error', () => undefined).end(input);
+    const ignore = (): void => undefined;
+    if (typeof input === 'object' && 'file' in input)
+      pipeline(createReadStream(input.file), child.stdin, ignore);
+    else child.stdin.on('error', ignore).end(input);
     child.on('close', (code, signal) =>
       resolve({
         code,

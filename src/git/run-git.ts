@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { currentEnvironment, type Environment } from '../common/environment';
 import { errorCode, explain, Problem } from '../common/problem';
 import { cancellably, type GitCall } from './cancel';
-import { launchChild, type Launcher } from './launch';
+import { launchChild, type Input, type Launcher } from './launch';
 
 /** What a hook, an alias or `rebase --exec` exports to tie git to one repository and one command. */
 const INHERITED = new RegExp(
@@ -61,7 +61,7 @@ const PLUMBING_CONFIG: readonly string[] = [
 export type GitDirectory = string | { folder: string; env: Environment };
 
 interface GitOptions {
-  input?: string | Buffer;
+  input?: Input;
   env?: Environment;
   /** Exit codes besides 0 that are an answer, not a failure. */
   answers?: readonly number[];

@@ -39,10 +39,16 @@ export async function copyIndex(from: string, to: string, { mtimeMs }: Stats): P
 }
 
 /** Sets index entries, given as path and `<mode> <object id>`. Mode 0 removes the path. */
-export async function setEntries(place: GitDirectory, entries: [string, string][]): Promise<void> {
+export async function setEntries(
+  place: GitDirectory,
+  entries: [string, string][],
+  encoding: BufferEncoding = 'utf8',
+): Promise<void> {
   if (entries.length === 0) return;
-  const input = nulTerminated(entries.map(([path, entry]) => `${entry}\t${path}`));
-  await git(place, ['update-index', '-z', '--index-info'], { input });
+  const records = nulTerminated(entries.map(([path, entry]) => `${entry}\t${path}`));
+  await git(place, ['update-index', '-z', '--index-info'], {
+    input: Buffer.from(records, encoding),
+  });
 }
 
 /** Git reads its rule files from disk only, so this writes out a tree's. False if it has none. */
@@ -65,10 +71,11 @@ export function editTree(
   repository: Repository,
   tree: string,
   entries: [string, string][],
+  encoding?: BufferEncoding,
 ): Promise<string> {
   return withScratch(repository, async (scratch) => {
     await git(scratch, ['read-tree', tree]);
-    await setEntries(scratch, entries);
+    await setEntries(scratch, entries, encoding);
     return git(scratch, ['write-tree']);
   });
 }

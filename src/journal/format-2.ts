@@ -148,6 +148,7 @@ const verdict = z.object({
 const warningCode = z.enum([
   ...(['history-changed', 'stash-applied', 'stash-changed', 'ignored-files'] as const),
   ...(['setup-rewrote', 'git-settings-changed', 'checkout-edited', 'conflict-untouched'] as const),
+  'edit-overwritten',
 ]);
 
 const stage = {

@@ -39,3 +39,8 @@ export function hasRuns(commonDir: string, workflow?: string): boolean {
 export function processesFolder(commonDir: string): string {
   return join(recordsFolder(commonDir), 'processes');
 }
+
+/** Records the containers and Jobs of live tasks, for the same reason. */
+export function containersFolder(commonDir: string): string {
+  return join(recordsFolder(commonDir), 'containers');
+}

@@ -42,7 +42,7 @@ import { Notifier } from './notifier';
 import { Preparations } from './preparations';
 import { Recorder } from './recorder';
 import { CheckoutResults, GitResults, type ResultStore } from './results';
-import type { Services } from './services';
+import { executorFor, type Services } from './services';
 import { DISK_RETRY_MS, StepRunner, type StepHost, type TaskSource } from './step-runner';
 
 export interface RunListener {
@@ -135,17 +135,17 @@ export class RunController implements StepHost {
     return resolve(this.services.repository.mainCheckout, this.run.settings.checkout ?? '');
   }
 
-  executorOf({ executor }: TaskSpec): Executor {
+  executorOf({ executor, runsOn }: TaskSpec): Executor {
     switch (executor.kind) {
       case 'worktree':
-        return this.services.worktrees;
+        return executorFor(this.services, runsOn);
       case 'checkout':
         return new CheckoutExecutor(this.checkout());
     }
   }
 
   heldWorkspaces(): HeldWorkspace[] {
-    const { tasks, conflicts, header } = this.run;
+    const { tasks, conflicts, header, settings } = this.run;
     const held: HeldWorkspace[] = [];
     for (const [id, task] of tasks) {
       const attempt = attemptOf(task);
@@ -157,7 +157,7 @@ export class RunController implements StepHost {
     for (const { key, owner, workspace: ref } of conflicts.values()) {
       if (ref === null) continue;
       const letGo: RunEvent[] = [{ type: 'conflict-changed', key, workspace: null }];
-      const [executor, prefix] = [this.services.worktrees, runPrefix(header)];
+      const [executor, prefix] = [executorFor(this.services, settings.runsOn), runPrefix(header)];
       held.push({ ref, task: owner, executor, prefix, letGo });
     }
     return held;

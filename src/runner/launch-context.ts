@@ -42,7 +42,7 @@ export function requireIsolation(
   tasks: readonly TaskSpec[],
 ): void {
   for (const spec of tasks) {
-    if (!startsPrograms(spec)) continue;
+    if (!startsPrograms(spec) || spec.runsOn) continue;
     isolation?.requireOwnImports(taskEnv.get(spec.itemOf?.task ?? spec.id) ?? {});
   }
 }
@@ -67,24 +67,10 @@ export function ownEnvironment(
 export function taskEnvironment(
   { caller, isolation }: LaunchContext,
   own: Environment,
-  place: {
-    workflow: string;
-    task: string;
-    candidate?: number;
-    port: number;
-    checkout: string;
-    cwd: string;
-  },
+  place: { checkout: string; cwd: string },
 ): Environment {
   const env = isolation?.environmentIn(place.cwd, own) ?? overlay(inheritedFrom(caller), own);
-  return overlay(env, {
-    PWD: place.cwd,
-    PLAIT_WORKFLOW: place.workflow,
-    PLAIT_TASK: place.task,
-    ...(place.candidate && { PLAIT_CANDIDATE: String(place.candidate) }),
-    PLAIT_REPO: place.checkout,
-    PLAIT_PORT: String(place.port),
-  });
+  return overlay(env, { PWD: place.cwd, PLAIT_REPO: place.checkout });
 }
 
 export function taskEnvOf({ tasks, finalEnv }: Workflow): LaunchContext['taskEnv'] {

@@ -35,6 +35,7 @@ async function main(): Promise<number> {
     const runner = await startRunner({
       checkout,
       dataFolder,
+      programFolder: __dirname,
       idleMs: (Number(process.env.PLAIT_IDLE_SECONDS) || IDLE_SECONDS) * 1000,
       // The client that starts a runner points its standard error at the log file.
       appendToLog: (line) => process.stderr.write(line),

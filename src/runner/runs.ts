@@ -7,6 +7,7 @@ import { NOTHING_IN_BASE_BRANCH, withLandings } from '../engine/landings';
 import { activeTasksOf, activityOf, type Run } from '../engine/model';
 import type { SchedulerInput } from '../engine/schedule';
 import { statusOf, withoutActions } from '../engine/status';
+import { recoverContainers } from '../executor/remote/executor';
 import {
   dropOldLogs,
   openLatestRun,
@@ -90,6 +91,7 @@ export class Runs implements RunListener {
     // A command that was under way may have started something.
     await Promise.all(this.all().map(stop));
     for (const controller of this.all()) controller.close();
+    await this.services.workers.close();
   }
 
   all(): RunController[] {
@@ -217,9 +219,10 @@ export class Runs implements RunListener {
     const held = this.all().flatMap((controller) =>
       controller.heldWorkspaces().map((workspace) => ({ ...workspace, controller })),
     );
-    for (const executor of new Set([this.services.worktrees, ...held.map((it) => it.executor)])) {
-      await executor.recover(held.filter((it) => it.executor === executor).map(({ ref }) => ref));
-    }
+    const { worktrees, workers } = this.services;
+    const refs = held.map(({ ref }) => ref);
+    await worktrees.recover(refs);
+    await recoverContainers(worktrees, workers, refs);
     for (const { ref, executor, prefix, letGo, controller } of held) {
       if (executor.servesAnother(ref, prefix)) controller.commit(letGo);
     }

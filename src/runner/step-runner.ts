@@ -28,10 +28,15 @@ import type { Attention } from '../protocol/status';
 import { Terminal } from '../terminal/terminal';
 import { variablesNamedIn, variablesOf, type Values } from '../workflow/expressions';
 import type { LiveWork } from './live-work';
-import { ownEnvironment, taskEnvironment, type LaunchContext } from './launch-context';
+import {
+  inheritedFrom,
+  ownEnvironment,
+  taskEnvironment,
+  type LaunchContext,
+} from './launch-context';
 import { logError } from './log';
 import type { ResultStore } from './results';
-import { withCancellableGit, type Services } from './services';
+import { executorFor, withCancellableGit, type Services } from './services';
 import type { StepContext } from './steps/context';
 import { perform } from './steps/perform';
 import { WorkClock } from './work-clock';
@@ -305,6 +310,14 @@ export class StepRunner {
     const { run, services, folder, results } = host;
     const values = (): Values => ({ inputs: run.settings.inputs?.values, item: spec.itemOf?.item });
     const ownEnv = (): Environment => ownEnvironment(host.requireLaunchContext(), spec, values());
+    const variables = (): Environment => ({
+      ...ownEnv(),
+      ...variablesOf(values()),
+      PLAIT_WORKFLOW: run.header.workflow,
+      PLAIT_TASK: id,
+      ...(spec.candidateOf && { PLAIT_CANDIDATE: String(spec.candidateOf.number) }),
+      PLAIT_PORT: String((this.#port ??= services.ports.take())),
+    });
     const report: StepContext['report'] = (fact) =>
       host.record(recordFact(run, running.owner, fact, !signal.aborted));
     return {
@@ -313,8 +326,9 @@ export class StepRunner {
       report,
       header: run.header,
       repository: services.repository,
-      worktrees: services.worktrees,
       executor: host.executorOf(spec),
+      reviewers: host.executorOf({ ...spec, runsOn: run.settings.runsOn }),
+      resolvers: executorFor(services, run.settings.runsOn),
       checkout: () => host.checkout(),
       runsOf: (workflow) => host.runsOf(workflow),
       taskEnv: () => ({
@@ -330,18 +344,13 @@ export class StepRunner {
       toolServers: () => host.source?.toolServers(id) ?? [],
       terminal: () => this.terminal(),
       environment: (cwd) =>
-        taskEnvironment(
-          host.requireLaunchContext(),
-          { ...ownEnv(), ...variablesOf(values()) },
-          {
-            workflow: run.header.workflow,
-            task: id,
-            candidate: spec.candidateOf?.number,
-            port: (this.#port ??= services.ports.take()),
-            checkout: host.checkout(),
-            cwd,
-          },
-        ),
+        taskEnvironment(host.requireLaunchContext(), variables(), {
+          checkout: host.checkout(),
+          cwd,
+        }),
+      callerEnvironment: () => inheritedFrom(host.requireLaunchContext().caller),
+      ownEnvironment: variables,
+      note: (text) => this.#show(running, { note: text }),
       warn: (warning) => report({ type: 'warned', warning }),
       withdrawWarnings: (code) => report({ type: 'warnings-withdrawn', code }),
       show: (change) => this.#show(running, change),

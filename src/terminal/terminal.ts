@@ -1,11 +1,10 @@
-import { explain } from '../common/problem';
+import { PtyLaunch, type Display, type Launch } from './launch';
 import { Backlog, OUTPUT_CAP } from './log/backlog';
 import { TextLog, type TextFollower } from './log/text-log';
-import type { LedgerEntry, ProcessLedger } from './process-ledger';
-import { openPty } from './pty/open-pty';
-import type { PtyCommand, ProcessExit, Pty, TerminalSize } from './pty/pty';
+import type { ProcessLedger } from './process-ledger';
+import type { PtyCommand, ProcessExit, TerminalSize } from './pty/pty';
 import { Screen } from './screen/screen';
-import { asLines, oscCommands, WholeSequences } from './screen/sequences';
+import { asLines, oscCommands } from './screen/sequences';
 import type { TerminalViewer } from './viewer-feed';
 import { ViewerSet, type ViewerHandle } from './viewers';
 
@@ -29,8 +28,11 @@ export interface ProcessListeners {
   onInput?(data: string): void;
 }
 
+/** As much of a terminal as it takes to run programs. */
+export type ProcessTerminal = Pick<Terminal, 'print' | 'spawn'>;
+
 interface RunningProcess {
-  launch: PtyLaunch;
+  launch: Launch;
   listeners: ProcessListeners;
   output: Backlog;
 }
@@ -56,6 +58,7 @@ export class Terminal {
   #lastProcess: TerminalProcess | null = null;
   #closing: Promise<void> | undefined;
   #isClosed = false;
+  readonly #closeListeners = new Set<() => void>();
 
   /** The log file is appended to. It is capped, keeping its start and its end. */
   constructor({ logFile, ledger }: { logFile: string; ledger: ProcessLedger }) {
@@ -65,6 +68,10 @@ export class Terminal {
     );
   }
 
+  get size(): TerminalSize {
+    return this.#screen.size;
+  }
+
   /** Shows text of Plait's own. Control characters other than line breaks and tabs are spelled out. */
   print(text: string): void {
     if (!this.#isClosed) this.#show(this.#screen.freshRow() + asLines(text));
@@ -72,10 +79,15 @@ export class Terminal {
 
   /** Throws a `Problem` if the program or the folder is missing. */
   spawn(command: PtyCommand, listeners: ProcessListeners = {}): TerminalProcess {
+    const ledger = this.#ledger;
+    return this.run((display) => new PtyLaunch(command, { ...display, ledger }), listeners);
+  }
+
+  /** Like `spawn`, for a process that the caller starts. */
+  run(start: (display: Display) => Launch, listeners: ProcessListeners = {}): TerminalProcess {
     if (this.#running || this.#closing) throw new Error('The terminal is busy or closed.');
     this.#finishText();
-    const launch = new PtyLaunch(command, {
-      ledger: this.#ledger,
+    const launch = start({
       size: this.#screen.size,
       onOutput: (data) => {
         this.#show(data);
@@ -115,6 +127,10 @@ export class Terminal {
     return this.#log.text();
   }
 
+  onClose(listener: () => void): void {
+    this.#closeListeners.add(listener);
+  }
+
   /** Ends any process, saves the log, and tells viewers and followers. */
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
@@ -123,6 +139,7 @@ export class Terminal {
   async #close(): Promise<void> {
     await this.#lastProcess?.end();
     this.#isClosed = true;
+    for (const listener of this.#closeListeners) listener();
     await this.#log.close();
     this.#viewers.end();
   }
@@ -145,71 +162,5 @@ export class Terminal {
     this.#finishText();
     this.#running = null;
     return running.output.take();
-  }
-}
-
-const CTRL_C = '\x03';
-/** These would make a program disregard the real size of its terminal. */
-const SIZE_VARIABLES = ['COLUMNS', 'LINES'];
-
-interface PtyLaunchOptions {
-  ledger: ProcessLedger;
-  size: TerminalSize;
-  /** Gets no escape sequence in parts. */
-  onOutput(data: string): void;
-  onWarning(message: string): void;
-}
-
-/** One process on a pseudo-terminal, from its start until all that it started has ended. */
-class PtyLaunch {
-  readonly pty: Pty;
-  readonly ended: Promise<ProcessExit>;
-  readonly #entry: LedgerEntry;
-  readonly #options: PtyLaunchOptions;
-  #recordedPid = 0;
-  #ending: Promise<void> | undefined;
-
-  constructor(command: PtyCommand, options: PtyLaunchOptions) {
-    const variables = Object.entries(command.env).filter(
-      ([name]) => !SIZE_VARIABLES.includes(name),
-    );
-    const sequences = new WholeSequences();
-    this.#options = options;
-    this.#entry = options.ledger.enter(Object.fromEntries(variables));
-    try {
-      const { env, through } = this.#entry;
-      this.pty = openPty({ ...command, env, through }, options.size, (data) => {
-        this.#recordPid();
-        options.onOutput(sequences.next(data));
-      });
-    } catch (error) {
-      void this.#endProcessTree();
-      throw error;
-    }
-    this.#recordPid();
-    this.ended = this.pty.exited.finally(() => (this.#ending ??= this.#endProcessTree()));
-  }
-
-  async end(): Promise<void> {
-    await (this.#ending ??= this.#endProcessTree(() => this.pty.write(CTRL_C)));
-    // The process is gone by now, unless it could not be listed or signalled.
-    const lastResort = setTimeout(() => this.pty.kill(), 1000);
-    await this.ended;
-    clearTimeout(lastResort);
-  }
-
-  /** On Windows the pid is known only once the console has drawn something. */
-  #recordPid(): void {
-    if (this.pty.pid === this.#recordedPid) return;
-    this.#recordedPid = this.pty.pid;
-    this.#entry.started(this.pty.pid);
-  }
-
-  async #endProcessTree(interrupt?: () => void): Promise<void> {
-    try {
-      await this.#entry.end(interrupt);
-    } catch (error) {
-      this.#options.onWarning(`Plait could not look for processes left running: ${explain(error)}`);
-    }
   }
 }

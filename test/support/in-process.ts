@@ -83,6 +83,7 @@ export class InProcessPlait {
     const runner = await startRunner({
       checkout: repository.checkout,
       dataFolder: this.#env.PLAIT_HOME!,
+      programFolder: distFolder,
       idleMs: 60_000,
       appendToLog(line) {
         try {

@@ -20,6 +20,10 @@ export const driver: Driver<CodexSignal> = {
     if (code === 0) return true;
     return output.includes('Not logged in') && !(await hasOwnProvider(env)) ? false : null;
   },
+  keyLogin({ CODEX_API_KEY, OPENAI_API_KEY }) {
+    const input = CODEX_API_KEY ?? OPENAI_API_KEY;
+    return input ? { args: ['login', '--with-api-key'], input } : null;
+  },
   commandLine,
   conversationRow,
   watch: (launch) => new CodexWatcher(launch),

@@ -4,14 +4,15 @@ import type { Conflict, Rev } from '../../common/revisions';
 import { printable } from '../../common/words';
 import type {
   CommandEnd,
-  Executor,
+  MergingExecutor,
+  MergingWorkspace,
+  ProcessIO,
   SessionLaunch,
-  StepIO,
-  Workspace,
   WorkspaceRequest,
-  WorkspaceSetup,
+  WorkspaceUpdate,
 } from '../executor';
 import { LocalWorkspace } from '../local';
+import type { MergeOutcome } from './open-merge';
 import {
   describeSetup,
   rewriteInputs,
@@ -20,29 +21,33 @@ import {
   type WantedSetup,
 } from './passed-setup';
 import type { WorktreePool } from './pool';
-import { SharedGuard } from './shared/guard';
+import { SharedGuard, type Guard } from './shared/guard';
 import type { Worktree } from './worktree';
 
 /** Gives each task a git worktree of its own, from a pool. */
-export class WorktreeExecutor implements Executor {
-  readonly #guard: SharedGuard;
+export class WorktreeExecutor implements MergingExecutor {
+  readonly #guard: Guard;
 
-  constructor(readonly pool: WorktreePool) {
-    this.#guard = new SharedGuard(pool.repository, pool.folder);
+  constructor(
+    readonly pool: WorktreePool,
+    guard: Guard = new SharedGuard(pool.repository, pool.folder),
+  ) {
+    this.#guard = guard;
   }
 
+  /** Takes over from an earlier runner. Every workspace but these is free. */
   async recover(held: string[]): Promise<void> {
     // A config that git cannot change must not keep the runner from starting.
     await this.#guard.recover(held).catch(() => undefined);
     await this.pool.open(held);
   }
 
-  open(request: WorkspaceRequest, io: StepIO): Promise<WorktreeWorkspace> {
+  open(request: WorkspaceRequest, io: ProcessIO): Promise<WorktreeWorkspace> {
     return this.#lease(request, io, () => Promise.resolve());
   }
 
   /** Setup runs ahead only once it is known that a task can then skip it. */
-  async prepare(request: WorkspaceRequest, io: StepIO): Promise<string> {
+  async prepare(request: WorkspaceRequest, io: ProcessIO): Promise<string> {
     const wanted = wantedSetup(request, () => io.taskEnv());
     const setup = wanted && this.pool.hasLasting(wanted) ? wanted.command : null;
     const { ref } = await this.open({ ...request, setup }, io);
@@ -50,8 +55,11 @@ export class WorktreeExecutor implements Executor {
     return ref;
   }
 
-  /** A workspace at `conflict.left`, in which the merge is open. */
-  openMerge(request: WorkspaceRequest, conflict: Conflict, io: StepIO): Promise<WorktreeWorkspace> {
+  openMerge(
+    request: WorkspaceRequest,
+    conflict: Conflict,
+    io: ProcessIO,
+  ): Promise<WorktreeWorkspace> {
     // After setup, which may read a file that will have conflict markers.
     return this.#lease(request, io, (worktree) => worktree.openMerge(conflict));
   }
@@ -72,7 +80,7 @@ export class WorktreeExecutor implements Executor {
 
   async #lease(
     request: WorkspaceRequest,
-    io: StepIO,
+    io: ProcessIO,
     afterSetup: (worktree: Worktree) => Promise<void>,
   ): Promise<WorktreeWorkspace> {
     const wanted = wantedSetup(request, () => io.taskEnv());
@@ -91,24 +99,26 @@ export class WorktreeExecutor implements Executor {
   }
 }
 
-export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
+export class WorktreeWorkspace extends LocalWorkspace implements MergingWorkspace {
   readonly ref = this.path;
-  readonly #guard: SharedGuard;
+  readonly #guard: Guard;
 
   constructor(
     readonly worktree: Worktree,
-    guard: SharedGuard,
+    guard: Guard,
   ) {
     super(worktree.path);
     this.#guard = guard;
   }
 
-  async update(request: WorkspaceSetup, io: StepIO): Promise<void> {
+  async update(request: WorkspaceUpdate, io: ProcessIO): Promise<void> {
+    // The work goes on here, so what a container may still hold of it is out of date.
+    await this.worktree.noteContainer(undefined);
     await this.worktree.update(request);
-    await this.setUp(request.setup, io);
+    if (!request.isSetUp) await this.setUp(request.setup, io);
   }
 
-  async setUp(command: string | null, io: StepIO): Promise<void> {
+  async setUp(command: string | null, io: ProcessIO): Promise<void> {
     if (command === null) return;
     io.settingUp();
     const { failure } = await this.worktree.setUp(() => this.run(command, io));
@@ -122,7 +132,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
   }
 
   /** For a worktree that has just been leased. */
-  async setUpOnce(wanted: WantedSetup, io: StepIO): Promise<void> {
+  async setUpOnce(wanted: WantedSetup, io: ProcessIO): Promise<void> {
     const { worktree } = this;
     const earlier = worktree.lease.passedSetup;
     const why = (await whySetUp(worktree, wanted)) ?? (await rewriteInputs(worktree));
@@ -143,11 +153,11 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     return this.worktree.fill(tree);
   }
 
-  override run(command: string, io: StepIO, cwd?: string): Promise<CommandEnd> {
+  override run(command: string, io: ProcessIO, cwd?: string): Promise<CommandEnd> {
     return this.#guarded(io, { isCheck: false }, (traced) => super.run(command, traced, cwd));
   }
 
-  override check(commands: string[], io: StepIO, cwd?: string): Promise<CommandEnd[]> {
+  override check(commands: string[], io: ProcessIO, cwd?: string): Promise<CommandEnd[]> {
     return this.undoingWrites(() =>
       this.#guarded(io, { isCheck: true }, (traced) => super.check(commands, traced, cwd)),
     );
@@ -157,7 +167,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     return this.worktree.check(work);
   }
 
-  override async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
+  override async startSession(launch: SessionLaunch, io: ProcessIO): Promise<Session> {
     const traced = await this.#guard.begin(this.worktree, io, { isCheck: false });
     const end = (): Promise<void> => this.#guard.end(this.worktree, io);
     try {
@@ -173,7 +183,10 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     }
   }
 
-  async capture(_known: string | null, io: StepIO): Promise<{ tree: string; messages: string[] }> {
+  async capture(
+    _known: string | null,
+    io: ProcessIO,
+  ): Promise<{ tree: string; messages: string[] }> {
     const { warnings, ...captured } = await this.worktree.capture();
     // These describe the files as they are now. The others tell of something that happened.
     io.withdrawWarnings('ignored-files');
@@ -191,10 +204,14 @@ export class WorktreeWorkspace extends LocalWorkspace implements Workspace {
     return this.worktree.snapshot();
   }
 
+  concludeMerge(conflict: Conflict, options: { dropBoth: boolean }): Promise<MergeOutcome> {
+    return this.worktree.concludeMerge(conflict, options);
+  }
+
   async #guarded<T>(
-    io: StepIO,
+    io: ProcessIO,
     options: { isCheck: boolean },
-    work: (traced: StepIO) => Promise<T>,
+    work: (traced: ProcessIO) => Promise<T>,
   ): Promise<T> {
     const traced = await this.#guard.begin(this.worktree, io, options);
     try {

@@ -57,6 +57,12 @@ const leaseSchema = z.object({
   borrowed: z.array(period).optional(),
   /** The task's ignored files at the last capture. They stay its own if a check rewrites them. */
   ownIgnored: z.array(z.string()).optional(),
+  /** While a container may hold work that the worktree lacks. Both last agreed on the tree `synced`. */
+  container: z
+    .object({ name: z.string(), synced: z.string(), sessionFolder: z.string().optional() })
+    .optional(),
+  /** Why not all that was done in a container could be brought back. */
+  refusal: z.object({ code: z.string(), message: z.string(), remedy: z.string() }).optional(),
   /** The last setup, if it had `setupInputs` and passed. This alone goes on to the next lease. */
   passedSetup: passedSetupSchema.optional().catch(undefined),
 });

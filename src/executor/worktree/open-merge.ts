@@ -17,6 +17,8 @@ export interface Unresolved {
   why: 'markers' | 'aborted' | 'no-side-chosen' | 'both-sides-dropped';
 }
 
+export type MergeOutcome = { tree: string } | { unresolved: Unresolved[] };
+
 /** Only a conflict's first and last marker: a row of `=` also underlines headings. */
 const MARKER = /^(<{7,}|>{7,}|\|{7,})( .*)?$/gm;
 
@@ -30,7 +32,7 @@ const ENCRYPTED = Buffer.from('\0GITCRYPT\0');
 export async function startMerge(
   location: WorktreeLocation,
   lease: Lease,
-  conflict: Conflict,
+  conflict: Pick<Conflict, 'left' | 'right'>,
 ): Promise<string> {
   const merge = await mergeTree(location.repository, conflict.left, conflict.right);
   const mergeHead = join(location.gitDir, 'MERGE_HEAD');

@@ -8,7 +8,8 @@ import { refuseIfUserIsOn } from '../../git/checkouts';
 import { holdTree } from '../../git/commits';
 import { git } from '../../git/run-git';
 import { snapshotTree } from '../../git/snapshots';
-import { treeChanges } from '../../git/trees';
+import { treeChanges, type TreeChange } from '../../git/trees';
+import { applyChanges } from './apply-changes';
 import {
   editedSubmodules,
   markUndoPoint,
@@ -32,13 +33,13 @@ import {
   relink,
   type WorktreeLocation,
 } from './location';
-import { findUnresolved, hasNewMarkers, startMerge, type Unresolved } from './open-merge';
+import { findUnresolved, hasNewMarkers, startMerge, type MergeOutcome } from './open-merge';
 import { ownTips, tipsBeyond } from './own-commits';
 import { peekAtOwnWork, readOwnWork } from './own-work';
 import type { LeaseRequest, Previous } from './prepare';
 import { updateCopies } from './private-paths';
 import { markReflog } from './reflog';
-import type { Scan } from './scan';
+import { decode, type Scan } from './scan';
 import { checkOutTree, discardSubmoduleChanges } from './submodules';
 
 /** A pooled worktree, from its lease until it is reset for another task. */
@@ -114,6 +115,19 @@ export class Worktree {
     return this.#inTurn(() => this.#update({ passedSetup }));
   }
 
+  noteContainer(container: Lease['container']): Promise<void> {
+    return this.#inTurn(async () => {
+      if (container ?? this.#lease.container) await this.#update({ container });
+    });
+  }
+
+  /** For the next capture: the messages of commits made in a container, and what it could not save. */
+  noteReturned(messages: string[], refusal: Lease['refusal']): Promise<void> {
+    return this.#inTurn(() =>
+      this.#update({ messages: [...new Set([...this.#lease.messages, ...messages])], refusal }),
+    );
+  }
+
   /** What a person should know of the last setup. */
   setupWarnings(): Warning[] {
     return warningsOfSetup(this.#lease);
@@ -138,6 +152,11 @@ export class Worktree {
   capture(): Promise<{ tree: string; messages: string[]; warnings: Warning[] }> {
     return this.#inTurn(async () => {
       const [location, lease] = [this.#location, this.#lease];
+      if (lease.refusal) {
+        // Nothing here shows whether it still holds, so the person who runs again has decided.
+        await this.#update({ refusal: undefined });
+        throw new Problem(lease.refusal.code, lease.refusal.message, lease.refusal.remedy);
+      }
       const [work, history] = await Promise.all([
         readOwnWork(location, lease),
         readHistory(location, lease),
@@ -202,7 +221,7 @@ export class Worktree {
   }
 
   /** In a worktree leased at `conflict.left`: puts markers, stages and MERGE_HEAD in place. */
-  openMerge(conflict: Conflict): Promise<void> {
+  openMerge(conflict: Pick<Conflict, 'left' | 'right'>): Promise<void> {
     return this.#inTurn(async () =>
       this.#noteFilled(await startMerge(this.#location, this.#lease, conflict)),
     );
@@ -216,11 +235,15 @@ export class Worktree {
     });
   }
 
-  /** The outcome, or why it is none. With `dropBoth`, it may have neither side's change. */
-  concludeMerge(
-    conflict: Conflict,
-    { dropBoth }: { dropBoth: boolean },
-  ): Promise<{ tree: string } | { unresolved: Unresolved[] }> {
+  /** Takes over changes that were made in a copy of it. Their names are raw: see `rawChanges`. */
+  apply(changes: TreeChange[]): Promise<void> {
+    return this.#inTurn(async () => {
+      await applyChanges(this.#location, this.#lease, changes);
+      await this.#forgetSetupWrites(changes.map(({ path }) => decode(path)));
+    });
+  }
+
+  concludeMerge(conflict: Conflict, { dropBoth }: { dropBoth: boolean }): Promise<MergeOutcome> {
     return this.#inTurn(async () => {
       const { scan, tree } = await readOwnWork(this.#location, this.#lease);
       const found = await findUnresolved(this.#location, conflict, {
@@ -278,14 +301,17 @@ export class Worktree {
     }
   }
 
-  /** What setup wrote to a file that `tree` changes is gone, and must not hide that change. */
   async #noteFilled(tree: string): Promise<void> {
     const changes = await treeChanges(this.#location, this.#lease.start.tree, tree);
-    const setupWrites = this.#lease.setupWrites.filter(
-      ({ path }) => !changes.some((it) => it.path === path),
-    );
-    await this.#update({ setupWrites });
+    await this.#forgetSetupWrites(changes.map(({ path }) => path));
     await this.#markSaved(tree);
+  }
+
+  /** What setup wrote to these files is gone, and must not hide their change. */
+  async #forgetSetupWrites(paths: string[]): Promise<void> {
+    const changed = new Set(paths);
+    const setupWrites = this.#lease.setupWrites.filter(({ path }) => !changed.has(path));
+    if (setupWrites.length < this.#lease.setupWrites.length) await this.#update({ setupWrites });
   }
 
   async #markUndoPoint(): Promise<Scan> {

@@ -2,10 +2,16 @@ import { mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { VERSION } from '../../common/version';
+import { Workers } from '../../executor/remote/workers';
 import { WorktreeExecutor } from '../../executor/worktree/executor';
 import { WorktreePool } from '../../executor/worktree/pool';
 import { findRepository } from '../../git/repository';
-import { processesFolder, recordsFolder, runnerLogFile } from '../../protocol/address';
+import {
+  containersFolder,
+  processesFolder,
+  recordsFolder,
+  runnerLogFile,
+} from '../../protocol/address';
 import { ProcessLedger } from '../../terminal/process-ledger';
 import { PortBlocks } from '../launch-context';
 import { Runs } from '../runs';
@@ -19,6 +25,8 @@ interface RunnerOptions {
   checkout: string;
   /** Holds the worktrees. */
   dataFolder: string;
+  /** Holds Plait's bundles. */
+  programFolder: string;
   /** The runner closes after this long with nobody connected and nothing running or scheduled. */
   idleMs: number;
   appendToLog: (line: string) => void;
@@ -44,6 +52,12 @@ export async function startRunner(options: RunnerOptions): Promise<Runner | null
     const runs = new Runs({
       repository,
       worktrees: new WorktreeExecutor(new WorktreePool(repository, options.dataFolder)),
+      workers: new Workers({
+        repository,
+        recordsFolder: containersFolder(commonDir),
+        programFolder: options.programFolder,
+        onError: logError,
+      }),
       ledger: new ProcessLedger(processesFolder(commonDir)),
       ports: new PortBlocks(commonDir),
       requireLock: () => lock.require(),

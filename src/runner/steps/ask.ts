@@ -24,7 +24,8 @@ export interface Question {
   workspace: WorkspaceSettings;
   cwd?: string;
   stage: 'check' | 'judge';
-  prompt(): Promise<string>;
+  /** With the commits that it names. */
+  prompt(): Promise<{ text: string; revisions: string[] }>;
 }
 
 /** Asks in a workspace of its own, unless the run has a verdict. An `Outcome` tells why there is none. */
@@ -40,11 +41,11 @@ export function ask(question: Question, context: StepContext): Promise<Answer | 
       snapshotPrefix: taskPrefix(context.header, question.task),
       prefer: earlier?.cwd ?? undefined,
     };
-    const workspace = await context.executor.open({ ...question.workspace, ...place }, context);
+    const workspace = await context.reviewers.open({ ...question.workspace, ...place }, context);
     try {
       return await workspace.undoingWrites(() => askIn(workspace, question, earlier, context));
     } finally {
-      await context.executor.release(workspace.ref);
+      await context.reviewers.release(workspace.ref);
     }
   });
 }
@@ -56,7 +57,9 @@ async function askIn(
   context: StepContext,
 ): Promise<Answer | Outcome> {
   const { key, agent, verdicts, task, stage } = question;
+  const { text: prompt, revisions } = await question.prompt();
   const order = {
+    revisions,
     agent,
     name: `@question ${task}`,
     toolServers: [],
@@ -70,7 +73,6 @@ async function askIn(
     earlier &&
     (await runSession(context, workspace, { ...order, prompt: goOn, resume: earlier.id }));
   if (!end || end.kind === 'unknown-session') {
-    const prompt = await question.prompt();
     end = await runSession(context, workspace, { ...order, prompt, resume: null });
   }
   if (end.kind !== 'finished') return outcomeOf(end, agent);

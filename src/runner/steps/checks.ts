@@ -85,8 +85,13 @@ function askReviewer(
       workspace: settings,
       cwd: spec.cwd,
       stage: 'check',
-      prompt: async () =>
-        checkPrompt(reviewer.prompt, { ...subject, baseline: await subject.baseline() }),
+      prompt: async () => {
+        const baseline = await subject.baseline();
+        return {
+          text: checkPrompt(reviewer.prompt, { ...subject, baseline }),
+          revisions: [baseline],
+        };
+      },
     },
     context,
   );

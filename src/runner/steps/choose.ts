@@ -20,8 +20,6 @@ export async function judge(
     pair,
     baseline,
   } = input;
-  const contenders = (): Promise<Contender[]> =>
-    Promise.all(pair.map((result, at) => withoutItsMaker(result, PAIR_LABELS[at] ?? '', context)));
   const answer = await ask(
     {
       key: input.question,
@@ -32,7 +30,13 @@ export async function judge(
       start: baseline,
       workspace: input.workspace,
       stage: 'judge',
-      prompt: async () => judgePrompt(prompt, task.spec, baseline.commit, await contenders()),
+      prompt: async () => {
+        const contenders = await Promise.all(
+          pair.map((result, at) => withoutItsMaker(result, PAIR_LABELS[at] ?? '', context)),
+        );
+        const text = judgePrompt(prompt, task.spec, baseline.commit, contenders);
+        return { text, revisions: contenders.map(({ commit }) => commit) };
+      },
     },
     context,
   );

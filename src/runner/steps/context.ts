@@ -1,8 +1,7 @@
 import type { Session, ToolServer } from '../../agents/agent';
 import type { Answer, Run, Stage } from '../../engine/model';
 import type { StepFact } from '../../engine/steps';
-import type { Executor, SessionLaunch, StepIO } from '../../executor/executor';
-import type { WorktreeExecutor } from '../../executor/worktree/executor';
+import type { Executor, MergingExecutor, SessionLaunch, StepIO } from '../../executor/executor';
 import type { Repository } from '../../git/repository';
 import type { RunHeader } from '../../plan/spec';
 import type { AgentName } from '../../workflow/model';
@@ -13,8 +12,10 @@ export interface StepContext extends StepIO {
   readonly header: RunHeader;
   readonly repository: Repository;
   readonly executor: Executor;
-  /** Conflicts are resolved in a worktree, where a person can take over. */
-  readonly worktrees: WorktreeExecutor;
+  /** Of the agents that review or compare results. They run where `defaults` says. */
+  readonly reviewers: Executor;
+  /** So do resolvers, but always with a worktree, where a person can take over. */
+  readonly resolvers: MergingExecutor;
   readonly results: ResultStore;
   /** The user's checkout. */
   checkout(): string;

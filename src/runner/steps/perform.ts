@@ -49,7 +49,7 @@ async function abortMerges(
   context: StepContext,
 ): Promise<Outcome> {
   for (const { workspace: ref } of conflicts) {
-    const workspace = ref === null ? null : await context.worktrees.reopen(ref);
+    const workspace = ref === null ? null : await context.resolvers.reopen(ref);
     reportSnapshot(await workspace?.snapshot(), 'merge-aborted', context);
   }
   return { kind: 'merges-aborted', keys: conflicts.map(({ key }) => key) };

@@ -1,8 +1,8 @@
 import type { ConflictChange } from '../../engine/events';
 import type { OpenConflict } from '../../engine/model';
 import type { Outcome, StepInput } from '../../engine/steps';
-import type { WorktreeWorkspace } from '../../executor/worktree/executor';
-import type { Unresolved } from '../../executor/worktree/open-merge';
+import type { MergingWorkspace } from '../../executor/executor';
+import type { MergeOutcome, Unresolved } from '../../executor/worktree/open-merge';
 import { commitTree } from '../../git/commits';
 import type { Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
@@ -30,11 +30,13 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
   const { key } = conflict;
   const change = (to: ConflictChange): void =>
     context.report({ type: 'conflict-changed', key, ...to });
-  const held = conflict.workspace && (await context.worktrees.reopen(conflict.workspace));
+  const held = conflict.workspace && (await context.resolvers.reopen(conflict.workspace));
   const workspace = held || (await openMerge(input, context));
   if (!held) change({ workspace: workspace.ref, session: null });
   const { resolver: agent, statusNote } = input.task.spec;
   if (!agent) return handOver(conflict, 'It is left to you.');
+  if (held) await held.update({ ...input.workspace, isSetUp: true }, context);
+  context.show({ stage: 'merge' });
 
   let session = held ? conflict.session : null;
   const opened = (id: string): void => change({ session: (session = id) });
@@ -64,10 +66,10 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
 export async function concludeMerge(
   { repository, header }: { repository: Repository; header: RunHeader },
   conflict: OpenConflict,
-  { worktree }: WorktreeWorkspace,
+  workspace: MergingWorkspace,
   options: { dropBoth: boolean },
-): Promise<{ tree: string } | { unresolved: Unresolved[] }> {
-  const merge = await worktree.concludeMerge(conflict, options);
+): Promise<MergeOutcome> {
+  const merge = await workspace.concludeMerge(conflict, options);
   if ('unresolved' in merge) return merge;
   const parents = [conflict.left, conflict.right];
   await commitTree(repository, { ...merge, parents, message: 'Resolution' }, runPrefix(header));
@@ -78,7 +80,7 @@ export function describeUnresolved(unresolved: Unresolved[]): string[] {
   return unresolved.map(({ path, why }) => `${path}: ${UNRESOLVED[why]}`);
 }
 
-async function openMerge(input: ResolveInput, context: StepContext): Promise<WorktreeWorkspace> {
+async function openMerge(input: ResolveInput, context: StepContext): Promise<MergingWorkspace> {
   const { conflict, task } = input;
   const request = {
     ...input.workspace,
@@ -89,11 +91,10 @@ async function openMerge(input: ResolveInput, context: StepContext): Promise<Wor
     checkout: context.checkout(),
     snapshotPrefix: taskPrefix(context.header, task.spec.id),
   };
-  const workspace = await context.worktrees.openMerge(request, conflict, context);
+  const workspace = await context.resolvers.openMerge(request, conflict, context);
   // The conflict may be gone by now, and nothing else would give the worktree back.
-  if (context.signal.aborted) await context.worktrees.release(workspace.ref);
+  if (context.signal.aborted) await context.resolvers.release(workspace.ref);
   context.signal.throwIfAborted();
-  context.show({ stage: 'merge' });
   return workspace;
 }
 

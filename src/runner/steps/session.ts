@@ -12,6 +12,8 @@ export interface SessionOrder {
   name: string;
   prompt: string | null;
   resume: string | null;
+  /** The commits, trees and refs that the prompt names. */
+  revisions?: string[];
   toolServers: ToolServer[];
   statusNote: boolean;
   /** Set if it only looks at results. */
@@ -59,6 +61,7 @@ export async function runSession(
     taskEnv: context.taskEnv(),
     checkout: context.checkout(),
     cwd: order.cwd,
+    revisions: order.revisions,
     ...context.supervision(),
   };
   context.report({ type: 'session-started', agent, ...(question && { question: question.key }) });

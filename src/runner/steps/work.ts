@@ -118,10 +118,12 @@ function launch(
   message: { prompt: string | null; resume: string | null },
   context: StepContext,
 ): Promise<SessionEnd> {
+  const { update } = input.attempt;
   return runSession(context, workspace, {
     ...message,
     agent: agentOf(input),
     name: input.task.spec.id,
+    revisions: update ? [update.from, ...(update.snapshot ? [update.snapshot] : [])] : [],
     toolServers: context.toolServers(),
     statusNote: input.task.spec.statusNote,
     cwd: input.task.spec.cwd,

@@ -6,7 +6,7 @@ import type { Workspace } from '../../executor/executor';
 import { moveBranch } from '../../git/refs';
 import { revOf } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
-import { setupKeyOf, startsPrograms, type WorkspaceSettings } from '../../plan/spec';
+import { setupKeyOf, startsPrograms, type TaskSpec, type WorkspaceSettings } from '../../plan/spec';
 import { createNamedBranch, newBranchName } from '../branch-names';
 import type { StepContext } from './context';
 
@@ -69,7 +69,7 @@ async function openNew(
   if (attempt.conflicts.length === 0) {
     try {
       const workspace = await openAt(saved);
-      hold(workspace, setupKeyOf(settings), context);
+      hold(workspace, keyOf(settings, task.spec), context);
       return { workspace, isNew: true, setupFailure };
     } catch (error) {
       if (!attempt.update || saved.tree === baseline.tree || !isSetupFailure(error)) throw error;
@@ -82,24 +82,27 @@ async function openNew(
     await context.executor.release(workspace.ref);
     throw error;
   });
-  hold(workspace, keyWithoutWork(settings), context);
+  hold(workspace, keyWithoutWork(keyOf(settings, task.spec)), context);
   return { workspace, isNew: true, setupFailure };
 }
 
 /** Runs setup unless it has passed there. Returns its failure, if that is the work's fault. */
 async function setUpAgain(
   held: Workspace,
-  { attempt }: AttemptInput,
+  { attempt, task }: AttemptInput,
   settings: WorkspaceSettings,
   context: StepContext,
 ): Promise<string | null> {
-  // Setup may read a file that has conflict markers.
-  if (attempt.conflicts.length > 0) return null;
-  const [key, wantedKey] = [attempt.workspace?.setupKey, setupKeyOf(settings)];
-  const passedWithoutWork = key === keyWithoutWork(settings);
+  if (attempt.conflicts.length > 0) {
+    // Setup may read a file that has conflict markers.
+    await held.update({ ...settings, isSetUp: true }, context);
+    return null;
+  }
+  const [key, wantedKey] = [attempt.workspace?.setupKey, keyOf(settings, task.spec)];
+  const passedWithoutWork = key === keyWithoutWork(wantedKey);
   if (key !== wantedKey && !passedWithoutWork) hold(held, '', context);
   try {
-    await held.update({ ...settings, ...(key === wantedKey && { setup: null }) }, context);
+    await held.update({ ...settings, isSetUp: key === wantedKey }, context);
   } catch (error) {
     if (passedWithoutWork && isSetupFailure(error)) return error.message;
     throw error;
@@ -113,9 +116,14 @@ function hold({ ref }: Workspace, setupKey: string, context: StepContext): void 
   context.report({ type: 'workspace-changed', workspace: { ref, setupKey } });
 }
 
+/** A setup that has run in a container has done nothing for the worktree. */
+function keyOf(settings: WorkspaceSettings, { runsOn }: TaskSpec): string {
+  return `${runsOn ? 'remote ' : ''}${setupKeyOf(settings)}`;
+}
+
 /** For a setup that has passed on the baseline, and has yet to run on the work. */
-function keyWithoutWork(settings: WorkspaceSettings): string {
-  return `baseline ${setupKeyOf(settings)}`;
+function keyWithoutWork(key: string): string {
+  return `baseline ${key}`;
 }
 
 function isSetupFailure(error: unknown): error is Problem {

@@ -3,14 +3,14 @@ import { basename, resolve } from 'node:path';
 import which from 'which';
 import { explain, Problem } from '../../common/problem';
 import { PosixPty } from './posix-pty';
-import type { PtyCommand, Pty, TerminalSize } from './pty';
+import type { OutputListener, PtyCommand, Pty, TerminalSize } from './pty';
 import { WindowsPty } from './windows-pty';
 
 /** Starts a command. What would only show as exit code 1 from the child is a `Problem` here. */
 export function openPty(
   { through = [], ...command }: PtyCommand & { through?: string[] | undefined },
   size: TerminalSize,
-  onOutput: (data: string) => void,
+  onOutput: OutputListener,
 ): Pty {
   try {
     checkFolder(command.cwd);

@@ -7,6 +7,7 @@ import { sendSignal } from '../processes/process-table';
 import {
   takeTurns,
   TERMINAL_TYPE,
+  type OutputListener,
   type PtyCommand,
   type ProcessExit,
   type Pty,
@@ -50,11 +51,11 @@ export class PosixPty implements Pty {
   readonly #fd: number;
   readonly #stream: ReadStream;
   readonly #decoder = new StringDecoder('utf8');
-  readonly #onOutput: (data: string) => void;
+  readonly #onOutput: OutputListener;
   #unreadInput = Buffer.alloc(0);
   #running = true;
 
-  constructor(command: PtyCommand, size: TerminalSize, onOutput: (data: string) => void) {
+  constructor(command: PtyCommand, size: TerminalSize, onOutput: OutputListener) {
     let onExit: (exit: ProcessExit) => void;
     const exit = new Promise<ProcessExit>((resolve) => (onExit = resolve));
     const child = fork(command, size, (code, signal) =>
@@ -71,8 +72,10 @@ export class PosixPty implements Pty {
         : null;
     this.#stream = new ReadStream(child.fd)
       .on('data', (bytes: Buffer) => {
-        onOutput(this.#decoder.write(bytes));
-        takeTurns(this.#stream, bytes.length);
+        const caughtUp = onOutput(this.#decoder.write(bytes));
+        if (!caughtUp) return takeTurns(this.#stream, bytes.length);
+        this.#stream.pause();
+        void caughtUp.then(() => this.#stream.resume());
       })
       .on('error', () => undefined); // A hang-up; the exit says what happened.
     this.exited = exit.finally(() => {
@@ -118,9 +121,9 @@ export class PosixPty implements Pty {
       const length = this.#readNow(buffer);
       if (length === 0) break;
       total += length;
-      this.#onOutput(this.#decoder.write(buffer.subarray(0, length)));
+      void this.#onOutput(this.#decoder.write(buffer.subarray(0, length)));
     }
-    this.#onOutput(this.#decoder.end());
+    void this.#onOutput(this.#decoder.end());
   }
 
   #readNow(buffer: Buffer): number {

@@ -20,6 +20,9 @@ export interface ProcessExit {
   signal: number | null;
 }
 
+/** If it returns a promise, nothing more is read until that resolves. Windows reads on. */
+export type OutputListener = (data: string) => void | Promise<void>;
+
 /** A process on a pseudo-terminal. Once it has exited, the methods do nothing. */
 export interface Pty {
   readonly pid: number;

@@ -3,6 +3,7 @@ import { windowsArguments } from '../shell';
 import {
   takeTurns,
   TERMINAL_TYPE,
+  type OutputListener,
   type PtyCommand,
   type ProcessExit,
   type Pty,
@@ -14,11 +15,7 @@ export class WindowsPty implements Pty {
   readonly #pty: IPty;
   #running = true;
 
-  constructor(
-    { file, args, cwd, env }: PtyCommand,
-    size: TerminalSize,
-    onOutput: (data: string) => void,
-  ) {
+  constructor({ file, args, cwd, env }: PtyCommand, size: TerminalSize, onOutput: OutputListener) {
     this.#pty = spawn(file, windowsArguments(args), {
       name: TERMINAL_TYPE,
       cols: size.columns,
@@ -27,7 +24,7 @@ export class WindowsPty implements Pty {
       env,
     });
     this.#pty.onData((data) => {
-      onOutput(data);
+      void onOutput(data);
       takeTurns(this.#pty, data.length);
     });
     this.exited = new Promise((resolve) => {

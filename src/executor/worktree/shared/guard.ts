@@ -7,7 +7,7 @@ import { explain } from '../../../common/problem';
 import { remove } from '../../../git/files';
 import type { Repository } from '../../../git/repository';
 import { holds, pushEntry, readStash, stashFolder } from '../../../git/stash';
-import type { StepIO } from '../../executor';
+import type { ProcessIO } from '../../executor';
 import { readLease, type Lease } from '../lease';
 import { findPooled, type WorktreeLocation } from '../location';
 import { readRecord, recordFile, writeRecord, type Sample, type SharedRecord } from './record';
@@ -24,6 +24,18 @@ interface Leased {
 interface Running extends Leased {
   record: SharedRecord;
 }
+
+export type Guard = Pick<SharedGuard, keyof SharedGuard>;
+
+/** For a repository that only one task has. */
+export const NO_GUARD: Guard = {
+  recover: () => Promise.resolve(),
+  begin: (_worktree, io) => Promise.resolve(io),
+  end: () => Promise.resolve(),
+  inspect: () => Promise.resolve(),
+  forget: () => Promise.resolve(),
+  release: () => Promise.resolve(),
+};
 
 /**
  * All worktrees of a repository share its stash, hooks and config. This follows what a task's
@@ -62,8 +74,8 @@ export class SharedGuard {
     });
   }
 
-  /** Before processes start in a worktree. They must be started with the `StepIO` that it gives. */
-  begin(worktree: Leased, io: StepIO, { isCheck }: { isCheck: boolean }): Promise<StepIO> {
+  /** Before processes start in a worktree. They must be started with the `ProcessIO` that it gives. */
+  begin(worktree: Leased, io: ProcessIO, { isCheck }: { isCheck: boolean }): Promise<ProcessIO> {
     return this.#inTurn(async () => {
       const { location, lease } = worktree;
       const record = await this.#settledRecord(worktree);
@@ -89,7 +101,7 @@ export class SharedGuard {
   }
 
   /** After they have ended. It does not throw: what fails is tried again before a capture. */
-  end({ location }: Leased, io: StepIO): Promise<void> {
+  end({ location }: Leased, io: ProcessIO): Promise<void> {
     return this.#inTurn(async () => {
       const running = this.#running.get(location.folder);
       if (!running) return;
@@ -103,7 +115,7 @@ export class SharedGuard {
   }
 
   /** Warns if a captured tree holds someone else's stash entry. */
-  inspect(worktree: Leased, tree: string, io: StepIO): Promise<void> {
+  inspect(worktree: Leased, tree: string, io: ProcessIO): Promise<void> {
     return this.#inTurn(async () => {
       const { location, lease } = worktree;
       const record = await this.#settledRecord(worktree);
@@ -209,7 +221,7 @@ async function traced({ location, lease }: Leased): Promise<TracedTask> {
   return { location, branch: lease.branch, commands: await readTrace(location) };
 }
 
-function tell(record: SharedRecord, io: StepIO): void {
+function tell(record: SharedRecord, io: ProcessIO): void {
   // What is said of an entry depends on whether the latest result holds it.
   if (record.taken.some(({ applied, removed }) => applied === 'yes' || removed)) {
     io.withdrawWarnings('stash-applied');

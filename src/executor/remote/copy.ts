@@ -1,0 +1,172 @@
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Environment } from '../../common/environment';
+import { textOf } from '../../git/files';
+import { revOf } from '../../git/revisions';
+import type { StepIO } from '../executor';
+import type { Worktree } from '../worktree/worktree';
+import { takeWork, type Arrival } from './incoming';
+import type { ProcessStart, RunnerHandlers, WorkerParams, WorkerReply } from './messages';
+import { Outgoing } from './outgoing';
+import { TerminalRelay } from './relay';
+import { SessionRecords } from './session-records';
+import type { Worker } from './worker';
+
+/** Time for a worker to end its processes. */
+const ABORT_MS = 30_000;
+
+type ProcessMethod = 'update' | 'run' | 'check' | 'session';
+
+/** A worker's copy of a worktree. */
+export class RemoteCopy {
+  readonly worker: Worker;
+  readonly outgoing: Outgoing;
+  readonly records: SessionRecords;
+  /** Its top folder in the container. */
+  path = '';
+  /** The tree of the task's work there. Null if that is not known. */
+  synced: string | null = null;
+  readonly #worktree: Worktree;
+  readonly #inTurn = pLimit(1);
+  #result: string | undefined;
+
+  constructor(worker: Worker, worktree: Worktree) {
+    this.worker = worker;
+    this.outgoing = new Outgoing(worker, worktree);
+    this.records = new SessionRecords(worker);
+    this.#worktree = worktree;
+  }
+
+  /** Makes it as the worktree was when it was leased. */
+  async open(signal: AbortSignal): Promise<void> {
+    ({ path: this.path } = await this.worker.call('open', await this.outgoing.baseline(signal)));
+    this.synced = this.#worktree.lease.start.tree;
+  }
+
+  /** In place of `open`, takes over the one that an earlier worker had in the container. */
+  async recover(synced: string): Promise<void> {
+    ({ path: this.path } = await this.worker.call('recover', {}));
+    this.synced = synced;
+  }
+
+  /** The other side of the merge that Plait has opened in the worktree, if it has. */
+  mergeHead(): Promise<string | null> {
+    const { lease, location } = this.#worktree;
+    return lease.branch === null
+      ? textOf(join(location.gitDir, 'MERGE_HEAD'))
+      : Promise.resolve(null);
+  }
+
+  async openMerge(right: string, signal: AbortSignal): Promise<void> {
+    await this.outgoing.revisions([right], signal);
+    this.synced = null;
+    await this.worker.call('openMerge', { right });
+  }
+
+  /** Gives it the worktree's last result, and then the work `tree`. */
+  async catchUp(tree: string, signal: AbortSignal): Promise<void> {
+    const { lease, location } = this.#worktree;
+    const commit = lease.results.at(-1);
+    const result =
+      commit !== undefined && commit !== this.#result && (await revOf(location.repository, commit));
+    if (result) {
+      await this.outgoing.revisions([result.commit], signal);
+      await this.become(result.tree, signal);
+      await this.worker.call('settle', result);
+      this.#result = commit;
+    }
+    await this.become(tree, signal);
+  }
+
+  async become(tree: string, signal: AbortSignal): Promise<void> {
+    if (tree === this.synced) return;
+    await this.outgoing.tree(tree, signal);
+    this.synced = null;
+    await this.worker.call('become', { tree });
+    this.synced = tree;
+  }
+
+  /**
+   * Brings back the latest session's record, if there is a `sessionFolder`, and then the files, so
+   * that a session never remembers more than was kept.
+   */
+  capture({
+    isLast,
+    sessionFolder,
+    withFiles = true,
+  }: {
+    isLast: boolean;
+    sessionFolder?: string;
+    withFiles?: boolean;
+  }): Promise<Arrival | null> {
+    return this.#inTurn(async () => {
+      if (sessionFolder !== undefined) await this.records.fetch(sessionFolder);
+      if (!withFiles || this.synced === null) return null;
+      const arrival = await takeWork(this.worker, this.#worktree, {
+        since: this.synced,
+        isLast,
+        remotePath: this.path,
+      });
+      this.synced = arrival.tree;
+      await this.#worktree.noteContainer(
+        isLast ? undefined : { name: this.worker.name, synced: arrival.tree, sessionFolder },
+      );
+      return arrival;
+    });
+  }
+
+  /** Lets the worker tell the step what it has to, for as long as `work` takes. */
+  async listening<T>(
+    io: StepIO,
+    more: Partial<RunnerHandlers>,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    this.worker.handlers = {
+      warn: (warning) => io.warn(warning),
+      withdrawWarnings: ({ code }) => io.withdrawWarnings(code),
+      ...more,
+    };
+    try {
+      return await work();
+    } finally {
+      this.worker.handlers = null;
+    }
+  }
+
+  /** Makes a call whose processes run in the step's terminal, and end when the step is aborted. */
+  async runProcesses<M extends ProcessMethod>(
+    method: M,
+    params: Omit<WorkerParams[M], 'env' | 'taskEnv'>,
+    {
+      io,
+      passed,
+      handlers = {},
+    }: { io: StepIO; passed: Environment; handlers?: Partial<RunnerHandlers> },
+  ): Promise<WorkerReply<M>> {
+    const { worker } = this;
+    io.signal.throwIfAborted();
+    let lastResort: NodeJS.Timeout | undefined;
+    const abort = (): void => {
+      worker.tell('abort', {});
+      lastResort ??= setTimeout(() => void worker.close('it did not stop'), ABORT_MS);
+    };
+    const start: ProcessStart = {
+      env: { ...passed, ...io.ownEnvironment() },
+      taskEnv: io.taskEnv(),
+    };
+    const relay = new TerminalRelay(worker, io.terminal(), abort);
+    io.signal.addEventListener('abort', abort);
+    try {
+      return await this.listening(io, { ...relay.handlers(), ...handlers }, () =>
+        worker.call(method, { ...params, ...start } as WorkerParams[M]),
+      );
+    } catch (error) {
+      io.signal.throwIfAborted();
+      throw error;
+    } finally {
+      io.signal.removeEventListener('abort', abort);
+      clearTimeout(lastResort);
+      await relay.end();
+    }
+  }
+}
