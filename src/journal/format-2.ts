@@ -55,6 +55,29 @@ const itemSource = z.discriminatedUnion('kind', [
   kind('lines', { path: text }),
 ]);
 
+const elsewhere = {
+  image: text,
+  cpu: z.number().optional(),
+  memory: z.number().optional(),
+  passEnv: texts,
+};
+const podPart = z.record(text, z.unknown()).optional();
+const runsOn = z.discriminatedUnion('kind', [
+  kind('container', {
+    ...elsewhere,
+    engine: z.enum(['docker', 'podman']).optional(),
+    user: text.optional(),
+    network: text.optional(),
+  }),
+  kind('kubernetes', {
+    ...elsewhere,
+    context: text.optional(),
+    namespace: text.optional(),
+    secret: text.optional(),
+    podTemplate: z.object({ metadata: podPart, spec: podPart }).optional(),
+  }),
+]);
+
 const plainSpec = z.object({
   id: text,
   title: text,
@@ -71,6 +94,7 @@ const plainSpec = z.object({
   timeoutMs: z.number().nullable(),
   resolver: agent.nullable(),
   executor: kind(['worktree', 'checkout'], {}),
+  runsOn: runsOn.optional(),
   branch: text.nullable(),
   hasEnv: z.boolean(),
   statusNote: z.boolean().default(true),
@@ -109,6 +133,7 @@ const settings = z.object({
   writtenBudget: budget.optional(),
   notify: text.optional(),
   after: z.object({ workflow: text, result: rev.nullable() }).optional(),
+  runsOn: runsOn.optional(),
 });
 
 const followUp = z.discriminatedUnion('kind', [

@@ -52,7 +52,7 @@ const UNSPECIFIED: AgentFields = { agent: null, mode: null, model: null, effort:
 /** Turns a workflow into what the engine runs. `withItems` adds the tasks that a `forEach` makes. */
 export function planOf(source: PlanSource, header: RunHeader): Plan {
   const { workflow, file, checkout, inputs } = source;
-  const { maxConcurrency, integration, budget, notify } = workflow;
+  const { maxConcurrency, integration, budget, notify, runsOn } = workflow;
   const values = { inputs: inputs?.values };
   const { setup } = workflow.workspace;
   const workspace = { ...workflow.workspace, setup: setup && fill(setup, values) };
@@ -61,6 +61,7 @@ export function planOf(source: PlanSource, header: RunHeader): Plan {
     ...(inputs && { inputs }),
     ...(budget && { budget }),
     ...(notify && { notify: fill(notify, values) }),
+    ...(runsOn && { runsOn }),
   };
   return {
     settings: { file, maxConcurrency, workspace, integration, checkout, board: null, ...optional },
@@ -105,7 +106,7 @@ function templateOf(
 }
 
 function specOf(task: WorkflowTask, source: TaskContext, header: RunHeader): TaskSpec {
-  const { id, title, dependencies, fixAttempts, timeoutMs, cwd, budget } = task;
+  const { id, title, dependencies, fixAttempts, timeoutMs, cwd, budget, runsOn } = task;
   const text = source.texts.get(id) ?? '';
   const agent =
     task.instruction.kind === 'run'
@@ -138,6 +139,7 @@ function specOf(task: WorkflowTask, source: TaskContext, header: RunHeader): Tas
     choose: typeof task.choose === 'string' ? task.choose : reviewerOf(task.choose, source),
     ...(cwd && { cwd }),
     ...(budget && { budget }),
+    ...(runsOn && { runsOn }),
   };
 }
 
@@ -167,7 +169,7 @@ function reviewerOf(written: WrittenReviewer, source: TaskContext): Reviewer {
 
 function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
   const { tasks, finalCheck, finalReview, finalEnv, finalTimeoutMs } = source.workflow;
-  const { finalFix, finalFixAttempts, finalCwd: cwd, defaults } = source.workflow;
+  const { finalFix, finalFixAttempts, finalCwd: cwd, defaults, runsOn } = source.workflow;
   const spec: TaskSpec = {
     id: INTEGRATION,
     title: 'Integration',
@@ -192,6 +194,7 @@ function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
     candidates: [],
     choose: 'review',
     ...(cwd && { cwd }),
+    ...(runsOn && { runsOn }),
   };
   const filled = instantiate(
     templateOf(spec, finalEnv, source),

@@ -180,9 +180,25 @@ export function workerOf({ work, fixer }: TaskSpec): AgentChoice | null {
 
 /** Every agent that the task may start, besides one that resolves a conflict. */
 export function agentsOf(spec: TaskSpec): AgentName[] {
-  const { candidates, choose, gates } = spec;
+  return [...workingAgentsOf(spec), ...reviewingAgentsOf(spec)];
+}
+
+/** Those of `agentsOf` that start on this machine. */
+export function localAgentsOf(spec: TaskSpec, settings: RunSettings): AgentName[] {
+  return [
+    ...(spec.runsOn ? [] : workingAgentsOf(spec)),
+    ...(settings.runsOn ? [] : reviewingAgentsOf(spec)),
+  ];
+}
+
+function workingAgentsOf(spec: TaskSpec): AgentName[] {
+  const { candidates } = spec;
+  const choices = candidates.length > 0 ? candidates.map(({ agent }) => agent) : [workerOf(spec)];
+  return choices.flatMap((choice) => choice?.agent ?? []);
+}
+
+function reviewingAgentsOf({ candidates, choose, gates }: TaskSpec): AgentName[] {
   const choices = [
-    ...(candidates.length > 0 ? candidates.map(({ agent }) => agent) : [workerOf(spec)]),
     ...gates.map((gate) => (gate.kind === 'agent' ? gate.agent : null)),
     candidates.length > 1 && typeof choose === 'object' ? choose.agent : null,
   ];

@@ -108,6 +108,10 @@ function boardMistakeIn(settings: TaskSettings): string | null {
     if (GRAPH_KEYS.has(fold(key))) {
       return `${quote(key)} is no setting: the board has "id" and "blockedBy" for that. Remove it.`;
     }
+    // Otherwise whoever may file a task could leave the container that the board's tasks run in.
+    if (fold(key) === 'runson') {
+      return `${quote(key)} cannot be set for one task. Remove it, and put it under "defaults" in .plait/board.yaml.`;
+    }
     if (fold(key) === 'manual' && readBoolean(String(value)) === undefined) {
       return `${quote(key)} must be true or false.`;
     }

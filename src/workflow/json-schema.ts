@@ -22,15 +22,18 @@ function groupOf({ all }: FieldSet): Schema {
     const schema = { title: field.label, description: field.description, ...valueOf(field) };
     return keysOf(field).map((key) => [key, schema] as const);
   });
+  const required = all.filter((field) => field.required).map(({ key }) => key);
   return {
     type: 'object',
     properties: Object.fromEntries(properties),
+    ...(required.length > 0 && { required }),
     patternProperties: { '^x-': {} },
     additionalProperties: false,
   };
 }
 
-function valueOf({ key, control, choices, suggestions, children }: WorkflowField): Schema {
+function valueOf(field: WorkflowField): Schema {
+  const { key, control, choices, suggestions, children } = field;
   switch (control) {
     case 'boolean':
     case 'integer':
@@ -68,6 +71,12 @@ function valueOf({ key, control, choices, suggestions, children }: WorkflowField
       };
     case 'choice-or-group':
       return { anyOf: [{ enum: choices }, groupOf(children)] };
+    case 'variant': {
+      const oneOf = children.all.map(({ key }) => ({ required: [key] }));
+      return { anyOf: [{ enum: choices }, { ...groupOf(children), oneOf }] };
+    }
+    case 'manifest':
+      return { type: 'object' };
     case 'tasks':
       return { type: 'array', minItems: 1, maxItems: MAX_TASKS, items: taskOf(children) };
     case 'data':
@@ -77,7 +86,7 @@ function valueOf({ key, control, choices, suggestions, children }: WorkflowField
     case 'command':
     case 'mode':
       if (key === 'default') return VALUE;
-      return key === 'id' ? ID : { ...TEXT, examples: suggestions };
+      return key === 'id' || field.mayBeNumber ? ID : { ...TEXT, examples: suggestions };
   }
 }
 

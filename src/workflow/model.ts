@@ -1,6 +1,7 @@
 import { CATALOGUE } from '../agents/catalogue';
 import type { AgentDescriptor } from '../agents/descriptor';
 import type { Budget } from '../common/budget';
+import type { RunsOn } from './runs-on';
 
 /** A value of the `agent` field. */
 export type AgentName = (typeof CATALOGUE)[number]['id'];
@@ -79,6 +80,8 @@ export interface Workflow {
   finalReview: boolean;
   /** `defaults.cwd`, where the final checks run. */
   finalCwd?: string;
+  /** `defaults.runsOn`, unless it is local: for the final checks, reviewers and resolvers. */
+  runsOn?: RunsOn;
   /** Only if the file declares any. Otherwise its braces are plain text. */
   inputs?: WorkflowInput[];
   budget?: Budget;
@@ -151,6 +154,8 @@ export interface WorkflowTask extends AgentFields {
   cwd?: string;
   budget?: Budget;
   forEach?: ItemSource;
+  /** Its own or the default, unless that is local. */
+  runsOn?: RunsOn;
 }
 
 export interface Diagnostic {

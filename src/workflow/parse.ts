@@ -26,6 +26,8 @@ import { partialWorkflowOf, withInherited, type PartialWorkflow } from './partia
 import { cleanPattern, repositoryPath } from './paths';
 import { adoptAcceptance, readWorkflow, type Reading } from './reading';
 import { Report } from './report';
+import { checkRunsOn } from './runs-on-checks';
+import { runsOnOf } from './schema/runs-on-schema';
 import type { ReviewerData, TaskData } from './schema/task-schema';
 import { workflowSchema, type WorkflowData } from './schema/workflow-schema';
 import { withPastingAdvice } from './syntax/pasted-text';
@@ -110,6 +112,7 @@ export function parseWorkflow(
   checkAgents(reading, tasks, settings, report);
   checkCombinations(reading, tasks, report);
   checkExpressions(reading, tasks, text, report);
+  checkRunsOn(reading, tasks, text, report);
   (forBoard ? refuseInputs : warnOfBoardFields)(reading, report);
   warnOfMisreadings(reading, tasks, text, report);
   hintAtIgnoredFailures(reading, tasks, report);
@@ -178,6 +181,7 @@ function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
     finalStatusNote: defaults.statusNote ?? true,
     finalReview: data.finalReview ?? false,
     finalCwd: defaults.cwd,
+    runsOn: runsOnOf(defaults.runsOn),
     inputs: data.inputs && inputsOf(data.inputs),
     budget: budgetOf(data.budget),
     notify: data.notify,
@@ -214,6 +218,7 @@ function buildTask({ id, dependencies }: Listed, data: TaskData, defaults: Defau
     cwd: data.cwd ?? defaults.cwd,
     budget: budgetOf({ ...defaults.budget, ...data.budget }),
     forEach: data.forEach && itemSourceOf(data.forEach),
+    runsOn: runsOnOf(data.runsOn ?? defaults.runsOn),
   };
 }
 

@@ -15,6 +15,7 @@ import {
   type SyntaxNode,
   type ValueNode,
 } from './syntax/tree';
+import { typedValue } from './syntax/typed-value';
 
 export interface Reading {
   /** In its clean form where it has one; otherwise as typed, for the schema to refuse. */
@@ -87,7 +88,7 @@ function readGroup(
   let given: Set<string> | undefined;
   const nameOf = (key: Scalar): string | undefined => {
     const field = known.find(key.text);
-    if (!field && !/^x[-_]/i.test(key.text)) onUnknownKey(key, (given ??= keysIn(node, known)));
+    if (!field && !isExtension(key.text)) onUnknownKey(key, (given ??= keysIn(node, known)));
     return field?.key;
   };
   for (const [name, { key, value }] of distinctEntries(node, nameOf, context, known)) {
@@ -99,6 +100,11 @@ function readGroup(
     fields.set(name, reading);
   }
   return fromFields(node, fields);
+}
+
+/** Such a key is for people and other tools. */
+export function isExtension(key: string): boolean {
+  return /^x[-_]/i.test(key);
 }
 
 /** The canonical keys of a mapping's own entries, with those that they stand for. */
@@ -174,8 +180,13 @@ function readField(node: ValueNode, field: WorkflowField, context: ReadContext):
     case 'optional-group':
     case 'group-or-false':
     case 'choice-or-group':
-      if (node.kind === 'mapping') return readGroup(node, field.children, context);
-      break;
+    case 'variant':
+      if (node.kind !== 'mapping') break;
+      return readGroup(node, field.children, context, (key, given) =>
+        reportUnknownKey(key, field.children, given, context, field.forOtherKeys),
+      );
+    case 'manifest':
+      return { value: plainData(node, typedValue), node };
     default:
   }
   return node.kind === 'scalar' ? { value: cleanScalar(node.text, field), node } : asTyped(node);
@@ -235,13 +246,16 @@ function asTyped(node: ValueNode): Reading {
   return { value: plainData(node), node };
 }
 
-function plainData(written: SyntaxNode): unknown {
+function plainData(
+  written: SyntaxNode,
+  valueOf: (scalar: Scalar) => unknown = ({ text }) => text,
+): unknown {
   const node = resolve(written);
-  if (node.kind === 'scalar') return isNull(node) ? null : node.text;
-  if (node.kind === 'list') return node.items.map(plainData);
+  if (node.kind === 'scalar') return isNull(node) ? null : valueOf(node);
+  if (node.kind === 'list') return node.items.map((item) => plainData(item, valueOf));
   const data = new Map<string, unknown>();
   for (const { key, value } of entriesOf(node)) {
-    if (!data.has(key.text)) data.set(key.text, plainData(value));
+    if (!data.has(key.text)) data.set(key.text, plainData(value, valueOf));
   }
   return Object.fromEntries(data);
 }
@@ -255,11 +269,12 @@ function reportUnknownKey(
   known: FieldSet,
   given: Set<string>,
   { report, task }: ReadContext,
+  otherwise?: string,
 ): void {
   const keys = known.offered.map((field) => field.key);
-  const elsewhere = misplaced(key.text);
+  const elsewhere = otherwise ? undefined : misplaced(key.text);
   const near = elsewhere ? [] : suggestKeys(key.text, known, given);
-  const remedy = elsewhere ?? didYouMean(near) ?? `Use ${alternatives(keys)}.`;
+  const remedy = elsewhere ?? didYouMean(near) ?? otherwise ?? `Use ${alternatives(keys)}.`;
   report.error(key, 'unknown-key', `Unknown key ${quote(key.text)}. ${remedy}`, {
     task,
     ...fixesOf(replacements(near)),

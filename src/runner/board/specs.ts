@@ -79,6 +79,7 @@ export function specOf(
     workKey: boardWorkKey(spec.work, task),
     resolver: template.resolver,
     hasEnv: spec.hasEnv || template.hasEnv,
+    ...(template.runsOn && { runsOn: template.runsOn }),
   };
 }
 

@@ -5,7 +5,7 @@ import { plaitCommand } from '../../common/shell-quoting';
 import { attemptOf, isSelected } from '../../engine/model';
 import { branchInTheWayOf, clearOwnLocks } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { agentsOf } from '../../plan/spec';
+import { localAgentsOf } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { isClosed } from '../../protocol/status';
@@ -81,11 +81,14 @@ async function requireAgents(
   const starting = new Set(
     preview.tasks.filter(({ action }) => action === 'run').map(({ id }) => id),
   );
+  const elsewhere = new Set(plan.tasks.flatMap(({ id, runsOn }) => (runsOn ? id : [])));
   const continuing = preview.tasks
-    .filter(({ action }) => action === 'continue')
+    .filter(({ id, action }) => action === 'continue' && !elsewhere.has(id))
     .flatMap(({ id }) => current?.run.tasks.get(id) ?? []);
   const needed = new Set<AgentName>([
-    ...plan.tasks.flatMap((spec) => (starting.has(spec.id) ? agentsOf(spec) : [])),
+    ...plan.tasks.flatMap((spec) =>
+      starting.has(spec.id) ? localAgentsOf(spec, plan.settings) : [],
+    ),
     ...continuing.flatMap((task) => attemptOf(task)?.agent?.agent ?? []),
   ]);
   for (const agent of needed) {

@@ -36,11 +36,15 @@ export type Control =
   | 'candidates'
   /** One of `choices`, or a group. */
   | 'choice-or-group'
+  /** One of `choices`, or a mapping with exactly one of its fields, each of which is a group. */
+  | 'variant'
   /** A list of texts, or a group. */
   | 'list-or-group'
   /** Names with groups. */
   | 'named-groups'
   | 'tasks'
+  /** A mapping for another program, whose numbers and booleans keep their types. */
+  | 'manifest'
   /** Anything. */
   | 'data';
 
@@ -58,6 +62,12 @@ export interface FieldNotes {
   overridesSynonyms?: true;
   /** What people and other tools call it. These keys are refused, with this one as the remedy. */
   mistakenFor?: readonly string[];
+  /** For a group: the remedy for a key that is none of its fields, and resembles none. */
+  forOtherKeys?: string;
+  /** A text that is often written as a number. */
+  mayBeNumber?: true;
+  /** Its group is an error without it. */
+  required?: true;
   /** An empty text is a value, and not the same as leaving the field out. */
   mayBeEmpty?: true;
   /** Accepted, but never offered. */

@@ -8,6 +8,7 @@ import { AGENT_NAMES, CHOICE_RULES, UPSTREAM_POLICIES } from '../model';
 import { isBranchName, patternStaysInside, repositoryFolder, repositoryPath } from '../paths';
 import { alternatives } from '../spelling';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
+import { runsOn } from './runs-on-schema';
 
 const branchName = line.refine(
   (name) => isBranchName(withoutExpressions(name)),
@@ -240,6 +241,7 @@ export const inheritedFields = {
       'The most that one task may spend in a run, with its reviewers, candidates and resolvers. At the limit it waits, with its work kept.',
     control: 'group',
   }),
+  runsOn,
 };
 
 export const taskSchema = group({
