@@ -1,4 +1,5 @@
 import { describeCycle } from '../checks';
+import { TASK_FIELDS, WORKFLOW_FIELDS, type FieldSet } from '../fields';
 import { findCycle } from '../graph';
 import type { PartialWorkflow } from '../partial-workflow';
 import { taskSchema } from '../schema/task-schema';
@@ -133,5 +134,16 @@ function meaningOf(partial: PartialWorkflow, edit: GraphEdit): string {
   return fingerprint([
     filled(fields),
     tasks.map((task) => [task.id, task.dependencies, filled(task.fields)]),
+    manifestsIn(fields, WORKFLOW_FIELDS),
+    tasks.flatMap((task) => manifestsIn(task.fields, TASK_FIELDS)),
   ]);
+}
+
+/** As JSON, since only in these do `1` and `"1"` differ, which a fingerprint takes for the same. */
+function manifestsIn(values: PartialWorkflow['fields'], known: FieldSet): string[] {
+  return known.all.flatMap(({ key, control, children }) => {
+    const value = values[key];
+    if (!isRecord(value)) return [];
+    return control === 'manifest' ? JSON.stringify(value) : manifestsIn(value, children);
+  });
 }

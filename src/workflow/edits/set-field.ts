@@ -1,6 +1,6 @@
 import type { WorkflowField, FieldSet } from '../fields';
 import { entriesFor, isBlank } from '../reading';
-import { isMergeKey, resolve, type Entry, type List, type Mapping } from '../syntax/tree';
+import { isMergeKey, resolve, type List, type Mapping } from '../syntax/tree';
 import { dataOf, fingerprint, holds, isRecord } from './data';
 import type { TextDraft } from './draft';
 import { withEndingOf } from './folding';
@@ -47,9 +47,8 @@ export function setField(
   if (rest.length > 0 && old?.kind === 'mapping') {
     const splices = setField(draft, old, field.children, { path: rest, value });
     if (splices.length > 0 && member?.value !== old) return write(dataOf(old));
-    const [only, other] = old.entries;
-    const empties = value === null && !other && only && isFor(only, field.children, rest[0]);
-    return empties ? remove() : splices;
+    if (value !== null || !holdsOnly(old, field.children, rest)) return splices;
+    return mustStay(field) ? write({}) : remove();
   }
   if (value === null) return rest.length > 0 ? [] : remove();
   if (rest.length > 0) return write(rest.reduceRight((inner, name) => ({ [name]: inner }), value));
@@ -73,8 +72,19 @@ function inFileSpelling(group: Mapping, known: FieldSet, change: FieldChange): F
   return { path: [standIn.key], value: change.value === true ? 'none' : 'always' };
 }
 
-function isFor(entry: Entry, known: FieldSet, key: string | undefined): boolean {
-  return known.find(entry.key.text)?.key === key;
+/** Whether a group has nothing but the value at `path`, and so can go with it. */
+function holdsOnly({ entries }: Mapping, known: FieldSet, [key, ...rest]: string[]): boolean {
+  const [only, other] = entries;
+  const field = only && known.find(only.key.text);
+  if (!only || other || !field || field.key !== key) return false;
+  if (rest.length === 0) return true;
+  const inner = resolve(only.value);
+  return inner.kind === 'mapping' && !mustStay(field) && holdsOnly(inner, field.children, rest);
+}
+
+/** It stays as `{}`, and shows its error: clearing an image must not move the task to this machine. */
+function mustStay({ children }: WorkflowField): boolean {
+  return children.all.some(({ required }) => required);
 }
 
 /** After the last field that comes before it in a tidy file. */

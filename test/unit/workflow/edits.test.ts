@@ -227,3 +227,8 @@ test.each<[GraphEdit, string]>([
 test('refuses to edit a broken text', () => {
   expect(edited('tasks: [', add('a'))).toBe('The text has an error. Correct it first.');
 });
+
+test('removing a field two levels down leaves the one beside it', () => {
+  const text = 'defaults:\n  budget: { usd: 5, tokens: 100 }\ntasks: []\n';
+  expect(edited(text, set(null, 'defaults.budget.usd', null))).toBe(text.replace('usd: 5, ', ''));
+});
