@@ -1,5 +1,5 @@
 import { listed } from '../common/words';
-import { workerOf } from '../plan/spec';
+import { startsPrograms, workerOf } from '../plan/spec';
 import type { TaskForecast } from '../protocol/status';
 import { assess, policyOf } from './assess';
 import { selectionOf } from './candidates';
@@ -47,8 +47,21 @@ export function dryRun(before: Run, after: Run): TaskForecast[] {
     const attempt = attemptOf(taskOf(after, id));
     const acceptedAgentWork = !!attempt?.agent && attempt.phase.kind === 'accepted';
     const givenUp = ['run', 'maybe', 'remove'].includes(planned.action) && !planned.keptWork;
-    return { id, ...planned, discardsAgentWork: acceptedAgentWork && givenUp };
+    return {
+      id,
+      ...planned,
+      discardsAgentWork: acceptedAgentWork && givenUp,
+      ...placeOf(taskOf(after, id), planned),
+    };
   });
+}
+
+function placeOf(
+  { spec }: Task,
+  { action }: PlannedAction,
+): Pick<TaskForecast, 'runsOn' | 'image'> {
+  const starts = BY_COST.includes(action) && startsPrograms(spec.forEach?.template.spec ?? spec);
+  return starts && spec.runsOn ? { runsOn: spec.runsOn.kind, image: spec.runsOn.image } : {};
 }
 
 function plannerFor({ spec, skipped }: Task): typeof actionFor {

@@ -229,6 +229,7 @@ function taskStatusOf(run: Run, task: Task, explained: ExplainedState): TaskStat
     dependencies: shownDependenciesOf(run, task),
     ...(spec.itemOf && { itemOf: spec.itemOf.task, item: spec.itemOf.item }),
     agent: spec.work.kind === 'agent' ? (attempt?.agent ?? spec.work.agent).agent : null,
+    runsOn: spec.runsOn?.kind ?? 'local',
     ...(spec.work.kind === 'agent' && { onUpstreamChange: spec.onUpstreamChange }),
     actions: actionsOf(run, task, state),
     live: hasTerminal(task),

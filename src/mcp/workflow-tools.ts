@@ -220,7 +220,7 @@ function previewReply(preview: Preview, state: RunState | null): object {
     ...(preview.carried.length > 0 && { carried: preview.carried.length }),
     kept: preview.tasks.length - affected.length,
     affected: affected.length,
-    tasks: firstPage(affected, ({ id, action, why }) => ({ id, action, why })),
+    tasks: firstPage(affected, ({ id, action, why, runsOn }) => ({ id, action, why, runsOn })),
     warnings: warnings.slice(0, WARNINGS_SHOWN).map(briefDiagnostic),
   };
 }

@@ -3,6 +3,7 @@ import { Problem } from '../common/problem';
 import type { Usage } from '../common/usage';
 import type { REVIEW_WARNINGS, Warning } from '../common/warning';
 import type { AgentName, ChoiceRule, ExecutionMode, UpstreamPolicy } from '../workflow/model';
+import type { RunsOn } from '../workflow/runs-on';
 import { foldItems } from './items';
 
 /** What clients see of a run. `plait status --json` prints it, so fields are only ever added. */
@@ -120,6 +121,8 @@ export type TaskStatus = TaskStateView & {
   items?: TaskStatus[];
   /** Null for a command and for the integration. */
   agent: AgentName | null;
+  /** Where the plan has its programs run. */
+  runsOn: 'local' | RunsOn['kind'];
   /** Only on an agent's task: what the workflow says. */
   onUpstreamChange?: UpstreamPolicy;
   /** What is being asked, or what went wrong. */
@@ -231,6 +234,9 @@ export interface TaskForecast {
   discardsAgentWork: boolean;
   /** Only if its agent's work is, or may be, carried to a new baseline: how. */
   keptWork?: 'update' | 'keep';
+  /** Only if it starts, or may start, programs that do not run on this machine. */
+  runsOn?: RunsOn['kind'];
+  image?: string;
 }
 
 /** A stretch of time that a task spent in one state. */

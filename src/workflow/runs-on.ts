@@ -36,3 +36,11 @@ export interface PodTemplate {
   metadata?: Record<string, unknown>;
   spec?: Record<string, unknown>;
 }
+
+export const ELSEWHERE: readonly RunsOn['kind'][] = ['container', 'kubernetes'];
+
+/** Such as `in a container (node:22)`. */
+export function whereText({ kind, image }: Pick<RunsOn, 'kind' | 'image'>): string {
+  const place = kind === 'container' ? 'in a container' : 'on Kubernetes';
+  return image ? `${place} (${image})` : place;
+}

@@ -27,6 +27,7 @@ import {
   nameOf,
   workSoFarText,
 } from '../../protocol/status-text';
+import { whereText } from '../../workflow/runs-on';
 import { allLandedAdvice, landingLines, ticketAdvice } from './landing';
 import { oneLine, type Paint, type TextStyle } from './text';
 
@@ -269,7 +270,7 @@ export function previewLines(
   const kept = preview.tasks.filter(({ id, action }) => action === 'keep' && !id.startsWith('@'));
   const lines = [
     `${paint('bold', oneLine(workflow))}: ${fresh ? 'new run' : 'run'} ${runNumber}, ${from}`,
-    ...alignColumns(tasks.map(({ id, action, why }) => [`  ${action}`, oneLine(id), oneLine(why)])),
+    ...alignColumns(tasks.map(forecastRow)),
   ];
   if (brief && kept.length > 0) lines.push(`  ${count(kept.length, 'result')} kept`);
   if (preview.carried.length > 0) {
@@ -308,4 +309,9 @@ export function alignColumns(rows: string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
+}
+
+function forecastRow({ id, action, why, runsOn, image = '' }: TaskForecast): string[] {
+  const where = runsOn ? `; ${whereText({ kind: runsOn, image })}` : '';
+  return [`  ${action}`, oneLine(id), oneLine(why + where)];
 }

@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
 import type { BoardTask } from '../../../src/board/task';
 import { Problem } from '../../../src/common/problem';
+import { replan } from '../../../src/engine/decide';
+import { dryRun } from '../../../src/engine/dry-run';
+import { withListedItems } from '../../../src/engine/items';
 import { planChanges } from '../../../src/engine/plan-changes';
 import { createRun, simulate } from '../../../src/engine/reduce';
 import { decodeEntry, encodeEntry } from '../../../src/journal/format-2';
@@ -8,7 +11,7 @@ import { planOf } from '../../../src/plan/from-workflow';
 import { candidateSpecsOf, gatesKeyOf, localAgentsOf, type Plan } from '../../../src/plan/spec';
 import { instantiate } from '../../../src/plan/templates';
 import { settingsOf, specOf } from '../../../src/runner/board/specs';
-import { HEADER } from '../../support/engine-rig';
+import { agentTask, EngineRig, HEADER } from '../../support/engine-rig';
 import { tasks, workflowOf } from '../workflow/parsing';
 
 const DEFAULTS = 'defaults: { runsOn: { container: { image: dev, user: 1000, memory: 1g } } }\n';
@@ -57,6 +60,17 @@ test('a change of it is taken up, and repeats no work and no check', () => {
   expect(keysOf(after)).toEqual(keysOf(before));
   const run = simulate(createRun(HEADER), planChanges(createRun(HEADER), before));
   expect(planChanges(run, after)).toMatchObject([{ changed: after.tasks }]);
+});
+
+test('the dry run and the status say where a task runs', () => {
+  const run = createRun(HEADER);
+  const plan = withListedItems(planFor(MIXED), run);
+  const events = replan(run, { plan, targets: null, keepSelection: false });
+  const places = dryRun(run, simulate(run, events)).map(({ runsOn, image }) => [runsOn, image]);
+  const nowhere = [undefined, undefined];
+  expect(places).toEqual([['container', 'dev'], ['kubernetes', 'big'], nowhere, nowhere]);
+  const rig = new EngineRig([agentTask('a'), { ...agentTask('b'), runsOn: plan.settings.runsOn }]);
+  expect(rig.status().tasks.map(({ runsOn }) => runsOn)).toEqual(['local', 'container']);
 });
 
 test('only agents that start on this machine have to be installed on it', () => {
