@@ -50,6 +50,7 @@ export function suggestValues(
   if (issue.code === 'invalid_value') return allNearest(typed, issue.values.map(String));
   if (issue.code === 'invalid_type' && issue.expected === 'boolean') return suggestBooleans(typed);
   if (key === 'mergeConflictAgent') return suggestBooleans(typed).filter((value) => !value);
+  if (key === 'memory') return /^[1-9]\d*$/.test(typed) ? [`${typed}Gi`, `${typed}Mi`] : [];
   if (key !== 'timeout') return [];
   if (!/^[\d.]+$/.test(typed)) return allNearest(typed, ['none']);
   return ['s', 'm', 'h'].map((unit) => typed + unit).filter((text) => durationMs(text) !== null);

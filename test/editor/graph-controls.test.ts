@@ -25,6 +25,24 @@ tasks:
     prompt: Test it.
     check: []
 `;
+const ELSEWHERE = `defaults:
+  agent: claude
+  mode: yolo
+  runsOn:
+    container:
+      image: dev # pinned
+      passEnv: [API_KEY]
+tasks:
+  - id: plan
+    prompt: Plan it.
+  - id: heavy
+    needs: [plan]
+    run: make
+    runsOn:
+      kubernetes:
+        image: big
+        podTemplate: { spec: { nodeSelector: { pool: "1" }, priority: 5 } }
+`;
 const NAMES = ['dropdown', 'undo', 'select', 'save', 'naming', 'file', 'work', 'none', 'find'];
 const pathOf = (name: string) => `.plait/workflows/${name}.yaml`;
 
@@ -36,6 +54,7 @@ beforeAll(async () => {
   workbench = await openWorkbench({
     files: {
       ...Object.fromEntries(NAMES.map((name) => [pathOf(name), WORKFLOW])),
+      [pathOf('where')]: ELSEWHERE,
       '.plait/workflows/taken.md': 'Mine.',
       '.tasks/task_1.json': taskFile(1, 'Design the API'),
     },
@@ -103,6 +122,41 @@ test('a dropdown changes only when an option is chosen', async () => {
   await press('Tab');
   await graph.hasFocus(graph.field('Model'));
   expect((await saved()).tasks[0].mode).toBeUndefined();
+});
+
+test('the inspector edits where a task runs', async () => {
+  const saved = await open('where');
+  await graph.inspector.getByText('Does anything in its container').waitFor();
+  await graph.inspector.getByRole('button', { name: 'Where' }).click();
+  await shows('Runs on', 'Container (default)');
+  await graph.choose('Runs on', 'Container');
+  await holds(graph.field('Image'), 'dev');
+  await graph.field('Image').fill('');
+  await graph.inspector.getByText('names no image').waitFor();
+  await graph.field('Image').fill('node:22');
+  await graph.field('CPU').fill('0.5');
+  expect((await saved()).tasks[0].runsOn).toEqual({
+    container: { image: 'node:22', cpu: 0.5, passEnv: ['API_KEY'] },
+  });
+  await graph.field('Pass variables').scrollIntoViewIfNeeded();
+  await workbench.screenshot('graph-runs-on-container');
+  await graph.choose('Runs on', 'This machine');
+  expect((await saved()).tasks[0].runsOn).toBe('local');
+
+  await graph.node('heavy').click();
+  await graph.field('Memory').fill('8Gi');
+  expect((await saved()).tasks[1].runsOn.kubernetes).toEqual({
+    image: 'big',
+    memory: '8Gi',
+    podTemplate: { spec: { nodeSelector: { pool: '1' }, priority: 5 } },
+  });
+  await graph.inspector.getByText('nodeSelector, priority').scrollIntoViewIfNeeded();
+  await workbench.screenshot('graph-runs-on-kubernetes');
+
+  await graph.pane.click({ position: { x: 20, y: 200 } });
+  await graph.choose('Engine', 'Podman');
+  expect(await graph.saved(pathOf('where'))).toContain('image: dev # pinned\n      engine: podman');
+  await workbench.screenshot('graph-runs-on-defaults');
 });
 
 test('undo and redo in a box that holds its own text leave the file alone', async () => {

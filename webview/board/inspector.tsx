@@ -125,7 +125,10 @@ const SHOWN = [
   ...AGENT,
   ...ACCEPTANCE,
 ];
-const MORE = TASK_FIELDS.offered.filter((field) => !SHOWN.includes(field));
+/** Only the board's settings say where its tasks run. */
+const MORE = TASK_FIELDS.offered.filter(
+  (field) => !SHOWN.includes(field) && field.key !== 'runsOn',
+);
 
 interface TaskProps {
   card: BoardCard;

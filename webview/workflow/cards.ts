@@ -16,6 +16,7 @@ import {
   type PartialTask,
   type PartialWorkflow,
 } from '../../src/workflow/partial-workflow';
+import { ELSEWHERE, whereText, type RunsOn } from '../../src/workflow/runs-on';
 import type { CanvasNode, Tone } from '../canvas/model';
 
 /** What the file says about one node. */
@@ -32,8 +33,12 @@ export interface Card {
   /** With a `forEach`: how many it lists, or `unknown` if a run reads them. */
   items: number | 'unknown' | null;
   fullAccess: boolean;
+  /** Null if its programs run on this machine. */
+  elsewhere: Elsewhere | null;
   problems: Diagnostic[];
 }
+
+type Elsewhere = Pick<RunsOn, 'kind' | 'image'>;
 
 export const STATE_STYLES: Record<TaskProgress['state'], { icon: string; tone: Tone }> = {
   waiting: { icon: 'circle-large-outline', tone: 'idle' },
@@ -80,6 +85,7 @@ export function nodeOf(
     itemsText(card, progress),
     progress?.forecast.length && 'conflict ahead',
     card.fullAccess && 'full access',
+    card.elsewhere && whereText(card.elsewhere),
     card.problems.length > 0 && 'has problems',
   ];
   return {
@@ -137,6 +143,7 @@ function taskCard(
     fullAccess: [...(isCommand ? [] : workers), ...others].some(({ agent, mode }) =>
       isFullAccess(agent, mode),
     ),
+    elsewhere: elsewhereOf(setting('runsOn')),
     problems,
   };
 }
@@ -153,6 +160,8 @@ function integrationCard({ tasks, fields }: PartialWorkflow): Card {
     candidates: 0,
     items: null,
     fullAccess: false,
+    // With nothing to check, it starts no program.
+    elsewhere: fields.finalCheck ? elsewhereOf(valueAt(fields, ['defaults', 'runsOn'])) : null,
     problems: [],
   };
 }
@@ -179,6 +188,12 @@ export function checkNamesOf(checks: unknown): string[] {
     const { agent } = agentFieldsOf(check);
     return agent ? AGENT_LABELS[agent] : 'an agent';
   });
+}
+
+export function elsewhereOf(runsOn: unknown): Elsewhere | null {
+  if (!isRecord(runsOn)) return null;
+  const kind = ELSEWHERE.find((key) => key in runsOn);
+  return kind ? { kind, image: textOf(valueAt(runsOn, [kind, 'image'])) } : null;
 }
 
 export function agentFieldsOf(fields: unknown): AgentFields {

@@ -2,6 +2,7 @@ import { memo, useEffect, useReducer, type ReactNode } from 'react';
 import { elapsedWords } from '../../src/common/words';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
 import { byAgent, INTEGRATION } from '../../src/workflow/model';
+import { whereText } from '../../src/workflow/runs-on';
 import { Icon } from '../controls/icon';
 import { itemsText, STATE_STYLES, type Card } from './cards';
 import { CommandButton, commandsOf, mainCommandOf } from './commands';
@@ -91,13 +92,20 @@ export const TaskCard = memo(function TaskCard({
   );
 });
 
-function Marks({ card: { review, checks, fullAccess, problems } }: { card: Card }): ReactNode {
+function Marks({ card }: { card: Card }): ReactNode {
+  const { review, checks, fullAccess, elsewhere, problems } = card;
   const severity = problems.some((problem) => problem.severity === 'error') ? 'error' : 'warning';
   return (
     <>
       {review && <Icon name="eye" label="Stops for your review" />}
       {checks.length > 0 && <Icon name="beaker" label={`Checked by ${checks.join(', ')}`} />}
       {fullAccess && <Icon name="unlock" label="Full access: does anything without asking" />}
+      {elsewhere && (
+        <Icon
+          name={elsewhere.kind === 'container' ? 'package' : 'cloud'}
+          label={`Runs ${whereText(elsewhere)}`}
+        />
+      )}
       {problems.length > 0 && (
         <span className="card-problems" data-severity={severity}>
           <Icon name={severity} label={problems.map((problem) => problem.message).join('\n')} />

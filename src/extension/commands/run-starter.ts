@@ -67,10 +67,9 @@ export class RunStarter {
   async start(workflow: ProjectWorkflow, choice: RunChoice): Promise<Preview> {
     const { project, name } = workflow;
     const { request, definition } = await prepare(workflow, choice);
-    const tasks = [
-      ...definition.tasks,
-      ...(isBoard(workflow) ? await tasksWithOwnMode(workflow) : []),
-    ];
+    // The board's tasks all run where its settings say.
+    const isLocalBoard = isBoard(workflow) && !definition.runsOn;
+    const tasks = [...definition.tasks, ...(isLocalBoard ? await tasksWithOwnMode(workflow) : [])];
     await this.#confirmFullAccess(
       workflow,
       fullAccessUsers({ ...definition, tasks }, request.caller),
@@ -161,7 +160,10 @@ async function tasksWithOwnMode({ project }: ProjectWorkflow): Promise<WorkflowT
   return open.length > 0 ? analyzer.ask('boardTasks', boardSettingsFile(project.root), open) : [];
 }
 
-/** Where no setting says which agent is the default, a mode counts if it could apply to any of them. */
+/**
+ * Those on this machine. Where no setting says which agent is the default, a mode counts if it could
+ * apply to any of them.
+ */
 function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[] {
   const hasFullAccess = (fields: AgentFields, candidates: AgentFields[] = []): boolean =>
     (defaultAgent ? [defaultAgent] : AGENT_NAMES)
@@ -171,8 +173,11 @@ function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[]
       )
       .some(({ agent, mode }) => isFullAccess(agent, mode));
   const users = workflow.tasks
-    .filter((task) => task.instruction.kind !== 'run' && hasFullAccess(task, task.candidates))
+    .filter((task) => task.instruction.kind !== 'run' && !task.runsOn)
+    .filter((task) => hasFullAccess(task, task.candidates))
     .map(({ id, title }) => (id === TEMPLATE_TASK ? 'every task of the board' : title));
+  // The other agents follow the default.
+  if (workflow.runsOn) return users;
   const resolver = workflow.mergeConflictAgent ?? workflow.defaults;
   if (resolver && hasFullAccess(resolver)) users.push('the agent that resolves conflicts');
   if (reviewersIn(workflow).some((it) => hasFullAccess(it))) users.push('an agent that reviews');

@@ -1,6 +1,6 @@
 import { inline } from '../edits/render';
-import { lineEnd, matchAt, type Splice } from '../edits/splices';
-import { INSTRUCTION_KEYS, type WorkflowField } from '../fields';
+import { lineEnd, matchAt, startsLine, type Splice } from '../edits/splices';
+import { INSTRUCTION_KEYS } from '../fields';
 import { downstreamOf } from '../graph';
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import { entriesOf } from '../reading';
@@ -43,13 +43,30 @@ export function completionsAt(
   if (place.role === 'key')
     return keys(cursor, /^\s*:/.test(text.slice(span.end, lineEnd(text, span.end))), forBoard);
   if (place.field?.control === 'ids') return ids(cursor);
-  return (written.root ? choicesAt(written.root, place) : []).map(({ value, meaning }) => ({
+  const choices = written.root ? choicesAt(written.root, place) : [];
+  const words = choices.map(({ value, meaning }): CompletionOption => ({
     kind: 'value',
     label: String(value),
     detail: meaning,
     ...span,
     text: write(value),
   }));
+  return place.field?.control === 'variant' ? [...words, ...variants(cursor)] : words;
+}
+
+/** Each whole, with a stand-in for what it requires. */
+function variants({ place, span, write }: Cursor): CompletionOption[] {
+  return (place.field?.children.offered ?? []).map(({ key, description, children }) => {
+    const required = children.all.filter((field) => field.required);
+    const value = Object.fromEntries(required.map((field) => [field.key, `my-${field.key}`]));
+    return {
+      kind: 'value',
+      label: key,
+      detail: description,
+      ...span,
+      text: write({ [key]: value }),
+    };
+  });
 }
 
 function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
@@ -62,7 +79,7 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
     const { written } = parseWorkflow(completed);
     const place = written?.root && placeAt(written.root, offset + 1);
     // A lone word where a mapping belongs is the start of a key.
-    const startsKey = place?.role === 'value' && takesNoWord(place.field);
+    const startsKey = place?.role === 'value' && takesNoWord(place, completed);
     if (!written || !place || startsKey) continue;
     const { node } = place;
     if (node.end > lineEnd(completed, node.start) || !node.text.includes(MARK)) return null;
@@ -84,7 +101,8 @@ function cursorAt(text: string, offset: number, json: boolean): Cursor | null {
   return null;
 }
 
-function takesNoWord(field: WorkflowField | undefined): boolean {
+function takesNoWord({ field, node }: SchemaPlace, text: string): boolean {
+  if (field?.control === 'variant') return startsLine(text, node.start);
   if (field?.control === 'checks' || field?.control === 'choice-or-group') return false;
   return field?.children.all.length !== 0;
 }

@@ -65,6 +65,7 @@ const MEANINGS: Partial<Record<string, string>> = {
   ...byAgent(({ label }) => `${label}.`),
   'isolated-branches': 'Each task works in a worktree of its own, and the results are merged.',
   'shared-workspace': 'Every task works in your checkout as it is, with no branches or commits.',
+  local: 'On this machine, whatever the default is.',
   review: 'You pick among the candidates that pass.',
   first: 'The first candidate to pass wins, and the others stop.',
   'in-order': 'One candidate at a time: the next starts only if the last has failed.',

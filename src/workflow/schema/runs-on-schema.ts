@@ -152,6 +152,7 @@ const kubernetes = z.object(
         label: 'Secret',
         description: 'A Secret in that namespace. Each of its keys becomes a variable.',
         control: 'text',
+        fallback: 'none',
         mistakenFor: ['secrets', 'secretName', 'envFrom'],
       },
     ),

@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { explainAt } from '../../../src/workflow/assist/hover';
+import { planEdit } from '../../../src/workflow/edits/plan-edit';
+import { applySplices } from '../../../src/workflow/edits/splices';
 import { parseWorkflow } from '../../../src/workflow/parse';
 import { onlyProblemOf, problemsOf, tasks, workflowOf } from './parsing';
 
@@ -148,5 +151,47 @@ describe('mistakes', () => {
     expect(problemsOf(`${shared}defaults: { runsOn: ${inPod('')} }\n${taskOn('local')}`)).toEqual([
       '2:13 conflicting-keys',
     ]);
+  });
+});
+
+test('a hover explains the keys inside it', () => {
+  const text = taskOn(inPod('secret: keys'));
+  const hover = explainAt(parseWorkflow(text).written!, text.indexOf('secret'));
+  expect(hover?.paragraphs[0]).toContain('becomes a variable');
+});
+
+describe('edits', () => {
+  function edited(text: string, task: string | null, path: string, value: unknown): string {
+    const changes = [{ path: path.split('.'), value }];
+    const plan = planEdit(text, { kind: 'set-fields', task, changes }, 'yaml');
+    return 'refusal' in plan ? plan.refusal : applySplices(text, plan.splices);
+  }
+  const TASKS = tasks('id: a, run: make');
+  const IMAGE = 'defaults:\n  runsOn:\n    container:\n      image: dev # pinned\n';
+
+  test('a setting comes and goes, and the rest stays', () => {
+    const path = 'defaults.runsOn.container.cpu';
+    const added = edited(IMAGE + TASKS, null, path, 0.5);
+    expect(added).toBe(`${IMAGE}      cpu: 0.5\n${TASKS}`);
+    expect(edited(added, null, path, null)).toBe(IMAGE + TASKS);
+  });
+
+  test('a cleared image is an error, and no move to this machine', () => {
+    const path = 'defaults.runsOn.container.image';
+    const cleared = edited(IMAGE + TASKS, null, path, null);
+    expect(cleared).toContain('container: {}');
+    expect(onlyProblemOf(cleared).code).toBe('missing-image');
+    expect(workflowOf(edited(cleared, null, path, 'new')).runsOn?.image).toBe('new');
+  });
+
+  test('none changes a type in a pod template', () => {
+    const aliased = (spec: string): string =>
+      `x-pod: &pod ${inPod(`podTemplate: { spec: ${spec} }`)}\n${taskOn('*pod')}`;
+    const path = 'runsOn.kubernetes.cpu';
+    expect(workflowOf(edited(aliased('{ a: 1 }'), 'a', path, 2)).tasks[0]!.runsOn).toMatchObject({
+      cpu: 2,
+      podTemplate: { spec: { a: 1 } },
+    });
+    expect(edited(aliased('{ a: "1" }'), 'a', path, 2)).toContain('Make it in the text');
   });
 });

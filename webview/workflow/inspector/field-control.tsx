@@ -17,6 +17,7 @@ import {
   type FieldProps,
   type InspectorModel,
 } from './field-row';
+import { RunsOnControl } from './runs-on-control';
 import {
   agentOf,
   CHOICE_LABELS,
@@ -24,6 +25,7 @@ import {
   inheritedValue,
   ListControl,
   ModeControl,
+  runsOnOf,
 } from './value-controls';
 
 /** Cannot be the name of a choice. */
@@ -92,6 +94,12 @@ function FieldControl(props: FieldProps): ReactNode {
       );
     case 'choice-or-group':
       return <ChoiceOrGroupControl {...props} />;
+    case 'variant':
+      return (
+        <RunsOnControl {...props} inherited={inherited}>
+          {(fields) => <FieldList task={task} fields={fields} />}
+        </RunsOnControl>
+      );
     case 'list-or-group':
       return <ItemsControl {...props} />;
     case 'named-groups':
@@ -165,7 +173,8 @@ function ChecksControl({ inherited, ...props }: FieldProps & { inherited: unknow
 function CandidatesControl(props: FieldProps): ReactNode {
   const [value, setValue] = useField(props);
   const { field, task } = props;
-  const ofTask = agentOf(useInspector(), props);
+  const model = useInspector();
+  const ofTask = agentOf(model, props);
   const { agent } = ofTask;
   if (Array.isArray(value)) {
     const own = Object.entries(agentFieldsOf(task?.fields)).filter(([, it]) => it !== null);
@@ -175,7 +184,7 @@ function CandidatesControl(props: FieldProps): ReactNode {
           {...props}
           name="Candidate"
           items={value}
-          defaults={{ ...ofTask, ...Object.fromEntries(own) }}
+          defaults={{ ...ofTask, ...Object.fromEntries(own), runsOn: runsOnOf(model, props) }}
         />
         <AddLink
           text="Add a Candidate"

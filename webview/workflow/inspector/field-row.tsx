@@ -112,7 +112,7 @@ export function TextBox({ placeholder, rows, main, ...target }: TextBoxProps): R
   const { settled, mainField, openFile } = useInspector();
   const [value, setValue] = useField(target);
   const { field, task } = target;
-  const notation = notationOf(field.control);
+  const notation = notationOf(field.mayBeNumber ? 'amount' : field.control);
   const inFile = notation.write(value);
   const [text, setText] = useDraft(inFile ?? '', settled);
   if (inFile === null) {

@@ -31,7 +31,9 @@ export const ACCEPTANCE = fieldsNamed(
 const UPSTREAM_POLICY = fieldsNamed('onUpstreamChange');
 export const CANDIDATES = fieldsNamed('candidates', 'choose');
 const FOR_EACH = fieldsNamed('forEach');
+const RUNS_ON = fieldsNamed('runsOn');
 const PLACED = [
+  ...RUNS_ON,
   ...FOR_EACH,
   ...CANDIDATES,
   ...UPSTREAM_POLICY,
@@ -72,6 +74,9 @@ export function TaskFields({ task }: { task: PartialTask }): ReactNode {
       </Section>
       <Section title="Items" folded={!FOR_EACH.some(has)}>
         <FieldList task={task} fields={FOR_EACH} />
+      </Section>
+      <Section title="Where" folded={!RUNS_ON.some(has)}>
+        <FieldList task={task} fields={RUNS_ON} />
       </Section>
       <Section title="More" folded>
         <FieldList task={task} fields={REST} />

@@ -5,7 +5,7 @@ import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workfl
 import { withInherited } from '../../../src/workflow/partial-workflow';
 import { Icon } from '../../controls/icon';
 import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
-import { agentFieldsOf, listOf, textOf, valueAt } from '../cards';
+import { agentFieldsOf, elsewhereOf, listOf, textOf, valueAt } from '../cards';
 import {
   Row,
   TextBox,
@@ -19,6 +19,8 @@ export const CHOICE_LABELS: Partial<Record<string, string>> = {
   ...AGENT_LABELS,
   'isolated-branches': 'Isolated branches',
   'shared-workspace': 'Shared workspace',
+  docker: 'Docker',
+  podman: 'Podman',
   update: 'Update the work',
   keep: 'Keep it if it passes',
   redo: 'Redo the task',
@@ -29,6 +31,7 @@ export const CHOICE_LABELS: Partial<Record<string, string>> = {
 
 /** Cannot be the name of a mode. */
 const OTHER_MODE = ' other';
+const FULL_ACCESS_ELSEWHERE = 'Does anything in its container, without asking.';
 
 /** An empty box takes the default, while an empty list turns the default off. */
 export function ListControl({
@@ -90,11 +93,15 @@ export function ModeControl({
   inherited,
   ...props
 }: FieldProps & { inherited: string }): ReactNode {
-  const { agent } = agentOf(useInspector(), props);
+  const model = useInspector();
+  const { agent } = agentOf(model, props);
   const [value, setValue] = useField(props);
   const [typing, setTyping] = useState(false);
   const mode = textOf(value);
-  const choices = modeChoices(agent);
+  const isLocal = !elsewhereOf(runsOnOf(model, props));
+  const choices = modeChoices(agent).map((choice) =>
+    choice.fullAccess && !isLocal ? { ...choice, allows: FULL_ACCESS_ELSEWHERE } : choice,
+  );
   const other = typing || (mode !== '' && !choices.some((choice) => choice.value === mode));
   const options: Option[] = [
     { value: '', label: inherited ? `${inherited} (default)` : "Agent's own setting" },
@@ -107,13 +114,14 @@ export function ModeControl({
   ];
   const effective = mode || inherited;
   const allows = choices.find((choice) => choice.value === effective)?.allows;
-  const note = isFullAccess(agent, effective || null) ? (
-    <>
-      <Icon name="warning" /> {allows ?? 'Does anything you can do on this machine.'}
-    </>
-  ) : (
-    allows
-  );
+  const note =
+    isLocal && isFullAccess(agent, effective || null) ? (
+      <>
+        <Icon name="warning" /> {allows ?? 'Does anything you can do on this machine.'}
+      </>
+    ) : (
+      allows
+    );
 
   return (
     <Row field={props.field} note={note}>
@@ -147,6 +155,12 @@ export function agentOf(
     agentFieldsOf(withInherited(workflow.fields, workflow.inherited).defaults),
     setup.preferredAgent ?? AGENT_NAMES[0],
   );
+}
+
+/** The `runsOn` of the agent that a field belongs to. A judge follows the default, not its task. */
+export function runsOnOf({ workflow }: InspectorModel, { task, field }: FieldProps): unknown {
+  const own = field.path.length === 1 ? task?.fields.runsOn : undefined;
+  return own ?? valueAt(workflow.fields, ['defaults', 'runsOn']);
 }
 
 /** What holds where the field is left out, if that depends on the rest of the file or on settings. */
