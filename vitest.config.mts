@@ -37,7 +37,10 @@ function layer(
   };
 }
 
-/** The modes `quick`, `slow` and `system` divide the tests between them. With none, all run. */
+/**
+ * The modes `quick`, `slow` and `system` divide the tests between them. With none, all of those run.
+ * The mode `containers` works only under `scripts/with-podman.ts`.
+ */
 export default defineConfig(({ mode }) => {
   const unit = layer('unit', {
     exclude: mode === 'quick' ? [...MOCKING, ...LARGE] : MOCKING,
@@ -67,10 +70,12 @@ export default defineConfig(({ mode }) => {
     sequence: { groupOrder: 2 },
     maxWorkers: 2,
   });
+  const containers = layer('containers', { globalSetup: ['test/support/build-once.ts'] });
   const byMode: Record<string, TestProjectInlineConfiguration[]> = {
     quick: [unit, mocking, integration],
     slow: [unit, integration],
     system: [agents, install, editor],
+    containers: [containers],
   };
   return {
     test: {
