@@ -57,11 +57,7 @@ export class Channel {
         return (await handle(method, params)) ?? null;
       } catch (error) {
         const problem = asExpected(error);
-        throw new ResponseError(
-          1,
-          explain(error),
-          problem && { ...problem, message: problem.message },
-        );
+        throw new ResponseError(1, explain(error), problem && problemSchema.parse(problem));
       }
     });
     this.#connection.onError(() => this.close('the connection broke'));

@@ -24,8 +24,10 @@ export async function upload(
   signal?: AbortSignal,
 ): Promise<void> {
   const stat = await lstat(file);
-  if (stat.isSymbolicLink())
-    return void (await worker.call('link', { path, target: await readlink(file) }));
+  if (stat.isSymbolicLink()) {
+    await worker.call('link', { path, target: await readlink(file) });
+    return;
+  }
   const { mode, mtimeMs } = stat;
   let offset = 0;
   for await (const chunk of createReadStream(file, {

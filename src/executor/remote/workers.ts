@@ -97,12 +97,14 @@ export class Workers {
 
   /** For one whose work has been captured. It is removed unless a task takes it soon. */
   giveBack(worker: Worker, scope: string): void {
-    if (Date.now() - worker.startedAt > OLDEST_REUSED_MS) return this.remove(worker);
-    const retire = (): void => void (this.#claim(idle) && this.remove(worker));
-    const isClean = worker.call('reset', {}).catch(() => false);
+    const retire = (): void => {
+      if (this.#claim(idle)) this.remove(worker);
+    };
+    const isOld = Date.now() - worker.startedAt > OLDEST_REUSED_MS;
+    const isClean = isOld ? Promise.resolve(false) : worker.call('reset', {}).catch(() => false);
     const idle = { worker, scope, isClean, timer: setTimeout(retire, IDLE_MS) };
     this.#idle.add(idle);
-    void isClean.then((yes) => yes || retire());
+    void isClean.then((yes) => (yes ? undefined : retire()));
   }
 
   remove(worker: Worker): void {

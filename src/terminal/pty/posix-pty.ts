@@ -73,9 +73,10 @@ export class PosixPty implements Pty {
     this.#stream = new ReadStream(child.fd)
       .on('data', (bytes: Buffer) => {
         const caughtUp = onOutput(this.#decoder.write(bytes));
-        if (!caughtUp) return takeTurns(this.#stream, bytes.length);
-        this.#stream.pause();
-        void caughtUp.then(() => this.#stream.resume());
+        if (caughtUp) {
+          this.#stream.pause();
+          void caughtUp.then(() => this.#stream.resume());
+        } else takeTurns(this.#stream, bytes.length);
       })
       .on('error', () => undefined); // A hang-up; the exit says what happened.
     this.exited = exit.finally(() => {

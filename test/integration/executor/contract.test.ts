@@ -1,228 +1,26 @@
-import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { CheckoutExecutor } from '../../../src/executor/checkout';
-import type { Executor, StepIO, WorkspaceRequest } from '../../../src/executor/executor';
-import { WorktreeExecutor } from '../../../src/executor/worktree/executor';
-import { WorktreePool } from '../../../src/executor/worktree/pool';
-import { findRepository, type Repository } from '../../../src/git/repository';
-import { revOf } from '../../../src/git/revisions';
-import { ProcessLedger } from '../../../src/terminal/process-ledger';
-import { Terminal } from '../../../src/terminal/terminal';
-import { AGENT_NAMES } from '../../../src/workflow/model';
-import { useGitRepository } from '../../support/git-repository';
-import { isAlive } from '../../support/project';
+import {
+  setUp,
+  testExecutor,
+  testIsolation,
+  worktreeExecutor,
+} from '../../support/executor-contract';
 
-type Create = (repository: Repository, dataFolder: string) => Executor;
-
-/** A new executor gets a line here, and a line below if it keeps tasks apart. */
-const worktree: Create = (repository, data) =>
-  new WorktreeExecutor(new WorktreePool(repository, data));
-const checkout: Create = (repository) => new CheckoutExecutor(repository.checkout);
-
-async function setUp(create: Create) {
-  const repo = useGitRepository({ 'a.txt': 'a\n', '.gitignore': '*.env\n' });
-  const repository = await findRepository(repo.path);
-  const ledger = new ProcessLedger(join(repo.root, 'processes'));
-  const terminal = new Terminal({ logFile: join(repo.root, 'task.log'), ledger });
-  onTestFinished(() => terminal.close());
-  const abort = new AbortController();
-  const io: StepIO = {
-    signal: abort.signal,
-    environment: () => ({ ...repo.env, OUTSIDE: repo.root }),
-    taskEnv: () => ({}),
-    terminal: () => terminal,
-    settingUp: () => undefined,
-    warn: () => undefined,
-    withdrawWarnings: () => undefined,
-  };
-  const start = (await revOf(repository, 'HEAD'))!;
-  const request = { start, branch: null, checkout: repo.path, setup: null, copy: [], keep: [] };
-  const restart = async (held: string[]) => {
-    const executor = create(repository, join(repo.root, 'data'));
-    await executor.recover(held);
-    return executor;
-  };
-  const executor = await restart([]);
-  const open = (more: Partial<WorkspaceRequest> = {}) =>
-    executor.open({ ...request, snapshotPrefix: 'flow/1/a', ...more }, io);
-  return { repo, repository, io, abort, terminal, request, executor, open, restart };
-}
-
-describe.each(Object.entries({ worktree, checkout }))('the %s executor', (_name, create) => {
-  test('runs a command among the files, with the step’s variables and terminal', async () => {
-    const { open, io, terminal, repo } = await setUp(create);
-    const workspace = await open();
-
-    const end = await workspace.run('cat a.txt; pwd -P; echo "$OUTSIDE"', io);
-
-    expect(end.failure).toBeNull();
-    expect(end.output.trim().split('\n')).toEqual(['a', realpathSync(workspace.path), repo.root]);
-    expect(await terminal.text()).toContain('$ cat a.txt');
-    expect((await workspace.run('echo sorry; exit 3', io)).failure).toMatch(/code 3: sorry$/);
-  });
-
-  test('runs checks in order, on each other’s files, until one fails', async () => {
-    const { open, io, repo } = await setUp(create);
-    const checks = ['touch built', 'test -e built', 'false\ntrue', 'touch "$OUTSIDE/late"'];
-
-    const ends = await (await open()).check(checks, io);
-
-    expect(ends.map(({ failure }) => failure !== null)).toEqual([false, false, true]);
-    expect(existsSync(join(repo.root, 'late'))).toBe(false);
-  });
-
-  test('captures another tree after work, and the same one without', async () => {
-    const { open, io, request } = await setUp(create);
-    const workspace = await open();
-    await workspace.run('echo b > b.txt', io);
-
-    const { tree } = await workspace.capture(null, io);
-
-    expect(tree).not.toBe(request.start.tree);
-    expect((await workspace.capture(tree, io)).tree).toBe(tree);
-    await workspace.run('echo c > b.txt', io);
-    expect((await workspace.capture(null, io)).tree).not.toBe(tree);
-  });
-
-  test('ends a command and its children on an abort, and keeps what it wrote', async () => {
-    const { open, io, abort, repo } = await setUp(create);
-    const workspace = await open();
-    const pidFile = join(repo.root, 'pid');
-    const command =
-      'echo half > b.txt; sleep 600 & echo $! > "$OUTSIDE/p"; cd "$OUTSIDE"; mv p pid; wait';
-    const running = workspace.run(command, io);
-    await expect.poll(() => existsSync(pidFile)).toBe(true);
-
-    abort.abort();
-
-    await expect(running).rejects.toThrow(/aborted/);
-    expect(isAlive(Number(readFileSync(pidFile, 'utf8')))).toBe(false);
-    expect(repo.at(workspace.path).read('b.txt')).toBe('half\n');
-    await expect(workspace.run('true', io)).rejects.toThrow(/aborted/);
-  });
-
-  test('finds a held workspace again after a restart, unless it was deleted', async () => {
-    const { open, io, restart } = await setUp(create);
-    const { ref, path } = await open();
-    await (await (await restart([ref])).reopen(ref))!.run('echo kept > b.txt', io);
-
-    const next = await restart([ref]);
-
-    expect(next.servesAnother(ref, 'flow/1/a')).toBe(false);
-    expect((await (await next.reopen(ref))!.run('cat b.txt', io)).output.trim()).toBe('kept');
-    rmSync(path, { recursive: true });
-    expect(await next.reopen(ref)).toBeNull();
-  });
-
-  test.each([AGENT_NAMES[0], 'from-a-later-plait'])(
-    'fails a session of a missing %s',
-    async (agent) => {
-      const { open, io, repo } = await setUp(create);
-      const launch = {
-        agent: { agent: agent as never, mode: null, model: null, effort: null },
-        executable: join(repo.root, 'nowhere'),
-        folder: join(repo.root, 'session'),
-        prompt: 'Work.',
-        resume: null,
-        toolServers: [],
-        onUpdate: () => undefined,
-      };
-
-      const session = await (await open()).startSession(launch, io);
-
-      expect(await session.ended).toMatchObject({ kind: 'failed', reason: 'agent-missing' });
-    },
-  );
+describe('the checkout executor', () => {
+  testExecutor(({ repository }) => Promise.resolve(new CheckoutExecutor(repository.checkout)));
 });
 
-describe.each(Object.entries({ worktree }))(
-  'the %s executor keeps tasks apart',
-  (_name, create) => {
-    test('a capture has the work, and nothing of setup, copy or checks', async () => {
-      const { open, io, repo } = await setUp(create);
-      repo.write({ 'my.env': 'secret\n' });
-      const workspace = await open({ setup: 'echo setup > setup.txt', copy: ['my.env'] });
-      await workspace.run('cat my.env setup.txt > b.txt', io);
-      await workspace.check(['echo check > a.txt'], io);
+describe('the worktree executor', () => {
+  testExecutor(worktreeExecutor);
+  testIsolation(worktreeExecutor);
 
-      const { tree } = await workspace.capture(null, io);
+  test('a task takes the worktree that is being given back, and makes no other', async () => {
+    const { open, executor } = await setUp(worktreeExecutor);
+    const first = await open();
 
-      expect(repo.filesAt(tree)).toEqual({ ...repo.filesAt('HEAD'), 'b.txt': 'secret\nsetup\n' });
-      expect(repo.git('status', '--porcelain')).toBe('');
-    });
+    const [, second] = await Promise.all([executor.release(first.ref), open()]);
 
-    test('an update applies a corrected setup and copy, and keeps the work', async () => {
-      const { open, io, repo, request } = await setUp(create);
-      repo.write({ 'wrong.env': 'wrong\n', 'right.env': 'right\n', 'both.env': 'user\n' });
-      const workspace = await open({ copy: ['wrong.env', 'both.env'] });
-      await workspace.run('echo work > b.txt; echo task > both.env', io);
-
-      const corrected = { setup: 'cp right.env setup.txt', copy: ['right.env', 'both.env'] };
-      await workspace.update({ ...request, ...corrected }, io);
-
-      const { output } = await workspace.run('cat *.env setup.txt', io);
-      expect(output.trim().split('\n')).toEqual(['task', 'right', 'right']);
-      const { tree } = await workspace.capture(null, io);
-      expect(repo.filesAt(tree)).toEqual({ ...repo.filesAt('HEAD'), 'b.txt': 'work\n' });
-    });
-
-    test('an update loses none of the task’s changes, and can be taken back', async () => {
-      const { open, io, repo, request } = await setUp(create);
-      repo.write({ 'my.env': 'user\n', 'edited.env': 'user\n' });
-      const workspace = await open({ copy: ['*.env'] });
-      await workspace.run('echo task > a.txt; echo task > edited.env', io);
-      const files = async () =>
-        (await workspace.run('cat a.txt *.env', io)).output.trim().split('\n');
-
-      await workspace.update({ ...request, setup: 'echo setup > a.txt' }, io);
-      expect(await files()).toEqual(['task', 'task']);
-      await workspace.run('echo own > my.env', io);
-      await workspace.update(request, io);
-      expect(await files()).toEqual(['task', 'task', 'own']);
-
-      await workspace.run('rm my.env', io);
-      await workspace.update({ ...request, copy: ['my.env'] }, io);
-      expect(await files()).toEqual(['task', 'task', 'user']);
-      expect(repo.filesAt((await workspace.capture(null, io)).tree)['a.txt']).toBe('task\n');
-    });
-
-    test('an update does not take the task’s edit of a submodule for setup’s', async () => {
-      const { open, io, repo, request, repository } = await setUp(create);
-      repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', repo.path, 'library');
-      const workspace = await open({ start: (await revOf(repository, repo.commit()))! });
-      await workspace.run('echo changed > library/a.txt', io);
-
-      await workspace.update({ ...request, setup: 'true' }, io);
-
-      await expect(workspace.capture(null, io)).rejects.toThrow(/submodule .* has changes/);
-    });
-
-    test('what a released workspace held is saved, and the next task does not see it', async () => {
-      const { open, io, repo, executor } = await setUp(create);
-      const first = await open();
-      await first.run('echo only copy > b.txt', io);
-      await executor.release(first.ref);
-
-      const second = await open({ snapshotPrefix: 'flow/1/b' });
-
-      expect((await second.run('ls', io)).output.trim()).toBe('a.txt');
-      expect(executor.servesAnother(second.ref, 'flow/1/a')).toBe(true);
-      const snapshot = repo.git(
-        'for-each-ref',
-        '--format=%(refname)',
-        'refs/plait/snapshots/flow/1/a',
-      );
-      expect(repo.filesAt(snapshot)['b.txt']).toBe('only copy\n');
-    });
-  },
-);
-
-test('a task takes the worktree that is being given back, and makes no other', async () => {
-  const { open, executor } = await setUp(worktree);
-  const first = await open();
-
-  const [, second] = await Promise.all([executor.release(first.ref), open()]);
-
-  expect(second.ref).toBe(first.ref);
+    expect(second.ref).toBe(first.ref);
+  });
 });

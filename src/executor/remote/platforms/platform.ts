@@ -26,7 +26,7 @@ export interface Platform {
 export interface Waiting {
   signal: AbortSignal;
   /** Tells what it is waiting for. */
-  note(text: string): void;
+  note: (text: string) => void;
   /** How long it may wait for room. */
   patienceMs: number;
   /** Whether other tasks are at work there, and so will make room. That time does not count. */

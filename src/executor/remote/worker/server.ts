@@ -109,9 +109,12 @@ export class WorkerServer {
         const { worktree } = this.#workspace;
         await worktree.apply(await rawChanges(worktree.location, await worktree.peek(), tree));
       },
-      settle: async (result) => void (await this.#workspace.settle(result)),
-      setRef: async ({ ref, commit }) =>
-        void (await git(this.#repository.checkout, ['update-ref', ref, commit])),
+      settle: async (result) => {
+        await this.#workspace.settle(result);
+      },
+      setRef: async ({ ref, commit }) => {
+        await git(this.#repository.checkout, ['update-ref', ref, commit]);
+      },
       openMerge: ({ right }) => {
         const { worktree } = this.#workspace;
         return worktree.openMerge({ left: worktree.lease.start.commit, right });

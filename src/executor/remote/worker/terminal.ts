@@ -39,7 +39,9 @@ export class RelayedTerminal implements ProcessTerminal {
         for (const { code, payload } of listeners.onOsc ? oscCommands(data) : []) {
           listeners.onOsc?.(code, payload);
         }
-        const answered = (): void => void unanswered--;
+        const answered = (): void => {
+          unanswered--;
+        };
         const shown = this.#channel.call('output', { data }).then(answered, answered);
         return ++unanswered > MOST_UNANSWERED ? shown : undefined;
       },
@@ -50,7 +52,9 @@ export class RelayedTerminal implements ProcessTerminal {
       this.#running = null;
       return { ...exit, output: String(await this.#channel.call('exited', exit).catch(() => '')) };
     });
-    const end = async (): Promise<void> => void (await Promise.all([launch.end(), exited]));
+    const end = async (): Promise<void> => {
+      await Promise.all([launch.end(), exited]);
+    };
     return { pid: launch.pty.pid, exited, end };
   }
 
