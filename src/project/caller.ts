@@ -1,6 +1,6 @@
 import { type Environment } from '../common/environment';
 import { Problem } from '../common/problem';
-import { AGENT_NAMES, type AgentName } from '../workflow/model';
+import { AGENT_NAMES, pathVariableOf, type AgentName } from '../workflow/model';
 
 interface EnvironmentCaller {
   checkout: string;
@@ -13,7 +13,7 @@ interface EnvironmentCaller {
 export function callerFromEnvironment(checkout: string, env: Environment): EnvironmentCaller {
   const executables = Object.fromEntries(
     AGENT_NAMES.flatMap((agent) => {
-      const path = env[`PLAIT_${agent.toUpperCase()}_PATH`];
+      const path = env[pathVariableOf(agent)];
       return path ? [[agent, path]] : [];
     }),
   );

@@ -12,7 +12,7 @@ export interface Replies {
   hello: { protocol: number; version: string; pid: number };
   doctor: DoctorReport;
   shutdown: { exiting: boolean };
-  clean: { worktrees: string[]; branches: string[] };
+  clean: { worktrees: string[]; branches: string[]; containers: string[] };
   /** Starts `changed` notifications, the first of which describe each current run whole. */
   watch: null;
   /** Null when the workflow has never run. */
@@ -167,6 +167,22 @@ export interface DoctorReport {
   runner: { pid: number; version: string; node: string; log: string };
   disk: { records: DiskUse; worktrees: DiskUse };
   agents: AgentReport[];
+  /** One for each different `runsOn` in the checkout's workflows. */
+  runsOn: RunsOnReport[];
+}
+
+export interface RunsOnReport {
+  kind: 'container' | 'kubernetes';
+  image: string;
+  workflows: string[];
+  /** Why no task can run there, with the remedy. If set, nothing is known of the image. */
+  problem: string | null;
+  git: string | null;
+  node: string | null;
+  /** Those that the image has. */
+  agents: Pick<AgentReport, 'name' | 'version' | 'loggedIn'>[];
+  /** The names in `passEnv` that have no value. */
+  unset: string[];
 }
 
 export interface DiskUse {

@@ -24,6 +24,11 @@ export function byAgent<Value>(
 
 export const AGENT_LABELS = byAgent(({ label }) => label);
 
+/** The variable that names the agent's program. */
+export function pathVariableOf(agent: AgentName): string {
+  return `PLAIT_${agent.toUpperCase()}_PATH`;
+}
+
 /** The id of the last task of every run, which merges the results of the others. */
 export const INTEGRATION = '@integration';
 

@@ -3,6 +3,7 @@ import { count } from '../../common/words';
 import { findRepository } from '../../git/repository';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
+import { runsOnLines } from '../../protocol/doctor-text';
 import { answer, type Invocation, type OutputOptions } from '../invocation';
 import { withRunner } from '../runner-session';
 import { alignColumns } from '../view/run';
@@ -14,6 +15,9 @@ export async function clean(cli: Invocation, options: OutputOptions): Promise<nu
   );
   answer(cli, options, removed, () => [
     `Removed ${count(removed.worktrees.length, 'idle worktree')}, and ${removed.branches.length} of the branches of landed or discarded runs.`,
+    ...(removed.containers.length > 0
+      ? [`Removed ${count(removed.containers.length, 'leftover container')}.`]
+      : []),
   ]);
   return EXIT.success;
 }
@@ -37,7 +41,8 @@ export async function shutdown(cli: Invocation, options: OutputOptions): Promise
   return EXIT.success;
 }
 
-function doctorRows({ version, git, repository, runner, disk, agents }: DoctorReport): string[][] {
+function doctorRows(report: DoctorReport): string[][] {
+  const { version, git, repository, runner, disk, agents, runsOn } = report;
   return [
     ['plait', version],
     ['git', git.version],
@@ -46,6 +51,7 @@ function doctorRows({ version, git, repository, runner, disk, agents }: DoctorRe
     ['worktrees', `${repository.worktrees} (${describeSize(disk.worktrees)})`],
     ['runner', `pid ${runner.pid}, Node ${runner.node}, log in ${runner.log}`],
     ...agents.map((agent) => [agent.name, describeAgent(agent)]),
+    ...runsOn.flatMap((it) => runsOnLines(it).map((line, at) => [at === 0 ? it.kind : '', line])),
   ];
 }
 

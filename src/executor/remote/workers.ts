@@ -59,7 +59,7 @@ export class Workers {
   async start(
     runsOn: RunsOn,
     env: Environment,
-    waiting: Omit<Waiting, 'isQueueing'>,
+    waiting: Omit<Waiting, 'isQueueing'> & Partial<Waiting>,
   ): Promise<Worker> {
     const [platform, program] = await Promise.all([this.#platformOf(runsOn, env), this.#packed()]);
     const place = placeOf(platform.settings);
@@ -72,7 +72,7 @@ export class Workers {
     this.#live.set(name, null);
     try {
       await this.#records.add(name, platform.settings);
-      await platform.start(name, { ...waiting, isQueueing });
+      await platform.start(name, { isQueueing, ...waiting });
       const worker = await Worker.start(platform, name, program, waiting.signal);
       this.#live.set(name, worker);
       return worker;

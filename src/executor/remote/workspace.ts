@@ -5,6 +5,7 @@ import { errorCode, explain } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
 import { NO_USAGE } from '../../common/usage';
 import { listed } from '../../common/words';
+import { AGENT_LABELS } from '../../workflow/model';
 import type { RunsOn } from '../../workflow/runs-on';
 import type {
   CommandEnd,
@@ -152,7 +153,9 @@ export class RemoteWorkspace implements MergingWorkspace {
       hasStarted();
       const end = await ending.finally(() => tools.close());
       progress = { lastMessage: end.lastMessage, usage: end.usage };
-      return end;
+      if (end.kind !== 'failed' || end.reason !== 'agent-missing') return end;
+      const message = `${AGENT_LABELS[agent.agent]} (\`${agent.agent}\`) was not found in the image ${this.#runsOn.image}. Install it there, then run again.`;
+      return { ...end, message };
     }).catch((error: unknown): SessionEnd =>
       io.signal.aborted
         ? { kind: 'stopped', ...progress }

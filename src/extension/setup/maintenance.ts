@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { count } from '../../common/words';
 import { shutDownRunner } from '../../protocol/connect';
+import { runsOnLines } from '../../protocol/doctor-text';
 import type { AgentReport, DoctorReport } from '../../protocol/replies';
 import { AGENT_LABELS } from '../../workflow/model';
 import { command } from '../commands/register';
@@ -31,11 +32,15 @@ async function checkSetup(project: Project): Promise<void> {
   await showText('Plait setup.txt', reportText(report));
 }
 
-function reportText({ version, git, repository, runner, agents }: DoctorReport): string {
+function reportText({ version, git, repository, runner, agents, runsOn }: DoctorReport): string {
   const lines = [
     `Plait ${version}, git ${git.version}`,
     '',
     ...agents.flatMap(agentLines),
+    ...runsOn.flatMap((it) => [
+      `${it.kind === 'container' ? 'Container' : 'Kubernetes'}: ${runsOnLines(it).join('\n  ')}`,
+      '',
+    ]),
     `Checkout:   ${repository.checkout}`,
     `Records:    ${repository.records}`,
     `Worktrees:  ${repository.worktrees}`,

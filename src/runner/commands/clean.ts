@@ -3,12 +3,14 @@ import { deleteBranches } from '../../git/refs';
 import { tipsOf } from '../../git/revisions';
 import { runPrefix } from '../../plan/names';
 import type { Replies } from '../../protocol/replies';
+import type { Caller } from '../../protocol/requests';
 import { isClosed } from '../../protocol/status';
+import { inheritedFrom } from '../launch-context';
 import type { Runs, RunView } from '../runs';
 
-/** Removes idle worktrees and the branches of closed runs. Snapshots and records stay. */
-export async function clean(runs: Runs): Promise<Replies['clean']> {
-  const { repository, worktrees } = runs.services;
+/** Removes idle worktrees, leftover containers and the branches of closed runs. Snapshots and records stay. */
+export async function clean(runs: Runs, caller: Caller): Promise<Replies['clean']> {
+  const { repository, worktrees, workers } = runs.services;
   const workflows = runs.all().map(({ run }) => run.header.workflow);
   const views = workflows.flatMap((workflow) => {
     const uncleaned = runs.foldersOf(workflow).filter((folder) => !folder.cleanedFrom());
@@ -26,7 +28,11 @@ export async function clean(runs: Runs): Promise<Replies['clean']> {
     await view.folder.markCleaned(view.run.baseBranch);
   }
   await dropLandedCommits(runs, workflows);
-  return { worktrees: await worktrees.pool.removeIdle(), branches: deleted };
+  const places = runs
+    .all()
+    .flatMap(({ run }) => [...run.tasks.values()].flatMap(({ spec }) => spec.runsOn ?? []));
+  const containers = await workers.sweep(places, inheritedFrom(caller));
+  return { worktrees: await worktrees.pool.removeIdle(), branches: deleted, containers };
 }
 
 function branchesOf({ run }: RunView): { branch: string; commit: string }[] {

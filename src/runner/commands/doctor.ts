@@ -9,18 +9,23 @@ import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies'
 import type { Caller } from '../../protocol/requests';
 import { AGENT_NAMES, type AgentName } from '../../workflow/model';
 import type { Services } from '../services';
+import { examineRunsOn } from './doctor-runs-on';
 
 export async function doctor(
-  { repository, worktrees: { pool } }: Services,
+  { repository, workers, worktrees: { pool } }: Services,
   caller: Caller,
 ): Promise<DoctorReport> {
-  const [reports, records, worktrees] = await Promise.all([
+  const [reports, records, worktrees, runsOn] = await Promise.all([
     Promise.all(AGENT_NAMES.map((name) => examine(name, caller))),
     diskUseOf(recordsFolder(repository.commonDir)),
     diskUseOf(pool.folder),
+    examineRunsOn(workers, caller),
   ]);
+  const hasAgent =
+    reports.some(({ remedy }) => remedy === null) ||
+    runsOn.some((it) => it.agents.some(({ version, loggedIn }) => version && loggedIn !== false));
   return {
-    ok: reports.some(({ remedy }) => remedy === null),
+    ok: hasAgent && runsOn.every(({ problem }) => problem === null),
     version: VERSION,
     git: { version: await gitVersion() },
     repository: {
@@ -36,6 +41,7 @@ export async function doctor(
     },
     disk: { records, worktrees },
     agents: reports,
+    runsOn,
   };
 }
 

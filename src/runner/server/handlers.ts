@@ -50,7 +50,7 @@ export function createHandlers(runs: Runs, peer: Peer): Handlers {
     hello: () => ({ protocol: PROTOCOL_VERSION, version: VERSION, pid: process.pid }),
     doctor: ({ caller }) => doctor(runs.services, caller),
     shutdown: async ({ onlyIfIdle = false }) => ({ exiting: await peer.shutDown(onlyIfIdle) }),
-    clean: () => runs.commands.inTurn(null, left, () => clean(runs)),
+    clean: ({ caller }) => runs.commands.inTurn(null, left, () => clean(runs, caller)),
 
     async watch() {
       await runs.statusesOf(runs.all());

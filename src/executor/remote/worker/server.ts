@@ -12,7 +12,7 @@ import { remove, statOf } from '../../../git/files';
 import { gitVersion } from '../../../git/repository';
 import { git } from '../../../git/run-git';
 import { ProcessLedger } from '../../../terminal/process-ledger';
-import { AGENT_NAMES, type AgentName } from '../../../workflow/model';
+import { AGENT_NAMES, pathVariableOf, type AgentName } from '../../../workflow/model';
 import type { ProcessIO } from '../../executor';
 import { rawChanges } from '../../worktree/apply-changes';
 import { WorktreeExecutor, type WorktreeWorkspace } from '../../worktree/executor';
@@ -198,7 +198,7 @@ export class WorkerServer {
           cwd,
           taskEnv,
           onUpdate,
-          executable: undefined,
+          executable: io.environment('')[pathVariableOf(launch.agent.agent)],
           folder: join(this.#folder, 'session'),
           checkout: this.#repository.checkout,
           toolServers: await this.#tools.serve(toolServers, this.#folder, over.signal),
@@ -255,7 +255,7 @@ async function inspect(name: AgentName, env: Environment): Promise<WorkerReply<'
 }
 
 async function loggedInProgram(name: AgentName, env: Environment): ReturnType<typeof locateAgent> {
-  const program = await locateAgent(name, env);
+  const program = await locateAgent(name, env, env[pathVariableOf(name)]);
   if (program) await agents[name].logInWithKey(program.executable, program.env);
   return program;
 }
