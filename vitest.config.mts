@@ -39,7 +39,7 @@ function layer(
 
 /**
  * The modes `quick`, `slow` and `system` divide the tests between them. With none, all of those run.
- * The mode `containers` works only under `scripts/with-podman.ts`.
+ * `containers` works only under `scripts/with-podman.ts`, and `cluster` under `with-cluster.ts`.
  */
 export default defineConfig(({ mode }) => {
   const unit = layer('unit', {
@@ -71,11 +71,20 @@ export default defineConfig(({ mode }) => {
     maxWorkers: 2,
   });
   const containers = layer('containers', { globalSetup: ['test/support/build-once.ts'] });
+  // The one node is emulated, and slow even when it has a single test to serve.
+  const cluster = layer('cluster', {
+    globalSetup: ['test/support/build-once.ts'],
+    fileParallelism: false,
+    testTimeout: 1_200_000,
+    hookTimeout: 600_000,
+    expect: { poll: { timeout: 600_000 } },
+  });
   const byMode: Record<string, TestProjectInlineConfiguration[]> = {
     quick: [unit, mocking, integration],
     slow: [unit, integration],
     system: [agents, install, editor],
     containers: [containers],
+    cluster: [cluster],
   };
   return {
     test: {
