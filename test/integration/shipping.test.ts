@@ -24,7 +24,9 @@ test('one small .vsix serves Linux, macOS and Windows, and credits what it bundl
   expect([...new Set(platforms)].sort()).toEqual(
     ['darwin', 'linux', 'win32'].flatMap((system) => [`${system}-arm64`, `${system}-x64`]),
   );
-  expect(files).toEqual(expect.arrayContaining(['LICENSE', 'media/icon.png', 'dist/NOTICES.txt']));
+  expect(files).toEqual(
+    expect.arrayContaining(['LICENSE', 'media/icon.png', 'media/Dockerfile', 'dist/NOTICES.txt']),
+  );
   const notices = readFileSync(join(distFolder, 'NOTICES.txt'), 'utf8');
   for (const name of ['node-pty', 'yaml', 'react', '@dagrejs/dagre', '@vscode/codicons']) {
     expect(notices).toMatch(new RegExp(`^${name} \\d.*\\n\\n.`, 'm'));
