@@ -28,6 +28,8 @@ export async function startScriptedAgents(options: {
   /** Repositories that raise no trust dialog. */
   trusted: string[];
   script: Script;
+  /** For agents on another machine: the port to serve on, and the address under which they reach it. */
+  remote?: { port: number; url: string };
 }): Promise<ScriptedAgents> {
   const { home } = options;
   const env = await bareEnvironment(home);
@@ -40,8 +42,8 @@ export async function startScriptedAgents(options: {
   const server = createServer((request, response) => {
     void answer(request, script).then((outcome) => send(outcome, response));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await once(server.listen(options.remote?.port ?? 0, '127.0.0.1'), 'listening');
+  const url = options.remote?.url ?? `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   for (const model of models) Object.assign(env, await model.configure({ home, url, trusted }));
   return {
     env,

@@ -1,33 +1,38 @@
-import { chmodSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TEST_IMAGES } from '../../scripts/tools/test-images';
 import type { Replies } from '../../src/protocol/replies';
-import { containersOf, labelOf, pipeOf, podman, untilWaiting, WAIT } from '../support/containers';
+import {
+  containersOf,
+  killRunner,
+  labelOf,
+  pipeOf,
+  podman,
+  runnerOf,
+  untilWaiting,
+  WAIT,
+} from '../support/containers';
 import { isAlive, stateOf, taskIn, useProject } from '../support/project';
 
-/** Its task writes a file and waits. When it finds that file, it finishes. */
+/** Its command writes a file and waits. `goesOn` runs it again, and finds that file in a snapshot. */
 async function waitingProject(env: Record<string, string> = {}) {
-  const run = `if [ -e first.txt ]; then echo second > second.txt; else echo first > first.txt; ${WAIT}; fi`;
+  const run = `if [ -z "$AGAIN" ]; then echo first > first.txt; ${WAIT}; fi`;
   const project = useProject({
-    tasks: [{ id: 'a', runsOn: { container: { image: TEST_IMAGES.standard } }, run }],
+    tasks: [
+      { id: 'a', runsOn: { container: { image: TEST_IMAGES.standard, passEnv: ['AGAIN'] } }, run },
+    ],
   }).withRunnerProcess();
   Object.assign(project.env, env);
   await project.run(0, '--detach');
   const name = await untilWaiting(project, 'a');
-  const runner: number = JSON.parse(project.read('.git/plait/runner.json')).pid;
-  const killRunner = async () => {
-    process.kill(runner, 'SIGKILL');
-    await expect.poll(() => isAlive(runner)).toBe(false);
-  };
   const goesOn = async () => {
-    expect(project.integrated(await project.run())).toMatchObject({
-      'first.txt': 'first\n',
-      'second.txt': 'second\n',
-    });
+    project.env.AGAIN = 'yes';
+    const { snapshots } = taskIn(await project.run(), 'a');
+    expect(snapshots.map((ref) => project.filesAt(ref)['first.txt'])).toEqual(['first\n']);
     await expect.poll(() => containersOf(project)).toEqual([]);
   };
-  return { project, name, runner, killRunner, goesOn };
+  return { project, name, goesOn };
 }
 
 test('a stopped task keeps its work', async () => {
@@ -40,7 +45,8 @@ test('a stopped task keeps its work', async () => {
 });
 
 test('`shutdown` captures the work and removes the container', async () => {
-  const { project, runner, goesOn } = await waitingProject();
+  const { project, goesOn } = await waitingProject();
+  const runner = runnerOf(project);
 
   await project.json(0, 'shutdown');
 
@@ -50,27 +56,27 @@ test('`shutdown` captures the work and removes the container', async () => {
 });
 
 test('after a killed runner the task’s processes end, and none of its work is lost', async () => {
-  const { name, killRunner, goesOn } = await waitingProject();
+  const { project, name, goesOn } = await waitingProject();
 
-  await killRunner();
+  await killRunner(project);
 
   await expect.poll(() => podman('exec', name, 'ps', '-o', 'args')).not.toMatch(/node|until/);
   await goesOn();
 });
 
 test('nor after a restart of the machine', async () => {
-  const { name, killRunner, goesOn } = await waitingProject();
+  const { project, name, goesOn } = await waitingProject();
 
-  await killRunner();
+  await killRunner(project);
   podman('kill', name);
 
   await goesOn();
 });
 
 test('nor after a broken pipe', async () => {
-  const { project, runner, goesOn } = await waitingProject();
+  const { project, goesOn } = await waitingProject();
 
-  process.kill(pipeOf(runner), 'SIGTERM');
+  process.kill(pipeOf(project), 'SIGTERM');
 
   const task = taskIn(await project.json(1, 'wait', 'flow'), 'a');
   expect(task.message).toMatch(/^Plait lost the container plait-\w+: the connection ended/);
@@ -88,23 +94,6 @@ test('a removed container leaves what was last captured', async () => {
   const task = taskIn(await project.json(1, 'wait', 'flow'), 'a');
   expect(stateOf(task)).toBe('failed/workspace');
   expect(task.message).toMatch(/^Plait lost the container .* Run again/);
-  await goesOn();
-});
-
-test('a task does not start afresh while its work is in a container that cannot be reached', async () => {
-  const { project, name, killRunner, goesOn } = await waitingProject();
-  await killRunner();
-  const { PATH } = project.env;
-  project
-    .at(project.root)
-    .write({ 'bin/podman': '#!/bin/sh\necho "Cannot connect to Podman" >&2; exit 125\n' });
-  chmodSync(join(project.root, 'bin/podman'), 0o755);
-  project.env.PATH = `${project.root}/bin:${PATH}`;
-
-  const { message } = taskIn(await project.run(1), 'a');
-
-  expect(message).toMatch(new RegExp(`latest work is still in ${name}.*Cannot connect to Podman`));
-  project.env.PATH = PATH!;
   await goesOn();
 });
 

@@ -153,6 +153,7 @@ test('edits by hand in review are checked in a container, and accepted', async (
   expect(readlinkSync(join(worktree!, 'link'))).toBe('a.txt');
 
   project.at(worktree!).write({ 'a.txt': 'person\n', 'README.md': 'Edited.\n' });
+  await project.run(3);
   const status = await project.decide(0, 'accept', 'a');
 
   expect(project.integrated(status)['a.txt']).toBe('person\n');

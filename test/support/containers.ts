@@ -1,10 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { stringify } from 'yaml';
+import { startScriptedAgents, type Script } from '../../scripts/tools/scripted-agents';
+import { TEST_IMAGES } from '../../scripts/tools/test-images';
 import { ContainerRecords } from '../../src/executor/remote/container-records';
 import { OWNER_LABEL } from '../../src/executor/remote/platforms/platform';
 import { containersFolder } from '../../src/protocol/address';
-import type { Project } from './project';
+import type { Files } from './git-repository';
+import { isAlive, Project } from './project';
 
 export const podman = (...args: string[]) =>
   execFileSync('podman', args, { encoding: 'utf8' }).trim();
@@ -40,9 +44,56 @@ export async function untilWaiting(project: Project, task: string, times = 1) {
 }
 
 /** The pid of the program that is the runner's pipe to a container. */
-export function pipeOf(runner: number) {
-  const children = execFileSync('ps', ['-o', 'pid=,args=', '--ppid', String(runner)], {
+export function pipeOf(project: Project) {
+  const children = execFileSync('ps', ['-o', 'pid=,args=', '--ppid', String(runnerOf(project))], {
     encoding: 'utf8',
   });
   return Number(/^ *(\d+) .* exec --(interactive|stdin)/m.exec(children)![1]);
+}
+
+/**
+ * A project whose agents run in `runsOn`, with an empty home and the scripted model. This machine has
+ * none. `setup` stands for what an image would have in Codex's home.
+ */
+export async function useRemoteAgents(
+  {
+    runsOn,
+    remote,
+  }: { runsOn: (settings: object) => object; remote?: { port: number; url: string } },
+  definition: { defaults?: object } & Record<string, unknown>,
+  script: Script,
+  files?: Files,
+) {
+  const project = new Project(files).inThisProcess().withRunnerProcess();
+  const agents = await startScriptedAgents({ home: project.home, trusted: [], script, remote });
+  onTestFinished(() => project.close().finally(() => agents.close()));
+  const passed = {
+    ...Object.fromEntries(
+      Object.entries(agents.env).filter(([name]) => /^(ANTHROPIC|CLAUDE_CODE|DISABLE)_/.test(name)),
+    ),
+    CODEX_CONFIG: project.at(project.home).read('.codex/config.toml'),
+  };
+  Object.assign(project.env, passed);
+  const settings = {
+    ...definition,
+    defaults: {
+      runsOn: runsOn({ image: TEST_IMAGES.agents, passEnv: Object.keys(passed) }),
+      ...definition.defaults,
+    },
+    workspace: { setup: 'mkdir -p ~/.codex && echo "$CODEX_CONFIG" > ~/.codex/config.toml' },
+  };
+  if ('tasks' in definition) project.workflow(settings);
+  else project.write({ '.plait/board.yaml': stringify(settings) });
+  return { project, requests: agents.requests };
+}
+
+/** Unlike `Project.runnerPid`, it does not have `doctor` start a container. */
+export function runnerOf(project: Project): number {
+  return JSON.parse(project.read('.git/plait/runner.json')).pid;
+}
+
+export async function killRunner(project: Project) {
+  const pid = runnerOf(project);
+  process.kill(pid, 'SIGKILL');
+  await expect.poll(() => isAlive(pid)).toBe(false);
 }

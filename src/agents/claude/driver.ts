@@ -92,7 +92,7 @@ async function commandLine(launch: AgentLaunch): Promise<string[]> {
 function unattendedSettings(env: Environment): object {
   const hasToken = env.ANTHROPIC_AUTH_TOKEN ?? env.CLAUDE_CODE_OAUTH_TOKEN;
   const apiKeyHelper =
-    process.platform === 'win32' ? 'echo %ANTHROPIC_API_KEY%' : 'printenv ANTHROPIC_API_KEY';
+    process.platform === 'win32' ? 'echo %ANTHROPIC_API_KEY%' : 'printf %s "$ANTHROPIC_API_KEY"';
   return {
     skipDangerousModePermissionPrompt: true,
     ...(env.ANTHROPIC_API_KEY && !hasToken && { apiKeyHelper }),
