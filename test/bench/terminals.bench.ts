@@ -1,40 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { findRunner } from '../../src/protocol/connect';
-import { note, useBuiltProject, waitFor, type Project } from '../support/project';
-import { percentile, reportLimit, timed } from './results';
-
-const FLOOD = String.raw`yes "$(printf '\033[32mcompiled\033[0m src/some/module.ts, and then a few more words')"`;
-const KEYS = 500;
+import { expect, test } from 'vitest';
+import { note, useBuiltProject, waitFor } from '../support/project';
+import { reportLimit } from './results';
+import { FLOOD, typist } from './typist';
 
 const many = (count: number, run: string) =>
   Array.from({ length: count }, (_, i) => ({ id: `flood${i}`, run }));
-
-/** Returns a function that types keys one by one, and gives the 99th percentile of their echo. */
-async function typist(project: Project, task: string) {
-  const client = (await findRunner({
-    checkout: project.path,
-    commonDir: join(project.path, '.git'),
-  }))!;
-  onTestFinished(() => client.close());
-  let echoed: () => void = () => undefined;
-  const viewer = {
-    write: (data: string) => (data.includes('x') ? echoed() : undefined),
-    ended: () => undefined,
-  };
-  const terminal = await client.attach({ workflow: 'flow', task, columns: 100, rows: 30 }, viewer);
-  const press = () =>
-    new Promise<void>((resolve) => {
-      echoed = resolve;
-      terminal.input('x');
-    });
-  return async () => {
-    const times: number[] = [];
-    for (let i = 0; i < KEYS; i++) times.push(await timed(press));
-    return percentile(times, 0.99);
-  };
-}
 
 test('key echo while other tasks flood their terminals', async () => {
   const floods = many(8, `${waitFor('go')}; ${note('flooding')}; ${FLOOD}`);

@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useBuiltProject, type Project } from '../support/project';
+import { useLargeRepository } from './large-project';
 import { commitNpmProject } from './npm-project';
 import { median, reportRatio, takeTurns, timed } from './results';
 
-const FILES = 20_000;
 const STAMP = `perl -MTime::HiRes=time -le 'print time' >> "$NOTES/notes"`;
 
 /** A command that is run several times in a row, each time on the files that the last one left. */
@@ -61,14 +61,7 @@ async function gapOf(project: Project, { length, command }: Chain, running: Prom
 }
 
 function useLargeProject(chain: Chain) {
-  const files = Array.from({ length: FILES }, (_, i) => [
-    `src/${i % 20}/${i % 500}/file-${i}.txt`,
-    `line ${i}\n`.repeat(40),
-  ]);
-  const project = useBuiltProject();
-  project.git('config', 'gc.auto', '0');
-  project.commit(Object.fromEntries(files));
-  project.git('gc', '--quiet');
+  const project = useLargeRepository();
   project.workflow({ tasks: tasksOf(chain) });
   return project;
 }

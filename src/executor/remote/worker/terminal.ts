@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { PtyLaunch } from '../../../terminal/launch';
 import type { ProcessLedger } from '../../../terminal/process-ledger';
 import type { PtyCommand, TerminalSize } from '../../../terminal/pty/pty';
@@ -11,6 +12,8 @@ import type { Channel } from '../channel';
 
 /** With more output under way than this, the process waits for the runner. */
 const MOST_UNANSWERED = 64;
+/** In characters. One runner draws the terminals of all workers, and a faster flood would hold up keys. */
+const FLOOD_PER_MS = 1024;
 
 /** Runs processes on pseudo-terminals here. The screen and the log are the runner's. */
 export class RelayedTerminal implements ProcessTerminal {
@@ -43,7 +46,8 @@ export class RelayedTerminal implements ProcessTerminal {
           unanswered--;
         };
         const shown = this.#channel.call('output', { data }).then(answered, answered);
-        return ++unanswered > MOST_UNANSWERED ? shown : undefined;
+        if (++unanswered > MOST_UNANSWERED) return shown;
+        return data.length < FLOOD_PER_MS / 2 ? undefined : delay(data.length / FLOOD_PER_MS);
       },
     });
     this.#channel.tell('spawned', {});
