@@ -3,7 +3,7 @@ import { Backlog, OUTPUT_CAP } from './log/backlog';
 import { TextLog, type TextFollower } from './log/text-log';
 import type { ProcessLedger } from './process-ledger';
 import type { PtyCommand, ProcessExit, TerminalSize } from './pty/pty';
-import { Screen } from './screen/screen';
+import { FULL_SCROLLBACK, Screen } from './screen/screen';
 import { asLines, oscCommands } from './screen/sequences';
 import type { TerminalViewer } from './viewer-feed';
 import { ViewerSet, type ViewerHandle } from './viewers';
@@ -37,11 +37,20 @@ interface RunningProcess {
   output: Backlog;
 }
 
+/** A full scrollback takes 2 MB, and hundreds of tasks may be live on other machines. The log has all. */
+const MOST_WITH_FULL_SCROLLBACK = 40;
+const SHORT_SCROLLBACK = 200;
+
+let openTerminals = 0;
+
 /** The terminal of one live task. Its processes run on it one after another. */
 export class Terminal {
   readonly #ledger: ProcessLedger;
   readonly #log: TextLog;
-  readonly #screen = new Screen((reply) => this.#running?.launch.pty.write(reply));
+  readonly #screen = new Screen(
+    (reply) => this.#running?.launch.pty.write(reply),
+    ++openTerminals > MOST_WITH_FULL_SCROLLBACK ? SHORT_SCROLLBACK : FULL_SCROLLBACK,
+  );
   readonly #viewers = new ViewerSet(this.#screen, {
     input: (data, typed) => {
       this.#running?.launch.pty.write(data);
@@ -139,6 +148,7 @@ export class Terminal {
   async #close(): Promise<void> {
     await this.#lastProcess?.end();
     this.#isClosed = true;
+    openTerminals--;
     for (const listener of this.#closeListeners) listener();
     await this.#log.close();
     this.#viewers.end();

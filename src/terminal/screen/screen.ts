@@ -7,27 +7,28 @@ import { LEAVE_ALTERNATE, moveTo, paint, paintCropped } from './paint';
 import { CSI, ESC, FOCUS_REPORT, MOUSE_REPORT } from './sequences';
 import { ScreenTranscript, usedRows } from './transcript';
 
-const SCROLLBACK = 1000;
+export const FULL_SCROLLBACK = 1000;
 
 /** The screen that a task's processes draw on, whether or not anyone is looking. */
 export class Screen {
   readonly transcript: ScreenTranscript;
-  readonly #xterm = new Terminal({
-    cols: 120,
-    rows: 36,
-    scrollback: SCROLLBACK,
-    allowProposedApi: true,
-    logLevel: 'off',
-    windowOptions: { getWinSizeChars: true },
-  });
-  readonly #modes = new ScreenModes(this.#xterm);
+  readonly #xterm: Terminal;
+  readonly #modes: ScreenModes;
 
   /**
    * `answer` gets the replies to a program's queries. Colours go unanswered, as on many terminals:
    * they are each viewer's own, and a guess would make a program unreadable in the other theme.
    */
-  constructor(answer: (reply: string) => void) {
-    const xterm = this.#xterm;
+  constructor(answer: (reply: string) => void, scrollback = FULL_SCROLLBACK) {
+    const xterm = (this.#xterm = new Terminal({
+      cols: 120,
+      rows: 36,
+      scrollback,
+      allowProposedApi: true,
+      logLevel: 'off',
+      windowOptions: { getWinSizeChars: true },
+    }));
+    this.#modes = new ScreenModes(xterm);
     xterm.loadAddon(new Unicode11Addon());
     xterm.unicode.activeVersion = '11';
     this.transcript = new ScreenTranscript(xterm);
