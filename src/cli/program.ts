@@ -251,7 +251,7 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   program.commandsGroup('Upkeep:');
   command(
     'clean',
-    'remove idle worktrees and the branches of closed runs',
+    'remove idle worktrees, leftover containers and the branches of closed runs',
     async () => (await load.upkeep()).clean,
   );
   command('doctor', 'show tools and versions', async () => (await load.upkeep()).doctor);
