@@ -108,7 +108,7 @@ export interface StepIO extends ProcessIO {
   callerEnvironment(): Environment;
   /** What it adds to that, as far as it holds anywhere. */
   ownEnvironment(): Environment;
-  /** Tells why no process has started yet. Null takes that back. */
+  /** Tells what holds the step up, or puts its work at risk. Null takes that back. */
   note(text: string | null): void;
 }
 

@@ -350,7 +350,10 @@ export class StepRunner {
         }),
       callerEnvironment: () => inheritedFrom(host.requireLaunchContext().caller),
       ownEnvironment: variables,
-      note: (text) => this.#show(running, { note: text }),
+      note: (note) => {
+        const now = activityOf(this.#task());
+        if (now.kind === 'running') this.#show(running, { note, attention: now.attention });
+      },
       warn: (warning) => report({ type: 'warned', warning }),
       withdrawWarnings: (code) => report({ type: 'warnings-withdrawn', code }),
       show: (change) => this.#show(running, change),

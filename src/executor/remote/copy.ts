@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import type { Environment } from '../../common/environment';
 import { textOf } from '../../git/files';
 import { revOf } from '../../git/revisions';
 import type { StepIO } from '../executor';
@@ -10,6 +9,7 @@ import type { ProcessStart, RunnerHandlers, WorkerParams, WorkerReply } from './
 import { Outgoing } from './outgoing';
 import { TerminalRelay } from './relay';
 import { SessionRecords } from './session-records';
+import { passedVariables } from './variables';
 import type { Worker } from './worker';
 
 /** Time for a worker to end its processes. */
@@ -86,6 +86,20 @@ export class RemoteCopy {
     this.synced = tree;
   }
 
+  /** Gives it the worktree's `copy` and `keep`, and runs a setup. */
+  async update(setup: string | null, io: StepIO): Promise<void> {
+    const { copy, keep } = this.#worktree.lease;
+    await this.outgoing.copies(io.signal);
+    await this.runProcesses('update', { setup, copy, keep }, io);
+  }
+
+  /** From now until a last capture, the worktree says where its task's latest work is. */
+  async expectWork(sessionFolder: string | undefined): Promise<void> {
+    const { synced, worker } = this;
+    if (synced !== null)
+      await this.#worktree.noteContainer({ name: worker.name, synced, sessionFolder });
+  }
+
   /**
    * Brings back the latest session's record, if there is a `sessionFolder`, and then the files, so
    * that a session never remembers more than was kept.
@@ -108,9 +122,7 @@ export class RemoteCopy {
         remotePath: this.path,
       });
       this.synced = arrival.tree;
-      await this.#worktree.noteContainer(
-        isLast ? undefined : { name: this.worker.name, synced: arrival.tree, sessionFolder },
-      );
+      await (isLast ? this.#worktree.noteContainer(undefined) : this.expectWork(sessionFolder));
       return arrival;
     });
   }
@@ -137,11 +149,8 @@ export class RemoteCopy {
   async runProcesses<M extends ProcessMethod>(
     method: M,
     params: Omit<WorkerParams[M], 'env' | 'taskEnv'>,
-    {
-      io,
-      passed,
-      handlers = {},
-    }: { io: StepIO; passed: Environment; handlers?: Partial<RunnerHandlers> },
+    io: StepIO,
+    handlers: Partial<RunnerHandlers> = {},
   ): Promise<WorkerReply<M>> {
     const { worker } = this;
     io.signal.throwIfAborted();
@@ -150,6 +159,7 @@ export class RemoteCopy {
       worker.tell('abort', {});
       lastResort ??= setTimeout(() => void worker.close('it did not stop'), ABORT_MS);
     };
+    const { passed } = passedVariables(worker.platform.settings, io.callerEnvironment());
     const start: ProcessStart = {
       env: { ...passed, ...io.ownEnvironment() },
       taskEnv: io.taskEnv(),

@@ -78,7 +78,7 @@ export class RemoteExecutor implements MergingExecutor {
   ): Promise<RemoteWorkspace> {
     const workspace = this.#adopt(local, options);
     try {
-      await workspace.setUp(request, io);
+      await workspace.update(request, io);
       return workspace;
     } catch (error) {
       await this.release(workspace.ref);

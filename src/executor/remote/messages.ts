@@ -162,7 +162,7 @@ export const WORKER_REPLIES = {
     )
     .max(10_000),
   run: commandEnd,
-  check: z.array(commandEnd),
+  check: z.array(commandEnd).min(1),
   session: sessionEnd,
   finish: nothing,
   abort: nothing,

@@ -1,11 +1,8 @@
-import { posix } from 'node:path';
-import type { Session, SessionEnd, SessionProgress } from '../../agents/agent';
-import { currentEnvironment, type Environment } from '../../common/environment';
+import type { Session } from '../../agents/agent';
+import { currentEnvironment } from '../../common/environment';
 import { errorCode, explain } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
-import { NO_USAGE } from '../../common/usage';
 import { listed } from '../../common/words';
-import { AGENT_LABELS } from '../../workflow/model';
 import type { RunsOn } from '../../workflow/runs-on';
 import type {
   CommandEnd,
@@ -16,13 +13,12 @@ import type {
 } from '../executor';
 import type { MergeOutcome } from '../worktree/open-merge';
 import type { Worktree } from '../worktree/worktree';
-import { RemoteCopy } from './copy';
+import type { RemoteCopy } from './copy';
 import type { Arrival } from './incoming';
-import type { RunnerHandlers } from './messages';
-import { ToolRelay } from './relay';
 import { rescueWork } from './rescue';
-import { recordFile } from './session-records';
-import { passedVariables, captureMsOf, patienceMsOf } from './variables';
+import { startRemoteSession } from './session';
+import { scopeOf, startCopy } from './start-copy';
+import { captureMsOf } from './variables';
 import type { Workers } from './workers';
 
 /**
@@ -65,25 +61,19 @@ export class RemoteWorkspace implements MergingWorkspace {
 
   /** Gives its worker back. Between calls, that holds nothing that the worktree lacks. */
   letGo(): void {
-    if (this.#copy) this.#workers.giveBack(this.#copy.worker, this.#scope);
+    if (this.#copy)
+      this.#workers.giveBack(this.#copy.worker, scopeOf(this.#worktree, this.#runsOn));
     this.#copy = null;
   }
 
   async update(request: WorkspaceUpdate, io: StepIO): Promise<void> {
+    const { setup, isSetUp = false } = request;
     await this.#worktree.update(request);
-    if (this.#copy?.worker.isConnected) {
-      await this.#copy.outgoing.copies(io.signal);
-      await this.#setUp(this.#copy, null, io);
-    }
-    await this.setUp(request, io);
-  }
-
-  async setUp({ setup, isSetUp = false }: WorkspaceUpdate, io: StepIO): Promise<void> {
     this.#setup = setup;
-    if (setup === null || (isSetUp && this.#copy?.worker.isConnected)) return;
-    io.settingUp();
-    if (this.#copy?.worker.isConnected) await this.#setUp(await this.#ready(io), setup, io);
-    else await this.#ready(io, { isStrict: !isSetUp });
+    const isLive = this.#copy?.worker.isConnected ?? false;
+    if (setup !== null && !(isLive && isSetUp)) io.settingUp();
+    if (isLive) await (await this.#ready(io)).update(isSetUp ? null : setup, io);
+    else if (setup !== null) await this.#ready(io, { isSetUp });
   }
 
   fill(tree: string): Promise<void> {
@@ -93,20 +83,12 @@ export class RemoteWorkspace implements MergingWorkspace {
 
   async run(command: string, io: StepIO, cwd?: string): Promise<CommandEnd> {
     const copy = await this.#ready(io);
-    return this.#capturing(copy, io, undefined, () =>
-      copy.runProcesses('run', { command, cwd }, this.#startOf(io)),
-    );
+    return this.#capturing(copy, io, () => copy.runProcesses('run', { command, cwd }, io));
   }
 
   async check(commands: string[], io: StepIO, cwd?: string): Promise<CommandEnd[]> {
-    const ends = await (
-      await this.#ready(io)
-    ).runProcesses('check', { commands, cwd }, this.#startOf(io));
-    // A worker that leaves one out has not passed it.
-    const isWhole = ends.length === commands.length || ends.some(({ failure }) => failure !== null);
-    return isWhole
-      ? ends.slice(0, commands.length)
-      : [...ends, { failure: 'did not run.', output: '' }].slice(0, commands.length);
+    const copy = await this.#ready(io);
+    return (await copy.runProcesses('check', { commands, cwd }, io)).slice(0, commands.length);
   }
 
   async undoingWrites<T>(work: () => Promise<T>): Promise<T> {
@@ -120,53 +102,11 @@ export class RemoteWorkspace implements MergingWorkspace {
   }
 
   async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
-    const { agent, resume, statusNote, verdicts, metered, folder, toolServers, cwd } = launch;
     const copy = await this.#ready(io);
-    await copy.outgoing.revisions(launch.revisions ?? [], io.signal);
-    if (resume !== null) await copy.records.send(folder, resume);
-
-    const tools = new ToolRelay(copy.worker, toolServers, {
-      cwd: this.path,
-      env: io.callerEnvironment(),
+    return startRemoteSession(copy, launch, io, {
+      worktree: this.path,
+      capturing: (work) => this.#capturing(copy, io, work, launch.folder),
     });
-    let progress: SessionProgress = { lastMessage: null, usage: NO_USAGE };
-    const handlers: Partial<RunnerHandlers> = {
-      toolData: (params) => tools.receive(params),
-      update: (update) => {
-        if (update.kind === 'progress')
-          progress = { lastMessage: update.lastMessage, usage: update.usage };
-        launch.onUpdate(
-          update.kind === 'session' ? { ...update, record: recordFile(folder, update.id) } : update,
-        );
-      },
-    };
-    const prompt = launch.prompt?.replaceAll(this.path, copy.path) ?? null;
-    const params = {
-      cwd,
-      launch: { agent, prompt, resume, statusNote, verdicts, metered },
-      toolServers: toolServers.map(({ name }) => name),
-    };
-    let hasStarted: () => void = () => undefined;
-    const started = new Promise<void>((resolve) => (hasStarted = resolve));
-    const ended = this.#capturing(copy, io, folder, async () => {
-      const ending = copy.runProcesses('session', params, { ...this.#startOf(io), handlers });
-      hasStarted();
-      const end = await ending.finally(() => tools.close());
-      progress = { lastMessage: end.lastMessage, usage: end.usage };
-      if (end.kind !== 'failed' || end.reason !== 'agent-missing') return end;
-      const message = `${AGENT_LABELS[agent.agent]} (\`${agent.agent}\`) was not found in the image ${this.#runsOn.image}. Install it there, then run again.`;
-      return { ...end, message };
-    }).catch((error: unknown): SessionEnd =>
-      io.signal.aborted
-        ? { kind: 'stopped', ...progress }
-        : { kind: 'failed', reason: 'exit', message: explain(error), ...progress },
-    );
-    await Promise.race([started, ended]);
-    return {
-      ended,
-      finish: (options) => copy.worker.tell('finish', options),
-      stop: () => copy.worker.tell('abort', {}),
-    };
   }
 
   /** A worker's index knows which side was chosen where there are no markers. */
@@ -197,151 +137,61 @@ export class RemoteWorkspace implements MergingWorkspace {
     return this.#worktree.snapshot();
   }
 
-  /** A container may serve only the tasks of one run, with the same settings. */
-  get #scope(): string {
-    return JSON.stringify([posix.dirname(this.#worktree.snapshotPrefix), this.#runsOn]);
-  }
-
-  #startOf(io: StepIO): { io: StepIO; passed: Environment } {
-    return { io, passed: passedVariables(this.#runsOn, io.callerEnvironment()).passed };
-  }
-
   /** A copy that is set up, and has what the worktree has. */
-  async #ready(io: StepIO, { isStrict } = { isStrict: false }): Promise<RemoteCopy> {
+  async #ready(io: StepIO, { isSetUp } = { isSetUp: true }): Promise<RemoteCopy> {
+    const worktree = this.#worktree;
     io.signal.throwIfAborted();
     io.terminal().onClose(this.#letGo);
     if (this.#copy?.worker.isConnected === false) this.letGo();
     await this.#rescue(io);
-    const tree = this.#isUntouched ? this.#worktree.lease.start.tree : await this.#worktree.peek();
-    const isNew = !this.#copy;
-    const copy = (this.#copy ??= await this.#openCopy(io));
-    try {
-      if (isNew) await this.#setUpNew(copy, tree, io, { isStrict });
-      await copy.catchUp(tree, io.signal);
-      return copy;
-    } catch (error) {
-      this.#copy = null;
-      this.#workers.remove(copy.worker);
-      throw error;
-    }
-  }
-
-  async #openCopy(io: StepIO): Promise<RemoteCopy> {
-    const [workers, runsOn, env, { signal }] = [
-      this.#workers,
-      this.#runsOn,
-      io.callerEnvironment(),
-      io,
-    ];
-    const used = await workers.takeIdle(this.#scope, this.#worktree.lease.start.commit);
-    const worker =
-      used ??
-      (await workers.start(runsOn, env, {
-        signal,
-        patienceMs: patienceMsOf(env),
-        note: (text) => io.note(text),
-      }));
-    const copy = new RemoteCopy(worker, this.#worktree);
-    try {
-      await copy.open(signal);
-    } catch (error) {
-      workers.remove(worker);
-      // What resists a reset, such as a read-only folder, does not stand in a new container's way.
-      if (used && !signal.aborted) return this.#openCopy(io);
-      throw error;
-    }
-    io.note(null);
-    const { unset } = passedVariables(runsOn, env);
-    io.terminal().print(
-      `This runs in ${worker.platform.describe(worker.name)}, of ${runsOn.image}.`,
-    );
-    if (unset.length > 0)
-      io.terminal().print(`\`passEnv\` names ${listed(unset)}, which you have not set.`);
-    return copy;
-  }
-
-  /** Setup sees the work, which may need more than its baseline. But work that breaks it must be mended there. */
-  async #setUpNew(
-    copy: RemoteCopy,
-    tree: string,
-    io: StepIO,
-    { isStrict }: { isStrict: boolean },
-  ): Promise<void> {
-    const { start } = this.#worktree.lease;
-    const right = await copy.mergeHead();
-    if (right === null) await copy.catchUp(tree, io.signal);
-    if (this.#setup !== null) {
-      await this.#setUp(copy, this.#setup, io).catch(async (error: unknown) => {
-        if (isStrict || copy.synced === start.tree || errorCode(error) !== 'setup-failed')
-          throw error;
-        io.terminal().print("Setup fails on the task's work, so it runs without that.");
-        await copy.become(start.tree, io.signal);
-        await this.#setUp(copy, this.#setup, io);
-      });
-    }
-    if (right !== null) await copy.openMerge(right, io.signal);
-  }
-
-  async #setUp(copy: RemoteCopy, setup: string | null, io: StepIO): Promise<void> {
-    const { lease } = this.#worktree;
-    await copy.runProcesses(
-      'update',
-      { setup, copy: lease.copy, keep: lease.keep },
-      this.#startOf(io),
-    );
+    const tree = this.#isUntouched ? worktree.lease.start.tree : await worktree.peek();
+    const order = { worktree, runsOn: this.#runsOn, tree, setup: this.#setup, isSetUp };
+    if (this.#copy) await this.#copy.catchUp(tree, io.signal);
+    return (this.#copy ??= await startCopy(this.#workers, order, io));
   }
 
   /** Captures what `work` writes: every minute, and when it ends, however it does. */
   async #capturing<T>(
     copy: RemoteCopy,
     io: StepIO,
-    sessionFolder: string | undefined,
     work: () => Promise<T>,
+    sessionFolder?: string,
   ): Promise<T> {
-    const withFiles = !this.#isUndoing;
+    const wanted = { sessionFolder, withFiles: !this.#isUndoing };
     const capture = async (isLast: boolean): Promise<void> =>
-      this.#announce(await copy.capture({ isLast, sessionFolder, withFiles }), io);
+      this.#announce(await copy.capture({ ...wanted, isLast }), io);
     this.#isUntouched = false;
-    if (withFiles && copy.synced !== null) {
-      await this.#worktree.noteContainer({
-        name: copy.worker.name,
-        synced: copy.synced,
-        sessionFolder,
-      });
-    }
-    let [isCapturing, lastFailure] = [false, ''];
-    const timer = setInterval(() => {
-      if (isCapturing) return;
-      isCapturing = true;
-      capture(false)
-        .then(() => void (lastFailure = ''))
-        .catch((error: unknown) => {
-          // A file that vanishes while git reads it fails one capture, and that is no news.
-          if (lastFailure === explain(error) && copy.worker.isConnected)
-            io.note(`Its work is not being captured. ${lastFailure}`);
-          lastFailure = explain(error);
-        })
-        .finally(() => (isCapturing = false));
-    }, captureMsOf(io.callerEnvironment()));
+    if (wanted.withFiles) await copy.expectWork(sessionFolder);
+    const timer = repeatCapture(() => capture(false), io);
     const [outcome] = await Promise.allSettled([work()]);
     clearInterval(timer);
     try {
       await copy.listening(io, {}, () => capture(true));
     } catch (error) {
-      this.#copy = null;
-      if (withFiles) await this.#workers.detach(copy.worker);
-      else this.#workers.remove(copy.worker);
-      // After a broken pipe, the container may still be there. If not now, then before the next process.
-      if (errorCode(error) === 'worker-lost') await this.#rescue(io).catch(() => undefined);
-      throw error;
+      if (!(await this.#giveUp(copy, error, io))) throw error;
     }
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   }
 
-  async #rescue(io: StepIO): Promise<void> {
-    if (this.#copy) return;
-    this.#announce(await rescueWork(this.#worktree, this.#workers, io.callerEnvironment()), io);
+  /** After a last capture has failed. True if no work is missing all the same. */
+  async #giveUp({ worker }: RemoteCopy, error: unknown, io: StepIO): Promise<boolean> {
+    this.#copy = null;
+    if (this.#isUndoing) {
+      this.#workers.remove(worker);
+      return true;
+    }
+    await this.#workers.detach(worker);
+    // After a broken pipe, the container may still be there. If not now, then before the next process.
+    return errorCode(error) === 'worker-lost' && this.#rescue(io).catch(() => false);
+  }
+
+  /** True if there was work to bring back. */
+  async #rescue(io: StepIO): Promise<boolean> {
+    if (this.#copy) return false;
+    const arrival = await rescueWork(this.#worktree, this.#workers, io.callerEnvironment());
+    this.#announce(arrival, io);
+    return arrival !== null;
   }
 
   #announce(arrival: Arrival | null, io: StepIO): void {
@@ -352,4 +202,21 @@ export class RemoteWorkspace implements MergingWorkspace {
       `What the task has left outside its work is saved in ${listed(arrival.snapshots, 20)}.`,
     );
   }
+}
+
+function repeatCapture(capture: () => Promise<void>, io: StepIO): NodeJS.Timeout {
+  let [isUnderWay, failures] = [false, 0];
+  const once = async (): Promise<void> => {
+    isUnderWay = true;
+    try {
+      await capture();
+      if (failures > 1) io.note(null);
+      failures = 0;
+    } catch (error) {
+      // A file that vanishes while git reads it fails one capture, and that is no news.
+      if (++failures > 1) io.note(`Its work is not being captured. ${explain(error)}`);
+    }
+    isUnderWay = false;
+  };
+  return setInterval(() => void (isUnderWay || once()), captureMsOf(io.callerEnvironment()));
 }

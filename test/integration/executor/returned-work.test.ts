@@ -2,16 +2,18 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { assert, expect, test } from 'vitest';
 import { takeWork } from '../../../src/executor/remote/incoming';
 import type { Worker } from '../../../src/executor/remote/worker';
 import { readChunk } from '../../../src/executor/remote/worker/files';
-import type { WorktreeWorkspace } from '../../../src/executor/worktree/executor';
+import { WorktreeWorkspace } from '../../../src/executor/worktree/executor';
 import { setUp, worktreeExecutor } from '../../support/executor-contract';
 
 async function useWorker() {
   const { repo, open, request } = await setUp(worktreeExecutor);
-  const { worktree, path } = (await open()) as WorktreeWorkspace;
+  const workspace = await open();
+  assert(workspace instanceof WorktreeWorkspace);
+  const { worktree, path } = workspace;
   const there = repo.at(join(repo.root, 'there'));
   repo.git('clone', '--quiet', '.', there.path);
   const git = (args: string[], input: string | Buffer) =>
