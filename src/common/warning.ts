@@ -8,7 +8,12 @@ export interface Warning {
 }
 
 /** The result may hold changes that are not the task's own, or lack some. It stops for review. */
-export const REVIEW_WARNINGS = ['history-changed', 'stash-applied', 'conflict-untouched'] as const;
+export const REVIEW_WARNINGS = [
+  'history-changed',
+  'stash-applied',
+  'conflict-untouched',
+  'left-in-container',
+] as const;
 
 export type WarningCode =
   | (typeof REVIEW_WARNINGS)[number]
@@ -17,7 +22,9 @@ export type WarningCode =
   | 'stash-changed'
   | 'git-settings-changed'
   | 'checkout-edited'
-  | 'edit-overwritten';
+  | 'edit-overwritten'
+  | 'saved-aside'
+  | 'not-captured';
 
 /** An agent ended its turn by saying that it cannot go on, or else with a question. */
 export interface Blocked {

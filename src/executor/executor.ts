@@ -108,8 +108,8 @@ export interface StepIO extends ProcessIO {
   callerEnvironment(): Environment;
   /** What it adds to that, as far as it holds anywhere. */
   ownEnvironment(): Environment;
-  /** Tells what holds the step up, or puts its work at risk. Null takes that back. */
-  note(text: string | null): void;
+  /** Tells what it waits for, before a process can start. That time is no work. Null ends the wait. */
+  waiting(text: string | null): void;
 }
 
 export interface CommandEnd {

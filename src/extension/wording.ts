@@ -36,6 +36,7 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   'history-changed': 'history changed',
   'stash-applied': 'applied a stash',
   'conflict-untouched': 'left a conflict as it was',
+  'left-in-container': 'left work in its container',
   exit: 'failed',
   'check-failed': 'check failed',
   'outputs-missing': 'outputs missing',

@@ -5,6 +5,7 @@ import { errorCode, Problem } from '../common/problem';
 /** Git runs the user's filters, merge drivers and hooks, and any of them may never end. */
 export interface GitScope {
   signal: AbortSignal;
+  graceMs?: number;
   track(env: Environment): GitCall & { end(): Promise<void> };
 }
 
@@ -25,6 +26,12 @@ export function inGitScope<T>(scope: GitScope, work: () => Promise<T>): Promise<
   return scopes.run(scope, work);
 }
 
+/** Gives the git calls of `work` that long instead. */
+export function withGitGrace<T>(graceMs: number, work: () => Promise<T>): Promise<T> {
+  const scope = scopes.getStore();
+  return scope ? scopes.run({ ...scope, graceMs }, work) : work();
+}
+
 /**
  * Makes one git call. If its scope cancels it, git is ended with all that it started. A call that
  * must not take effect after that has no `graceMs`.
@@ -33,7 +40,7 @@ export async function cancellably<T>(
   command: string,
   env: Environment,
   call: (tracked: GitCall) => Promise<T>,
-  graceMs = GRACE_MS,
+  graceMs = scopes.getStore()?.graceMs ?? GRACE_MS,
 ): Promise<T> {
   const scope = scopes.getStore();
   if (!scope) return call({ env, started: () => undefined });

@@ -155,6 +155,7 @@ const phase = z.discriminatedUnion('kind', [
       'history-changed',
       'stash-applied',
       'conflict-untouched',
+      'left-in-container',
     ]),
   }),
   kind('abandoned', { result: result.nullable(), why: z.literal('baseline-changed').optional() }),
@@ -173,7 +174,7 @@ const verdict = z.object({
 const warningCode = z.enum([
   ...(['history-changed', 'stash-applied', 'stash-changed', 'ignored-files'] as const),
   ...(['setup-rewrote', 'git-settings-changed', 'checkout-edited', 'conflict-untouched'] as const),
-  'edit-overwritten',
+  ...(['edit-overwritten', 'left-in-container', 'saved-aside', 'not-captured'] as const),
 ]);
 
 const stage = {

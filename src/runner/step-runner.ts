@@ -93,6 +93,8 @@ interface RunningStep {
   abort: AbortController;
   cancelGit: AbortController;
   state: 'working' | 'concluding' | 'waiting-for-disk';
+  /** For a container, or for room in a cluster. */
+  isWaiting?: boolean;
   session?: Session;
   finish?: { whenIdle: boolean };
 }
@@ -158,7 +160,8 @@ export class StepRunner {
 
     const timed =
       activity.kind === 'running' && ['work', 'capture', 'verify'].includes(activity.step);
-    const working = timed && !activity.attention && this.#current?.state !== 'waiting-for-disk';
+    const waits = this.#current?.state === 'waiting-for-disk' || this.#current?.isWaiting;
+    const working = timed && !activity.attention && !waits;
     if (working && timeoutMs !== null) this.#clock.run(timeoutMs);
     else if (timed || this.#awaitsLimit()) this.#clock.pause();
     else this.#clock.reset();
@@ -350,9 +353,9 @@ export class StepRunner {
         }),
       callerEnvironment: () => inheritedFrom(host.requireLaunchContext().caller),
       ownEnvironment: variables,
-      note: (note) => {
-        const now = activityOf(this.#task());
-        if (now.kind === 'running') this.#show(running, { note, attention: now.attention });
+      waiting: (note) => {
+        running.isWaiting = note !== null;
+        this.#show(running, { note });
       },
       warn: (warning) => report({ type: 'warned', warning }),
       withdrawWarnings: (code) => report({ type: 'warnings-withdrawn', code }),

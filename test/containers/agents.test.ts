@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { mcpTool, say, shell } from '../../scripts/tools/replies';
@@ -15,6 +15,7 @@ import {
   placesOf,
   podman,
   useRemoteAgents,
+  wrapPodman,
 } from '../support/containers';
 import type { Files } from '../support/git-repository';
 import { stateOf, taskIn, useProject } from '../support/project';
@@ -72,6 +73,24 @@ test.each(AGENT_NAMES)(
   },
 );
 
+test('a session that resumes in a new container is told so, and finds what it had stashed', async () => {
+  const { project, requests } = await useAgents(
+    { tasks: [{ id: 'a', agent: 'claude', mode: 'yolo', prompt: 'Write it.' }] },
+    ({ turn, latest }) => {
+      if (turn === 0) return shell('echo stashed > a.txt; git stash -u');
+      const [ref] = /refs\/plait\/snapshots\/\S+/.exec(latest) ?? [];
+      if (ref) return shell(`git checkout -q ${ref} a.txt`);
+      return turn === 1 ? heldReply().reply : say('Done.');
+    },
+  );
+  await project.run(0, '--detach');
+  await expect.poll(() => requests).toHaveLength(2);
+  await project.json(0, 'stop', 'flow');
+
+  expect(project.integrated(await project.run())['a.txt']).toBe('stashed\n');
+  expect(requests[2]!.latest).toContain('You are now in a new container');
+});
+
 /** Its session has written a file, and waits for the model. */
 async function busyProject(env: Record<string, string> = {}) {
   const { project, requests } = await useAgents(
@@ -100,17 +119,12 @@ test('after a killed runner, a session goes on once its container can be reached
     .poll(() => podman('exec', name, 'sh', '-c', 'cat ~/.claude/projects/*/*.jsonl'))
     .toContain('tool_result');
   await killRunner(project);
-  const { PATH } = project.env;
-  project
-    .at(project.root)
-    .write({ 'bin/podman': '#!/bin/sh\necho "Cannot connect to Podman" >&2; exit 125\n' });
-  chmodSync(join(project.root, 'bin/podman'), 0o755);
-  project.env.PATH = `${project.root}/bin:${PATH}`;
+  const unwrap = wrapPodman(project, 'echo "Cannot connect to Podman" >&2; exit 125');
 
   const { message } = taskIn(await project.run(1), 'a');
 
   expect(message).toMatch(new RegExp(`latest work is still in ${name}.*Cannot connect to Podman`));
-  project.env.PATH = PATH!;
+  unwrap();
   await goesOn();
 });
 

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TEST_IMAGES } from '../../scripts/tools/test-images';
@@ -11,12 +11,16 @@ import {
   podman,
   runnerOf,
   untilWaiting,
+  wrapPodman,
   WAIT,
 } from '../support/containers';
-import { isAlive, stateOf, taskIn, useProject } from '../support/project';
+import { isAlive, stateOf, taskIn, useProject, type Project } from '../support/project';
 
 /** Its command writes a file and waits. `goesOn` runs it again, and finds that file in a snapshot. */
-async function waitingProject(env: Record<string, string> = {}) {
+async function waitingProject(
+  env: Record<string, string> = {},
+  prepare?: (project: Project) => void,
+) {
   const run = `if [ -z "$AGAIN" ]; then echo first > first.txt; ${WAIT}; fi`;
   const project = useProject({
     tasks: [
@@ -24,6 +28,7 @@ async function waitingProject(env: Record<string, string> = {}) {
     ],
   }).withRunnerProcess();
   Object.assign(project.env, env);
+  prepare?.(project);
   await project.run(0, '--detach');
   const name = await untilWaiting(project, 'a');
   const goesOn = async () => {
@@ -107,4 +112,71 @@ test('`clean` removes what has the repository’s label, and no other container'
   expect(containers).toHaveLength(1);
   expect(containersOf(project)).toEqual([name]);
   expect(podman('rm', other)).toBe(other);
+});
+
+test('a capture that takes long is not cut short by `skip`', async () => {
+  const { project } = await waitingProject({}, (it) => {
+    it.git('config', 'filter.slow.smudge', 'sleep 6; cat');
+    it.commit({ '.gitattributes': 'first.txt filter=slow\n' });
+  });
+
+  const { snapshots } = taskIn(await project.json(0, 'skip', 'flow', 'a'), 'a');
+
+  expect(snapshots.map((ref) => project.filesAt(ref)['first.txt'])).toEqual(['first\n']);
+});
+
+test('nothing gives up a container that cannot be reached, until a person does', async () => {
+  const { project, name } = await waitingProject();
+  await killRunner(project);
+  wrapPodman(project, 'echo "Cannot connect to Podman" >&2; exit 125');
+
+  const failed = taskIn(await project.run(1), 'a');
+  const { message, remedy } = await project.refusal(1, 'discard', 'flow');
+
+  expect(message).toMatch(/latest work is still in plait-\w+.*Cannot connect to Podman\.$/);
+  expect(failed.message).toContain(message);
+  expect(containersOf(project)).toEqual([name]);
+  rmSync(/delete (.*)\.$/.exec(remedy)![1]!);
+  await project.json(0, 'discard', 'flow');
+});
+
+test('a container is looked for in the engine that started it', async () => {
+  const { project, goesOn } = await waitingProject();
+  await killRunner(project);
+  wrapPodman(project, '[ -z "$DOCKER_HOST" ] || exit 0');
+  project.env.DOCKER_HOST = 'unix:///another';
+
+  await project.status();
+
+  await expect.poll(() => containersOf(project)).toEqual([]);
+  project.env.DOCKER_HOST = '';
+  await goesOn();
+});
+
+test('work that is brought back late stays its task’s, also if that now runs here', async () => {
+  const { project } = await waitingProject();
+  await killRunner(project);
+  wrapPodman(project, '[ "$1" != start ] || sleep 2');
+  project.workflow({
+    maxConcurrency: 1,
+    tasks: [
+      { id: 'a', run: 'touch a' },
+      { id: 'b', run: 'sleep 3; touch b' },
+    ],
+  });
+
+  const status = await project.run();
+
+  expect(Object.keys(project.integrated(status))).toEqual(['README.md', 'a', 'b']);
+  expect(taskIn(status, 'a').snapshots.map((ref) => project.filesAt(ref)['first.txt'])).toEqual([
+    'first\n',
+  ]);
+});
+
+test('the start of a container does not count towards a timeout', async () => {
+  const runsOn = { container: { image: TEST_IMAGES.standard } };
+  const project = useProject({ tasks: [{ id: 'a', runsOn, run: 'true', timeout: '8s' }] });
+  wrapPodman(project, '[ "$1" != run ] || sleep 9');
+
+  expect((await project.run()).state).toBe('done');
 });

@@ -135,28 +135,24 @@ test('files come back as they were written', async () => {
   expect(warnings).toMatchObject([{ code: 'ignored-files', paths: ['other.log', 'personal.txt'] }]);
 });
 
-test('edits by hand in review are checked in a container, and accepted', async () => {
-  const project = useProject({
+test('edits by hand in review reach a new container, and the result', async () => {
+  const withCheck = (check: string) => ({
     defaults,
     workspace: { setup: 'cp README.md /tmp/installed' },
-    tasks: [
-      {
-        id: 'a',
-        run: 'echo task > a.txt; ln -s a.txt link',
-        review: true,
-        check: 'cat a.txt /tmp/installed; git status --short | wc -l; id -un',
-      },
-    ],
+    tasks: [{ id: 'a', run: 'echo task > a.txt; ln -s a.txt link', review: true, check }],
   });
+  const project = useProject(withCheck('true'));
   const { worktree } = taskIn(await project.run(3), 'a');
   await expect.poll(() => containersOf(project)).toEqual([]);
   expect(readlinkSync(join(worktree!, 'link'))).toBe('a.txt');
 
   project.at(worktree!).write({ 'a.txt': 'person\n', 'README.md': 'Edited.\n' });
+  project.workflow(withCheck('cat a.txt /tmp/installed; git status --short | wc -l; id -un'));
   await project.run(3);
+  project.at(worktree!).write({ 'b.txt': 'review\n' });
   const status = await project.decide(0, 'accept', 'a');
 
-  expect(project.integrated(status)['a.txt']).toBe('person\n');
+  expect(project.integrated(status)).toMatchObject({ 'a.txt': 'person\n', 'b.txt': 'review\n' });
   expect(await logOf(project, 'a')).toContain('person\nEdited.\n0\ndev');
 });
 
@@ -186,7 +182,7 @@ test('what a task leaves in a stash, a branch or a repository of its own is save
     tasks: [
       {
         id: 'aside',
-        run: 'echo stashed > README.md; git stash -q; git switch -qc side; echo side > side.txt; git add .; git commit -qm Side; git switch -q -; touch a',
+        run: 'echo stashed > README.md; echo new > new.txt; git stash -qu; git switch -qc side; echo side > side.txt; git add .; git commit -qm Side; git switch -q -; touch a',
       },
       { id: 'nested', run: 'git init -q inner; echo inner > inner/file.txt; touch b' },
     ],
@@ -200,7 +196,7 @@ test('what a task leaves in a stash, a branch or a repository of its own is save
       .git('for-each-ref', '--format=%(refname)', `refs/plait/snapshots/flow/1/${task}`)
       .split('\n')
       .map((ref) => project.filesAt(ref));
-  expect(saved('aside')).toContainEqual({ 'README.md': 'stashed\n' });
+  expect(saved('aside')).toContainEqual({ 'README.md': 'stashed\n', 'new.txt': 'new\n' });
   expect(saved('aside')).toContainEqual({ 'README.md': 'A project.\n', 'side.txt': 'side\n' });
   expect(saved('nested')).toEqual([
     { 'README.md': 'A project.\n', b: '', 'inner/file.txt': 'inner\n' },
@@ -209,6 +205,51 @@ test('what a task leaves in a stash, a branch or a repository of its own is save
     /repository of its own.*inner.*refs\/plait\/snapshots/,
   );
   expect(project.git('branch', '--list', 'side') + project.git('stash', 'list')).toBe('');
+  expect(taskIn(status, 'aside').warnings).toMatchObject([{ code: 'saved-aside' }]);
+  expect(statesOf(await project.run(3)).nested).toBe('review/left-in-container');
+});
+
+test('a change to a file of Git LFS, of which the task saw only the pointer, waits for a person', async () => {
+  const project = useProject({
+    defaults,
+    tasks: [
+      { id: 'old', run: 'echo more >> old.bin' },
+      { id: 'new', run: 'echo fresh > new.bin' },
+    ],
+  });
+  project.git('lfs', 'install', '--local');
+  project.commit({ '.gitattributes': '*.bin filter=lfs -text\n', 'old.bin': 'content\n' });
+
+  const status = await project.run(3);
+
+  expect(statesOf(status)).toEqual({ old: 'review/left-in-container', new: 'accepted' });
+  expect(project.filesAt(taskIn(status, 'new').commit!)['new.bin']).toMatch(
+    /^version .*\nsize 6\n$/s,
+  );
+});
+
+test('captures follow a task through new ignore rules, line endings and garbage collection', async () => {
+  const first = String.raw`touch kept.out junk.out; git add kept.out; printf 'a\r\n' > x.bat`;
+  const then = String.raw`git gc -q --prune=now; echo '*.out' > .gitignore; printf 'b\r\n' > x.bat; rm -rf /tmp/*`;
+  const project = useProject({ defaults, tasks: [{ id: 'a', run: `${first}; ${WAIT}; ${then}` }] });
+  project.git('config', 'core.autocrlf', 'input');
+  project.env.PLAIT_CAPTURE_SECONDS = '0.3';
+  await project.run(0, '--detach');
+  const name = await untilWaiting(project, 'a');
+  const { worktree } = taskIn(await project.status(), 'a');
+  await expect.poll(() => existsSync(join(worktree!, 'x.bat'))).toBe(true);
+  project.git('gc', '--quiet', '--prune=now');
+
+  podman('exec', name, 'touch', '/tmp/go');
+  const status = await project.json(0, 'wait', 'flow');
+
+  expect(project.integrated(status)).toEqual({
+    '.gitignore': '*.out\n',
+    'README.md': 'A project.\n',
+    'kept.out': '',
+    'x.bat': 'b\n',
+  });
+  expect(taskIn(status, 'a').warnings).toMatchObject([{ code: 'ignored-files' }]);
 });
 
 test('submodules and a shallow history are there', async () => {
@@ -255,6 +296,11 @@ describe('a container serves the next task', () => {
   test.for([
     ['has changed a file of the image', { user: 'root' }, 'echo more >> /etc/group'],
     ['has removed one', { user: 'root' }, 'rm /bin/vi'],
+    [
+      'has told git to write files otherwise',
+      {},
+      'echo "* eol=crlf" >> $(git rev-parse --git-path info/attributes)',
+    ],
     ['has left shared memory', {}, 'touch /dev/shm/left'],
   ] as const)('not if that one %s', async ([, settings, run]) => {
     const project = useProject({
@@ -312,7 +358,7 @@ test('what is missing shows as the cause, in `doctor` too, and nothing runs here
     ],
   });
   const causes = [
-    /`podman run` failed: .*nowhere/,
+    /^No container of localhost.nowhere:1 .* failed: (Trying|Error)/,
     /cannot run in .*`?node`?.* not found/,
     /Git was not found/,
     /docker is not on the PATH/,

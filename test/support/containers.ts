@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
@@ -10,8 +11,19 @@ import { containersFolder } from '../../src/protocol/address';
 import type { Files } from './git-repository';
 import { isAlive, Project } from './project';
 
+const PODMAN = '/usr/bin/podman';
+
 export const podman = (...args: string[]) =>
-  execFileSync('podman', args, { encoding: 'utf8' }).trim();
+  execFileSync(PODMAN, args, { encoding: 'utf8' }).trim();
+
+/** Has the project's `podman` run this shell first. Returns what takes that back. */
+export function wrapPodman(project: Project, first: string) {
+  const file = join(project.root, 'bin', 'podman');
+  project.at(project.root).write({ 'bin/podman': `#!/bin/sh\n${first}\nexec ${PODMAN} "$@"\n` });
+  chmodSync(file, 0o755);
+  project.env.PATH = `${project.root}/bin:${project.env.PATH}`;
+  return () => rmSync(file);
+}
 
 /** As a selector. */
 export function labelOf({ path }: Project) {

@@ -72,7 +72,7 @@ export async function setUp(create: Create) {
     taskEnv: () => ({}),
     terminal: () => terminal,
     settingUp: () => undefined,
-    note: () => undefined,
+    waiting: () => undefined,
     warn: () => undefined,
     withdrawWarnings: () => undefined,
   };

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { installGitLfs } from '../git-lfs';
 import { installProgram } from '../test-programs';
 import { cachedFolder } from './cache';
 import { buildTestImages } from './image-recipes';
@@ -30,6 +31,8 @@ events_logger = "file"
 export async function runWithPodman(command: string[]): Promise<number> {
   installProgram('crun');
   installProgram('podman', 'Podman');
+  // Inside there is no network to install it from.
+  installGitLfs();
   const images = await loadImages(await buildTestImages());
   return Namespaces.use(async (inside) => {
     await setUpPodman(inside, join(inside.scratch, 'storage'), [images]);

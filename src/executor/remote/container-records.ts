@@ -6,9 +6,10 @@ import { readJson } from '../../common/read-json';
 import { replaceFile } from '../../common/replace-file';
 import { namesIn, remove } from '../../git/files';
 import { CONTAINER_ENGINES, type RunsOn } from '../../workflow/runs-on';
+import type { Place } from './platforms/platform';
 
 /** As much of its settings as it takes to find a container again. */
-const placeSchema = z
+const settingsSchema = z
   .discriminatedUnion('kind', [
     z.object({
       kind: z.literal('container'),
@@ -23,6 +24,11 @@ const placeSchema = z
     }),
   ])
   .transform((place): RunsOn => ({ ...place, passEnv: [] }));
+
+const placeSchema = z.object({
+  settings: settingsSchema,
+  address: z.record(z.string(), z.string()),
+});
 
 /** Tells the runner after a killed one where to look, so that no other engine or cluster is asked. */
 export class ContainerRecords {
@@ -46,25 +52,27 @@ export class ContainerRecords {
       .slice(0, 16);
   }
 
-  add(name: string, runsOn: RunsOn): Promise<void> {
-    return replaceFile(this.#fileOf(name), JSON.stringify(placeSchema.parse(runsOn)));
+  add(name: string, place: Place): Promise<void> {
+    return replaceFile(this.fileOf(name), JSON.stringify(placeSchema.parse(place)), {
+      mode: 0o600,
+    });
   }
 
   drop(name: string): Promise<void> {
-    return remove(this.#fileOf(name));
+    return remove(this.fileOf(name));
   }
 
   /** By the container's name. */
-  async all(): Promise<Map<string, RunsOn>> {
-    const records = new Map<string, RunsOn>();
+  async all(): Promise<Map<string, Place>> {
+    const records = new Map<string, Place>();
     for (const file of (await namesIn(this.#folder)).filter((it) => it.endsWith('.json'))) {
-      const runsOn = await readJson(join(this.#folder, file), placeSchema);
-      if (runsOn) records.set(file.slice(0, -'.json'.length), runsOn);
+      const place = await readJson(join(this.#folder, file), placeSchema);
+      if (place) records.set(file.slice(0, -'.json'.length), place);
     }
     return records;
   }
 
-  #fileOf(name: string): string {
+  fileOf(name: string): string {
     return join(this.#folder, `${name}.json`);
   }
 }

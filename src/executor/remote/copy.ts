@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
+import { withGitGrace } from '../../git/cancel';
 import { textOf } from '../../git/files';
 import { revOf } from '../../git/revisions';
 import type { StepIO } from '../executor';
 import type { Worktree } from '../worktree/worktree';
-import { takeWork, type Arrival } from './incoming';
+import { takeWork } from './incoming';
 import type { ProcessStart, RunnerHandlers, WorkerParams, WorkerReply } from './messages';
 import { Outgoing } from './outgoing';
 import { TerminalRelay } from './relay';
@@ -13,7 +14,9 @@ import { passedVariables } from './variables';
 import type { Worker } from './worker';
 
 /** Time for a worker to end its processes. */
-const ABORT_MS = 30_000;
+export const ABORT_MS = 30_000;
+/** Time for each part of a capture, after a stop. Gigabytes take minutes. */
+export const PATIENCE_MS = 300_000;
 
 type ProcessMethod = 'update' | 'run' | 'check' | 'session';
 
@@ -94,10 +97,12 @@ export class RemoteCopy {
   }
 
   /** From now until a last capture, the worktree says where its task's latest work is. */
-  async expectWork(sessionFolder: string | undefined): Promise<void> {
-    const { synced, worker } = this;
-    if (synced !== null)
-      await this.#worktree.noteContainer({ name: worker.name, synced, sessionFolder });
+  expectWork(sessionFolder: string | undefined): Promise<void> {
+    return this.#worktree.noteContainer({
+      name: this.worker.name,
+      synced: this.#known(),
+      sessionFolder,
+    });
   }
 
   /**
@@ -112,37 +117,17 @@ export class RemoteCopy {
     isLast: boolean;
     sessionFolder?: string;
     withFiles?: boolean;
-  }): Promise<Arrival | null> {
+  }): Promise<void> {
     return this.#inTurn(async () => {
       if (sessionFolder !== undefined) await this.records.fetch(sessionFolder);
-      if (!withFiles || this.synced === null) return null;
-      const arrival = await takeWork(this.worker, this.#worktree, {
-        since: this.synced,
-        isLast,
-        remotePath: this.path,
-      });
-      this.synced = arrival.tree;
+      if (!withFiles) return;
+      const order = { since: this.#known(), isLast, remotePath: this.path };
+      // A stop is what makes this capture the last, so it must not cut it short.
+      this.synced = await withGitGrace(PATIENCE_MS, () =>
+        takeWork(this.worker, this.#worktree, order),
+      );
       await (isLast ? this.#worktree.noteContainer(undefined) : this.expectWork(sessionFolder));
-      return arrival;
     });
-  }
-
-  /** Lets the worker tell the step what it has to, for as long as `work` takes. */
-  async listening<T>(
-    io: StepIO,
-    more: Partial<RunnerHandlers>,
-    work: () => Promise<T>,
-  ): Promise<T> {
-    this.worker.handlers = {
-      warn: (warning) => io.warn(warning),
-      withdrawWarnings: ({ code }) => io.withdrawWarnings(code),
-      ...more,
-    };
-    try {
-      return await work();
-    } finally {
-      this.worker.handlers = null;
-    }
   }
 
   /** Makes a call whose processes run in the step's terminal, and end when the step is aborted. */
@@ -154,11 +139,7 @@ export class RemoteCopy {
   ): Promise<WorkerReply<M>> {
     const { worker } = this;
     io.signal.throwIfAborted();
-    let lastResort: NodeJS.Timeout | undefined;
-    const abort = (): void => {
-      worker.tell('abort', {});
-      lastResort ??= setTimeout(() => void worker.close('it did not stop'), ABORT_MS);
-    };
+    const abort = (): void => worker.tell('abort', {});
     const { passed } = passedVariables(worker.platform.settings, io.callerEnvironment());
     const start: ProcessStart = {
       env: { ...passed, ...io.ownEnvironment() },
@@ -166,17 +147,23 @@ export class RemoteCopy {
     };
     const relay = new TerminalRelay(worker, io.terminal(), abort);
     io.signal.addEventListener('abort', abort);
+    worker.handlers = { warn: (warning) => io.warn(warning), ...relay.handlers(), ...handlers };
     try {
-      return await this.listening(io, { ...relay.handlers(), ...handlers }, () =>
+      return await worker.heeding(io.signal, ABORT_MS, () =>
         worker.call(method, { ...params, ...start } as WorkerParams[M]),
       );
     } catch (error) {
       io.signal.throwIfAborted();
       throw error;
     } finally {
+      worker.handlers = null;
       io.signal.removeEventListener('abort', abort);
-      clearTimeout(lastResort);
       await relay.end();
     }
+  }
+
+  #known(): string {
+    if (this.synced === null) throw new Error('The copy has to catch up first.');
+    return this.synced;
   }
 }

@@ -1,11 +1,10 @@
-import { currentEnvironment } from '../../common/environment';
 import type { Conflict } from '../../common/revisions';
 import { remove } from '../../git/files';
 import type { RunsOn } from '../../workflow/runs-on';
 import type { MergingExecutor, StepIO, WorkspaceRequest } from '../executor';
 import type { WorktreeExecutor, WorktreeWorkspace } from '../worktree/executor';
 import type { Worktree } from '../worktree/worktree';
-import { rescueWork } from './rescue';
+import { Rescue } from './rescue';
 import { transfersFolder } from './transfer';
 import type { Workers } from './workers';
 import { RemoteWorkspace } from './workspace';
@@ -59,8 +58,6 @@ export class RemoteExecutor implements MergingExecutor {
   release(ref: string): Promise<void> {
     const worktree = this.#worktrees.pool.asItIs(ref);
     if (worktree) workspaces.get(worktree)?.letGo();
-    const detached = worktree?.lease.container?.name;
-    if (detached !== undefined) this.#workers.giveUp(detached, currentEnvironment());
     return this.#worktrees.release(ref);
   }
 
@@ -94,13 +91,9 @@ export async function recoverContainers(
   held: string[],
 ): Promise<void> {
   await remove(transfersFolder(pool.repository));
-  const env = currentEnvironment();
-  const worktrees = held
-    .flatMap((ref) => pool.asItIs(ref) ?? [])
-    .filter(({ lease }) => lease.container);
-  workers.recover(
-    worktrees.flatMap(({ lease }) => lease.container?.name ?? []),
-    env,
-  );
-  for (const worktree of worktrees) workers.inBackground(rescueWork(worktree, workers, env));
+  const worktrees = held.flatMap((ref) => pool.asItIs(ref) ?? []);
+  workers.recover(worktrees.flatMap(({ lease }) => lease.container?.name ?? []));
+  for (const worktree of worktrees.filter(({ lease }) => lease.container)) {
+    workers.inBackground(new Rescue(worktree, workers).attempt());
+  }
 }

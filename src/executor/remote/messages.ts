@@ -11,7 +11,7 @@ import { problemSchema } from './channel';
 
 export const CHUNK_BYTES = 512 * 1024;
 export const MAX_CHANGED_FILES = 200_000;
-export const MAX_SIDE_COMMITS = 20;
+export const MAX_ASIDE = 20;
 
 const cut = (length: number): z.ZodType<string> =>
   z.string().transform((it) => shorten(it, length));
@@ -72,7 +72,27 @@ const sessionUpdate = z.discriminatedUnion('kind', [
   }),
   progress.extend({ kind: z.literal('progress') }),
 ]);
-const warningCode = z.enum(['history-changed', 'ignored-files', 'setup-rewrote']);
+const warning = z.object({
+  code: z.enum(['history-changed', 'ignored-files', 'setup-rewrote']),
+  message: line,
+  paths: lines,
+});
+
+const captured = z.object({
+  work: difference,
+  /** All else that would go with the container. */
+  snapshots: z.array(difference).max(2 * MAX_ASIDE),
+  /** The trees of its stash entries and other branches. */
+  aside: z.array(objectId).max(MAX_ASIDE),
+  /** The file that holds the content of all these entries. Null if they have none. */
+  pack: line.nullable(),
+  messages: z.array(cut(10_000)).max(1000),
+  warnings: z.array(warning).max(10),
+  /** Why no result can hold all its files, and a tree that has more of them. */
+  refusal: problemSchema.nullable(),
+  whole: objectId.nullable(),
+});
+export type Captured = z.infer<typeof captured>;
 
 /** What the processes of a call start with. */
 export interface ProcessStart {
@@ -124,8 +144,8 @@ export interface WorkerParams {
   input: { data: string; typed: boolean };
   resize: TerminalSize;
   toolData: { id: number; data: string | null };
-  /** The work since a tree. `isLast` adds all else that would go with the container. */
-  capture: { since: string; isLast: boolean };
+  /** The work since a tree. The runner has the trees in `saved` already. */
+  capture: { since: string; isLast: boolean; saved: string[] };
   record: object;
   /** Removes all traces of the task. False if that cannot be done. */
   reset: object;
@@ -169,15 +189,7 @@ export const WORKER_REPLIES = {
   input: nothing,
   resize: nothing,
   toolData: nothing,
-  capture: z.object({
-    work: difference,
-    /** What the task has put on other branches or in the stash, and what no result can hold. */
-    aside: z.array(difference).max(MAX_SIDE_COMMITS + 1),
-    /** The file that holds the content of all these entries. Null if they have none. */
-    pack: line.nullable(),
-    messages: z.array(cut(10_000)).max(1000),
-    refusal: problemSchema.nullable(),
-  }),
+  capture: captured,
   /** The agent's own record of the latest session. Its path is from the home folder. */
   record: z.object({ id: sessionId, path: line, stamp: line }).nullable(),
   reset: z.boolean(),
@@ -189,8 +201,7 @@ export type WorkerReply<M extends WorkerMethod> = z.infer<(typeof WORKER_REPLIES
 /** What a worker may ask while a call of the runner's is under way. */
 export const RUNNER_PARAMS = {
   print: z.object({ text }),
-  warn: z.object({ code: warningCode, message: line, paths: lines }),
-  withdrawWarnings: z.object({ code: warningCode }),
+  warn: warning,
   update: sessionUpdate,
   spawned: z.object({}),
   output: z.object({ data: z.string().max(CHUNK_BYTES) }),

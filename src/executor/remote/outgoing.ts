@@ -100,6 +100,8 @@ export class Outgoing {
       if (commit === null) continue;
       if (!this.#commits.includes(commit)) {
         await this.#pack('pack', [commit], this.#commits, signal);
+        // Later packs build on it, so git must not take it for garbage.
+        await this.#worker.call('setRef', { ref: `refs/plait/sent/${commit}`, commit });
         this.#commits.push(commit);
       }
       if (name.startsWith('refs/')) await this.#worker.call('setRef', { ref: name, commit });

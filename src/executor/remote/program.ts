@@ -12,10 +12,10 @@ const FILES = [
   'node_modules/node-pty/{package.json,lib/**/*.js,prebuilds/linux-*/*.node}',
 ];
 
-/** A file is removed first, since an earlier worker may still have it in memory. */
+/** The folder is hidden from `rm -rf /tmp/*`. A file is removed first, since an earlier worker may still have it in memory. */
 const UNPACK = [
   "const fs = require('fs'), { join, dirname } = require('path'), { stdin } = process;",
-  "const folder = join(require('os').tmpdir(), 'plait', 'program');",
+  "const folder = join(require('os').tmpdir(), '.plait', 'program');",
   "if (parseInt(process.versions.node) < 20) { console.error('Node ' + process.version + ' is too old.'); process.exit(1); }",
   "stdin.on('readable', function unpack() {",
   'const packed = stdin.read(Number(process.argv[1]));',

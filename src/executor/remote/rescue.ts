@@ -1,65 +1,73 @@
-import type { Environment } from '../../common/environment';
+import pLimit from 'p-limit';
 import { Problem } from '../../common/problem';
 import type { Worktree } from '../worktree/worktree';
-import { RemoteCopy } from './copy';
-import type { Arrival } from './incoming';
+import { PATIENCE_MS, RemoteCopy } from './copy';
 import type { Workers } from './workers';
 
-/** One that has failed stays, until it is tried again. */
-const attempts = new WeakMap<Worktree, Promise<Arrival | null>>();
-
 /**
- * If a runner or a pipe has died under the worktree's task, captures what its container still holds,
- * and removes that. It throws while the container cannot be reached, so that no work is paid for twice.
+ * For a worktree whose runner or pipe has died under its task. Until the container has been captured
+ * or is known to be gone, nothing goes on from that worktree, saves it or gives it back.
  */
-export async function rescueWork(
-  worktree: Worktree,
-  workers: Workers,
-  env: Environment,
-  { isRetried } = { isRetried: true },
-): Promise<Arrival | null> {
-  const earlier = attempts.get(worktree);
-  if (earlier) {
-    try {
-      return await earlier;
-    } catch (error) {
-      if (!isRetried) throw error;
-    }
-  }
-  const attempt = rescue(worktree, workers, env);
-  attempts.set(worktree, attempt);
-  const arrival = await attempt;
-  attempts.delete(worktree);
-  return arrival;
-}
+export class Rescue {
+  readonly #worktree: Worktree;
+  readonly #workers: Workers;
+  readonly #inTurn = pLimit(1);
+  #isOver = false;
 
-async function rescue(
-  worktree: Worktree,
-  workers: Workers,
-  env: Environment,
-): Promise<Arrival | null> {
-  const { container } = worktree.lease;
-  if (!container) return null;
-  const { name, synced, sessionFolder } = container;
-  try {
-    const worker = await workers.reconnect(name, env);
-    if (!worker) return await worktree.noteContainer(undefined).then(() => null);
+  constructor(worktree: Worktree, workers: Workers) {
+    this.#worktree = worktree;
+    this.#workers = workers;
+    worktree.fetchWork = () => this.attempt();
+  }
+
+  /** True if it has brought the work back. */
+  attempt(): Promise<boolean> {
+    return this.#inTurn(async () => {
+      const { container } = this.#worktree.lease;
+      if (this.#isOver) return false;
+      const isBack =
+        container !== undefined &&
+        (await this.#capture(container).catch((error: unknown) => {
+          if (!(error instanceof Problem)) throw error;
+          throw new Problem(
+            error.code,
+            `The task's latest work is still in ${container.name}, and could not be brought back. ${error.message}`,
+            `Try again once that is put right. To go on without that work, first delete ${this.#workers.recordOf(container.name)}.`,
+          );
+        }));
+      this.#isOver = true;
+      return isBack;
+    });
+  }
+
+  async #capture({
+    name,
+    synced,
+    sessionFolder,
+  }: {
+    name: string;
+    synced: string;
+    sessionFolder?: string;
+  }): Promise<boolean> {
+    const [worktree, workers] = [this.#worktree, this.#workers];
+    const worker = await workers.reconnect(name);
+    if (!worker) {
+      const message = `${name} is gone, and with it what the task had done there since its work was last captured.`;
+      await worktree.noteReturned({ warnings: [{ code: 'not-captured', message, paths: [] }] });
+      await worktree.noteContainer(undefined);
+      return false;
+    }
+    const copy = new RemoteCopy(worker, worktree);
     try {
-      const copy = new RemoteCopy(worker, worktree);
-      await copy.recover(synced);
-      const arrival = await copy.capture({ isLast: true, sessionFolder });
-      workers.remove(worker);
-      return arrival;
+      await worker.heeding(AbortSignal.abort(), PATIENCE_MS, async () => {
+        await copy.recover(synced);
+        await copy.capture({ isLast: true, sessionFolder });
+      });
     } catch (error) {
       await workers.detach(worker);
       throw error;
     }
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    throw new Problem(
-      error.code,
-      `The task's latest work is still in ${name}, and could not be brought back. ${error.message}`,
-      `Run again once that is put right. To go on without that work, remove ${name} first, or redo the task.`,
-    );
+    workers.remove(worker);
+    return true;
   }
 }

@@ -27,11 +27,12 @@ export class SessionRecords {
     this.#stamps.set(record.id, record.stamp);
   }
 
-  /** Puts a record where its agent had it. Without one, the agent says that it knows no such session. */
-  async send(folder: string, id: string): Promise<void> {
+  /** Puts a record where its agent had it. False if the session has been here all along, or has none. */
+  async send(folder: string, id: string): Promise<boolean> {
     const file = recordFile(folder, id);
     const path = this.#stamps.has(id) ? null : await textOf(`${file}.path`);
     if (path !== null) await upload(this.#worker, file, this.#inWorker(path));
+    return path !== null;
   }
 
   #inWorker(path: string): string {

@@ -3,6 +3,7 @@ import { explain } from '../../common/problem';
 import { NO_USAGE } from '../../common/usage';
 import { AGENT_LABELS } from '../../workflow/model';
 import type { SessionLaunch, StepIO } from '../executor';
+import type { Worktree } from '../worktree/worktree';
 import type { RemoteCopy } from './copy';
 import type { RunnerHandlers, WorkerParams } from './messages';
 import { ToolRelay } from './relay';
@@ -16,20 +17,28 @@ export async function startRemoteSession(
   {
     worktree,
     capturing,
-  }: { worktree: string; capturing: (work: () => Promise<SessionEnd>) => Promise<SessionEnd> },
+  }: { worktree: Worktree; capturing: (work: () => Promise<SessionEnd>) => Promise<SessionEnd> },
 ): Promise<Session> {
   const { worker } = copy;
   const { agent, resume, statusNote, verdicts, metered, folder, toolServers, cwd } = launch;
-  await copy.outgoing.revisions(launch.revisions ?? [], io.signal);
-  if (resume !== null) await copy.records.send(folder, resume);
+  const hasMoved = resume !== null && (await copy.records.send(folder, resume));
+  const aside = hasMoved ? Object.values(worktree.lease.aside ?? {}) : [];
+  await copy.outgoing.revisions([...(launch.revisions ?? []), ...aside], io.signal);
 
-  const prompt = launch.prompt?.replaceAll(worktree, copy.path) ?? null;
+  const parts = [
+    launch.prompt?.replaceAll(worktree.path, copy.path),
+    ...(hasMoved ? [movedNote(aside)] : []),
+  ];
+  const prompt = launch.prompt === null ? null : parts.join('\n\n');
   const params: Omit<WorkerParams['session'], 'env' | 'taskEnv'> = {
     cwd,
     launch: { agent, prompt, resume, statusNote, verdicts, metered },
     toolServers: toolServers.map(({ name }) => name),
   };
-  const tools = new ToolRelay(worker, toolServers, { cwd: worktree, env: io.callerEnvironment() });
+  const tools = new ToolRelay(worker, toolServers, {
+    cwd: worktree.path,
+    env: io.callerEnvironment(),
+  });
   let progress: SessionProgress = { lastMessage: null, usage: NO_USAGE };
   const note = ({ lastMessage, usage }: SessionProgress): SessionProgress =>
     (progress = { lastMessage, usage });
@@ -42,25 +51,33 @@ export async function startRemoteSession(
     },
   };
 
-  // `finish` and `stop` mean nothing to the worker until it has been told of the session.
-  return new Promise((started) => {
-    const ended = capturing(async () => {
-      const ending = copy.runProcesses('session', params, io, handlers);
-      started(session);
-      const end = await ending.finally(() => tools.close());
-      note(end);
-      if (end.kind !== 'failed' || end.reason !== 'agent-missing') return end;
-      const message = `${AGENT_LABELS[agent.agent]} (\`${agent.agent}\`) was not found in the image ${worker.platform.settings.image}. Install it there, then run again.`;
-      return { ...end, message };
-    }).catch((error: unknown): SessionEnd => {
-      started(session);
-      if (io.signal.aborted) return { kind: 'stopped', ...progress };
-      return { kind: 'failed', reason: 'exit', message: explain(error), ...progress };
-    });
-    const session: Session = {
-      ended,
-      finish: (options) => worker.tell('finish', options),
-      stop: () => worker.tell('abort', {}),
-    };
+  let told = (): void => undefined;
+  const isTold = new Promise<void>((resolve) => (told = resolve));
+  const ended = capturing(async () => {
+    const ending = copy.runProcesses('session', params, io, handlers);
+    told();
+    const end = await ending.finally(() => tools.close());
+    note(end);
+    if (end.kind !== 'failed' || end.reason !== 'agent-missing') return end;
+    const message = `${AGENT_LABELS[agent.agent]} (\`${agent.agent}\`) was not found in the image ${worker.platform.settings.image}. Install it there, then run again.`;
+    return { ...end, message };
+  }).catch((error: unknown): SessionEnd => {
+    if (io.signal.aborted) return { kind: 'stopped', ...progress };
+    return { kind: 'failed', reason: 'exit', message: explain(error), ...progress };
   });
+  // Before that, `finish` and `stop` would mean nothing to the worker.
+  await Promise.race([isTold, ended]);
+  return {
+    ended,
+    finish: (options) => worker.tell('finish', options),
+    stop: () => worker.tell('abort', {}),
+  };
+}
+
+function movedNote(aside: string[]): string {
+  const saved =
+    aside.length > 0
+      ? ` What you had in the stash or on other branches is in these commits, which you can compare and take files from: ${aside.join(', ')}`
+      : '';
+  return `You are now in a new container. The files of your work are here, but not your own commits, the files that git ignores, or what you installed or wrote outside this folder.${saved}`;
 }

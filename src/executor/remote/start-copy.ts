@@ -1,12 +1,16 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { errorCode } from '../../common/problem';
 import { listed } from '../../common/words';
+import { textOf } from '../../git/files';
 import type { RunsOn } from '../../workflow/runs-on';
 import type { StepIO } from '../executor';
 import type { Worktree } from '../worktree/worktree';
-import { RemoteCopy } from './copy';
+import { ABORT_MS, RemoteCopy } from './copy';
 import { passedVariables, patienceMsOf } from './variables';
 import type { Workers } from './workers';
+
+const FILTERED =
+  'Files that have a git filter are here as git stores them: pointers for Git LFS, and encrypted for git-crypt.';
 
 export interface CopyOrder {
   worktree: Worktree;
@@ -35,13 +39,17 @@ export async function startCopy(
   io.terminal().print(`This runs in ${platform.describe(name)}, of ${order.runsOn.image}.`);
   if (unset.length > 0)
     io.terminal().print(`\`passEnv\` names ${listed(unset)}, which you have not set.`);
+  const rules = await textOf(join(order.worktree.path, '.gitattributes'));
+  if (/\sfilter=/.test(rules ?? '')) io.terminal().print(FILTERED);
   try {
-    // Setup sees the work, which may need more than its baseline. It must not see conflict markers.
-    const right = await copy.mergeHead();
-    if (right === null) await copy.catchUp(order.tree, io.signal);
-    await setUp(copy, order, io);
-    if (right !== null) await copy.openMerge(right, io.signal);
-    await copy.catchUp(order.tree, io.signal);
+    await copy.worker.heeding(io.signal, ABORT_MS, async () => {
+      // Setup sees the work, which may need more than its baseline. It must not see conflict markers.
+      const right = await copy.mergeHead();
+      if (right === null) await copy.catchUp(order.tree, io.signal);
+      await setUp(copy, order, io);
+      if (right !== null) await copy.openMerge(right, io.signal);
+      await copy.catchUp(order.tree, io.signal);
+    });
     return copy;
   } catch (error) {
     workers.remove(copy.worker);
@@ -51,18 +59,22 @@ export async function startCopy(
 
 async function openCopy(workers: Workers, order: CopyOrder, io: StepIO): Promise<RemoteCopy> {
   const [{ worktree, runsOn }, env, { signal }] = [order, io.callerEnvironment(), io];
-  const waiting = { signal, patienceMs: patienceMsOf(env), note: (text: string) => io.note(text) };
+  const waiting = {
+    signal,
+    patienceMs: patienceMsOf(env),
+    note: (text: string) => io.waiting(text),
+  };
   const used = await workers.takeIdle(scopeOf(worktree, runsOn), worktree.lease.start.commit);
   const copy = new RemoteCopy(used ?? (await workers.start(runsOn, env, waiting)), worktree);
   try {
-    await copy.open(signal);
+    await copy.worker.heeding(signal, ABORT_MS, () => copy.open(signal));
   } catch (error) {
     workers.remove(copy.worker);
     // What resists a reset, such as a read-only folder, does not stand in a new container's way.
     if (used && !signal.aborted) return openCopy(workers, order, io);
     throw error;
   }
-  io.note(null);
+  io.waiting(null);
   return copy;
 }
 

@@ -135,7 +135,7 @@ export function unfitWork(why: string): Problem {
   return new Problem(
     'unfit-work',
     `Plait refused the work that came back: ${why}.`,
-    'Redo the task.',
+    'Look at it in the container.',
   );
 }
 
@@ -143,7 +143,7 @@ function tooLarge(): Problem {
   return new Problem(
     'too-much-work',
     `The task has written more than ${MAX_RETURNED_BYTES / 2 ** 30} GiB of files, which is more than Plait brings back.`,
-    'Add generated files to .gitignore, and redo the task.',
+    'Add generated files to .gitignore.',
   );
 }
 

@@ -35,6 +35,7 @@ export class Worker {
   readonly #channel: Channel;
   readonly #exited: Promise<unknown>;
   #stderr = '';
+  #answers = 0;
   #loss: Promise<Problem> | undefined;
 
   private constructor(platform: Platform, name: string, child: ChildProcessWithoutNullStreams) {
@@ -93,6 +94,7 @@ export class Worker {
   async call<M extends WorkerMethod>(method: M, params: WorkerParams[M]): Promise<WorkerReply<M>> {
     try {
       const reply = WORKER_REPLIES[method].safeParse(await this.#channel.call(method, params));
+      this.#answers++;
       if (reply.success) return reply.data as WorkerReply<M>;
       throw this.#breakOff();
     } catch (error) {
@@ -105,6 +107,24 @@ export class Worker {
 
   tell<M extends WorkerMethod>(method: M, params: WorkerParams[M]): void {
     this.#channel.tell(method, params);
+  }
+
+  /** Once `signal` has aborted, the pipe is closed if `work` gets no answer for that long. */
+  async heeding<T>(signal: AbortSignal, patienceMs: number, work: () => Promise<T>): Promise<T> {
+    let timer: NodeJS.Timeout | undefined;
+    const watch = (): void => {
+      const before = this.#answers;
+      timer = setTimeout(
+        () => (this.#answers > before ? watch() : void this.close('it did not stop')),
+        patienceMs,
+      );
+    };
+    if (signal.aborted) watch();
+    else signal.addEventListener('abort', watch);
+    return work().finally(() => {
+      signal.removeEventListener('abort', watch);
+      clearTimeout(timer);
+    });
   }
 
   /** The worker then ends its task's processes, and exits. The container stays. */

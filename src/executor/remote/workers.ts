@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import type { Environment } from '../../common/environment';
+import { currentEnvironment, type Environment } from '../../common/environment';
 import type { Repository } from '../../git/repository';
 import { isAncestor } from '../../git/revisions';
 import type { RunsOn } from '../../workflow/runs-on';
 import { ContainerRecords } from './container-records';
 import { containerPlatform } from './platforms/container';
 import { kubernetesPlatform } from './platforms/kubernetes';
-import type { Platform, Waiting } from './platforms/platform';
+import { withAddress, type Place, type Platform, type Waiting } from './platforms/platform';
 import { packWorker, type WorkerProgram } from './program';
 import { Worker } from './worker';
 
@@ -39,10 +39,11 @@ export class Workers {
   /** By name. Null while it starts. */
   readonly #live = new Map<string, Worker | null>();
   /** Those that may hold work, but to which there is no pipe. No sweep removes them. */
-  readonly #detached = new Map<string, Platform | null>();
+  readonly #detached = new Set<string>();
   readonly #idle = new Set<Idle>();
   readonly #swept = new Set<string>();
   readonly #chores = new Set<Promise<unknown>>();
+  #env = currentEnvironment();
   #program: Promise<WorkerProgram> | undefined;
 
   constructor(options: WorkersOptions) {
@@ -51,9 +52,14 @@ export class Workers {
   }
 
   /** Removes what an earlier runner left, but for the containers that may hold work. */
-  recover(withWork: string[], env: Environment): void {
-    for (const name of withWork) this.#detached.set(name, null);
-    this.inBackground(this.sweep([], env));
+  recover(withWork: string[]): void {
+    for (const name of withWork) this.#detached.add(name);
+    this.inBackground(this.sweep([], this.#env));
+  }
+
+  /** The latest caller's is the likeliest to have the PATH and the logins that engines need. */
+  useEnvironment(env: Environment): void {
+    this.#env = env;
   }
 
   async start(
@@ -62,16 +68,14 @@ export class Workers {
     waiting: Omit<Waiting, 'isQueueing'> & Partial<Waiting>,
   ): Promise<Worker> {
     const [platform, program] = await Promise.all([this.#platformOf(runsOn, env), this.#packed()]);
-    const place = placeOf(platform.settings);
+    const place = placeOf(platform);
     if (!this.#swept.has(place)) this.inBackground(this.#sweep(platform).catch(() => undefined));
     const isQueueing = (): boolean =>
-      [...this.#live.values()].some(
-        (it) => it?.handlers && placeOf(it.platform.settings) === place,
-      );
+      [...this.#live.values()].some((it) => it?.handlers && placeOf(it.platform) === place);
     const name = `plait-${randomBytes(6).toString('hex')}`;
     this.#live.set(name, null);
     try {
-      await this.#records.add(name, platform.settings);
+      await this.#records.add(name, platform);
       await platform.start(name, { isQueueing, ...waiting });
       const worker = await Worker.start(platform, name, program, waiting.signal);
       this.#live.set(name, worker);
@@ -114,33 +118,40 @@ export class Workers {
 
   /** Leaves its container as it is, for `reconnect`. */
   async detach(worker: Worker): Promise<void> {
-    this.#detached.set(worker.name, worker.platform);
+    this.#detached.add(worker.name);
     this.#live.delete(worker.name);
     await worker.close();
   }
 
-  /** A new worker in a container that was detached. Null if its files are gone. */
-  async reconnect(name: string, env: Environment): Promise<Worker | null> {
-    const platform = await this.#platformOfDetached(name, env);
+  /** A new worker in a container that was detached. Null if that is gone, or its record is. */
+  async reconnect(name: string): Promise<Worker | null> {
+    const place = (await this.#records.all()).get(name);
+    const platform = place && (await this.#platformAt(place, this.#env));
     if (platform && (await platform.revive(name)))
       return Worker.start(platform, name, await this.#packed());
-    this.giveUp(name, env);
+    if (platform) this.#remove(platform, name);
+    this.#detached.delete(name);
     return null;
   }
 
-  /** Removes a container that was detached. */
-  giveUp(name: string, env: Environment): void {
-    const removal = this.#platformOfDetached(name, env).then((it) => it && this.#remove(it, name));
-    this.inBackground(removal.finally(() => this.#detached.delete(name)));
+  /** To delete it is to give a detached container up. */
+  recordOf(name: string): string {
+    return this.#records.fileOf(name);
   }
 
   /** Removes the containers with the repository's label that serve nothing: there, and wherever one is on record. */
-  async sweep(places: RunsOn[], env: Environment): Promise<string[]> {
-    const all = [...places, ...(await this.#records.all()).values()];
+  async sweep(settings: RunsOn[], env: Environment): Promise<string[]> {
+    const places = [...(await this.#records.all()).values()];
+    const platforms = [
+      ...distinct(settings, (it) => placeOf({ settings: it, address: {} })).map(
+        (it) => () => this.#platformOf(it, env),
+      ),
+      ...distinct(places, placeOf).map((it) => () => this.#platformAt(it, env)),
+    ];
     const removed: string[] = [];
-    for (const runsOn of new Map(all.map((it) => [placeOf(it), it])).values()) {
+    for (const platform of platforms) {
       try {
-        removed.push(...(await this.#sweep(await this.#platformOf(runsOn, env))));
+        removed.push(...(await this.#sweep(await platform())));
       } catch (error) {
         this.#options.onError(error);
       }
@@ -177,11 +188,11 @@ export class Workers {
   }
 
   async #sweep(platform: Platform): Promise<string[]> {
-    const place = placeOf(platform.settings);
+    const place = placeOf(platform);
     this.#swept.add(place);
     const isLeft = (name: string): boolean => !this.#live.has(name) && !this.#detached.has(name);
     const recorded = [...(await this.#records.all())].filter(
-      ([name, runsOn]) => isLeft(name) && placeOf(runsOn) === place,
+      ([name, it]) => isLeft(name) && placeOf(it) === place,
     );
     const left = (await platform.list()).filter(isLeft);
     await Promise.all(left.map((name) => platform.remove(name)));
@@ -189,11 +200,8 @@ export class Workers {
     return left;
   }
 
-  async #platformOfDetached(name: string, env: Environment): Promise<Platform | null> {
-    const known = this.#detached.get(name);
-    if (known) return known;
-    const runsOn = (await this.#records.all()).get(name);
-    return runsOn ? this.#platformOf(runsOn, env) : null;
+  #platformAt({ settings, address }: Place, env: Environment): Promise<Platform> {
+    return this.#platformOf(settings, withAddress(env, address));
   }
 
   async #platformOf(runsOn: RunsOn, env: Environment): Promise<Platform> {
@@ -208,9 +216,13 @@ export class Workers {
   }
 }
 
-/** The same for all settings that name one engine, or one namespace. */
-function placeOf(runsOn: RunsOn): string {
-  return JSON.stringify(
-    runsOn.kind === 'container' ? [runsOn.engine] : [runsOn.context, runsOn.namespace],
-  );
+/** The same for all that name one engine, or one namespace. */
+function placeOf({ settings, address }: Place): string {
+  const names =
+    settings.kind === 'container' ? [settings.engine] : [settings.context, settings.namespace];
+  return JSON.stringify([names, address]);
+}
+
+function distinct<T>(items: T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }

@@ -1,8 +1,6 @@
 import type { Session } from '../../agents/agent';
-import { currentEnvironment } from '../../common/environment';
 import { errorCode, explain } from '../../common/problem';
 import type { Conflict, Rev } from '../../common/revisions';
-import { listed } from '../../common/words';
 import type { RunsOn } from '../../workflow/runs-on';
 import type {
   CommandEnd,
@@ -13,9 +11,8 @@ import type {
 } from '../executor';
 import type { MergeOutcome } from '../worktree/open-merge';
 import type { Worktree } from '../worktree/worktree';
-import type { RemoteCopy } from './copy';
-import type { Arrival } from './incoming';
-import { rescueWork } from './rescue';
+import { ABORT_MS, PATIENCE_MS, type RemoteCopy } from './copy';
+import { Rescue } from './rescue';
 import { startRemoteSession } from './session';
 import { scopeOf, startCopy } from './start-copy';
 import { captureMsOf } from './variables';
@@ -39,8 +36,6 @@ export class RemoteWorkspace implements MergingWorkspace {
   #isUntouched: boolean;
   /** While nothing that its processes write is to be kept. */
   #isUndoing = false;
-  /** The latest one of what a task has done besides its work. */
-  #snapshot: string | null = null;
   readonly #letGo = (): void => this.letGo();
 
   constructor(worktree: Worktree, workers: Workers, runsOn: RunsOn, { isNew }: { isNew: boolean }) {
@@ -104,7 +99,7 @@ export class RemoteWorkspace implements MergingWorkspace {
   async startSession(launch: SessionLaunch, io: StepIO): Promise<Session> {
     const copy = await this.#ready(io);
     return startRemoteSession(copy, launch, io, {
-      worktree: this.path,
+      worktree: this.#worktree,
       capturing: (work) => this.#capturing(copy, io, work, launch.folder),
     });
   }
@@ -117,23 +112,18 @@ export class RemoteWorkspace implements MergingWorkspace {
   }
 
   async capture(_known: string | null, io: StepIO): Promise<{ tree: string; messages: string[] }> {
-    await this.#rescue(io);
-    const { warnings, ...captured } = await this.#worktree.capture();
+    const { warnings, ...captured } = await this.#worktree
+      .capture()
+      .finally(() => this.#passOnWarnings(io));
     for (const warning of warnings) io.warn(warning);
     return captured;
   }
 
-  async settle(result: Rev): Promise<string | null> {
-    const snapshot = (await this.#worktree.settle(result)) ?? this.#snapshot;
-    this.#snapshot = null;
-    return snapshot;
+  settle(result: Rev): Promise<string | null> {
+    return this.#worktree.settle(result);
   }
 
-  async snapshot(): Promise<string | null> {
-    // A container that cannot be reached must not keep a task from being stopped or redone.
-    await rescueWork(this.#worktree, this.#workers, currentEnvironment(), {
-      isRetried: false,
-    }).catch(() => undefined);
+  snapshot(): Promise<string | null> {
     return this.#worktree.snapshot();
   }
 
@@ -143,10 +133,13 @@ export class RemoteWorkspace implements MergingWorkspace {
     io.signal.throwIfAborted();
     io.terminal().onClose(this.#letGo);
     if (this.#copy?.worker.isConnected === false) this.letGo();
-    await this.#rescue(io);
+    this.#workers.useEnvironment(io.callerEnvironment());
+    await worktree.fetchWork();
+    await this.#passOnWarnings(io);
     const tree = this.#isUntouched ? worktree.lease.start.tree : await worktree.peek();
     const order = { worktree, runsOn: this.#runsOn, tree, setup: this.#setup, isSetUp };
-    if (this.#copy) await this.#copy.catchUp(tree, io.signal);
+    const copy = this.#copy;
+    await copy?.worker.heeding(io.signal, ABORT_MS, () => copy.catchUp(tree, io.signal));
     return (this.#copy ??= await startCopy(this.#workers, order, io));
   }
 
@@ -158,49 +151,41 @@ export class RemoteWorkspace implements MergingWorkspace {
     sessionFolder?: string,
   ): Promise<T> {
     const wanted = { sessionFolder, withFiles: !this.#isUndoing };
-    const capture = async (isLast: boolean): Promise<void> =>
-      this.#announce(await copy.capture({ ...wanted, isLast }), io);
     this.#isUntouched = false;
     if (wanted.withFiles) await copy.expectWork(sessionFolder);
-    const timer = repeatCapture(() => capture(false), io);
+    const timer = repeatCapture(() => copy.capture({ ...wanted, isLast: false }), io);
     const [outcome] = await Promise.allSettled([work()]);
     clearInterval(timer);
     try {
-      await copy.listening(io, {}, () => capture(true));
+      await copy.worker.heeding(io.signal, PATIENCE_MS, () =>
+        copy.capture({ ...wanted, isLast: true }),
+      );
     } catch (error) {
-      if (!(await this.#giveUp(copy, error, io))) throw error;
+      if (!(await this.#part(copy, error))) throw error;
     }
+    // These describe the files as they are now.
+    if (wanted.withFiles)
+      for (const code of ['ignored-files', 'setup-rewrote'] as const) io.withdrawWarnings(code);
+    await this.#passOnWarnings(io);
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   }
 
   /** After a last capture has failed. True if no work is missing all the same. */
-  async #giveUp({ worker }: RemoteCopy, error: unknown, io: StepIO): Promise<boolean> {
+  async #part({ worker }: RemoteCopy, error: unknown): Promise<boolean> {
     this.#copy = null;
     if (this.#isUndoing) {
       this.#workers.remove(worker);
       return true;
     }
     await this.#workers.detach(worker);
-    // After a broken pipe, the container may still be there. If not now, then before the next process.
-    return errorCode(error) === 'worker-lost' && this.#rescue(io).catch(() => false);
+    const rescue = new Rescue(this.#worktree, this.#workers);
+    // After a broken pipe, the container may still be there.
+    return errorCode(error) === 'worker-lost' && rescue.attempt().catch(() => false);
   }
 
-  /** True if there was work to bring back. */
-  async #rescue(io: StepIO): Promise<boolean> {
-    if (this.#copy) return false;
-    const arrival = await rescueWork(this.#worktree, this.#workers, io.callerEnvironment());
-    this.#announce(arrival, io);
-    return arrival !== null;
-  }
-
-  #announce(arrival: Arrival | null, io: StepIO): void {
-    for (const warning of arrival?.warnings ?? []) io.warn(warning);
-    if (!arrival?.snapshots.length) return;
-    this.#snapshot = arrival.snapshots.at(-1) ?? null;
-    io.terminal().print(
-      `What the task has left outside its work is saved in ${listed(arrival.snapshots, 20)}.`,
-    );
+  async #passOnWarnings(io: StepIO): Promise<void> {
+    for (const warning of await this.#worktree.takeWarnings()) io.warn(warning);
   }
 }
 
@@ -210,11 +195,12 @@ function repeatCapture(capture: () => Promise<void>, io: StepIO): NodeJS.Timeout
     isUnderWay = true;
     try {
       await capture();
-      if (failures > 1) io.note(null);
+      if (failures > 1) io.withdrawWarnings('not-captured');
       failures = 0;
     } catch (error) {
       // A file that vanishes while git reads it fails one capture, and that is no news.
-      if (++failures > 1) io.note(`Its work is not being captured. ${explain(error)}`);
+      const message = `The task's work is not being captured from its container. ${explain(error)}`;
+      if (++failures === 2) io.warn({ code: 'not-captured', message, paths: [] });
     }
     isUnderWay = false;
   };

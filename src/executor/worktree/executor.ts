@@ -112,8 +112,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements MergingWorkspac
   }
 
   async update(request: WorkspaceUpdate, io: ProcessIO): Promise<void> {
-    // The work goes on here, so what a container may still hold of it is out of date.
-    await this.worktree.noteContainer(undefined);
+    await this.worktree.fetchWork();
     await this.worktree.update(request);
     if (!request.isSetUp) await this.setUp(request.setup, io);
   }
@@ -191,7 +190,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements MergingWorkspac
     // These describe the files as they are now. The others tell of something that happened.
     io.withdrawWarnings('ignored-files');
     io.withdrawWarnings('setup-rewrote');
-    for (const warning of warnings) io.warn(warning);
+    for (const warning of [...(await this.worktree.takeWarnings()), ...warnings]) io.warn(warning);
     await this.#guard.inspect(this.worktree, captured.tree, io);
     return captured;
   }

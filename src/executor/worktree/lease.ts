@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import * as z from 'zod';
 import { readJson } from '../../common/read-json';
 import { replaceFile } from '../../common/replace-file';
+import type { Warning } from '../../common/warning';
 import { leaseFile } from '../../git/repository';
 
 const treeChange = z.object({ path: z.string(), before: z.string(), after: z.string() });
@@ -61,6 +62,10 @@ const leaseSchema = z.object({
   container: z
     .object({ name: z.string(), synced: z.string(), sessionFolder: z.string().optional() })
     .optional(),
+  /** By tree: the snapshots of what the task had in a container's stash, and on its other branches. */
+  aside: z.record(z.string(), z.string()).optional(),
+  /** About what came back from a container. They have yet to reach the task. */
+  warnings: z.array(z.custom<Warning>()).optional(),
   /** Why not all that was done in a container could be brought back. */
   refusal: z.object({ code: z.string(), message: z.string(), remedy: z.string() }).optional(),
   /** The last setup, if it had `setupInputs` and passed. This alone goes on to the next lease. */

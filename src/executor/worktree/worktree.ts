@@ -45,6 +45,8 @@ import { checkOutTree, discardSubmoduleChanges } from './submodules';
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
   readonly path: string;
+  /** Brings in the work that a container still holds, if one does. It throws while that cannot be done. */
+  fetchWork = (): Promise<unknown> => Promise.resolve();
   readonly #location: WorktreeLocation;
   readonly #glance: Glance;
   #lease: Lease;
@@ -121,11 +123,31 @@ export class Worktree {
     });
   }
 
-  /** For the next capture: the messages of commits made in a container, and what it could not save. */
-  noteReturned(messages: string[], refusal: Lease['refusal']): Promise<void> {
-    return this.#inTurn(() =>
-      this.#update({ messages: [...new Set([...this.#lease.messages, ...messages])], refusal }),
-    );
+  /** Adds to what has come back from containers. A `refusal` is for the next capture. */
+  noteReturned({
+    messages = [],
+    warnings = [],
+    aside,
+    refusal,
+  }: Partial<Pick<Lease, 'messages' | 'warnings' | 'aside' | 'refusal'>>): Promise<void> {
+    return this.#inTurn(async () => {
+      const before = this.#lease;
+      const changes = {
+        messages: [...new Set([...before.messages, ...messages])],
+        ...(warnings.length > 0 && { warnings: [...(before.warnings ?? []), ...warnings] }),
+        ...(aside && { aside: { ...before.aside, ...aside } }),
+        ...((refusal ?? before.refusal) && { refusal }),
+      };
+      if (!isDeepStrictEqual({ ...before, ...changes }, before)) await this.#update(changes);
+    });
+  }
+
+  takeWarnings(): Promise<Warning[]> {
+    return this.#inTurn(async () => {
+      const { warnings = [] } = this.#lease;
+      if (warnings.length > 0) await this.#update({ warnings: undefined });
+      return warnings;
+    });
   }
 
   /** What a person should know of the last setup. */
@@ -149,11 +171,12 @@ export class Worktree {
   }
 
   /** All it holds as a tree, committed or not, and the messages of the commits made in it. */
-  capture(): Promise<{ tree: string; messages: string[]; warnings: Warning[] }> {
+  async capture(): Promise<{ tree: string; messages: string[]; warnings: Warning[] }> {
+    await this.fetchWork();
     return this.#inTurn(async () => {
       const [location, lease] = [this.#location, this.#lease];
       if (lease.refusal) {
-        // Nothing here shows whether it still holds, so the person who runs again has decided.
+        // Nothing here shows whether it still holds. From now on, a warning has a person look.
         await this.#update({ refusal: undefined });
         throw new Problem(lease.refusal.code, lease.refusal.message, lease.refusal.remedy);
       }
@@ -211,7 +234,8 @@ export class Worktree {
   }
 
   /** Saves its files and commits without touching them. Null if it holds nothing of its own. */
-  snapshot(): Promise<string | null> {
+  async snapshot(): Promise<string | null> {
+    await this.fetchWork();
     return this.#inTurn(async () => {
       const { tree } = await readOwnWork(this.#location, this.#lease);
       const tips = await ownTips(this.#location, this.#lease);
@@ -236,9 +260,9 @@ export class Worktree {
   }
 
   /** Takes over changes that were made in a copy of it. Their names are raw: see `rawChanges`. */
-  apply(changes: TreeChange[]): Promise<void> {
+  apply(changes: TreeChange[], target: string): Promise<void> {
     return this.#inTurn(async () => {
-      await applyChanges(this.#location, this.#lease, changes);
+      await applyChanges(this.#location, this.#lease, changes, target);
       await this.#forgetSetupWrites(changes.map(({ path }) => decode(path)));
     });
   }
@@ -268,7 +292,8 @@ export class Worktree {
   }
 
   /** For the pool: frees its branch. What was last captured is now the caller's to keep. */
-  retire(): Promise<void> {
+  async retire(): Promise<void> {
+    await this.fetchWork();
     return this.#inTurn(async () => {
       await clearLocks(this.#location);
       await detach(this.#location, this.#lease.start.commit);

@@ -35,10 +35,17 @@ async function useWorker() {
     const tree = built === since ? '1'.repeat(40) : built;
     const base = join(repo.root, 'work');
     const pack = `${base}-${git(['pack-objects', '-q', base], packed.map((id) => `${id}\n`).join(''))}.pack`;
-    const reply = { work: { tree, entries }, aside: [], pack, messages: [], refusal: null };
+    const reply = {
+      work: { tree, entries },
+      snapshots: [],
+      aside: [],
+      pack,
+      messages: [],
+      warnings: [],
+    };
     const call = (method: string, params: never) => (method === 'read' ? readChunk(params) : reply);
     const options = { since, isLast: true, remotePath: '/there' };
-    since = (await takeWork({ call } as unknown as Worker, worktree, options)).tree;
+    since = await takeWork({ call } as unknown as Worker, worktree, options);
   };
   const blob = (content: string | Buffer) => git(['hash-object', '-w', '--stdin'], content);
   return { repo, there, path, send, blob };

@@ -17,7 +17,12 @@ export async function containerPlatform(
   const engines = settings.engine ? [settings.engine] : CONTAINER_ENGINES;
   for (const engine of engines) {
     const program = await Program.find(engine, env);
-    if (program) return new ContainerPlatform({ ...settings, engine }, program, owner);
+    if (!program) continue;
+    // Fixed now, since `docker context use` may switch to another engine while the task works.
+    const isOpen = engine === 'docker' && !env.DOCKER_HOST && !env.DOCKER_CONTEXT;
+    const context = isOpen && (await program.run(['context', 'show']).catch(() => ''));
+    const fixed = context ? program.with([], { DOCKER_CONTEXT: context }) : program;
+    return new ContainerPlatform({ ...settings, engine }, fixed, owner);
   }
   throw new Problem(
     'engine-missing',
@@ -57,11 +62,13 @@ export function runArguments(
 /** Docker or Podman, which take the same arguments. */
 class ContainerPlatform implements Platform {
   readonly settings: ContainerSettings;
+  readonly address: Environment;
   readonly #program: Program;
   readonly #owner: string;
 
   constructor(settings: ContainerSettings, program: Program, owner: string) {
     this.settings = settings;
+    this.address = program.address;
     this.#program = program;
     this.#owner = owner;
   }
@@ -77,7 +84,13 @@ class ContainerPlatform implements Platform {
       this.settings.engine === 'podman' ||
       /podman/i.test(await this.#program.run(['--version'], { signal }));
     const args = runArguments(this.settings, { name, owner: this.#owner, isPodman });
-    await this.#program.run(args, { signal, timeoutMs: LONGEST_START_MS });
+    await this.#program
+      .run(args, { signal, timeoutMs: LONGEST_START_MS })
+      .catch((error: unknown) => {
+        if (!(error instanceof Problem)) throw error;
+        const cause = `No container of ${this.settings.image} could be started. ${error.message}`;
+        throw new Problem('container-not-started', cause, error.remedy);
+      });
   }
 
   exec(name: string, command: string[]): ChildProcessWithoutNullStreams {

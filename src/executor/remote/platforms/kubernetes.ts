@@ -64,6 +64,7 @@ function flagsOf(options: Record<string, string | undefined>): string[] {
 
 class KubernetesPlatform implements Platform {
   readonly settings: KubernetesSettings;
+  readonly address: Environment;
   readonly #kubectl: Program;
   readonly #owner: string;
   /** By the name of their Job. */
@@ -71,6 +72,7 @@ class KubernetesPlatform implements Platform {
 
   constructor(settings: KubernetesSettings, kubectl: Program, owner: string) {
     this.settings = settings;
+    this.address = kubectl.address;
     this.#kubectl = kubectl;
     this.#owner = owner;
   }

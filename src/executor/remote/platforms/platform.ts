@@ -1,13 +1,38 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { Environment } from '../../../common/environment';
 import type { RunsOn } from '../../../workflow/runs-on';
 
 /** Every container and Job has it. Its value stands for one repository on one machine. */
 export const OWNER_LABEL = 'plait-repository';
 
-/** A container engine, or one namespace of a cluster. It knows each container by a name of Plait's. */
-export interface Platform {
-  /** With whatever was left to the machine's settings filled in, so that it means the same later. */
+/** The variables with which people choose among engines and clusters. */
+const ADDRESS =
+  /^(DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY)|CONTAINER_(HOST|CONNECTION)|KUBECONFIG)$/;
+
+/** Where containers are. It means the same after the user has switched to another engine or cluster. */
+export interface Place {
+  /** With whatever was left to the machine's settings filled in. */
   readonly settings: RunsOn;
+  readonly address: Environment;
+}
+
+export function addressIn(env: Environment): Environment {
+  return Object.fromEntries(
+    Object.entries(env)
+      .filter(([name]) => ADDRESS.test(name))
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
+}
+
+export function withAddress(env: Environment, address: Environment): Environment {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !ADDRESS.test(name))),
+    ...address,
+  };
+}
+
+/** A container engine, or one namespace of a cluster. It knows each container by a name of Plait's. */
+export interface Platform extends Place {
   /** Such as "the container plait-1a2b". */
   describe(name: string): string;
   /** Resolves once a program can be run in it. If it throws, there may be something to remove. */

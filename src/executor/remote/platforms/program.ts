@@ -8,6 +8,7 @@ import which from 'which';
 import type { Environment } from '../../../common/environment';
 import { Problem } from '../../../common/problem';
 import { printable, shorten, singleSpaced } from '../../../common/words';
+import { addressIn } from './platform';
 
 const TIMEOUT_MS = 120_000;
 
@@ -28,9 +29,13 @@ export class Program {
     return file === null ? null : new Program(file, env);
   }
 
-  /** The same, with these arguments before all others. */
-  with(args: string[]): Program {
-    return new Program(this.#file, this.#env, args);
+  get address(): Environment {
+    return addressIn(this.#env);
+  }
+
+  /** The same, with these arguments before all others, and more variables. */
+  with(args: string[], variables: Environment = {}): Program {
+    return new Program(this.#file, { ...this.#env, ...variables }, args);
   }
 
   start(args: string[]): ChildProcessWithoutNullStreams {
@@ -80,7 +85,12 @@ export class Program {
   }
 }
 
-/** The end of what a program has complained about, on one line. */
+/** The end of what a program has complained about, as a sentence. Podman logs each of its retries. */
 export function lastWords(stderr: string): string {
-  return shorten(printable(singleSpaced(stderr.trim().split('\n').slice(-4).join(' '))), 600);
+  const lines = stderr
+    .trim()
+    .split('\n')
+    .filter((line) => !line.includes(' level=warning '));
+  const words = shorten(printable(singleSpaced(lines.slice(-4).join(' '))), 600);
+  return words.replace(/(?<=[^.?!…])$/, '.');
 }

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { namesIn, remove } from '../../../git/files';
+import { namesIn, remove, textOf } from '../../../git/files';
 import type { Repository } from '../../../git/repository';
 import { git } from '../../../git/run-git';
 import { foldersOf } from '../../../git/trees';
@@ -19,6 +19,9 @@ const WORKTREE_FILES = [
   'plait-lease.json',
   'plait-git-crypt',
 ];
+
+/** The user's filters have their programs, keys and stores on the user's machine, and run there. */
+const ATTRIBUTES = '* -filter\n';
 
 /** A worker's repository. Its checkout holds only what `copy` and submodules come from. */
 export class WorkerRepository implements Repository {
@@ -46,10 +49,12 @@ export class WorkerRepository implements Repository {
       '[gc]\nauto = 0\n[maintenance]\nauto = false',
       ...(isSha256 ? ['[extensions]\nobjectformat = sha256'] : []),
     ];
+    for (const part of ['info', 'objects/info', 'shallow']) await remove(join(gitDir, part));
     for (const part of ['objects/pack', 'refs', 'info'])
       await mkdir(join(gitDir, part), { recursive: true });
     await writeFile(join(gitDir, 'config'), `${config.join('\n')}\n`);
     await writeFile(join(gitDir, 'HEAD'), `${commit}\n`);
+    await writeFile(join(gitDir, 'info', 'attributes'), ATTRIBUTES);
     if (shallow !== '') await writeFile(join(gitDir, 'shallow'), `${shallow}\n`);
   }
 
@@ -72,7 +77,7 @@ export class WorkerRepository implements Repository {
     const isReused = this.#worktree !== null;
     this.#worktree = location;
     if (!isReused) return;
-    const own = ['HEAD', 'config', 'shallow', 'info/exclude'].map((name) =>
+    const own = ['HEAD', 'config', 'shallow', 'info/exclude', 'info/attributes'].map((name) =>
       join(this.commonDir, name),
     );
     const packs = (await namesIn(this.#packFolder)).filter((name) => name.startsWith('base-'));
@@ -86,11 +91,18 @@ export class WorkerRepository implements Repository {
     await markReflog(location);
   }
 
-  /** After a task. False if it has removed history that the runner counts on. */
+  /** After a task. False if it has removed history, or may have had files written in another form. */
   async clearCheckout(): Promise<boolean> {
     await removeAllBut(this.checkout, [this.commonDir]);
-    const packs = await namesIn(this.#packFolder);
-    return this.#basePacks.every((name) => packs.includes(name));
+    const [packs, attributes, config] = await Promise.all([
+      namesIn(this.#packFolder),
+      textOf(join(this.commonDir, 'info', 'attributes')),
+      textOf(join(this.commonDir, 'config')),
+    ]);
+    const isPlain =
+      `${attributes}\n` === ATTRIBUTES &&
+      !/autocrlf|\beol\b|symlinks|attributes/i.test(config ?? '');
+    return isPlain && this.#basePacks.every((name) => packs.includes(name));
   }
 
   get #packFolder(): string {

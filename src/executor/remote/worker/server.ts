@@ -107,7 +107,10 @@ export class WorkerServer {
       update: (params) => this.#withProcesses(params, (io) => this.#workspace.update(params, io)),
       become: async ({ tree }) => {
         const { worktree } = this.#workspace;
-        await worktree.apply(await rawChanges(worktree.location, await worktree.peek(), tree));
+        await worktree.apply(
+          await rawChanges(worktree.location, await worktree.peek(), tree),
+          tree,
+        );
       },
       settle: async (result) => {
         await this.#workspace.settle(result);
@@ -137,10 +140,7 @@ export class WorkerServer {
       resize: (size) => this.#terminal.resize(size),
       toolData: (params) => this.#tools.receive(params),
       capture: (params) =>
-        captureWork(this.#workspace, params, {
-          folder: join(this.#folder, 'packs'),
-          io: this.#io(NO_PROCESS, new AbortController().signal),
-        }),
+        captureWork(this.#workspace.worktree, params, join(this.#folder, 'packs')),
       record: () => this.#record(),
       reset: () => this.#reset(),
     };
@@ -242,7 +242,7 @@ export class WorkerServer {
       terminal: () => this.#terminal,
       settingUp: () => undefined,
       warn: (warning) => this.#channel.tell('warn', warning),
-      withdrawWarnings: (code) => this.#channel.tell('withdrawWarnings', { code }),
+      withdrawWarnings: () => undefined,
     };
   }
 }
