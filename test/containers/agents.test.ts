@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { mcpTool, say, shell } from '../../scripts/tools/replies';
 import type { Script } from '../../scripts/tools/scripted-agents';
@@ -146,6 +146,54 @@ test('after a lost container, a session goes on from the last capture', async ()
   await goesOn();
 });
 
+test('what no commit can hold outlasts a lost container, and a person is asked', async () => {
+  const { project } = await useAgents(
+    { tasks: [{ id: 'a', agent: 'claude', mode: 'yolo', prompt: 'Write it.' }] },
+    ({ turn, latest }) => {
+      if (turn === 0) return shell('git init -q app; echo inner > app/file.txt; touch a.txt');
+      return latest.includes('interrupted') ? say('Done.') : heldReply().reply;
+    },
+  );
+  project.env.PLAIT_CAPTURE_SECONDS = '0.5';
+  await project.run(0, '--detach');
+  const { worktree } = taskIn(await project.until((it) => taskIn(it, 'a').worktree !== null), 'a');
+  const lease = `.git/worktrees/${basename(worktree!)}/plait-lease.json`;
+  await expect
+    .poll(() => existsSync(join(worktree!, 'a.txt')) && project.read(lease))
+    .toMatch(/left-in-container/);
+  await expect.poll(() => logOf(project, 'a')).toContain('git init');
+
+  podman('rm', '--force', ...containersOf(project));
+  await project.json(1, 'wait', 'flow');
+
+  const task = taskIn(await project.run(3), 'a');
+  expect(stateOf(task)).toBe('review/left-in-container');
+  const { message } = task.warnings.find(({ code }) => code === 'not-captured')!;
+  expect(project.filesAt(/refs\/\S+\w/.exec(message)![0])['app/file.txt']).toBe('inner\n');
+});
+
+test('a merge that its resolver has aborted is no resolution, also when it is stopped and goes on', async () => {
+  const { project, requests } = await useAgents(
+    {
+      defaults: { agent: 'claude', mode: 'yolo' },
+      tasks: ['red', 'blue'].map((id) => ({ id, run: `echo ${id} | tee colour.txt ${id}.txt` })),
+    },
+    ({ turn, latest }) => {
+      if (turn === 0) return shell('git merge --abort');
+      return turn === 1 && !latest.includes('interrupted') ? heldReply().reply : say('Done.');
+    },
+  );
+  await project.run(0, '--detach');
+  await expect.poll(() => requests).toHaveLength(2);
+  await project.json(0, 'stop', 'flow');
+  await project.run(3);
+
+  const { message } = await project.refusal(1, 'finish', 'flow', '@integration');
+
+  expect(message).toContain('the merge was aborted');
+  expect(requests.at(-1)!.latest).toContain('the merge was aborted');
+});
+
 test.each(AGENT_NAMES)('%s files a follow-up on the board', async (agent) => {
   const { project } = await useAgents({ defaults: { agent, mode: 'yolo' } }, ({ prompt, turn }) => {
     const steps = prompt.startsWith('Write the API')
@@ -206,6 +254,7 @@ test('reviewers, judges and resolvers run where the defaults say, and see what t
   expect(project.integrated(status)).toEqual({ 'colour.txt': 'dev\n', 'logo.bin': 'b\0' });
   const seen = (text: string) =>
     requests.find((it) => it.prompt.includes(text) && it.turn === 1)!.latest;
+  expect(status.integration.warnings).toEqual([]);
   expect(seen('Review it.')).toContain('+red');
   expect(
     seen('Pick one.')

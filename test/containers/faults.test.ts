@@ -180,3 +180,14 @@ test('the start of a container does not count towards a timeout', async () => {
 
   expect((await project.run()).state).toBe('done');
 });
+
+test('the work of a task whose worktree was deleted is in a snapshot', async () => {
+  const { project, name } = await waitingProject();
+  rmSync(taskIn(await project.status(), 'a').worktree!, { recursive: true });
+
+  podman('exec', name, 'touch', '/tmp/go');
+
+  const { message } = taskIn(await project.json(1, 'wait', 'flow'), 'a');
+  expect(project.filesAt(/refs\/\S+\w/.exec(message!)![0])['first.txt']).toBe('first\n');
+  await expect.poll(() => containersOf(project)).toEqual([]);
+});

@@ -159,20 +159,20 @@ test('edits by hand in review reach a new container, and the result', async () =
 test('an edit by hand that the task overwrites is saved, and others stay', async () => {
   const project = useProject({
     defaults,
-    tasks: [{ id: 'a', run: `${WAIT}; echo task > both.txt`, check: 'test -e own.txt' }],
+    tasks: [{ id: 'a', run: `${WAIT}; echo task | tee both.txt notes`, check: 'test -e own.txt' }],
   });
   await project.run(0, '--detach');
   const name = await untilWaiting(project, 'a');
   project
     .at(taskIn(await project.status(), 'a').worktree!)
-    .write({ 'both.txt': 'person\n', 'own.txt': 'person\n' });
+    .write({ 'both.txt': 'person\n', 'notes/mine': '', 'own.txt': 'person\n' });
 
   podman('exec', name, 'touch', '/tmp/go');
   const status = await project.json(0, 'wait', 'flow');
 
   expect(project.integrated(status)).toMatchObject({ 'both.txt': 'task\n', 'own.txt': 'person\n' });
   const [warning] = taskIn(status, 'a').warnings;
-  expect(warning).toMatchObject({ code: 'edit-overwritten', paths: ['both.txt'] });
+  expect(warning).toMatchObject({ code: 'edit-overwritten', paths: ['notes/mine', 'both.txt'] });
   expect(project.filesAt(/refs\/\S+\w/.exec(warning!.message)![0])['both.txt']).toBe('person\n');
 });
 

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { withGitGrace } from '../../git/cancel';
-import { textOf } from '../../git/files';
+import { statOf } from '../../git/files';
 import { revOf } from '../../git/revisions';
 import type { StepIO } from '../executor';
+import type { LeasedContainer } from '../worktree/lease';
 import type { Worktree } from '../worktree/worktree';
 import { takeWork } from './incoming';
 import type { ProcessStart, RunnerHandlers, WorkerParams, WorkerReply } from './messages';
@@ -52,16 +53,10 @@ export class RemoteCopy {
     this.synced = synced;
   }
 
-  /** The other side of the merge that Plait has opened in the worktree, if it has. */
-  mergeHead(): Promise<string | null> {
-    const { lease, location } = this.#worktree;
-    return lease.branch === null
-      ? textOf(join(location.gitDir, 'MERGE_HEAD'))
-      : Promise.resolve(null);
-  }
-
+  /** Opens the worktree's merge, unless that has been aborted. It can then be begun again. */
   async openMerge(right: string, signal: AbortSignal): Promise<void> {
     await this.outgoing.revisions([right], signal);
+    if (!(await statOf(join(this.#worktree.location.gitDir, 'MERGE_HEAD')))) return;
     this.synced = null;
     await this.worker.call('openMerge', { right });
   }
@@ -97,11 +92,12 @@ export class RemoteCopy {
   }
 
   /** From now until a last capture, the worktree says where its task's latest work is. */
-  expectWork(sessionFolder: string | undefined): Promise<void> {
+  expectWork(sessionFolder: string | undefined, ifLost?: LeasedContainer['ifLost']): Promise<void> {
     return this.#worktree.noteContainer({
       name: this.worker.name,
       synced: this.#known(),
       sessionFolder,
+      ifLost,
     });
   }
 
@@ -123,10 +119,13 @@ export class RemoteCopy {
       if (!withFiles) return;
       const order = { since: this.#known(), isLast, remotePath: this.path };
       // A stop is what makes this capture the last, so it must not cut it short.
-      this.synced = await withGitGrace(PATIENCE_MS, () =>
+      const { tree, ifLost } = await withGitGrace(PATIENCE_MS, () =>
         takeWork(this.worker, this.#worktree, order),
       );
-      await (isLast ? this.#worktree.noteContainer(undefined) : this.expectWork(sessionFolder));
+      this.synced = tree;
+      await (isLast
+        ? this.#worktree.noteContainer(undefined)
+        : this.expectWork(sessionFolder, ifLost));
     });
   }
 

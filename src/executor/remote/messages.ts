@@ -91,6 +91,8 @@ const captured = z.object({
   /** Why no result can hold all its files, and a tree that has more of them. */
   refusal: problemSchema.nullable(),
   whole: objectId.nullable(),
+  /** Whether HEAD is at the start, with no merge open. */
+  isMergeReset: z.boolean(),
 });
 export type Captured = z.infer<typeof captured>;
 

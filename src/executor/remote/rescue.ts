@@ -1,7 +1,9 @@
 import pLimit from 'p-limit';
 import { Problem } from '../../common/problem';
+import type { LeasedContainer } from '../worktree/lease';
 import type { Worktree } from '../worktree/worktree';
 import { PATIENCE_MS, RemoteCopy } from './copy';
+import { warnOfLoss } from './findings';
 import type { Workers } from './workers';
 
 /**
@@ -40,20 +42,12 @@ export class Rescue {
     });
   }
 
-  async #capture({
-    name,
-    synced,
-    sessionFolder,
-  }: {
-    name: string;
-    synced: string;
-    sessionFolder?: string;
-  }): Promise<boolean> {
+  async #capture(container: LeasedContainer): Promise<boolean> {
+    const { name, synced, sessionFolder } = container;
     const [worktree, workers] = [this.#worktree, this.#workers];
     const worker = await workers.reconnect(name);
     if (!worker) {
-      const message = `${name} is gone, and with it what the task had done there since its work was last captured.`;
-      await worktree.noteReturned({ warnings: [{ code: 'not-captured', message, paths: [] }] });
+      await worktree.noteReturned({ warnings: await warnOfLoss(worktree, container) });
       await worktree.noteContainer(undefined);
       return false;
     }

@@ -44,10 +44,10 @@ export async function startCopy(
   try {
     await copy.worker.heeding(io.signal, ABORT_MS, async () => {
       // Setup sees the work, which may need more than its baseline. It must not see conflict markers.
-      const right = await copy.mergeHead();
-      if (right === null) await copy.catchUp(order.tree, io.signal);
+      const right = order.worktree.lease.merging;
+      if (right === undefined) await copy.catchUp(order.tree, io.signal);
       await setUp(copy, order, io);
-      if (right !== null) await copy.openMerge(right, io.signal);
+      if (right !== undefined) await copy.openMerge(right, io.signal);
       await copy.catchUp(order.tree, io.signal);
     });
     return copy;

@@ -142,8 +142,8 @@ export function unfitWork(why: string): Problem {
 function tooLarge(): Problem {
   return new Problem(
     'too-much-work',
-    `The task has written more than ${MAX_RETURNED_BYTES / 2 ** 30} GiB of files, which is more than Plait brings back.`,
-    'Add generated files to .gitignore.',
+    `The task has written more than ${MAX_RETURNED_BYTES / 2 ** 30} GiB of files, which is more than Plait brings back. In the container, remove the generated ones, or add them to its .gitignore.`,
+    'Then try again.',
   );
 }
 

@@ -161,7 +161,7 @@ export class RemoteWorkspace implements MergingWorkspace {
         copy.capture({ ...wanted, isLast: true }),
       );
     } catch (error) {
-      if (!(await this.#part(copy, error))) throw error;
+      if (!(await this.#part(copy, error).finally(() => this.#passOnWarnings(io)))) throw error;
     }
     // These describe the files as they are now.
     if (wanted.withFiles)
@@ -174,9 +174,9 @@ export class RemoteWorkspace implements MergingWorkspace {
   /** After a last capture has failed. True if no work is missing all the same. */
   async #part({ worker }: RemoteCopy, error: unknown): Promise<boolean> {
     this.#copy = null;
-    if (this.#isUndoing) {
+    if (this.#isUndoing || errorCode(error) === 'worktree-lost') {
       this.#workers.remove(worker);
-      return true;
+      return this.#isUndoing;
     }
     await this.#workers.detach(worker);
     const rescue = new Rescue(this.#worktree, this.#workers);

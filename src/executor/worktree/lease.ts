@@ -58,9 +58,20 @@ const leaseSchema = z.object({
   borrowed: z.array(period).optional(),
   /** The task's ignored files at the last capture. They stay its own if a check rewrites them. */
   ownIgnored: z.array(z.string()).optional(),
-  /** While a container may hold work that the worktree lacks. Both last agreed on the tree `synced`. */
+  /** The other side of the merge that Plait has opened in it. */
+  merging: z.string().optional(),
+  /** While a container may hold work that the worktree lacks. */
   container: z
-    .object({ name: z.string(), synced: z.string(), sessionFolder: z.string().optional() })
+    .object({
+      name: z.string(),
+      /** The tree that both last agreed on. */
+      synced: z.string(),
+      sessionFolder: z.string().optional(),
+      /** As of then: what a person must hear if it is lost, and a tree of what the worktree cannot hold. */
+      ifLost: z
+        .object({ warnings: z.array(z.custom<Warning>()), tree: z.string().nullable() })
+        .optional(),
+    })
     .optional(),
   /** By tree: the snapshots of what the task had in a container's stash, and on its other branches. */
   aside: z.record(z.string(), z.string()).optional(),
@@ -74,6 +85,8 @@ const leaseSchema = z.object({
 
 /** What a pooled worktree remembers. It lives in its git directory, so it outlasts the runner. */
 export type Lease = z.infer<typeof leaseSchema>;
+
+export type LeasedContainer = NonNullable<Lease['container']>;
 
 /** Whether a file last changed while setup or a check ran. Unlike `mtime`, no tool sets `ctime`. */
 export function changedWhileBorrowed(

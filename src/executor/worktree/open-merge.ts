@@ -51,6 +51,16 @@ export async function startMerge(
   return merge.tree;
 }
 
+/** Says in this worktree what is so in a copy of it. Without its MERGE_HEAD, a merge counts as aborted. */
+export async function markMerge(
+  location: WorktreeLocation,
+  right: string,
+  { isOpen }: { isOpen: boolean },
+): Promise<void> {
+  const file = join(location.gitDir, 'MERGE_HEAD');
+  await (isOpen ? writeFile(file, `${right}\n`) : rm(file, { force: true }));
+}
+
 /** What keeps `tree` from being the outcome of the conflict. */
 export async function findUnresolved(
   location: WorktreeLocation,
@@ -141,9 +151,9 @@ export async function hasNewMarkers(
   return [...new Set(markers)].some((line) => count(markers, line) > count(old, line));
 }
 
-async function isNeitherOpenNorCommitted(
+export async function isNeitherOpenNorCommitted(
   location: WorktreeLocation,
-  conflict: Conflict,
+  conflict: Pick<Conflict, 'left'>,
 ): Promise<boolean> {
   if (await textOf(join(location.gitDir, 'MERGE_HEAD'))) return false;
   const head = await git(location, ['rev-parse', '-q', '--verify', 'HEAD'], { answers: [1] });

@@ -119,7 +119,9 @@ export class Worktree {
 
   noteContainer(container: Lease['container']): Promise<void> {
     return this.#inTurn(async () => {
-      if (container ?? this.#lease.container) await this.#update({ container });
+      // New work may put right what was refused.
+      if (container) await this.#update({ container, refusal: undefined });
+      else if (this.#lease.container) await this.#update({ container });
     });
   }
 
@@ -136,7 +138,7 @@ export class Worktree {
         messages: [...new Set([...before.messages, ...messages])],
         ...(warnings.length > 0 && { warnings: [...(before.warnings ?? []), ...warnings] }),
         ...(aside && { aside: { ...before.aside, ...aside } }),
-        ...((refusal ?? before.refusal) && { refusal }),
+        ...(refusal && { refusal }),
       };
       if (!isDeepStrictEqual({ ...before, ...changes }, before)) await this.#update(changes);
     });
@@ -246,9 +248,10 @@ export class Worktree {
 
   /** In a worktree leased at `conflict.left`: puts markers, stages and MERGE_HEAD in place. */
   openMerge(conflict: Pick<Conflict, 'left' | 'right'>): Promise<void> {
-    return this.#inTurn(async () =>
-      this.#noteFilled(await startMerge(this.#location, this.#lease, conflict)),
-    );
+    return this.#inTurn(async () => {
+      await this.#noteFilled(await startMerge(this.#location, this.#lease, conflict));
+      await this.#update({ merging: conflict.right });
+    });
   }
 
   /** In a worktree that holds no work yet. */
@@ -267,7 +270,11 @@ export class Worktree {
     });
   }
 
-  concludeMerge(conflict: Conflict, { dropBoth }: { dropBoth: boolean }): Promise<MergeOutcome> {
+  async concludeMerge(
+    conflict: Conflict,
+    { dropBoth }: { dropBoth: boolean },
+  ): Promise<MergeOutcome> {
+    await this.fetchWork();
     return this.#inTurn(async () => {
       const { scan, tree } = await readOwnWork(this.#location, this.#lease);
       const found = await findUnresolved(this.#location, conflict, {
@@ -303,7 +310,8 @@ export class Worktree {
   }
 
   /** For the pool: snapshots whatever is kept nowhere else, before a reset or removal. */
-  saveLeftovers(): Promise<Previous> {
+  async saveLeftovers(): Promise<Previous> {
+    await this.fetchWork();
     return this.#inTurn(async () => {
       // Even if it has just been captured: a late write would become the next task's work.
       const work = await readOwnWork(this.#location, this.#lease);

@@ -45,7 +45,7 @@ async function useWorker() {
     };
     const call = (method: string, params: never) => (method === 'read' ? readChunk(params) : reply);
     const options = { since, isLast: true, remotePath: '/there' };
-    since = await takeWork({ call } as unknown as Worker, worktree, options);
+    since = (await takeWork({ call } as unknown as Worker, worktree, options)).tree;
   };
   const blob = (content: string | Buffer) => git(['hash-object', '-w', '--stdin'], content);
   return { repo, there, path, send, blob };

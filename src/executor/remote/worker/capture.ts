@@ -7,6 +7,7 @@ import { git } from '../../../git/run-git';
 import { editTree } from '../../../git/scratch';
 import { isAbsent, isGitlink, objectOf, treeChanges } from '../../../git/trees';
 import { entriesOf, rawChanges } from '../../worktree/apply-changes';
+import { isNeitherOpenNorCommitted } from '../../worktree/open-merge';
 import { tipsBeyond } from '../../worktree/own-commits';
 import type { Worktree } from '../../worktree/worktree';
 import { MAX_CHANGED_FILES, type Captured, type Difference, type WorkerParams } from '../messages';
@@ -18,8 +19,6 @@ type Reading = Pick<Captured, 'messages' | 'warnings' | 'refusal'> & {
   whole?: string;
 };
 
-const NOTHING_TO_TELL = { messages: [], warnings: [], refusal: null };
-
 /** Packs what the task has done into `folder`, for the runner to fetch. */
 export async function captureWork(
   worktree: Worktree,
@@ -27,13 +26,13 @@ export async function captureWork(
   folder: string,
 ): Promise<Captured> {
   const { location, lease } = worktree;
-  const reading = isLast
-    ? readAll(worktree)
-    : worktree.peek().then((tree): Reading => ({ tree, ...NOTHING_TO_TELL }));
-  const [{ tree, whole, ...told }, asideTrees] = await Promise.all([reading, treesAside(worktree)]);
+  const [{ tree, whole, ...told }, asideTrees] = await Promise.all([
+    read(worktree),
+    treesAside(worktree),
+  ]);
   const differenceTo = async (to: string): Promise<Difference> => {
     const changes = await rawChanges(location, since, to);
-    if (changes.length > MAX_CHANGED_FILES) throw tooManyFiles();
+    if (changes.length > MAX_CHANGED_FILES) throw tooManyFiles(worktree.path);
     return { tree: to, entries: entriesOf(changes, 'after') };
   };
   const tips = isLast ? await tipsBeyond(location, lease, tree) : [];
@@ -47,10 +46,11 @@ export async function captureWork(
   ]);
   const entries = [work, ...snapshots].flatMap((it) => it.entries.map(([, entry]) => entry));
   const pack = await packFiles(worktree, entries, folder);
-  return { ...told, work, snapshots, aside, whole: whole ?? null, pack };
+  const isMergeReset = await isNeitherOpenNorCommitted(location, { left: lease.start.commit });
+  return { ...told, work, snapshots, aside, whole: whole ?? null, pack, isMergeReset };
 }
 
-async function readAll(worktree: Worktree): Promise<Reading> {
+async function read(worktree: Worktree): Promise<Reading> {
   try {
     return { ...(await worktree.capture()), refusal: null } as Reading;
   } catch (error) {
@@ -59,7 +59,9 @@ async function readAll(worktree: Worktree): Promise<Reading> {
     const files = await worktree.peek();
     // Only this container may have the commit that a submodule has been moved to.
     const changes = await treeChanges(location, lease.start.tree, files);
-    const moved = changes.filter(({ after }) => isGitlink(after));
+    const moved = changes.filter(
+      ({ after }) => isGitlink(after) && error.code === 'dirty-submodule',
+    );
     const tree = await editTree(location.repository, files, entriesOf(moved, 'before'));
     const whole = await withNestedFiles(
       worktree,
@@ -68,7 +70,8 @@ async function readAll(worktree: Worktree): Promise<Reading> {
     );
     const { code, message, remedy } = error;
     return {
-      ...NOTHING_TO_TELL,
+      messages: [],
+      warnings: [],
       tree,
       refusal: { code, message, remedy },
       ...(whole !== tree && { whole }),
@@ -76,11 +79,11 @@ async function readAll(worktree: Worktree): Promise<Reading> {
   }
 }
 
-function tooManyFiles(): Problem {
+function tooManyFiles(folder: string): Problem {
   return new Problem(
     'too-much-work',
-    `The task has changed more than ${MAX_CHANGED_FILES.toLocaleString('en')} files, which is more than Plait brings back.`,
-    'Add generated files to .gitignore.',
+    `The task has changed more than ${MAX_CHANGED_FILES.toLocaleString('en')} files, which is more than Plait brings back. In the container, remove the generated ones from ${folder}, or add them to its .gitignore.`,
+    'Then try again.',
   );
 }
 
