@@ -1,4 +1,3 @@
-// It needs Podman: tsx scripts/with-podman.ts npm run bench -- containers
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
