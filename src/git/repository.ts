@@ -21,6 +21,10 @@ export async function gitVersion(): Promise<string> {
   return /\d+(\.\d+)+/.exec(await git(process.cwd(), ['version']))?.[0] ?? '0.0';
 }
 
+export function isRecentGit(version: string): boolean {
+  return version.localeCompare('2.38', 'en', { numeric: true }) >= 0;
+}
+
 export async function findRepository(folder: string): Promise<Repository> {
   if (!existsSync(folder)) throw noRepository(folder, 'The folder does not exist.');
   const located = locate(folder, ['--show-toplevel', '--git-dir', '--git-common-dir']);
@@ -55,7 +59,7 @@ export async function isTaskWorktree(folder: string): Promise<boolean> {
 
 async function requireRecentGit(): Promise<void> {
   const version = await gitVersion();
-  if (version.localeCompare('2.38', 'en', { numeric: true }) >= 0) return;
+  if (isRecentGit(version)) return;
   throw new Problem(
     'git-too-old',
     `Git ${version} is too old: Plait merges with \`git merge-tree --write-tree\`.`,

@@ -130,10 +130,10 @@ export async function git(
 export async function gitList(
   place: GitDirectory,
   args: readonly string[],
-  options?: GitOptions,
+  options?: GitOptions & { encoding?: BufferEncoding },
 ): Promise<string[]> {
   const { stdout } = await runGit(place, args, options);
-  const records = stdout.toString().split(args.includes('-z') ? '\0' : '\n');
+  const records = stdout.toString(options?.encoding).split(args.includes('-z') ? '\0' : '\n');
   return records.filter((record) => record !== '');
 }
 

@@ -27,10 +27,11 @@ export async function treeChanges(
   place: GitDirectory,
   from: string,
   to: string,
+  encoding?: BufferEncoding,
 ): Promise<TreeChange[]> {
   if (from === to) return [];
   const options = ['-r', '-z', '--no-renames', '--ignore-submodules=none'];
-  return changesIn(await gitList(place, ['diff-tree', ...options, from, to, '--']));
+  return changesIn(await gitList(place, ['diff-tree', ...options, from, to, '--'], { encoding }));
 }
 
 /** Reads the records of git's raw diff format. */

@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { explain, Problem } from '../../common/problem';
+import { isRecentGit } from '../../git/repository';
 import { Channel, ChannelClosed } from './channel';
 import {
   RUNNER_PARAMS,
@@ -71,7 +72,7 @@ export class Worker {
     signal?.addEventListener('abort', close);
     try {
       worker.about = await worker.call('hello', {});
-      if (worker.about.git.localeCompare('2.38', 'en', { numeric: true }) >= 0) return worker;
+      if (isRecentGit(worker.about.git)) return worker;
       throw new Error(`Git ${worker.about.git} is too old.`);
     } catch (error) {
       await worker.close();

@@ -1,23 +1,17 @@
 import { join } from 'node:path';
 import { errorCode } from '../../common/problem';
 import { ignoredAmong } from '../../git/ignored';
-import { git, type GitDirectory } from '../../git/run-git';
+import { git, gitList, type GitDirectory } from '../../git/run-git';
 import { setEntries, withScratch } from '../../git/scratch';
-import { changesIn, isAbsent, isGitlink, type TreeChange } from '../../git/trees';
+import { changesIn, isAbsent, isGitlink, treeChanges, type TreeChange } from '../../git/trees';
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { decode, rawOutput } from './scan';
 import { emptySubmodule, fillSubmodules } from './submodules';
 
 /** Like `treeChanges`, with one character for each byte of a name, which need not be UTF-8. */
-export async function rawChanges(
-  place: GitDirectory,
-  from: string,
-  to: string,
-): Promise<TreeChange[]> {
-  if (from === to) return [];
-  const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to];
-  return changesIn((await rawOutput(place, [...args, '--'])).split('\0').slice(0, -1));
+export function rawChanges(place: GitDirectory, from: string, to: string): Promise<TreeChange[]> {
+  return treeChanges(place, from, to, 'latin1');
 }
 
 export function entriesOf(changes: TreeChange[], side: 'before' | 'after'): [string, string][] {
@@ -76,7 +70,7 @@ async function stageWhatFilesCannotTell(
     target,
     '--',
   ];
-  const added = changesIn((await rawOutput(location, args)).split('\0').slice(0, -1));
+  const added = changesIn(await gitList(location, args, { encoding: 'latin1' }));
   const ignored = await ignoredAmong(
     location,
     added.map(({ path }) => decode(path)),
