@@ -10,7 +10,7 @@ import which from 'which';
 import { currentEnvironment, type Environment } from '../../src/common/environment';
 import { Problem } from '../../src/common/problem';
 import { profileArguments, writeSettings, type EditorOptions } from './code-server';
-import { toolCache } from './install-code-server';
+import { toolCache } from './tool-cache';
 
 const USUAL_NAMES = [
   'code',

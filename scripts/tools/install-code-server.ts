@@ -2,15 +2,14 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import envPaths from 'env-paths';
 import { lock } from 'proper-lockfile';
-import which from 'which';
 import { explain, Problem } from '../../src/common/problem';
+import { findMicromamba } from './conda';
+import { toolCache } from './tool-cache';
 
 /** Pinned, because the API suite reports through two of the workbench's internal hooks. */
 const VERSION = '4.114.0';
 
-export const toolCache = envPaths('plait-dev', { suffix: '' }).cache;
 const condaPrefix = join(toolCache, `code-server-${VERSION}`);
 const npmPrefix = join(toolCache, `code-server-${VERSION}-npm`);
 
@@ -31,10 +30,6 @@ const fromNpm: Installation = {
 
 export function findCodeServer(): Installation | undefined {
   return [fromConda, fromNpm].find(({ node, entry }) => existsSync(node) && existsSync(entry));
-}
-
-export function findMicromamba(): string | null {
-  return which.sync('micromamba', { nothrow: true });
 }
 
 /** Finds code-server in the user's cache folder, installing it there the first time. */

@@ -118,7 +118,7 @@ export async function useGitHub(project: Pick<Project, 'root' | 'env'>) {
 
   const bin = join(project.root, 'gh-bin');
   mkdirSync(bin);
-  symlinkSync(installGh(), join(bin, 'gh'));
+  symlinkSync(await installGh(), join(bin, 'gh'));
   const proxy = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   Object.assign(project.env, {
     PATH: `${bin}:${project.env.PATH}`,

@@ -10,7 +10,7 @@ import buildOnce from './build-once';
 /** Runs once before the editor tests, so that no test's time limit has to cover a download. */
 export default async function prepareEditor() {
   installChromium();
-  installGh();
+  await installGh();
   await Promise.all([
     installCodeServer(),
     buildOnce(),

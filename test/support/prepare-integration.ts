@@ -3,9 +3,9 @@ import { installGitLfs } from '../../scripts/tools/git-lfs';
 import { installProgram } from '../../scripts/tools/test-programs';
 
 /** Runs once before the integration tests, so that a question about `sudo` is asked first. */
-export default function prepareIntegration() {
+export default async function prepareIntegration() {
   installGitLfs();
-  installGh();
+  await installGh();
   installProgram('git-crypt');
   installProgram('python3');
 }

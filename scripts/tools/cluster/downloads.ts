@@ -1,9 +1,8 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Problem } from '../../../src/common/problem';
-import { cachedFolder } from '../containers/cache';
+import { installFromConda } from '../conda';
 import { outputOf } from '../containers/output-of';
-import { findMicromamba } from '../install-code-server';
+import { cachedFolder } from '../tool-cache';
 
 const VERSION = '1.34';
 const FROM_CONDA = [
@@ -15,17 +14,7 @@ const KERNEL = 'linux-image-cloud-amd64';
 
 /** Returns the folder of `kubectl`, `etcd`, `kubelet` and the rest. */
 export async function downloadKubernetes(): Promise<string> {
-  const folder = await cachedFolder('kubernetes', FROM_CONDA, async (target) => {
-    const micromamba = findMicromamba();
-    if (!micromamba) {
-      const cause =
-        'The cluster tests get Kubernetes from conda-forge, and there is no micromamba.';
-      throw new Problem('no-micromamba', cause, 'Install micromamba on the PATH, and try again.');
-    }
-    const args = ['create', '-y', '-p', join(target, 'env'), '--override-channels'];
-    await outputOf(micromamba, [...args, '-c', 'conda-forge', ...FROM_CONDA]);
-  });
-  return join(folder, 'env', 'bin');
+  return join(await installFromConda(FROM_CONDA), 'bin');
 }
 
 /**

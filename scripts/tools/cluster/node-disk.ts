@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
-import { cachedFolder } from '../containers/cache';
+import { cachedFolder } from '../tool-cache';
 import { FileTree } from '../containers/file-tree';
 import { writeImageArchive } from '../containers/image-archive';
 import { Namespaces } from '../containers/namespaces';

@@ -5,7 +5,7 @@ import which from 'which';
 import { installPinnedAgents } from '../pinned-agents';
 import { TEST_IMAGES } from '../test-images';
 import { installProgram } from '../test-programs';
-import { cachedFolder } from './cache';
+import { cachedFolder } from '../tool-cache';
 import { librariesOf, type FileTree } from './file-tree';
 import { writeImageArchive } from './image-archive';
 import { outputOf } from './output-of';

@@ -3,7 +3,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { installGitLfs } from '../git-lfs';
 import { installProgram } from '../test-programs';
-import { cachedFolder } from './cache';
+import { cachedFolder } from '../tool-cache';
 import { buildTestImages } from './image-recipes';
 import { Namespaces } from './namespaces';
 import { outputOf } from './output-of';

@@ -2,8 +2,11 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import envPaths from 'env-paths';
 import { lock } from 'proper-lockfile';
-import { toolCache } from '../install-code-server';
+
+/** Where the programs and images that the tests need are kept between runs. */
+export const toolCache = envPaths('plait-dev', { suffix: '' }).cache;
 
 const UNUSED_MS = 7 * 24 * 3_600_000;
 

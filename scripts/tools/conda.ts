@@ -1,0 +1,47 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { lock } from 'proper-lockfile';
+import which from 'which';
+import { Problem } from '../../src/common/problem';
+import { toolCache } from './tool-cache';
+
+export function findMicromamba(): string | null {
+  return which.sync('micromamba', { nothrow: true });
+}
+
+/**
+ * Returns a folder with these packages of conda-forge, installing them the first time.
+ * `platform` is conda's name for a system other than this one, such as `win-64`.
+ */
+export async function installFromConda(packages: string[], platform?: string): Promise<string> {
+  const name = [...packages, platform ?? []].flat().join('_').replaceAll('=', '-');
+  const parent = join(toolCache, 'conda');
+  // Programs have this path built in, so they cannot be installed elsewhere and then moved.
+  const prefix = join(parent, name);
+  const complete = join(prefix, '.complete');
+  if (existsSync(complete)) return prefix;
+
+  const micromamba = findMicromamba();
+  if (!micromamba) {
+    // Test runners print only an error's message.
+    const cause = `The tests get ${packages.join(', ')} from conda-forge. Put micromamba on the PATH.`;
+    throw new Problem('no-micromamba', cause, '');
+  }
+  mkdirSync(parent, { recursive: true });
+  const release = await lock(parent, {
+    stale: 600_000,
+    retries: { retries: 1200, factor: 1, minTimeout: 1000 },
+  });
+  try {
+    if (existsSync(complete)) return prefix;
+    rmSync(prefix, { recursive: true, force: true });
+    const args = ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge'];
+    const system = platform ? ['--platform', platform] : [];
+    execFileSync(micromamba, [...args, ...system, ...packages], { stdio: 'inherit' });
+    writeFileSync(complete, '');
+    return prefix;
+  } finally {
+    await release();
+  }
+}
