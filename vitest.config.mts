@@ -11,7 +11,7 @@ const SLOW = [
   'runs/{landing*,own-change,longest-commands,shared-stash,shared-settings}',
   'runs/{publishing*,pull-requests,discarding,branch-names}',
   'runs/{setup-once,preparing-ahead,candidates,forecast}',
-  'runs/{reuse,for-each,overnight}',
+  'runs/{reuse,for-each,overnight,declared-agents}',
   '{installing-tools,shipping}',
 ].map((name) => `test/integration/${name}.test.ts`);
 

@@ -7,7 +7,7 @@ const CLIENT = ['protocol', 'project', 'workflow', 'board', 'git/repository', 'g
 /** The folders and files of `src` that each layer may import, besides itself and `common`. */
 const MAY_IMPORT = {
   common: [],
-  workflow: ['agents/catalogue', 'agents/descriptor'],
+  workflow: ['agents/catalogue', 'agents/declared', 'agents/descriptor'],
   protocol: ['workflow'],
   plan: ['workflow'],
   engine: ['workflow', 'plan', 'protocol/status', 'protocol/history'],
@@ -22,7 +22,13 @@ const MAY_IMPORT = {
     ...['workflow', 'protocol', 'plan', 'engine', 'journal', 'git', 'project'],
     ...['terminal', 'agents', 'board', 'executor'],
   ],
-  extension: [...CLIENT, 'agents/locate', 'agents/mcp-setup'],
+  extension: [
+    ...CLIENT,
+    'agents/catalogue',
+    'agents/descriptor',
+    'agents/locate',
+    'agents/mcp-setup',
+  ],
   cli: [...CLIENT, 'mcp', 'agents/locate'],
   mcp: CLIENT,
   webview: ['workflow', 'protocol'],

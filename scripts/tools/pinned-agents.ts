@@ -1,19 +1,28 @@
 import { execFile } from 'node:child_process';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { lock } from 'proper-lockfile';
 import { projectRoot } from './paths';
 
-const programs = join(projectRoot, 'test', 'agents', 'programs');
+/** Pins the oldest release of each agent that Plait works with. */
+export const OLDEST_AGENTS = join(projectRoot, 'test', 'agents', 'oldest');
 
-let installed: Promise<string> | undefined;
+/** Pins the programs of the presets. */
+export const PRESET_AGENTS = join(projectRoot, 'test', 'agents', 'presets');
 
-/** Installs the pinned agent programs unless they are there, and returns their `bin` folder. */
-export function installPinnedAgents(): Promise<string> {
-  return (installed ??= install());
+/** `PLAIT_TEST_AGENTS` puts other releases to the tests: those that its folder's lock file pins. */
+const TESTED_AGENTS = resolve(projectRoot, process.env.PLAIT_TEST_AGENTS ?? 'test/agents/programs');
+
+const installed = new Map<string, Promise<string>>();
+
+/** Installs the agents that `programs` pins unless they are there, and returns their `bin` folder. */
+export function installPinnedAgents(programs = TESTED_AGENTS): Promise<string> {
+  const bin = installed.get(programs) ?? install(programs);
+  installed.set(programs, bin);
+  return bin;
 }
 
-async function install(): Promise<string> {
+async function install(programs: string): Promise<string> {
   const release = await lock(programs, {
     lockfilePath: join(projectRoot, 'node_modules', '.pinned-agents.lock'),
     stale: 60_000,

@@ -7,8 +7,10 @@ import { json } from 'node:stream/consumers';
 import which from 'which';
 import { claudeModel } from './models/claude-model';
 import { codexModel } from './models/codex-model';
+import { geminiModel } from './models/gemini-model';
+import { presetVariables } from './models/preset-settings';
 import type { Answer, ModelRequest, Script } from './models/scripted-model';
-import { installPinnedAgents } from './pinned-agents';
+import { installPinnedAgents, PRESET_AGENTS } from './pinned-agents';
 
 export type { ModelRequest, Script };
 
@@ -20,7 +22,7 @@ export interface ScriptedAgents {
   close(): Promise<void>;
 }
 
-const models = [claudeModel, codexModel];
+const models = [claudeModel, codexModel, geminiModel];
 
 /** Serves every agent's model on 127.0.0.1, and sets up `home` for the pinned programs. */
 export async function startScriptedAgents(options: {
@@ -28,11 +30,13 @@ export async function startScriptedAgents(options: {
   /** Repositories that raise no trust dialog. */
   trusted: string[];
   script: Script;
+  /** A folder that pins other releases of the agents. */
+  programs?: string;
   /** For agents on another machine: the port to serve on, and the address under which they reach it. */
   remote?: { port: number; url: string };
 }): Promise<ScriptedAgents> {
   const { home } = options;
-  const env = await bareEnvironment(home);
+  const env = await bareEnvironment(home, await installPinnedAgents(options.programs));
   const trusted = await Promise.all(options.trusted.map((path) => realpath(path)));
   const requests: ModelRequest[] = [];
   const script: Script = (request) => {
@@ -44,7 +48,10 @@ export async function startScriptedAgents(options: {
   });
   await once(server.listen(options.remote?.port ?? 0, '127.0.0.1'), 'listening');
   const url = options.remote?.url ?? `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  for (const model of models) Object.assign(env, await model.configure({ home, url, trusted }));
+  for (const model of [claudeModel, codexModel])
+    Object.assign(env, await model.configure({ home, url, trusted }));
+  if (options.programs === PRESET_AGENTS)
+    Object.assign(env, presetVariables(url), await geminiModel.configure({ home, url, trusted }));
   return {
     env,
     requests,
@@ -56,7 +63,7 @@ export async function startScriptedAgents(options: {
   };
 }
 
-async function bareEnvironment(home: string): Promise<Record<string, string>> {
+async function bareEnvironment(home: string, bin: string): Promise<Record<string, string>> {
   const tools = [process.execPath, await which('git'), await which('sh')].map(dirname);
   const temporary = join(home, 'tmp');
   await mkdir(temporary, { recursive: true });
@@ -64,7 +71,7 @@ async function bareEnvironment(home: string): Promise<Record<string, string>> {
     HOME: home,
     USERPROFILE: home,
     TMPDIR: temporary,
-    PATH: [...new Set([await installPinnedAgents(), ...tools, '/usr/bin', '/bin'])].join(delimiter),
+    PATH: [...new Set([bin, ...tools, '/usr/bin', '/bin'])].join(delimiter),
     SHELL: await which('bash'),
     TERM: 'xterm-256color',
     LANG: 'C.UTF-8',
@@ -85,6 +92,10 @@ function send(outcome: Answer, response: ServerResponse): void {
   if ('events' in outcome) {
     const lines = outcome.events.map((e) => `event: ${e.type}\ndata: ${JSON.stringify(e)}\n\n`);
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(lines.join(''));
+  } else if ('data' in outcome) {
+    response
+      .writeHead(200, { 'content-type': 'text/event-stream' })
+      .end(`data: ${JSON.stringify(outcome.data)}\n\n`);
   } else {
     response
       .writeHead(outcome.status, { 'content-type': 'application/json', ...outcome.headers })

@@ -6,10 +6,11 @@ import type { AgentDescriptor, ToolServer } from './descriptor';
 
 export type { ToolServer };
 
-/** A coding agent's interactive program, as the runner sees it. */
+/** A coding agent's program, as the runner sees it. */
 export interface Agent extends AgentDescriptor {
-  /** Null stands for what the program would not tell. */
-  inspect(executable: string, env: Environment): Promise<ProgramInfo>;
+  loginRemedy?: string;
+  /** Null if the program does not tell. */
+  loggedIn(executable: string, env: Environment): Promise<boolean | null>;
   /** For a home that is thrown away: stores an API key from `env`, if the agent takes it no other way. */
   logInWithKey(executable: string, env: Environment): Promise<void>;
   start(request: SessionRequest): Promise<Session>;
@@ -22,6 +23,7 @@ export interface ConversationEntry {
   text: string;
 }
 
+/** Null stands for what the program would not tell. */
 export interface ProgramInfo {
   version: string | null;
   loggedIn: boolean | null;
@@ -59,8 +61,11 @@ export interface SessionRequest {
 }
 
 export type SessionUpdate =
-  /** Sent once the session can be resumed, and again when the user clears or restarts it. */
-  | { kind: 'session'; id: string; record?: string }
+  /**
+   * Sent once it has taken the prompt, and again when the user clears or restarts it. Without an
+   * id, it cannot be resumed.
+   */
+  | { kind: 'session'; id: string | null; record?: string }
   /** The absolute paths of files that an isolated session has just changed with its editing tools. */
   | { kind: 'edited'; files: string[] }
   /** One line about its latest tool call. */
@@ -106,4 +111,6 @@ export type SessionOutcome =
   /** `resumeAt` is in epoch milliseconds. */
   | { kind: 'limited'; resumeAt: number | null; message: string }
   /** The message has the cause and the remedy. */
-  | { kind: 'failed'; reason: 'exit' | 'auth' | 'api' | 'agent-missing'; message: string };
+  | { kind: 'failed'; reason: (typeof SESSION_FAILURES)[number]; message: string };
+
+export const SESSION_FAILURES = ['exit', 'auth', 'api', 'agent-missing', 'agent-too-old'] as const;

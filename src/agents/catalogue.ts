@@ -1,5 +1,9 @@
 import { claude } from './claude/descriptor';
 import { codex } from './codex/descriptor';
+import { PRESETS } from './presets';
 
-/** Every agent that Plait can run. A task that names none gets the first that is installed. */
-export const CATALOGUE = [claude, codex] as const;
+/** A task that names no agent gets the first of these that is installed. */
+export const NATIVE_AGENTS = [claude, codex] as const;
+
+/** Every agent that needs no declaration. */
+export const CATALOGUE = [...NATIVE_AGENTS, ...PRESETS] as const;

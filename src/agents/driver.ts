@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Environment } from '../common/environment';
 import type { Usage } from '../common/usage';
 import type { ConversationEntry, SessionAttention, SessionOutcome, SessionRequest } from './agent';
-import type { AgentDescriptor } from './descriptor';
+import type { NativeDescriptor } from './descriptor';
 import type { HookCommand, ToolCall } from './session/hooks';
 
 /**
@@ -10,7 +10,7 @@ import type { HookCommand, ToolCall } from './session/hooks';
  * `driver.ts`. A `Signal` is one thing that the agent has recorded or reported.
  */
 export interface Driver<Signal> {
-  descriptor: AgentDescriptor;
+  descriptor: NativeDescriptor;
   /** What the program prints before it exits when asked to resume a session it does not have. */
   unknownSession: RegExp;
   /** Whether, when logged out, it waits at a login screen instead of reporting an error. */

@@ -4,7 +4,10 @@ import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import which from 'which';
 import type { Environment } from '../common/environment';
-import { AGENT_NAMES, descriptorOf, type AgentName } from '../workflow/model';
+import type { AgentName } from '../workflow/model';
+import { NATIVE_AGENTS } from './catalogue';
+import type { AgentDescriptor } from './descriptor';
+import { foldersInExtension } from './in-extension';
 
 /** Where installers put programs, below the home folder. */
 const HOME_FOLDERS = [
@@ -34,27 +37,39 @@ const VERSION_MANAGERS = [
   { variable: 'N_PREFIX', homes: ['n'], bins: 'bin' },
 ];
 
+const HOME = /^~(?=[\\/])/;
+
 /** The line with which a package manager's batch file starts the real program. */
 const SHIM_TARGET = /"%(?:~dp0|dp0%)\\([^"]+)"\s+%\*/;
 
+/** An agent's program, with the environment that it needs. */
+export interface Program {
+  executable: string;
+  env: Environment;
+}
+
 /**
  * Finds an agent's program even with the short PATH of an editor that was started from a dock.
- * A `setting` that names no program gives null, never another copy.
+ * A `setting` that names no program gives null, never another copy. A relative path is from `cwd`.
  */
 export async function locateAgent(
-  name: AgentName,
+  agent: AgentDescriptor,
   env: Environment,
   setting = '',
-): Promise<{ executable: string; env: Environment } | null> {
+  cwd?: string,
+): Promise<Program | null> {
   const home = env.HOME ?? env.USERPROFILE ?? homedir();
-  const agent = descriptorOf(name);
-  const wanted = setting.trim().replace(/^~(?=[\\/])/, () => home) || agent.executable;
+  const named = setting.trim() || agent.executable;
+  const wanted =
+    cwd && isRelativePath(named) ? resolve(cwd, named) : named.replace(HOME, () => home);
   const onPath = pathFolders(env);
   const elsewhere = [
     ...agent.installFolders.map((folder) => join(home, folder)),
     ...(await usualFolders(home, env)),
   ];
-  const executable = await find(wanted, [...onPath, ...elsewhere]);
+  const executable =
+    (await find(wanted, [...onPath, ...elsewhere])) ??
+    (await find(wanted, await foldersInExtension(agent, home, env)));
   if (!executable) return null;
 
   // A program from npm may be a script that looks for `node` on PATH.
@@ -66,6 +81,11 @@ export async function locateAgent(
   return { executable, env: { ...env, [pathVariable(env)]: path } };
 }
 
+/** Such a program is in the task's workspace, and may be made by an earlier task. */
+export function isRelativePath(program: string): boolean {
+  return /[\\/]/.test(program) && !isAbsolute(program) && !HOME.test(program);
+}
+
 /** The agent of tasks that name none: the user's choice, else the first that is installed. */
 export async function preferredAgentOf(settings: {
   env: Environment;
@@ -74,10 +94,10 @@ export async function preferredAgentOf(settings: {
 }): Promise<AgentName> {
   const { env, defaultAgent, executables } = settings;
   if (defaultAgent) return defaultAgent;
-  for (const agent of AGENT_NAMES) {
-    if (await locateAgent(agent, env, executables?.[agent])) return agent;
+  for (const agent of NATIVE_AGENTS) {
+    if (await locateAgent(agent, env, executables?.[agent.id])) return agent.id;
   }
-  return AGENT_NAMES[0];
+  return NATIVE_AGENTS[0].id;
 }
 
 /**

@@ -1,16 +1,10 @@
 /** How Plait's MCP server gets into sessions that are the user's own, rather than a task's. */
-import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
-import { descriptorOf, type AgentName } from '../workflow/model';
-import type { ToolServer, ToolSession } from './descriptor';
+import type { NativeDescriptor, ToolServer } from './descriptor';
+import type { Program } from './locate';
 import { askProgram } from './program';
 
 type Server = Omit<ToolServer, 'env'>;
-
-interface Program {
-  executable: string;
-  env: Environment;
-}
 
 export interface Registration {
   /** The arguments of each command to run, in order. None if the agent has this server already. */
@@ -21,11 +15,10 @@ export interface Registration {
 
 /** Changes nothing. Adding a server again would drop what the user has since set for it. */
 export async function planRegistration(
-  agent: AgentName,
-  { executable, env }: Program,
+  { mcp, executable, env }: Pick<NativeDescriptor, 'mcp'> & Program,
   { name, command, args }: Server,
 ): Promise<Registration> {
-  const { scope, overwrites } = descriptorOf(agent).mcp;
+  const { scope, overwrites } = mcp;
   const { code, output } = await askProgram(executable, ['mcp', 'get', name], env);
   const replaces = code === 0;
   const lines = output
@@ -55,9 +48,4 @@ export async function register(
       'Fix that, then connect the agents again.',
     );
   }
-}
-
-/** The arguments of an interactive session that has Plait's tools for this launch only. */
-export function sessionArguments(agent: AgentName, session: ToolSession): string[] {
-  return descriptorOf(agent).mcp.sessionArguments(session);
 }

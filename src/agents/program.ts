@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import type { Environment } from '../common/environment';
-import type { ProgramInfo } from './agent';
 import type { Driver, ProgramReply } from './driver';
 import { programCommand } from './locate';
 
@@ -25,13 +24,16 @@ export async function askProgram(
   });
 }
 
-export async function inspect(
+export function isLoggedIn(
   driver: Pick<Driver<unknown>, 'loggedIn'>,
   executable: string,
   env: Environment,
-): Promise<ProgramInfo> {
-  const ask = (args: string[]): Promise<ProgramReply> => askProgram(executable, args, env);
-  const [about, loggedIn] = await Promise.all([ask(['--version']), driver.loggedIn(ask, env)]);
-  const version = about.code === 0 ? /\d+\.\d+\.\d+\S*/.exec(about.output)?.[0] : null;
-  return { version: version ?? null, loggedIn };
+): Promise<boolean | null> {
+  return driver.loggedIn((args) => askProgram(executable, args, env), env);
+}
+
+/** Null if the program does not start, or does not say. */
+export async function versionOf(executable: string, env: Environment): Promise<string | null> {
+  const { code, output } = await askProgram(executable, ['--version'], env);
+  return (code === 0 && /\d+\.\d+\.\d+(-[\w.-]*\w)?/.exec(output)?.[0]) || null;
 }

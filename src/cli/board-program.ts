@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { STATUSES } from '../board/task';
-import { AGENT_NAMES } from '../workflow/model';
+import { BUILT_IN_NAMES } from '../workflow/model';
 import type { Invocation } from './invocation';
 
 type Action = (cli: Invocation, ...args: never[]) => Promise<void>;
@@ -78,7 +78,10 @@ export function addBoardCommands(cli: Invocation, board: Command): void {
 
 function withSettings(command: Command): Command {
   return command
-    .option('--agent <name>', `who does it in a board run: ${AGENT_NAMES.join(' or ')}`)
+    .option(
+      '--agent <name>',
+      `who does it in a board run: ${BUILT_IN_NAMES.join(', ')}, or one of board.yaml`,
+    )
     .option('--model <name>', "the agent's model")
     .option('--mode <mode>', 'what the agent may do without asking')
     .option(

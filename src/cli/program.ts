@@ -4,7 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { asExpected, EXIT, exitCodeOfError, explain, Problem } from '../common/problem';
 import { VERSION } from '../common/version';
 import { printable } from '../common/words';
-import { AGENT_NAMES, UPSTREAM_POLICIES } from '../workflow/model';
+import { BUILT_IN_NAMES, UPSTREAM_POLICIES } from '../workflow/model';
 import { addBoardCommands } from './board-program';
 import { answer, writeLines, type Invocation } from './invocation';
 
@@ -89,7 +89,7 @@ function createProgram(cli: Invocation, setExitCode: (code: number) => void): Co
   withWatchFlags(
     command('do <prompt>', 'run one task, with no file', async () => (await load.run()).runOneTask),
   )
-    .option('--agent <agent>', AGENT_NAMES.join(' or '))
+    .option('--agent <agent>', BUILT_IN_NAMES.join(', '))
     .option('--mode <mode>', 'what the agent may do without asking')
     .option('--model <model>', 'by any name that the agent knows')
     .option('--effort <effort>', 'how hard the model thinks')

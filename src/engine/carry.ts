@@ -11,7 +11,7 @@ import {
 } from './events';
 import {
   attemptOf,
-  resumableSessionOf,
+  latestSessionOf,
   unsentRevisionOf,
   type Attempt,
   type Phase,
@@ -30,7 +30,7 @@ export function concludeCarry(task: Task, attempt: Attempt, outcome: Carried): R
   const { baselineTree, result, conflicts, snapshot, taken } = outcome;
   const applied = result && { work: outcome.work, tree: result.tree };
   const unfinished = isUnfinished(attempt);
-  const hasBegun = result !== null || resumableSessionOf(attempt) !== null;
+  const hasBegun = result !== null || latestSessionOf(attempt) !== null;
   // After several changes in a row, a session is told of them all at once.
   const from = attempt.update?.from ?? attempt.baselineTree;
   const isBack = from === baselineTree && conflicts.length === 0 && !attempt.update?.sent;

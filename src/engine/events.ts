@@ -93,7 +93,8 @@ export type WarningChange =
 /** All but the first are about the session that started last. */
 export type SessionChange =
   | { type: 'session-started'; question?: string; agent?: AgentChoice }
-  | { type: 'session-opened'; id: string; cwd: string; record?: string }
+  /** It has taken its prompt. Without an id, it cannot be resumed. */
+  | { type: 'session-opened'; id: string | null; cwd: string; record?: string }
   /** `usage` was spent since the last such event. */
   | { type: 'session-progressed'; lastMessage: string | null; usage: Usage }
   | { type: 'session-ended'; limited: boolean };

@@ -3,6 +3,7 @@ import type { Usage } from '../common/usage';
 import type { Blocked, Warning } from '../common/warning';
 import {
   publicIdOf,
+  workerOf,
   type Gate,
   type RunHeader,
   type RunSettings,
@@ -491,7 +492,21 @@ export function unsentRevisionOf(phase: Phase): (FollowUp & { kind: 'revision' }
 
 /** The launch that the attempt's agent would resume. */
 export function resumableSessionOf(attempt: Attempt | null): AgentSession | null {
-  return attempt?.sessions.findLast(({ id, question }) => id !== null && question === null) ?? null;
+  const session = latestSessionOf(attempt);
+  return session?.id ? session : null;
+}
+
+/** An attempt stays with its agent, but follows what the file now says of that agent. */
+export function agentOf(task: Task): AgentChoice | null {
+  const [planned, begun] = [workerOf(task.spec), attemptOf(task)?.agent];
+  return begun && begun.agent !== planned?.agent ? begun : planned;
+}
+
+/** The last session that took a prompt to work on the attempt. */
+export function latestSessionOf(attempt: Attempt | null): AgentSession | null {
+  return (
+    attempt?.sessions.findLast(({ cwd, question }) => cwd !== null && question === null) ?? null
+  );
 }
 
 /** How many of these sessions, counted from the last, ended at a rate limit. */

@@ -56,10 +56,11 @@ export function recordFact(run: Run, owner: Owner, fact: StepFact, isLive: boole
       const events: RunEvent[] = [{ ...fact, ...owner }];
       const hasHeard = fact.type === 'session-opened' && isLive;
       if (!hasHeard || attempt?.phase.kind !== 'working') return events;
-      // The session has been told, so going on later must not repeat it.
-      const heard = attempt.phase.followUp
-        ? [phaseChanged({ ...attempt.phase, followUp: null })]
-        : [];
+      // A session that is resumed later must not be told again. A new one must.
+      const heard =
+        attempt.phase.followUp && fact.id !== null
+          ? [phaseChanged({ ...attempt.phase, followUp: null })]
+          : [];
       return [...events, ...onAttempt(task, attempt, ...heard, ...updateSent(attempt))];
     }
   }

@@ -1,11 +1,11 @@
 import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Session } from '../agents/agent';
-import { locateAgent } from '../agents/locate';
-import { agentNotFound, agents } from '../agents/registry';
+import { findUsableProgram } from '../agents/installation';
+import { findAgent } from '../agents/registry';
+import { refusedSession } from '../agents/session/failures';
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
-import { NO_USAGE } from '../common/usage';
 import { shorten, singleSpaced } from '../common/words';
 import { describeExit } from '../terminal/pty/pty';
 import { failingFast, shellCommand } from '../terminal/shell';
@@ -37,20 +37,24 @@ export abstract class LocalWorkspace {
 
   async startSession(launch: SessionLaunch, io: ProcessIO): Promise<Session> {
     const { agent: choice, executable, checkout, cwd: folder, revisions, ...request } = launch;
-    const { agent, ...options } = choice;
-    if (!Object.hasOwn(agents, agent)) {
-      return missingAgent(`This Plait does not know the agent ${agent}. Update Plait.`);
+    const { mode, model, effort } = choice;
+    const agent = findAgent(choice);
+    if (!agent) {
+      const message = `This Plait does not know the agent ${choice.agent}. Update Plait.`;
+      return refusedSession('agent-missing', message);
     }
     const { cwd, env } = await this.#placeOf(folder, io);
-    const program = await locateAgent(agent, env, executable);
-    if (!program) {
-      return missingAgent(`${agentNotFound(agent, executable)} ${agents[agent].installRemedy}`);
+    const setting = choice.declared ? undefined : executable;
+    const program = await findUsableProgram(agent, env, { setting, cwd });
+    if (program instanceof Problem) {
+      const reason = program.code === 'agent-too-old' ? program.code : 'agent-missing';
+      return refusedSession(reason, `${program.message} ${program.remedy}`);
     }
     if (launch.resume === null) await rm(launch.folder, { recursive: true, force: true });
     io.signal.throwIfAborted();
     const isolated = checkout !== undefined && checkout !== this.path;
     const place = { cwd, isolated, terminal: io.terminal() };
-    const session = await agents[agent].start({ ...request, ...program, ...options, ...place });
+    const session = await agent.start({ ...request, ...program, mode, model, effort, ...place });
     void untilAborted(io.signal, session.ended, () => session.stop());
     return session;
   }
@@ -89,15 +93,6 @@ function untilAborted<T>(signal: AbortSignal, ended: Promise<T>, end: () => void
   if (signal.aborted) end();
   signal.addEventListener('abort', end);
   return ended.finally(() => signal.removeEventListener('abort', end));
-}
-
-function missingAgent(message: string): Session {
-  const nothing = { lastMessage: null, usage: NO_USAGE };
-  return {
-    ended: Promise.resolve({ kind: 'failed', reason: 'agent-missing', message, ...nothing }),
-    finish: () => undefined,
-    stop: () => undefined,
-  };
 }
 
 function describeFailure(command: string, exit: string, output: string): string {

@@ -8,7 +8,7 @@ import {
   type TaskStateView,
   type TaskStatus,
 } from '../protocol/status';
-import { AGENT_LABELS } from '../workflow/model';
+import { labelOf } from '../workflow/model';
 
 const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   upstream: 'waiting',
@@ -44,6 +44,7 @@ const REASONS: Record<NonNullable<TaskStateView['reason']>, string> = {
   auth: 'not logged in',
   api: 'API error',
   'agent-missing': 'agent not found',
+  'agent-too-old': 'agent too old',
   workspace: 'workspace failed',
   user: 'stopped',
   crash: 'stopped by a crash',
@@ -75,7 +76,7 @@ export function publishedText({ branch, remote, current }: Published): string {
 }
 
 export function candidateLabel({ number, agent, model }: CandidateStatus): string {
-  return dotted(`Candidate ${number}`, agent && AGENT_LABELS[agent], model);
+  return dotted(`Candidate ${number}`, agent && labelOf(agent), model);
 }
 
 export function titlesOf(tasks: TaskStatus[]): string {

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { RunEvent } from '../engine/events';
 import type { RunHeader } from '../plan/spec';
-import type { AgentName } from '../workflow/model';
 
 // Journal format 2. It shares no definition with the engine, so no change there can alter what a
 // stored run means: the compiler points here instead. Once released, this file does not change.
@@ -10,10 +9,10 @@ const text = z.string();
 const texts = z.array(text);
 const rev = z.object({ commit: text, tree: text });
 const result = rev.extend({ baseline: text });
-/** Any name: whether Plait knows the agent matters only when a session starts. */
-const agentName = text.transform((name) => name as AgentName);
+const declaration = z.object({ command: texts, doneWhen: z.enum(['exit', 'finish']) });
 const agent = z.object({
-  agent: agentName,
+  agent: text,
+  declared: declaration.optional(),
   mode: text.nullable(),
   model: text.nullable(),
   effort: text.nullable(),
@@ -127,6 +126,7 @@ const settings = z.object({
   }),
   integration: z.boolean().default(true),
   checkout: text.nullable(),
+  agents: z.record(text, declaration).optional(),
   board: z.object({ folder: text, maxTasks: z.number(), template: taskSpec }).nullable(),
   inputs: z.object({ values: z.record(text, text), given: texts }).optional(),
   budget: budget.optional(),
@@ -188,7 +188,15 @@ const stage = {
 const failure = kind('failed', {
   reason: z.enum([
     ...(['exit', 'check-failed', 'outputs-missing', 'timeout'] as const),
-    ...(['auth', 'api', 'agent-missing', 'workspace', 'list', 'unattended'] as const),
+    ...([
+      'auth',
+      'api',
+      'agent-missing',
+      'agent-too-old',
+      'workspace',
+      'list',
+      'unattended',
+    ] as const),
   ]),
   message: text,
 });
@@ -202,7 +210,7 @@ const activity = z.discriminatedUnion('kind', [
     ]),
     ...stage,
   }),
-  kind('rate-limited', { agent: agentName, resumeAt: z.number(), message: text }),
+  kind('rate-limited', { agent: text, resumeAt: z.number(), message: text }),
   failure,
   kind('stopped', { reason: z.enum(['user', 'crash']) }),
 ]);
@@ -334,7 +342,7 @@ const storedEvent = z.discriminatedUnion('type', [
   }),
   event('warnings-withdrawn', { ...ofOwner, code: warningCode }),
   event('session-started', { ...ofOwner, question: text.optional(), agent: agent.optional() }),
-  event('session-opened', { ...ofOwner, id: text, cwd: text, record: text.optional() }),
+  event('session-opened', { ...ofOwner, id: text.nullable(), cwd: text, record: text.optional() }),
   event('session-progressed', {
     ...ofOwner,
     lastMessage: text.nullable(),

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Environment } from '../common/environment';
-import { chooseAgent } from '../workflow/agent-choice';
+import { chooseAgent, type KnownAgents } from '../workflow/agent-choice';
 import { expressionsIn, fill, variableOf, variablesNamedIn } from '../workflow/expressions';
 import { lastTasksOf } from '../workflow/graph';
 import {
@@ -43,7 +43,7 @@ export interface PlanSource {
 
 /** What of it decides one task. */
 type TaskContext = Pick<PlanSource, 'texts' | 'promptFiles' | 'preferredAgent' | 'inputs'> & {
-  workflow: Pick<Workflow, 'defaults' | 'mergeConflictAgent'> &
+  workflow: Pick<Workflow, 'agents' | 'defaults' | 'mergeConflictAgent'> &
     Partial<Pick<Workflow, 'workspace'>>;
 };
 
@@ -52,7 +52,7 @@ const UNSPECIFIED: AgentFields = { agent: null, mode: null, model: null, effort:
 /** Turns a workflow into what the engine runs. `withItems` adds the tasks that a `forEach` makes. */
 export function planOf(source: PlanSource, header: RunHeader): Plan {
   const { workflow, file, checkout, inputs } = source;
-  const { maxConcurrency, integration, budget, notify, runsOn } = workflow;
+  const { maxConcurrency, integration, budget, notify, runsOn, agents } = workflow;
   const values = { inputs: inputs?.values };
   const { setup } = workflow.workspace;
   const workspace = { ...workflow.workspace, setup: setup && fill(setup, values) };
@@ -62,6 +62,7 @@ export function planOf(source: PlanSource, header: RunHeader): Plan {
     ...(budget && { budget }),
     ...(notify && { notify: fill(notify, values) }),
     ...(runsOn && { runsOn }),
+    ...(Object.keys(agents).length > 0 && { agents }),
   };
   return {
     settings: { file, maxConcurrency, workspace, integration, checkout, board: null, ...optional },
@@ -111,7 +112,7 @@ function specOf(task: WorkflowTask, source: TaskContext, header: RunHeader): Tas
   const agent =
     task.instruction.kind === 'run'
       ? null
-      : chooseAgent(task, source.workflow.defaults, source.preferredAgent);
+      : chooseAgent(task, source.workflow.defaults, knownIn(source));
   const work: Work = agent
     ? { kind: 'agent', prompt: text, agent }
     : { kind: 'command', command: text };
@@ -135,7 +136,7 @@ function specOf(task: WorkflowTask, source: TaskContext, header: RunHeader): Tas
     statusNote: task.statusNote,
     onUpstreamChange: task.onUpstreamChange,
     fixer: null,
-    candidates: candidatesOf(task, agent),
+    candidates: candidatesOf(task, agent, knownIn(source)),
     choose: typeof task.choose === 'string' ? task.choose : reviewerOf(task.choose, source),
     ...(cwd && { cwd }),
     ...(budget && { budget }),
@@ -144,14 +145,18 @@ function specOf(task: WorkflowTask, source: TaskContext, header: RunHeader): Tas
 }
 
 /** A candidate is known by what it says itself, but for its mode, and by how many before it say the same. */
-function candidatesOf({ candidates }: WorkflowTask, ofTask: AgentChoice | null): Candidate[] {
+function candidatesOf(
+  { candidates }: WorkflowTask,
+  ofTask: AgentChoice | null,
+  known: KnownAgents,
+): Candidate[] {
   const names = candidates.map(({ agent, model, effort }) =>
     JSON.stringify([agent, model, effort]),
   );
   return candidates.map((own, index) => {
     const alike = names.slice(0, index).filter((name) => name === names[index]).length;
     const hash = createHash('sha256').update(`${names[index]} ${alike}`).digest('hex');
-    const agent = ofTask && chooseAgent(own, ofTask, ofTask.agent);
+    const agent = ofTask && chooseAgent(own, ofTask, known);
     return { id: hash.slice(0, 8), agent, branch: null };
   });
 }
@@ -159,7 +164,7 @@ function candidatesOf({ candidates }: WorkflowTask, ofTask: AgentChoice | null):
 function reviewerOf(written: WrittenReviewer, source: TaskContext): Reviewer {
   const { instruction } = written;
   return {
-    agent: chooseAgent(written, source.workflow.defaults, source.preferredAgent),
+    agent: chooseAgent(written, source.workflow.defaults, knownIn(source)),
     prompt:
       instruction.kind === 'prompt'
         ? instruction.text
@@ -190,7 +195,7 @@ function planIntegration(source: PlanSource, header: RunHeader): TaskSpec {
     hasEnv: Object.keys(finalEnv).length > 0,
     statusNote: source.workflow.finalStatusNote,
     onUpstreamChange: 'redo',
-    fixer: finalFix && chooseAgent(finalFix, defaults, source.preferredAgent),
+    fixer: finalFix && chooseAgent(finalFix, defaults, knownIn(source)),
     candidates: [],
     choose: 'review',
     ...(cwd && { cwd }),
@@ -228,11 +233,13 @@ function placeOf(header: RunHeader, branch: string | null): Pick<TaskSpec, 'exec
     : { executor: { kind: 'worktree' }, branch };
 }
 
-function resolverFor(
-  joining: AgentChoice | null,
-  { workflow, preferredAgent }: TaskContext,
-): AgentChoice | null {
+function resolverFor(joining: AgentChoice | null, source: TaskContext): AgentChoice | null {
+  const { workflow } = source;
   if (workflow.mergeConflictAgent === false) return null;
   const fallback = joining ?? workflow.defaults;
-  return chooseAgent(workflow.mergeConflictAgent ?? UNSPECIFIED, fallback, preferredAgent);
+  return chooseAgent(workflow.mergeConflictAgent ?? UNSPECIFIED, fallback, knownIn(source));
+}
+
+function knownIn({ workflow, preferredAgent }: TaskContext): KnownAgents {
+  return { preferred: preferredAgent, declared: workflow.agents };
 }

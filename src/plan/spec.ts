@@ -3,7 +3,7 @@ import type { Budget } from '../common/budget';
 import type { Rev } from '../common/revisions';
 import type {
   AgentChoice,
-  AgentName,
+  AgentDeclarations,
   ChoiceRule,
   ExecutionMode,
   ItemSource,
@@ -51,6 +51,8 @@ export interface RunSettings {
   after?: { workflow: string; result: Rev | null };
   /** Where reviewers and resolvers run, if not on this machine. */
   runsOn?: RunsOn;
+  /** For tasks that join the run later. A spec has the declarations of its own agents. */
+  agents?: AgentDeclarations;
 }
 
 export interface WorkspaceSettings {
@@ -179,30 +181,30 @@ export function workerOf({ work, fixer }: TaskSpec): AgentChoice | null {
 }
 
 /** Every agent that the task may start, besides one that resolves a conflict. */
-export function agentsOf(spec: TaskSpec): AgentName[] {
+export function agentsOf(spec: TaskSpec): AgentChoice[] {
   return [...workingAgentsOf(spec), ...reviewingAgentsOf(spec)];
 }
 
 /** Those of `agentsOf` that start on this machine. */
-export function localAgentsOf(spec: TaskSpec, settings: RunSettings): AgentName[] {
+export function localAgentsOf(spec: TaskSpec, settings: RunSettings): AgentChoice[] {
   return [
     ...(spec.runsOn ? [] : workingAgentsOf(spec)),
     ...(settings.runsOn ? [] : reviewingAgentsOf(spec)),
   ];
 }
 
-function workingAgentsOf(spec: TaskSpec): AgentName[] {
+function workingAgentsOf(spec: TaskSpec): AgentChoice[] {
   const { candidates } = spec;
   const choices = candidates.length > 0 ? candidates.map(({ agent }) => agent) : [workerOf(spec)];
-  return choices.flatMap((choice) => choice?.agent ?? []);
+  return choices.flatMap((choice) => choice ?? []);
 }
 
-function reviewingAgentsOf({ candidates, choose, gates }: TaskSpec): AgentName[] {
+function reviewingAgentsOf({ candidates, choose, gates }: TaskSpec): AgentChoice[] {
   const choices = [
     ...gates.map((gate) => (gate.kind === 'agent' ? gate.agent : null)),
     candidates.length > 1 && typeof choose === 'object' ? choose.agent : null,
   ];
-  return choices.flatMap((choice) => choice?.agent ?? []);
+  return choices.flatMap((choice) => choice ?? []);
 }
 
 /** The id that people know: for a candidate, that of its task. */
@@ -242,7 +244,14 @@ export function gatesKeyOf({ gates, cwd, checkInputsKey }: TaskSpec): string {
  * Journals hold it, so its form is fixed.
  */
 export function questionKeyOf({ agent, prompt }: Reviewer, ...about: string[]): string {
-  const parts = [agent.agent, agent.model, agent.effort, prompt, ...about];
+  const parts = [
+    agent.agent,
+    agent.model,
+    agent.effort,
+    prompt,
+    ...about,
+    ...(agent.declared?.command ?? []),
+  ];
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
 }
 

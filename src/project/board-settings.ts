@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { hasSettings, type BoardTask, type TaskSettings } from '../board/task';
 import { Problem } from '../common/problem';
-import type { BoardRules, WorkflowTask } from '../workflow/model';
+import type { AgentDeclarations, BoardRules, WorkflowTask } from '../workflow/model';
 import { fold, quote, readBoolean } from '../workflow/spelling';
 import type { LoadedWorkflow } from './load';
 
@@ -31,6 +31,7 @@ export interface OwnSettings {
   /** Its own prompt or command. Null if its subject and description are the prompt. */
   text: string | null;
   promptFiles: LoadedWorkflow['promptFiles'];
+  agents: AgentDeclarations;
 }
 
 type WithSettings = Pick<BoardTask, 'id' | 'plait'>;
@@ -40,12 +41,12 @@ const GRAPH_KEYS = new Set(['id', 'dependencies', 'dependson', 'needs', 'foreach
 
 /**
  * By id, for those of the tasks that have settings. `file` holds the board's, and is where a
- * `promptFile` is looked for. `defaults` is as a workflow would write it.
+ * `promptFile` is looked for. `shared` is as a workflow would write it.
  */
 export async function loadOwnSettings(
   file: string,
   tasks: readonly WithSettings[],
-  defaults: object,
+  shared: { agents: AgentDeclarations | undefined; defaults: object },
 ): Promise<Map<string, OwnSettings | Problem>> {
   const found = new Map<string, OwnSettings | Problem>();
   const refuse = ({ id }: WithSettings, why: string): void => {
@@ -68,7 +69,7 @@ export async function loadOwnSettings(
   while ((rest = rest.filter(({ id }) => !found.has(String(id)))).length > 0) {
     const { loadWorkflow } = await import('./load');
     const lines = rest.map((task) => JSON.stringify(asWorkflowTask(task)));
-    const text = `{"defaults": ${JSON.stringify(defaults)}, "tasks": [\n${lines.join(',\n')}]}`;
+    const text = `${JSON.stringify(shared).slice(0, -1)}, "tasks": [\n${lines.join(',\n')}]}`;
     const { workflow, diagnostics, texts, promptFiles } = await loadWorkflow(file, null, { text });
     for (const { line, message } of diagnostics.filter(({ severity }) => severity === 'error')) {
       const task = rest[line - 2];
@@ -77,7 +78,7 @@ export async function loadOwnSettings(
     for (const [index, task] of workflow?.tasks.entries() ?? []) {
       const { id = '', plait = {} } = rest[index] ?? {};
       const own = hasOwnWork(plait) ? (texts.get(task.id) ?? '') : null;
-      found.set(String(id), { task, text: own, promptFiles });
+      found.set(String(id), { task, text: own, promptFiles, agents: shared.agents ?? {} });
     }
   }
   return found;
@@ -89,8 +90,9 @@ export async function readOwnSettings(
   tasks: readonly WithSettings[],
 ): Promise<Map<string, OwnSettings | Problem>> {
   if (!tasks.some(hasSettings)) return new Map();
-  const agent = (await loadBoardSettings(file)).workflow?.defaults.agent ?? undefined;
-  return loadOwnSettings(file, tasks, { agent });
+  const { workflow } = await loadBoardSettings(file);
+  const defaults = { agent: workflow?.defaults.agent ?? undefined };
+  return loadOwnSettings(file, tasks, { agents: workflow?.agents, defaults });
 }
 
 function hasOwnWork(settings: TaskSettings): boolean {

@@ -1,16 +1,16 @@
 import { listed } from '../common/words';
-import { AGENT_LABELS, AGENT_NAMES } from '../workflow/model';
+import { labelOf, NATIVE_NAMES } from '../workflow/model';
 import type { RunsOnReport } from './replies';
 
 export function runsOnLines(report: RunsOnReport): string[] {
   const { image, workflows, problem, git, node, agents, unset } = report;
-  const ofAgents = AGENT_NAMES.map((name) => {
+  const ofAgents = NATIVE_NAMES.map((name) => {
     const agent = agents.find((it) => it.name === name);
-    if (!agent) return `${AGENT_LABELS[name]} is not in the image.`;
-    if (agent.version === null) return `${AGENT_LABELS[name]} does not start.`;
+    if (!agent) return `${labelOf(name)} is not in the image.`;
+    if (agent.version === null) return `${labelOf(name)} does not start.`;
     const login =
       agent.loggedIn === false ? ' is not logged in. Name its key or token in `passEnv`.' : '';
-    return `${AGENT_LABELS[name]} ${agent.version}${login}`;
+    return `${labelOf(name)} ${agent.version}${login}`;
   });
   return [
     `${image}, for ${listed(workflows)}`,

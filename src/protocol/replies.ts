@@ -197,6 +197,7 @@ export interface AgentReport {
   path: string | null;
   version: string | null;
   testedVersion: string;
+  minimumVersion: string;
   /** Null when that cannot be told. */
   loggedIn: boolean | null;
   remedy: string | null;

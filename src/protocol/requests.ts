@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { AGENT_NAMES, UPSTREAM_POLICIES } from '../workflow/model';
+import { BUILT_IN_NAMES, UPSTREAM_POLICIES } from '../workflow/model';
 
-const agentName = z.enum(AGENT_NAMES);
+const agentName = z.enum(BUILT_IN_NAMES);
 
 /** Who is asking. Tasks get the environment of the client that last moved their run on. */
 const caller = z.object({

@@ -1,7 +1,7 @@
 // What the command line and the editor say alike about a task.
 import { taskCommand } from '../common/shell-quoting';
 import { count, listed } from '../common/words';
-import { AGENT_LABELS } from '../workflow/model';
+import { labelOf } from '../workflow/model';
 import { isCandidate, type CheckStatus, type ConflictForecast, type TaskStatus } from './status';
 
 export function nameOf(task: TaskStatus): string {
@@ -21,8 +21,7 @@ export function commandAbout(
 }
 
 export function checkName({ kind, name }: CheckStatus): string {
-  const labels: Partial<Record<string, string>> = AGENT_LABELS;
-  if (kind === 'agent') return `Review by ${labels[name] ?? name}`;
+  if (kind === 'agent') return `Review by ${labelOf(name)}`;
   return kind === 'outputs' ? `Outputs ${name}` : name;
 }
 

@@ -85,6 +85,7 @@ export type FailureReason =
   | 'auth'
   | 'api'
   | 'agent-missing'
+  | 'agent-too-old'
   | 'workspace'
   | 'list'
   | 'unattended';

@@ -1,6 +1,7 @@
-/** The rules for `agent` and `mode`, wherever they stand. */
+/** The rules for `agent` and the fields that go with it, wherever they stand. */
+import { agentNamed, namesAsDeclarations } from './agent-choice';
 import type { ProjectSettings } from './codedag-settings';
-import { AGENT_LABELS, AGENT_NAMES, descriptorOf, type AgentName } from './model';
+import { BUILT_IN_NAMES, descriptorOf, labelOf, NATIVE_NAMES, type AgentRef } from './model';
 import { allNearest } from './nearest';
 import type { Reading } from './reading';
 import type { Report } from './report';
@@ -15,20 +16,30 @@ export function checkAgents(
   { inherited, available }: ProjectSettings,
   report: Report,
 ): void {
+  const declared = namesAsDeclarations(workflow.fields?.get('agents')?.fields?.keys() ?? []);
+  const names = [...new Set([...BUILT_IN_NAMES, ...Object.keys(declared)])];
   const defaults = workflow.fields?.get('defaults');
   const usual = defaults?.fields?.get('agent')?.value ?? inherited.defaults?.agent;
   const check = (group: Reading | undefined, task?: string, fallback: unknown = usual): void => {
-    const own = group?.fields?.get('agent');
-    const agent = AGENT_NAMES.find((name) => name === (own?.value ?? fallback));
-    if (own && agent && available && !available.agents.includes(agent)) {
-      const message = `${quote(agent)} is not among the availableAgents of ${available.file}. Use ${alternatives(available.agents)}, or add it there.`;
-      report.error(own.node, 'unavailable-agent', message, {
+    const own = scalarOf(group, 'agent');
+    const name = group?.fields?.get('agent')?.value ?? fallback;
+    const named = typeof name === 'string' ? agentNamed(name, declared) : undefined;
+    const agent = named && names.includes(named.agent) ? named : undefined;
+    if (own && !agent) {
+      const message = `"agent" must be ${alternatives(names)}, but is ${quote(own.text)}. To use another program, declare it under "agents".`;
+      const fixes = fixesOf(replacements(allNearest(own.text, names)));
+      report.error(own, 'invalid-value', message, { task, ...fixes });
+    }
+    if (own && agent && !agent.declared && available && !available.agents.includes(agent.agent)) {
+      const message = `${quote(agent.agent)} is not among the availableAgents of ${available.file}. Use ${alternatives(available.agents)}, or add it there.`;
+      report.error(own, 'unavailable-agent', message, {
         task,
         possibleFixes: replacements(available.agents),
       });
     }
+    if (agent) warnOfUnusedFields(group, agent, report, task);
     const mode = scalarOf(group, 'mode');
-    if (mode) checkMode(mode, agent, report, task);
+    if (mode && !agent?.declared) checkMode(mode, agent, report, task);
   };
   check(defaults);
   check(workflow.fields?.get('mergeConflictAgent'));
@@ -41,15 +52,28 @@ export function checkAgents(
   for (const { reading, task } of reviewersOf(workflow, tasks)) check(reading, task);
 }
 
-/** Where nothing names the agent, it may be any, so only the task's start can refuse the mode. */
-function checkMode(
-  node: Scalar,
-  agent: AgentName | undefined,
+function warnOfUnusedFields(
+  group: Reading | undefined,
+  agent: AgentRef,
   report: Report,
   task?: string,
 ): void {
+  const { label, takes } = descriptorOf(agent);
+  for (const key of ['mode', 'model', 'effort'] as const) {
+    const field = group?.fields?.get(key);
+    if (!field || takes.includes(key)) continue;
+    const remedy = agent.declared ? 'Put it into its command under "agents".' : 'Remove it.';
+    const message = `${quote(key)} has no effect on ${label}. ${remedy}`;
+    report.warn(field.key ?? field.node, 'unused-key', message, { task });
+  }
+}
+
+/** Where nothing names the agent, it may be any, so only the task's start can refuse the mode. */
+function checkMode(node: Scalar, agent: AgentRef | undefined, report: Report, task?: string): void {
   const mode = node.text.trim();
-  const modes = (agent ? [agent] : AGENT_NAMES).map((name) => descriptorOf(name).modes);
+  const modes = (agent ? [agent] : NATIVE_NAMES.map((name) => ({ agent: name }))).map(
+    (each) => descriptorOf(each).modes,
+  );
   // An agent may take any word, to leave room for new modes. Settings it has to understand.
   const isKnown = modes.some(
     (each) =>
@@ -68,6 +92,6 @@ function checkMode(
   }
   const remedy =
     didYouMean(near) ?? `Use ${alternatives(offered.filter((word) => !word.includes('=')))}.`;
-  const message = `${quote(mode)} is not a known mode of ${agent ? AGENT_LABELS[agent] : 'any agent'}, so the session may not start. ${remedy}`;
+  const message = `${quote(mode)} is not a known mode of ${agent ? labelOf(agent.agent) : 'any agent'}, so the session may not start. ${remedy}`;
   report.warn(node, 'unknown-mode', message, details);
 }

@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import { checkValues } from './checks';
 import { fieldsOf } from './fields';
-import { AGENT_NAMES, FILE_START, type AgentName, type Diagnostic } from './model';
+import { BUILT_IN_NAMES, NATIVE_NAMES, FILE_START, type AgentName, type Diagnostic } from './model';
 import type { InheritedFields } from './partial-workflow';
 import { isBlank, readFields } from './reading';
 import { Report } from './report';
@@ -39,8 +39,8 @@ export function parseSettings(files: SettingsFile[]): ProjectSettings {
     read.findLast((each) => key in each.data)?.name ?? '';
 
   const { maxConcurrency, taskAutoAccepted, dagAutoAccepted, defaultAgent } = data;
-  const agents = data.availableAgents ?? AGENT_NAMES;
-  const couldBe = defaultAgent ? [defaultAgent] : AGENT_NAMES;
+  const agents = data.availableAgents ?? BUILT_IN_NAMES;
+  const couldBe = defaultAgent ? [defaultAgent] : NATIVE_NAMES;
   // As in CodeDAG, the first available agent stands in for a default that is not.
   const agent = couldBe.every((name) => agents.includes(name)) ? defaultAgent : agents[0];
   if (defaultAgent && agent !== defaultAgent) {

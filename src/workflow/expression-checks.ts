@@ -26,7 +26,7 @@ const FILLED = [
   'lines',
 ];
 const COMMANDS = ['run', 'check', 'finalCheck', 'setup', 'notify'];
-const IGNORED = ['description', 'metadata', 'inputs', 'tasks'];
+const IGNORED = ['description', 'metadata', 'inputs', 'agents', 'tasks'];
 const AS_TEXT = `To write the braces themselves, use \${{ '\${{' }}.`;
 
 export function scopeOf(workflow: Reading, task?: WrittenTask): Scope {

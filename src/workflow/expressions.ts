@@ -79,3 +79,16 @@ export function variablesNamedIn(texts: string[], values: Values): Record<string
     Object.entries(variablesOf(values)).filter(([name]) => named.has(name)),
   );
 }
+
+/** Only the command of a declared agent has this one. */
+export function isPrompt({ source }: Pick<Expression, 'source'>): boolean {
+  return /^\$\{\{\s*prompt\s*\}\}$/.test(source);
+}
+
+/** Like `fill`, for a word of such a command. */
+export function fillPrompt(word: string, prompt: string): string {
+  return word.replace(EXPRESSION, (source, quoted?: string) => {
+    const meaning = meaningOf(quoted);
+    return meaning.kind === 'text' ? meaning.text : isPrompt({ source }) ? prompt : source;
+  });
+}

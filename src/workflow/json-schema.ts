@@ -50,7 +50,7 @@ function valueOf(field: WorkflowField): Schema {
     case 'choice':
       return { enum: choices };
     case 'list':
-      return oneOrMany(key === 'options' ? VALUE : TEXT);
+      return oneOrMany(key === 'options' || key === 'command' ? VALUE : TEXT);
     case 'ids':
       return oneOrMany(ID);
     case 'map':
@@ -84,6 +84,7 @@ function valueOf(field: WorkflowField): Schema {
     case 'text':
     case 'long-text':
     case 'command':
+    case 'agent':
     case 'mode':
       if (key === 'default') return VALUE;
       return key === 'id' || field.mayBeNumber ? ID : { ...TEXT, examples: suggestions };

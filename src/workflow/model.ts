@@ -1,28 +1,36 @@
-import { CATALOGUE } from '../agents/catalogue';
+import { CATALOGUE, NATIVE_AGENTS } from '../agents/catalogue';
+import { declaredAgent, type AgentDeclaration } from '../agents/declared';
 import type { AgentDescriptor } from '../agents/descriptor';
 import type { Budget } from '../common/budget';
 import type { RunsOn } from './runs-on';
 
-/** A value of the `agent` field. */
-export type AgentName = (typeof CATALOGUE)[number]['id'];
+/** A value of the `agent` field: a built-in agent, or one that the workflow declares. */
+export type AgentName = string;
+export type NativeName = (typeof NATIVE_AGENTS)[number]['id'];
 
-export const AGENT_NAMES = CATALOGUE.map(({ id }) => id) as [AgentName, ...AgentName[]];
+export const NATIVE_NAMES = NATIVE_AGENTS.map(({ id }) => id) as [NativeName, ...NativeName[]];
+export const BUILT_IN_NAMES: AgentName[] = CATALOGUE.map(({ id }) => id);
 
-const DESCRIPTORS = byAgent((agent) => agent);
+export type AgentDeclarations = Record<AgentName, AgentDeclaration>;
 
-export function descriptorOf(agent: AgentName): AgentDescriptor {
-  return DESCRIPTORS[agent];
+/** A declaration takes the place of a preset of the same name. */
+export interface AgentRef {
+  agent: AgentName;
+  declared?: AgentDeclaration;
 }
 
-/** A table with one entry for each agent in the catalogue. */
-export function byAgent<Value>(
-  valueOf: (agent: AgentDescriptor) => Value,
-): Record<AgentName, Value> {
-  const entries = CATALOGUE.map((agent) => [agent.id, valueOf(agent)]);
-  return Object.fromEntries(entries) as Record<AgentName, Value>;
+export function descriptorOf({ agent, declared }: AgentRef): AgentDescriptor {
+  const builtIn = declared ? undefined : CATALOGUE.find(({ id }) => id === agent);
+  return builtIn ?? declaredAgent(agent, declared ?? { command: [agent], doneWhen: 'exit' });
 }
 
-export const AGENT_LABELS = byAgent(({ label }) => label);
+export function labelOf(agent: AgentName): string {
+  return descriptorOf({ agent }).label;
+}
+
+export function isNative(agent: AgentName | undefined): agent is NativeName {
+  return NATIVE_NAMES.some((name) => name === agent);
+}
 
 /** The variable that names the agent's program. */
 export function pathVariableOf(agent: AgentName): string {
@@ -66,6 +74,7 @@ export interface Workflow {
   /** Null is no limit. */
   maxConcurrency: number | null;
   baseRef: string;
+  agents: AgentDeclarations;
   /** The agent fields of `defaults`. Its other fields are already part of each task. */
   defaults: AgentFields;
   workspace: { setup: string | null; setupInputs: string[]; copy: string[]; keep: string[] };
@@ -119,7 +128,7 @@ export interface AgentFields {
   effort: string | null;
 }
 
-export interface AgentChoice extends AgentFields {
+export interface AgentChoice extends AgentFields, AgentRef {
   agent: AgentName;
 }
 

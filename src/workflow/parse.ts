@@ -4,6 +4,7 @@ import { checkGraph, checkTasks, checkValues } from './checks';
 import { NO_SETTINGS, type ProjectSettings } from './codedag-settings';
 import { checkCombinations, refuseInputs, warnOfBoardFields } from './combinations';
 import { checkCommandSizes, hintAtIgnoredFailures } from './commands';
+import { checkDeclarations } from './declaration-checks';
 import { durationMs } from './duration';
 import { checkExpressions } from './expression-checks';
 import { HandOffs, inlinePrompts } from './hand-offs';
@@ -11,6 +12,7 @@ import { LIMIT_MESSAGES, MAX_TASKS } from './limits';
 import { warnOfMisreadings } from './misreadings';
 import {
   TEMPLATE_TASK,
+  type AgentDeclarations,
   type AgentFields,
   type Diagnostic,
   type Instruction,
@@ -109,6 +111,7 @@ export function parseWorkflow(
   const data = checkValues(workflowSchema, reading, text, report);
   const tasks = collectTasks(reading, { text, lines }, report);
   checkTasks(reading, tasks, report);
+  checkDeclarations(reading, text, report);
   checkAgents(reading, tasks, settings, report);
   checkCombinations(reading, tasks, report);
   checkExpressions(reading, tasks, text, report);
@@ -164,6 +167,7 @@ function buildWorkflow(data: WorkflowData, written: Listed[]): Workflow {
     executionMode,
     maxConcurrency: maxConcurrency > 0 ? maxConcurrency : null,
     baseRef: data.baseRef ?? 'HEAD',
+    agents: declarationsOf(data.agents),
     defaults: agentFields(defaults),
     workspace: {
       setup: workspace.setup ?? null,
@@ -229,6 +233,15 @@ function inputsOf(inputs: NonNullable<WorkflowData['inputs']>): WorkflowInput[] 
     default: input.default ?? (input.required === false ? '' : null),
     options: input.options ?? (input.type === 'boolean' ? ['true', 'false'] : []),
   }));
+}
+
+function declarationsOf(agents: WorkflowData['agents'] = {}): AgentDeclarations {
+  return Object.fromEntries(
+    Object.entries(agents).map(([name, { command = [], doneWhen = 'exit' }]) => [
+      name,
+      { command, doneWhen },
+    ]),
+  );
 }
 
 function budgetOf({ usd, tokens }: TaskData['budget'] = {}): Budget | undefined {

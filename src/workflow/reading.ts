@@ -146,7 +146,8 @@ function readField(node: ValueNode, field: WorkflowField, context: ReadContext):
   switch (field.control) {
     case 'list':
     case 'ids':
-      return node.kind === 'mapping' ? asTyped(node) : readList(node, asTyped);
+      if (node.kind === 'mapping') return asTyped(node);
+      return readList(node, asTyped, field.mayBeEmpty ? isNull : isBlank);
     case 'tasks':
       return node.kind === 'list'
         ? readList(node, (item) => readTask(item, field.children, context.report))
@@ -219,9 +220,13 @@ function readTask(node: ValueNode, known: FieldSet, report: Report): Reading {
 }
 
 /** One value stands for a list of one. */
-function readList(node: ValueNode, readItem: (item: ValueNode) => Reading): Reading {
+function readList(
+  node: ValueNode,
+  readItem: (item: ValueNode) => Reading,
+  isLeftOut = isBlank,
+): Reading {
   const written = node.kind === 'list' ? node.items.map(resolve) : [node];
-  const items = written.filter((item) => !isBlank(item)).map(readItem);
+  const items = written.filter((item) => !isLeftOut(item)).map(readItem);
   return { value: items.map(({ value }) => value), node, items };
 }
 

@@ -1,7 +1,7 @@
-import { CATALOGUE } from '../agents/catalogue';
+import { NATIVE_AGENTS } from '../agents/catalogue';
 import { descriptorOf, type AgentName } from './model';
 
-const [FIRST_AGENT, SECOND_AGENT] = CATALOGUE;
+const [FIRST_AGENT, SECOND_AGENT] = NATIVE_AGENTS;
 
 /** The `workspace` that a repository's lock files suggest. `setup` needs no quotes in YAML. */
 export interface ProposedSetup {
@@ -20,6 +20,11 @@ function workspaceOf({ setup, setupInputs, keep }: ProposedSetup): string {
 ${keep.length > 0 ? `  keep: ${list(keep)}\n` : ''}`;
 }
 
+function modeLine(agent: AgentName): string {
+  const { editing } = descriptorOf({ agent }).modes;
+  return editing === null ? '' : `  mode: ${editing}\n`;
+}
+
 /** What `plait init` writes. It runs as it is in any repository, and only adds notes. */
 export const exampleFor = (
   agent: AgentName,
@@ -29,8 +34,7 @@ export const exampleFor = (
 description: Write a newcomer's guide to this repository.
 defaults:
   agent: ${agent}
-  mode: ${descriptorOf(agent).modes.editing}
-${proposed ? workspaceOf(proposed) : ''}tasks:
+${modeLine(agent)}${proposed ? workspaceOf(proposed) : ''}tasks:
   - id: layout
     title: Describe the layout
     prompt: |

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { backgroundShell, say, subagent, tool } from '../../scripts/tools/replies';
-import { AGENT_NAMES } from '../../src/workflow/model';
+import { NATIVE_NAMES } from '../../src/workflow/model';
 import { heldReply, inTurn, notesIn, setUp } from './rig';
 
-describe.each(AGENT_NAMES)('%s', (name) => {
+describe.each(NATIVE_NAMES)('%s', (name) => {
   test('`done` waits for a subagent, which is not given the note', async () => {
     const last = heldReply();
     const main = inTurn(subagent('Help.'), say('Handed over.\nPLAIT: done'));

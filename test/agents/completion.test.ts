@@ -10,7 +10,7 @@ import {
   subagent,
   writeFile,
 } from '../../scripts/tools/replies';
-import { AGENT_NAMES } from '../../src/workflow/model';
+import { NATIVE_NAMES } from '../../src/workflow/model';
 import { ENTER, heldReply, inTurn, notesIn, setUp, WRITE_LATE } from './rig';
 
 const tokensOf = (replies: number) => ({
@@ -18,7 +18,7 @@ const tokensOf = (replies: number) => ({
   outputTokens: replies * TOKENS_PER_REPLY.output,
 });
 
-describe.each(AGENT_NAMES)('%s', (name) => {
+describe.each(NATIVE_NAMES)('%s', (name) => {
   test('finishes a turn, then goes on in the same session', async () => {
     const script = inTurn(writeFile('a.txt', 'a\n'), say('Wrote it.'), say('Revised it.'));
     const rig = await setUp(name, script);

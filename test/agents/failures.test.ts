@@ -3,14 +3,13 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { apiError, rateLimit, say } from '../../scripts/tools/replies';
 import type { Script } from '../../scripts/tools/scripted-agents';
-import { agents } from '../../src/agents/registry';
-import { AGENT_NAMES } from '../../src/workflow/model';
-import { heldReply, setUp } from './rig';
+import { NATIVE_NAMES } from '../../src/workflow/model';
+import { agentOf, heldReply, setUp } from './rig';
 
-describe.each(AGENT_NAMES)('%s', (name) => {
+describe.each(NATIVE_NAMES)('%s', (name) => {
   // HTTP 500 is in workflows/person.test.ts.
   test.each([
-    [401, 'auth', agents[name].loginRemedy],
+    [401, 'auth', agentOf(name).loginRemedy],
     [404, 'api', "Correct the task's model"],
   ])('HTTP %i is a failure of kind %s, with a remedy', async (status, reason, remedy) => {
     const rig = await setUp(name, () => apiError(status, 'It did not work.'));
@@ -77,7 +76,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     expect(await rig.run({ executable: join(rig.root, name) })).toMatchObject({
       kind: 'failed',
       reason: 'agent-missing',
-      message: expect.stringContaining(agents[name].installRemedy),
+      message: expect.stringContaining(agentOf(name).installRemedy),
     });
   });
 });

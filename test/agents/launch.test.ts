@@ -3,16 +3,16 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { say, shell } from '../../scripts/tools/replies';
 import type { ModelRequest } from '../../scripts/tools/scripted-agents';
-import { agents } from '../../src/agents/registry';
-import { AGENT_NAMES } from '../../src/workflow/model';
-import { inTurn, readLastLine, setUp } from './rig';
+import { inspect } from '../../src/agents/installation';
+import { NATIVE_NAMES } from '../../src/workflow/model';
+import { agentOf, inTurn, readLastLine, setUp } from './rig';
 
 const MODELS = { claude: 'claude-sonnet-4-6', codex: 'gpt-6-luna' };
 
 /** Without what Plait puts before a prompt that the agent would take for a command. */
 const promptOf = (request?: ModelRequest) => request?.prompt.replace(/^( |Task:\n)/, '');
 
-describe.each(AGENT_NAMES)('%s', (name) => {
+describe.each(NATIVE_NAMES)('%s', (name) => {
   test.each(['doctor', '!touch ran.txt'])('the prompt %j arrives as text', async (prompt) => {
     const rig = await setUp(name, inTurn());
     expect(await rig.run({ prompt })).toMatchObject({ kind: 'finished' });
@@ -77,13 +77,16 @@ describe.each(AGENT_NAMES)('%s', (name) => {
 
   test('the pinned program is the tested version, and a missing login is noticed', async () => {
     const rig = await setUp(name, () => say('Never asked.'));
-    const version = agents[name].testedVersion;
+    const version = agentOf(name).versions!.tested;
     const loggedIn = name === 'claude' ? true : null;
-    expect(await agents[name].inspect(rig.executable, rig.env)).toEqual({ version, loggedIn });
+    expect(await inspect(agentOf(name), rig)).toEqual({ version, loggedIn });
 
     const { CLAUDE_CODE_OAUTH_TOKEN, ...env } = rig.env;
     await rig.configureCodex(() => '');
-    expect(await agents[name].inspect(rig.executable, env)).toEqual({ version, loggedIn: false });
-    expect(await agents[name].inspect(rig.root, env)).toEqual({ version: null, loggedIn: null });
+    expect(await inspect(agentOf(name), { ...rig, env })).toEqual({ version, loggedIn: false });
+    expect(await inspect(agentOf(name), { executable: rig.root, env })).toEqual({
+      version: null,
+      loggedIn: null,
+    });
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { question, say, shellNeedingApproval, subagent } from '../../scripts/tools/replies';
 import { TYPING_PAUSE_MS } from '../../src/agents/session/draft';
-import { AGENT_NAMES, type AgentName } from '../../src/workflow/model';
+import { NATIVE_NAMES, type NativeName } from '../../src/workflow/model';
 import { ENTER, ESCAPE, heldReply, inTurn, sessionTime, setUp } from './rig';
 
 const COMMAND = 'echo yes > approved.txt';
@@ -9,7 +9,7 @@ const BACKSPACE = '\x7f';
 /** Focus, the mouse, and replies about the terminal's identity and cursor. */
 const REPORTS = ['\x1b[O', '\x1b[I', '\x1b[<35;9;9M', '\x1b[<64;9;9M', '\x1b[?1;2c', '\x1b[9;9R'];
 
-async function typeUntilApproval(name: AgentName) {
+async function typeUntilApproval(name: NativeName) {
   const first = heldReply();
   const task = await (await setUp(name, inTurn(first.reply))).start();
   await expect.poll(() => task.ids).toHaveLength(1);
@@ -39,7 +39,7 @@ test('claude: text that is erased to get at an approval holds nothing up', async
   expect(await task.ended).toMatchObject({ kind: 'finished' });
 });
 
-describe.each(AGENT_NAMES)('%s', (name) => {
+describe.each(NATIVE_NAMES)('%s', (name) => {
   test("an approval and a question need input, and answering is not the person's message", async () => {
     const [afterApproval, afterAnswer] = [heldReply(), heldReply()];
     const script = inTurn(shellNeedingApproval(COMMAND), afterApproval.reply, afterAnswer.reply);

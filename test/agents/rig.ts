@@ -15,18 +15,23 @@ import {
 } from '../../scripts/tools/scripted-agents';
 import type { SessionAttention, SessionRequest } from '../../src/agents/agent';
 import { locateAgent } from '../../src/agents/locate';
-import { agents } from '../../src/agents/registry';
+import { NATIVE_AGENTS } from '../../src/agents/catalogue';
+import { findAgent } from '../../src/agents/registry';
 import { STATUS_NOTE } from '../../src/agents/session/closing-line';
 import { SETTLED_MS, Stopwatch } from '../../src/agents/session/decide';
 import { ProcessLedger } from '../../src/terminal/process-ledger';
 import { Terminal } from '../../src/terminal/terminal';
-import { byAgent, type AgentName } from '../../src/workflow/model';
+import { type NativeName } from '../../src/workflow/model';
 
 export const ENTER = '\r';
 export const ESCAPE = '\x1b';
 
 /** The modes in which each agent edits freely and asks for the rest. */
-export const MODES = byAgent(({ modes }) => modes.editing);
+export const MODES = Object.fromEntries(
+  NATIVE_AGENTS.map(({ id, modes }) => [id, modes.editing]),
+) as Record<NativeName, string>;
+
+export const agentOf = (agent: string) => findAgent({ agent })!;
 
 /** Shell that waits for `rig.open()`. */
 export const GATE = 'until [ -e open ]; do sleep 0.1; done';
@@ -56,7 +61,7 @@ export const sessionsOf = (requests: ModelRequest[]) =>
 export const notesIn = ({ whole }: ModelRequest) => whole.split(STATUS_NOTE).length - 1;
 
 /** Reads the end of a file in the way that this agent's model would. */
-export const readLastLine = (name: AgentName, file: string, lines: number) =>
+export const readLastLine = (name: NativeName, file: string, lines: number) =>
   name === 'claude'
     ? tool('Read', { file_path: file, offset: lines - 1 })
     : shell(`tail -n 1 '${file.replaceAll("'", `'\\''`)}'`);
@@ -87,7 +92,7 @@ type TestApi = Pick<vitest.TestContext, 'expect' | 'onTestFailed' | 'onTestFinis
  * A concurrent test must pass its `context`.
  */
 export async function setUp(
-  name: AgentName,
+  name: NativeName,
   script: Script,
   { trusted = true, context = vitest }: { trusted?: boolean; context?: TestApi } = {},
 ) {
@@ -104,7 +109,7 @@ export async function setUp(
   });
   const git = (...args: string[]) => execFileSync('git', args, { cwd, env: model.env });
   git('init', '-q');
-  const { executable, env } = (await locateAgent(name, model.env))!;
+  const { executable, env } = (await locateAgent(agentOf(name), model.env))!;
 
   async function start(request: Partial<SessionRequest> = {}) {
     const ledger = new ProcessLedger(join(root, 'processes'));
@@ -120,7 +125,7 @@ export async function setUp(
     const attentions: (SessionAttention | null)[] = [];
     const person = attachPerson(terminal, context);
     onTestFailed(() => console.error(attentions, `\n${lastText}`));
-    const session = await agents[name].start({
+    const session = await agentOf(name).start({
       terminal,
       executable,
       cwd,

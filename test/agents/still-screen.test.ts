@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { say } from '../../scripts/tools/replies';
 import { QUIET_MS } from '../../src/agents/session/decide';
-import { AGENT_NAMES } from '../../src/workflow/model';
+import { NATIVE_NAMES } from '../../src/workflow/model';
 import { GATE, heldReply, inTurn, sessionTime, setUp } from './rig';
 
-describe.concurrent.each(AGENT_NAMES)('%s', (name) => {
+describe.concurrent.each(NATIVE_NAMES)('%s', (name) => {
   test("a prompt that the user's own hook blocks is not a finished task", async (context) => {
     const rig = await setUp(name, () => say('Never asked.'), { context });
     await rig.addOwnHook('UserPromptSubmit', 'echo Not allowed. >&2; exit 2');

@@ -6,7 +6,7 @@ import type { Script } from '../../scripts/tools/scripted-agents';
 import { TEST_IMAGES } from '../../scripts/tools/test-images';
 import { BoardStore } from '../../src/board/store';
 import type { DoctorReport } from '../../src/protocol/replies';
-import { AGENT_NAMES } from '../../src/workflow/model';
+import { NATIVE_NAMES } from '../../src/workflow/model';
 import { ENTER, heldReply, inTurn } from '../agents/rig';
 import {
   containersOf,
@@ -43,7 +43,7 @@ test('a person approves a command in the terminal', async () => {
   expect(taskIn(status, 'ask').usage.outputTokens).toBeGreaterThan(0);
 });
 
-test.each(AGENT_NAMES)(
+test.each(NATIVE_NAMES)(
   '%s mends a failed check, and is revised in another container',
   async (agent) => {
     const { project, requests } = await useAgents(
@@ -194,7 +194,7 @@ test('a merge that its resolver has aborted is no resolution, also when it is st
   expect(requests.at(-1)!.latest).toContain('the merge was aborted');
 });
 
-test.each(AGENT_NAMES)('%s files a follow-up on the board', async (agent) => {
+test.each(NATIVE_NAMES)('%s files a follow-up on the board', async (agent) => {
   const { project } = await useAgents({ defaults: { agent, mode: 'yolo' } }, ({ prompt, turn }) => {
     const steps = prompt.startsWith('Write the API')
       ? [

@@ -7,9 +7,19 @@ import { Project } from './project';
  * A project that finds the pinned agents, talking to a scripted model. Its runner is the built one,
  * so these tests also show that the bundle holds the drivers, the hook and the MCP server.
  */
-export async function useAgentProject(definition: object | null, script: Script, files?: Files) {
+export async function useAgentProject(
+  definition: object | null,
+  script: Script,
+  files?: Files,
+  programs?: string,
+) {
   const project = new Project(files).inThisProcess().withRunnerProcess();
-  const agents = await startScriptedAgents({ home: project.home, trusted: [project.path], script });
+  const agents = await startScriptedAgents({
+    home: project.home,
+    trusted: [project.path],
+    script,
+    programs,
+  });
   onTestFinished(async () => {
     await project.close().finally(() => agents.close());
   });

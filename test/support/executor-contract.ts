@@ -12,7 +12,7 @@ import { findRepository, type Repository } from '../../src/git/repository';
 import { revOf } from '../../src/git/revisions';
 import { ProcessLedger } from '../../src/terminal/process-ledger';
 import { Terminal } from '../../src/terminal/terminal';
-import { AGENT_NAMES } from '../../src/workflow/model';
+import { NATIVE_NAMES } from '../../src/workflow/model';
 import type { RunsOn } from '../../src/workflow/runs-on';
 import { useGitRepository, type GitRepository } from './git-repository';
 
@@ -158,7 +158,7 @@ export function testExecutor(create: Create) {
     expect(await next.reopen(ref)).toBeNull();
   });
 
-  test.each([AGENT_NAMES[0], 'from-a-later-plait'])(
+  test.each([NATIVE_NAMES[0], 'from-a-later-plait'])(
     'fails a session of a missing %s',
     async (agent) => {
       const { open, io, repo } = await setUp(create);

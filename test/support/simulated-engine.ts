@@ -1,12 +1,12 @@
 import { chmodSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { AGENT_NAMES, pathVariableOf } from '../../src/workflow/model';
+import { NATIVE_NAMES, pathVariableOf } from '../../src/workflow/model';
 import type { GitRepository } from './git-repository';
 
 /** A `podman` whose containers are folders, and whose `exec` is a process on this machine. */
 export function simulateEngine(repo: GitRepository) {
   const [bin, containers] = [join(repo.root, 'engine'), join(repo.root, 'engine', 'containers')];
-  const noAgents = AGENT_NAMES.map((agent) => `${pathVariableOf(agent)}=/nowhere`).join(' ');
+  const noAgents = NATIVE_NAMES.map((agent) => `${pathVariableOf(agent)}=/nowhere`).join(' ');
   const script = `#!/bin/sh
 cd "${containers}" || exit 125
 case $1 in

@@ -1,11 +1,16 @@
 import { count } from '../../src/common/words';
 import type { TaskProgress } from '../../src/protocol/graph-messages';
-import { chooseAgent, isFullAccess } from '../../src/workflow/agent-choice';
+import {
+  chooseAgent,
+  isFullAccess,
+  namesAsDeclarations,
+  type KnownAgents,
+} from '../../src/workflow/agent-choice';
 import { isRecord } from '../../src/workflow/edits/data';
 import { lastTasksOf } from '../../src/workflow/graph';
 import {
-  AGENT_LABELS,
-  AGENT_NAMES,
+  labelOf,
+  NATIVE_NAMES,
   INTEGRATION,
   type AgentFields,
   type AgentName,
@@ -24,8 +29,9 @@ export interface Card {
   id: string;
   title: string;
   dependencies: string[];
-  /** `agent` is whichever is found when the task starts. */
-  kind: AgentName | 'agent' | 'command' | 'merge';
+  kind: 'agent' | 'command' | 'merge';
+  /** Null if there are several, or it is whichever is found when the task starts. */
+  agent: AgentName | null;
   review: boolean;
   checks: string[];
   /** How many; 0 for a task that is done once. */
@@ -116,13 +122,12 @@ function taskCard(
   const setting = (key: string): unknown =>
     fields[key] ?? valueAt(workflow.fields, ['defaults', key]);
   const [own, defaults] = [agentFieldsOf(fields), agentFieldsOf(workflow.fields.defaults)];
-  const choice = chooseAgent(own, defaults, preferred ?? AGENT_NAMES[0]);
+  const known = knownAgentsOf(workflow.fields, preferred);
+  const choice = chooseAgent(own, defaults, known);
   const listed = Array.isArray(fields.candidates) ? fields.candidates : [{}];
-  const workers = listed.map((it) => chooseAgent(agentFieldsOf(it), choice, choice.agent));
+  const workers = listed.map((it) => chooseAgent(agentFieldsOf(it), choice, known));
   const reviewers = [setting('check'), fields.choose].flat().filter(isRecord);
-  const others = reviewers.map((it) =>
-    chooseAgent(agentFieldsOf(it), defaults, preferred ?? AGENT_NAMES[0]),
-  );
+  const others = reviewers.map((it) => chooseAgent(agentFieldsOf(it), defaults, known));
   const named = new Set(
     listed.map((it) => agentFieldsOf(it).agent ?? own.agent ?? defaults.agent ?? preferred),
   );
@@ -131,7 +136,8 @@ function taskCard(
     id,
     dependencies,
     title: textOf(fields.title).trim() || id,
-    kind: isCommand ? 'command' : (named.size === 1 && [...named][0]) || 'agent',
+    kind: isCommand ? 'command' : 'agent',
+    agent: (!isCommand && named.size === 1 && [...named][0]) || null,
     review: setting('review') === true,
     checks: checkNamesOf(setting('check')),
     candidates: Array.isArray(fields.candidates) ? listed.length : Number(fields.candidates) || 0,
@@ -140,9 +146,7 @@ function taskCard(
       : fields.forEach
         ? 'unknown'
         : null,
-    fullAccess: [...(isCommand ? [] : workers), ...others].some(({ agent, mode }) =>
-      isFullAccess(agent, mode),
-    ),
+    fullAccess: [...(isCommand ? [] : workers), ...others].some((it) => isFullAccess(it, it.mode)),
     elsewhere: elsewhereOf(setting('runsOn')),
     problems,
   };
@@ -155,6 +159,7 @@ function integrationCard({ tasks, fields }: PartialWorkflow): Card {
     title: 'Integration',
     dependencies: lastTasksOf(tasks),
     kind: 'merge',
+    agent: null,
     review: fields.finalReview === true,
     checks: checkNamesOf(fields.finalCheck),
     candidates: 0,
@@ -186,7 +191,7 @@ export function checkNamesOf(checks: unknown): string[] {
   return [checks].flat().flatMap((check) => {
     if (!isRecord(check)) return listOf(check);
     const { agent } = agentFieldsOf(check);
-    return agent ? AGENT_LABELS[agent] : 'an agent';
+    return agent ? labelOf(agent) : 'an agent';
   });
 }
 
@@ -198,6 +203,12 @@ export function elsewhereOf(runsOn: unknown): Elsewhere | null {
 
 export function agentFieldsOf(fields: unknown): AgentFields {
   const read = (key: string): string | null => (isRecord(fields) && textOf(fields[key])) || null;
-  const agent = AGENT_NAMES.find((name) => name === read('agent')) ?? null;
-  return { agent, mode: read('mode'), model: read('model'), effort: read('effort') };
+  return { agent: read('agent'), mode: read('mode'), model: read('model'), effort: read('effort') };
+}
+
+export function knownAgentsOf({ agents }: FieldValues, preferred: AgentName | null): KnownAgents {
+  return {
+    preferred: preferred ?? NATIVE_NAMES[0],
+    declared: namesAsDeclarations(isRecord(agents) ? Object.keys(agents) : []),
+  };
 }

@@ -1,17 +1,16 @@
 import { memo, useEffect, useReducer, type ReactNode } from 'react';
 import { elapsedWords } from '../../src/common/words';
 import type { GraphSetup, TaskProgress } from '../../src/protocol/graph-messages';
-import { byAgent, INTEGRATION } from '../../src/workflow/model';
+import { descriptorOf, INTEGRATION } from '../../src/workflow/model';
 import { whereText } from '../../src/workflow/runs-on';
 import { Icon } from '../controls/icon';
 import { itemsText, STATE_STYLES, type Card } from './cards';
 import { CommandButton, commandsOf, mainCommandOf } from './commands';
 
-const KINDS: Record<Card['kind'], { icon: string; name: string }> = {
-  ...byAgent(({ icon, shortLabel }) => ({ icon, name: shortLabel })),
-  agent: { icon: 'sparkle', name: 'Agent' },
-  command: { icon: 'terminal', name: 'Command' },
-  merge: { icon: 'git-merge', name: 'Merge' },
+const KINDS: Record<Card['kind'], { icon: string; shortLabel: string }> = {
+  agent: { icon: 'sparkle', shortLabel: 'Agent' },
+  command: { icon: 'terminal', shortLabel: 'Command' },
+  merge: { icon: 'git-merge', shortLabel: 'Merge' },
 };
 
 /** These get a button when they apply. The context menu has the rest too. */
@@ -41,10 +40,8 @@ export const TaskCard = memo(function TaskCard({
   outdated,
 }: TaskCardProps): ReactNode {
   const { id, title } = card;
-  const kind =
-    KINDS[
-      card.kind === 'agent' && card.candidates === 0 ? (progress?.agent ?? 'agent') : card.kind
-    ];
+  const agent = card.agent ?? (card.kind === 'agent' && card.candidates === 0 && progress?.agent);
+  const kind = agent ? descriptorOf({ agent }) : KINDS[card.kind];
   const isOutdated = outdated !== undefined;
   const items = itemsText(card, progress);
   return (
@@ -73,7 +70,7 @@ export const TaskCard = memo(function TaskCard({
       quick={QUICK_COMMANDS}
     >
       <span>
-        {kind.name}
+        {kind.shortLabel}
         {card.candidates > 0 && ` ×${card.candidates}`}
       </span>
       {items && (

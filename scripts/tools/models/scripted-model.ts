@@ -23,6 +23,8 @@ export interface ModelRequest {
 
 export type Answer =
   | { status: number; headers?: Record<string, string>; json: object }
+  /** One server-sent event that has no name. */
+  | { data: object }
   | { events: ({ type: string } & Record<string, unknown>)[] };
 
 /** One agent's model API, and the configuration that points the agent at it. */

@@ -1,5 +1,5 @@
 import { alternatives, quote, spelledAs } from '../../workflow/spelling';
-import type { AgentDescriptor, ToolSession } from '../descriptor';
+import type { NativeDescriptor, ToolSession } from '../descriptor';
 
 const MODE_CHOICES = {
   askForPermissions: 'Reads freely; asks before it edits a file or runs a command.',
@@ -18,7 +18,12 @@ export const claude = {
   icon: 'claude',
   executable: 'claude',
   installFolders: ['.local/bin', '.claude/local'],
-  testedVersion: '2.1.358',
+  extension: { id: 'anthropic.claude-code', folder: 'resources/native-binary' },
+  versions: {
+    minimum: '2.1.341',
+    tested: '2.1.358',
+    updateRemedy: 'Update it with "claude update", or with the package manager that installed it.',
+  },
   installRemedy:
     'Install it with "npm install -g @anthropic-ai/claude-code", or give its path in the settings or PLAIT_CLAUDE_PATH.',
   loginRemedy: 'Log in with "claude auth login".',
@@ -31,10 +36,11 @@ export const claude = {
     problem: modeProblem,
     isFullAccess: (mode) => claudePermissionMode(mode) === 'bypassPermissions',
   },
+  takes: ['mode', 'model', 'effort'],
   efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
-  reportsCost: true,
+  reports: 'cost',
   mcp: { scope: ['--scope', 'user'], overwrites: false, sessionArguments },
-} satisfies AgentDescriptor;
+} satisfies NativeDescriptor;
 
 /** The value for `--permission-mode`. */
 export function claudePermissionMode(mode: string): string {

@@ -1,5 +1,5 @@
 import { alternatives, quote, readBoolean, spelledAs } from '../../workflow/spelling';
-import type { AgentDescriptor, ToolServer } from '../descriptor';
+import type { NativeDescriptor, ToolServer } from '../descriptor';
 
 const MODE_CHOICES = {
   'sandbox=read-only': 'Reads freely; cannot change a file unless you approve.',
@@ -21,7 +21,13 @@ export const codex = {
   icon: 'openai',
   executable: 'codex',
   installFolders: [],
-  testedVersion: '0.177.3',
+  extension: { id: 'openai.chatgpt', folder: 'bin/*' },
+  versions: {
+    minimum: '0.170.0',
+    tested: '0.177.3',
+    updateRemedy:
+      'Update it with "npm install -g @openai/codex@latest", or with the package manager that installed it.',
+  },
   installRemedy:
     'Install it with "npm install -g @openai/codex", or give its path in the settings or PLAIT_CODEX_PATH.',
   loginRemedy: 'Log in with "codex login".',
@@ -43,8 +49,9 @@ export const codex = {
       );
     },
   },
+  takes: ['mode', 'model', 'effort'],
   efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
-  reportsCost: false,
+  reports: 'tokens',
   mcp: {
     scope: [],
     overwrites: true,
@@ -55,7 +62,7 @@ export const codex = {
       prompt,
     ],
   },
-} satisfies AgentDescriptor;
+} satisfies NativeDescriptor;
 
 type CodexMode = { kind: 'yolo' } | { kind: 'approve-for-me' } | CodexSettings;
 

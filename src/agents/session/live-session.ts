@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { explain } from '../../common/problem';
 import { NO_USAGE } from '../../common/usage';
-import { describeExit } from '../../terminal/pty/pty';
 import type { TerminalProcess } from '../../terminal/terminal';
 import type {
   SessionNotice,
@@ -14,19 +13,17 @@ import type {
   SessionRequest,
 } from '../agent';
 import type { Driver, Observation, AgentLaunch, Watcher } from '../driver';
-import { inspect } from '../program';
+import { isLoggedIn } from '../program';
 import { readClosing, readVerdict, type Closing } from './closing-line';
 import { decide, HoldClock, Stopwatch } from './decide';
 import { Draft } from './draft';
+import { exitedEarly, type ProgramEnd } from './failures';
 import { describeToolCall, type ToolCall } from './hooks';
 import { Meter } from './meter';
 
 const POLL_MS = 150;
 const PROGRESS_MS = 15_000;
 const METERED_MS = 1000;
-const LAST_OUTPUT_LINES = 15;
-
-type ProgramEnd = Awaited<TerminalProcess['exited']>;
 
 /** Runs an agent's program, reads its state from its signals, and acts on that state. */
 export class LiveSession<Signal> implements Session {
@@ -202,7 +199,7 @@ export class LiveSession<Signal> implements Session {
   /** Only for a program that is stuck: some say that they are logged out, and still work. */
   async #isAtLogin(): Promise<boolean> {
     if (!this.#driver.waitsAtLogin || this.#observation.state.kind !== 'starting') return false;
-    const { loggedIn } = await inspect(this.#driver, this.#request.executable, this.#request.env);
+    const loggedIn = await isLoggedIn(this.#driver, this.#request.executable, this.#request.env);
     // A user who has typed there may be logging in.
     return loggedIn === false && !this.#touched;
   }
@@ -222,18 +219,11 @@ export class LiveSession<Signal> implements Session {
     const resuming = this.#request.resume !== null && state.kind === 'starting';
     if (resuming && this.#driver.unknownSession.test(output)) return { kind: 'unknown-session' };
 
-    const lines = output.split('\n').filter((line) => /[\p{L}\p{N}]/u.test(line));
-    const last = lines.slice(-LAST_OUTPUT_LINES).join('\n');
     const remedy =
       state.kind === 'starting'
         ? "Check the task's mode, and the program's version with `plait doctor`; then run again."
         : 'Run the task again to resume it.';
-    const message = `${this.#driver.descriptor.label} ${describeExit(exit)} before the task was finished. ${remedy}`;
-    return {
-      kind: 'failed',
-      reason: 'exit',
-      message: last ? `${message} Its last output:\n${last}` : message,
-    };
+    return exitedEarly(this.#driver.descriptor.label, { ...exit, output }, remedy);
   }
 
   /** A program that nobody watches any more must not go on working. */

@@ -1,11 +1,12 @@
 // What a runner and a worker say to each other. A task can take over its worker, so all that comes
 // from one has a schema here, with limits. The worker trusts the runner.
 import * as z from 'zod';
+import { SESSION_FAILURES } from '../../agents/agent';
 import type { Environment } from '../../common/environment';
 import type { Conflict, Rev } from '../../common/revisions';
 import { printable, shorten } from '../../common/words';
 import type { TerminalSize } from '../../terminal/pty/pty';
-import { AGENT_NAMES } from '../../workflow/model';
+import { BUILT_IN_NAMES } from '../../workflow/model';
 import type { SessionLaunch, WorkspaceSetup } from '../executor';
 import { problemSchema } from './channel';
 
@@ -53,12 +54,12 @@ const sessionEnd = z.discriminatedUnion('kind', [
   }),
   progress.extend({
     kind: z.literal('failed'),
-    reason: z.enum(['exit', 'auth', 'api', 'agent-missing']),
+    reason: z.enum(SESSION_FAILURES),
     message: text,
   }),
 ]);
 const sessionUpdate = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('session'), id: sessionId }),
+  z.object({ kind: z.literal('session'), id: sessionId.nullable() }),
   z.object({ kind: z.literal('doing'), text: line }),
   z.object({
     kind: z.literal('notice'),
@@ -158,12 +159,12 @@ export const WORKER_REPLIES = {
   inspect: z
     .array(
       z.object({
-        name: z.enum(AGENT_NAMES),
+        name: z.enum(BUILT_IN_NAMES),
         version: line.nullable(),
         loggedIn: z.boolean().nullable(),
       }),
     )
-    .max(AGENT_NAMES.length),
+    .max(BUILT_IN_NAMES.length),
   init: nothing,
   write: nothing,
   link: nothing,

@@ -1,7 +1,7 @@
 import type { Session, SessionEnd, SessionProgress } from '../../agents/agent';
 import { explain } from '../../common/problem';
 import { NO_USAGE } from '../../common/usage';
-import { AGENT_LABELS } from '../../workflow/model';
+import { descriptorOf } from '../../workflow/model';
 import type { SessionLaunch, StepIO } from '../executor';
 import type { Worktree } from '../worktree/worktree';
 import type { RemoteCopy } from './copy';
@@ -46,7 +46,8 @@ export async function startRemoteSession(
     toolData: (data) => tools.receive(data),
     update: (update) => {
       if (update.kind === 'progress') note(update);
-      const record = update.kind === 'session' && { record: recordFile(folder, update.id) };
+      const record = update.kind === 'session' &&
+        update.id !== null && { record: recordFile(folder, update.id) };
       launch.onUpdate({ ...update, ...record });
     },
   };
@@ -59,7 +60,8 @@ export async function startRemoteSession(
     const end = await ending.finally(() => tools.close());
     note(end);
     if (end.kind !== 'failed' || end.reason !== 'agent-missing') return end;
-    const message = `${AGENT_LABELS[agent.agent]} (\`${agent.agent}\`) was not found in the image ${worker.platform.settings.image}. Install it there, then run again.`;
+    const { label, executable } = descriptorOf(agent);
+    const message = `${label} (\`${executable}\`) was not found in the image ${worker.platform.settings.image}. Install it there, then run again.`;
     return { ...end, message };
   }).catch((error: unknown): SessionEnd => {
     if (io.signal.aborted) return { kind: 'stopped', ...progress };

@@ -19,7 +19,7 @@ import { Problem } from '../../common/problem';
 import { count } from '../../common/words';
 import { boardSettingsFile } from '../../project/workflow-files';
 import type { Placement } from '../../workflow/edits/graph-edit';
-import { AGENT_NAMES, descriptorOf, type BoardIds } from '../../workflow/model';
+import { NATIVE_NAMES, descriptorOf, type BoardIds } from '../../workflow/model';
 import { analyzer } from '../language/analyzer';
 import { confirm } from '../messages';
 import type { Project } from '../projects/project';
@@ -134,8 +134,8 @@ maxConcurrency: 4
 # ids: unique          # if several clones add tasks
 # followUps: propose   # agents' tasks wait for your approval
 # defaults:
-#   agent: ${AGENT_NAMES[0]}
-#   mode: ${descriptorOf(AGENT_NAMES[0]).modes.editing}
+#   agent: ${NATIVE_NAMES[0]}
+#   mode: ${descriptorOf({ agent: NATIVE_NAMES[0] }).modes.editing}
 #   check: npm test
 `;
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { createOneTask } from '../../project/one-task';
 import { modeChoices } from '../../workflow/agent-choice';
-import { AGENT_LABELS, AGENT_NAMES } from '../../workflow/model';
+import { labelOf, BUILT_IN_NAMES } from '../../workflow/model';
 import { requireTrust } from '../environment';
 import { answered } from '../messages';
 import { pickProject, type ProjectWorkflow } from '../projects/project';
@@ -23,14 +23,14 @@ export async function askForOneTask(runs: WorkspaceRuns): Promise<ProjectWorkflo
     }),
   );
   const { defaultAgent } = await project.caller();
-  const workers = AGENT_NAMES.toSorted(
+  const workers = BUILT_IN_NAMES.toSorted(
     (a, b) => Number(b === defaultAgent) - Number(a === defaultAgent),
   ).flatMap((agent) =>
-    [{ value: undefined, allows: 'Its own setting.' }, ...modeChoices(agent)].map(
+    [{ value: undefined, allows: 'Its own setting.' }, ...modeChoices({ agent })].map(
       ({ value: mode, allows }) => ({
         agent,
         mode,
-        label: AGENT_LABELS[agent],
+        label: labelOf(agent),
         description: mode,
         detail: allows,
       }),

@@ -10,7 +10,7 @@ import type { Caller, Params } from '../../protocol/requests';
 import { allTasksOf, type TaskForecast } from '../../protocol/status';
 import { chooseAgent, isFullAccess, reviewersIn } from '../../workflow/agent-choice';
 import {
-  AGENT_NAMES,
+  NATIVE_NAMES,
   BOARD_WORKFLOW,
   INTEGRATION,
   TEMPLATE_TASK,
@@ -166,12 +166,13 @@ async function tasksWithOwnMode({ project }: ProjectWorkflow): Promise<WorkflowT
  */
 function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[] {
   const hasFullAccess = (fields: AgentFields, candidates: AgentFields[] = []): boolean =>
-    (defaultAgent ? [defaultAgent] : AGENT_NAMES)
-      .map((preferred) => chooseAgent(fields, workflow.defaults, preferred))
-      .flatMap((own) =>
-        candidates.length > 0 ? candidates.map((it) => chooseAgent(it, own, own.agent)) : own,
-      )
-      .some(({ agent, mode }) => isFullAccess(agent, mode));
+    (defaultAgent ? [defaultAgent] : NATIVE_NAMES)
+      .flatMap((preferred) => {
+        const known = { preferred, declared: workflow.agents };
+        const own = chooseAgent(fields, workflow.defaults, known);
+        return candidates.length > 0 ? candidates.map((it) => chooseAgent(it, own, known)) : own;
+      })
+      .some((choice) => isFullAccess(choice, choice.mode));
   const users = workflow.tasks
     .filter((task) => task.instruction.kind !== 'run' && !task.runsOn)
     .filter((task) => hasFullAccess(task, task.candidates))

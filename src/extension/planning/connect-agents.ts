@@ -21,7 +21,7 @@ export async function connectAgents(context: vscode.ExtensionContext): Promise<v
     Promise.all(
       agents.map(async (agent) => ({
         ...agent,
-        ...(await planRegistration(agent.name, agent, server)),
+        ...(await planRegistration(agent, server)),
       })),
     ),
   );
@@ -47,9 +47,9 @@ export async function connectAgents(context: vscode.ExtensionContext): Promise<v
 async function confirmed(connections: AgentRegistration[]): Promise<AgentRegistration[]> {
   const paragraphs = [
     'Your sessions get tools for the task board and for workflows, in every repository. Plait approves none of them for you. It will run:',
-    ...connections.map(({ name, label, commands, replaces }) =>
+    ...connections.map(({ id, label, commands, replaces }) =>
       [
-        ...commands.map((args) => [name, ...args].map(quoted).join(' ')),
+        ...commands.map((args) => [id, ...args].map(quoted).join(' ')),
         ...(replaces ? [`This replaces the server "plait" that ${label} has now.`] : []),
       ].join('\n'),
     ),

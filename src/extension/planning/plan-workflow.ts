@@ -2,7 +2,6 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { programCommand } from '../../agents/locate';
-import { sessionArguments } from '../../agents/mcp-setup';
 import { Problem } from '../../common/problem';
 import { shorten } from '../../common/words';
 import { WORKFLOW_FOLDER } from '../../project/workflow-files';
@@ -45,7 +44,7 @@ export async function planWorkflow(runs: WorkspaceRuns): Promise<void> {
 async function pickAgent({ root }: Project): Promise<InstalledAgent> {
   const scope = vscode.Uri.file(root);
   const { defaultAgent } = windowSetup(scope);
-  const agents = await installedAgents(defaultAgent && [defaultAgent], scope);
+  const agents = await installedAgents(defaultAgent, scope);
   if (agents.length === 1) return agents[0];
   const options = { ...INPUT_OPTIONS, placeHolder: 'Select the agent to plan with' };
   const items = agents.map((agent) => ({ agent, label: agent.label }));
@@ -73,19 +72,19 @@ ${goal}`;
 }
 
 async function openSession(
-  { name, label, executable, env }: InstalledAgent,
+  { id, mcp, label, executable, env }: InstalledAgent,
   { root }: Project,
   goal: string,
 ): Promise<vscode.Terminal> {
   const server = { name: 'plait', command: cli.node, args: [cli.script, 'mcp'], env: cli.env };
-  const args = sessionArguments(name, {
+  const args = mcp.sessionArguments({
     server,
     approved: APPROVED_TOOLS,
     prompt: promptFor(goal),
   });
   const program = await programCommand(executable, args, env);
   if (!program) {
-    const remedy = `Point the setting plait.${name}.path at the program itself.`;
+    const remedy = `Point the setting plait.${id}.path at the program itself.`;
     throw new Problem('agent-missing', `${label} cannot be started from ${executable}.`, remedy);
   }
   const usual = windowSetup().env;

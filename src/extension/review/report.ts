@@ -2,7 +2,7 @@ import { elapsedWords, listed } from '../../common/words';
 import type { AcceptedSoFar } from '../../protocol/replies';
 import { shownTasksOf, type RunStatus, type TaskStatus } from '../../protocol/status';
 import { findingsOf } from '../../protocol/status-text';
-import { AGENT_LABELS } from '../../workflow/model';
+import { labelOf } from '../../workflow/model';
 import { dotted, taskStateText, usageText } from '../wording';
 
 /** What to read before the diff: what was said, and what the check printed. Markdown source. */
@@ -13,7 +13,7 @@ export function reportOn(run: RunStatus, task: TaskStatus | undefined, note?: st
         section(`${each.title} (${taskStateText(each)})`, summaryOf(each)),
       );
   const facts = task
-    ? dotted(task.agent && AGENT_LABELS[task.agent], elapsedWords(task), usageText(task.usage))
+    ? dotted(task.agent && labelOf(task.agent), elapsedWords(task), usageText(task.usage))
     : dotted(`run ${run.runNumber}`, usageText(run.usage));
   const heading = `# ${dotted(task?.title ?? run.workflow, facts)}`;
   return [heading, note, ...sections].filter(Boolean).join('\n\n');

@@ -1,34 +1,31 @@
 import * as vscode from 'vscode';
-import { locateAgent } from '../../agents/locate';
-import type { Environment } from '../../common/environment';
+import { CATALOGUE, NATIVE_AGENTS } from '../../agents/catalogue';
+import type { NativeDescriptor } from '../../agents/descriptor';
+import { locateAgent, type Program } from '../../agents/locate';
 import { Problem } from '../../common/problem';
-import { AGENT_LABELS, AGENT_NAMES, type AgentName } from '../../workflow/model';
+import { isNative, type AgentName } from '../../workflow/model';
 import { command, setContext } from '../commands/register';
 import { windowSetup } from '../environment';
 import { reportingFailure } from '../messages';
 
-export interface InstalledAgent {
-  name: AgentName;
-  label: string;
-  executable: string;
-  env: Environment;
-}
+export type InstalledAgent = NativeDescriptor & Program;
 
-/** Those of `names` that are installed. None is a `Problem`. */
+/** The native agents that are installed: only `wanted`, if that is one. None is a `Problem`. */
 export async function installedAgents(
-  names: readonly AgentName[] = AGENT_NAMES,
+  wanted?: AgentName,
   scope?: vscode.Uri,
 ): Promise<[InstalledAgent, ...InstalledAgent[]]> {
   const { env, executables } = windowSetup(scope);
-  const searches = names.map(async (name) => {
-    const program = await locateAgent(name, env, executables?.[name]);
-    return program ? [{ name, label: AGENT_LABELS[name], ...program }] : [];
+  const agents = NATIVE_AGENTS.filter(({ id }) => id === wanted || !isNative(wanted));
+  const searches = agents.map(async (agent) => {
+    const program = await locateAgent(agent, env, executables?.[agent.id]);
+    return program ? [{ ...agent, ...program }] : [];
   });
   const [first, ...others] = (await Promise.all(searches)).flat();
   if (first) return [first, ...others];
   throw new Problem(
     'agent-missing',
-    `Plait cannot find ${names.map((name) => AGENT_LABELS[name]).join(' or ')}.`,
+    `Plait cannot find ${agents.map(({ label }) => label).join(' or ')}.`,
     'Install it, or say where it is in the settings.',
   );
 }
@@ -38,7 +35,7 @@ export function registerAgentPresence(): vscode.Disposable {
   let missing = false;
   const look = async (): Promise<void> => {
     const { env, executables } = windowSetup();
-    const found = AGENT_NAMES.map((name) => locateAgent(name, env, executables?.[name]));
+    const found = CATALOGUE.map((agent) => locateAgent(agent, env, executables?.[agent.id]));
     missing = (await Promise.all(found)).every((agent) => agent === null);
     setContext('noAgent', missing);
   };

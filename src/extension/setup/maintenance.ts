@@ -3,7 +3,7 @@ import { count } from '../../common/words';
 import { shutDownRunner } from '../../protocol/connect';
 import { runsOnLines } from '../../protocol/doctor-text';
 import type { AgentReport, DoctorReport } from '../../protocol/replies';
-import { AGENT_LABELS } from '../../workflow/model';
+import { labelOf } from '../../workflow/model';
 import { command } from '../commands/register';
 import { taskTargets } from '../commands/target';
 import { confirm, log, notify, withProgress } from '../messages';
@@ -55,7 +55,7 @@ function agentLines(agent: AgentReport): string[] {
   const login = loggedIn === null ? '' : `, ${loggedIn ? '' : 'not '}logged in`;
   const found = `${version ?? 'unknown version'} (tested with ${testedVersion})${login}`;
   const details = [path, remedy].flatMap((text) => (text ? `  ${text}` : []));
-  return [`${AGENT_LABELS[name]}: ${path ? found : 'not found'}`, ...details, ''];
+  return [`${labelOf(name)}: ${path ? found : 'not found'}`, ...details, ''];
 }
 
 async function clean(project: Project): Promise<void> {

@@ -11,7 +11,7 @@ import {
   type TaskStatus,
 } from '../../protocol/status';
 import { forecastText } from '../../protocol/status-text';
-import { AGENT_LABELS } from '../../workflow/model';
+import { labelOf } from '../../workflow/model';
 import { commandsFor, commandToOpen, keyOf, refTo, type TaskTarget } from '../commands/target';
 import type { OutlinedTask, ProjectWorkflow } from '../projects/project';
 import { changesOf, openFileCommand } from '../review/changes';
@@ -97,7 +97,7 @@ export function warningCount(task: TaskStatus): string | false {
 }
 
 function tooltipOf(task: TaskStatus): string {
-  const agent = task.agent && AGENT_LABELS[task.agent];
+  const agent = task.agent && labelOf(task.agent);
   const paragraphs = [
     `${task.title}\n${dotted(taskDescription(task), agent)}`,
     task.message,

@@ -214,15 +214,20 @@ export class BoardTaskSource implements TaskSource {
 
   async #readSettings(snapshot: BoardSnapshot): Promise<void> {
     const { run, launchContext } = this.#controller;
-    const { board, file } = run.settings;
+    const { board, file, agents } = run.settings;
     if (!board || !launchContext) return;
     const inReach = tasksInReach(snapshot, run);
-    const from = JSON.stringify([board.template, inReach.map(({ id, plait }) => [id, plait])]);
+    const from = JSON.stringify([
+      board.template,
+      agents,
+      inReach.map(({ id, plait }) => [id, plait]),
+    ]);
     if (from === this.#own.from) return;
     const settings = await settingsOf(
       resolve(this.#controller.checkout(), file),
       inReach,
       board.template,
+      agents,
     );
     this.#own = { from, settings };
     for (const id of inReach.map((task) => String(task.id))) {

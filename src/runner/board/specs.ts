@@ -9,6 +9,7 @@ import {
   programChecksOf,
   workKeyOf,
   type RunHeader,
+  type RunSettings,
   type TaskSpec,
   type Work,
 } from '../../plan/spec';
@@ -29,11 +30,14 @@ export function settingsOf(
   file: string,
   tasks: readonly BoardTask[],
   template: TaskSpec,
+  agents: RunSettings['agents'],
 ): Promise<SettingsByTask> {
   const { work, gates, fixAttempts, timeoutMs, statusNote, onUpstreamChange } = template;
-  const written = (agent: object): object =>
-    Object.fromEntries(Object.entries(agent).filter(([, value]) => value !== null));
-  return loadOwnSettings(file, tasks, {
+  const written = (fields: object): object =>
+    Object.fromEntries(
+      Object.entries(fields).filter(([key, value]) => value !== null && key !== 'declared'),
+    );
+  const defaults = {
     ...(work.kind === 'agent' && written(work.agent)),
     check: programChecksOf(template).map((check) =>
       check.kind === 'command' ? check.command : { ...written(check.agent), prompt: check.prompt },
@@ -46,7 +50,8 @@ export function settingsOf(
     fixAttempts,
     statusNote,
     onUpstreamChange,
-  });
+  };
+  return loadOwnSettings(file, tasks, { agents, defaults });
 }
 
 /** Without its dependencies, and what it inherits. Null if its settings are not valid. */
@@ -69,7 +74,7 @@ export function specOf(
   const source = {
     texts: new Map([[id, text]]),
     promptFiles: settings.promptFiles,
-    workflow: { defaults: agent, mergeConflictAgent: null },
+    workflow: { agents: settings.agents, defaults: agent, mergeConflictAgent: null },
     preferredAgent: agent.agent,
   };
   const spec = planTask({ ...settings.task, id }, source, header);

@@ -46,7 +46,7 @@ export async function planBoardRun(
   await last?.source?.catchUp();
   const board = await new BoardStore(resolve(mainCheckout, folder)).read();
   const run = current ?? createRun(header);
-  const own = await settingsOf(file, tasksInReach(board, run), template);
+  const own = await settingsOf(file, tasksInReach(board, run), template, blank.settings.agents);
   const landed = (): string[] => landedBefore(runs, run);
   const results = await otherResultsOf(repository, run, {
     board,

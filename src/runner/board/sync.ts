@@ -13,7 +13,7 @@ import {
   attemptOf,
   candidatesOf,
   conflictOf,
-  resumableSessionOf,
+  latestSessionOf,
   taskOf,
   type Run,
   type Task,
@@ -42,7 +42,7 @@ export function hasWork(run: Run, task: Task): boolean {
   if (candidatesOf(run, task).some((candidate) => hasWork(run, candidate))) return true;
   const attempt = attemptOf(task);
   if (!attempt || attempt.phase.kind === 'abandoned') return false;
-  return !!(attempt.workspace ?? resumableSessionOf(attempt) ?? attempt.phase.result);
+  return !!(attempt.workspace ?? latestSessionOf(attempt) ?? attempt.phase.result);
 }
 
 function syncStateOf(run: Run, task: Task): BoardSyncState | null {

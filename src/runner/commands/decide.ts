@@ -28,6 +28,8 @@ import {
 } from '../../protocol/status';
 import { commandAbout, nameOf } from '../../protocol/status-text';
 import type { UpstreamPolicy } from '../../workflow/model';
+import { labelOf, NATIVE_NAMES } from '../../workflow/model';
+import { alternatives } from '../../workflow/spelling';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { admit, isInsideTask, requireRun, statusOfTask } from './admission';
@@ -211,7 +213,7 @@ export async function resume(runs: Runs, request: Params<'resume'>): Promise<Run
   const subject = subjectOf(controller.status, request, 'attach');
   const { id, state } = subject;
   if (state !== 'review' || !resumableSessionOf(attemptOf(taskOf(controller.run, id)))) {
-    const cause = `${nameOf(subject)} is not an agent task in review, so it has no session to open.`;
+    const cause = `${nameOf(subject)} is not a task of ${alternatives(NATIVE_NAMES.map(labelOf))} in review, so it has no session to open.`;
     throw new Problem(
       'not-live',
       cause,

@@ -1,13 +1,15 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Agent } from '../../agents/agent';
+import { inspect, tooOld } from '../../agents/installation';
 import { locateAgent } from '../../agents/locate';
-import { agents } from '../../agents/registry';
+import { BUILT_IN_AGENTS } from '../../agents/registry';
 import { VERSION } from '../../common/version';
 import { gitVersion } from '../../git/repository';
 import { recordsFolder, runnerLogFile } from '../../protocol/address';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
 import type { Caller } from '../../protocol/requests';
-import { AGENT_NAMES, type AgentName } from '../../workflow/model';
+import { isNative } from '../../workflow/model';
 import type { Services } from '../services';
 import { examineRunsOn } from './doctor-runs-on';
 
@@ -16,7 +18,7 @@ export async function doctor(
   caller: Caller,
 ): Promise<DoctorReport> {
   const [reports, records, worktrees, runsOn] = await Promise.all([
-    Promise.all(AGENT_NAMES.map((name) => examine(name, caller))),
+    examineAgents(caller),
     diskUseOf(recordsFolder(repository.commonDir)),
     diskUseOf(pool.folder),
     examineRunsOn(workers, caller),
@@ -45,16 +47,31 @@ export async function doctor(
   };
 }
 
-async function examine(name: AgentName, { env, executables }: Caller): Promise<AgentReport> {
-  const agent = agents[name];
-  const known = { name, testedVersion: agent.testedVersion };
-  const program = await locateAgent(name, env, executables?.[name]);
+/** A preset is listed only if it is installed, or a setting says where it should be. */
+async function examineAgents(caller: Caller): Promise<AgentReport[]> {
+  const reports = await Promise.all(BUILT_IN_AGENTS.map((agent) => examine(agent, caller)));
+  return reports.filter(
+    ({ name, path }) => isNative(name) || path !== null || caller.executables?.[name],
+  );
+}
+
+async function examine(agent: Agent, { env, executables }: Caller): Promise<AgentReport> {
+  const { id: name, versions, installRemedy, loginRemedy = null } = agent;
+  const known = {
+    name,
+    testedVersion: versions?.tested ?? '',
+    minimumVersion: versions?.minimum ?? '',
+  };
+  const program = await locateAgent(agent, env, executables?.[name]);
   if (!program) {
-    return { ...known, path: null, version: null, loggedIn: null, remedy: agent.installRemedy };
+    return { ...known, path: null, version: null, loggedIn: null, remedy: installRemedy };
   }
-  const { version, loggedIn } = await agent.inspect(program.executable, program.env);
-  const broken = version === null ? `It does not start. ${agent.installRemedy}` : null;
-  const remedy = broken ?? (loggedIn === false ? agent.loginRemedy : null);
+  const { version, loggedIn } = await inspect(agent, program);
+  const old = tooOld(agent, program, version);
+  const remedy =
+    (version === null ? `It does not start. ${installRemedy}` : null) ??
+    (old && `It is too old: Plait needs ${known.minimumVersion} or later. ${old.remedy}`) ??
+    (loggedIn === false ? loginRemedy : null);
   return { ...known, path: program.executable, version, loggedIn, remedy };
 }
 

@@ -1,5 +1,5 @@
 import type { ConversationEntry } from '../../agents/agent';
-import { agents } from '../../agents/registry';
+import { findAgent } from '../../agents/registry';
 import { historyOf } from '../../engine/history';
 import { sessionsOf, taskOf, type AgentSession, type Task } from '../../engine/model';
 import type { RunHistory } from '../../protocol/history';
@@ -7,7 +7,6 @@ import type { Params } from '../../protocol/requests';
 import type { TaskStatus } from '../../protocol/status';
 import { nameOf } from '../../protocol/status-text';
 import { readLogText } from '../../terminal/log-text';
-import { AGENT_LABELS } from '../../workflow/model';
 import { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { unknownTask } from './admission';
@@ -66,17 +65,17 @@ async function conversationsOf(task: Task): Promise<string[]> {
   const seen = new Set<string>();
   const conversations: string[] = [];
   for (const session of sessions) {
-    const agent = session.agent?.agent;
+    const agent = session.agent && findAgent(session.agent);
     // A session that was resumed has one record for all its launches.
     for (const record of session.records.filter((it) => !seen.has(it))) {
       seen.add(record);
-      if (!agent || !Object.hasOwn(agents, agent)) continue;
-      const entries = await agents[agent].readConversation(record);
+      if (!agent) continue;
+      const entries = await agent.readConversation(record);
       const text =
         entries.length > 0
           ? entries.map(entryText).join('\n\n')
-          : `${AGENT_LABELS[agent]} no longer has its record, ${record}.`;
-      conversations.push(section(`${AGENT_LABELS[agent]}, ${describe(session, task)}`, text));
+          : `${agent.label} no longer has its record, ${record}.`;
+      conversations.push(section(`${agent.label}, ${describe(session, task)}`, text));
     }
   }
   return conversations;

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { limitsCost, NO_BUDGET, type Budget } from '../../common/budget';
-import { listed } from '../../common/words';
-import { agentsOf, type Plan, type RunSettings, type TaskSpec } from '../../plan/spec';
-import { AGENT_LABELS, descriptorOf, type Diagnostic } from '../../workflow/model';
+import { agentsOf, type Plan, type RunSettings } from '../../plan/spec';
+import { descriptorOf, type Diagnostic } from '../../workflow/model';
 
 // A run's budget, as `run` settles it.
 
@@ -21,17 +20,30 @@ export function withBudget(
 }
 
 export function budgetWarnings({ settings, tasks }: Plan): Pick<Diagnostic, 'code' | 'message'>[] {
-  const agentsIn = (spec: TaskSpec): ReturnType<typeof agentsOf> => [
-    ...agentsOf(spec),
-    ...(spec.dependencies.length > 1 && spec.resolver ? [spec.resolver.agent] : []),
+  const specs = tasks.map((spec) => spec.forEach?.template.spec ?? spec);
+  const labelsOf = (reports: string, limits: (budget: Budget | undefined) => boolean): string[] => {
+    const agents = specs
+      .filter(({ budget }) => limits(settings.budget) || limits(budget))
+      .flatMap((spec) => [
+        ...agentsOf(spec),
+        ...(spec.dependencies.length > 1 && spec.resolver ? [spec.resolver] : []),
+      ])
+      .map(descriptorOf);
+    return [...new Set(agents.filter((it) => it.reports === reports).map(({ label }) => label))];
+  };
+  const warnings = [
+    {
+      code: 'budget-without-cost',
+      labels: labelsOf('tokens', limitsCost),
+      says: 'reports no cost, so a budget in usd does not count or limit its sessions. Give the budget `tokens` too.',
+    },
+    {
+      code: 'budget-without-usage',
+      labels: labelsOf('nothing', (budget) => budget !== undefined),
+      says: 'reports no usage, so no budget counts or limits its sessions. Give its tasks a `timeout`.',
+    },
   ];
-  const limited = tasks
-    .map((spec) => spec.forEach?.template.spec ?? spec)
-    .filter(({ budget }) => limitsCost(settings.budget) || limitsCost(budget));
-  const silent = [...new Set(limited.flatMap(agentsIn))].filter(
-    (agent) => !descriptorOf(agent).reportsCost,
+  return warnings.flatMap(({ code, labels, says }) =>
+    labels.map((label) => ({ code, message: `${label} ${says}` })),
   );
-  if (silent.length === 0) return [];
-  const message = `${listed(silent.map((agent) => AGENT_LABELS[agent]))} reports no cost, so a budget in usd does not count or limit its sessions. Give the budget \`tokens\` too.`;
-  return [{ code: 'budget-without-cost', message }];
 }

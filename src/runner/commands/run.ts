@@ -1,15 +1,15 @@
-import { locateAgent } from '../../agents/locate';
-import { agentNotFound, agents } from '../../agents/registry';
+import { findUsableProgram } from '../../agents/installation';
+import { isRelativePath } from '../../agents/locate';
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
-import { attemptOf, isSelected } from '../../engine/model';
+import { agentOf, attemptOf, isSelected } from '../../engine/model';
 import { branchInTheWayOf, clearOwnLocks } from '../../git/refs';
 import type { Repository } from '../../git/repository';
 import { localAgentsOf } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { isClosed } from '../../protocol/status';
-import type { AgentName } from '../../workflow/model';
+import { descriptorOf } from '../../workflow/model';
 import { obstacleTo, renameCommand, type NamedBranch } from '../branch-names';
 import {
   launchContextOf,
@@ -85,17 +85,28 @@ async function requireAgents(
   const continuing = preview.tasks
     .filter(({ id, action }) => action === 'continue' && !elsewhere.has(id))
     .flatMap(({ id }) => current?.run.tasks.get(id) ?? []);
-  const needed = new Set<AgentName>([
+  const specs = new Map(plan.tasks.map((spec) => [spec.id, spec]));
+  const needed = [
     ...plan.tasks.flatMap((spec) =>
-      starting.has(spec.id) ? localAgentsOf(spec, plan.settings) : [],
+      starting.has(spec.id)
+        ? localAgentsOf(spec.forEach?.template.spec ?? spec, plan.settings)
+        : [],
     ),
-    ...continuing.flatMap((task) => attemptOf(task)?.agent?.agent ?? []),
-  ]);
-  for (const agent of needed) {
-    if (await locateAgent(agent, env, executables?.[agent])) continue;
-    const cause = agentNotFound(agent, executables?.[agent]);
-    throw new Problem('agent-missing', cause, agents[agent].installRemedy);
-  }
+    ...continuing.flatMap(
+      (task) =>
+        (attemptOf(task)?.agent &&
+          agentOf({ ...task, spec: specs.get(task.spec.id) ?? task.spec })) ??
+        [],
+    ),
+  ];
+  const programs = [...new Map(needed.map((it) => [it.agent, it])).values()].map(async (choice) => {
+    const agent = descriptorOf(choice);
+    if (isRelativePath(agent.executable)) return null;
+    const setting = choice.declared ? undefined : executables?.[agent.id];
+    return findUsableProgram(agent, env, { setting });
+  });
+  const problem = (await Promise.all(programs)).find((it) => it instanceof Problem);
+  if (problem) throw problem;
 }
 
 /** Unrelated tickets do not wait for each other: one whose `branchName` is taken fails alone. */

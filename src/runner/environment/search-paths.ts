@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { orElse } from '../../common/or-else';
 import { forSh } from '../../common/shell-quoting';
-import { AGENT_NAMES } from '../../workflow/model';
+import { BUILT_IN_NAMES } from '../../workflow/model';
 import type { Redirect } from './mentions';
 import type { Sources } from './sources';
 
@@ -15,7 +15,7 @@ export const SEARCH_PATH =
   /^((PYTHON|MYPY|NODE_|CLASS|(DY)?LD_LIBRARY_|LIBRARY_|C)?PATH|PERL5?LIB|RUBYLIB)$/i;
 
 /** These run the task, and are not what it works on. */
-const OWN_PROGRAMS: readonly string[] = [...AGENT_NAMES, 'plait'];
+const OWN_PROGRAMS: readonly string[] = [...BUILT_IN_NAMES, 'plait'];
 /** Windows drives under WSL, which are slow to list. */
 const SLOW_FOLDER = /^\/mnt\/[a-z]\//;
 /** These hold hundreds of the system's own links, which are not worth following. */

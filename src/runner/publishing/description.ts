@@ -8,7 +8,7 @@ import {
   type TaskStatus,
 } from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
-import { INTEGRATION } from '../../workflow/model';
+import { INTEGRATION, isNative } from '../../workflow/model';
 
 // The text of a pull request. Whatever an agent or a workflow wrote in it is only text.
 
@@ -68,7 +68,10 @@ function sectionOf(task: TaskStatus, messageLength: number): string | null {
   }
   const heading = `### ${plain(title)}${title === id ? '' : ` (${code(id)})`}`;
   if (state === 'skipped') return `${heading}\n\nSkipped.`;
-  const message = lastMessage && messageLength > 0 ? [block(lastMessage, messageLength)] : [];
+  // Of any other agent there is only its terminal's text, which may show what its commands printed.
+  const isMessage = !task.agent || isNative(task.agent);
+  const message =
+    lastMessage && isMessage && messageLength > 0 ? [block(lastMessage, messageLength)] : [];
   return [heading, checks.join('\n') || 'It has no check.', ...message].join('\n\n');
 }
 

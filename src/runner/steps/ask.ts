@@ -6,7 +6,7 @@ import type { Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import { taskPrefix } from '../../plan/names';
 import type { WorkspaceSettings } from '../../plan/spec';
-import { AGENT_LABELS, type AgentChoice } from '../../workflow/model';
+import { labelOf, type AgentChoice } from '../../workflow/model';
 import type { StepContext } from './context';
 import { interruptedQuestionPrompt } from './review-prompts';
 import { outcomeOf, runSession } from './session';
@@ -81,6 +81,6 @@ async function askIn(
   const answer = { verdict: readVerdict(message, verdicts), message };
   context.report({ type: 'answered', question: key, answer });
   // A full-screen program takes its words with it.
-  context.terminal().print(printable(`${AGENT_LABELS[agent.agent]} said:\n${message}`));
+  context.terminal().print(printable(`${labelOf(agent.agent)} said:\n${message}`));
   return answer;
 }

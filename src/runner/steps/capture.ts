@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Result, Rev } from '../../common/revisions';
 import { listed } from '../../common/words';
-import { resumableSessionOf, type Task } from '../../engine/model';
+import { latestSessionOf, type Task } from '../../engine/model';
 import { isBeingAccepted } from '../../engine/schedule';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
@@ -102,7 +102,7 @@ async function captureMerge(
 ): Promise<Outcome> {
   const { phase, revisions } = attempt;
   const isAfterTurn =
-    phase.kind === 'capturing' && phase.why === 'work' && resumableSessionOf(attempt);
+    phase.kind === 'capturing' && phase.why === 'work' && latestSessionOf(attempt);
   // What a person asked for is theirs, and so is never left out of a later merge.
   const isFix = !!isAfterTurn && revisions.length === 0;
   const spec = isAfterTurn ? { ...task.spec, title: 'Fix what the final check found' } : task.spec;

@@ -11,7 +11,7 @@ import {
   type TaskSpec,
   type WorkspaceSettings,
 } from '../../plan/spec';
-import { AGENT_LABELS } from '../../workflow/model';
+import { labelOf } from '../../workflow/model';
 import { ask } from './ask';
 import type { StepContext } from './context';
 import { excerptOf } from './excerpt';
@@ -101,7 +101,7 @@ function verdictIn(
   { verdict, message: findings }: Answer,
   { agent }: Reviewer,
 ): Pick<Verdict, 'outcome' | 'detail' | 'findings'> {
-  const review = `The review by ${AGENT_LABELS[agent.agent]}`;
+  const review = `The review by ${labelOf(agent.agent)}`;
   if (verdict === 'pass') return { outcome: verdict, detail: '', findings };
   if (verdict === 'fail')
     return { outcome: verdict, detail: `${review} found fault with it.`, findings };

@@ -10,7 +10,7 @@ import { runPrefix, taskPrefix } from '../../plan/names';
 import type { RunHeader } from '../../plan/spec';
 import { purposesOf } from '../purposes';
 import type { StepContext } from './context';
-import { conflictPrompt, continuingPrompt, unresolvedPrompt } from './prompts';
+import { conflictPrompt, continuingPrompt, paragraphs, unresolvedPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
 
 const ROUNDS = 3;
@@ -41,12 +41,14 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
   let session = held ? conflict.session : null;
   const opened = (id: string): void => change({ session: (session = id) });
   const order = { agent, name: `@conflict ${key}`, toolServers: [], statusNote, opened };
-  let prompt = continuingPrompt(null, { path: workspace.path, moved: false, lost: false });
+  const goOn = continuingPrompt(null, { path: workspace.path, moved: false, lost: false });
+  let followUp: string | null = null;
   for (let round = 1; round <= ROUNDS; round++) {
+    const prompt = followUp ?? goOn;
     let end =
       session && (await runSession(context, workspace, { ...order, prompt, resume: session }));
     if (!end || end.kind === 'unknown-session') {
-      const opening = await describeConflict(input, context);
+      const opening = paragraphs(await describeConflict(input, context), followUp);
       end = await runSession(context, workspace, { ...order, prompt: opening, resume: null });
     }
     context.signal.throwIfAborted();
@@ -57,7 +59,7 @@ export async function resolveConflict(input: ResolveInput, context: StepContext)
 
     const merge = await concludeMerge(context, conflict, workspace, { dropBoth: false });
     if ('tree' in merge) return { kind: 'resolved', key, tree: merge.tree };
-    prompt = unresolvedPrompt(describeUnresolved(merge.unresolved));
+    followUp = unresolvedPrompt(describeUnresolved(merge.unresolved));
   }
   return handOver(conflict, `The agent did not resolve it in ${ROUNDS} rounds.`);
 }

@@ -42,7 +42,7 @@ export async function runSession(
         cwd: workspace.path,
         ...(record && { record }),
       });
-      order.opened?.(id);
+      if (id !== null) order.opened?.(id);
     } else if (update.kind === 'edited') {
       edits.add(update.files);
     } else if (update.kind === 'doing') {

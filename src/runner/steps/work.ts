@@ -1,11 +1,10 @@
 import { taskCommand } from '../../common/shell-quoting';
 import type { SessionEnd } from '../../agents/agent';
-import { resumableSessionOf } from '../../engine/model';
+import { agentOf, latestSessionOf, resumableSessionOf } from '../../engine/model';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import { replaySnapshot, snapshotTree } from '../../git/snapshots';
 import { taskPrefix } from '../../plan/names';
-import { workerOf } from '../../plan/spec';
 import type { AgentChoice } from '../../workflow/model';
 import { logError } from '../log';
 import { withBranchEdits } from './branch-edits';
@@ -96,7 +95,7 @@ async function takeTurn(
     const folder = { path: workspace.path, moved: session.cwd !== workspace.path, lost };
     const message = { prompt: continuingPrompt(followUp, folder), resume: session.id };
     const end = await launch(input, workspace, message, context);
-    if (end.kind !== 'unknown-session') return outcomeOf(end, agentOf(input));
+    if (end.kind !== 'unknown-session') return outcomeOf(end, requireAgent(input));
   }
   const upstream = update && {
     ...update,
@@ -106,10 +105,11 @@ async function takeTurn(
     // After `keep`, the follow-up says so.
     setupFailure: followUp?.kind === 'fix' ? null : setupFailure,
   };
-  const begun = session !== null || (attempt.agent !== null && attempt.phase.result !== null);
+  const begun =
+    latestSessionOf(attempt) !== null || (attempt.agent !== null && attempt.phase.result !== null);
   const text = openingPrompt(prompt, { begun, revisions, upstream, followUp });
   const end = await launch(input, workspace, { prompt: text, resume: null }, context);
-  return outcomeOf(end, agentOf(input));
+  return outcomeOf(end, requireAgent(input));
 }
 
 function launch(
@@ -121,7 +121,7 @@ function launch(
   const { update } = input.attempt;
   return runSession(context, workspace, {
     ...message,
-    agent: agentOf(input),
+    agent: requireAgent(input),
     name: input.task.spec.id,
     revisions: update ? [update.from, ...(update.snapshot ? [update.snapshot] : [])] : [],
     toolServers: context.toolServers(),
@@ -130,10 +130,8 @@ function launch(
   });
 }
 
-/** A session stays with its agent, but follows the file's mode and model for that agent. */
-function agentOf({ task, attempt: { agent } }: AttemptInput): AgentChoice {
-  const planned = workerOf(task.spec);
-  const choice = agent && agent.agent !== planned?.agent ? agent : planned;
+function requireAgent({ task }: AttemptInput): AgentChoice {
+  const choice = agentOf(task);
   if (!choice) throw new Error(`${task.spec.id} has no agent.`);
   return choice;
 }

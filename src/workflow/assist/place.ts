@@ -1,6 +1,13 @@
-import { modeChoices } from '../agent-choice';
+import { CATALOGUE } from '../../agents/catalogue';
+import { agentNamed, modeChoices, namesAsDeclarations } from '../agent-choice';
 import { TASK_FIELDS, WORKFLOW_FIELDS, type WorkflowField, type FieldSet } from '../fields';
-import { AGENT_NAMES, byAgent, descriptorOf, type AgentName } from '../model';
+import {
+  BUILT_IN_NAMES,
+  descriptorOf,
+  NATIVE_NAMES,
+  type AgentDeclarations,
+  type AgentRef,
+} from '../model';
 import { entriesOf } from '../reading';
 import { spelledAs } from '../spelling';
 import { resolve, type Mapping, type Scalar, type TextSpan, type SyntaxNode } from '../syntax/tree';
@@ -62,7 +69,8 @@ export interface ValueChoice {
 }
 
 const MEANINGS: Partial<Record<string, string>> = {
-  ...byAgent(({ label }) => `${label}.`),
+  exit: 'The task goes on to its checks when the program exits with 0.',
+  finish: 'The task goes on to its checks when you finish it.',
   'isolated-branches': 'Each task works in a worktree of its own, and the results are merged.',
   'shared-workspace': 'Every task works in your checkout as it is, with no branches or commits.',
   local: 'On this machine, whatever the default is.',
@@ -74,6 +82,7 @@ const MEANINGS: Partial<Record<string, string>> = {
 /** The values worth offering for a field, other than ids. */
 export function choicesAt(root: Mapping, { field, group }: SchemaPlace): ValueChoice[] {
   if (field?.control === 'boolean') return [{ value: true }, { value: false }];
+  if (field?.control === 'agent') return agentChoices(declaredIn(root));
   if (field?.control === 'mode') return modesFor(agentOf(root, group));
   const agent = field?.key === 'effort' ? agentOf(root, group) : undefined;
   if (agent) return descriptorOf(agent).efforts.map((value) => ({ value }));
@@ -81,18 +90,38 @@ export function choicesAt(root: Mapping, { field, group }: SchemaPlace): ValueCh
   return words.map((value) => ({ value, meaning: MEANINGS[value] }));
 }
 
-function agentOf(root: Mapping, group: Mapping): AgentName | undefined {
+function declaredIn(root: Mapping): AgentDeclarations {
+  const agents = valueIn(root, WORKFLOW_FIELDS, 'agents');
+  return namesAsDeclarations(
+    agents?.kind === 'mapping' ? entriesOf(agents).map(({ key }) => key.text) : [],
+  );
+}
+
+function agentChoices(declared: AgentDeclarations): ValueChoice[] {
+  return [
+    ...Object.keys(declared).map((value) => ({ value, meaning: 'Declared under agents.' })),
+    ...CATALOGUE.filter(({ id }) => !agentNamed(id, declared).declared).map(({ id, label }) => ({
+      value: id,
+      meaning: `${label}.`,
+    })),
+  ];
+}
+
+function agentOf(root: Mapping, group: Mapping): AgentRef | undefined {
   const defaults = valueIn(root, WORKFLOW_FIELDS, 'defaults');
   const named = valueIn(group, TASK_FIELDS, 'agent') ?? valueIn(defaults, TASK_FIELDS, 'agent');
-  return named?.kind === 'scalar' ? spelledAs(named.text, AGENT_NAMES) : undefined;
+  if (named?.kind !== 'scalar') return undefined;
+  const builtIn = spelledAs(named.text, BUILT_IN_NAMES);
+  const agent = agentNamed(builtIn ?? named.text, declaredIn(root));
+  return (agent.declared ?? builtIn) ? agent : undefined;
 }
 
 /** Where the file names no agent, it may be any. */
-function modesFor(agent: AgentName | undefined): ValueChoice[] {
+function modesFor(agent: AgentRef | undefined): ValueChoice[] {
   const meanings = new Map<string, string[]>();
-  for (const name of agent ? [agent] : AGENT_NAMES) {
-    for (const { value, allows } of modeChoices(name)) {
-      const meaning = agent ? allows : `With ${name}: ${allows}`;
+  for (const each of agent ? [agent] : NATIVE_NAMES.map((name) => ({ agent: name }))) {
+    for (const { value, allows } of modeChoices(each)) {
+      const meaning = agent ? allows : `With ${each.agent}: ${allows}`;
       meanings.set(value, [...(meanings.get(value) ?? []), meaning]);
     }
   }

@@ -16,6 +16,8 @@ export type Control =
   | 'amount'
   /** One of `choices`. */
   | 'choice'
+  /** One of `suggestions`, or an agent that the workflow declares. */
+  | 'agent'
   /** Depends on the agent: see `modeChoices`. */
   | 'mode'
   /** A list of texts. */
@@ -64,11 +66,13 @@ export interface FieldNotes {
   mistakenFor?: readonly string[];
   /** For a group: the remedy for a key that is none of its fields, and resembles none. */
   forOtherKeys?: string;
+  /** For named groups: what one of them is called. */
+  each?: string;
   /** A text that is often written as a number. */
   mayBeNumber?: true;
   /** Its group is an error without it. */
   required?: true;
-  /** An empty text is a value, and not the same as leaving the field out. */
+  /** An empty text is a value, and not the same as leaving the field or the item out. */
   mayBeEmpty?: true;
   /** Accepted, but never offered. */
   hidden?: true;

@@ -1,23 +1,26 @@
 /** The clean form of CodeDAG's project settings. */
 import * as z from 'zod';
-import { AGENT_NAMES } from '../model';
+import { BUILT_IN_NAMES } from '../model';
 import { spelledAs } from '../spelling';
 import { field, group, listOf, oneOf } from './field';
-import { agentFields } from './task-schema';
 import { workflowSchema } from './workflow-schema';
 
 const { maxConcurrency, taskAutoAccepted, dagAutoAccepted, $schema } = workflowSchema.shape;
 
 const agent = z.preprocess(
-  (typed) => (typeof typed === 'string' ? (spelledAs(typed, AGENT_NAMES) ?? typed) : typed),
-  oneOf(AGENT_NAMES),
+  (typed) => (typeof typed === 'string' ? (spelledAs(typed, BUILT_IN_NAMES) ?? typed) : typed),
+  oneOf(BUILT_IN_NAMES),
 );
 
 export const settingsSchema = group({
   maxConcurrency,
   taskAutoAccepted,
   dagAutoAccepted,
-  defaultAgent: agentFields.agent,
+  defaultAgent: field(agent, {
+    label: 'Default agent',
+    description: 'The agent of tasks that name none.',
+    control: 'text',
+  }),
   availableAgents: field(listOf(agent).min(1, 'must name an agent, or be removed to allow all'), {
     label: 'Available agents',
     description: 'The only agents that a workflow may use.',

@@ -4,7 +4,7 @@ import { CATALOGUE } from '../../agents/catalogue';
 import { durationMs } from '../duration';
 import { withoutExpressions } from '../expressions';
 import { MAX_CANDIDATES } from '../limits';
-import { AGENT_NAMES, CHOICE_RULES, UPSTREAM_POLICIES } from '../model';
+import { BUILT_IN_NAMES, NATIVE_NAMES, CHOICE_RULES, UPSTREAM_POLICIES } from '../model';
 import { isBranchName, patternStaysInside, repositoryFolder, repositoryPath } from '../paths';
 import { alternatives } from '../spelling';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
@@ -93,10 +93,11 @@ export const description = field(text, {
 });
 
 export const agentFields = {
-  agent: field(oneOf(AGENT_NAMES), {
+  agent: field(z.string('must be the name of an agent'), {
     label: 'Agent',
-    description: `The program that does the work: ${alternatives(CATALOGUE.map(({ label }) => label))}.`,
-    control: 'choice',
+    description: `The program that does the work: ${alternatives([...CATALOGUE.map(({ label }) => label), 'one that is declared under agents'])}.`,
+    control: 'agent',
+    suggestions: BUILT_IN_NAMES,
     fallback: 'the setting, else the first one found on PATH',
   }),
   mode: field(line, {
@@ -123,7 +124,7 @@ export const agentFields = {
 
 export const agentGroup = z.object(
   agentFields,
-  `must be a mapping such as { agent: ${AGENT_NAMES[0]} }`,
+  `must be a mapping such as { agent: ${NATIVE_NAMES[0]} }`,
 );
 
 const promptFile = field(line, {
@@ -150,7 +151,7 @@ export const checks = listOf(
   z.union([reviewer, text], 'must be a command, or a mapping with an agent and a prompt'),
 );
 
-const HOW_MANY = `must be a number from 1 to ${MAX_CANDIDATES}, or a list of that many mappings such as { agent: ${AGENT_NAMES[0]} }`;
+const HOW_MANY = `must be a number from 1 to ${MAX_CANDIDATES}, or a list of that many mappings such as { agent: ${NATIVE_NAMES[0]} }`;
 
 export const inheritedFields = {
   check: field(checks, {

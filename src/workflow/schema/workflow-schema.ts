@@ -3,7 +3,8 @@
  * completion, hovers and the JSON Schema all derive from it.
  */
 import * as z from 'zod';
-import { AGENT_NAMES, BOARD_IDS, EXECUTION_MODES, FOLLOW_UPS } from '../model';
+import { DONE_WHEN } from '../../agents/descriptor';
+import { NATIVE_NAMES, BOARD_IDS, EXECUTION_MODES, FOLLOW_UPS } from '../model';
 import { patternStaysInside } from '../paths';
 import { argument, boolean, field, group, integer, line, listOf, oneOf, text } from './field';
 import {
@@ -53,23 +54,44 @@ const input = group({
   }),
 });
 
+const declaration = group({
+  command: field(listOf(text), {
+    label: 'Command',
+    description:
+      'The program, and then each of its arguments. ${{ prompt }} in one of them stands for the prompt. No shell reads them.',
+    control: 'list',
+    required: true,
+    mayBeEmpty: true,
+    mistakenFor: ['run', 'cmd', 'args', 'exec', 'path'],
+  }),
+  doneWhen: field(oneOf(DONE_WHEN), {
+    label: 'Done when',
+    description: 'exit: when the program exits with 0. finish: when you finish the task.',
+    control: 'choice',
+    fallback: 'exit',
+  }),
+});
+
+/** A mapping whose keys are names that the file gives. */
+function named<T extends z.ZodType>(type: T, example: string): z.ZodRecord<z.ZodString, T> {
+  return z.record(z.string().regex(/^[A-Za-z][\w-]*$/), type, {
+    error: ({ code }) =>
+      code === 'invalid_key'
+        ? 'names must start with a letter, and have only letters, digits, "-" and "_"'
+        : `must be a mapping such as ${example}`,
+  });
+}
+
 export const workflowSchema = group({
   description,
-  inputs: field(
-    z.record(z.string().regex(/^[A-Za-z][\w-]*$/), input, {
-      error: ({ code }) =>
-        code === 'invalid_key'
-          ? 'names must start with a letter, and have only letters, digits, "-" and "_"'
-          : 'must be a mapping such as ticket: { description: The number of the ticket }',
-    }),
-    {
-      label: 'Inputs',
-      description:
-        'Values that each run is given. Prompts read them as ${{ inputs.name }}, and commands as PLAIT_INPUT_NAME.',
-      control: 'named-groups',
-      mistakenFor: ['params', 'parameters', 'args', 'variables'],
-    },
-  ),
+  inputs: field(named(input, 'ticket: { description: The number of the ticket }'), {
+    label: 'Inputs',
+    description:
+      'Values that each run is given. Prompts read them as ${{ inputs.name }}, and commands as PLAIT_INPUT_NAME.',
+    control: 'named-groups',
+    each: 'input',
+    mistakenFor: ['params', 'parameters', 'args', 'variables'],
+  }),
   executionMode: field(oneOf(EXECUTION_MODES), {
     label: 'Execution mode',
     description:
@@ -88,6 +110,13 @@ export const workflowSchema = group({
     description: 'The branch, tag or commit to start from. It is pinned when the run starts.',
     control: 'text',
     fallback: 'HEAD',
+  }),
+  agents: field(named(declaration, 'mine: { command: [my-agent, "${{ prompt }}"] }'), {
+    label: 'Agents',
+    description:
+      "Other programs that tasks may name as their agent. Each runs in the task's terminal, and is started again for a follow-up.",
+    control: 'named-groups',
+    each: 'agent',
   }),
   defaults: field(group({ ...agentFields, ...inheritedFields }), {
     label: 'Defaults',
@@ -130,7 +159,7 @@ export const workflowSchema = group({
   mergeConflictAgent: field(
     z.union(
       [agentGroup, z.literal(false)],
-      `must be a mapping such as { agent: ${AGENT_NAMES[0]} }, or false`,
+      `must be a mapping such as { agent: ${NATIVE_NAMES[0]} }, or false`,
     ),
     {
       label: 'Conflict agent',

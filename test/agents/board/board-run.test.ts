@@ -10,7 +10,7 @@ import {
   writeFile,
 } from '../../../scripts/tools/replies';
 import { BoardStore } from '../../../src/board/store';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { CLI, statesOf, taskIn, type Project } from '../../support/project';
 import { ENTER, MODES } from '../rig';
@@ -45,7 +45,7 @@ function addOwnServer(project: Project, agent: string, folder: string) {
   }
 }
 
-test.each(AGENT_NAMES)('%s files a follow-up, which runs on top of its work', async (agent) => {
+test.each(NATIVE_NAMES)('%s files a follow-up, which runs on top of its work', async (agent) => {
   const { project, requests } = await useAgentProject(null, ({ prompt, turn }) => {
     const steps = prompt.startsWith('Write the API')
       ? [

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { backgroundShell, say, shell, type Reply } from '../../../scripts/tools/replies';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { isAlive, statesOf, taskIn } from '../../support/project';
 import { inTurn, MODES, notesIn } from '../rig';
 
-test.each(AGENT_NAMES)('%s says how each of its tasks ended', async (agent) => {
+test.each(NATIVE_NAMES)('%s says how each of its tasks ended', async (agent) => {
   const replies: Record<string, Reply[]> = {
     stuck: [
       shell('echo half > stuck.txt'),

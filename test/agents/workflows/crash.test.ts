@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TOKENS_PER_REPLY } from '../../../scripts/tools/models/scripted-model';
 import { say, shell, writeFile } from '../../../scripts/tools/replies';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { limitFileSize } from '../../support/full-disk';
 import { startOlderRunner } from '../../support/older-plait';
@@ -26,7 +26,7 @@ function taskProcesses({ path }: Project) {
   });
 }
 
-test.each(AGENT_NAMES)(
+test.each(NATIVE_NAMES)(
   '%s goes on after an update, and after a kill in the middle of a tool call',
   async (agent) => {
     let killed = false;
@@ -72,7 +72,7 @@ test.each(AGENT_NAMES)(
   },
 );
 
-test.each(AGENT_NAMES)(
+test.each(NATIVE_NAMES)(
   '%s goes on in its session after a crash, a lost worktree, and a revision on a new runner',
   async (agent) => {
     const { project, requests } = await useAgentProject(

@@ -3,14 +3,14 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shell, subagent, tool, writeFile } from '../../../scripts/tools/replies';
 import type { Script } from '../../../scripts/tools/scripted-agents';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { taskIn } from '../../support/project';
 import { inTurn, MODES } from '../rig';
 
 const LOOSE = { claude: 'acceptEdits', codex: 'sandbox=danger-full-access,ask-for-approval=never' };
 
-test.each(AGENT_NAMES)("%s: edits in the user's checkout are reported", async (agent) => {
+test.each(NATIVE_NAMES)("%s: edits in the user's checkout are reported", async (agent) => {
   const script: Script = (request) => {
     const at = (path: string) => join(project.path, path);
     if (request.subagent) return inTurn(writeFile(at('helper.txt'), 'a\n'))(request);
@@ -94,7 +94,7 @@ test('in a shared workspace, Claude Code edits the checkout and makes worktrees 
   expect(requests.findLast((request) => request.subagent)?.latest).toContain('.claude/worktrees');
 });
 
-test.each(AGENT_NAMES)("%s has a memory only if the task's own env says so", async (agent) => {
+test.each(NATIVE_NAMES)("%s has a memory only if the task's own env says so", async (agent) => {
   const env = { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '0', PLAIT_CODEX_MEMORY: '1' };
   const { project, requests } = await useAgentProject(
     {

@@ -10,12 +10,11 @@ import {
   shellNeedingApproval,
   writeFile,
 } from '../../../scripts/tools/replies';
-import { agents } from '../../../src/agents/registry';
 import type { DoctorReport } from '../../../src/protocol/replies';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { statesOf, taskIn } from '../../support/project';
-import { ENTER, inTurn, MODES, sessionsOf } from '../rig';
+import { agentOf, ENTER, inTurn, MODES, sessionsOf } from '../rig';
 
 test('both agents, found under nvm, work in one workflow with a person at hand', async () => {
   const scripts = {
@@ -40,15 +39,15 @@ test('both agents, found under nvm, work in one workflow with a person at hand',
   };
   const bin = await link(join(project.home, '.nvm/versions/node/v22.0.0/bin'), [
     'node',
-    ...AGENT_NAMES,
+    ...NATIVE_NAMES,
   ]);
   // As in an editor that was started from a dock: neither the agents nor Node.
   const PATH = await link(join(project.root, 'system'), ['git', 'sh', 'bash', 'cp', 'ps', 'sleep']);
   Object.assign(project.env, { PATH, PLAIT_DEFAULT_AGENT: 'codex' });
 
   expect((await project.json<DoctorReport>(0, 'doctor')).agents).toMatchObject(
-    AGENT_NAMES.map((name) => {
-      const { testedVersion } = agents[name];
+    NATIVE_NAMES.map((name) => {
+      const testedVersion = agentOf(name).versions!.tested;
       return { path: join(bin, name), version: testedVersion, testedVersion, remedy: null };
     }),
   );
@@ -77,7 +76,7 @@ test('both agents, found under nvm, work in one workflow with a person at hand',
   expect(project.integrated(done)['copy.txt']).toBe('approved\n');
 });
 
-test.each(AGENT_NAMES)(
+test.each(NATIVE_NAMES)(
   '%s: an API error fails the run; words alone stop for review, where the session opens',
   async (agent) => {
     let broken = true;

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { TOKENS_PER_REPLY } from '../../../scripts/tools/models/scripted-model';
 import { rateLimit, say, shell, writeFile } from '../../../scripts/tools/replies';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { taskIn } from '../../support/project';
 import { MODES, readLastLine, sessionsOf } from '../rig';
 
-describe.each(AGENT_NAMES)('%s in a workflow', (agent) => {
+describe.each(NATIVE_NAMES)('%s in a workflow', (agent) => {
   const defaults = { agent, mode: MODES[agent] };
 
   test('resolves a conflict, and repairs a failed check in the same session', async () => {

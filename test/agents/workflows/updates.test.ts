@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { say, shell, writeFile } from '../../../scripts/tools/replies';
 import type { Preview, Replies } from '../../../src/protocol/replies';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { useAgentProject } from '../../support/agent-project';
 import { note, statesOf, taskIn, waitFor } from '../../support/project';
 import { MODES, sessionsOf } from '../rig';
@@ -11,7 +11,7 @@ const isUpdate = (prompt: string) => prompt.includes('have changed upstream');
 const api = (name: string) => ({ id: 'api', run: `echo "${name}" > api.txt` });
 const ui = (more: object = {}) => ({ id: 'ui', dependencies: ['api'], prompt: 'Build.', ...more });
 
-describe.each(AGENT_NAMES)('%s', (agent) => {
+describe.each(NATIVE_NAMES)('%s', (agent) => {
   test('updates its work in a fresh session that knows the revisions and the change', async () => {
     const workflow = (name: string) => ({
       defaults: { agent, mode: MODES[agent] },

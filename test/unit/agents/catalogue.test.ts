@@ -4,21 +4,21 @@ import { join } from 'node:path';
 import * as esbuild from 'esbuild';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import manifest from '../../../package.json';
-import { CATALOGUE } from '../../../src/agents/catalogue';
-import type { AgentDescriptor } from '../../../src/agents/descriptor';
+import { CATALOGUE, NATIVE_AGENTS } from '../../../src/agents/catalogue';
+import type { AgentDescriptor, NativeDescriptor } from '../../../src/agents/descriptor';
 import { driverOf } from '../../../src/agents/registry';
 
-describe.each<AgentDescriptor>(CATALOGUE)('$id', (agent) => {
-  test('has a driver in its folder', async () => {
-    expect((await driverOf(agent)).descriptor).toBe(agent);
-  });
+test.each<NativeDescriptor>(NATIVE_AGENTS)('$id has a driver in its folder', async (agent) => {
+  expect((await driverOf(agent)).descriptor).toBe(agent);
+});
 
+describe.each<AgentDescriptor>(CATALOGUE)('$id', (agent) => {
   test('takes every mode that it offers, and its editing mode is no full access', () => {
     const { choices, words, editing } = agent.modes;
     const offered = [...Object.keys(choices), ...words];
     expect(offered.filter((mode) => agent.modes.problem(mode))).toEqual([]);
-    expect(Object.keys(choices)).toContain(editing);
-    expect(agent.modes.isFullAccess(editing)).toBe(false);
+    expect([null, ...Object.keys(choices)]).toContain(editing);
+    expect(agent.modes.isFullAccess(editing ?? '')).toBe(false);
   });
 });
 
@@ -46,19 +46,21 @@ test('what the editor imports takes in every descriptor and no driver', async ()
   });
   const inFolders = Object.keys(metafile.inputs).filter((file) => /^src\/agents\/.*\//.test(file));
   expect(inFolders.sort()).toEqual(
-    CATALOGUE.map(({ id }) => `src/agents/${id}/descriptor.ts`).sort(),
+    NATIVE_AGENTS.map(({ id }) => `src/agents/${id}/descriptor.ts`).sort(),
   );
 });
 
 describe('one more descriptor in the catalogue', () => {
-  const robot: AgentDescriptor = {
+  const robot: NativeDescriptor = {
     id: 'robot',
     label: 'Robot',
     shortLabel: 'Robot',
     icon: 'robot',
     executable: 'robot-cli',
     installFolders: ['.robot/bin'],
-    testedVersion: '1.0.0',
+    versions: { minimum: '1.0.0', tested: '1.0.0', updateRemedy: 'Update it.' },
+    takes: ['mode', 'model', 'effort'],
+    reports: 'tokens',
     installRemedy: 'Install it.',
     loginRemedy: 'Log in.',
     sessionVariables: /^ROBOT_/,
@@ -76,7 +78,10 @@ describe('one more descriptor in the catalogue', () => {
 
   beforeAll(() => {
     vi.resetModules();
-    vi.doMock(CATALOGUE_FILE, () => ({ CATALOGUE: [...CATALOGUE, robot] }));
+    vi.doMock(CATALOGUE_FILE, () => ({
+      NATIVE_AGENTS: [...NATIVE_AGENTS, robot],
+      CATALOGUE: [...CATALOGUE, robot],
+    }));
     return () => {
       vi.doUnmock(CATALOGUE_FILE);
       vi.resetModules();
@@ -121,7 +126,7 @@ describe('one more descriptor in the catalogue', () => {
 
     const { defaultAgent, executables } = callerFromEnvironment(home, env);
     expect(executables).toMatchObject({ robot: executable });
-    expect(await locateAgent(defaultAgent!, { HOME: home })).toMatchObject({ executable });
+    expect(await locateAgent(robot, { HOME: home })).toMatchObject({ executable });
     expect(exampleFor(defaultAgent!)).toContain('agent: robot\n  mode: tidyUp\n');
   });
 });

@@ -4,10 +4,13 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import * as z from 'zod';
+import { claude } from '../../../src/agents/claude/descriptor';
+import { codex } from '../../../src/agents/codex/descriptor';
+import { fitsMachine } from '../../../src/agents/in-extension';
 import { locateAgent, programCommand } from '../../../src/agents/locate';
 import { followHooks, installHook } from '../../../src/agents/session/hooks';
 import { JsonLines } from '../../../src/agents/session/json-lines';
-import { fitPrompt } from '../../../src/agents/session/start';
+import { fitPrompt, longestPrompt } from '../../../src/agents/session/long-prompt';
 
 let home: string;
 beforeEach(async () => {
@@ -25,10 +28,50 @@ async function program(path: string, content = '') {
 describe('locating an agent', () => {
   const bare = () => ({ HOME: home, PATH: join(home, 'bin') });
 
+  test("the copy in the agent's newest editor extension comes last", async () => {
+    const inClaude = (editor: string, version: string) =>
+      program(
+        `${editor}/extensions/anthropic.claude-code-${version}/resources/native-binary/claude`,
+      );
+    await inClaude('.vscode', '2.1.99-linux-x64');
+    const newest = await inClaude('.cursor', '2.1.358-linux-x64');
+    await inClaude('.vscode', 'helper-9.0.0');
+    await program('.vscode-server/extensions/openai.chatgpt-26.1.0/bin/windows-x86_64/codex');
+    const own = `${process.platform}-${process.arch}`;
+    const ofCodex = await program(
+      `.vscode-server/extensions/openai.chatgpt-26.1.0/bin/${own}/codex`,
+    );
+
+    expect((await locateAgent(claude, bare()))?.executable).toBe(newest);
+    expect((await locateAgent(codex, bare()))?.executable).toBe(ofCodex);
+    const installed = await program('.local/bin/claude');
+    expect((await locateAgent(claude, bare()))?.executable).toBe(installed);
+  });
+
+  test.each([
+    ['linux', 'x64', 'linux-x86_64'],
+    ['linux', 'arm64', 'linux-aarch64'],
+    ['darwin', 'arm64', 'macos-aarch64'],
+    ['win32', 'x64', 'windows-x86_64'],
+  ] as const)("on %s %s, an extension's build is %s", (platform, arch, build) => {
+    const builds = [
+      'linux-x86_64',
+      'linux-aarch64',
+      'macos-aarch64',
+      'macos-x86_64',
+      'windows-x86_64',
+      'native-binary',
+    ];
+    expect(builds.filter((it) => fitsMachine(it, { platform, arch }))).toEqual([
+      build,
+      'native-binary',
+    ]);
+  });
+
   test('PATH comes before the usual places, and is left as it is', async () => {
     const executable = await program('bin/claude');
     await Promise.all([program('bin/node'), program('.local/bin/claude')]);
-    expect(await locateAgent('claude', bare())).toEqual({ executable, env: bare() });
+    expect(await locateAgent(claude, bare())).toEqual({ executable, env: bare() });
   });
 
   test.each([
@@ -47,22 +90,22 @@ describe('locating an agent', () => {
     ]);
     const executable = await under('22', 'codex');
     const env = { HOME: home, PATH: dirname(executable) + delimiter + bare().PATH };
-    expect(await locateAgent('codex', bare())).toEqual({ executable, env });
+    expect(await locateAgent(codex, bare())).toEqual({ executable, env });
   });
 
   test('an agent with no Node beside it is given one', async () => {
     await program('.npm-global/bin/codex');
     const node = await program('.volta/bin/node');
-    expect((await locateAgent('codex', bare()))?.env.PATH?.split(delimiter)[0]).toBe(dirname(node));
+    expect((await locateAgent(codex, bare()))?.env.PATH?.split(delimiter)[0]).toBe(dirname(node));
   });
 
   test('a setting is a path or a name, and a wrong one finds nothing else', async () => {
     const [, own, named] = await Promise.all(
       ['bin/claude', 'my tools/cc', 'bin/work'].map((path) => program(path)),
     );
-    expect((await locateAgent('claude', bare(), ' ~/my tools/cc '))?.executable).toBe(own);
-    expect((await locateAgent('claude', bare(), 'work'))?.executable).toBe(named);
-    expect(await locateAgent('claude', bare(), join(home, 'my tools'))).toBeNull();
+    expect((await locateAgent(claude, bare(), ' ~/my tools/cc '))?.executable).toBe(own);
+    expect((await locateAgent(claude, bare(), 'work'))?.executable).toBe(named);
+    expect(await locateAgent(claude, bare(), join(home, 'my tools'))).toBeNull();
   });
 
   test("npm's batch file is bypassed for the script that it starts", async () => {
@@ -131,4 +174,10 @@ test.each([
 ])('a prompt with %s goes into a file', async (_, text) => {
   const { prompt } = await fitPrompt(text, home);
   expect(await readFile(prompt!.split('\n').at(-1)!, 'utf8')).toBe(text);
+});
+
+test('a prompt fits the command line of its system, even if quoting doubles it', () => {
+  expect(longestPrompt('linux')).toBeLessThan(128 * 1024);
+  expect(longestPrompt('darwin')).toBeLessThan(256 * 1024);
+  expect(2 * longestPrompt('win32')).toBeLessThan(32_767);
 });

@@ -77,7 +77,7 @@ test('only agents that start on this machine have to be installed on it', () => 
   const needed = (defaults: string, runsOn: string): string[] => {
     const task = `id: a, prompt: p, check: { agent: codex, prompt: p }, runsOn: ${runsOn}`;
     const plan = planFor(defaults + tasks(task));
-    return localAgentsOf(plan.tasks[0]!, plan.settings);
+    return localAgentsOf(plan.tasks[0]!, plan.settings).map(({ agent }) => agent);
   };
   expect(needed('', 'local')).toEqual(['claude', 'codex']);
   expect(needed('', POD)).toEqual(['codex']);

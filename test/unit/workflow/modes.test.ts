@@ -31,8 +31,8 @@ describe('modes', () => {
       networkAccess: true,
       search: false,
     });
-    expect(isFullAccess('codex', 'sandbox=danger-full-access')).toBe(true);
-    expect(isFullAccess('codex', all)).toBe(false);
+    expect(isFullAccess({ agent: 'codex' }, 'sandbox=danger-full-access')).toBe(true);
+    expect(isFullAccess({ agent: 'codex' }, all)).toBe(false);
   });
 
   test("of Codex include the name of yolo's flag", () => {
@@ -41,7 +41,7 @@ describe('modes', () => {
       1,
     );
     expect(parseCodexMode(mode)).toEqual({ kind: 'yolo' });
-    expect(isFullAccess('codex', mode)).toBe(true);
+    expect(isFullAccess({ agent: 'codex' }, mode)).toBe(true);
   });
 
   test.each([

@@ -14,6 +14,7 @@ describe('a clean file', () => {
     const { tasks: read, ...settings } = workflowOf(tasks('id: a, prompt: Go', 'id: b, run: make'));
     expect(settings).toEqual({
       description: '',
+      agents: {},
       executionMode: 'isolated-branches',
       maxConcurrency: 4,
       baseRef: 'HEAD',
@@ -83,7 +84,7 @@ describe('a clean file', () => {
       { review: false, check: [], timeoutMs: null, env: { A: '1', B: '03' } },
     ]);
     const models = workflow.tasks.map(
-      (task) => chooseAgent(task, workflow.defaults, 'codex').model,
+      (task) => chooseAgent(task, workflow.defaults, { preferred: 'codex', declared: {} }).model,
     );
     expect(models).toEqual(['opus', null]);
   });

@@ -15,7 +15,7 @@ tasks:
   - prompt: x
   - id: c
     needs: [nobody]
-    agent: gemini
+    agent: aider
 `;
     expect(parseWorkflow(text).workflow).toBeNull();
     expect(problemsOf(text)).toEqual([

@@ -28,7 +28,7 @@ test('the JSON Schema takes clean files, and refuses wrong ones', () => {
     'id: a',
     'id: a, run: x, prompt: y',
     'id: a, run: x, titel: y',
-    'id: a, run: x, agent: gemini',
+    'id: a, run: x, agent: [claude]',
     'id: a, run: x, review: 1',
   ];
   expect(wrong.filter((task) => fits(tasks(task)))).toEqual([]);

@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { isRecord } from '../../../src/workflow/edits/data';
 import type { WorkflowField } from '../../../src/workflow/fields';
 import { MAX_CANDIDATES } from '../../../src/workflow/limits';
-import { AGENT_NAMES } from '../../../src/workflow/model';
+import { NATIVE_NAMES } from '../../../src/workflow/model';
 import { withInherited, type PartialTask } from '../../../src/workflow/partial-workflow';
 import { IconButton } from '../../controls/icon';
 import { Checkbox, Dropdown, TextField, type Option } from '../../controls/toolkit';
@@ -19,10 +19,12 @@ import {
 } from './field-row';
 import { RunsOnControl } from './runs-on-control';
 import {
+  AgentControl,
   agentOf,
   CHOICE_LABELS,
   ChoiceControl,
   inheritedValue,
+  isUnused,
   ListControl,
   ModeControl,
   runsOnOf,
@@ -47,6 +49,7 @@ function FieldControl(props: FieldProps): ReactNode {
   const [value, setValue] = useField(props);
   const { field, task } = props;
   const inherited = inheritedValue(model, props);
+  if (isUnused(model, props, value)) return null;
   switch (field.control) {
     case 'boolean': {
       const usual = typeof inherited === 'boolean' ? inherited : field.fallback === 'true';
@@ -62,6 +65,8 @@ function FieldControl(props: FieldProps): ReactNode {
     }
     case 'choice':
       return <ChoiceControl {...props} inherited={textOf(inherited)} />;
+    case 'agent':
+      return <AgentControl {...props} inherited={textOf(inherited)} />;
     case 'mode':
       return <ModeControl {...props} inherited={textOf(inherited)} />;
     case 'group':
@@ -310,10 +315,11 @@ function ItemsControl(props: FieldProps): ReactNode {
   );
 }
 
-/** Each has its name as a heading. A name is given once, since expressions refer to it. */
+/** Each has its name as a heading. A name is given once, since other fields refer to it. */
 function NamedGroupsControl(props: FieldProps): ReactNode {
   const [value, setValue] = useField(props);
   const [name, setName] = useState('');
+  const newLabel = `New ${props.field.each ?? 'name'}`;
   const groups = isRecord(value) ? value : {};
   const fields = props.field.children.offered.map((field) => ({ ...field, path: [field.key] }));
   const add = (): void => {
@@ -339,12 +345,12 @@ function NamedGroupsControl(props: FieldProps): ReactNode {
           </Group>
         );
       })}
-      <Row field={{ label: 'New input', description: props.field.description }}>
+      <Row field={{ label: newLabel, description: props.field.description }}>
         <div
           onKeyDown={({ key, nativeEvent }) => key === 'Enter' && !nativeEvent.isComposing && add()}
         >
           <TextField
-            label="New input"
+            label={newLabel}
             placeholder="Its name, then Enter"
             value={name}
             inDocument={name === ''}
@@ -378,5 +384,5 @@ function Group({
 
 function usualAgent({ workflow, setup }: InspectorModel): string {
   const { defaults } = withInherited(workflow.fields, workflow.inherited);
-  return agentFieldsOf(defaults).agent ?? setup.preferredAgent ?? AGENT_NAMES[0];
+  return agentFieldsOf(defaults).agent ?? setup.preferredAgent ?? NATIVE_NAMES[0];
 }

@@ -1,11 +1,16 @@
 // The controls for a single value, and what holds where it is left out.
 import { useState, type ReactNode } from 'react';
-import { chooseAgent, isFullAccess, modeChoices } from '../../../src/workflow/agent-choice';
-import { AGENT_LABELS, AGENT_NAMES, type AgentChoice } from '../../../src/workflow/model';
+import {
+  agentNamed,
+  chooseAgent,
+  isFullAccess,
+  modeChoices,
+} from '../../../src/workflow/agent-choice';
+import { BUILT_IN_NAMES, descriptorOf, type AgentChoice } from '../../../src/workflow/model';
 import { withInherited } from '../../../src/workflow/partial-workflow';
 import { Icon } from '../../controls/icon';
 import { Checkbox, Dropdown, type Option } from '../../controls/toolkit';
-import { agentFieldsOf, elsewhereOf, listOf, textOf, valueAt } from '../cards';
+import { agentFieldsOf, elsewhereOf, knownAgentsOf, listOf, textOf, valueAt } from '../cards';
 import {
   Row,
   TextBox,
@@ -16,7 +21,8 @@ import {
 } from './field-row';
 
 export const CHOICE_LABELS: Partial<Record<string, string>> = {
-  ...AGENT_LABELS,
+  exit: 'The program exits with 0',
+  finish: 'You finish the task',
   'isolated-branches': 'Isolated branches',
   'shared-workspace': 'Shared workspace',
   docker: 'Docker',
@@ -58,27 +64,46 @@ export function ChoiceControl({
   inherited,
   ...props
 }: FieldProps & { inherited: string }): ReactNode {
-  const { send, workflow } = useInspector();
+  const [value, setValue] = useField(props);
+  const { field } = props;
+  const usual = inherited || field.choices.find((choice) => choice === field.fallback);
+  const options = optionsOf(
+    [...field.choices, ...listOf(value)],
+    usual,
+    (it) => CHOICE_LABELS[it] ?? it,
+  );
+  return (
+    <Row field={field}>
+      <Dropdown
+        label={field.label}
+        value={textOf(value)}
+        options={options}
+        onChange={(choice) => setValue(choice || null)}
+      />
+    </Row>
+  );
+}
+
+export function AgentControl({
+  inherited,
+  ...props
+}: FieldProps & { inherited: string }): ReactNode {
+  const { send, workflow, setup } = useInspector();
   const [value] = useField(props);
   const { field, task } = props;
-  const labelOf = (choice: string): string => CHOICE_LABELS[choice] ?? choice;
-  const usual = inherited || field.choices.find((choice) => choice === field.fallback);
-  const choices = new Set([...field.choices, ...listOf(value)]);
-  const options: Option[] = [
-    { value: '', label: usual ? `${labelOf(usual)} (default)` : 'Default' },
-    ...[...choices].map((choice) => ({ value: choice, label: labelOf(choice) })),
-  ];
+  const { declared } = knownAgentsOf(workflow.fields, setup.preferredAgent);
+  const names = [...BUILT_IN_NAMES, ...Object.keys(declared), ...listOf(value)];
+  const options = optionsOf(names, inherited, (it) => descriptorOf(agentNamed(it, declared)).label);
 
   const choose = (choice: string): void => {
     const changes = [{ path: field.path, value: choice || null }];
     // A mode that only other agents have would leave the task unable to start.
-    const agent = AGENT_NAMES.find((name) => name === (choice || inherited));
+    const agent = choice || inherited;
     const modePath = [...field.path.slice(0, -1), 'mode'];
     const mode = valueAt((task ?? workflow).fields, modePath);
-    const owners = AGENT_NAMES.filter((name) =>
-      modeChoices(name).some((known) => known.value === mode),
-    );
-    if (agent && owners.length > 0 && !owners.includes(agent))
+    const hasMode = (name: string): boolean =>
+      modeChoices(agentNamed(name, declared)).some((known) => known.value === mode);
+    if (names.includes(agent) && names.some(hasMode) && !hasMode(agent))
       changes.push({ path: modePath, value: null });
     send({ kind: 'set-fields', task: task?.id ?? null, changes });
   };
@@ -89,12 +114,23 @@ export function ChoiceControl({
   );
 }
 
+function optionsOf(
+  choices: string[],
+  usual: string | undefined,
+  labelOf: (choice: string) => string,
+): Option[] {
+  return [
+    { value: '', label: usual ? `${labelOf(usual)} (default)` : 'Default' },
+    ...[...new Set(choices)].map((choice) => ({ value: choice, label: labelOf(choice) })),
+  ];
+}
+
 export function ModeControl({
   inherited,
   ...props
 }: FieldProps & { inherited: string }): ReactNode {
   const model = useInspector();
-  const { agent } = agentOf(model, props);
+  const agent = agentOf(model, props);
   const [value, setValue] = useField(props);
   const [typing, setTyping] = useState(false);
   const mode = textOf(value);
@@ -153,7 +189,7 @@ export function agentOf(
   return chooseAgent(
     own,
     agentFieldsOf(withInherited(workflow.fields, workflow.inherited).defaults),
-    setup.preferredAgent ?? AGENT_NAMES[0],
+    knownAgentsOf(workflow.fields, setup.preferredAgent),
   );
 }
 
@@ -180,4 +216,11 @@ export function inheritedValue(model: InspectorModel, props: FieldProps): unknow
   ]);
   if (key === 'allowEmpty') return fromDefaults ?? task.fields.run !== undefined;
   return key === 'agent' ? (fromDefaults ?? model.setup.preferredAgent) : fromDefaults;
+}
+
+/** An empty field that would not reach its agent is not offered. */
+export function isUnused(model: InspectorModel, props: FieldProps, value: unknown): boolean {
+  const { key } = props.field;
+  if (value !== undefined || (key !== 'mode' && key !== 'model' && key !== 'effort')) return false;
+  return !descriptorOf(agentOf(model, props)).takes.includes(key);
 }

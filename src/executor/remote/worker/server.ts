@@ -3,16 +3,17 @@ import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import * as z from 'zod';
-import type { Session, SessionEnd, SessionUpdate } from '../../../agents/agent';
-import { locateAgent } from '../../../agents/locate';
-import { agents } from '../../../agents/registry';
+import type { Agent, Session, SessionEnd, SessionUpdate } from '../../../agents/agent';
+import { inspect } from '../../../agents/installation';
+import { locateAgent, type Program } from '../../../agents/locate';
+import { BUILT_IN_AGENTS, findAgent } from '../../../agents/registry';
 import { currentEnvironment, type Environment } from '../../../common/environment';
 import { readJson } from '../../../common/read-json';
 import { remove, statOf } from '../../../git/files';
 import { gitVersion } from '../../../git/repository';
 import { git } from '../../../git/run-git';
 import { ProcessLedger } from '../../../terminal/process-ledger';
-import { AGENT_NAMES, pathVariableOf, type AgentName } from '../../../workflow/model';
+import { pathVariableOf } from '../../../workflow/model';
 import type { ProcessIO } from '../../executor';
 import { rawChanges } from '../../worktree/apply-changes';
 import { WorktreeExecutor, type WorktreeWorkspace } from '../../worktree/executor';
@@ -97,7 +98,7 @@ export class WorkerServer {
         git: await gitVersion(),
       }),
       inspect: async ({ env }) =>
-        (await Promise.all(AGENT_NAMES.map((name) => inspect(name, env)))).flat(),
+        (await Promise.all(BUILT_IN_AGENTS.map((agent) => examine(agent, env)))).flat(),
       init: (params) => this.#repository.init(params),
       write: writeChunk,
       link: writeLink,
@@ -190,8 +191,8 @@ export class WorkerServer {
     };
     try {
       await remove(this.#sessionFile);
-      if (AGENT_NAMES.includes(launch.agent.agent))
-        await loggedInProgram(launch.agent.agent, io.environment(''));
+      const agent = findAgent(launch.agent);
+      if (agent) await loggedInProgram(agent, io.environment(''));
       const session = await this.#workspace.startSession(
         {
           ...launch,
@@ -247,15 +248,13 @@ export class WorkerServer {
   }
 }
 
-async function inspect(name: AgentName, env: Environment): Promise<WorkerReply<'inspect'>> {
-  const program = await loggedInProgram(name, { ...currentEnvironment(), ...env });
-  return program
-    ? [{ name, ...(await agents[name].inspect(program.executable, program.env)) }]
-    : [];
+async function examine(agent: Agent, env: Environment): Promise<WorkerReply<'inspect'>> {
+  const program = await loggedInProgram(agent, { ...currentEnvironment(), ...env });
+  return program ? [{ name: agent.id, ...(await inspect(agent, program)) }] : [];
 }
 
-async function loggedInProgram(name: AgentName, env: Environment): ReturnType<typeof locateAgent> {
-  const program = await locateAgent(name, env, env[pathVariableOf(name)]);
-  if (program) await agents[name].logInWithKey(program.executable, program.env);
+async function loggedInProgram(agent: Agent, env: Environment): Promise<Program | null> {
+  const program = await locateAgent(agent, env, env[pathVariableOf(agent.id)]);
+  if (program) await agent.logInWithKey(program.executable, program.env);
   return program;
 }
