@@ -10,11 +10,25 @@ export function forBatchFile(text: string): string {
   return `"${text.replaceAll('%', '%%')}"`;
 }
 
+/** Arguments as the one line that a Windows program gets, and splits by the C runtime's rules. */
+export function windowsCommandLine(args: readonly string[]): string {
+  return args.map((arg) => (/^[^\s"]+$/.test(arg) ? arg : inWindowsQuotes(arg))).join(' ');
+}
+
+/** Backslashes stand for themselves, except before a quote, such as the closing one. */
+function inWindowsQuotes(text: string): string {
+  return `"${text.replace(/(?<!\\)\\+(?="|$)/g, '$&$&').replaceAll('"', '\\"')}"`;
+}
+
 /** An argument as it has to be typed in a shell. */
 export function shellWord(word: string): string {
+  return typedWord(word, process.platform);
+}
+
+export function typedWord(word: string, platform: NodeJS.Platform): string {
   const text = singleSpaced(printable(word));
   if (/^[\p{L}\p{N}_@./-]+$/u.test(text)) return text;
-  return process.platform === 'win32' ? `"${text}"` : forSh(text);
+  return platform === 'win32' ? inWindowsQuotes(text) : forSh(text);
 }
 
 /** A whole command in backticks, for a person to paste. */

@@ -1,5 +1,6 @@
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
+import { windowsCommandLine } from '../common/shell-quoting';
 
 const CMD_FLAGS = ['/d', '/s', '/c'];
 
@@ -33,11 +34,11 @@ function hasSeveralLines(script: string): boolean {
 }
 
 /**
- * What to give node-pty on Windows. It quotes a list in the way of C programs, which cmd.exe does
- * not understand, so a shell command goes as one finished line.
+ * The arguments as one finished line. Given a list, node-pty takes a text that starts and ends with
+ * a quote to be quoted already. cmd.exe has rules of its own, and gets its command as it is.
  */
-export function windowsArguments(args: string[]): string[] | string {
+export function windowsArguments(args: string[]): string {
   const isShellCommand = CMD_FLAGS.every((flag, index) => args[index] === flag);
-  if (!isShellCommand) return args;
+  if (!isShellCommand) return windowsCommandLine(args);
   return `${CMD_FLAGS.join(' ')} "${args.slice(CMD_FLAGS.length).join(' ')}"`;
 }

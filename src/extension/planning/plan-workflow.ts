@@ -12,6 +12,7 @@ import { pickProject, type Project } from '../projects/project';
 import { installedAgents, type InstalledAgent } from '../setup/installed-agents';
 import { plainText, oneLine } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
+import { terminalProgram } from './terminal-program';
 
 const INPUT_OPTIONS = { title: 'Plan a Workflow from a Goal', ignoreFocusOut: true };
 /** The goal travels on a command line, and the shortest of those is Windows's. */
@@ -91,7 +92,7 @@ async function openSession(
   return vscode.window.createTerminal({
     name: plainText(`Plan: ${shorten(oneLine(goal), 40)}`),
     iconPath: new vscode.ThemeIcon('sparkle'),
-    ...terminalProgram(program),
+    ...terminalProgram(program, process.platform),
     cwd: vscode.Uri.file(root),
     env: Object.fromEntries(Object.entries(env).filter(([key, value]) => usual[key] !== value)),
     // VS Code would revive it after a restart, and so send the prompt a second time.
@@ -118,27 +119,4 @@ function showNewWorkflows(runs: WorkspaceRuns, project: Project, session: vscode
       if (closed === session) subscriptions.dispose();
     }),
   );
-}
-
-/** Decodes `$0` and hands it on as one more argument. Nothing in it is evaluated. */
-const DECODE_AND_EXEC = 'exec "$@" "$(printf %b "$0")"';
-
-/**
- * Starts a program in a terminal so that its last argument arrives as it is. VS Code would replace
- * `${file}` or `${env:TOKEN}` in it, and has no escape for them.
- */
-function terminalProgram(program: {
-  file: string;
-  args: string[];
-}): Pick<vscode.TerminalOptions, 'shellPath' | 'shellArgs'> {
-  const [others, text = ''] = [program.args.slice(0, -1), program.args.at(-1)];
-  if (process.platform === 'win32') {
-    // Windows has no `exec`, so an invisible character parts the two.
-    return { shellPath: program.file, shellArgs: [...others, text.replaceAll('${', '$\u2060{')] };
-  }
-  const encoded = text.replaceAll('\\', '\\\\').replaceAll('$', '\\0044');
-  return {
-    shellPath: '/bin/sh',
-    shellArgs: ['-c', DECODE_AND_EXEC, encoded, program.file, ...others],
-  };
 }
