@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join, sep } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { errorCode, explain, Problem } from '../common/problem';
+import { renameFileSync } from '../common/rename';
 import { Board, brokenFile, type BoardFolder, type BrokenFile, type FileChange } from './board';
 import {
   compareIds,
@@ -81,7 +82,7 @@ export function writeChanges(folder: string, staging: string, board: Board): voi
   changes.forEach((change, index) => {
     const path = join(folder, change.kind === 'edit' ? change.file : change.task.file);
     const text = texts[index];
-    if (text === undefined) fs.renameSync(path, join(staging, 'removed'));
+    if (text === undefined) renameFileSync(path, join(staging, 'removed'));
     else replace(path, staging, text);
   });
 }
@@ -132,7 +133,7 @@ function replace(path: string, staging: string, text: string): void {
   fs.writeFileSync(staged, text, { flush: true });
   const mode = fs.statSync(path, { throwIfNoEntry: false })?.mode;
   if (mode !== undefined) fs.chmodSync(staged, mode);
-  fs.renameSync(staged, path);
+  renameFileSync(staged, path);
 }
 
 /** Reads no more than the limit, however large the file is. */

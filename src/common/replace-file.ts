@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
-import { rename, rm, writeFile } from 'node:fs/promises';
+import { rmSync, writeFileSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { renameFile, renameFileSync } from './rename';
 
 // A reader sees the old content or all of the new. Not the package write-file-atomic: on a full
 // disk it takes a short write for a whole one, and puts half a file in place.
@@ -19,7 +20,7 @@ export async function replaceFile(
   const draft = `${file}.${randomUUID()}`;
   try {
     await writeFile(draft, content, options);
-    await rename(draft, file);
+    await renameFile(draft, file);
   } catch (error) {
     await rm(draft, { force: true });
     throw error;
@@ -30,7 +31,7 @@ export function replaceFileSync(file: string, content: Buffer, options: ReplaceO
   const draft = `${file}.${randomUUID()}`;
   try {
     writeFileSync(draft, content, options);
-    renameSync(draft, file);
+    renameFileSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;

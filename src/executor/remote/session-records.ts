@@ -1,6 +1,7 @@
 // An agent resumes a session from its own record of it, so that has to outlast the container.
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { renameFile } from '../../common/rename';
 import { textOf } from '../../git/files';
 import { download, upload } from './transfer';
 import type { Worker } from './worker';
@@ -23,7 +24,7 @@ export class SessionRecords {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await download(this.#worker, this.#inWorker(record.path), `${file}.part`);
     await writeFile(`${file}.path`, record.path);
-    await rename(`${file}.part`, file);
+    await renameFile(`${file}.part`, file);
     this.#stamps.set(record.id, record.stamp);
   }
 

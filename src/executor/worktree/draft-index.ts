@@ -1,7 +1,7 @@
 // Plait reads a worktree into a copy of its index, so that the task's own staging stays as it is.
 import type { Stats } from 'node:fs';
-import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import { renameFile } from '../../common/rename';
 import { remove, statOf } from '../../git/files';
 import { git, type GitDirectory } from '../../git/run-git';
 import { copyIndex } from '../../git/scratch';
@@ -56,7 +56,7 @@ export async function adoptDraft(location: WorktreeLocation, tree: string): Prom
   const contents = drafts.get(location);
   if (contents?.tree !== tree) return false;
   drafts.delete(location);
-  await rename(draftFile(location), realFile(location));
+  await renameFile(draftFile(location), realFile(location));
   const stat = await statOf(realFile(location));
   if (stat) adopted.set(location, { ...contents, stamp: stampOf(stat) });
   return true;

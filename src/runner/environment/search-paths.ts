@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { orElse } from '../../common/or-else';
+import { renameFileSync } from '../../common/rename';
 import { forSh } from '../../common/shell-quoting';
 import { BUILT_IN_NAMES } from '../../workflow/model';
 import type { Redirect } from './mentions';
@@ -96,7 +97,7 @@ function standIn(targets: [string, Redirect][], ofPrograms: boolean): Entry[] {
       if (ofPrograms) fs.writeFileSync(file, script, { mode: 0o755 });
       else fs.symlinkSync(target, file);
     }
-    fs.renameSync(draft, folder);
+    renameFileSync(draft, folder);
     return folder;
   };
   return [entry];
