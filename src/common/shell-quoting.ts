@@ -5,11 +5,6 @@ export function forSh(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-/** One word of a batch file. It must hold no double quote, and no Windows path does. */
-export function forBatchFile(text: string): string {
-  return `"${text.replaceAll('%', '%%')}"`;
-}
-
 /** Arguments as the one line that a Windows program gets, and splits by the C runtime's rules. */
 export function windowsCommandLine(args: readonly string[]): string {
   return args.map((arg) => (/^[^\s"]+$/.test(arg) ? arg : inWindowsQuotes(arg))).join(' ');

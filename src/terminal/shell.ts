@@ -1,3 +1,4 @@
+import { cmdProgram } from '../common/batch-file';
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import { windowsCommandLine } from '../common/shell-quoting';
@@ -20,7 +21,7 @@ export function shellCommand(
       'invalid',
     );
   }
-  return { file: env.ComSpec ?? env.COMSPEC ?? 'cmd.exe', args: [...CMD_FLAGS, script.trim()] };
+  return { file: cmdProgram(env), args: [...CMD_FLAGS, script.trim()] };
 }
 
 /** A script of several lines would succeed if only its last did. This one ends at a failure. */

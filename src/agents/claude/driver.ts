@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { Environment } from '../../common/environment';
 import type { ToolServer } from '../agent';
 import type { Driver, AgentLaunch } from '../driver';
+import { hookVariables } from '../session/hook-launcher';
 import { parseJson } from '../session/json-lines';
 import { conversationRow } from './conversation';
 import { claude, claudePermissionMode } from './descriptor';
@@ -19,7 +20,10 @@ export const driver: Driver<ClaudeSignal> = {
     return parseJson(output, z.object({ loggedIn: z.boolean() }))?.loggedIn ?? null;
   },
   commandLine,
-  variables: ({ unattended }): Environment => (unattended ? NO_FIRST_DIALOGS : {}),
+  variables: ({ hook, env, unattended }) => ({
+    ...hookVariables(hook, env),
+    ...(unattended && NO_FIRST_DIALOGS),
+  }),
   conversationRow,
   watch: (launch) => new ClaudeWatcher(launch),
   readState,
@@ -91,12 +95,14 @@ async function commandLine(launch: AgentLaunch): Promise<string[]> {
 /** Claude Code uses a key from the environment only once a person has approved it in a dialog. */
 function unattendedSettings(env: Environment): object {
   const hasToken = env.ANTHROPIC_AUTH_TOKEN ?? env.CLAUDE_CODE_OAUTH_TOKEN;
-  const apiKeyHelper =
-    process.platform === 'win32' ? 'echo %ANTHROPIC_API_KEY%' : 'printf %s "$ANTHROPIC_API_KEY"';
   return {
     skipDangerousModePermissionPrompt: true,
-    ...(env.ANTHROPIC_API_KEY && !hasToken && { apiKeyHelper }),
+    ...(env.ANTHROPIC_API_KEY && !hasToken && { apiKeyHelper: apiKeyHelper(process.platform) }),
   };
+}
+
+export function apiKeyHelper(platform: NodeJS.Platform): string {
+  return platform === 'win32' ? 'echo %ANTHROPIC_API_KEY%' : 'printf %s "$ANTHROPIC_API_KEY"';
 }
 
 async function writeServers(folder: string, servers: readonly ToolServer[]): Promise<string> {

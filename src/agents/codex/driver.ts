@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Environment } from '../../common/environment';
 import { Problem } from '../../common/problem';
 import type { Driver, AgentLaunch } from '../driver';
+import { hookVariables } from '../session/hook-launcher';
 import { conversationRow } from './conversation';
 import { codex, parseCodexMode, serverArgument, toml } from './descriptor';
 import { readState, type CodexSignal } from './state';
@@ -25,6 +26,7 @@ export const driver: Driver<CodexSignal> = {
     return input ? { args: ['login', '--with-api-key'], input } : null;
   },
   commandLine,
+  variables: ({ hook, env }) => hookVariables(hook, env),
   conversationRow,
   watch: (launch) => new CodexWatcher(launch),
   readState,
@@ -43,8 +45,6 @@ async function hasOwnProvider(env: Environment): Promise<boolean> {
 /** Each event, with the spelling that Codex's trust records use. */
 const HOOK_EVENTS = { SessionStart: 'session_start', PermissionRequest: 'permission_request' };
 const HOOK_TIMEOUT_SECONDS = 60;
-/** What Codex calls the source of hooks that come from its command line. */
-const HOOK_SOURCE = `${process.platform === 'win32' ? 'C:\\<session-flags>\\' : '/<session-flags>/'}config.toml`;
 
 /** Memories would pass from one task to another. */
 const MEMORY_OFF = [
@@ -100,12 +100,17 @@ function hookArguments(command: string): string[] {
     // Codex hashes exactly this JSON, with its keys in this order.
     const hooks = [{ async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: 'command' }];
     const hash = createHash('sha256').update(JSON.stringify({ event_name: event, hooks }));
-    return `${toml(`${HOOK_SOURCE}:${event}:0:0`)}={trusted_hash="sha256:${hash.digest('hex')}"}`;
+    return `${toml(`${hookSource(process.platform)}:${event}:0:0`)}={trusted_hash="sha256:${hash.digest('hex')}"}`;
   });
   return [
     ...Object.keys(HOOK_EVENTS).map((event) => `--config=hooks.${event}=[{hooks=[${handler}]}]`),
     `--config=hooks.state={${trusted.join(',')}}`,
   ];
+}
+
+/** What Codex calls the source of hooks that come from its command line. */
+export function hookSource(platform: NodeJS.Platform): string {
+  return `${platform === 'win32' ? 'C:\\<session-flags>\\' : '/<session-flags>/'}config.toml`;
 }
 
 function option(name: string, value: string | null = null): string[] {

@@ -1,16 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { forBatchFile, forSh } from '../../common/shell-quoting';
+import { currentEnvironment } from '../../common/environment';
+import { hookLauncher, type HookLauncher } from './hook-launcher';
 import { JsonLines } from './json-lines';
 
 /** A program to give the agent as its hook. It appends each event to `log`. */
-export interface HookCommand {
-  file: string;
-  args: string[];
-  /** The same, for an agent that runs hooks through a shell. */
-  line: string;
+export interface HookCommand extends HookLauncher {
   log: string;
 }
 
@@ -54,10 +51,7 @@ export type ToolCall = Pick<HookEvent, 'tool' | 'subject'>;
 
 const LONGEST_SUBJECT = 300;
 
-/**
- * Puts the hook program into `folder`, where it outlasts an update of Plait, with an empty log.
- * A script starts it, so that only the hook sees the variable that makes Electron act as Node.
- */
+/** Puts the hook program into `folder`, where it outlasts an update of Plait, with an empty log. */
 export async function installHook(folder: string, answers: HookAnswers = {}): Promise<HookCommand> {
   const program = join(folder, 'hook.cjs');
   const log = join(folder, 'hooks.jsonl');
@@ -65,8 +59,18 @@ export async function installHook(folder: string, answers: HookAnswers = {}): Pr
   await writeFile(answersFile, JSON.stringify(answers));
   await writeFile(program, HOOK_PROGRAM);
   await writeFile(log, '');
-  const install = process.platform === 'win32' ? installBatchFile : installShellScript;
-  return { ...(await install(folder, [process.execPath, program, log, answersFile])), log };
+  const words = [process.execPath, program, log, answersFile];
+  const { scripts, ...launcher } = hookLauncher(
+    folder,
+    words,
+    currentEnvironment(),
+    process.platform,
+  );
+  for (const [script, text] of Object.entries(scripts)) {
+    await mkdir(dirname(script), { recursive: true });
+    await writeFile(script, text);
+  }
+  return { ...launcher, log };
 }
 
 export function followHooks({ log }: HookCommand): JsonLines<HookEvent> {
@@ -76,26 +80,4 @@ export function followHooks({ log }: HookCommand): JsonLines<HookEvent> {
 /** One line about a tool call. */
 export function describeToolCall({ tool = 'A tool', subject }: ToolCall): string {
   return subject ? `${tool}: ${subject.slice(0, LONGEST_SUBJECT).replace(/\s+/g, ' ')}` : tool;
-}
-
-type Launcher = Omit<HookCommand, 'log'>;
-
-async function installShellScript(folder: string, words: string[]): Promise<Launcher> {
-  const script = join(folder, 'hook.sh');
-  const command = words.map(forSh).join(' ');
-  await writeFile(script, `ELECTRON_RUN_AS_NODE=1 NODE_OPTIONS= exec ${command}\n`);
-  return { file: '/bin/sh', args: [script], line: `/bin/sh ${forSh(script)}` };
-}
-
-async function installBatchFile(folder: string, words: string[]): Promise<Launcher> {
-  const script = join(folder, 'hook.cmd');
-  const lines = [
-    '@echo off',
-    'chcp 65001 >nul <nul',
-    'set ELECTRON_RUN_AS_NODE=1',
-    'set NODE_OPTIONS=',
-    words.map(forBatchFile).join(' '),
-  ];
-  await writeFile(script, `${lines.join('\r\n')}\r\n`);
-  return { file: 'cmd.exe', args: ['/d', '/c', script], line: `cmd.exe /d /c "${script}"` };
 }

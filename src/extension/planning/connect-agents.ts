@@ -1,10 +1,12 @@
 import type * as vscode from 'vscode';
 import { planRegistration, register, type Registration } from '../../agents/mcp-setup';
+import { currentEnvironment } from '../../common/environment';
 import { explain } from '../../common/problem';
 import { requireTrust } from '../environment';
 import { confirm, notify, withProgress } from '../messages';
 import { writeLauncher } from '../setup/cli-on-path';
 import { installedAgents, type InstalledAgent } from '../setup/installed-agents';
+import { mcpCommand } from '../setup/launchers';
 
 type AgentRegistration = InstalledAgent & Registration;
 
@@ -13,10 +15,7 @@ export async function connectAgents(context: vscode.ExtensionContext): Promise<v
   requireTrust();
   const agents = await installedAgents();
   const launcher = await writeLauncher(context);
-  const server =
-    process.platform === 'win32'
-      ? { name: 'plait', command: 'cmd', args: ['/c', `${launcher}.cmd`, 'mcp'] }
-      : { name: 'plait', command: launcher, args: ['mcp'] };
+  const server = { name: 'plait', ...mcpCommand(launcher, currentEnvironment(), process.platform) };
   const connections = await withProgress('Plait: asking the agents for their MCP servers', () =>
     Promise.all(
       agents.map(async (agent) => ({
