@@ -41,6 +41,11 @@ export interface NativeDescriptor extends AgentDescriptor {
   loginRemedy: string;
   /** The variables that a session sets for its commands, which must not reach another session. */
   sessionVariables: RegExp;
+  /**
+   * Its uncommitted settings, below the top of the checkout, where it does not find them from a
+   * worktree by itself. Each worktree gets a copy.
+   */
+  localSettings?(platform: string): readonly string[];
   mcp: McpSupport;
 }
 

@@ -29,6 +29,7 @@ export const claude = {
   loginRemedy: 'Log in with "claude auth login".',
   sessionVariables:
     /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR)|CLAUDE_CODE_((CHILD|SESSION|MESSAGING)_.*|ENTRYPOINT|EXECPATH|SIMPLE|SAFE_MODE|SSE_PORT))$/,
+  localSettings: (platform) => (platform === 'win32' ? ['.claude/settings.local.json'] : []),
   modes: {
     choices: MODE_CHOICES,
     words: MODE_WORDS,
