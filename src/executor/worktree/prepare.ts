@@ -8,6 +8,7 @@ import { adoptDraft } from './draft-index';
 import { linkKeys, requireEncryption } from './git-crypt';
 import { copyInstructions } from './instructions';
 import { dropLease, writeLease, type Lease } from './lease';
+import { copyLocalSettings } from './local-settings';
 import { clearLocks, clearOperations, pointHead, type WorktreeLocation } from './location';
 import { copyFiles, copyPatterns, filesToCopy, matcherOf } from './private-paths';
 import type { Scan } from './scan';
@@ -40,6 +41,7 @@ export async function prepare(
   await fillSubmodules(checkout, location.folder, start.commit);
   await copyFiles(checkout, location.folder, copied);
   const instructions = await copyInstructions(checkout, location, start.tree);
+  const settings = await copyLocalSettings(checkout, location, start.tree);
 
   const lease: Lease = {
     checkout,
@@ -48,7 +50,7 @@ export async function prepare(
     snapshotPrefix,
     copy,
     keep,
-    copied: [...new Set([...copied, ...instructions])],
+    copied: [...new Set([...copied, ...instructions, ...settings])],
     setupWrites: [],
     setupRepositories: {},
     undoTo: null,

@@ -9,6 +9,7 @@ import { gitList } from '../../git/run-git';
 import { checkOutRules, withScratch } from '../../git/scratch';
 import { foldersOf, treeEntries } from '../../git/trees';
 import type { Lease } from './lease';
+import { localSettings } from './local-settings';
 
 /**
  * Those of these new paths that belong to `copy` or `keep`, and so in no commit. What is ignored
@@ -22,7 +23,8 @@ export async function privatePaths(
 ): Promise<Set<string>> {
   const matchers = [lease.copy, lease.keep].map(matcherOf);
   const matching = paths.filter((path) => matchers.some((matcher) => matcher.ignores(path)));
-  const copied = new Set(lease.copied);
+  // An agent makes its file of settings when a person approves something for good.
+  const copied = new Set([...lease.copied, ...localSettings(process.platform)]);
   const found = paths.filter((path) => copied.has(path));
   if (matching.every((path) => copied.has(path))) return new Set(found);
 
