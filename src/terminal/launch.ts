@@ -1,10 +1,10 @@
 import { explain } from '../common/problem';
+import { pressCtrlC } from './interrupt';
 import type { LedgerEntry, ProcessLedger } from './process-ledger';
 import { openPty } from './pty/open-pty';
 import type { OutputListener, ProcessExit, Pty, PtyCommand, TerminalSize } from './pty/pty';
 import { WholeSequences } from './screen/sequences';
 
-const CTRL_C = '\x03';
 /** These would make a program disregard the real size of its terminal. */
 const SIZE_VARIABLES = ['COLUMNS', 'LINES'];
 
@@ -57,7 +57,9 @@ export class PtyLaunch implements Launch {
   }
 
   async end(): Promise<void> {
-    await (this.#ending ??= this.#endProcessTree(() => this.pty.write(CTRL_C)));
+    await (this.#ending ??= this.#endProcessTree(
+      () => void pressCtrlC((keys) => this.pty.write(keys)),
+    ));
     // The process is gone by now, unless it could not be listed or signalled.
     const lastResort = setTimeout(() => this.pty.kill(), 1000);
     await this.ended;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { howToAsk } from '../interrupt';
 import { markOf } from './limit-mark';
 import { sendSignal, type ProcessInfo, type ProcessTable } from './process-table';
 
@@ -52,10 +53,11 @@ export class ProcessTree {
   }
 
   #ask(members: ProcessInfo[], signal: NodeJS.Signals, interrupt?: () => void): void {
-    if (process.platform !== 'win32') {
+    const way = howToAsk(process.platform, interrupt !== undefined);
+    if (way === 'signal') {
       this.#signal(members, signal);
       this.#signal(members, 'SIGCONT');
-    } else if (interrupt) interrupt();
+    } else if (way === 'keys') interrupt?.();
     else this.#signal(members, 'SIGKILL');
   }
 
