@@ -27,6 +27,12 @@ test('one small .vsix serves Linux, macOS and Windows, and credits what it bundl
   expect(files).toEqual(
     expect.arrayContaining(['LICENSE', 'media/icon.png', 'media/Dockerfile', 'dist/NOTICES.txt']),
   );
+  for (const system of ['win32-arm64', 'win32-x64']) {
+    const folder = `dist/node_modules/node-pty/prebuilds/${system}/conpty`;
+    expect(files).toEqual(
+      expect.arrayContaining([`${folder}/conpty.dll`, `${folder}/OpenConsole.exe`]),
+    );
+  }
   const notices = readFileSync(join(distFolder, 'NOTICES.txt'), 'utf8');
   for (const name of ['node-pty', 'yaml', 'react', '@dagrejs/dagre', '@vscode/codicons']) {
     expect(notices).toMatch(new RegExp(`^${name} \\d.*\\n\\n.`, 'm'));
