@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { currentEnvironment, type Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import { VERSION } from '../common/version';
@@ -9,6 +9,7 @@ import { PROTOCOL_VERSION, recordsFolder, runnerLogFile } from './address';
 import { RunnerClient } from './client';
 import { reachRunner, refuseSuspendedRunner, unlessSuspended } from './reach';
 import type { Replies } from './replies';
+import { runnerNode } from './runner-node';
 import { problemFrom, type StartReport } from './wire';
 
 interface RepositoryPaths {
@@ -111,10 +112,11 @@ export async function spawnRunner(
   env: Environment = currentEnvironment(),
   program = join(__dirname, 'runner.js'),
 ): Promise<void> {
+  const node = await runnerNode({ checkout, programFolder: dirname(program) }, env);
   mkdirSync(recordsFolder(commonDir), { recursive: true });
   const log = openSync(runnerLogFile(commonDir), 'a', 0o600);
   const args = [checkout, ...(env.PLAIT_HOME ? [resolve(env.PLAIT_HOME)] : [])];
-  const runner = spawn(process.execPath, [program, ...args], {
+  const runner = spawn(node, [program, ...args], {
     cwd: tmpdir(),
     detached: true,
     windowsHide: true,
