@@ -113,6 +113,10 @@ function spellingsOf(folders: string[], homes: string[]): RegExp {
       .map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll(' ', '\\\\? '))
       .join(String.raw`[/\\]`),
   );
-  const flags = process.platform === 'linux' ? 'u' : 'iu';
-  return new RegExp(`${START}(?:${patterns.join('|')})${END}`, flags);
+  return new RegExp(`${START}(?:${patterns.join('|')})${END}`, pathFlags(process.platform));
+}
+
+/** The usual file systems of macOS and Windows disregard letter case. */
+export function pathFlags(platform: NodeJS.Platform): string {
+  return platform === 'linux' ? 'u' : 'iu';
 }

@@ -7,7 +7,7 @@ import { explain } from '../common/problem';
 import type { Usage } from '../common/usage';
 import { count, shorten, singleSpaced } from '../common/words';
 import { shownTasksOf, type RunState, type RunStatus, type TaskStatus } from '../protocol/status';
-import { shellCommand } from '../terminal/shell';
+import { shellSpawn } from '../terminal/shell';
 import { inheritedFrom, type LaunchContext } from './launch-context';
 import { log } from './log';
 
@@ -130,12 +130,11 @@ async function runCommand(
   place: { cwd: string; env: Environment },
   input: string,
 ): Promise<string | null> {
-  const { file, args } = shellCommand(command, place.env);
-  const isWindows = process.platform === 'win32';
-  const child = spawn(file, isWindows ? [...args.slice(0, -1), `"${args.at(-1) ?? ''}"`] : args, {
+  const { file, args, detached } = shellSpawn(command, place.env, process.platform);
+  const child = spawn(file, args, {
     ...place,
     stdio: ['pipe', 'ignore', 'pipe'],
-    detached: !isWindows,
+    detached,
     windowsHide: true,
     windowsVerbatimArguments: true,
   });
@@ -150,7 +149,7 @@ async function runCommand(
     return `The command exited with code ${code ?? 'none'}. ${shorten(singleSpaced(said), LONGEST_MESSAGE)}`.trim();
   } catch (error) {
     if (!signal.aborted || child.pid === undefined) throw error;
-    process.kill(isWindows ? child.pid : -child.pid, 'SIGKILL');
+    process.kill(detached ? -child.pid : child.pid, 'SIGKILL');
     return `The command was ended after ${TIMEOUT_MS / 1000} s.`;
   }
 }

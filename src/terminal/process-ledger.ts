@@ -29,7 +29,7 @@ export class ProcessLedger {
   readonly #table: ProcessTable;
   readonly #liveTags = new Set<string>();
 
-  constructor(folder: string, table: ProcessTable = systemTable()) {
+  constructor(folder: string, table: ProcessTable = tableFor(process.platform)) {
     this.#folder = folder;
     this.#table = table;
   }
@@ -102,7 +102,7 @@ export class ProcessLedger {
   }
 }
 
-function systemTable(): ProcessTable {
-  if (process.platform === 'linux') return new LinuxTable();
-  return process.platform === 'win32' ? windowsTable : psTable;
+export function tableFor(platform: NodeJS.Platform): ProcessTable {
+  if (platform === 'linux') return new LinuxTable();
+  return platform === 'win32' ? windowsTable : psTable;
 }

@@ -24,6 +24,20 @@ export function shellCommand(
   return { file: cmdProgram(env), args: [...CMD_FLAGS, script.trim()] };
 }
 
+/**
+ * The same for `spawn` with `windowsVerbatimArguments`. If `detached`, the shell leads a process
+ * group, which can be killed as one.
+ */
+export function shellSpawn(
+  script: string,
+  env: Environment,
+  platform: NodeJS.Platform,
+): { file: string; args: string[]; detached: boolean } {
+  const { file, args } = shellCommand(script, env, platform);
+  if (platform !== 'win32') return { file, args, detached: true };
+  return { file, args: [windowsArguments(args)], detached: false };
+}
+
 /** A script of several lines would succeed if only its last did. This one ends at a failure. */
 export function failingFast(script: string): string {
   // On the first line, so that the shell's errors keep their line numbers.

@@ -6,16 +6,20 @@ import type { Place, Sources } from './sources';
 /** Gives a variable's value for the task in this worktree. */
 export type Redirect = (worktree: string) => string;
 
-const ROOT = process.platform === 'win32' ? String.raw`[A-Za-z]:[\\/]` : '/';
-/** An absolute path begins a value, a list entry, an option's value such as `-I/x`, or a file URL. */
-const PATH_START = new RegExp(
-  String.raw`(?<=^|[\s:;,="'(@]|(?:^|\s)-[A-Za-z]{1,10})(?:(?<url>file://)(?=/)|(?=${ROOT}[^/]))`,
-  'g',
-);
+const PATH_START = pathStart(process.platform);
 /** Each of these may end a path, or be part of it. */
 const PATH_END = /[\s:;,"')]|$/g;
 const MOST_ENDS = 8;
 const LONGEST_PATH = 4096;
+
+/** An absolute path begins a value, a list entry, an option's value such as `-I/x`, or a file URL. */
+export function pathStart(platform: NodeJS.Platform): RegExp {
+  const root = platform === 'win32' ? String.raw`[A-Za-z]:[\\/]` : '/';
+  return new RegExp(
+    String.raw`(?<=^|[\s:;,="'(@]|(?:^|\s)-[A-Za-z]{1,10})(?:(?<url>file://)(?=/)|(?=${root}[^/]))`,
+    'g',
+  );
+}
 
 /**
  * Redirects the paths that a value names, alone, in a list or among options. Null if none of them

@@ -142,12 +142,18 @@ async function isTaken(commonDir: string): Promise<boolean> {
   return false;
 }
 
-/** Only the user can enter a folder that `mkdtemp` made. A socket's path may have about 100 bytes. */
+/** A socket's path may have about 100 bytes. Null on Windows, whose pipes are in no folder. */
+export function socketFolder(platform: NodeJS.Platform, temporary: string): string | null {
+  if (platform === 'win32') return null;
+  return Buffer.byteLength(temporary) <= LONGEST_SOCKET_FOLDER ? temporary : '/tmp';
+}
+
+/** Only the user can enter a folder that `mkdtemp` made. */
 function newSocketPath(): string {
-  if (ON_WINDOWS) return `\\\\.\\pipe\\plait-${randomUUID()}`;
+  const parent = socketFolder(process.platform, tmpdir());
+  if (parent === null) return `\\\\.\\pipe\\plait-${randomUUID()}`;
   // Some shells remove their temporary folder when they end, and the runner outlives them.
   mkdirSync(tmpdir(), { recursive: true, mode: 0o700 });
-  const parent = Buffer.byteLength(tmpdir()) <= LONGEST_SOCKET_FOLDER ? tmpdir() : '/tmp';
   return join(mkdtempSync(join(parent, 'plait-')), 'runner.sock');
 }
 

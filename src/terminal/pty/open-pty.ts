@@ -15,7 +15,7 @@ export function openPty(
   try {
     checkFolder(command.cwd);
     checkArguments(command.args);
-    const SystemPty = process.platform === 'win32' ? WindowsPty : PosixPty;
+    const SystemPty = ptyFor(process.platform);
     const [file = '', ...args] = [...through, findProgram(command), ...command.args];
     return new SystemPty({ ...command, file, args }, size, onOutput);
   } catch (error) {
@@ -26,6 +26,10 @@ export function openPty(
       'Check its limits on processes and open files, then run again.',
     );
   }
+}
+
+export function ptyFor(platform: NodeJS.Platform): typeof PosixPty | typeof WindowsPty {
+  return platform === 'win32' ? WindowsPty : PosixPty;
 }
 
 function checkFolder(cwd: string): void {
