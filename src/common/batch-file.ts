@@ -43,10 +43,11 @@ function inUtf8(lines: string[]): string[] {
 }
 
 /**
- * How another program starts a batch file, with no shell of its own. That program quotes a path
- * only if it has a space, and cmd.exe takes such quotes off, so carets protect the path instead.
+ * How another program starts a batch file, with no shell of its own. That program puts quotes
+ * around a path only if it has a space, so any other gets carets. cmd.exe would take the quotes off
+ * if its command began with one, hence the `@`.
  */
 export function batchCommand(script: string, env: Environment): { file: string; args: string[] } {
-  const escaped = script.replace(/[ ()[\]%!^&@;,=`]/g, '^$&');
-  return { file: cmdProgram(env), args: ['/d', '/s', '/c', escaped] };
+  const word = script.includes(' ') ? script : script.replace(/[()%!^&;,=]/g, '^$&');
+  return { file: cmdProgram(env), args: ['/d', '/c', '@', word] };
 }

@@ -17,16 +17,16 @@ test.for(POSIX)('on %s, the hook and the MCP server start by their paths', (plat
   expect(mcpCommand('/R&D/plait', ENV, platform)).toEqual({ command: '/R&D/plait', args: ['mcp'] });
 });
 
-test('on win32, cmd.exe gets paths in which nothing has a meaning', () => {
-  const hook = hookLauncher('C:\\R&D (1)\\a^b 50%', ['C:\\node.exe'], ENV, 'win32');
+test('on win32, cmd.exe gets a path in quotes or with carets', () => {
+  const hook = hookLauncher('C:\\R&D(1)\\a^b50%', ['C:\\node.exe'], ENV, 'win32');
 
   expect([hook.file, ...hook.args]).toEqual([
-    ...[ENV.ComSpec, '/d', '/s', '/c'],
-    'C:\\R^&D^ ^(1^)\\a^^b^ 50^%\\bin\\plait-hook.cmd',
+    ...[ENV.ComSpec, '/d', '/c', '@'],
+    'C:\\R^&D^(1^)\\a^^b50^%\\bin\\plait-hook.cmd',
   ]);
-  expect(mcpCommand('C:\\R&D\\plait', ENV, 'win32')).toEqual({
+  expect(mcpCommand('C:\\R & D\\plait', ENV, 'win32')).toEqual({
     command: ENV.ComSpec,
-    args: ['/d', '/s', '/c', 'C:\\R^&D\\plait.cmd', 'mcp'],
+    args: ['/d', '/c', '@', 'C:\\R & D\\plait.cmd', 'mcp'],
   });
 });
 
