@@ -40,6 +40,7 @@ function layer(
 /**
  * The modes `quick`, `slow` and `system` divide the tests between them. With none, all of those run.
  * `containers` works only under `scripts/with-podman.ts`, and `cluster` under `with-cluster.ts`.
+ * `windows` runs Node for Windows under Wine.
  */
 export default defineConfig(({ mode }) => {
   const unit = layer('unit', {
@@ -79,12 +80,16 @@ export default defineConfig(({ mode }) => {
     hookTimeout: 600_000,
     expect: { poll: { timeout: 600_000 } },
   });
+  const windows = layer('windows', {
+    globalSetup: ['test/support/build-once.ts', 'test/windows/prepare.ts'],
+  });
   const byMode: Record<string, TestProjectInlineConfiguration[]> = {
     quick: [unit, mocking, integration],
     slow: [unit, integration],
     system: [agents, install, editor],
     containers: [containers],
     cluster: [cluster],
+    windows: [windows],
   };
   return {
     test: {
