@@ -23,7 +23,8 @@ export function pauseAfter(
 export async function renameFile(from: string, to: string): Promise<void> {
   for (let failure = 0; ; failure++) {
     try {
-      return await rename(from, to);
+      await rename(from, to);
+      return;
     } catch (error) {
       const pause = pauseAfter(error, failure, process.platform);
       if (pause === null) throw error;
@@ -35,7 +36,8 @@ export async function renameFile(from: string, to: string): Promise<void> {
 export function renameFileSync(from: string, to: string): void {
   for (let failure = 0; ; failure++) {
     try {
-      return renameSync(from, to);
+      renameSync(from, to);
+      return;
     } catch (error) {
       const pause = pauseAfter(error, failure, process.platform);
       if (pause === null) throw error;

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 
 export const SEED = Number(process.env.PLAIT_TEST_SEED ?? 20_270_101);
 
-const PIECES = [...'"\\ \t\n\r%^&|<>()!\'a/é日😀', '\\\\', '""', '%PATH%'];
+const PIECES = [...'"\\ \t\n\r%^&|<>()!\'a/é日'.split(''), '😀', '\\\\', '""', '%PATH%'];
 
 /** Lists of arguments, made of all that means something to Windows. */
 export const awkwardArguments = fc.array(

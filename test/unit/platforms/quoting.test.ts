@@ -20,13 +20,13 @@ function split(line: string) {
     word ??= '';
     const slashes = /^\\*(?=")/.exec(line.slice(at))?.[0].length;
     if (slashes === undefined) {
-      word += line[at];
+      word += line.charAt(at);
       continue;
     }
     word += '\\'.repeat(Math.floor(slashes / 2));
     at += slashes;
     if (slashes % 2 === 1) word += '"';
-    else if (isQuoted && line[at + 1] === '"') word += line[++at];
+    else if (isQuoted && line[at + 1] === '"') word += line.charAt(++at);
     else isQuoted = !isQuoted;
   }
   return word === null ? args : [...args, word];

@@ -4,5 +4,5 @@ import * as scenes from './scenes';
 
 const file = process.argv[2]!;
 const { name, args } = JSON.parse(readFileSync(file, 'utf8'));
-const scene = scenes[name as keyof typeof scenes] as (...args: unknown[]) => unknown;
+const scene = Reflect.get(scenes, name) as (...args: unknown[]) => unknown;
 void Promise.resolve(scene(...args)).then((answer) => writeFileSync(file, JSON.stringify(answer)));
