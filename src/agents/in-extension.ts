@@ -8,7 +8,7 @@ import type { AgentDescriptor } from './descriptor';
 const EDITOR_FOLDERS = [
   ...['.vscode', '.vscode-insiders', '.vscode-server', '.vscode-server-insiders'],
   ...['.vscode-oss', '.vscodium-server', '.cursor', '.cursor-server'],
-  ...['.windsurf', '.windsurf-server', '.local/share/code-server'],
+  ...['.windsurf', '.windsurf-server', '.openvscode-server', '.local/share/code-server'],
   '.var/app/com.visualstudio.code/data/vscode',
 ];
 

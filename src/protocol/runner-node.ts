@@ -4,6 +4,7 @@ import { posix, win32 } from 'node:path';
 import { promisify } from 'node:util';
 import { engines } from '../../package.json';
 import type { Environment } from '../common/environment';
+import { isAtLeast } from '../common/version';
 
 /** A program that runs JavaScript. */
 export interface Runtime {
@@ -63,7 +64,7 @@ export function nodeCandidates(
 export function canStandIn(node: Runtime, own: Runtime, checkout: string): boolean {
   const { versions } = node;
   return (
-    versions.node.localeCompare(engines.node.replace('>=', ''), 'en', { numeric: true }) >= 0 &&
+    isAtLeast(versions.node, engines.node.replace('>=', '')) &&
     (versions.electron ?? versions.bun) === undefined &&
     node.arch === own.arch &&
     !mayBeTakenAway(node) &&

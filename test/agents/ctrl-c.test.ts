@@ -2,10 +2,10 @@
 import { describe, test } from 'vitest';
 import { say } from '../../scripts/tools/replies';
 import { pressCtrlC } from '../../src/terminal/interrupt';
-import { AGENT_NAMES } from '../../src/workflow/model';
+import { NATIVE_NAMES } from '../../src/workflow/model';
 import { heldReply, setUp } from './rig';
 
-describe.each(AGENT_NAMES)('Ctrl-C makes %s exit', (name) => {
+describe.each(NATIVE_NAMES)('Ctrl-C makes %s exit', (name) => {
   test.for(['in a turn', 'idle'])('%s', { timeout: 60_000 }, async (state, context) => {
     const reply = state === 'idle' ? say('All there.') : heldReply().reply;
     const rig = await setUp(name, () => reply, { context });

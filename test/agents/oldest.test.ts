@@ -3,12 +3,11 @@ import { TOKENS_PER_REPLY } from '../../scripts/tools/models/scripted-model';
 import { installPinnedAgents, OLDEST_AGENTS } from '../../scripts/tools/pinned-agents';
 import { backgroundShell, say, shellNeedingApproval, writeFile } from '../../scripts/tools/replies';
 import { startScriptedAgents } from '../../scripts/tools/scripted-agents';
-import { agents } from '../../src/agents/registry';
 import type { DoctorReport } from '../../src/protocol/replies';
-import { AGENT_NAMES } from '../../src/workflow/model';
+import { NATIVE_NAMES } from '../../src/workflow/model';
 import { statesOf, taskIn, useBuiltProject } from '../support/project';
 import { dependencies } from './oldest/package.json';
-import { ENTER, inTurn, MODES, sessionsOf } from './rig';
+import { agentOf, ENTER, inTurn, MODES, sessionsOf } from './rig';
 
 const OLDEST = {
   claude: dependencies['@anthropic-ai/claude-code'],
@@ -20,7 +19,7 @@ const APPROVAL_DIALOG = /Do\s*you\s*want\s*to\s*proceed|Yes,\s*proceed/;
 // The first run downloads them.
 beforeAll(() => installPinnedAgents(OLDEST_AGENTS), 600_000);
 
-test.each(AGENT_NAMES)(
+test.each(NATIVE_NAMES)(
   'the oldest %s edits, asks for approval, takes a follow-up, is waited for and reports its usage',
   async (agent) => {
     const project = useBuiltProject({
@@ -42,7 +41,12 @@ test.each(AGENT_NAMES)(
     onTestFinished(() => model.close());
     Object.assign(project.env, model.env, { PLAIT_CLAUDE_PATH: '', PLAIT_CODEX_PATH: '' });
     expect((await project.json<DoctorReport>(0, 'doctor')).agents).toContainEqual(
-      expect.objectContaining({ name: agent, version: OLDEST[agent] }),
+      expect.objectContaining({
+        name: agent,
+        version: OLDEST[agent],
+        minimumVersion: OLDEST[agent],
+        remedy: null,
+      }),
     );
 
     expect(taskIn(await project.run(3), 'a')).toMatchObject({
@@ -80,6 +84,6 @@ test.each(AGENT_NAMES)(
       inputTokens: 6 * TOKENS_PER_REPLY.input,
       outputTokens: 6 * TOKENS_PER_REPLY.output,
     });
-    expect((done.usage.costUsd ?? 0) > 0).toBe(agents[agent].reportsCost);
+    expect((done.usage.costUsd ?? 0) > 0).toBe(agentOf(agent).reportsCost);
   },
 );

@@ -18,9 +18,9 @@ export const claude = {
   icon: 'claude',
   executable: 'claude',
   installFolders: ['.local/bin', '.claude/local'],
-  extension: { id: 'anthropic.claude-code', folder: 'resources/native-binary' },
+  extension: { id: 'anthropic.claude-code', folder: 'resources/{native-binary,native-binaries/*}' },
   versions: {
-    minimum: '2.1.341',
+    minimum: '2.1.335',
     tested: '2.1.358',
     updateRemedy: 'Update it with "claude update", or with the package manager that installed it.',
   },

@@ -23,10 +23,9 @@ export const codex = {
   installFolders: [],
   extension: { id: 'openai.chatgpt', folder: 'bin/*' },
   versions: {
-    minimum: '0.170.0',
+    minimum: '0.169.0',
     tested: '0.177.3',
-    updateRemedy:
-      'Update it with "npm install -g @openai/codex@latest", or with the package manager that installed it.',
+    updateRemedy: 'Update it with "codex update", or with the package manager that installed it.',
   },
   installRemedy:
     'Install it with "npm install -g @openai/codex", or give its path in the settings or PLAIT_CODEX_PATH.',

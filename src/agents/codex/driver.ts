@@ -65,6 +65,8 @@ function commandLine(launch: AgentLaunch): string[] {
     ...(mode === null ? [] : modeArguments(mode)),
     // Otherwise an unreachable service looks like work for ever.
     ...override('features.unbounded_connection_retries', false),
+    // Off in older releases, where a running command would then not hold the task open.
+    ...override('features.command_sessions_world_state', true),
     ...(launch.taskEnv?.PLAIT_CODEX_MEMORY === '1' ? [] : MEMORY_OFF),
     ...hookArguments(hook.line),
     ...(launch.unattended ? [`--config=projects={${toml(cwd)}={trust_level="trusted"}}`] : []),

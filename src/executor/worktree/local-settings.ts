@@ -1,7 +1,7 @@
 import { copyFile, mkdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { CATALOGUE } from '../../agents/catalogue';
-import type { AgentDescriptor } from '../../agents/descriptor';
+import { NATIVE_AGENTS } from '../../agents/catalogue';
+import type { NativeDescriptor } from '../../agents/descriptor';
 import { remove, statOf } from '../../git/files';
 import { git } from '../../git/run-git';
 import { foldersOf } from '../../git/trees';
@@ -9,7 +9,7 @@ import type { WorktreeLocation } from './location';
 
 /** The files of personal settings that the agents look for in the worktree itself. */
 export function localSettings(platform: NodeJS.Platform): string[] {
-  return CATALOGUE.flatMap((agent: AgentDescriptor) => agent.localSettings?.(platform) ?? []);
+  return NATIVE_AGENTS.flatMap((agent: NativeDescriptor) => agent.localSettings?.(platform) ?? []);
 }
 
 /** Copies those that the checkout has and `tree` lacks. Returns their paths. */

@@ -247,7 +247,7 @@ test('a missing program is refused before anything starts, and a budget warns', 
 
 test.each([
   ['claude', '2.1.99 (Claude Code)', 'claude update'],
-  ['codex', 'codex-cli 0.142.3', '@openai/codex@latest'],
+  ['codex', 'codex-cli 0.142.3', 'codex update'],
   ['opencode', '0.9.0', 'opencode-ai@latest'],
 ])('%s, when it is too old, is refused before anything starts', async (name, version, remedy) => {
   const tasks = [
