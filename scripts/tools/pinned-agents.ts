@@ -7,8 +7,11 @@ import { projectRoot } from './paths';
 /** Pins the oldest release of each agent that Plait works with. */
 export const OLDEST_AGENTS = join(projectRoot, 'test', 'agents', 'oldest');
 
-/** Pins the programs of the presets. */
-export const PRESET_AGENTS = join(projectRoot, 'test', 'agents', 'presets');
+/** Pins the programs of the presets. `PLAIT_TEST_PRESETS` names a folder with other releases. */
+export const PRESET_AGENTS = resolve(
+  projectRoot,
+  process.env.PLAIT_TEST_PRESETS ?? 'test/agents/presets',
+);
 
 /** `PLAIT_TEST_AGENTS` puts other releases to the tests: those that its folder's lock file pins. */
 const TESTED_AGENTS = resolve(projectRoot, process.env.PLAIT_TEST_AGENTS ?? 'test/agents/programs');

@@ -73,7 +73,7 @@ const opencode = {
     ...options({ model, variant: effort }),
     '--',
     // It would take 42 for a number, and then fail.
-    Number.isNaN(Number(prompt)) ? prompt : `${prompt}.`,
+    Number.isNaN(Number(prompt)) ? prompt : `"${prompt}"`,
   ],
   variables: ({ promptFolder }): Record<string, string> =>
     promptFolder === null

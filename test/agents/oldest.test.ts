@@ -84,6 +84,6 @@ test.each(NATIVE_NAMES)(
       inputTokens: 6 * TOKENS_PER_REPLY.input,
       outputTokens: 6 * TOKENS_PER_REPLY.output,
     });
-    expect((done.usage.costUsd ?? 0) > 0).toBe(agentOf(agent).reportsCost);
+    expect((done.usage.costUsd ?? 0) > 0).toBe(agentOf(agent).reports === 'cost');
   },
 );
