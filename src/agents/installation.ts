@@ -2,7 +2,7 @@
 import { stat } from 'node:fs/promises';
 import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
-import { isAtLeast } from '../common/version';
+import { isTooOld } from '../workflow/model';
 import type { Agent, ProgramInfo } from './agent';
 import type { AgentDescriptor } from './descriptor';
 import { locateAgent, type Program } from './locate';
@@ -32,12 +32,13 @@ export async function findUsableProgram(
 }
 
 export function tooOld(
-  { label, versions, extension }: AgentDescriptor,
-  { executable }: Pick<Program, 'executable'>,
+  agent: AgentDescriptor,
+  { executable }: Program,
   version: string | null,
 ): Problem | null {
-  if (!versions || version === null || isAtLeast(version, versions.minimum)) return null;
-  const cause = `${label} ${version}, at ${executable}, is too old: Plait needs ${versions.minimum} or later.`;
+  const { label, versions, extension } = agent;
+  if (!versions || !isTooOld(agent, version)) return null;
+  const cause = `${label} ${version ?? ''}, at ${executable}, is too old: Plait needs ${versions.minimum} or later.`;
   const isInExtension = extension && executable.includes(`${extension.id}-`);
   const remedy = isInExtension
     ? `Update the extension ${extension.id} in your editor.`

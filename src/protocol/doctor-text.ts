@@ -1,16 +1,20 @@
 import { listed } from '../common/words';
-import { labelOf, NATIVE_NAMES } from '../workflow/model';
+import { BUILT_IN_NAMES, descriptorOf, isNative, isTooOld } from '../workflow/model';
 import type { RunsOnReport } from './replies';
 
 export function runsOnLines(report: RunsOnReport): string[] {
   const { image, workflows, problem, git, node, agents, unset } = report;
-  const ofAgents = NATIVE_NAMES.map((name) => {
+  const ofAgents = BUILT_IN_NAMES.flatMap((name) => {
+    const descriptor = descriptorOf({ agent: name });
+    const { label, versions } = descriptor;
     const agent = agents.find((it) => it.name === name);
-    if (!agent) return `${labelOf(name)} is not in the image.`;
-    if (agent.version === null) return `${labelOf(name)} does not start.`;
+    if (!agent) return isNative(name) ? `${label} is not in the image.` : [];
+    if (agent.version === null) return `${label} does not start.`;
+    if (isTooOld(descriptor, agent.version))
+      return `${label} ${agent.version} is too old: Plait needs ${versions?.minimum ?? ''} or later.`;
     const login =
       agent.loggedIn === false ? ' is not logged in. Name its key or token in `passEnv`.' : '';
-    return `${labelOf(name)} ${agent.version}${login}`;
+    return `${label} ${agent.version}${login}`;
   });
   return [
     `${image}, for ${listed(workflows)}`,

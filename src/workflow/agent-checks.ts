@@ -64,7 +64,7 @@ function warnOfUnusedFields(
     if (!field || takes.includes(key)) continue;
     const remedy = agent.declared ? 'Put it into its command under "agents".' : 'Remove it.';
     const message = `${quote(key)} has no effect on ${label}. ${remedy}`;
-    report.warn(field.key ?? field.node, 'unused-key', message, { task });
+    report.warn(field.key ?? field.node, 'no-effect', message, { task });
   }
 }
 

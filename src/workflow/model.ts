@@ -2,6 +2,7 @@ import { CATALOGUE, NATIVE_AGENTS } from '../agents/catalogue';
 import { declaredAgent, type AgentDeclaration } from '../agents/declared';
 import type { AgentDescriptor } from '../agents/descriptor';
 import type { Budget } from '../common/budget';
+import { isAtLeast } from '../common/version';
 import type { RunsOn } from './runs-on';
 
 /** A value of the `agent` field: a built-in agent, or one that the workflow declares. */
@@ -26,6 +27,10 @@ export function descriptorOf({ agent, declared }: AgentRef): AgentDescriptor {
 
 export function labelOf(agent: AgentName): string {
   return descriptorOf({ agent }).label;
+}
+
+export function isTooOld({ versions }: AgentDescriptor, version: string | null): boolean {
+  return versions !== null && version !== null && !isAtLeast(version, versions.minimum);
 }
 
 export function isNative(agent: AgentName | undefined): agent is NativeName {

@@ -9,7 +9,7 @@ import { gitVersion } from '../../git/repository';
 import { recordsFolder, runnerLogFile } from '../../protocol/address';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
 import type { Caller } from '../../protocol/requests';
-import { isNative } from '../../workflow/model';
+import { descriptorOf, isNative, isTooOld } from '../../workflow/model';
 import type { Services } from '../services';
 import { examineRunsOn } from './doctor-runs-on';
 
@@ -25,7 +25,12 @@ export async function doctor(
   ]);
   const hasAgent =
     reports.some(({ remedy }) => remedy === null) ||
-    runsOn.some((it) => it.agents.some(({ version, loggedIn }) => version && loggedIn !== false));
+    runsOn.some((it) =>
+      it.agents.some(
+        ({ name, version, loggedIn }) =>
+          version && loggedIn !== false && !isTooOld(descriptorOf({ agent: name }), version),
+      ),
+    );
   return {
     ok: hasAgent && runsOn.every(({ problem }) => problem === null),
     version: VERSION,

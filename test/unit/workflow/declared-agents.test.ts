@@ -32,9 +32,9 @@ test.each([
 });
 
 test.each([
-  ['agent: mine, model: big', /^warning unused-key: "model" has no effect on mine/],
-  ['agent: mine, mode: yolo', /^warning unused-key/],
-  ['agent: gemini, effort: high', /^warning unused-key: "effort" has no effect on Gemini CLI/],
+  ['agent: mine, model: big', /^warning no-effect: "model" has no effect on mine/],
+  ['agent: mine, mode: yolo', /^warning no-effect/],
+  ['agent: gemini, effort: high', /^warning no-effect: "effort" has no effect on Gemini CLI/],
   ['agent: opencode, mode: acceptEdits', /^error invalid-mode: .*Use auto or yolo/],
   ['agent: aider', /^error invalid-value: .*copilot or mine.*declare it under "agents"/],
   ['check: [{ agent: toString, prompt: y }]', /^error invalid-value/],
