@@ -293,3 +293,22 @@ test('`doctor` tells which agents of an image are logged in, and Codex takes a k
   ]);
   expect(report.ok).toBe(true);
 });
+
+test('a declared agent is launched again for a failed check, and an old agent is refused', async () => {
+  const script = 'case "$1" in *fixed*) touch fixed;; *) id -un > who;; esac';
+  const old = `printf '#!/bin/sh\\necho 2.0.1' > /tmp/claude; chmod +x /tmp/claude`;
+  const project = useProject({
+    agents: { mine: { command: ['sh', '-c', script, 'sh', '${{ prompt }}'] } },
+    defaults: { runsOn: { container: { image: TEST_IMAGES.standard } } },
+    workspace: { setup: old },
+    tasks: [
+      { id: 'a', agent: 'mine', prompt: 'Say who you are.', check: 'test -e fixed' },
+      { id: 'b', agent: 'claude', prompt: 'Work.', env: { PLAIT_CLAUDE_PATH: '/tmp/claude' } },
+    ],
+  });
+
+  const status = await project.run(1);
+
+  expect(project.filesAt(taskIn(status, 'a').branch!)).toMatchObject({ who: 'dev\n', fixed: '' });
+  expect(stateOf(taskIn(status, 'b'))).toBe('failed/agent-too-old');
+});
