@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { safeName } from '../common/safe-name';
@@ -42,6 +42,16 @@ export class RunFolder {
     // The first line is written whole or not at all, so this is no run that was cut short.
     if (!opened) throw damagedJournal(`at line 1 of ${this.#journalFile}`);
     return { folder: this, ...opened };
+  }
+
+  /** A task may work for hours without an event, so the journal's time stamp is kept fresh. */
+  markAtWork(now: number): void {
+    utimesSync(this.#journalFile, now / 1000, now / 1000);
+  }
+
+  /** When a runner last wrote its journal or had it at work. */
+  lastAtWork(): number {
+    return Math.ceil(statSync(this.#journalFile).mtimeMs);
   }
 
   /** Throws if a task has left a log here: the journal that it lacks was then deleted. */

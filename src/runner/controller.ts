@@ -256,9 +256,8 @@ export class RunController implements StepHost {
     return this.#listener.history(workflow).map(({ run }) => run);
   }
 
-  commit(events: RunEvent[]): void {
+  commit(events: RunEvent[], at = Date.now()): void {
     if (events.length === 0) return;
-    const at = Date.now();
     this.#recorder.write(events, at);
     this.#reduce(events, at);
   }

@@ -39,6 +39,8 @@ export interface RunView {
 
 /** Timers stand still while a machine sleeps, so the time of day is checked this often. */
 const LIMIT_CHECK_MS = 15_000;
+/** How exactly the next runner can tell when this one was killed. */
+const AT_WORK_MS = 1000;
 
 /** The current run of each of a repository's workflows. */
 export class Runs implements RunListener {
@@ -52,6 +54,7 @@ export class Runs implements RunListener {
   readonly #keepAwake = new KeepAwake();
   #limits: SchedulerInput['limits'] = new Map();
   #limitTimer: NodeJS.Timeout | undefined;
+  #atWorkTimer: NodeJS.Timeout | undefined;
 
   constructor(services: Services) {
     this.services = services;
@@ -76,10 +79,16 @@ export class Runs implements RunListener {
         this.#current.set(name, error);
       }
     }
+    // Before anything is written: the time in which no runner was alive is no task's work.
+    const killedAt = new Map(
+      this.all().map((it) => [it, Math.min(it.folder.lastAtWork(), Date.now())]),
+    );
     // A filter that hangs must not keep the runner from starting.
     await withCancellableGit(this.services, AbortSignal.abort(), () => this.#recoverWorkspaces());
-    for (const controller of this.all()) controller.commit(controller.interruption('crash'));
+    for (const [controller, at] of killedAt)
+      controller.commit(controller.interruption('crash'), at);
     for (const controller of this.all()) controller.reconcile();
+    this.#atWorkTimer = setInterval(() => this.#markAtWork(), AT_WORK_MS).unref();
   }
 
   /** Stops every run and command, for the runner to exit. */
@@ -90,6 +99,7 @@ export class Runs implements RunListener {
     await Promise.all([commands, ...this.all().map(stop)]);
     // A command that was under way may have started something.
     await Promise.all(this.all().map(stop));
+    clearInterval(this.#atWorkTimer);
     for (const controller of this.all()) controller.close();
     await this.services.workers.close();
   }
@@ -225,6 +235,16 @@ export class Runs implements RunListener {
     await recoverContainers(worktrees, workers, refs);
     for (const { ref, executor, prefix, letGo, controller } of held) {
       if (executor.servesAnother(ref, prefix)) controller.commit(letGo);
+    }
+  }
+
+  #markAtWork(): void {
+    for (const { active, folder } of this.all()) {
+      try {
+        if (active) folder.markAtWork(Date.now());
+      } catch {
+        // The next event repairs the journal, or says why it cannot.
+      }
     }
   }
 

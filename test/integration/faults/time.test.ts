@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { VERSION } from '../../../src/common/version';
 import { PROTOCOL_VERSION } from '../../../src/protocol/address';
+import type { RunHistory } from '../../../src/protocol/history';
 import type { DoctorReport } from '../../../src/protocol/replies';
 import { speakOver } from '../../../src/protocol/wire';
 import { OLDER_VERSION, startOlderRunner } from '../../support/older-plait';
@@ -65,6 +66,27 @@ test('a clock that jumps either way fails no task', async () => {
     'b.txt',
   ]);
   expect(project.notes()).toEqual(['a', 'b']);
+});
+
+test('the time in which the runner was dead is no work, but the silent time before it is', async () => {
+  const tasks = [{ id: 'a', run: `${note()}; ${waitFor('go')}` }];
+  const project = useProject({ tasks }).withRunnerProcess();
+  const clock = project.at(project.root);
+  clock.write({ 'clock.cjs': SHIFTED_DATE, shift: '0' });
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(join(project.root, 'clock.cjs'))}` };
+  await project.start(['run', 'flow', '--detach'], { env }).done;
+  await project.noted('a');
+  clock.write({ shift: String(YEAR_MS) });
+  const journal = join(project.path, '.git/plait/runs/flow/1/journal.jsonl');
+  await expect.poll(() => statSync(journal).mtimeMs).toBeGreaterThan(Date.now() + YEAR_MS / 2);
+  await project.killRunner();
+
+  clock.write({ shift: String(3 * YEAR_MS) });
+  await project.start(['status'], { env }).done;
+
+  const [history] = await project.json<RunHistory[]>(0, 'history', 'flow');
+  const times = [taskIn(await project.status(), 'a').workedMs, history!.workedMs];
+  expect(times.map((ms) => Math.round(ms / YEAR_MS))).toEqual([1, 1]);
 });
 
 test('after an update the old runner finishes its work, and then makes way', async () => {
