@@ -27,6 +27,7 @@ import { CommandQueue } from './command-queue';
 import { RunController, type RunListener } from './controller';
 import { inBaseBranches } from './in-base-branch';
 import { KeepAwake } from './keep-awake';
+import { recoverLandings } from './landing-record';
 import { logError } from './log';
 import { withCancellableGit, type Services } from './services';
 
@@ -69,7 +70,11 @@ export class Runs implements RunListener {
 
   /** Opens the current runs. Whatever was under way in them was cut short by a crash. */
   async recover(): Promise<void> {
+    // A filter that hangs must not keep the runner from starting.
+    const briefly = (work: () => Promise<void>): Promise<void> =>
+      withCancellableGit(this.services, AbortSignal.abort(), work);
     await this.services.ledger.endLeftovers();
+    await briefly(() => recoverLandings(this.services.repository));
     for (const name of subfolders(this.#folder)) {
       try {
         const stored = openLatestRun(join(this.#folder, name));
@@ -83,8 +88,7 @@ export class Runs implements RunListener {
     const killedAt = new Map(
       this.all().map((it) => [it, Math.min(it.folder.lastAtWork(), Date.now())]),
     );
-    // A filter that hangs must not keep the runner from starting.
-    await withCancellableGit(this.services, AbortSignal.abort(), () => this.#recoverWorkspaces());
+    await briefly(() => this.#recoverWorkspaces());
     for (const [controller, at] of killedAt)
       controller.commit(controller.interruption('crash'), at);
     for (const controller of this.all()) controller.reconcile();
