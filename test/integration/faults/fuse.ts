@@ -1,16 +1,32 @@
 // Preloaded into a runner, this kills it at a chosen moment. The product has no switch for that.
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
+import type { RunEvent } from '../../../src/engine/events';
+import type { Step } from '../../../src/engine/model';
+
+/** A kind of event or of step. */
+export type Kind = RunEvent['type'] | Step;
+
+/** The journal entry at which a runner was killed. */
+export interface Kill {
+  entry: string;
+  kinds: Kind[];
+}
 
 export type Fuse =
-  /** At the first kind of journal entry that `seenFile` does not list: after it, or halfway in. */
-  | { kind: 'boundary'; seenFile: string; torn: boolean }
+  /**
+   * After, or halfway through, the first journal entry that is unlike those in `killsFile`. With
+   * `only`, the first that has one of these kinds for the first time.
+   */
+  | { kind: 'boundary'; killsFile: string; torn: boolean; only: Kind[] | null }
   /** Some time after the runner's n-th git call or journal entry; with its git calls, or alone. */
   | { kind: 'moment'; actions: number; delayMs: number; withGit: boolean };
 
 const fuse = JSON.parse(process.env.FUSE!) as Fuse;
 const { writeSync } = fs;
 const { fork, spawn } = childProcess;
+/** The step that each task is taking. */
+const steps = new Map<string, Step | undefined>();
 let actions = 0;
 
 function die(withGit = false) {
@@ -22,23 +38,61 @@ function countAction() {
   setTimeout(() => die(fuse.withGit), fuse.delayMs);
 }
 
-/** What an entry says, without what differs each time. Null for the stop that follows a crash. */
-function kindOf(entry: string) {
-  const { events } = JSON.parse(entry);
-  if (events.some(({ type }) => type === 'held')) return null;
-  return events
-    .map(({ type, task, activity, stage, phase }) =>
-      [task, type, activity?.step ?? activity?.kind, activity?.stage ?? stage, phase?.kind]
-        .filter(Boolean)
-        .join(' '),
-    )
-    .join(', ');
+/** What an entry says, without what differs each time. */
+function describe(events: RunEvent[]) {
+  // A stop or a `run` names whichever tasks were at work, so there would be no end of kinds.
+  const hold = events.find((event) => event.type === 'held');
+  if (hold) return `held ${hold.hold}`;
+  return events.map((event) => wordsFor(event).filter(Boolean).join(' ')).join(', ');
 }
 
-function isNew(kind: string | null, seenFile: string) {
-  if (kind === null || fs.readFileSync(seenFile, 'utf8').split('\n').includes(kind)) return false;
-  fs.appendFileSync(seenFile, `${kind}\n`);
-  return true;
+function wordsFor(event: RunEvent) {
+  const task = 'task' in event ? event.task : '';
+  const words = [task, steps.get(task), event.type];
+  switch (event.type) {
+    case 'activity-changed': {
+      const { activity } = event;
+      return [...words, 'step' in activity ? `${activity.step} ${activity.stage}` : activity.kind];
+    }
+    case 'stage-changed':
+      return [...words, event.stage];
+    case 'phase-changed':
+      return [...words, event.phase.kind];
+    case 'decided':
+      return [...words, event.decision];
+    case 'published':
+      return [...words, event.publication.pending ? 'pending' : event.publication.remote];
+    case 'landed':
+      return [...words, event.landing?.kind];
+    default:
+      return words;
+  }
+}
+
+/** The kinds of its events, and of the steps that it ends. */
+function kindsIn(events: RunEvent[]): Kind[] {
+  const ended = events.flatMap(
+    (it) => (it.type === 'activity-changed' && steps.get(it.task)) || [],
+  );
+  return [...events.map(({ type }) => type), ...ended];
+}
+
+/** Notes the kill, if there is to be one. */
+function isDue(events: RunEvent[], { killsFile, only }: Fuse & { kind: 'boundary' }) {
+  const kill: Kill = { entry: describe(events), kinds: kindsIn(events) };
+  const earlier = JSON.parse(fs.readFileSync(killsFile, 'utf8')) as Kill[];
+  const isNew = only
+    ? kill.kinds.some((it) => only.includes(it) && !earlier.some(({ kinds }) => kinds.includes(it)))
+    : !earlier.some(({ entry }) => entry === kill.entry);
+  if (isNew) fs.writeFileSync(killsFile, JSON.stringify([...earlier, kill]));
+  return isNew;
+}
+
+function followSteps(events: RunEvent[]) {
+  for (const event of events) {
+    if (event.type !== 'activity-changed') continue;
+    steps.set(event.task, 'step' in event.activity ? event.activity.step : undefined);
+  }
 }
 
 Object.assign(childProcess, {
@@ -61,11 +115,14 @@ Object.assign(childProcess, {
 
 Object.assign(fs, {
   writeSync(descriptor: number, data: Buffer, offset, length, position) {
-    const isEntry = Buffer.isBuffer(data) && /,"crc":\d+\}\n$/.test(data.toString());
-    if (isEntry) countAction();
-    if (isEntry && fuse.kind === 'boundary' && isNew(kindOf(data.toString()), fuse.seenFile)) {
-      writeSync(descriptor, data, 0, fuse.torn ? data.length >> 1 : data.length, position);
-      die();
+    if (Buffer.isBuffer(data) && /,"crc":\d+\}\n$/.test(data.toString())) {
+      const { events } = JSON.parse(data.toString());
+      countAction();
+      if (fuse.kind === 'boundary' && isDue(events, fuse)) {
+        writeSync(descriptor, data, 0, fuse.torn ? data.length >> 1 : data.length, position);
+        die();
+      }
+      followSteps(events);
     }
     return writeSync(descriptor, data, offset, length, position);
   },
