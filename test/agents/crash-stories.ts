@@ -21,7 +21,7 @@ function carryOut({ latest }: ModelRequest, command: string, words = 'Done.') {
 
 /** A command check and then a reviewer each send the work back once. */
 const fixing: Story = {
-  finished: { up: 1, a: 3 },
+  finished: { a: 3 },
   answers: 2,
   script(request) {
     const { prompt, whole, latest } = request;
@@ -34,25 +34,25 @@ const fixing: Story = {
   },
   async tell(person, project) {
     const check = ['test -s text', on('codex', { prompt: 'Review it.' })];
-    const a = on('claude', { id: 'a', dependencies: ['up'], prompt: 'Write the text.', check });
-    project.workflow({ tasks: [task('up', 'true'), a] });
+    const a = on('claude', { id: 'a', prompt: 'Write the text.', check });
+    project.workflow({ tasks: [a] });
     const status = await person.run('done');
 
     expect(taskIn(status, 'a').checks.map(({ outcome }) => outcome)).toEqual(['pass', 'pass']);
-    expect(project.integrated(status)).toEqual(filesWith({ text: 'polite\n' }, 'up'));
+    expect(project.integrated(status)).toEqual(filesWith({ text: 'polite\n' }));
   },
 };
 
 /** An agent asks a question. A person opens its session, answers, and has it start again. */
 const asking: Story = {
-  finished: { up: 1, a: 3 },
+  finished: { a: 3 },
   script(request) {
     const colour = /Use (blue|green)/.exec(request.whole)?.[1];
     return colour ? carryOut(request, `echo ${colour} > colour`) : say('PLAIT: blocked: Which?');
   },
   async tell(person, project) {
-    const a = on('claude', { id: 'a', dependencies: ['up'], prompt: 'Paint.' });
-    project.workflow({ tasks: [task('up', 'true'), a] });
+    const a = on('claude', { id: 'a', prompt: 'Paint.' });
+    project.workflow({ tasks: [a] });
     await person.run({ a: 'review/blocked' });
     await person.openAndFinish('a');
     await person.expectRest({ a: 'review/no-changes' });
@@ -60,7 +60,7 @@ const asking: Story = {
     expect(project.integrated(status).colour).toBe('blue\n');
     status = await person.ask('redo', { task: 'a', message: 'Use green.' }, 'done');
 
-    expect(project.integrated(status)).toEqual(filesWith({ colour: 'green\n' }, 'up'));
+    expect(project.integrated(status)).toEqual(filesWith({ colour: 'green\n' }));
   },
 };
 

@@ -5,8 +5,8 @@ import type { RunnerClient } from '../../../src/protocol/client';
 import type { Method, Params } from '../../../src/protocol/requests';
 import { isClosed, type RunStatus } from '../../../src/protocol/status';
 import type { Files } from '../../support/git-repository';
-import { isAlive, statesOf, taskIn, type Project } from '../../support/project';
-import { entriesOf, noted } from './crash-records';
+import { statesOf, taskIn, type Project } from '../../support/project';
+import { entriesOf, LEFTOVER, processesOf } from './crash-records';
 import { CrashingRunner, KILLED } from './crash-runner';
 import type { Fuse } from './fuse';
 
@@ -119,7 +119,7 @@ export class Person {
   /** Whenever no task is at work, which includes the moment after each recovery. */
   expectNoHarm() {
     const { project } = this;
-    expect(noted(project, 'process').map(Number).filter(isAlive)).toEqual([]);
+    expect(processesOf(project)).not.toContain(LEFTOVER);
     expect(project.read('README.md')).toBe(OWN_EDIT);
     // The git that takes a landing back is left to finish, and may not have yet.
     if (this.#asking === 'undoLanding') return;

@@ -5,6 +5,9 @@ import type { RunEvent } from '../../../src/engine/events';
 import { runFoldersIn } from '../../../src/journal/run-folder';
 import type { Project } from '../../support/project';
 
+/** What each task's command starts. It is not known by its id, which is soon another's. */
+export const LEFTOVER = 'sleep 600';
+
 /** The events of each whole line of the journal. */
 export function entriesOf(project: Project, workflow: string): RunEvent[][] {
   const runs = `.git/plait/runs/${workflow}`;
@@ -44,19 +47,24 @@ export function noted(project: Project, prefix: string) {
   return notes.map((line) => line.slice(prefix.length + 1));
 }
 
-/** The lines of the `.work` files on all branches and in all snapshots. */
-export function keptWork(project: Project) {
+/** Whether a `.work` file on a branch or in a snapshot has this line. */
+export function isKept(project: Project, work: string) {
   const list = ['for-each-ref', '--format=%(objectname)', 'refs/plait/snapshots', 'refs/heads'];
   const commits = project.git(...list).split('\n');
-  return project.git('grep', '-h', '', ...commits, '--', '*.work').split('\n');
+  return project
+    .git('grep', '-h', '', ...commits, '--', '*.work')
+    .split('\n')
+    .includes(work);
 }
 
 /** The commands of the live processes that have the project's environment, however they detached. */
 export function processesOf({ root }: Project) {
   return readdirSync('/proc').flatMap((pid) => {
     try {
-      const isOurs = readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`HOME=${root}/`);
-      return isOurs ? readFileSync(`/proc/${pid}/cmdline`, 'utf8') : [];
+      const isOurs = readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`=${root}/`);
+      return isOurs
+        ? readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim()
+        : [];
     } catch {
       return [];
     }

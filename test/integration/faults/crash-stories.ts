@@ -149,7 +149,7 @@ const landing: Story = {
       finalCheck: 'test -f a.txt',
       tasks: [task('a', 'echo a > a.txt'), task('b', 'echo b > b.txt', { dependencies: ['a'] })],
     });
-    const { base } = await person.run('done');
+    const { base, runNumber } = await person.run('done');
     setHook(project, 'commit-msg', 'sleep 0.1');
     const undo = async () => {
       await person.ask('undoLanding', {}, 'done');
@@ -157,7 +157,7 @@ const landing: Story = {
     };
 
     await person.ask('land', { ...MERGE, squash: true, tasks: ['a'] }, 'done');
-    expect(subjectsSince(project, base!)).toEqual(['Land a of flow (run 1)']);
+    expect(subjectsSince(project, base!)).toEqual([`Land a of flow (run ${runNumber})`]);
     expect(project.filesAt('HEAD')).toEqual(filesWith({ 'a.txt': 'a\n' }, 'a'));
     await undo();
     await person.ask('land', MERGE, 'landed');

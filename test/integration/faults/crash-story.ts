@@ -3,7 +3,7 @@ import { startScriptedAgents, type Script } from '../../../scripts/tools/scripte
 import type { Files } from '../../support/git-repository';
 import { note, Project } from '../../support/project';
 import { Person } from './crash-person';
-import { entriesOf, keptWork, noted, processesOf, workIn } from './crash-records';
+import { entriesOf, isKept, LEFTOVER, noted, processesOf, workIn } from './crash-records';
 import type { Fuse } from './fuse';
 
 /** What a person does with a run, and what must come of it however often its runner is killed. */
@@ -26,7 +26,7 @@ export interface Story {
 /** Each execution leaves a process that ignores a hang-up, and work that only it could have made. */
 export const traced = (command: string) =>
   [
-    `trap '' HUP; sleep 600 & ${note('process $!')}`,
+    `trap '' HUP; ${LEFTOVER} &`,
     `echo "$PLAIT_TASK $$" > "$PLAIT_TASK.work"; ${note('work $PLAIT_TASK $$')}`,
     command,
     // Long enough for a random moment to fall into it.
@@ -76,5 +76,5 @@ function expectNothingRepeatedOrLost(story: Story, { project, workflow }: Person
   for (const [id, times] of Object.entries(begun)) {
     expect(noted(project, `work ${id}`).length, `${id} ran unrecorded`).toBeLessThanOrEqual(times);
   }
-  expect(keptWork(project)).toEqual(expect.arrayContaining(noted(project, 'work')));
+  expect(noted(project, 'work').filter((work) => !isKept(project, work))).toEqual([]);
 }

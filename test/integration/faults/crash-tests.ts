@@ -56,9 +56,8 @@ async function killAtEntries(
     expect(kinds.filter((kind) => !reached.includes(kind))).toEqual([]);
   } catch (error) {
     console.error(
-      `Killed at:\n${kills()
-        .map(({ entry }) => entry)
-        .join('\n')}`,
+      'Killed at:',
+      kills().map(({ parts }) => parts.join('; ')),
     );
     throw error;
   } finally {

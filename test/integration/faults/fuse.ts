@@ -9,7 +9,8 @@ export type Kind = RunEvent['type'] | Step;
 
 /** The journal entry at which a runner was killed. */
 export interface Kill {
-  entry: string;
+  /** What it says of each task. */
+  parts: string[];
   kinds: Kind[];
 }
 
@@ -38,34 +39,40 @@ function countAction() {
   setTimeout(() => die(fuse.withGit), fuse.delayMs);
 }
 
-/** What an entry says, without what differs each time. */
+/** Without what differs each time, such as which tasks take a step together. */
 function describe(events: RunEvent[]) {
-  // A stop or a `run` names whichever tasks were at work, so there would be no end of kinds.
+  // A stop or a `run` names whichever tasks were at work.
   const hold = events.find((event) => event.type === 'held');
-  if (hold) return `held ${hold.hold}`;
-  return events.map((event) => wordsFor(event).filter(Boolean).join(' ')).join(', ');
+  if (hold) return [`held ${hold.hold}`];
+  return [...new Set(events.map(taskOf))].map((task) => {
+    const own = events.filter((event) => taskOf(event) === task);
+    return [task, steps.get(task), ...own.flatMap(wordsFor)].filter(Boolean).join(' ');
+  });
 }
 
+const taskOf = (event: RunEvent) => ('task' in event ? event.task : '');
+
 function wordsFor(event: RunEvent) {
-  const task = 'task' in event ? event.task : '';
-  const words = [task, steps.get(task), event.type];
   switch (event.type) {
     case 'activity-changed': {
       const { activity } = event;
-      return [...words, 'step' in activity ? `${activity.step} ${activity.stage}` : activity.kind];
+      return [
+        event.type,
+        'step' in activity ? `${activity.step} ${activity.stage}` : activity.kind,
+      ];
     }
     case 'stage-changed':
-      return [...words, event.stage];
+      return [event.type, event.stage];
     case 'phase-changed':
-      return [...words, event.phase.kind];
+      return [event.type, event.phase.kind];
     case 'decided':
-      return [...words, event.decision];
+      return [event.type, event.decision];
     case 'published':
-      return [...words, event.publication.pending ? 'pending' : event.publication.remote];
+      return [event.type, event.publication.pending ? 'pending' : event.publication.remote];
     case 'landed':
-      return [...words, event.landing?.kind];
+      return [event.type, event.landing?.kind];
     default:
-      return words;
+      return [event.type];
   }
 }
 
@@ -79,11 +86,11 @@ function kindsIn(events: RunEvent[]): Kind[] {
 
 /** Notes the kill, if there is to be one. */
 function isDue(events: RunEvent[], { killsFile, only }: Fuse & { kind: 'boundary' }) {
-  const kill: Kill = { entry: describe(events), kinds: kindsIn(events) };
+  const kill: Kill = { parts: describe(events), kinds: kindsIn(events) };
   const earlier = JSON.parse(fs.readFileSync(killsFile, 'utf8')) as Kill[];
   const isNew = only
     ? kill.kinds.some((it) => only.includes(it) && !earlier.some(({ kinds }) => kinds.includes(it)))
-    : !earlier.some(({ entry }) => entry === kill.entry);
+    : kill.parts.some((it) => !earlier.some(({ parts }) => parts.includes(it)));
   if (isNew) fs.writeFileSync(killsFile, JSON.stringify([...earlier, kill]));
   return isNew;
 }
