@@ -83,14 +83,14 @@ export class Journal {
   }
 
   /** Reads up to the last whole line, and changes nothing. Null if there is not even one. */
-  static open(file: string): { journal: Journal; run: Run } | null {
+  static open(file: string): { journal: Journal; run: Run; lastEntryAt: number } | null {
     const bytes = read(file);
     const format = Number(STATED_FORMAT.exec(bytes.toString('latin1', 0, 100))?.[1]);
     if (format > FORMAT) throw tooNew(`format ${format}; this one reads up to ${FORMAT}`);
     const translator = format === 1 ? new V1Translator() : null;
     const converted: JournalEntry[] = [];
     let run: Run | undefined;
-    let [start, checksum] = [0, 0];
+    let [start, checksum, lastEntryAt] = [0, 0, 0];
     for (let line = 1, end; (end = bytes.indexOf(NEWLINE, start)) !== -1; line++) {
       try {
         const text = bytes.toString('utf8', start, end);
@@ -99,6 +99,7 @@ export class Journal {
         const entry = translator ? translator.translate(json) : decodeEntry(json);
         if (translator) converted.push(entry);
         run = replay(run, entry);
+        lastEntryAt = entry.at;
       } catch (error) {
         // Its checksum is right, so some Plait wrote it just so.
         if (error instanceof ZodError) throw tooNew(`this one cannot read line ${line} of ${file}`);
@@ -108,7 +109,7 @@ export class Journal {
     }
     if (!run) return null;
     const lines = new Lines(bytes.subarray(0, start), checksum);
-    return { journal: new Journal(file, lines, translator && converted), run };
+    return { journal: new Journal(file, lines, translator && converted), run, lastEntryAt };
   }
 
   /** Returns once the events are on disk. If it throws, they did not happen. */

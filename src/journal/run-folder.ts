@@ -11,6 +11,8 @@ export interface StoredRun {
   folder: RunFolder;
   journal: Journal;
   run: Run;
+  /** When a runner last wrote its journal or had it at work, as of when it was opened. */
+  lastAtWork: number;
 }
 
 const RUNS_WITH_LOGS = 10;
@@ -41,17 +43,15 @@ export class RunFolder {
     const opened = Journal.open(this.#journalFile);
     // The first line is written whole or not at all, so this is no run that was cut short.
     if (!opened) throw damagedJournal(`at line 1 of ${this.#journalFile}`);
-    return { folder: this, ...opened };
+    const { journal, run, lastEntryAt } = opened;
+    // The file system's clock may be behind.
+    const lastAtWork = Math.max(lastEntryAt, Math.round(statSync(this.#journalFile).mtimeMs));
+    return { folder: this, journal, run, lastAtWork };
   }
 
   /** A task may work for hours without an event, so the journal's time stamp is kept fresh. */
   markAtWork(now: number): void {
     utimesSync(this.#journalFile, now / 1000, now / 1000);
-  }
-
-  /** When a runner last wrote its journal or had it at work. */
-  lastAtWork(): number {
-    return Math.ceil(statSync(this.#journalFile).mtimeMs);
   }
 
   /** Throws if a task has left a log here: the journal that it lacks was then deleted. */

@@ -75,19 +75,18 @@ export class Runs implements RunListener {
       withCancellableGit(this.services, AbortSignal.abort(), work);
     await this.services.ledger.endLeftovers();
     await briefly(() => recoverLandings(this.services.repository));
+    // The time in which no runner was alive is no task's work.
+    const killedAt = new Map<RunController, number>();
     for (const name of subfolders(this.#folder)) {
       try {
         const stored = openLatestRun(join(this.#folder, name));
-        if (stored) this.#adopt(name, stored);
+        if (stored)
+          killedAt.set(this.#adopt(name, stored), Math.min(stored.lastAtWork, Date.now()));
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
         this.#current.set(name, error);
       }
     }
-    // Before anything is written: the time in which no runner was alive is no task's work.
-    const killedAt = new Map(
-      this.all().map((it) => [it, Math.min(it.folder.lastAtWork(), Date.now())]),
-    );
     await briefly(() => this.#recoverWorkspaces());
     for (const [controller, at] of killedAt)
       controller.commit(controller.interruption('crash'), at);
