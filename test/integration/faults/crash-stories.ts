@@ -60,24 +60,24 @@ const deciding: Story = {
       tasks: [
         // Another command and another commit, with the same files.
         { id: 'up', title, run: `echo up > up.txt # ${title}` },
-        task('a', make, { dependencies: ['up'], check: ['test -f up.txt', 'test -f a.txt'] }),
+        task('a', make, {
+          dependencies: ['up'],
+          check: ['test -f up.txt', 'test -f a.txt'],
+          review: true,
+        }),
       ],
     });
     project.workflow(flow('First'));
     await person.run({ a: 'failed/check-failed' }, { tasks: ['a'] });
     project.open('mended');
-    const { commit } = taskIn(await person.run({ a: 'accepted' }, { tasks: ['a'] }), 'a');
+    const { commit } = taskIn(await person.run({ a: 'review/requested' }, { tasks: ['a'] }), 'a');
+    await person.ask('accept', { task: 'a' }, { a: 'accepted' });
     await person.ask('skip', { task: 'a' }, { a: 'skipped' });
-    let status = await person.ask(
-      'restore',
-      { task: 'a', snapshot: commit! },
-      { a: 'review/requested' },
-    );
-    person.edit(status, 'a', { 'b.ignored': 'b\n' });
+    await person.ask('restore', { task: 'a', snapshot: commit! }, { a: 'review/requested' });
     await person.ask('accept', { task: 'a' }, { a: 'accepted' });
     expect((await person.ask('pause', {}, { a: 'accepted' })).hold).toBe('paused');
     project.workflow(flow('Second'));
-    status = await person.run('needs-input');
+    let status = await person.run('needs-input');
     person.edit(status, '@integration', { 'review.txt': 'Looks good.\n' });
     status = await person.ask('accept', { task: '@integration' }, 'done');
 

@@ -17,7 +17,7 @@ export interface Kill {
 export type Fuse =
   /**
    * After, or halfway through, the first journal entry that is unlike those in `killsFile`. With
-   * `only`, the first that has one of these kinds for the first time.
+   * `only`, the first that has one of these kinds of event, or ends such a step, for the first time.
    */
   | { kind: 'boundary'; killsFile: string; torn: boolean; only: Kind[] | null }
   /** Some time after the runner's n-th git call or journal entry; with its git calls, or alone. */
@@ -76,17 +76,21 @@ function wordsFor(event: RunEvent) {
   }
 }
 
-/** The kinds of its events, and of the steps that it ends. */
-function kindsIn(events: RunEvent[]): Kind[] {
-  const ended = events.flatMap(
-    (it) => (it.type === 'activity-changed' && steps.get(it.task)) || [],
-  );
-  return [...events.map(({ type }) => type), ...ended];
+/** The kinds of its events, and of the steps that it is part of, or only of those that it ends. */
+function kindsIn(events: RunEvent[], { onlyEnds }: { onlyEnds: boolean }): Kind[] {
+  const ofSteps = events.filter(({ type }) => !onlyEnds || type === 'activity-changed');
+  return [
+    ...events.map(({ type }) => type),
+    ...ofSteps.flatMap((it) => steps.get(taskOf(it)) ?? []),
+  ];
 }
 
 /** Notes the kill, if there is to be one. */
 function isDue(events: RunEvent[], { killsFile, only }: Fuse & { kind: 'boundary' }) {
-  const kill: Kill = { parts: describe(events), kinds: kindsIn(events) };
+  const kill: Kill = {
+    parts: describe(events),
+    kinds: kindsIn(events, { onlyEnds: only !== null }),
+  };
   const earlier = JSON.parse(fs.readFileSync(killsFile, 'utf8')) as Kill[];
   const isNew = only
     ? kill.kinds.some((it) => only.includes(it) && !earlier.some(({ kinds }) => kinds.includes(it)))
