@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect } from 'vitest';
@@ -54,7 +54,7 @@ export class CrashingRunner {
   }
 
   async #start() {
-    const { path, env, root } = this.project;
+    const { path, env, root, notesFolder } = this.project;
     const [fuse, commonDir] = [this.nextFuse(), join(path, '.git')];
     const log = openSync(join(commonDir, 'plait', 'runner.log'), 'a');
     const runner = fork(join(distFolder, 'runner.js'), [path, env.PLAIT_HOME!], {
@@ -64,6 +64,7 @@ export class CrashingRunner {
       detached: true,
     });
     closeSync(log);
+    if (fuse?.kind === 'boundary') writeFileSync(join(notesFolder, 'runner'), `${runner.pid}`);
     this.#exited = once(runner, 'exit');
     await Promise.race([once(runner, 'message'), this.#exited]);
     this.#client = await findRunner({ checkout: path, commonDir });

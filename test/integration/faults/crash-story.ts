@@ -28,6 +28,8 @@ export const traced = (command: string) =>
   [
     `trap '' HUP; ${LEFTOVER} &`,
     `echo "$PLAIT_TASK $$" > "$PLAIT_TASK.work"; ${note('work $PLAIT_TASK $$')}`,
+    // No entry is written while a command is at work, so a story's first one does the killing.
+    `if test -e "$NOTES/runner" && mkdir "$NOTES/killed" 2>/dev/null; then kill -9 "$(cat "$NOTES/runner")"; wait; fi`,
     command,
     // Long enough for a random moment to fall into it.
     'sleep 0.1',
