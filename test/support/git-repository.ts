@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
+const REF_FORMAT = process.env.GIT_DEFAULT_REF_FORMAT ?? 'files';
+
 /** Contents by relative path. Null deletes the file. */
 export type Files = Record<string, string | Buffer | null>;
 
@@ -86,6 +88,8 @@ export class GitRepository extends GitFolder {
       USERPROFILE: home,
       XDG_CONFIG_HOME: join(home, '.config'),
       GIT_CONFIG_NOSYSTEM: '1',
+      // `GIT_DEFAULT_REF_FORMAT=reftable npm run test:new-git` tries git's other way to store refs.
+      GIT_DEFAULT_REF_FORMAT: REF_FORMAT,
       PLAIT_HOME: join(root, 'data'),
       PLAIT_KEEP_AWAKE: '0',
     });
