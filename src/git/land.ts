@@ -1,16 +1,18 @@
 import { access, constants, writeFile } from 'node:fs/promises';
+import { devNull } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import type { Environment } from '../common/environment';
 import { explain, Problem } from '../common/problem';
 import type { Rev } from '../common/revisions';
 import { listed } from '../common/words';
-import { cancellably, isCancellation, type GitCall } from './cancel';
+import { cancellably, isCancellation, nullUnlessCancelled, type GitCall } from './cancel';
 import { checkoutsOn, headRef } from './checkouts';
 import { messageOf } from './commits';
 import { namesIn, statOf } from './files';
 import { refuseIfInTheWay } from './local-changes';
 import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
+import { rootRefsInReftable } from './reftable';
 import type { Repository } from './repository';
 import { isAncestor, resolveBase } from './revisions';
 import { keepingEdits, rollBack } from './roll-back';
@@ -187,7 +189,7 @@ export async function mergeSkipsPreCommit(
   const folder = (await porcelain(checkout, args, env)).replace(/\n$/, '');
   // Husky has a stub for every hook in `_`, which runs the script of that name in the folder above.
   const isHusky = basename(folder) === '_' && (await statOf(join(folder, 'h'))) !== null;
-  const has = (hook: string): Promise<boolean> =>
+  const hasFile = (hook: string): Promise<boolean> =>
     (isHusky
       ? access(join(dirname(folder), hook))
       : access(join(folder, hook), constants.X_OK)
@@ -195,11 +197,23 @@ export async function mergeSkipsPreCommit(
       () => true,
       () => false,
     );
+  const has = async (hook: string): Promise<boolean> =>
+    (await hasFile(hook)) || hasHookInConfig(checkout, hook, env);
   return (await has('pre-commit')) && !(await has('pre-merge-commit'));
 }
 
+async function hasHookInConfig(folder: string, event: string, env: Environment): Promise<boolean> {
+  const args = ['-c', `core.hooksPath=${devNull}`, 'hook', 'list', '-z', event];
+  // It fails if there is none, and in a git that has no such hooks.
+  const hooks = await porcelain(folder, args, env).catch(nullUnlessCancelled);
+  return (hooks ?? '')
+    .split('\0')
+    .some((hook) => hook !== '' && !/^(event-)?disabled\t/.test(hook));
+}
+
 async function branchAtRest(gitDir: string): Promise<string> {
-  const operation = (await namesIn(gitDir)).map((name) => OPERATIONS[name]).find(Boolean);
+  const names = [...(await namesIn(gitDir)), ...(await rootRefsInReftable(gitDir))];
+  const operation = names.map((name) => OPERATIONS[name]).find(Boolean);
   if (operation) {
     throw new Problem(
       'checkout-busy',

@@ -3,7 +3,7 @@ import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../common/problem';
 import { hasOwnBoard, mainFolderOf, worktreesOf } from './bare';
-import { git, gitList, runGit } from './run-git';
+import { git, gitList, gitVersion, runGit } from './run-git';
 
 /** Absolute real paths. */
 export interface Repository {
@@ -15,10 +15,6 @@ export interface Repository {
   isBare?: boolean;
   /** Set if `checkout` has a board of its own, besides the repository's. */
   boardCheckout?: string;
-}
-
-export async function gitVersion(): Promise<string> {
-  return /\d+(\.\d+)+/.exec(await git(process.cwd(), ['version']))?.[0] ?? '0.0';
 }
 
 export function isRecentGit(version: string): boolean {

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { devNull } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { currentEnvironment, type Environment } from '../common/environment';
 import { errorCode, explain, Problem } from '../common/problem';
 import { cancellably, type GitCall } from './cancel';
 import { launchChild, type Input, type Launcher } from './launch';
+import { LIST_HOOKS, needsHookNames, NO_HOOKS, withoutNamedHooks } from './no-hooks';
 
 /** What a hook, an alias or `rebase --exec` exports to tie git to one repository and one command. */
 const INHERITED = new RegExp(
@@ -36,7 +36,7 @@ function plumbingEnvironment(): Environment {
 
 /** Settings under which Plait's own git calls do the same on every machine. */
 const PLUMBING_CONFIG: readonly string[] = [
-  `core.hooksPath=${devNull}`,
+  ...NO_HOOKS,
   'core.fsmonitor=false',
   'core.untrackedCache=false',
   'core.splitIndex=false',
@@ -87,11 +87,35 @@ export function launchGitWith(another: Launcher): void {
   launcher = another;
 }
 
+/** As last asked, which every process does before it changes a repository. */
+let version = '0.0';
+
+export async function gitVersion(): Promise<string> {
+  const { stdout } = await runOnce(process.cwd(), ['version'], {});
+  version = /\d+(\.\d+)+/.exec(stdout.toString())?.[0] ?? '0.0';
+  return version;
+}
+
 /** Runs git without hooks or prompts. An unexpected exit code is a `Problem` in git's own words. */
-export function runGit(
+export async function runGit(
   place: GitDirectory,
   args: readonly string[],
   options: GitOptions = {},
+): Promise<GitOutput> {
+  if (!needsHookNames(version)) return runOnce(place, args, options);
+  // If git cannot read its config, the command itself will say so.
+  const hooks = await runOnce(place, LIST_HOOKS, { ...options, input: '', answers: [1, 128] });
+  const off = withoutNamedHooks(hooks.stdout.toString());
+  return runOnce(place, [...off.args, ...args], {
+    ...options,
+    env: { ...options.env, ...off.env },
+  });
+}
+
+function runOnce(
+  place: GitDirectory,
+  args: readonly string[],
+  options: GitOptions,
 ): Promise<GitOutput> {
   const { folder, env } = typeof place === 'string' ? { folder: place, env: {} } : place;
   return cancellably(

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, statOf, textOf } from './files';
+import { reftableOf, usesReftable } from './reftable';
 import type { Repository } from './repository';
 import { git, gitList } from './run-git';
 import { isAbsent, treeChanges, treeEntries } from './trees';
@@ -23,17 +23,14 @@ const FORMAT = ['--no-show-signature', '--date=raw'];
 export const holds = (entries: StashEntry[], { commit }: StashEntry): boolean =>
   entries.some((entry) => entry.commit === commit);
 
-const usesReftable = ({ commonDir }: Repository): boolean =>
-  existsSync(join(commonDir, 'reftable'));
-
 /** The folder in which something changes whenever the stash does. */
-export function stashFolder(repository: Repository): string {
-  return join(repository.commonDir, usesReftable(repository) ? 'reftable' : 'logs/refs');
+export function stashFolder({ commonDir }: Repository): string {
+  return usesReftable(commonDir) ? reftableOf(commonDir) : join(commonDir, 'logs/refs');
 }
 
 /** Newest first. It takes no git call unless the repository has the reftable format. */
 export async function readStash(repository: Repository): Promise<StashEntry[]> {
-  if (usesReftable(repository)) {
+  if (usesReftable(repository.commonDir)) {
     const args = ['log', '-g', ...FORMAT, '--format=%H %gd %gs', '--ignore-missing', 'refs/stash'];
     const lines = await gitList(repository.checkout, [...args, '--']);
     return entriesIn(lines, /^(\w+) \S+@\{(.+?)\} (.*)/s);

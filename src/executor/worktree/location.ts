@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../../common/environment';
 import { headRef, listCheckouts, POOL_LOCK, REBASED_BRANCH_FILES } from '../../git/checkouts';
 import { namesIn, remove, statOf, textOf } from '../../git/files';
+import { reftableOf, rootRefsInReftable } from '../../git/reftable';
 import { hasLease, type Repository } from '../../git/repository';
 import { git, gitList } from '../../git/run-git';
 import { encryptionSettings } from './git-crypt';
@@ -60,17 +61,21 @@ export async function relink(location: WorktreeLocation): Promise<void> {
 }
 
 /** Only for when nothing runs in the worktree, so that any lock is a stale one. */
-export async function clearLocks(location: WorktreeLocation): Promise<void> {
-  await clearState(location, /\.lock$/);
+export async function clearLocks({ gitDir }: WorktreeLocation): Promise<void> {
+  await Promise.all([gitDir, reftableOf(gitDir)].map((folder) => clearState(folder, /\.lock$/)));
 }
 
+/** Clears the locks too. */
 export async function clearOperations(location: WorktreeLocation): Promise<void> {
-  await clearState(location, OPERATION_STATE);
+  await Promise.all([clearLocks(location), clearState(location.gitDir, OPERATION_STATE)]);
+  for (const ref of await rootRefsInReftable(location.gitDir)) {
+    if (OPERATION_STATE.test(ref)) await git(location, ['update-ref', '--no-deref', '-d', ref]);
+  }
 }
 
-async function clearState(location: WorktreeLocation, pattern: RegExp): Promise<void> {
-  const names = (await namesIn(location.gitDir)).filter((name) => pattern.test(name));
-  await Promise.all(names.map((name) => remove(join(location.gitDir, name))));
+async function clearState(folder: string, pattern: RegExp): Promise<void> {
+  const names = (await namesIn(folder)).filter((name) => pattern.test(name));
+  await Promise.all(names.map((name) => remove(join(folder, name))));
 }
 
 /** Puts HEAD on a branch, or else on the commit itself. */
@@ -96,7 +101,7 @@ export async function detach(location: WorktreeLocation, fallback: string): Prom
     const file = join(location.gitDir, name);
     if (await statOf(file)) await writeFile(file, 'detached HEAD\n');
   }
-  await clearState(location, /^BISECT_/);
+  await clearState(location.gitDir, /^BISECT_/);
 }
 
 /** The repository's pooled worktrees, in whichever folder they were made. */

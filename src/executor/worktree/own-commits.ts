@@ -24,7 +24,9 @@ export async function ownTips(location: WorktreeLocation, lease: Lease): Promise
   );
   if (stashes.every((stash) => stash === null) && (await isPlainlyUnmoved(location, lease)))
     return [];
-  const names = ['HEAD', lease.branch && `refs/heads/${lease.branch}`, ...stashes];
+  // With the reftable format, MERGE_AUTOSTASH is a ref but no file.
+  const refs = ['HEAD', 'MERGE_AUTOSTASH', lease.branch && `refs/heads/${lease.branch}`];
+  const names = [...refs, ...stashes];
   const revisions = names.filter((name) => name !== null);
   const args = [
     'rev-list',

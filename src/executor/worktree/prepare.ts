@@ -9,7 +9,7 @@ import { linkKeys, requireEncryption } from './git-crypt';
 import { copyInstructions } from './instructions';
 import { dropLease, writeLease, type Lease } from './lease';
 import { copyLocalSettings } from './local-settings';
-import { clearLocks, clearOperations, pointHead, type WorktreeLocation } from './location';
+import { clearOperations, pointHead, type WorktreeLocation } from './location';
 import { copyFiles, copyPatterns, filesToCopy, matcherOf } from './private-paths';
 import type { Scan } from './scan';
 import { emptySubmodule, fillSubmodules, submoduleStore } from './submodules';
@@ -79,7 +79,6 @@ async function reset(
   scan: Scan,
 ): Promise<void> {
   await Promise.all([
-    clearLocks(location),
     clearOperations(location),
     remove(join(location.gitDir, 'info', 'sparse-checkout')),
     remove(submoduleStore(location)),

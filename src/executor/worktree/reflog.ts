@@ -3,6 +3,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { statOf, textOf } from '../../git/files';
+import { usesReftable } from '../../git/reftable';
+import { gitList } from '../../git/run-git';
 import type { WorktreeLocation } from './location';
 
 export interface HeadMove {
@@ -15,31 +17,40 @@ export interface HeadMove {
 const MAKES_COMMIT =
   /^(commit( \(.+?\))?|revert|am|cherry-pick): (?!fast-forward$)|^(rebase|pull).* \((pick|reword|edit|squash|fixup|continue|merge)\): |^(merge|pull).*: Merge made by /;
 
-const reflogFile = ({ gitDir }: WorktreeLocation): string => join(gitDir, 'logs', 'HEAD');
 const markFile = ({ gitDir }: WorktreeLocation): string => join(gitDir, 'plait-reflog-mark');
 
 export const madeCommit = ({ action }: HeadMove): boolean => MAKES_COMMIT.test(action);
 
 /** Notes where the moves of the worktree's next task begin. Earlier ones stay, to find commits by. */
 export async function markReflog(location: WorktreeLocation): Promise<void> {
-  const text = (await textOf(reflogFile(location))) ?? '';
-  await writeFile(markFile(location), text.slice(text.lastIndexOf('\n') + 1));
+  await writeFile(markFile(location), (await linesOf(location)).at(-1) ?? '');
 }
 
 /** The moves of HEAD since the task got the worktree, and that time in git's whole seconds. */
 export async function readReflog(
   location: WorktreeLocation,
 ): Promise<{ moves: HeadMove[]; since: number }> {
-  const [text, mark, marked, created] = await Promise.all([
-    textOf(reflogFile(location)),
+  const [lines, mark, marked, created] = await Promise.all([
+    linesOf(location),
     textOf(markFile(location)),
     statOf(markFile(location)),
     statOf(join(location.gitDir, 'commondir')),
   ]);
-  const lines = text ? text.split('\n') : [];
   const moves = lines.slice(lines.indexOf(mark ?? '') + 1).map((line) => {
     const [from = '', to = ''] = line.split(' ', 2);
     return { from, to, action: line.split('\t')[1] ?? '' };
   });
   return { moves, since: Math.floor(((marked ?? created)?.mtimeMs ?? 0) / 1000) };
+}
+
+/** Oldest first. Each starts with the old and the new commit, and has the action after a tab. */
+async function linesOf(location: WorktreeLocation): Promise<string[]> {
+  if (!usesReftable(location.gitDir)) {
+    const text = await textOf(join(location.gitDir, 'logs', 'HEAD'));
+    return text ? text.split('\n') : [];
+  }
+  const format = ['--no-show-signature', '--date=raw', '--format=%H %gd%x09%gs'];
+  const args = ['log', '--walk-reflogs', ...format, '--ignore-missing', 'HEAD', '--'];
+  const entries = (await gitList(location, args)).reverse();
+  return entries.map((entry, at) => `${entries[at - 1]?.split(' ', 1)[0] ?? '0'} ${entry}`);
 }

@@ -226,7 +226,7 @@ export class Worktree {
         messages: this.#captured?.messages ?? messages,
       });
 
-      await Promise.all([clearLocks(location), clearOperations(location), relink(location)]);
+      await Promise.all([clearOperations(location), relink(location)]);
       if (branch) await git(location, ['update-ref', `refs/heads/${branch}`, result.commit]);
       await pointHead(location, branch, result.commit);
       if (!(await adoptDraft(location, result.tree)))
