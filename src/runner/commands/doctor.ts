@@ -5,7 +5,7 @@ import { inspect, tooOld } from '../../agents/installation';
 import { locateAgent } from '../../agents/locate';
 import { BUILT_IN_AGENTS } from '../../agents/registry';
 import { VERSION } from '../../common/version';
-import { gitVersion } from '../../git/repository';
+import { gitVersion } from '../../git/run-git';
 import { recordsFolder, runnerLogFile } from '../../protocol/address';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
 import type { Caller } from '../../protocol/requests';
