@@ -1,7 +1,9 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import envPaths from 'env-paths';
+import { currentEnvironment } from '../common/environment';
 import { explain, Problem } from '../common/problem';
+import { chooseDataFolder } from '../executor/worktree/data-folder';
 import { startForkServer } from '../git/fork-server';
 import { launchGitWith } from '../git/run-git';
 import { problemData, type StartReport } from '../protocol/wire';
@@ -29,12 +31,13 @@ async function main(): Promise<number> {
   if (process.platform !== 'win32') process.on('SIGXFSZ', () => undefined);
   if (process.platform === 'linux')
     launchGitWith(startForkServer(join(__dirname, 'fork-server.js'), log));
-  const [checkout = '.', dataFolder = envPaths('plait', { suffix: '' }).data] =
-    process.argv.slice(2);
+  // The client has made PLAIT_HOME absolute.
+  const [checkout = '.', PLAIT_HOME = ''] = process.argv.slice(2);
+  const env = { ...currentEnvironment(), PLAIT_HOME };
   try {
     const runner = await startRunner({
       checkout,
-      dataFolder,
+      dataFolder: chooseDataFolder({ platform: process.platform, home: homedir(), env }),
       programFolder: __dirname,
       idleMs: (Number(process.env.PLAIT_IDLE_SECONDS) || IDLE_SECONDS) * 1000,
       // The client that starts a runner points its standard error at the log file.

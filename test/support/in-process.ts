@@ -6,6 +6,7 @@ import { finished } from 'node:stream/promises';
 import { distFolder } from '../../scripts/tools/paths';
 import { runCli } from '../../src/cli/program';
 import { errorCode } from '../../src/common/problem';
+import { chooseDataFolder } from '../../src/executor/worktree/data-folder';
 import { startForkServer } from '../../src/git/fork-server';
 import { launchGitWith } from '../../src/git/run-git';
 import { runnerLogFile } from '../../src/protocol/address';
@@ -82,7 +83,11 @@ export class InProcessPlait {
     if (this.spawnsRunner) return spawnRunner(repository, this.#env, join(distFolder, 'runner.js'));
     const runner = await startRunner({
       checkout: repository.checkout,
-      dataFolder: this.#env.PLAIT_HOME!,
+      dataFolder: chooseDataFolder({
+        platform: process.platform,
+        home: this.#env.HOME!,
+        env: this.#env,
+      }),
       programFolder: distFolder,
       idleMs: 60_000,
       appendToLog(line) {

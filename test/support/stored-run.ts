@@ -23,10 +23,16 @@ export function fixturesOf(scenario: string) {
   return names;
 }
 
-/** Puts a recorded run, with its commits, worktrees and sessions, into a new project. */
-export function restoreRun(project: Project, fixture: string) {
-  const read = (name: string) =>
-    replaceRoot(readFileSync(join(FIXTURES, fixture, name), 'utf8'), FIXTURE_ROOT, project.root);
+/**
+ * Puts a recorded run, with its commits, worktrees and sessions, into a new project.
+ * `data` is the release's data folder, from the project's root.
+ */
+export function restoreRun(project: Project, fixture: string, data = 'data') {
+  const read = (name: string) => {
+    const text = readFileSync(join(FIXTURES, fixture, name), 'utf8');
+    const moved = replaceRoot(text, `${FIXTURE_ROOT}/data`, `${FIXTURE_ROOT}/${data}`);
+    return replaceRoot(moved, FIXTURE_ROOT, project.root).replaceAll('"data/', `"${data}/`);
+  };
   const bundle = join(FIXTURES, fixture, 'repository.bundle');
   project.git('fetch', '--quiet', '--update-head-ok', bundle, '+refs/*:refs/*');
   project.git('reset', '--quiet', '--hard');

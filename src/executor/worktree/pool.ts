@@ -1,4 +1,5 @@
-import { basename, join } from 'node:path';
+import { realpath, rmdir } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { explain, Problem } from '../../common/problem';
 import { safeName } from '../../common/safe-name';
@@ -7,6 +8,7 @@ import { refuseIfUserIsOn } from '../../git/checkouts';
 import { hasLease, type Repository } from '../../git/repository';
 import { distancesTo } from '../../git/trees';
 import { OpenPaths } from '../../terminal/processes/open-paths';
+import { suitsWorktrees } from './data-folder';
 import { readLease } from './lease';
 import {
   createPooled,
@@ -53,6 +55,10 @@ export class WorktreePool {
     this.folder = join(dataFolder, 'worktrees', `${name}-${idOf(repository)}`);
   }
 
+  get heldPaths(): string[] {
+    return [...this.#held.keys()];
+  }
+
   /** Takes over from an earlier runner. Every worktree that runs do not still hold is free. */
   async open(held: Iterable<string>): Promise<void> {
     for (const path of held) this.#everHeld.add(path);
@@ -69,7 +75,7 @@ export class WorktreePool {
 
     for (let slot; (slot = await this.#choosing(() => this.#takeIdle(request, setup)));) {
       const previous = await this.#vacate(slot);
-      if (previous && hasSharedName(slot.location)) {
+      if (previous && (await this.#isOutdated(slot.location))) {
         await this.#remove(slot.location).catch(() => undefined);
         continue;
       }
@@ -272,7 +278,22 @@ export class WorktreePool {
     return removed;
   }
 
+  /** Whether a new worktree would have a better path. Only the task that holds this one goes on in it. */
+  async #isOutdated(location: WorktreeLocation): Promise<boolean> {
+    if (hasSharedName(location)) return true;
+    return !suitsWorktrees(location.folder) && (await this.#isElsewhere(location));
+  }
+
+  async #isElsewhere({ folder }: WorktreeLocation): Promise<boolean> {
+    return dirname(folder) !== (await realpath(this.folder).catch(() => this.folder));
+  }
+
   #remove(location: WorktreeLocation): Promise<void> {
-    return this.#inTurn(() => removePooled(location));
+    return this.#inTurn(async () => {
+      await removePooled(location);
+      // An earlier folder of the pool goes with its last worktree.
+      if (await this.#isElsewhere(location))
+        await rmdir(dirname(location.folder)).catch(() => undefined);
+    });
   }
 }

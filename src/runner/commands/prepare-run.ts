@@ -51,6 +51,7 @@ import type { Runs } from '../runs';
 import { hasLanded, repositoryOf, requireRun, unknownTask } from './admission';
 import { editEvents, integrationEdit } from './integration';
 import { budgetWarnings, withBudget } from './run-budget';
+import { worktreeWarnings } from './worktree-warnings';
 
 /** With `restore`, that commit takes the place of the task's work before it can start. */
 export type RunRequest = Params<'run'> & { restore?: { task: string; commit: string } };
@@ -152,6 +153,7 @@ export async function prepareRun(runs: Runs, request: RunRequest): Promise<Prepa
   const isNewAndLands = !current && !isShared(header);
   if (isNewAndLands && (await mergeSkipsPreCommit(repository, caller.env)))
     warnings.push(preCommitSkipped(header.workflow));
+  if (!isShared(header)) warnings.push(...worktreeWarnings(runs.services.worktrees.pool, caller));
   const edit = current && (await integrationEdit(current));
   const baseMoved = current && !advanced ? await baseMovement(repository, current.run) : null;
   const propose: PreparedRun['propose'] = () => {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, join, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { listCheckouts } from '../../git/checkouts';
 import type { Repository } from '../../git/repository';
 import { runGit } from '../../git/run-git';
@@ -29,7 +29,8 @@ const PLACEHOLDER = /\/(\.gitkeep|\.keep|\.gitignore|README[^/]*|[^/]+\.(example
 export class Sources {
   /** Innermost first. */
   readonly #roots: string[];
-  readonly #pool: string;
+  /** Where new worktrees are made, and where earlier ones are. */
+  readonly #pools: string[];
   readonly #commonDir: string;
   readonly #home: string | null;
   /** Every tracked path, between NULs. A few searches cost less than making a set of it. */
@@ -41,17 +42,18 @@ export class Sources {
       runGit(repository.checkout, ['ls-files', '-z']),
     ]);
     const own = checkouts.filter(({ pooled }) => !pooled).map(({ path }) => realPathOf(path));
-    const folders = { roots: [repository.checkout, ...own], pool, home };
+    const earlier = checkouts.filter(({ pooled }) => pooled).map(({ path }) => dirname(path));
+    const folders = { roots: [repository.checkout, ...own], pools: [pool, ...earlier], home };
     return new Sources(folders, repository.commonDir, stdout.toString());
   }
 
   private constructor(
-    { roots, pool, home }: { roots: string[]; pool: string; home: string | undefined },
+    { roots, pools, home }: { roots: string[]; pools: string[]; home: string | undefined },
     commonDir: string,
     tracked: string,
   ) {
     this.#roots = [...new Set(roots)].sort((a, b) => b.length - a.length);
-    this.#pool = realPathOf(pool);
+    this.#pools = [...new Set(pools)].map((pool) => realPathOf(pool));
     this.#commonDir = commonDir;
     this.#home = home ? realPathOf(home) : null;
     this.#tracked = `\0${tracked}`;
@@ -68,10 +70,11 @@ export class Sources {
   /** Follows links. Null if it is in no checkout. */
   placeOf(absolute: string): Place | null {
     const real = realPathOf(absolute);
-    const [worktree] = pathInside(this.#pool, real)?.split(sep) ?? [];
-    const root = worktree
-      ? join(this.#pool, worktree)
-      : this.#roots.find((it) => pathInside(it, real) !== null);
+    const [worktree] = this.#pools.flatMap((pool) => {
+      const [name] = pathInside(pool, real)?.split(sep) ?? [];
+      return name ? [join(pool, name)] : [];
+    });
+    const root = worktree ?? this.#roots.find((it) => pathInside(it, real) !== null);
     if (root === undefined) return null;
     const isGitsOwn = (path: string): boolean => pathInside(this.#commonDir, path) !== null;
     if (isGitsOwn(real) && !isGitsOwn(root)) return null;

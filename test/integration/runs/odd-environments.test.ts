@@ -76,6 +76,8 @@ describe('variables', () => {
     link(join(at, 'lib'), join(global, 'modules/@my/lib'));
     link(join(at, 'cli'), join(at, 'links/cli'));
     Object.assign(project.env, {
+      // With a space in both, the worktrees have one too.
+      HOME: join(project.root, 'my home'),
       PLAIT_HOME: join(project.root, 'Application Support'),
       PATH: `${at}/bin:${at}/node_modules/.bin:${global}/bin:${project.env.PATH}`,
       NODE_PATH: `${global}/modules`,
