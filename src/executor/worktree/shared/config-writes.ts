@@ -11,11 +11,25 @@ export const isRoutineKey = (key: string): boolean => ROUTINE_KEY.test(key);
 
 /** The values that a task's git commands gave to keys of the repository's config. */
 export function configWrittenBy(task: TracedTask, before: Config, now: Config): Config {
+  return new Map(configWritesOf(task, before, now));
+}
+
+/** The same, with the values that it has replaced since. Oldest first. */
+export function configWritesOf(
+  task: TracedTask,
+  before: Config,
+  now: Config,
+): [string, string[]][] {
   const { folder, repository } = task.location;
   const written: Config = new Map();
+  const writes: [string, string[]][] = [];
+  const write = (key: string, values: string[]): void => {
+    written.set(key, values);
+    writes.push([key, values]);
+  };
   const keys = [...new Set([...before.keys(), ...now.keys()])];
   const takeAsTheyAre = (prefix: string): void => {
-    for (const key of keys) if (key.startsWith(prefix)) written.set(key, now.get(key) ?? []);
+    for (const key of keys) if (key.startsWith(prefix)) write(key, now.get(key) ?? []);
   };
   for (const command of task.commands.filter(mayHaveSucceeded)) {
     const { name, args } = command;
@@ -36,18 +50,17 @@ export function configWrittenBy(task: TracedTask, before: Config, now: Config): 
       const [key, value] = [normalKey(operands[0] ?? ''), operands[1]];
       const earlier = written.get(key) ?? before.get(key) ?? [];
       if (action === 'section') for (const section of operands) takeAsTheyAre(`${section}.`);
-      else if (action === 'unset' && value === undefined) written.set(key, []);
-      else if (action === 'unset' || action === 'other') written.set(key, now.get(key) ?? []);
-      else if (value !== undefined)
-        written.set(key, action === 'add' ? [...earlier, value] : [value]);
+      else if (action === 'unset' && value === undefined) write(key, []);
+      else if (action === 'unset' || action === 'other') write(key, now.get(key) ?? []);
+      else if (value !== undefined) write(key, action === 'add' ? [...earlier, value] : [value]);
     }
   }
   for (const [key, values] of now) {
     if (!written.has(key) && values.some((value) => namesWorktree(value, task))) {
-      written.set(key, values);
+      write(key, values);
     }
   }
-  return written;
+  return writes;
 }
 
 function isConfigOf({ location }: TracedTask, file: string): boolean {
