@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { currentEnvironment } from '../src/common/environment';
-import { explain } from '../src/common/problem';
+import { explain, Problem } from '../src/common/problem';
 import { sampleFiles, sampleReply } from './sample/sample';
 import { build } from './tools/bundles';
 import { startCodeServer, type EditorOptions } from './tools/code-server';
 import { downloadDesktopEditor, findDesktopEditor, runDesktopEditor } from './tools/desktop-editor';
+import { editorSourcesOn } from './tools/editor-choice';
 import { findMicromamba } from './tools/conda';
 import { findCodeServer } from './tools/install-code-server';
 import { commitAsNewRepository, writeFiles } from './tools/new-repository';
@@ -88,9 +89,14 @@ async function runEditor(folder: string, options: EditorOptions & { vsix: string
 
 /** Null where code-server is to be used: it is at hand, or the download failed. */
 async function downloadUnlessServable(): Promise<string | null> {
-  if (findCodeServer() ?? findMicromamba()) return null;
+  const canServe = Boolean(findCodeServer() ?? findMicromamba());
+  const sources = editorSourcesOn(process.platform, canServe);
+  if (!sources.includes('download')) return null;
   return downloadDesktopEditor().catch((error: unknown) => {
-    console.log(`VS Code could not be downloaded (${explain(error)}). Using code-server.`);
+    const cause = `VS Code could not be downloaded (${explain(error)}).`;
+    if (!sources.includes('code-server'))
+      throw new Problem('no-editor', cause, 'Install it, with `code` on the PATH, and try again.');
+    console.log(`${cause} Using code-server.`);
     return null;
   });
 }

@@ -56,8 +56,8 @@ export async function installCodeServer(): Promise<Installation> {
 
 async function installByConda(micromamba: string): Promise<Installation> {
   await rm(condaPrefix, { recursive: true, force: true });
-  const args = ['create', '-y', '-p', condaPrefix, '-c', 'conda-forge', `code-server=${VERSION}`];
-  execFileSync(micromamba, args, { stdio: 'inherit' });
+  const args = ['create', '-y', '-p', condaPrefix, '--override-channels', '-c', 'conda-forge'];
+  execFileSync(micromamba, [...args, `code-server=${VERSION}`], { stdio: 'inherit' });
   return fromConda;
 }
 

@@ -2,15 +2,17 @@ import { once } from 'node:events';
 import { mkdir, realpath } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import which from 'which';
+import { currentEnvironment } from '../../src/common/environment';
 import { claudeModel } from './models/claude-model';
 import { codexModel } from './models/codex-model';
 import { geminiModel } from './models/gemini-model';
 import { presetVariables } from './models/preset-settings';
 import type { Answer, ModelRequest, Script } from './models/scripted-model';
 import { installPinnedAgents, PRESET_AGENTS } from './pinned-agents';
+import { systemEnvironment } from './system-environment';
 
 export type { ModelRequest, Script };
 
@@ -64,17 +66,15 @@ export async function startScriptedAgents(options: {
 }
 
 async function bareEnvironment(home: string, bin: string): Promise<Record<string, string>> {
-  const tools = [process.execPath, await which('git'), await which('sh')].map(dirname);
+  // On Windows, Claude Code finds its shell beside git.
+  const shell = process.platform === 'win32' ? null : await which('bash');
+  const tools = [process.execPath, await which('git'), shell ?? []].flat().map(dirname);
   const temporary = join(home, 'tmp');
   await mkdir(temporary, { recursive: true });
+  const places = { home, temporary, folders: [bin, ...tools] };
   return {
-    HOME: home,
-    USERPROFILE: home,
-    TMPDIR: temporary,
-    PATH: [...new Set([bin, ...tools, '/usr/bin', '/bin'])].join(delimiter),
-    SHELL: await which('bash'),
-    TERM: 'xterm-256color',
-    LANG: 'C.UTF-8',
+    ...systemEnvironment(process.platform, places, currentEnvironment()),
+    ...(shell && { SHELL: shell }),
   };
 }
 
