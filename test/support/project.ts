@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { spawn as spawnPty } from 'node-pty';
 import { expect, onTestFinished } from 'vitest';
@@ -62,7 +62,7 @@ export class Project extends GitRepository {
     mkdirSync(this.notesFolder);
     // Without the developer's own agents on it.
     const path = new Set([dirname(which.sync('git')), '/usr/bin', '/bin']);
-    Object.assign(this.env, { NOTES: this.notesFolder, PATH: [...path].join(':') });
+    Object.assign(this.env, { NOTES: this.notesFolder, PATH: [...path].join(delimiter) });
     const nowhere = join(this.root, 'no-agent');
     Object.assign(this.env, { PLAIT_CLAUDE_PATH: nowhere, PLAIT_CODEX_PATH: nowhere });
   }

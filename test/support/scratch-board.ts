@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -6,7 +6,7 @@ import { BoardStore } from '../../src/board/store';
 
 /** A board that lasts for the current test. A file given as an object is written as JSON. */
 export function useBoard(files: Record<string, string | Uint8Array | object> = {}) {
-  const root = mkdtempSync(join(tmpdir(), 'plait-test-'));
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'plait-test-')));
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
   const store = new BoardStore(join(root, '.tasks'));
   const write = (name: string, content: string | Uint8Array | object) => {

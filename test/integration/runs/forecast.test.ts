@@ -4,7 +4,7 @@ import { taskIn, useProject, waitFor } from '../../support/project';
 const LINES = Array.from({ length: 30 }, (_, i) => `line ${i}\n`).join('');
 const edit = (id: string, line: number, more = 'true') => ({
   id,
-  run: `sed -i '${line}s/.*/${id}/' text; ${more}; ${waitFor('go')}`,
+  run: `perl -pi -e 's/.*/${id}/ if $. == ${line}' text; ${more}; ${waitFor('go')}`,
 });
 
 test('tasks that will be joined show a real conflict while they work, and it stops nothing', async () => {

@@ -70,7 +70,7 @@ test('a landing’s check begins again when the run’s own final check interrup
 test.each(WAYS)('after a %s, only the difference of a changed task lands', async (_, flags) => {
   const tasks = (a: string) => [
     task('a', a),
-    task('b', 'sed -i s/$/b/ f', ['a']),
+    task('b', "perl -pi -e 's/$/b/' f", ['a']),
     writer('c'),
     writer('d'),
   ];

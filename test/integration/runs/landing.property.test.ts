@@ -30,8 +30,8 @@ function definition(parents: number[][], versions: number[]) {
     const isHeir = first !== undefined && parents.findIndex(([it]) => it === first) === i;
     const mark = `${id}v${versions[i]}`;
     const steps = [
-      `sed -i 's/^${id}:.*/${id}: ${mark}/' shared`,
-      ...(isHeir ? [`sed -i -E 's/^(${IDS[first]}: [^ ]*).*/\\1 ${mark}/' shared`] : []),
+      `perl -pi -e 's/^${id}:.*/${id}: ${mark}/' shared`,
+      ...(isHeir ? [`perl -pi -e 's/^(${IDS[first]}: \\S*).*/$1 ${mark}/' shared`] : []),
       `rm -f ${id}v*; echo ${mark} > ${mark}`,
     ];
     return {

@@ -85,7 +85,8 @@ describe('variables', () => {
     });
     const uses = `own; member; linked; links/cli/main; '${process.execPath}' -e 'require("@my/lib")'
       tool; lint; gone || echo gone; linked-gone || echo gone`;
-    const run = 'sed -i s/old/new/ bin/own cli/main lib/index.js hook.js; rm bin/gone cli/gone';
+    const run =
+      'perl -pi -e s/old/new/ bin/own cli/main lib/index.js hook.js; rm bin/gone cli/gone';
     const tasks = [{ id: 'a', run, check: `(${uses}) > "$NOTES/notes"` }];
     project.workflow({ workspace: { copy: ['links'] }, tasks });
     await project.run();

@@ -1,6 +1,14 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -15,7 +23,7 @@ const modules = join(projectRoot, 'node_modules');
 let runner: string;
 
 beforeAll(async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'plait-small-runner-'));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'plait-small-runner-')));
   runner = join(folder, 'runner.js');
   await build({
     entryPoints: [join(__dirname, 'small-runner.ts')],

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
@@ -15,7 +15,7 @@ export const env = { PATH: process.env.PATH!, NODE: process.execPath };
 export const eventually = <T>(read: () => T) => expect.poll(read, { interval: 10 });
 
 export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'plait-terminal-'));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'plait-terminal-')));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
