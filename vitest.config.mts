@@ -1,4 +1,8 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+import { describeLeftOut, leftOutOn } from './scripts/tools/test-sets.mts';
+
+const LEFT_OUT = leftOutOn(process.platform);
+for (const each of LEFT_OUT) console.log(describeLeftOut(each));
 
 /** The integration tests that start many programs or wait for time to pass. */
 const SLOW = [
@@ -33,6 +37,11 @@ function layer(
       hookTimeout: 180_000,
       expect: { poll: { timeout: 60_000 } },
       ...options,
+      exclude: [
+        '**/node_modules/**',
+        ...(options?.exclude ?? []),
+        ...LEFT_OUT.flatMap(({ files }) => files),
+      ],
     },
   };
 }
