@@ -13,7 +13,10 @@ const unit = (...names: string[]): string[] => names.map((name) => `test/unit/${
 
 const NEED_LINUX: LeftOut[] = [
   { needs: '/proc', files: integration('faults/access', 'runs/diff') },
-  { needs: 'prlimit', files: integration('faults/disk', 'faults/journals', 'runs/odd-processes') },
+  {
+    needs: 'prlimit',
+    files: integration('faults/disk', 'faults/journals', 'runs/odd-processes', 'terminal/ending'),
+  },
   { needs: 'the fork server, which only Linux uses', files: integration('faults/fork-server') },
 ];
 
