@@ -21,8 +21,8 @@ test('a value that a task changes again while Plait looks is not taken for the u
   };
 
   addEvent('pre-commit');
-  await guard.followConfig(async () => (addEvent('pre-push'), [task]));
-  await guard.review(task, async () => []);
+  await guard.followConfig(() => (addEvent('pre-push'), Promise.resolve([task])));
+  await guard.review(task, () => Promise.resolve([]));
 
   expect(user.git('config', '--local', '--list')).toBe(before);
 });
