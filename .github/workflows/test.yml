@@ -42,7 +42,7 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --yes git-crypt
       - run: npm run test:new-git
 
-  # This and the next are the two halves of `npm run test:system`.
+  # This and the next two are the parts of `npm run test:system`.
   system:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
@@ -68,3 +68,15 @@ jobs:
       - uses: actions/checkout@v5
       - run: apt-get update && apt-get install --yes iproute2 procps
       - run: npm run test:containers
+
+  wine:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends wine wine64
+      - run: npm run test:windows

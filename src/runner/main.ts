@@ -29,6 +29,8 @@ async function main(): Promise<number> {
   process.stderr.on('error', () => undefined);
   // Under a limit on file size a write then fails, as on a full disk, instead of ending the runner.
   if (process.platform !== 'win32') process.on('SIGXFSZ', () => undefined);
+  // Windows would look for git and gh in the working folder first, where a task may have put one.
+  else process.env.NoDefaultCurrentDirectoryInExePath = '1';
   if (process.platform === 'linux')
     launchGitWith(startForkServer(join(__dirname, 'fork-server.js'), log));
   // The client has made PLAIT_HOME absolute.
