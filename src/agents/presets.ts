@@ -62,7 +62,7 @@ const opencode = {
   id: 'opencode' as const,
   label: 'OpenCode',
   shortLabel: 'OpenCode',
-  ...fromNpm('opencode', 'opencode-ai', { minimum: '1.17.15', tested: '1.19.5' }),
+  ...fromNpm('opencode', 'opencode-ai', { minimum: '1.17.18', tested: '1.19.5' }),
   installFolders: ['.opencode/bin'],
   modes: OPENCODE_MODES,
   takes: ['mode', 'model', 'effort'],
@@ -100,7 +100,7 @@ const copilot = {
     ...(isQuestion ? ['--silent'] : []),
     ...options({ model, 'reasoning-effort': effort, 'add-dir': promptFolder, prompt }),
   ],
-  refusal: /(?<=^ +└ )Permission denied because no interactive user response was available/m,
+  refusal: /(?<=^ +└ )Permission denied (because no interactive user|and could not request).*/m,
 } satisfies CommandDescriptor;
 
 export const PRESETS = [gemini, opencode, copilot] as const;

@@ -24,6 +24,12 @@ const TOOLS = {
   },
 };
 
+const OPTIONS = {
+  gemini: { model: 'gemini-2.5-pro' },
+  opencode: { model: 'anthropic/claude-haiku-4-5', effort: 'high' },
+  copilot: { model: 'claude-opus-4-6', effort: 'high' },
+};
+
 const usePresetProject = (definition: object, script: Script, files?: Files) =>
   useAgentProject(definition, script, files, PRESET_AGENTS);
 
@@ -37,7 +43,7 @@ describe.each(PRESETS)('$label', ({ id: agent, label, versions }) => {
     const check = { agent, prompt: 'Review it.' };
     let reviews = 0;
     const { project, requests } = await usePresetProject(
-      { tasks: [{ id: 'a', agent, mode: 'yolo', prompt, check: [check] }] },
+      { tasks: [{ id: 'a', agent, mode: 'yolo', ...OPTIONS[agent], prompt, check: [check] }] },
       ({ prompt: told, turn }) => {
         if (told.includes('Review it.'))
           return say(++reviews === 1 ? 'Say please.\n\nPLAIT: fail' : 'Fine.\n\nPLAIT: pass');
@@ -56,6 +62,11 @@ describe.each(PRESETS)('$label', ({ id: agent, label, versions }) => {
     });
     const launches = requests.filter((it) => it.turn === 0 && !it.prompt.includes('Review it.'));
     expect(launches.map((it) => it.prompt.includes(prompt))).toEqual([true, true]);
+    expect(OPTIONS[agent].model).toContain(launches[0]!.model);
+  });
+
+  test('is pinned at the tested version, which `doctor` shows', async () => {
+    const { project } = await usePresetProject({}, () => say('Never asked.'));
     expect((await project.json<DoctorReport>(0, 'doctor')).agents).toContainEqual(
       expect.objectContaining({ name: agent, version: versions!.tested, remedy: null }),
     );

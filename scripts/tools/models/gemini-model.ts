@@ -15,8 +15,9 @@ export const geminiModel: ScriptedModel = {
 
   async answer(json, _headers, script) {
     const { contents } = json as Body;
-    // The first part of the first message is the program's own description of the folder.
-    const [prompt = '', latest = prompt] = [contents[0], contents.at(-1)]
+    // Before the prompt comes the program's own description of the folder.
+    const answered = contents.findIndex(({ role }) => role === 'model');
+    const [prompt = '', latest = prompt] = [contents.at(Math.max(answered, 0) - 1), contents.at(-1)]
       .map((message) => message?.parts.at(-1))
       .map((part) => part?.text ?? JSON.stringify(part?.functionResponse));
     const reply = await script({
