@@ -90,7 +90,7 @@ const copilot = {
   id: 'copilot' as const,
   label: 'Copilot CLI',
   shortLabel: 'Copilot',
-  ...fromNpm('copilot', '@github/copilot', { minimum: '1.0.39', tested: '1.0.102' }),
+  ...fromNpm('copilot', '@github/copilot', { minimum: '1.0.12', tested: '1.0.102' }),
   icon: 'copilot',
   modes: COPILOT_MODES,
   takes: ['mode', 'model', 'effort'],

@@ -27,7 +27,7 @@ const TOOLS = {
 const OPTIONS = {
   gemini: { model: 'gemini-2.5-pro' },
   opencode: { model: 'anthropic/claude-haiku-4-5', effort: 'high' },
-  copilot: { model: 'claude-opus-4-6', effort: 'high' },
+  copilot: { model: 'claude-opus-4.6', effort: 'high' },
 };
 
 const usePresetProject = (definition: object, script: Script, files?: Files) =>
