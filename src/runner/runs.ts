@@ -27,7 +27,6 @@ import { CommandQueue } from './command-queue';
 import { RunController, type RunListener } from './controller';
 import { inBaseBranches } from './in-base-branch';
 import { KeepAwake } from './keep-awake';
-import { recoverLandings } from './landing-record';
 import { logError } from './log';
 import { withCancellableGit, type Services } from './services';
 
@@ -70,11 +69,7 @@ export class Runs implements RunListener {
 
   /** Opens the current runs. Whatever was under way in them was cut short by a crash. */
   async recover(): Promise<void> {
-    // A filter that hangs must not keep the runner from starting.
-    const briefly = (work: () => Promise<void>): Promise<void> =>
-      withCancellableGit(this.services, AbortSignal.abort(), work);
     await this.services.ledger.endLeftovers();
-    await briefly(() => recoverLandings(this.services.repository));
     // The time in which no runner was alive is no task's work.
     const killedAt = new Map<RunController, number>();
     for (const name of subfolders(this.#folder)) {
@@ -87,7 +82,8 @@ export class Runs implements RunListener {
         this.#current.set(name, error);
       }
     }
-    await briefly(() => this.#recoverWorkspaces());
+    // A filter that hangs must not keep the runner from starting.
+    await withCancellableGit(this.services, AbortSignal.abort(), () => this.#recoverWorkspaces());
     for (const [controller, at] of killedAt)
       controller.commit(controller.interruption('crash'), at);
     for (const controller of this.all()) controller.reconcile();

@@ -29,7 +29,6 @@ import type { Params } from '../../protocol/requests';
 import type { LandingCommit } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import type { RunController } from '../controller';
-import { withLandingRecord } from '../landing-record';
 import { linearHistory } from '../linear-history';
 import { mergeMemoryOf } from '../merge-memory';
 import type { Runs } from '../runs';
@@ -208,14 +207,16 @@ async function mergeable(
 
 async function commit(landing: Landing, planned: PlannedMerge): Promise<string> {
   const { repository, controller, request, work } = landing;
-  const [source, options] = [work.source.commit, optionsOf(landing)];
-  const commits = request.linear ? await linearCommits(landing, planned.head, planned.tree) : null;
-  const trees = (commits ?? [planned]).map(({ tree }) => tree);
-  return withLandingRecord(repository, planned, { ...options, source, trees }, (env) => {
-    if (commits) return commitEach(repository, planned, commits, { ...options, env });
-    const text = landingMessage(controller.status, work.named, request.message);
-    const message = withSource(text, source);
-    return commitMerge(repository, planned, { ...options, env, message, squash: request.squash });
+  if (request.linear) {
+    const commits = await linearCommits(landing, planned.head, planned.tree);
+    return commitEach(repository, planned, commits, optionsOf(landing));
+  }
+  const text = landingMessage(controller.status, work.named, request.message);
+  const message = withSource(text, work.source.commit);
+  return commitMerge(repository, planned, {
+    ...optionsOf(landing),
+    message,
+    squash: request.squash,
   });
 }
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import type { RunEvent } from '../../../src/engine/events';
 import type { RunnerClient } from '../../../src/protocol/client';
 import type { Method, Params } from '../../../src/protocol/requests';
@@ -65,6 +65,7 @@ export class Person {
     const request = { ...this.#about(), ...params } as Params<M>;
     this.#asking = method;
     while ((await this.runner.use((client) => client.request(method, request))) === KILLED) {
+      if (this.#movesBranch()) await this.#letGitFinish();
       // Git tells whether a run has landed, also when the journal does not.
       const isLanded = (await this.#rest()).state === 'landed';
       if (isRecorded() || isLanded !== wasLanded) break;
@@ -121,11 +122,19 @@ export class Person {
     const { project } = this;
     expect(processesOf(project)).not.toContain(LEFTOVER);
     expect(project.read('README.md')).toBe(OWN_EDIT);
-    // The git that takes a landing back is left to finish, and may not have yet.
-    if (this.#asking === 'undoLanding') return;
+    // A git in the checkout is left to finish, and may not have yet.
+    if (this.#movesBranch()) return;
     const changes = ['--no-optional-locks', 'status', '--short', '--', ':!.plait', ':!.tasks'];
     expect(project.git(...changes)).toBe('M README.md');
-    if (!this.#movesBranch()) expect(this.#headNow()).toBe(this.#head);
+    expect(this.#headNow()).toBe(this.#head);
+  }
+
+  /** Then takes out a merge that is still staged, as `land` would tell the person to. */
+  async #letGitFinish() {
+    const { project } = this;
+    const gits = () => processesOf(project).filter((it) => /^(\S*\/)?git /.test(it));
+    await vi.waitFor(() => expect(gits()).toEqual([]), 30_000);
+    if (project.git('diff', '--cached', '--name-only')) project.git('reset', '--merge');
   }
 
   #movesBranch() {
