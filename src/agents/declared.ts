@@ -34,7 +34,7 @@ export function declaredAgent(name: string, declaration: AgentDeclaration): Comm
       args.map((written, at) => {
         const filled = fillPrompt(written, prompt);
         const looksLikeOption = filled.startsWith('-') && !fillPrompt(written, ' ').startsWith('-');
-        return looksLikeOption && !args.slice(0, at).includes('--') ? ` ${filled}` : filled;
+        return looksLikeOption && args[at - 1] !== '--' ? ` ${filled}` : filled;
       }),
   };
 }

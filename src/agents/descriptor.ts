@@ -57,6 +57,8 @@ export interface CommandDescriptor extends AgentDescriptor {
   variables?(launch: CommandLaunch): Record<string, string>;
   /** What it prints when it lacks an approval that it cannot ask for. It may still exit with 0. */
   refusal?: RegExp;
+  /** What it prints after its last message. */
+  footer?: RegExp;
 }
 
 export const DONE_WHEN = ['exit', 'finish'] as const;

@@ -26,7 +26,7 @@ export async function findUsableProgram(
   const { ino, size, ctimeMs } = await stat(program.executable);
   const file = [agent.id, program.executable, ino, size, ctimeMs].join('\0');
   if (newEnough.has(file)) return program;
-  const problem = tooOld(agent, program, await versionOf(program.executable, program.env));
+  const problem = tooOld(agent, program, await versionOf(agent, program));
   if (!problem) newEnough.add(file);
   return problem ?? program;
 }
@@ -48,7 +48,7 @@ export function tooOld(
 
 export async function inspect(agent: Agent, { executable, env }: Program): Promise<ProgramInfo> {
   const [version, loggedIn] = await Promise.all([
-    versionOf(executable, env),
+    versionOf(agent, { executable, env }),
     agent.loggedIn(executable, env),
   ]);
   return { version, loggedIn };

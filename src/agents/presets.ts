@@ -54,7 +54,9 @@ const gemini = {
     // Every worktree is a new folder, and it refuses to start in one that is not trusted.
     '--skip-trust',
     ...GEMINI_MODES.argumentsOf(mode),
-    ...options({ model, 'include-directories': promptFolder, prompt }),
+    ...options({ model, 'include-directories': promptFolder }),
+    // It would run `/init is broken` as a command of its own.
+    `--prompt=${prompt.replace(/^\//, ' /')}`,
   ],
 } satisfies CommandDescriptor;
 
@@ -101,6 +103,7 @@ const copilot = {
     ...options({ model, 'reasoning-effort': effort, 'add-dir': promptFolder, prompt }),
   ],
   refusal: /(?<=^ +└ )Permission denied (because no interactive user|and could not request).*/m,
+  footer: /\n\nChanges +\+\d+ -\d+\n.*/s,
 } satisfies CommandDescriptor;
 
 export const PRESETS = [gemini, opencode, copilot] as const;

@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import type { Environment } from '../common/environment';
+import type { AgentDescriptor } from './descriptor';
 import type { Driver, ProgramReply } from './driver';
-import { programCommand } from './locate';
+import { programCommand, type Program } from './locate';
 
 const TIMEOUT_MS = 30_000;
 
@@ -33,7 +34,18 @@ export function isLoggedIn(
 }
 
 /** Null if the program does not start, or does not say. */
-export async function versionOf(executable: string, env: Environment): Promise<string | null> {
+export async function versionOf(
+  agent: AgentDescriptor,
+  { executable, env }: Program,
+): Promise<string | null> {
   const { code, output } = await askProgram(executable, ['--version'], env);
-  return (code === 0 && /\d+\.\d+\.\d+(-[\w.-]*\w)?/.exec(output)?.[0]) || null;
+  return code === 0 ? readVersion(agent, output) : null;
+}
+
+/** From a line with nothing else but the agent's name: a wrapper may print other versions too. */
+export function readVersion({ id, label }: AgentDescriptor, output: string): string | null {
+  const name = String.raw`(?:${id}[\w-]*|.*${label}) v?`;
+  const version = String.raw`\d+\.\d+\.\d+(?:[-+][\w.-]*\w)?`;
+  const line = new RegExp(String.raw`^(?:${name})?(${version})(?: \(${label}\)|\.)?\s*$`, 'im');
+  return line.exec(output)?.[1] ?? null;
 }

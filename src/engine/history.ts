@@ -88,11 +88,12 @@ function outcomeOf({ phase: { kind }, activity }: Attempt): AttemptHistory['outc
 }
 
 function sessionHistoryOf(
-  { id, agent, startedAt, endedAt, usage }: AgentSession,
+  { id, cwd, agent, startedAt, endedAt, usage }: AgentSession,
   role: SessionHistory['role'],
 ): SessionHistory {
   return {
     id,
+    started: cwd !== null,
     role,
     agent: agent?.agent ?? null,
     model: agent?.model ?? null,

@@ -73,6 +73,7 @@ const ROLES = { work: 'session', review: 'reviewer', judge: 'judge', resolve: 'r
 
 function sessionEntry({
   id,
+  started,
   role,
   agent,
   model,
@@ -81,7 +82,7 @@ function sessionEntry({
   usage,
 }: SessionHistory): Entry {
   const workedMs = endedAt === null ? 0 : Date.parse(endedAt) - Date.parse(startedAt);
-  const name = [ROLES[role], agent, model && brief(model), id ?? 'that did not start']
+  const name = [ROLES[role], agent, model && brief(model), started ? id : 'that did not start']
     .filter(Boolean)
     .join(' ');
   return { at: startedAt, text: `${name}${costOf({ usage, workedMs })}` };

@@ -44,8 +44,10 @@ export interface AttemptHistory {
 
 /** One launch of an agent. A session that was resumed has several, with the same id. */
 export interface SessionHistory {
-  /** The agent's own, by which it resumes the session. Null if it never took its prompt. */
+  /** The agent's own, by which it resumes the session. Null if it cannot be resumed. */
   id: string | null;
+  /** Whether it took its prompt. */
+  started: boolean;
   role: 'work' | 'review' | 'judge' | 'resolve';
   /** Null in a run of release 0.1.0, for a resolver. */
   agent: AgentName | null;

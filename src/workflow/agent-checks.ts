@@ -17,7 +17,10 @@ export function checkAgents(
   report: Report,
 ): void {
   const declared = namesAsDeclarations(workflow.fields?.get('agents')?.fields?.keys() ?? []);
-  const names = [...new Set([...BUILT_IN_NAMES, ...Object.keys(declared)])];
+  // The schema passes over that key in silence.
+  const names = [...new Set([...BUILT_IN_NAMES, ...Object.keys(declared)])].filter(
+    (name) => name !== '__proto__',
+  );
   const defaults = workflow.fields?.get('defaults');
   const usual = defaults?.fields?.get('agent')?.value ?? inherited.defaults?.agent;
   const check = (group: Reading | undefined, task?: string, fallback: unknown = usual): void => {

@@ -8,8 +8,8 @@ import type { Scalar } from './syntax/tree';
 import { headOf, scalarsOf, spanWithin } from './written-tasks';
 
 const EXAMPLE = '[my-agent, --print, "${{ prompt }}"]';
-const SHELL = /(^|[\\/])((ba|da|z|k|fi)?sh|cmd|powershell|pwsh)(\.exe)?$/i;
-const SCRIPT_OPTION = /^(-[a-z]*c|-command|\/c)$/i;
+const INTERPRETER = /(^|[\\/])((ba|da|z|k|fi)?sh|cmd|powershell|pwsh|node|python[\d.]*)(\.exe)?$/i;
+const SCRIPT_OPTION = /^(-[a-z]*c|-e|--eval|-command|\/c)$/i;
 
 export function checkDeclarations(workflow: Reading, text: string, report: Report): void {
   const names = new Map<string, string>();
@@ -58,11 +58,19 @@ function checkCommand({ node }: Reading, words: Scalar[], text: string, report: 
     const message = `This agent would not be told its task. Give it "\${{ prompt }}" as an argument, as in ${EXAMPLE}.`;
     report.error(node, 'missing-prompt', message);
   }
-  const script = args.find((_word, at) => SCRIPT_OPTION.test(args[at - 1]?.text ?? ''));
-  if (SHELL.test(program.text) && script && hasPrompt(script)) {
-    const message = `The shell would run parts of the prompt as code. Pass it after the script, as in [sh, -c, 'my-agent "$1"', sh, "\${{ prompt }}"].`;
+  const script = scriptIn(words);
+  if (script && hasPrompt(script)) {
+    const message = `Parts of the prompt, and of a failed check's output, would run as code. Pass the prompt after the script, as in [sh, -c, 'my-agent "$1"', sh, "\${{ prompt }}"].`;
     report.warn(script, 'expression-in-command', message);
   }
+}
+
+/** The word that is a program's text, also behind a wrapper such as `env`. */
+function scriptIn(words: Scalar[]): Scalar | undefined {
+  const start = words.findIndex(({ text }) => INTERPRETER.test(text));
+  const rest = start < 0 ? [] : words.slice(start + 1);
+  const at = rest.findIndex(({ text }) => !/^(-|\/[a-z]$)/i.test(text));
+  return rest.slice(0, at).some(({ text }) => SCRIPT_OPTION.test(text)) ? rest[at] : undefined;
 }
 
 function remedyFor({ meaning }: Expression): string {

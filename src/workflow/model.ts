@@ -30,7 +30,9 @@ export function labelOf(agent: AgentName): string {
 }
 
 export function isTooOld({ versions }: AgentDescriptor, version: string | null): boolean {
-  return versions !== null && version !== null && !isAtLeast(version, versions.minimum);
+  // A build from source calls itself 0.0.0.
+  if (versions === null || version === null || version.startsWith('0.0.0')) return false;
+  return !isAtLeast(version, versions.minimum);
 }
 
 export function isNative(agent: AgentName | undefined): agent is NativeName {

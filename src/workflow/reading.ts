@@ -147,7 +147,7 @@ function readField(node: ValueNode, field: WorkflowField, context: ReadContext):
     case 'list':
     case 'ids':
       if (node.kind === 'mapping') return asTyped(node);
-      return readList(node, asTyped, field.mayBeEmpty ? isNull : isBlank);
+      return readList(node, asTyped, field.mayBeEmpty);
     case 'tasks':
       return node.kind === 'list'
         ? readList(node, (item) => readTask(item, field.children, context.report))
@@ -223,10 +223,10 @@ function readTask(node: ValueNode, known: FieldSet, report: Report): Reading {
 function readList(
   node: ValueNode,
   readItem: (item: ValueNode) => Reading,
-  isLeftOut = isBlank,
+  keepsEmpty = false,
 ): Reading {
   const written = node.kind === 'list' ? node.items.map(resolve) : [node];
-  const items = written.filter((item) => !isLeftOut(item)).map(readItem);
+  const items = written.filter((item) => keepsEmpty || !isBlank(item)).map(readItem);
   return { value: items.map(({ value }) => value), node, items };
 }
 

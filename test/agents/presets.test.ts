@@ -88,6 +88,20 @@ describe.each(PRESETS)('$label', ({ id: agent, label, versions }) => {
     expect(project.filesAt(task.branch!)).not.toHaveProperty('made');
   });
 
+  test('takes a prompt that starts with a slash as text, and may say that it is blocked', async () => {
+    const prompt = '/init is broken. If you cannot fix it, end with:\nPLAIT: blocked';
+    const { project, requests } = await usePresetProject(
+      { tasks: [{ id: 'a', agent, prompt, allowEmpty: true }] },
+      () => say('PLAIT: blocked: no key'),
+    );
+
+    expect(taskIn(await project.run(3), 'a')).toMatchObject({
+      reason: 'blocked',
+      message: 'no key',
+    });
+    expect(requests[0]!.prompt).toContain(prompt);
+  });
+
   test("fails when its model's service refuses it", async () => {
     const { project } = await usePresetProject(
       { tasks: [{ id: 'a', agent, prompt: '42', allowEmpty: true }] },

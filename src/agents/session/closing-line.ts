@@ -73,6 +73,15 @@ export function readVerdict(message: string, verdicts: readonly string[]): strin
   return (stands && verdicts.find((verdict) => verdict.toLowerCase() === last.verb)) || null;
 }
 
+/**
+ * For a terminal's text, which also has what the agent's commands printed, such as a file that the
+ * author under review has written. So any verdict but `fail` must be on the last line.
+ */
+export function readVerdictInOutput(output: string, verdicts: readonly string[]): string | null {
+  const onLastLine = readVerdict(endOf(output).split('\n').at(-1) ?? '', verdicts);
+  return onLastLine ?? (readVerdict(output, verdicts) === 'fail' ? 'fail' : null);
+}
+
 function endOf(message: string): string {
   return message.trimEnd().slice(-LONGEST_END).replace(/\r\n?/g, '\n');
 }

@@ -86,7 +86,11 @@ class CommandSession implements Session {
       await (this.#exit ? sleep(POLL_MS) : firstOf(exited, POLL_MS));
     }
     const exit = await exited;
-    const said = withoutEcho(exit.output, this.#request.prompt);
+    const { footer } = this.#agent;
+    const said = withoutEcho(
+      footer ? exit.output.replace(footer, '') : exit.output,
+      this.#request.prompt,
+    );
     const lastMessage = endOf(said, this.#request.verdicts ? LONGEST_ANSWER : LONGEST_MESSAGE);
     return { ...this.#outcome(exit, said), lastMessage, usage: NO_USAGE };
   }
@@ -138,9 +142,7 @@ class CommandSession implements Session {
 
   #blockedIn(said: string): Blocked | null {
     const { label, refusal } = this.#agent;
-    const closing = this.#request.statusNote
-      ? readClosing(endOf(said, LONGEST_MESSAGE) ?? '')
-      : null;
+    const closing = this.#request.statusNote ? readClosing(said) : null;
     if (closing?.kind === 'stated') return closing;
     const refused = refusal?.exec(said)?.[0];
     if (refused === undefined || closing?.kind === 'done') return null;
@@ -153,15 +155,20 @@ async function firstOf(event: Promise<unknown>, ms: number): Promise<void> {
   await Promise.race([event, sleep(ms)]);
 }
 
-/** A program may print its prompt, and the verdicts that this names are not its own. */
+/** A program may print its prompt, however wrapped, and a closing line in that is not its own. */
 function withoutEcho(output: string, prompt: string): string {
-  const lastLine = prompt.trimEnd().split('\n').at(-1) ?? '';
-  const at = /plait/i.test(lastLine) ? output.lastIndexOf(lastLine) : -1;
-  return at < 0 ? output : output.slice(at + lastLine.length);
+  if (!/plait/i.test(prompt)) return output;
+  const echo = prompt.replace(/\s/g, '');
+  const at = output.replace(/\s/g, '').lastIndexOf(echo);
+  if (at < 0) return output;
+  const places = Array.from(output.matchAll(/\S/g), ({ index }) => index);
+  return `${output.slice(0, places[at])}\n${output.slice(places[at + echo.length] ?? output.length)}`;
 }
 
-/** Whole lines where it can. Null if there is no text. */
+/** From the start of a line, if one is near. Null if there is no text. */
 function endOf(text: string, longest: number): string | null {
   const whole = text.trim();
-  return (whole.length > longest ? whole.slice(-longest).replace(/^.*\n/, '') : whole) || null;
+  return (
+    (whole.length > longest ? whole.slice(-longest).replace(/^.{0,200}\n/, '') : whole) || null
+  );
 }

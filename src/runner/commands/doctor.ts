@@ -74,7 +74,7 @@ async function examine(agent: Agent, { env, executables }: Caller): Promise<Agen
   const { version, loggedIn } = await inspect(agent, program);
   const old = tooOld(agent, program, version);
   const remedy =
-    (version === null ? `It does not start. ${installRemedy}` : null) ??
+    (version === null ? `It does not start, or tells no version. ${installRemedy}` : null) ??
     (old && `It is too old: Plait needs ${known.minimumVersion} or later. ${old.remedy}`) ??
     (loggedIn === false ? loginRemedy : null);
   return { ...known, path: program.executable, version, loggedIn, remedy };

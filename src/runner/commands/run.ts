@@ -9,7 +9,7 @@ import { localAgentsOf } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { isClosed } from '../../protocol/status';
-import { descriptorOf } from '../../workflow/model';
+import { descriptorOf, type AgentRef } from '../../workflow/model';
 import { obstacleTo, renameCommand, type NamedBranch } from '../branch-names';
 import {
   launchContextOf,
@@ -74,7 +74,7 @@ async function prepareLaunch(
 
 /** Finding out now is better than finding out after an hour of upstream work. */
 async function requireAgents(
-  { plan, current }: PreparedRun,
+  { plan, current, workflow }: PreparedRun,
   preview: Preview,
   { env, executables }: Caller,
 ): Promise<void> {
@@ -99,13 +99,23 @@ async function requireAgents(
         [],
     ),
   ];
-  const programs = [...new Map(needed.map((it) => [it.agent, it])).values()].map(async (choice) => {
-    const agent = descriptorOf(choice);
-    if (isRelativePath(agent.executable)) return null;
-    const setting = choice.declared ? undefined : executables?.[agent.id];
-    return findUsableProgram(agent, env, { setting });
-  });
-  const problem = (await Promise.all(programs)).find((it) => it instanceof Problem);
+  const problemsOf = async (choices: AgentRef[]): Promise<Problem[]> => {
+    const searches = [...new Map(choices.map((it) => [it.agent, it])).values()].map(
+      async (choice) => {
+        const agent = descriptorOf(choice);
+        const setting = choice.declared ? undefined : executables?.[agent.id];
+        return isRelativePath(agent.executable) ? null : findUsableProgram(agent, env, { setting });
+      },
+    );
+    return (await Promise.all(searches)).filter((it) => it instanceof Problem);
+  };
+  // A conflict may never come, and a person can take it. So only one that the file asks for counts.
+  const asksForResolver = workflow.mergeConflictAgent && !plan.settings.runsOn && starting.size > 0;
+  const resolvers = asksForResolver ? plan.tasks.flatMap(({ resolver }) => resolver ?? []) : [];
+  const [problem] = [
+    ...(await problemsOf(needed)),
+    ...(await problemsOf(resolvers)).filter(({ code }) => code === 'agent-too-old'),
+  ];
   if (problem) throw problem;
 }
 

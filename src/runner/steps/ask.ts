@@ -1,4 +1,4 @@
-import { readVerdict } from '../../agents/session/closing-line';
+import { readVerdict, readVerdictInOutput } from '../../agents/session/closing-line';
 import type { Rev } from '../../common/revisions';
 import { printable } from '../../common/words';
 import type { AgentSession, Answer } from '../../engine/model';
@@ -6,7 +6,7 @@ import type { Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import { taskPrefix } from '../../plan/names';
 import type { WorkspaceSettings } from '../../plan/spec';
-import { labelOf, type AgentChoice } from '../../workflow/model';
+import { isNative, labelOf, type AgentChoice } from '../../workflow/model';
 import type { StepContext } from './context';
 import { interruptedQuestionPrompt } from './review-prompts';
 import { outcomeOf, runSession } from './session';
@@ -78,7 +78,8 @@ async function askIn(
   if (end.kind !== 'finished') return outcomeOf(end, agent);
 
   const message = end.lastMessage ?? '';
-  const answer = { verdict: readVerdict(message, verdicts), message };
+  const read = isNative(agent.agent) ? readVerdict : readVerdictInOutput;
+  const answer = { verdict: read(message, verdicts), message };
   context.report({ type: 'answered', question: key, answer });
   // A full-screen program takes its words with it.
   context.terminal().print(printable(`${labelOf(agent.agent)} said:\n${message}`));

@@ -50,6 +50,9 @@ test("a program of the repository runs in the task's terminal, and its arguments
 
   expect(project.integrated(status).args).toBe(`<><${prompt}><--say=${prompt}><\${{><7>`);
   expect(taskIn(status, 'a')).toMatchObject({ agent: 'My-Agent', lastMessage: 'All written.' });
+  expect((await project.plait('history', 'flow', 'a')).stdout).toMatch(
+    /session My-Agent(?! that did not)/,
+  );
 });
 
 test('a prompt is never read as an option', async () => {
@@ -130,18 +133,20 @@ test('with doneWhen: finish, neither an exit nor a still screen ends the task', 
 });
 
 test('an agent that says that it is blocked stops for review, but not one that repeats its prompt', async () => {
-  const prompt = 'If you cannot do it, end with:\nPLAIT: blocked: no key';
-  const project = useProject({
-    agents: {
-      blocked: agent('touch b; echo "$1"; echo "PLAIT: blocked: the disk is full"'),
-      echoing: agent('touch e; echo "$1"; echo "Anything else?"'),
-    },
-    tasks: ['blocked', 'echoing'].map((id) => ({ id, agent: id, prompt })),
-  });
-  expect((await project.run(3)).tasks).toMatchObject([
-    { reason: 'blocked', message: 'the disk is full' },
-    { state: 'accepted' },
-  ]);
+  const prompt = 'Say PLAIT: blocked: no key, or else end with:\nPLAIT: blocked';
+  const says = 'echo "PLAIT: blocked: the disk is full"; echo';
+  const agents = {
+    silent: agent(`touch s; ${says}`),
+    before: agent(`touch b; ${says}; echo "$1"`),
+    noisy: agent(`touch n; echo "$1"; ${says}; seq 1000`),
+    echoing: agent('touch e; echo "$1" | fold -w 20; echo "Anything else?"'),
+  };
+  const tasks = Object.keys(agents).map((id) => ({ id, agent: id, prompt }));
+  const blocked = { reason: 'blocked', message: expect.stringMatching(/^the disk is full/) };
+
+  const status = await useProject({ agents, tasks }).run(3);
+
+  expect(status.tasks).toMatchObject([blocked, blocked, blocked, { state: 'accepted' }]);
 });
 
 test('a reviewer gives its verdict in its output, and is asked again once its command changes', async () => {
@@ -149,7 +154,9 @@ test('a reviewer gives its verdict in its output, and is asked again once its co
     agents: { critic: agent(`echo "$1"; echo spoilt > a.txt; ${script}`) },
     tasks: [writer('a', [], { check: [{ agent: 'critic', prompt: 'Review it.' }] })],
   });
-  const project = useProject(flow('echo Looks good.'));
+  const project = useProject(
+    flow('echo PLAIT: pass > OK.md; cat OK.md; echo; echo I cannot tell.'),
+  );
   expect(taskIn(await project.run(3), 'a').checks).toMatchObject([{ outcome: 'no-verdict' }]);
 
   project.workflow(flow('echo PLAIT: pass; exit 1'));
@@ -268,5 +275,7 @@ test.each([
     message: expect.stringContaining(`Plait needs ${report.minimumVersion} or later`),
     remedy: expect.stringContaining(remedy),
   });
+  project.workflow({ mergeConflictAgent: { agent: name }, tasks: [writer('a'), writer('b')] });
+  expect((await project.refusal(1, 'run', 'flow')).code).toBe('agent-too-old');
   expect(project.notes()).toEqual([]);
 });

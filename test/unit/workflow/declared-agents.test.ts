@@ -25,6 +25,9 @@ test.each([
   ['mine: { command: [my-agent, "${{ inputs.n }}"] }', /read PLAIT_INPUT_N/],
   ['mine: { command: [my-agent, "${{ prompt }}"], doneWhen: idle }', /must be exit or finish/],
   ['mine: { command: [/bin/bash, -lc, "go ${{ prompt }}"] }', /^warning expression-in-command/],
+  ['mine: { command: [env, A=1, bash, -c, -e, "go ${{ prompt }}"] }', /^warning expression-in/],
+  ['mine: { command: [node, -e, "go(${{ prompt }})"] }', /^warning expression-in/],
+  ['mine: { command: [my-agent, --dir, ~, "${{ prompt }}"] }', /must be text, but is "~"/],
   [`mine: ${GOOD}, Claude: ${GOOD}`, /is the name of Claude Code/],
   [`mine: ${GOOD}, MINE: ${GOOD}`, /^error duplicate-key/],
 ])('%s has one problem', (agents, problem) => {
@@ -73,4 +76,17 @@ test('completion knows declared agents, presets and their modes', () => {
   expect(offered(`${task}agent: mine\n    mode: `)).toEqual([]);
   expect(offered('  other:\n    ')).toEqual(['command', 'doneWhen']);
   expect(offered('  other:\n    doneWhen: ')).toEqual(['exit', 'finish']);
+});
+
+test.each(['[sh, -c, \'go "$1"\', sh, "${{ prompt }}"]', '[node, agent.js, -c, "${{ prompt }}"]'])(
+  '%s keeps the prompt as text',
+  (command) => {
+    expect(problemsOf(`mine: { command: ${command} }`)).toEqual([]);
+  },
+);
+
+test('no agent is called __proto__', () => {
+  expect(problemsOf(`__proto__: ${GOOD}`, 'agent: __proto__')).toEqual([
+    expect.stringMatching(/^error invalid-value/),
+  ]);
 });
