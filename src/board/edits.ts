@@ -4,6 +4,7 @@ import { fold } from '../workflow/spelling';
 import type { Board } from './board';
 import { newId, type IdRequest } from './ids';
 import {
+  compareIds,
   listIds,
   MAX_TASKS,
   recordedResultOf,
@@ -112,20 +113,38 @@ export function markLanded(board: Board, id: TaskId): BoardTask {
 /** Deleting a proposal turns it down, and so frees what it was to block. */
 export function deleteTask(board: Board, id: TaskId): BoardTask {
   const task = board.view(id);
-  const waiting = board
-    .dependentsOf(id)
-    .filter((other) => other.status !== 'completed' && other.file !== task.file);
+  const ids = new Set([String(id)]);
+  const waiting = waitingFor(board, ids).sort(compareIds);
   if (waiting.length > 0 && !task.proposed) {
     throw new Problem(
       'has-dependents',
-      `Task ${task.id} is a blocker of ${listIds(waiting.map(({ id }) => id))}.`,
+      `Task ${task.id} is a blocker of ${listIds(waiting)}.`,
       'First remove it from their blockers, or delete those tasks.',
     );
   }
-  for (const other of waiting) removeBlocker(board, other.id, id);
-  for (const blocker of task.blockedBy) unlistAsBlocked(board, blocker, id);
-  board.remove(id);
+  removeTasks(board, ids);
   return task;
+}
+
+/** The open tasks outside `ids` that wait for one of them. */
+export function waitingFor(board: Board, ids: ReadonlySet<string>): TaskId[] {
+  const isAmong = (id: TaskId): boolean => ids.has(String(id));
+  return board
+    .all()
+    .filter((task) => task.status !== 'completed' && !isAmong(task.id))
+    .filter((task) => board.blockersOf(task).some(isAmong))
+    .map(({ id }) => id);
+}
+
+/** Whatever waited for the tasks no longer does. */
+export function removeTasks(board: Board, ids: ReadonlySet<string>): void {
+  const blockersThatStay = (id: TaskId): TaskId[] =>
+    board.blockersOf(board.get(id)).filter((blocker) => !ids.has(String(blocker)));
+  for (const id of waitingFor(board, ids))
+    updateTask(board, id, { blockedBy: blockersThatStay(id) });
+  const edges = [...ids].flatMap((id) => blockersThatStay(id).map((blocker) => ({ blocker, id })));
+  for (const { blocker, id } of edges) unlistAsBlocked(board, blocker, id);
+  for (const id of ids) board.remove(id);
 }
 
 function checkedSubject(subject: string): string {

@@ -8,8 +8,9 @@ import type { Board } from '../../board/board';
 import {
   createTask,
   removeBlocker,
+  removeTasks,
   setBlockers,
-  updateTask,
+  waitingFor,
   withSettings,
 } from '../../board/edits';
 import { isRunOwner } from '../../board/session';
@@ -63,23 +64,6 @@ export function duplicate(board: Board, originals: string[], ids: BoardIds): str
   return [...copies.values()];
 }
 
-/** The open tasks outside `ids` that wait for one of them. */
-export function waitingFor(board: Board, ids: ReadonlySet<string>): string[] {
-  return board
-    .all()
-    .filter(({ status }) => status !== 'completed')
-    .map(({ id }) => String(id))
-    .filter((id) => !ids.has(id) && blockersOf(board, id).some((blocker) => ids.has(blocker)));
-}
-
-/** Whatever waited for the tasks no longer does. */
-export function remove(board: Board, ids: ReadonlySet<string>): void {
-  for (const id of waitingFor(board, ids)) {
-    updateTask(board, id, { blockedBy: blockersOf(board, id).filter((other) => !ids.has(other)) });
-  }
-  for (const id of ids) board.remove(id);
-}
-
 interface Deletion {
   tasks: BoardTask[];
   /** The tasks that would no longer wait. */
@@ -96,14 +80,14 @@ export async function deleteTasks(store: BoardStore, chosen: string[]): Promise<
       const message = 'Nothing was deleted, because the board changed while you were asked.';
       throw new Problem('board-changed', message, 'Look at it again, then delete.');
     }
-    remove(board, ids);
+    removeTasks(board, ids);
   });
 }
 
 function deletionOf(board: Board, ids: ReadonlySet<string>): Deletion {
   const tasks = [...ids].map((id) => board.view(id));
   const running = tasks.find(({ status, owner }) => status === 'in_progress' && isRunOwner(owner));
-  if (!running) return { tasks, freed: waitingFor(board, ids) };
+  if (!running) return { tasks, freed: waitingFor(board, ids).map(String) };
   const remedy =
     "Skip it first, which keeps its work as a snapshot. If the run is another clone's, release it.";
   throw new Problem('claimed', `A board run holds task ${running.id}.`, remedy);

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { projectRoot } from '../../../scripts/tools/paths';
 import { claimTask } from '../../../src/board/claims';
-import { createTask, updateTask } from '../../../src/board/edits';
+import { createTask, removeTasks, updateTask } from '../../../src/board/edits';
 import type { BoardSnapshot } from '../../../src/board/task';
 import { Problem } from '../../../src/common/problem';
 import { Leases } from '../../../src/mcp/leases';
@@ -254,4 +254,19 @@ test("the MCP server's leases are renewed", async () => {
   onTestFinished(() => leases.forget(1));
   await expect.poll(async () => (await store.get(1)).leaseExpiresAt).not.toBe(first.leaseExpiresAt);
   expect((await store.get(1)).owner).toBe('agent');
+});
+
+test('tasks that are removed together leave the `blocks` of those that stay', async () => {
+  const { store, text } = useBoard({
+    '1.json': { id: '1', subject: 'One', blocks: ['2', '3', '4'], blockedBy: [] },
+    '2.json': { id: '2', subject: 'Two', blocks: ['3'], blockedBy: ['1'] },
+    '3.json': { id: '3', subject: 'Three', blocks: ['4'], blockedBy: ['1', '2'] },
+    '4.json': { id: '4', subject: 'Four', blocks: [], blockedBy: ['1', '3'] },
+  });
+
+  await store.change((board) => removeTasks(board, new Set(['2', '3'])));
+
+  expect((await store.read()).tasks.map(({ id }) => id)).toEqual(['1', '4']);
+  expect(JSON.parse(text('1.json')).blocks).toEqual(['4']);
+  expect(JSON.parse(text('4.json')).blockedBy).toEqual(['1']);
 });
