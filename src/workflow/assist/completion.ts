@@ -1,9 +1,10 @@
 import { inline } from '../edits/render';
-import { lineEnd, matchAt, startsLine, type Splice } from '../edits/splices';
+import type { Splice } from '../edits/splices';
 import { INSTRUCTION_KEYS } from '../fields';
 import { downstreamOf } from '../graph';
 import { parseWorkflow, type WrittenWorkflow } from '../parse';
 import { entriesOf } from '../reading';
+import { lineEnd, matchAt, startsLine } from '../syntax/lines';
 import type { TextSpan } from '../syntax/tree';
 import { scalarOf } from '../written-tasks';
 import { choicesAt, placeAt, touches, type SchemaPlace } from './place';

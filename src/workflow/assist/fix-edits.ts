@@ -1,12 +1,13 @@
 /** The edits that a diagnostic's fixes stand for. Whether they help is for `quickFixesFor` to say. */
 import { planEdit } from '../edits/plan-edit';
 import { inline } from '../edits/render';
-import { lineEnd, lineStart, matchAt, padTo, type Splice } from '../edits/splices';
+import type { Splice } from '../edits/splices';
 import { TASK_FIELDS } from '../fields';
 import type { Diagnostic, Fix } from '../model';
 import type { WrittenWorkflow } from '../parse';
 import { quote } from '../spelling';
 import { suggestBooleans } from '../suggestions';
+import { lineEnd, lineStart, matchAt, padTo } from '../syntax/lines';
 import type { TextSpan } from '../syntax/tree';
 import { unquotedTextAt } from './unquoted-text';
 import { valuesIn, type WrittenValue } from './values';

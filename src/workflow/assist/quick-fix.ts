@@ -1,8 +1,9 @@
 /** A quick fix is offered only if the file then has fewer problems and loses nothing. */
-import { applySplices, lineEnd, lineStart, nextLine, type Splice } from '../edits/splices';
+import { applySplices, type Splice } from '../edits/splices';
 import type { Diagnostic } from '../model';
 import { wordsOf } from '../nearest';
 import type { WrittenWorkflow } from '../parse';
+import { lineEnd, lineStart, nextLine } from '../syntax/lines';
 import type { TextSpan } from '../syntax/tree';
 import { editsFor, type FixEdit } from './fix-edits';
 import { valuesIn } from './values';

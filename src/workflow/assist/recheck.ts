@@ -1,6 +1,6 @@
-import { lineStart, nextLine, startsLine } from '../edits/splices';
 import type { Diagnostic } from '../model';
 import type { WrittenWorkflow } from '../parse';
+import { lineStart, nextLine, startsLine } from '../syntax/lines';
 import { commonEnds } from '../syntax/reread-tree';
 import { LineIndex } from '../syntax/tree';
 

@@ -1,9 +1,9 @@
 /** Finds the text that a syntax error is about, where all that it lacks is quotes. */
-import { indentAt, lineEnd, lineStart, nextLine } from '../edits/splices';
 import { TASK_FIELDS } from '../fields';
 import { COMMAND_KEYS, PROSE_KEYS } from '../misreadings';
 import { isShellTest } from '../shell-script';
 import { spelledAs } from '../spelling';
+import { indentAt, lineEnd, lineStart, nextLine } from '../syntax/lines';
 import type { TextSpan } from '../syntax/tree';
 
 const KEY = /^([ \t]*(?:- +)?)([\w-]+):[ \t]+/;

@@ -1,6 +1,6 @@
 /** Where the comments of a text are, and whose they are. */
+import { lineEnd, padTo, startsLine } from '../syntax/lines';
 import type { SyntaxNode, TextSpan } from '../syntax/tree';
-import { lineEnd, padTo, startsLine } from './splices';
 
 export interface CommentedText {
   text: string;

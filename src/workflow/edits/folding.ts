@@ -1,7 +1,7 @@
 /** Writing a text in the place of one that takes several lines, so that unchanged lines stay. */
 import { parseDocument } from 'yaml';
+import { matchAt } from '../syntax/lines';
 import type { Scalar, SyntaxNode } from '../syntax/tree';
-import { matchAt } from './splices';
 
 export function isBlock(node: SyntaxNode): node is Scalar & { style: 'block' } {
   return node.kind === 'scalar' && node.style === 'block';

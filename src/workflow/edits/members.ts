@@ -1,8 +1,4 @@
 /** The members of a list or a mapping, and adding to them without touching anything else. */
-import type { List, Mapping, TextSpan, SyntaxNode } from '../syntax/tree';
-import { startWithComments, type CommentedText } from './comments';
-import { keepsEmptyLines } from './folding';
-import { blockMembers, inline, membersOf, spread, type FileStyle } from './render';
 import {
   indentAt,
   lineEnd,
@@ -11,8 +7,12 @@ import {
   padTo,
   pastOwnComments,
   startsLine,
-  type Splice,
-} from './splices';
+} from '../syntax/lines';
+import type { List, Mapping, TextSpan, SyntaxNode } from '../syntax/tree';
+import { startWithComments, type CommentedText } from './comments';
+import { keepsEmptyLines } from './folding';
+import { blockMembers, inline, membersOf, spread, type FileStyle } from './render';
+import type { Splice } from './splices';
 
 export type Collection = List | Mapping;
 

@@ -1,3 +1,13 @@
+import {
+  isBlankLine,
+  lineEnd,
+  lineStart,
+  matchAt,
+  nextLine,
+  padTo,
+  pastOwnComments,
+  startsLine,
+} from '../syntax/lines';
 import type { TextSpan } from '../syntax/tree';
 import { commentLines, commentsIn, startWithComments } from './comments';
 import { keepsEmptyLines } from './folding';
@@ -9,17 +19,7 @@ import {
   type CollectionMember,
   type StyledText,
 } from './members';
-import {
-  isBlankLine,
-  lineEnd,
-  lineStart,
-  matchAt,
-  nextLine,
-  padTo,
-  pastOwnComments,
-  startsLine,
-  type Splice,
-} from './splices';
+import type { Splice } from './splices';
 
 interface Removal extends TextSpan {
   /** Whether its comments go too. */

@@ -1,10 +1,11 @@
+import { lineEnd, matchAt, padTo, pastOwnComments, startsLine } from '../syntax/lines';
 import type { TextSpan } from '../syntax/tree';
 import { commentLines, commentsIn } from './comments';
 import { isCollection } from './data';
 import { isBlock, likeBlock, likeLines } from './folding';
 import type { Collection, CollectionMember, StyledText } from './members';
 import { afterColon, inline, literal, spread } from './render';
-import { lineEnd, matchAt, padTo, pastOwnComments, startsLine, type Splice } from './splices';
+import type { Splice } from './splices';
 
 /** Gives a member another value, and keeps its key, its style and its comments. */
 export function replaceValue(

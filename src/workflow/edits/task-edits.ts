@@ -1,5 +1,6 @@
 /** Each gesture of the graph editor, as steps on a draft. */
 import { TASK_FIELDS, WORKFLOW_FIELDS } from '../fields';
+import { lineEnd, matchAt, padTo, pastOwnComments, startsLine } from '../syntax/lines';
 import type { Alias, List, Scalar, TextSpan, SyntaxNode, ValueNode } from '../syntax/tree';
 import { commentsIn } from './comments';
 import { dataOf, fingerprint } from './data';
@@ -10,16 +11,7 @@ import { removeMembers } from './remove-members';
 import { blockMembers, inline, spread } from './render';
 import { replaceValue } from './replace-value';
 import { setField } from './set-field';
-import {
-  applySplices,
-  inOrder,
-  lineEnd,
-  matchAt,
-  padTo,
-  pastOwnComments,
-  startsLine,
-  type Splice,
-} from './splices';
+import { applySplices, inOrder, type Splice } from './splices';
 
 export function setFields(draft: TextDraft, task: string | null, changes: FieldChange[]): void {
   const known = task === null ? WORKFLOW_FIELDS : TASK_FIELDS;

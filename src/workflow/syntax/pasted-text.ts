@@ -1,4 +1,5 @@
 /** What copying from a page or a chat leaves behind, and a parser's own message would not name. */
+import { lineStart } from './lines';
 import type { SyntaxFault } from './tree';
 
 export const ODD_SPACE = /^[\u00A0\u3000]/;
@@ -15,7 +16,7 @@ const SIGNS: [RegExp, string][] = [
 export function withPastingAdvice(text: string, faults: SyntaxFault[]): SyntaxFault[] {
   if (text.startsWith('```')) return [{ code: 'syntax', message: FENCE_ADVICE, start: 0, end: 3 }];
   return faults.map((fault) => {
-    const start = text.slice(0, fault.start).lastIndexOf('\n') + 1;
+    const start = lineStart(text, fault.start);
     const sign = SIGNS.find(([pattern]) => pattern.test(text.slice(start)));
     return sign && fault.code === 'syntax' ? { ...fault, message: sign[1] } : fault;
   });

@@ -1,6 +1,7 @@
 /** A parser notices an open quote or bracket only where it gives up, which may be far below. */
 import { createScanner } from 'jsonc-parser';
 import { CST, Lexer } from 'yaml';
+import { lineStart } from './lines';
 import type { SyntaxFault, TextSpan } from './tree';
 
 const CLOSERS: Partial<Record<string, string>> = { '[': ']', '{': '}' };
@@ -18,7 +19,7 @@ export function blamingUnclosed(
   let advice = `This ${closer ? opening : 'quote'} is not closed. Add the ${closer ?? opening}`;
   if (format === 'yaml') advice += ', and indent any further lines of the value';
   const message = `This is not valid ${format.toUpperCase()}. ${advice}.`;
-  const line = lineStartOf(text, start);
+  const line = lineStart(text, start);
   const end = start + text.slice(start).search(/\r?\n|$/);
   return [...faults.filter((fault) => fault.start < line), { code: 'syntax', message, start, end }];
 }
@@ -85,9 +86,5 @@ function closesOuter(text: string, opening: number, closing: number): boolean {
   let indent = 0;
   while (/[ \t]/.test(text.charAt(closing - indent - 1))) indent++;
   if (text[closing - indent - 1] !== '\n') return false;
-  return indent < text.slice(lineStartOf(text, opening), opening + 1).search(/\S/);
-}
-
-function lineStartOf(text: string, at: number): number {
-  return text.lastIndexOf('\n', at) + 1;
+  return indent < text.slice(lineStart(text, opening), opening + 1).search(/\S/);
 }
