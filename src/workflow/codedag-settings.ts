@@ -10,7 +10,7 @@ import { settingsSchema } from './schema/settings-schema';
 import { alternatives, quote } from './spelling';
 import { didYouMean, suggestKeys } from './suggestions';
 import { readJsonTree } from './syntax/json-tree';
-import { LimitExceeded, LineIndex, resolve, type SyntaxResult } from './syntax/tree';
+import { LineIndex, resolve, withinLimits } from './syntax/tree';
 
 export interface ProjectSettings {
   inherited: InheritedFields;
@@ -82,7 +82,7 @@ function readSettings(file: SettingsFile): { data: SettingsData; diagnostics: Di
 }
 
 function readData(text: string, report: Report): SettingsData | null {
-  const tree = readTree(text);
+  const tree = withinLimits(() => readJsonTree(text));
   if ('faults' in tree) {
     for (const fault of tree.faults) {
       report.error(fault, fault.code, fault.message.replace('the workflow', 'the settings'));
@@ -116,14 +116,4 @@ function readData(text: string, report: Report): SettingsData | null {
     report.warn(key, 'unknown-key', `Unknown setting ${quote(key.text)} has no effect. ${remedy}`);
   });
   return checkValues(settingsSchema, reading, text, report);
-}
-
-function readTree(text: string): SyntaxResult {
-  try {
-    return readJsonTree(text);
-  } catch (error) {
-    if (!(error instanceof LimitExceeded)) throw error;
-    const { message, offset } = error;
-    return { faults: [{ code: 'limit', message, start: offset, end: offset }] };
-  }
 }

@@ -251,7 +251,7 @@ function asTyped(node: ValueNode): Reading {
   return { value: plainData(node), node };
 }
 
-function plainData(
+export function plainData(
   written: SyntaxNode,
   valueOf: (scalar: Scalar) => unknown = ({ text }) => text,
 ): unknown {

@@ -19,7 +19,7 @@ import type { Diagnostic, Workflow, WorkflowTask } from '../../workflow/model';
 import { parseWorkflow, type ParsedWorkflow } from '../../workflow/parse';
 import type { PartialWorkflow } from '../../workflow/partial-workflow';
 import { fold } from '../../workflow/spelling';
-import type { TextSpan } from '../../workflow/syntax/tree';
+import { spanOf, type TextSpan } from '../../workflow/syntax/tree';
 
 /** A document as it is in the editor. */
 export interface Source {
@@ -76,11 +76,6 @@ function recheck({ file, text, forBoard }: Source): Diagnostic[] | null {
   if ((parsed.written?.tasks.length ?? 0) <= FEW_TASKS) return null;
   const { settings } = parsed;
   return recheckTask(text, parsed, (task) => parseWorkflow(task, { forBoard, settings }));
-}
-
-/** A node would take all that is in it along to the other thread. */
-function spanOf({ start, end }: TextSpan): TextSpan {
-  return { start, end };
 }
 
 function bare(heading: Heading): Heading {

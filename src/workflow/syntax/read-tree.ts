@@ -1,7 +1,7 @@
 import { exceedsBytes, LIMIT_MESSAGES, MAX_FILE_BYTES } from '../limits';
 import { readJsonTree } from './json-tree';
 import { commonEnds, rereadTree, type KnownTree } from './reread-tree';
-import { LimitExceeded, type SyntaxResult } from './tree';
+import { withinLimits, type SyntaxResult } from './tree';
 import { readYamlTree } from './yaml-tree';
 
 const STARTS_LIKE_JSON = /^\s*(?:\{|\/[/*])/;
@@ -42,7 +42,7 @@ export function readTree(text: string): SyntaxResult {
 function readWhole(text: string): SyntaxResult {
   const nul = text.indexOf('\0');
   if (nul >= 0) return { faults: [{ code: 'not-utf8', message: NUL, start: nul, end: nul + 1 }] };
-  try {
+  return withinLimits(() => {
     if (!STARTS_LIKE_JSON.test(text)) return readYamlTree(text);
     const json = readJsonTree(text);
     if ('root' in json) return json;
@@ -52,9 +52,5 @@ function readWhole(text: string): SyntaxResult {
     return yaml.root?.kind === 'mapping' && yaml.root.flow
       ? { ...yaml, isYamlInBraces: true }
       : json;
-  } catch (error) {
-    if (!(error instanceof LimitExceeded)) throw error;
-    const { message, offset } = error;
-    return { faults: [{ code: 'limit', message, start: offset, end: offset }] };
-  }
+  });
 }

@@ -6,6 +6,11 @@ export interface TextSpan {
   end: number;
 }
 
+/** Only the offsets. A node would take all that is in it along, also to another thread. */
+export function spanOf({ start, end }: TextSpan): TextSpan {
+  return { start, end };
+}
+
 export interface Scalar extends TextSpan {
   kind: 'scalar';
   /** Never converted, so that `1.10` and `no` stay what they are. */
@@ -111,5 +116,16 @@ export class LineIndex {
       else high = middle - 1;
     }
     return { line: low + 1, column: offset - (this.#starts[low] ?? 0) + 1 };
+  }
+}
+
+/** What `read` gives, with an exceeded limit as its fault. */
+export function withinLimits(read: () => SyntaxResult): SyntaxResult {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof LimitExceeded)) throw error;
+    const { message, offset } = error;
+    return { faults: [{ code: 'limit', message, start: offset, end: offset }] };
   }
 }

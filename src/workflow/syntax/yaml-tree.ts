@@ -10,14 +10,15 @@ import {
   MAX_FAULTS,
   mergeSources,
   resolve,
+  spanOf,
   type Entry,
   type List,
   type Mapping,
   type Scalar,
-  type TextSpan,
   type SyntaxFault,
   type SyntaxNode,
   type SyntaxResult,
+  type TextSpan,
   type ValueNode,
 } from './tree';
 import { blamingUnclosed } from './unclosed';
@@ -177,10 +178,6 @@ class TreeBuilder {
 
 function beginsItem({ type }: yaml.CST.SourceToken): boolean {
   return type === 'seq-item-ind' || type === 'anchor' || type === 'tag';
-}
-
-function spanOf({ start, end }: TextSpan): TextSpan {
-  return { start, end };
 }
 
 function emptyAt(offset: number): Scalar {
