@@ -5,6 +5,7 @@ import { LIMIT_MESSAGES, MAX_FILE_BYTES } from '../workflow/limits';
 import { FILE_START, type Diagnostic, type Workflow } from '../workflow/model';
 import { parseWorkflow, type ParsedWorkflow, type WrittenWorkflow } from '../workflow/parse';
 import { Report } from '../workflow/report';
+import { isSharedWorkspace } from '../workflow/written-tasks';
 import { warnOfCheckoutPaths } from './checkout-paths';
 import { loadSettingsFor } from './codedag-settings';
 import { readText } from './files';
@@ -70,7 +71,7 @@ export async function loadWorkflow(
   );
   const handOffs = new HandOffs(written.tasks, report);
   handOffs.warnOfMissingDependencies(filePrompts);
-  if (written.reading.fields?.get('executionMode')?.value !== 'shared-workspace') {
+  if (!isSharedWorkspace(written.reading)) {
     const prompts = [...inlinePrompts(written.tasks, written.text), ...filePrompts];
     const checkouts = [checkout, repository?.mainCheckout].flatMap((path) => path ?? []);
     await warnOfCheckoutPaths(checkouts, { written, prompts }, report);

@@ -18,6 +18,7 @@ import {
 import type { List, Mapping } from './syntax/tree';
 import {
   headOf,
+  keyOf,
   reviewersOf,
   scalarOf,
   type ReviewerGroup,
@@ -146,7 +147,7 @@ function checkReviewer({ role, reading, task }: ReviewerGroup, report: Report): 
   const [prompt, file] = [reading.fields?.get('prompt'), reading.fields?.get('promptFile')];
   if (prompt && file) {
     const message = 'This has both a prompt and a promptFile. Keep one of them.';
-    report.error(file.key ?? file.node, 'conflicting-keys', message, { task });
+    report.error(keyOf(file), 'conflicting-keys', message, { task });
   } else if (!prompt && !file && role === 'check') {
     const message =
       'This check does not say what the agent is to look for. Give it a prompt or a promptFile.';

@@ -3,8 +3,14 @@ import { WORKFLOW_FIELDS } from './fields';
 import type { Reading } from './reading';
 import type { Report } from './report';
 import { quote } from './spelling';
-import type { TextSpan } from './syntax/tree';
-import { headOf, reviewersOf, scalarsOf, type WrittenTask } from './written-tasks';
+import {
+  headOf,
+  isSharedWorkspace,
+  keyOf,
+  reviewersOf,
+  scalarsOf,
+  type WrittenTask,
+} from './written-tasks';
 
 export function checkCombinations(workflow: Reading, tasks: WrittenTask[], report: Report): void {
   for (const task of tasks) {
@@ -52,7 +58,7 @@ function checkCandidates({ id, reading }: WrittenTask, report: Report): void {
 
 /** These need a worktree besides the user's checkout. */
 function checkSharedWorkspace(workflow: Reading, tasks: WrittenTask[], report: Report): void {
-  if (workflow.fields?.get('executionMode')?.value !== 'shared-workspace') return;
+  if (!isSharedWorkspace(workflow)) return;
   for (const { role, reading, task } of reviewersOf(workflow, tasks)) {
     if (role !== 'check') continue;
     const message =
@@ -90,10 +96,11 @@ function checkSetupInputs(workspace: Reading | undefined, report: Report): void 
   report.warn(keyOf(inputs), 'no-effect', message);
 }
 
-function checkIntegration({ fields }: Reading, report: Report): void {
+function checkIntegration(workflow: Reading, report: Report): void {
+  const { fields } = workflow;
   const integration = fields?.get('integration');
   if (integration?.value !== false) return;
-  if (fields?.get('executionMode')?.value === 'shared-workspace') {
+  if (isSharedWorkspace(workflow)) {
     const message =
       'In a shared workspace all tasks change the same files, so their results cannot be kept apart. Remove "integration: false", or "executionMode".';
     report.error(integration.node, 'conflicting-keys', message);
@@ -104,8 +111,4 @@ function checkIntegration({ fields }: Reading, report: Report): void {
       'With "integration: false" there is no joined result, so nothing stops for a final review. To review each task, put "review: true" under "defaults".';
     report.warn(keyOf(review), 'no-effect', message);
   }
-}
-
-function keyOf({ key, node }: Reading): TextSpan {
-  return key ?? node;
 }

@@ -5,7 +5,7 @@ import { entriesOf, isExtension, type Reading } from './reading';
 import type { Report } from './report';
 import { quote } from './spelling';
 import { resolve, type Scalar, type SyntaxNode } from './syntax/tree';
-import { spanWithin, type WrittenTask } from './written-tasks';
+import { isSharedWorkspace, keyOf, spanWithin, type WrittenTask } from './written-tasks';
 
 const PLACES = TASK_FIELDS.find('runsOn')?.children;
 
@@ -15,7 +15,7 @@ export function checkRunsOn(
   text: string,
   report: Report,
 ): void {
-  const isShared = workflow.fields?.get('executionMode')?.value === 'shared-workspace';
+  const isShared = isSharedWorkspace(workflow);
   const defaults = { id: undefined, reading: workflow.fields?.get('defaults') };
   for (const { id: task, reading } of [defaults, ...tasks]) {
     const runsOn = reading?.fields?.get('runsOn');
@@ -25,7 +25,7 @@ export function checkRunsOn(
     if (!isShared) continue;
     const message =
       'In a shared workspace every task works in your checkout, which a container or a pod cannot reach. Remove "runsOn", or "executionMode".';
-    report.error(runsOn.key ?? runsOn.node, 'conflicting-keys', message, { task });
+    report.error(keyOf(runsOn), 'conflicting-keys', message, { task });
   }
 }
 
@@ -40,10 +40,10 @@ function checkPlace({ key, node, fields }: Reading, report: Report, task?: strin
     report.error(key ?? node, 'missing-image', message, { task });
   } else if (other) {
     const message = 'A task runs in one place. Keep either "container" or "kubernetes".';
-    report.error(other.key ?? other.node, 'conflicting-keys', message, { task });
+    report.error(keyOf(other), 'conflicting-keys', message, { task });
   } else if (place.fields && !place.fields.has('image')) {
     const message = `${quote(place.key?.text ?? '')} names no image. Add one, such as "image: my-image".`;
-    report.error(place.key ?? place.node, 'missing-image', message, { task });
+    report.error(keyOf(place), 'missing-image', message, { task });
   }
 }
 

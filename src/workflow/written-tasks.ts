@@ -106,6 +106,15 @@ export function spanWithin(node: Scalar, part: string, index: number, text: stri
   return at < 0 ? node : { start: node.start + at, end: node.start + at + part.length };
 }
 
+/** Where to mark a field as a whole. */
+export function keyOf({ key, node }: Reading): TextSpan {
+  return key ?? node;
+}
+
+export function isSharedWorkspace(workflow: Reading): boolean {
+  return workflow.fields?.get('executionMode')?.value === 'shared-workspace';
+}
+
 export function headOf({ node }: Reading): TextSpan {
   return (node.kind === 'mapping' ? node.entries[0]?.key : null) ?? node;
 }
