@@ -1,4 +1,4 @@
-import { Problem } from '../common/problem';
+import { explain, Problem } from '../common/problem';
 import { findCycles, type GraphNode } from '../workflow/graph';
 import { quote } from '../workflow/spelling';
 import {
@@ -169,10 +169,11 @@ export class Board {
       .map(({ id }) => this.view(id));
     const open = tasks.filter(({ status }) => status !== 'completed');
     const problems = [
-      ...this.#broken.map((broken): BoardProblem => {
-        const { message, remedy } = brokenFile(broken);
-        return { code: 'broken-file', file: broken.file, message: `${message} ${remedy}` };
-      }),
+      ...this.#broken.map((broken): BoardProblem => ({
+        code: 'broken-file',
+        file: broken.file,
+        message: explain(brokenFile(broken)),
+      })),
       ...open.flatMap((task) => this.#missingBlockers(task)),
       ...this.#cycles(open),
       ...open.flatMap(({ id }) => ignoredSettings(this.get(id))),

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify } from 'jsonc-parser';
+import { isRecord } from '../common/is-record';
+import { OBJECT_ID } from '../common/object-id';
 import { fold } from '../workflow/spelling';
 import {
   idInName,
@@ -114,7 +116,7 @@ export function parseTask(file: string, text: string): StoredTask {
     blocks: idsFrom(values.blocks, 'blocks'),
     leaseExpiresAt: leaseExpiresAt ? timeFrom(leaseExpiresAt) : null,
     // Another tool may mean something else by these names.
-    commit: typeof commit === 'string' && /^[0-9a-f]{40,64}$/.test(commit) ? commit : null,
+    commit: typeof commit === 'string' && OBJECT_ID.test(commit) ? commit : null,
     runId: nameFrom(document.runId),
     landed: nameFrom(landed) ?? landed === true,
     reopened: Number.isSafeInteger(reopened) ? Number(reopened) : 0,
@@ -183,17 +185,13 @@ function indentOf(text: string): string {
 
 function parseObject(text: string): Record<string, unknown> {
   const value: unknown = JSON.parse(text);
-  if (isObject(value)) return value;
+  if (isRecord(value)) return value;
   throw new Error('it is not a JSON object');
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function settingsFrom(value: unknown): TaskSettings {
   if (value === undefined || value === null) return UNSET.plait;
-  if (isObject(value)) return value;
+  if (isRecord(value)) return value;
   throw new Error('"plait" is not an object such as { "review": true }');
 }
 

@@ -4,6 +4,7 @@ import {
   type BoardSnapshot,
   type BoardTask,
 } from '../board/task';
+import { OBJECT_ID } from '../common/object-id';
 import { explain, Problem } from '../common/problem';
 import type { Rev } from '../common/revisions';
 import { plaitCommand } from '../common/shell-quoting';
@@ -63,9 +64,7 @@ async function withoutLandings(
 ): Promise<{ rest: string[]; isSure: boolean }> {
   const fork = results.length > 0 && (await forkPointOf(repository, results, tip));
   const sources = fork
-    ? [...(await landedSourcesIn(repository, fork, tip))].filter((it) =>
-        /^[0-9a-f]{40,64}$/.test(it),
-      )
+    ? [...(await landedSourcesIn(repository, fork, tip))].filter((it) => OBJECT_ID.test(it))
     : [];
   if (sources.length === 0) return { rest: results, isSure: true };
   const { missing, notContained } = await compareWithTips(

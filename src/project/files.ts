@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { orElse } from '../common/or-else';
 import { errorCode, explain } from '../common/problem';
 
 export type TextRead = { text: string } | { code: string; message: string };
@@ -55,4 +56,9 @@ export function realPathOf(path: string): string {
     // It has just gone, or may not be read.
   }
   return join(realPathOf(parent), basename(path));
+}
+
+/** Resolves the links in a path. One that does not exist stays as it is. */
+export function realOrSame(path: string): string {
+  return orElse(() => realpathSync.native(path), path);
 }

@@ -1,4 +1,3 @@
-import { realpath } from 'node:fs/promises';
 import { dirname, resolve, sep } from 'node:path';
 import { checkText, scopeOf } from '../workflow/expression-checks';
 import type { Prompt } from '../workflow/hand-offs';
@@ -7,7 +6,7 @@ import type { WrittenWorkflow } from '../workflow/parse';
 import type { Report } from '../workflow/report';
 import { quote } from '../workflow/spelling';
 import { reviewersOf, scalarOf, type WrittenTask } from '../workflow/written-tasks';
-import { pathInside, readText, realPathOf, type TextRead } from './files';
+import { pathInside, readText, realOrSame, realPathOf, type TextRead } from './files';
 
 const LIMIT = { bytes: MAX_PROMPT_BYTES, message: LIMIT_MESSAGES.prompt };
 
@@ -22,9 +21,9 @@ export interface PromptHome {
   boundary: string;
 }
 
-export async function promptHomeOf(place: WorkflowPlace): Promise<PromptHome> {
-  const folder = await realOrSame(dirname(place.workflowFile));
-  const checkout = place.checkout === null ? null : await realOrSame(place.checkout);
+export function promptHomeOf(place: WorkflowPlace): PromptHome {
+  const folder = realOrSame(dirname(place.workflowFile));
+  const checkout = place.checkout === null ? null : realOrSame(place.checkout);
   const boundary = checkout !== null && pathInside(checkout, folder) !== null ? checkout : folder;
   return { folder, boundary };
 }
@@ -49,7 +48,7 @@ export async function readPromptFiles(
   place: WorkflowPlace,
   report: Report,
 ): Promise<PromptFiles> {
-  const home = await promptHomeOf(place);
+  const home = promptHomeOf(place);
   const reads = new Map<string, TextRead>();
   const files: PromptFiles = { texts: new Map(), ofTasks: [] };
   const own = tasks.map(({ id, reading }) => ({ role: 'task', task: id, reading }) as const);
@@ -96,9 +95,4 @@ export async function readPromptFile(typed: string, home: PromptHome): Promise<T
   }
   // A checkout with other line ends must not count as a changed prompt.
   return { text: read.text.replaceAll('\r\n', '\n') };
-}
-
-/** A path that does not exist stays as it is, for the read to report. */
-function realOrSame(path: string): Promise<string> {
-  return realpath(path).catch(() => path);
 }

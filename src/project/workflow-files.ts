@@ -1,4 +1,3 @@
-import { realpathSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { glob } from 'tinyglobby';
@@ -6,7 +5,7 @@ import { Problem } from '../common/problem';
 import { BOARD_WORKFLOW } from '../workflow/model';
 import { nearest } from '../workflow/nearest';
 import { quote } from '../workflow/spelling';
-import { pathInside } from './files';
+import { pathInside, realOrSame } from './files';
 
 export interface WorkflowFile {
   name: string;
@@ -153,14 +152,6 @@ function nameOf(path: string): string {
 
 async function isFile(path: string): Promise<boolean> {
   return (await stat(path).catch(() => null))?.isFile() ?? false;
-}
-
-function realOrSame(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
 }
 
 /** A run keeps its name when its file is gone, or was never under the workflows folder. */

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { currentEnvironment, type Environment } from '../common/environment';
 import { Problem } from '../common/problem';
-import { VERSION } from '../common/version';
+import { isAtLeast, VERSION } from '../common/version';
 import { PROTOCOL_VERSION, recordsFolder, runnerLogFile } from './address';
 import { RunnerClient } from './client';
 import { reachRunner, refuseSuspendedRunner, unlessSuspended } from './reach';
@@ -77,9 +77,7 @@ async function greetRunner({ commonDir }: RepositoryPaths): Promise<Greeted | nu
 
 /** After an update, the old runner stays for as long as it has work. */
 async function retireIfOutdated({ client, runner }: Greeted): Promise<boolean> {
-  const older =
-    runner.protocol < PROTOCOL_VERSION ||
-    runner.version.localeCompare(VERSION, 'en', { numeric: true }) < 0;
+  const older = runner.protocol < PROTOCOL_VERSION || !isAtLeast(runner.version, VERSION);
   return older && (await shutDown(client, true));
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { OBJECT_ID } from '../common/object-id';
 import { BUILT_IN_NAMES, UPSTREAM_POLICIES } from '../workflow/model';
 
 const agentName = z.enum(BUILT_IN_NAMES);
@@ -54,7 +55,7 @@ const runRequest = ofRun.extend({
 });
 /** `folder` is the board's, and absolute. */
 const boardExchange = z.object({ caller, folder: z.string(), remote: z.string().optional() });
-const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+const objectId = z.string().regex(OBJECT_ID);
 const size = { columns: z.int().min(2).max(2000), rows: z.int().min(1).max(2000) };
 const ofViewer = z.object({ viewer: z.int() });
 

@@ -1,3 +1,4 @@
+import { isRecord } from '../../src/common/is-record';
 import { count } from '../../src/common/words';
 import type { TaskProgress } from '../../src/protocol/graph-messages';
 import {
@@ -6,7 +7,6 @@ import {
   namesAsDeclarations,
   type KnownAgents,
 } from '../../src/workflow/agent-choice';
-import { isRecord } from '../../src/workflow/edits/data';
 import { lastTasksOf } from '../../src/workflow/graph';
 import {
   labelOf,

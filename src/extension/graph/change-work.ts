@@ -41,7 +41,7 @@ export async function changeWork(
   to: WorkKind,
   task: EditedTask,
 ): Promise<void> {
-  const home = await homeOf(workflow);
+  const home = homeOf(workflow);
   const { from, written } = workOf(await task.read(), to);
   const read = from === 'promptFile' ? await readPromptFile(written, home) : { text: written };
   const text = 'text' in read ? read.text : null;
@@ -62,7 +62,7 @@ export async function changeWork(
 }
 
 export async function openPromptFile(workflow: vscode.Uri, typed: string): Promise<void> {
-  const home = await homeOf(workflow);
+  const home = homeOf(workflow);
   const file = promptPathOf(typed, home);
   const read = await readPromptFile(typed, home);
   // Any other fault is in its text, which is where to mend it.
@@ -74,7 +74,7 @@ export async function openPromptFile(workflow: vscode.Uri, typed: string): Promi
   });
 }
 
-function homeOf({ fsPath }: vscode.Uri): Promise<PromptHome> {
+function homeOf({ fsPath }: vscode.Uri): PromptHome {
   const checkout = checkoutAround(dirname(fsPath)) ?? projectFolderOf(fsPath);
   return promptHomeOf({ workflowFile: fsPath, checkout });
 }

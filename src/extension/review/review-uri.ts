@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { basename } from 'node:path/posix';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { OBJECT_ID } from '../../common/object-id';
 import { targetRefSchema, refTo, type RunTarget } from '../commands/target';
 
 export const REVIEW_SCHEME = 'plait-review';
@@ -12,7 +13,7 @@ const IN_PATH = 'binary';
 const reviewSchema = z.extend(targetRefSchema, {
   content: z.union([
     z.object({ commit: z.string(), side: z.enum(['before', 'after']) }),
-    z.object({ blob: z.string().check(z.regex(/^[0-9a-f]{40,64}$/)) }),
+    z.object({ blob: z.string().check(z.regex(OBJECT_ID)) }),
     /** A file whose address has another path: one side of a resolution, or of a binary file. */
     z.object({ tree: z.string(), file: z.string() }),
     /** Plait's own words. `link` is where their last line leads. */

@@ -1,9 +1,6 @@
+import { isRecord } from '../../common/is-record';
 import { plainData } from '../reading';
 import type { SyntaxNode } from '../syntax/tree';
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function isCollection(value: unknown): value is object {
   return typeof value === 'object' && value !== null;

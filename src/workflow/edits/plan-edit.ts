@@ -1,3 +1,4 @@
+import { isRecord } from '../../common/is-record';
 import { describeCycle } from '../checks';
 import { TASK_FIELDS, WORKFLOW_FIELDS, type FieldSet } from '../fields';
 import { findCycle } from '../graph';
@@ -5,7 +6,7 @@ import type { PartialWorkflow } from '../partial-workflow';
 import { taskSchema } from '../schema/task-schema';
 import { quote } from '../spelling';
 import type { TextSpan } from '../syntax/tree';
-import { fingerprint, isRecord } from './data';
+import { fingerprint } from './data';
 import { Refusal, TextDraft, UnsafeEdit, type Format } from './draft';
 import type { GraphEdit } from './graph-edit';
 import { membersIn } from './members';

@@ -1,5 +1,5 @@
+import { isRecord } from '../../common/is-record';
 import type { PartialTask, PartialWorkflow } from '../partial-workflow';
-import { isRecord } from './data';
 import type { Edge, FieldChange, GraphEdit } from './graph-edit';
 
 type PartialFields = PartialWorkflow['fields'];

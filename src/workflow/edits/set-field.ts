@@ -1,7 +1,8 @@
+import { isRecord } from '../../common/is-record';
 import type { WorkflowField, FieldSet } from '../fields';
 import { entriesFor, isBlank } from '../reading';
 import { isMergeKey, resolve, type List, type Mapping } from '../syntax/tree';
-import { dataOf, fingerprint, holds, isRecord } from './data';
+import { dataOf, fingerprint, holds } from './data';
 import type { TextDraft } from './draft';
 import { withEndingOf } from './folding';
 import type { FieldChange } from './graph-edit';

@@ -9,7 +9,7 @@ import {
 import { promptHomeOf, readPromptFile } from '../../../src/project/prompt-files';
 import { useGitRepository } from '../../support/git-repository';
 
-async function scratchHome() {
+function scratchHome() {
   const repository = useGitRepository(null);
   repository.write({ 'checkout/flows/prompts/plan.md': 'Mine.' });
   const checkout = join(repository.path, 'checkout');
@@ -19,7 +19,7 @@ async function scratchHome() {
 }
 
 test('a new prompt file gets a free name, and reads back as the very prompt', async () => {
-  const home = await scratchHome();
+  const home = scratchHome();
   const typed = suggestPromptFile('plan', home);
   expect(typed).toBe('prompts/plan-2.md');
   await createPromptFile(typed, 'One.\n  Two.', home);
@@ -29,7 +29,7 @@ test('a new prompt file gets a free name, and reads back as the very prompt', as
 });
 
 test('it is never written over a file, outside the checkout, or as a workflow', async () => {
-  const home = await scratchHome();
+  const home = scratchHome();
   const refused = {
     'prompts/plan.md': 'exists already',
     prompts: 'exists already',

@@ -1,6 +1,6 @@
 // The control for each kind of field. Those with fields inside them are here too.
 import { useState, type ReactNode } from 'react';
-import { isRecord } from '../../../src/workflow/edits/data';
+import { isRecord } from '../../../src/common/is-record';
 import type { WorkflowField } from '../../../src/workflow/fields';
 import { MAX_CANDIDATES } from '../../../src/workflow/limits';
 import { NATIVE_NAMES } from '../../../src/workflow/model';

@@ -1,6 +1,6 @@
 import { createContext, use, useState, type ReactNode, type RefObject } from 'react';
+import { isRecord } from '../../../src/common/is-record';
 import type { GraphSetup } from '../../../src/protocol/graph-messages';
-import { isRecord } from '../../../src/workflow/edits/data';
 import type { Control, WorkflowField } from '../../../src/workflow/fields';
 import type { PartialTask, PartialWorkflow } from '../../../src/workflow/partial-workflow';
 import type { CanvasHandle } from '../../canvas/canvas';

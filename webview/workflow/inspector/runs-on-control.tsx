@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { isRecord } from '../../../src/workflow/edits/data';
+import { isRecord } from '../../../src/common/is-record';
 import type { WorkflowField } from '../../../src/workflow/fields';
 import { Dropdown, type Option } from '../../controls/toolkit';
 import { elsewhereOf, textOf, type FieldValues } from '../cards';
