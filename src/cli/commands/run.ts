@@ -30,8 +30,9 @@ import {
 import { readInputs } from '../inputs';
 import { follow, runName, withRun, withRunner, type RunnerSession } from '../runner-session';
 import { leftOnBoard } from '../view/board';
+import { previewLines } from '../view/preview';
 import { showProgress } from '../view/progress';
-import { previewLines, summary } from '../view/run';
+import { summary } from '../view/run';
 import { diagnosticLines } from '../view/text';
 import { reportInvalid } from './files';
 

@@ -6,7 +6,7 @@ import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies'
 import { runsOnLines } from '../../protocol/doctor-text';
 import { answer, type Invocation, type OutputOptions } from '../invocation';
 import { withRunner } from '../runner-session';
-import { alignColumns } from '../view/run';
+import { alignColumns } from '../view/columns';
 import { oneLine } from '../view/text';
 
 export async function clean(cli: Invocation, options: OutputOptions): Promise<number> {

@@ -1,7 +1,7 @@
 import type { ChangedFile } from '../../common/changed-file';
 import { count, listed } from '../../common/words';
 import type { AcceptedSoFar } from '../../protocol/replies';
-import { alignColumns } from './run';
+import { alignColumns } from './columns';
 import { oneLine, type Paint } from './text';
 
 const WIDEST_BAR = 40;

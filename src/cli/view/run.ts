@@ -1,9 +1,7 @@
-import stringWidth from 'string-width';
 import { budgetText } from '../../common/budget';
 import { plaitCommand, shellWord } from '../../common/shell-quoting';
 import { totalUsageParts, usageParts } from '../../common/usage';
 import { count, elapsedWords, listed, printable, shorten, singleSpaced } from '../../common/words';
-import type { Preview } from '../../protocol/replies';
 import {
   allTasksOf,
   hasLiveTerminal,
@@ -16,7 +14,6 @@ import {
   withCandidates,
   type Published,
   type RunStatus,
-  type TaskForecast,
   type TaskState,
   type TaskStatus,
 } from '../../protocol/status';
@@ -27,7 +24,7 @@ import {
   nameOf,
   workSoFarText,
 } from '../../protocol/status-text';
-import { whereText } from '../../workflow/runs-on';
+import { alignColumns } from './columns';
 import { allLandedAdvice, landingLines, ticketAdvice } from './landing';
 import { oneLine, type Paint, type TextStyle } from './text';
 
@@ -256,62 +253,4 @@ function nextStep(status: RunStatus): string[] {
     default:
       return [];
   }
-}
-
-/** What `run` is about to do. In brief, it leaves out what goes without saying. */
-export function previewLines(
-  preview: Preview,
-  { brief }: { brief: boolean },
-  paint: Paint,
-): string[] {
-  const { workflow, runNumber, fresh, base, baseMoved } = preview;
-  const from = base === null ? 'in your checkout' : `from ${base.slice(0, 10)}`;
-  const tasks = preview.tasks.filter((task) => !brief || isNews(task, fresh));
-  const kept = preview.tasks.filter(({ id, action }) => action === 'keep' && !id.startsWith('@'));
-  const lines = [
-    `${paint('bold', oneLine(workflow))}: ${fresh ? 'new run' : 'run'} ${runNumber}, ${from}`,
-    ...alignColumns(tasks.map(forecastRow)),
-  ];
-  if (brief && kept.length > 0) lines.push(`  ${count(kept.length, 'result')} kept`);
-  if (preview.carried.length > 0) {
-    lines.push(
-      `  Completed earlier, and landing with this run: ${oneLine(listed(preview.carried, 20))}`,
-    );
-  }
-  if (baseMoved) {
-    const name = shellWord(workflow);
-    lines.push(
-      paint(
-        'yellow',
-        `${baseMoved.branch} has moved on by ${count(baseMoved.commits, 'commit')}.`,
-      ) +
-        ` This run keeps its base: \`plait sync ${name} --advance\` takes them in, and \`plait run ${name} --fresh\` starts over.`,
-    );
-  }
-  return lines;
-}
-
-function isNews({ id, action }: TaskForecast, fresh: boolean): boolean {
-  if (fresh || (id.startsWith('@') && action !== 'verify')) return false;
-  return action !== 'keep' && action !== 'wait';
-}
-
-/** Pads each column to its widest cell. `string-width` loads slowly, so this is not in text.ts. */
-export function alignColumns(rows: string[][]): string[] {
-  const widths: number[] = [];
-  const measured = rows.map((row) => row.map((cell) => ({ cell, width: stringWidth(cell) })));
-  for (const row of measured) {
-    row.forEach(({ width }, i) => (widths[i] = Math.max(widths[i] ?? 0, width)));
-  }
-  return measured.map((row) =>
-    row
-      .map(({ cell, width }, i) => cell + ' '.repeat((widths[i] ?? 0) - width))
-      .join('  ')
-      .trimEnd(),
-  );
-}
-
-function forecastRow({ id, action, why, runsOn, image = '' }: TaskForecast): string[] {
-  const where = runsOn ? `; ${whereText({ kind: runsOn, image })}` : '';
-  return [`  ${action}`, oneLine(id), oneLine(why + where)];
 }
