@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { preferredAgentOf } from '../../agents/locate';
 import { EXIT, Problem } from '../../common/problem';
-import { shellWord } from '../../common/shell-quoting';
+import { plaitCommand } from '../../common/shell-quoting';
 import { count, printable } from '../../common/words';
 import { findRepository } from '../../git/repository';
 import { callerFromEnvironment } from '../../project/caller';
@@ -22,7 +22,7 @@ export async function init(cli: Invocation, options: OutputOptions): Promise<num
   const path = oneLine(relative(cli.cwd, file));
   answer(cli, options, { workflow: name, file, created }, () => [
     created ? `Wrote ${path}.` : `There is a workflow already: ${path}.`,
-    `Edit it, then start it with \`plait run ${shellWord(name)}\`.`,
+    `Edit it, then start it with ${plaitCommand('run', name)}.`,
   ]);
   return EXIT.success;
 }

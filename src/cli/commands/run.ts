@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { boardOf, BoardStore } from '../../board/store';
 import { readBudget } from '../../common/budget';
 import { EXIT, Problem } from '../../common/problem';
-import { shellWord } from '../../common/shell-quoting';
+import { plaitCommand } from '../../common/shell-quoting';
 import { findRepository, type Repository } from '../../git/repository';
 import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
@@ -185,7 +185,7 @@ async function start(
     writeLines(cli.stderr, diagnosticLines(file, preview.warnings, cli.cwd, paint));
     writeLines(progressStream(cli, options), previewLines(preview, { brief: true }, paint));
     if (!options.detach) return followUntilIdle(cli, session, status, options);
-    answer(cli, options, status, () => [`Follow it with \`plait wait ${shellWord(name)}\`.`]);
+    answer(cli, options, status, () => [`Follow it with ${plaitCommand('wait', name)}.`]);
     return EXIT.success;
   });
 }
@@ -223,8 +223,7 @@ async function followUntilIdle(
   const progress = showProgress(progressStream(cli, options), paintOf(cli));
   cli.beforeInterrupt(() => {
     progress.close();
-    const name = shellWord(first.workflow);
-    const hint = `The run goes on. \`plait wait ${name}\` follows it; \`plait stop ${name}\` stops it.`;
+    const hint = `The run goes on. ${plaitCommand('wait', first.workflow)} follows it; ${plaitCommand('stop', first.workflow)} stops it.`;
     writeLines(cli.stderr, ['', hint]);
   });
 

@@ -1,5 +1,5 @@
 import { EXIT, Problem } from '../../common/problem';
-import { plaitCommand, shellWord } from '../../common/shell-quoting';
+import { plaitCommand } from '../../common/shell-quoting';
 import { findRepository, type Repository } from '../../git/repository';
 import { listWorkflows } from '../../project/workflow-files';
 import { hasRuns } from '../../protocol/address';
@@ -134,5 +134,5 @@ function notRunLine(workflow: string): string {
 }
 
 function unreadableLine(workflow: string): string {
-  return `${oneLine(workflow)}: no run can be read; see \`plait status ${shellWord(workflow)}\``;
+  return `${oneLine(workflow)}: no run can be read; see ${plaitCommand('status', workflow)}`;
 }

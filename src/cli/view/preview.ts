@@ -1,4 +1,4 @@
-import { shellWord } from '../../common/shell-quoting';
+import { plaitCommand } from '../../common/shell-quoting';
 import { count, listed } from '../../common/words';
 import type { Preview } from '../../protocol/replies';
 import type { TaskForecast } from '../../protocol/status';
@@ -27,13 +27,12 @@ export function previewLines(
     );
   }
   if (baseMoved) {
-    const name = shellWord(workflow);
     lines.push(
       paint(
         'yellow',
         `${baseMoved.branch} has moved on by ${count(baseMoved.commits, 'commit')}.`,
       ) +
-        ` This run keeps its base: \`plait sync ${name} --advance\` takes them in, and \`plait run ${name} --fresh\` starts over.`,
+        ` This run keeps its base: ${plaitCommand('sync', workflow, '--advance')} takes them in, and ${plaitCommand('run', workflow, '--fresh')} starts over.`,
     );
   }
   return lines;

@@ -1,5 +1,5 @@
 import { budgetText } from '../../common/budget';
-import { plaitCommand, shellWord } from '../../common/shell-quoting';
+import { plaitCommand } from '../../common/shell-quoting';
 import { totalUsageParts, usageParts } from '../../common/usage';
 import { count, elapsedWords, listed, printable, shorten, singleSpaced } from '../../common/words';
 import {
@@ -219,8 +219,8 @@ function advice({ workflow }: RunStatus, task: TaskStatus): string[] {
 
 function nextStep(status: RunStatus): string[] {
   const { state, workflow, integration, superseded } = status;
-  const name = shellWord(workflow);
-  if (superseded) return ['', `A later run has replaced this one: see \`plait status ${name}\`.`];
+  if (superseded)
+    return ['', `A later run has replaced this one: see ${plaitCommand('status', workflow)}.`];
   if (status.landing || status.landingCheck) return ['', ...landingLines(status)];
   const reasons =
     state === 'paused' && !status.hold ? allTasksOf(status).map(({ reason }) => reason) : [];
@@ -230,26 +230,29 @@ function nextStep(status: RunStatus): string[] {
       `It waits for ${oneLine(status.after ?? '')}: see ${plaitCommand('status', status.after ?? '')}.`,
     ];
   if (reasons.includes('budget'))
-    return ['', `\`plait run ${name}\` goes on once the budget is raised.`];
+    return ['', `${plaitCommand('run', workflow)} goes on once the budget is raised.`];
   switch (state) {
     case 'done':
       if (integration.branch === null) return ticketAdvice(status);
       return [
         '',
         `The result is on ${integration.branch}.`,
-        `See it with \`plait diff ${name}\`, and merge it with \`plait land ${name}\`.`,
+        `See it with ${plaitCommand('diff', workflow)}, and merge it with ${plaitCommand('land', workflow)}.`,
       ];
     case 'failed':
     case 'stopped':
     case 'paused':
     case 'partial':
-      return ['', `\`plait run ${name}\` goes on from here.`];
+      return ['', `${plaitCommand('run', workflow)} goes on from here.`];
     case 'landed':
       return isJoined(status) ? [] : allLandedAdvice(status);
     case 'discarded':
-      return ['', `\`plait run ${name}\` starts a new run.`];
+      return ['', `${plaitCommand('run', workflow)} starts a new run.`];
     case 'needs-input':
-      return ['', `The run is alive and waits for you. \`plait wait ${name}\` follows it again.`];
+      return [
+        '',
+        `The run is alive and waits for you. ${plaitCommand('wait', workflow)} follows it again.`,
+      ];
     default:
       return [];
   }
