@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { count, listed } from '../../common/words';
+import { count } from '../../common/words';
 import { historyLines } from '../../protocol/history-text';
 import { markdownReport } from '../../protocol/markdown-report';
 import type { Preview } from '../../protocol/replies';
@@ -12,16 +12,11 @@ import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { activeTarget } from './active-target';
 import { askForOneTask } from './one-task';
+import { previewText } from './preview-text';
 import { command, rowCommand } from './register';
 import { askRunForm, lacksInputs } from './run-form';
-import {
-  FRESH_BOARD_RUN,
-  previewLines,
-  movedBaseText,
-  warningLines,
-  type RunChoice,
-  type RunStarter,
-} from './run-starter';
+import { FRESH_BOARD_RUN, type RunChoice } from './run-questions';
+import type { RunStarter } from './run-starter';
 import { targetRefSchema, refTo, requestAbout, type CommandTarget } from './target';
 import { TargetCommands } from './target-commands';
 
@@ -135,17 +130,4 @@ function notifyAbout({ runNumber, tasks, warnings }: Preview, workflow: ProjectW
       'Stop the Run': runsCommand('plait.stop', reference),
     });
   }
-}
-
-function previewText(preview: Preview): string {
-  const { workflow, runNumber, fresh, tasks, warnings } = preview;
-  const paragraphs = [
-    `Running "${workflow}" would ${fresh ? 'start' : 'go on with'} run ${runNumber}.`,
-    movedBaseText(preview),
-    preview.carried.length > 0 &&
-      `Completed earlier, and landing with this run: ${listed(preview.carried, 20)}`,
-    previewLines(tasks).join('\n'),
-    warningLines(warnings).join('\n'),
-  ];
-  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

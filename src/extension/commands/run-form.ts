@@ -9,7 +9,8 @@ import type { Workflow, WorkflowInput } from '../../workflow/model';
 import { answered } from '../messages';
 import { isBoard, type ProjectWorkflow } from '../projects/project';
 import { oneLine, plainText } from '../wording';
-import { givenTo, type RunChoice } from './run-starter';
+import type { RunChoice } from './run-questions';
+import { givenTo } from './run-starter';
 import { currentRunOf } from './target';
 
 interface Row {

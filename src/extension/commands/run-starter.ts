@@ -3,16 +3,13 @@ import * as vscode from 'vscode';
 import { settingOf } from '../../board/task';
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
-import { count, listed } from '../../common/words';
+import { count } from '../../common/words';
 import { boardSettingsFile } from '../../project/workflow-files';
 import type { Preview } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
-import { allTasksOf, type TaskForecast } from '../../protocol/status';
 import { chooseAgent, isFullAccess, reviewersIn } from '../../workflow/agent-choice';
 import {
   NATIVE_NAMES,
-  BOARD_WORKFLOW,
-  INTEGRATION,
   TEMPLATE_TASK,
   type AgentFields,
   type Workflow,
@@ -23,26 +20,9 @@ import { analyzer } from '../language/analyzer';
 import { fileToRun, isBoard, type ProjectWorkflow } from '../projects/project';
 import { saveDocuments } from '../text-documents';
 import { oneLine } from '../wording';
-import { ADVANCE, sendSync } from './sync';
+import { askHowToGoOn, askHowToRetry, type RunChoice } from './run-questions';
+import { sendSync } from './sync';
 import { currentRunOf } from './target';
-import { CHOOSE_POLICY, pickPolicy } from './upstream-policy';
-
-export type RunChoice = Pick<
-  Params<'run'>,
-  | 'tasks'
-  | 'fresh'
-  | 'keepSelection'
-  | 'runNumber'
-  | 'onUpstreamChange'
-  | 'inputs'
-  | 'budget'
-  | 'after'
->;
-
-const FRESH = 'Start a Fresh Run';
-export const FRESH_BOARD_RUN =
-  'A fresh run does the open tasks from the latest commit. Completed tasks are not repeated: results that have not landed are carried into the new run, and land with it.';
-const DIALOG_LINES = 12;
 
 /** Everything between "Run" and a run under way, for the commands and for tasks.json alike. */
 export class RunStarter {
@@ -184,126 +164,4 @@ function fullAccessUsers(workflow: Workflow, { defaultAgent }: Caller): string[]
   if (reviewersIn(workflow).some((it) => hasFullAccess(it))) users.push('an agent that reviews');
   if (workflow.finalFix && hasFullAccess(workflow.finalFix)) users.push('the final fix');
   return users;
-}
-
-/** Asks only if tasks would start that the person has held back, or has never asked for. */
-async function askHowToRetry(
-  workflow: ProjectWorkflow,
-  preview: Preview,
-  choice: RunChoice,
-): Promise<RunChoice> {
-  const run = currentRunOf(workflow);
-  const known = new Map(run && allTasksOf(run).map((task) => [task.id, task]));
-  const isUnasked = ({ id, action }: TaskForecast): boolean =>
-    known.has(id) ? known.get(id)?.reason === 'paused' : action === 'run';
-  const others = preview.tasks.filter(isUnasked).map(({ id }) => id);
-  if (others.length === 0) return choice;
-  const alone = 'Run Only This Task';
-  const answer = await confirm(
-    `Go on with all of run ${preview.runNumber} of "${preview.workflow}"?`,
-    `These tasks are new, or were held back, and would start too: ${listed(others)}.`,
-    'Go On with All',
-    alone,
-  );
-  return { ...choice, keepSelection: answer !== alone };
-}
-
-/** Asks only before an agent's work is given up or updated, or a run goes on from an outdated base. */
-async function askHowToGoOn(
-  preview: Preview,
-  choice: RunChoice,
-  previewOf: (choice: RunChoice) => Promise<Preview>,
-): Promise<RunChoice & { advance?: boolean }> {
-  if (preview.fresh || !questionAbout(preview, choice)) return choice;
-  const { workflow, runNumber } = preview;
-  // Whatever their policy is now, these have work that could be kept.
-  const later = (await previewOf({ ...choice, onUpstreamChange: 'update' })).tasks.filter(
-    ({ keptWork, action }) => keptWork && action !== 'continue',
-  );
-  const ask = (shown: Preview): Promise<string> =>
-    confirm(
-      questionAbout(shown, choice) ?? `Go on with run ${runNumber} of "${workflow}"?`,
-      goingOnText(shown),
-      'Go On with This Run',
-      ...(canAdvance(shown) ? [ADVANCE] : []),
-      ...(later.length > 0 ? [CHOOSE_POLICY] : []),
-      FRESH,
-    );
-  let { onUpstreamChange } = choice;
-  let answer = await ask(preview);
-  while (answer === CHOOSE_POLICY) {
-    onUpstreamChange = await pickPolicy(later, onUpstreamChange);
-    answer = await ask(await previewOf({ ...choice, runNumber, onUpstreamChange }));
-  }
-  const fresh = answer === FRESH;
-  const tasks = fresh && choice.keepSelection ? [] : choice.tasks;
-  return { ...choice, tasks, fresh, runNumber, onUpstreamChange, advance: answer === ADVANCE };
-}
-
-function questionAbout(
-  { workflow, runNumber, tasks, baseMoved }: Preview,
-  { keepSelection, onUpstreamChange }: RunChoice,
-): string | null {
-  const discarded = tasks.filter((task) => task.discardsAgentWork).length;
-  if (discarded > 0) {
-    return `Running "${workflow}" may replace the accepted work of ${count(discarded, 'task')}.`;
-  }
-  // Whoever retries a task has chosen to go on with its run.
-  if (keepSelection) return null;
-  if (baseMoved) return `Go on with run ${runNumber} of "${workflow}" from its earlier base?`;
-  const updated = tasks.filter(({ keptWork }) => keptWork === 'update').length;
-  return updated > 0 && !onUpstreamChange
-    ? `Running "${workflow}" may update the work of ${count(updated, 'task')}.`
-    : null;
-}
-
-/** Work that is kept stays on the base that it began on. */
-function canAdvance({ baseMoved, tasks }: Preview): boolean {
-  const starts = ({ id, action, keptWork }: TaskForecast): boolean =>
-    action === 'run' && !keptWork && id !== INTEGRATION;
-  return !!baseMoved && tasks.some(starts);
-}
-
-function goingOnText(preview: Preview): string {
-  const lines = previewLines(preview.tasks.filter(({ action }) => action !== 'keep'));
-  const more = lines.length - DIALOG_LINES;
-  const shown = more > 1 ? [...lines.slice(0, DIALOG_LINES), `and ${more} more`] : lines;
-  const advancing =
-    canAdvance(preview) && 'Advance the base to let the remaining tasks begin from there.';
-  const paragraphs = [
-    [movedBaseText(preview), advancing].filter(Boolean).join(' '),
-    shown.join('\n') || 'Every result is up to date, so nothing would run.',
-    preview.workflow === BOARD_WORKFLOW
-      ? FRESH_BOARD_RUN
-      : 'A fresh run starts from the latest commit and does every task again.',
-  ];
-  return paragraphs.filter(Boolean).join('\n\n');
-}
-
-const VERBS: Record<TaskForecast['action'], string> = {
-  run: 'runs',
-  maybe: 'may run',
-  continue: 'goes on',
-  verify: 'is verified',
-  keep: 'is kept',
-  wait: 'waits',
-  skip: 'is left out',
-  remove: 'is removed',
-};
-
-export function previewLines(tasks: TaskForecast[]): string[] {
-  // Without an integration, there is nothing to say of it.
-  return tasks
-    .filter(({ id, action }) => id !== INTEGRATION || action !== 'skip')
-    .map(({ id, action, why }) => `${id} ${VERBS[action]}: ${why}`);
-}
-
-export function movedBaseText({ baseMoved, runNumber }: Preview): string | null {
-  if (!baseMoved) return null;
-  const commits = count(baseMoved.commits, 'commit');
-  return `${baseMoved.branch} has ${commits} that the tasks of run ${runNumber} do not see.`;
-}
-
-export function warningLines(warnings: Preview['warnings']): string[] {
-  return warnings.map(({ line, message }) => `Warning, line ${line}: ${message}`);
 }

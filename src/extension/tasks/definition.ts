@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { readBudget } from '../../common/budget';
 import { Problem } from '../../common/problem';
 import { UPSTREAM_POLICIES } from '../../workflow/model';
-import type { RunChoice } from '../commands/run-starter';
+import type { RunChoice } from '../commands/run-questions';
 
 export const TASK_TYPE = 'plait';
 
