@@ -4,7 +4,8 @@ import { isUnlanded, type BoardProblem, type BoardTask } from '../../board/task'
 import { shorten } from '../../common/words';
 import { taskIn } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
-import { commandsFor, commandToOpen, currentRunOf, refTo } from '../commands/target';
+import { commandsFor, commandToOpen } from '../commands/state-commands';
+import { currentRunOf, refTo } from '../commands/target';
 import type { Project } from '../projects/project';
 import { rowsByProject, RowTree, type Row } from '../views/row-tree';
 import { stateIcon } from '../views/task-rows';

@@ -8,16 +8,14 @@ import { dotted, plainText, oneLine, runStateText, taskStateText } from '../word
 import type { WorkspaceRuns } from '../workspace-runs';
 import { activeTarget, targetShownBy } from './active-target';
 import { rowCommand, setContext } from './register';
+import { commandsFor, STATE_COMMANDS, type StateCommand } from './state-commands';
 import {
-  commandsFor,
   currentRunOf,
   runName,
   targetRefSchema,
-  STATE_COMMANDS,
   taskTargets,
   type TargetRef,
   type RunTarget,
-  type StateCommand,
   type CommandTarget,
   type TaskTarget,
 } from './target';

@@ -12,7 +12,7 @@ import {
 import type { Edge, GraphEdit } from '../../workflow/edits/graph-edit';
 import { dependentsOf, downstreamOf, upstreamOf } from '../../workflow/graph';
 import type { PartialWorkflow } from '../../workflow/partial-workflow';
-import { STATE_COMMANDS } from '../commands/target';
+import { STATE_COMMANDS } from '../commands/state-commands';
 import { answered, reportingFailure } from '../messages';
 import { plainText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';

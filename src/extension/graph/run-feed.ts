@@ -11,7 +11,8 @@ import {
   type TaskStatus,
 } from '../../protocol/status';
 import { findingsOf, forecastText, workSoFarText } from '../../protocol/status-text';
-import { commandsFor, type TaskTarget } from '../commands/target';
+import { commandsFor } from '../commands/state-commands';
+import type { TaskTarget } from '../commands/target';
 import { candidateLabel, publishedText, runStateText, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 

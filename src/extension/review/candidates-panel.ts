@@ -8,14 +8,8 @@ import {
 import type { Changes } from '../../protocol/replies';
 import { taskIn, type CandidateStatus } from '../../protocol/status';
 import { checkName, OUTCOME_WORDS } from '../../protocol/status-text';
-import {
-  commandsFor,
-  currentRunOf,
-  hasChanges,
-  keyOf,
-  refTo,
-  type TaskTarget,
-} from '../commands/target';
+import { commandsFor } from '../commands/state-commands';
+import { currentRunOf, hasChanges, keyOf, refTo, type TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { reportingFailure } from '../messages';
 import { Panels } from '../panels';

@@ -1,14 +1,7 @@
 import * as vscode from 'vscode';
 import { isFinished, type RunStatus } from '../../protocol/status';
-import {
-  commandsFor,
-  commandToOpen,
-  currentRunOf,
-  keyOf,
-  refTo,
-  type RunTarget,
-  type TaskTarget,
-} from '../commands/target';
+import { commandsFor, commandToOpen } from '../commands/state-commands';
+import { currentRunOf, keyOf, refTo, type RunTarget, type TaskTarget } from '../commands/target';
 import { runsCommand, notify, notifyUntil } from '../messages';
 import type { ProjectWorkflow } from '../projects/project';
 import { oneLine, taskStateText } from '../wording';

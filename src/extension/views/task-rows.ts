@@ -12,7 +12,8 @@ import {
 } from '../../protocol/status';
 import { forecastText } from '../../protocol/status-text';
 import { labelOf } from '../../workflow/model';
-import { commandsFor, commandToOpen, keyOf, refTo, type TaskTarget } from '../commands/target';
+import { commandsFor, commandToOpen } from '../commands/state-commands';
+import { keyOf, refTo, type TaskTarget } from '../commands/target';
 import type { OutlinedTask, ProjectWorkflow } from '../projects/project';
 import { changesOf, openFileCommand } from '../review/changes';
 import { changeText } from '../review/file-notes';

@@ -3,14 +3,8 @@ import { count } from '../../common/words';
 import type { Replies } from '../../protocol/replies';
 import { isSettled, isUnderWay, shownTasksOf, type RunStatus } from '../../protocol/status';
 import { command, setContext } from '../commands/register';
-import {
-  commandsFor,
-  currentRunOf,
-  keyOf,
-  refTo,
-  runName,
-  type RunTarget,
-} from '../commands/target';
+import { commandsFor } from '../commands/state-commands';
+import { currentRunOf, keyOf, refTo, runName, type RunTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { confirm } from '../messages';
 import { checkoutAround, fileToRun, hasSource, type ProjectWorkflow } from '../projects/project';
