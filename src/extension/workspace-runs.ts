@@ -72,6 +72,10 @@ export class WorkspaceRuns implements vscode.Disposable {
     return this.#projects.get(rootOf(folder));
   }
 
+  projectWithBoard(uri: string | undefined): Project | undefined {
+    return this.projects.find(({ board }) => board.uri.toString() === uri);
+  }
+
   statusOf(uri: vscode.Uri): RunStatus | undefined {
     const workflow = this.workflowAt(uri);
     return workflow?.project.statusOf(workflow.name);

@@ -32,12 +32,14 @@ export const OUTCOME_WORDS: Record<CheckStatus['outcome'], string> = {
   overridden: 'overridden',
 };
 
+export function verdictText(check: CheckStatus): string {
+  return `${checkName(check)}: ${OUTCOME_WORDS[check.outcome]}`;
+}
+
 /** What agents have said about the task's result: as its checks, and in choosing it. */
 export function findingsOf({ checks, choice }: TaskStatus): { heading: string; text: string }[] {
   const reviews = checks.flatMap((check) =>
-    check.findings
-      ? { heading: `${checkName(check)}: ${OUTCOME_WORDS[check.outcome]}`, text: check.findings }
-      : [],
+    check.findings ? { heading: verdictText(check), text: check.findings } : [],
   );
   if (!choice?.reason) return reviews;
   return [

@@ -202,7 +202,7 @@ export class BoardTabs implements vscode.WebviewPanelSerializer {
   /** VS Code restores a tab only when it is shown, by which time the board may have a new one. */
   deserializeWebviewPanel(tab: vscode.WebviewPanel, state: unknown): Promise<void> {
     const uri = stateSchema.safeParse(state).data?.uri;
-    const project = this.#runs.projects.find(({ board }) => board.uri.toString() === uri);
+    const project = this.#runs.projectWithBoard(uri);
     if (project) {
       this.#tabs.get(project)?.dispose();
       this.#adopt(tab, project);

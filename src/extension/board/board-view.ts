@@ -8,7 +8,7 @@ import { commandsFor, commandToOpen } from '../commands/state-commands';
 import { currentRunOf, refTo } from '../commands/target';
 import type { Project } from '../projects/project';
 import { rowsByProject, RowTree, type Row } from '../views/row-tree';
-import { stateIcon } from '../views/task-rows';
+import { coloredIcon, stateIcon } from '../views/task-rows';
 import { dotted, oneLine, taskStateText } from '../wording';
 import type { WorkspaceRuns } from '../workspace-runs';
 import {
@@ -119,14 +119,15 @@ const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 /** A group shows this many rows at first, and as many more at each request. */
 const PAGE = 100;
 
-const icon = (name: string, color: string): vscode.ThemeIcon =>
-  new vscode.ThemeIcon(name, new vscode.ThemeColor(color));
-
 const GROUPS: { group: BoardGroup; label: string; iconPath: vscode.ThemeIcon }[] = [
-  { group: 'proposed', label: 'Proposed', iconPath: icon('lightbulb', 'charts.yellow') },
+  { group: 'proposed', label: 'Proposed', iconPath: coloredIcon('lightbulb', 'charts.yellow') },
   { group: 'ready', label: 'Ready', iconPath: new vscode.ThemeIcon('circle-large-outline') },
-  { group: 'in-progress', label: 'In progress', iconPath: icon('account', 'charts.blue') },
-  { group: 'blocked', label: 'Blocked', iconPath: icon('circle-slash', 'descriptionForeground') },
+  { group: 'in-progress', label: 'In progress', iconPath: coloredIcon('account', 'charts.blue') },
+  {
+    group: 'blocked',
+    label: 'Blocked',
+    iconPath: coloredIcon('circle-slash', 'descriptionForeground'),
+  },
   { group: 'completed', label: 'Completed', iconPath: stateIcon('accepted') },
 ];
 
@@ -216,7 +217,7 @@ class BoardRows {
         label: file,
         description: oneLine(message.replace(`${file} is `, '')),
         tooltip: message,
-        iconPath: icon('warning', 'list.warningForeground'),
+        iconPath: coloredIcon('warning', 'list.warningForeground'),
         command: { title: 'Open File', command: 'vscode.open', arguments: [uri] },
       },
     };

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { taskIn } from '../../protocol/status';
 import { REVIEW_SCHEME, reviewedResultOf, reviewOf, type Review } from '../review/review-uri';
-import { resourceOf } from '../review/tabs';
+import { activeResource } from '../review/tabs';
 import { ownerOfTab } from '../review/worktree-tabs';
 import type { WorkspaceRuns } from '../workspace-runs';
 import { currentRunOf, refTo, type CommandTarget, type TargetRef } from './target';
@@ -15,7 +15,7 @@ interface ShownTarget extends CommandTarget {
 }
 
 export function activeTarget(runs: WorkspaceRuns): ShownTarget | undefined {
-  const resource = resourceOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+  const resource = activeResource();
   return resource && targetOf(resource, runs);
 }
 

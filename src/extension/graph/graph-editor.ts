@@ -10,8 +10,8 @@ import { targetRefSchema } from '../commands/target';
 import { windowSetup } from '../environment';
 import type { Problems } from '../language/problems';
 import { answered } from '../messages';
-import { hasSource, type Project } from '../projects/project';
-import { resourceOf } from '../review/tabs';
+import { hasSource } from '../projects/project';
+import { activeResource, allTabs } from '../review/tabs';
 import { plainText } from '../wording';
 import { loadPage } from '../webview-page';
 import type { WorkspaceRuns } from '../workspace-runs';
@@ -72,15 +72,13 @@ export function registerGraphEditor(
     },
   };
   const boards = new BoardTabs(VIEW_TYPE, runs, fill);
-  const projectWithBoard = (uri: vscode.Uri): Project | undefined =>
-    runs.projects.find(({ board }) => board.uri.toString() === uri.toString());
 
   return vscode.Disposable.from(
     vscode.window.registerCustomEditorProvider(VIEW_TYPE, provider),
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, boards),
     rowCommand('openGraph', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
-      const project = projectWithBoard(uri);
+      const project = runs.projectWithBoard(uri.toString());
       const column = columnShowing(uri, vscode.TabInputCustom);
       if (project) boards.open(project);
       else await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, column);
@@ -92,7 +90,7 @@ export function registerGraphEditor(
     }),
     rowCommand('openText', async (argument) => {
       const uri = await fileMeantBy(argument, runs);
-      const project = projectWithBoard(uri);
+      const project = runs.projectWithBoard(uri.toString());
       if (project) return openBoardSettings(project);
       await vscode.window.showTextDocument(uri, {
         viewColumn: columnShowing(uri, vscode.TabInputText),
@@ -113,7 +111,7 @@ async function fileMeantBy(argument: unknown, runs: WorkspaceRuns): Promise<vsco
   if (reference) return vscode.Uri.parse(reference.uri);
 
   await runs.refresh();
-  const active = resourceOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+  const active = activeResource();
   if (active && runs.workflowAt(active)) return active;
   const items = runs.workflows.filter(hasSource).map(({ name, project, uri }) => ({
     label: plainText(name),
@@ -137,8 +135,7 @@ function columnShowing(
   uri: vscode.Uri,
   kind: typeof vscode.TabInputText | typeof vscode.TabInputCustom,
 ): vscode.ViewColumn | undefined {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  const open = tabs.find(
+  const open = allTabs().find(
     ({ input }) => input instanceof kind && input.uri.toString() === uri.toString(),
   );
   return open?.group.viewColumn;

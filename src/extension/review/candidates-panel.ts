@@ -7,7 +7,7 @@ import {
 } from '../../protocol/candidates-messages';
 import type { Changes } from '../../protocol/replies';
 import { taskIn, type CandidateStatus } from '../../protocol/status';
-import { checkName, OUTCOME_WORDS } from '../../protocol/status-text';
+import { verdictText } from '../../protocol/status-text';
 import { commandsFor } from '../commands/state-commands';
 import { currentRunOf, hasChanges, keyOf, refTo, type TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
@@ -121,7 +121,7 @@ class CandidatesFeed implements vscode.Disposable {
       state: taskStateText(task),
       checks: task.checks.map((check) => ({
         ...check,
-        text: `${checkName(check)}: ${OUTCOME_WORDS[check.outcome]}`,
+        text: verdictText(check),
       })),
       size: await this.#sizeOf(target),
       time: elapsedWords(task) ?? '',

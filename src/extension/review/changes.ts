@@ -2,7 +2,7 @@ import { basename } from 'node:path/posix';
 import * as vscode from 'vscode';
 import type { ChangedFile, FileVersion } from '../../common/changed-file';
 import type { AcceptedSoFar, Changes, Replies } from '../../protocol/replies';
-import { hasChanges, type RunTarget } from '../commands/target';
+import { hasChanges, requestAbout, type RunTarget } from '../commands/target';
 import { showText } from '../text-documents';
 import { hasNoLinesToCompare, isSubmodule, versionText } from './file-notes';
 import { reportOn, soFarNote } from './report';
@@ -22,8 +22,9 @@ type Sides = [before: vscode.Uri | undefined, after: vscode.Uri | undefined];
 const RESOLVED = 'Resolved conflict';
 const OPEN_LINK = 'Open the file itself';
 
-export function changesOf({ workflow, run, task }: RunTarget): Promise<Replies['changes']> {
-  const request = { workflow: workflow.name, runNumber: run.runNumber, task: task?.id };
+export function changesOf(target: RunTarget): Promise<Replies['changes']> {
+  const { workflow, task } = target;
+  const request = { ...requestAbout(target), task: task?.id };
   return workflow.project.request('changes', request);
 }
 

@@ -7,7 +7,7 @@ import { refTo, requestAbout, type TaskTarget } from '../commands/target';
 import { answered, runsCommand, notify } from '../messages';
 import { plainText } from '../wording';
 import { reviewUri } from './review-uri';
-import { mergeTabSchema } from './tabs';
+import { allTabs, mergeTabSchema } from './tabs';
 import { giveTab } from './worktree-tabs';
 
 const completedSchema = z.object({ successful: z.literal(true) });
@@ -46,9 +46,9 @@ export async function resolveConflict(target: TaskTarget): Promise<void> {
 export async function prepareToFinish(target: TaskTarget): Promise<void> {
   const { worktree, conflicts, reason } = target.task;
   if (!worktree || reason !== 'conflict') return;
-  const merging = vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .flatMap(({ input }) => mergeTabSchema.safeParse(input).data?.result.fsPath ?? []);
+  const merging = allTabs().flatMap(
+    ({ input }) => mergeTabSchema.safeParse(input).data?.result.fsPath ?? [],
+  );
   const unmerged = await unmergedPaths(worktree);
   for (const path of conflicts) {
     const file = vscode.Uri.file(join(worktree, path)).fsPath;

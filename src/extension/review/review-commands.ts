@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { explain, Problem } from '../../common/problem';
 import { readBlob } from '../../git/inspect';
-import type { TaskTarget } from '../commands/target';
+import { requestAbout, type TaskTarget } from '../commands/target';
 import { TargetCommands } from '../commands/target-commands';
 import { showText } from '../text-documents';
 import type { WorkspaceRuns } from '../workspace-runs';
@@ -30,8 +30,8 @@ export function registerReview(runs: WorkspaceRuns): vscode.Disposable {
 
 /** A task's terminal as plain text, under the cause of its failure if it failed. */
 export async function showOutput(target: TaskTarget): Promise<void> {
-  const { workflow, run, task } = target;
-  const request = { workflow: workflow.name, runNumber: run.runNumber, task: task.id };
+  const { workflow, task } = target;
+  const request = { ...requestAbout(target), task: task.id };
   const output = (await workflow.project.request('log', request)).trimEnd();
   const failure = task.state === 'failed' && task.message;
   const text = [output, failure].filter(Boolean).join('\n\n') || 'This task has printed nothing.';

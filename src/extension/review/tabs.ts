@@ -26,11 +26,17 @@ export async function closeReviewsOf(target: TaskTarget): Promise<void> {
   await vscode.window.tabGroups.close(tabs, true);
 }
 
+export function activeResource(): vscode.Uri | undefined {
+  return resourceOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+}
+
+export function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+}
+
 export function tabsWhere(matches: (resource: vscode.Uri) => boolean): vscode.Tab[] {
-  return vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter((tab) => {
-      const resource = resourceOf(tab);
-      return resource !== undefined && matches(resource);
-    });
+  return allTabs().filter((tab) => {
+    const resource = resourceOf(tab);
+    return resource !== undefined && matches(resource);
+  });
 }

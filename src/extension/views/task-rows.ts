@@ -47,7 +47,10 @@ const ICONS: Record<TaskState | RunState, [icon: string, color?: string]> = {
 };
 
 export function stateIcon(state: TaskState | RunState): vscode.ThemeIcon {
-  const [icon, color] = ICONS[state];
+  return coloredIcon(...ICONS[state]);
+}
+
+export function coloredIcon(icon: string, color?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
 }
 
@@ -73,8 +76,7 @@ export function taskItem(target: TaskTarget): RowItem {
 
 function taskIcon({ state, overridden, landed }: TaskStatus): vscode.ThemeIcon {
   if (landed) return stateIcon('landed');
-  const warning = new vscode.ThemeColor('list.warningForeground');
-  return overridden ? new vscode.ThemeIcon('pass', warning) : stateIcon(state);
+  return overridden ? coloredIcon('pass', 'list.warningForeground') : stateIcon(state);
 }
 
 /** A task at work shows when it began: a time that counts up would redraw its row every second. */
