@@ -14,7 +14,7 @@ import { Icon } from '../controls/icon';
 import { post } from '../host';
 import { STATE_STYLES, textOf } from '../workflow/cards';
 import { mainCommandOf } from '../workflow/commands';
-import type { SendEdit } from '../workflow/editing';
+import { sharedEditing, type SendEdit } from '../workflow/editing';
 import { CardFrame, QUICK_COMMANDS } from '../workflow/task-card';
 
 /** One node of the board: a task, or the integration of a board run. */
@@ -187,8 +187,6 @@ export function boardEditing(
     },
     rename: (id, subject) => setText(send, id, 'title', subject),
     duplicate: (ids) => send({ kind: 'duplicate', copies: ids.map((id) => ({ of: id, id })) }),
-    remove: ({ nodes, edges }) => send({ kind: 'remove', tasks: nodes, edges }),
-    connect: (edge) => send({ kind: 'connect', ...edge }),
-    pickConnection: (task, side) => post({ type: 'pick-connection', task, side }),
+    ...sharedEditing(send),
   };
 }

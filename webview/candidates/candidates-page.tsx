@@ -5,17 +5,16 @@ import type {
   CandidatesMessage,
   CandidatesView,
 } from '../../src/protocol/candidates-messages';
+import type { ViewPageProps } from '../view-page';
 
 type Command = (typeof CANDIDATE_COMMANDS)[number];
 
-interface PageProps {
-  view: CandidatesView;
-  post: (message: CandidatesMessage) => void;
-}
-
 const MARKS = { pass: '✓', fail: '✗', 'no-verdict': '?', overridden: '!' };
 
-export function CandidatesPage({ view, post }: PageProps): ReactNode {
+export function CandidatesPage({
+  view,
+  post,
+}: ViewPageProps<CandidatesView, CandidatesMessage>): ReactNode {
   const { title, facts, note, columns } = view;
   const button = (
     { id, number, result, commands }: CandidateColumn,

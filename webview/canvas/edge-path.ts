@@ -41,14 +41,14 @@ export function drawArrow(
   const tip = moved(end, direction, -ARROW.gap);
   const base = moved(tip, direction, -ARROW.length);
   const curve = (from: Point, to: Point): string => {
-    const reduce = to[along] - from[along];
-    const pull = reduce > 0 ? reduce * 0.6 : Math.min(-reduce, LOOP.reach);
+    const distance = to[along] - from[along];
+    const pull = distance > 0 ? distance * 0.6 : Math.min(-distance, LOOP.reach);
     const [leave, enter] = [moved(from, direction, pull), moved(to, direction, -pull)];
-    if (reduce > 0) return `C${at(leave)} ${at(enter)} ${at(to)}`;
+    if (distance > 0) return `C${at(leave)} ${at(enter)} ${at(to)}`;
     // Against the flow, it loops round the side of its two ends.
     const room = (LOOP.room[direction] * pull) / LOOP.reach;
     const side = { [across]: Math.min(from[across], to[across]) - room };
-    const turn = { ...moved(from, direction, reduce / 2), ...side };
+    const turn = { ...moved(from, direction, distance / 2), ...side };
     const back = `C${at({ ...enter, ...side })} ${at(enter)} ${at(to)}`;
     return `C${at(leave)} ${at({ ...leave, ...side })} ${at(turn)}${back}`;
   };

@@ -1,3 +1,5 @@
+import type { HistoryStep } from './keys';
+
 /** A text, with the place of the caret in it. */
 export interface TextState {
   text: string;
@@ -46,7 +48,7 @@ export class TextHistory {
   }
 
   /** Null if there is no such step. The caret goes to the end of what changed. */
-  take(step: 'undo' | 'redo'): TextState | null {
+  take(step: HistoryStep): TextState | null {
     const [before, text] = [this.#text, this.#stacks[step].pop()];
     if (text === undefined) return null;
     this.#stacks[step === 'undo' ? 'redo' : 'undo'].push(before);

@@ -39,6 +39,15 @@ export function editingOf(workflow: PartialWorkflow, send: SendEdit, then: Follo
       send({ kind: 'duplicate', copies });
       then.select({ ...NOTHING, nodes: copies.map((copy) => copy.id) });
     },
+    ...sharedEditing(send),
+  };
+}
+
+/** The gestures that are the same edits for a workflow and for the board. */
+export function sharedEditing(
+  send: SendEdit,
+): Pick<Editing, 'remove' | 'connect' | 'pickConnection'> {
+  return {
     remove: ({ nodes, edges }) => send({ kind: 'remove', tasks: nodes, edges }),
     connect: (edge) => send({ kind: 'connect', ...edge }),
     pickConnection: (task, side) => post({ type: 'pick-connection', task, side }),

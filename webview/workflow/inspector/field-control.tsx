@@ -219,7 +219,7 @@ type GroupListProps = FieldProps & { name: string; items: unknown[]; defaults?: 
 /** The mappings in a list, each with its fields. */
 function GroupList({ name, items, defaults, ...props }: GroupListProps): ReactNode {
   const [, setValue] = useField(props);
-  const fields = props.field.children.offered.map((field) => ({ ...field, path: [field.key] }));
+  const fields = fieldsOfPart(props.field);
   return items.map((item, at) => {
     if (!isRecord(item)) return null;
     const label = `${name} ${items.slice(0, at + 1).filter(isRecord).length}`;
@@ -236,6 +236,11 @@ function GroupList({ name, items, defaults, ...props }: GroupListProps): ReactNo
       </Group>
     );
   });
+}
+
+/** The fields of one group of `field`, for a `PartOfField`. */
+function fieldsOfPart({ children }: WorkflowField): WorkflowField[] {
+  return children.offered.map((field) => ({ ...field, path: [field.key] }));
 }
 
 function AddLink({ text, onClick }: { text: string; onClick: () => void }): ReactNode {
@@ -321,7 +326,7 @@ function NamedGroupsControl(props: FieldProps): ReactNode {
   const [name, setName] = useState('');
   const newLabel = `New ${props.field.each ?? 'name'}`;
   const groups = isRecord(value) ? value : {};
-  const fields = props.field.children.offered.map((field) => ({ ...field, path: [field.key] }));
+  const fields = fieldsOfPart(props.field);
   const add = (): void => {
     if (name.trim() !== '') setValue({ ...groups, [name.trim()]: groups[name.trim()] ?? {} });
     setName('');
