@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import which from 'which';
 import { Problem } from '../../src/common/problem';
+import { withInstallLock } from './install-lock';
 import { toolCache } from './tool-cache';
 
 export function findMicromamba(): string | null {
@@ -29,19 +29,18 @@ export async function installFromConda(packages: string[], platform?: string): P
     throw new Problem('no-micromamba', cause, '');
   }
   mkdirSync(parent, { recursive: true });
-  const release = await lock(parent, {
-    stale: 600_000,
-    retries: { retries: 1200, factor: 1, minTimeout: 1000 },
-  });
-  try {
+  return withInstallLock(parent, { staleMs: 600_000 }, () => {
     if (existsSync(complete)) return prefix;
-    rmSync(prefix, { recursive: true, force: true });
-    const args = ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge'];
     const system = platform ? ['--platform', platform] : [];
-    execFileSync(micromamba, [...args, ...system, ...packages], { stdio: 'inherit' });
+    createCondaPrefix(micromamba, prefix, ['-q', ...system, ...packages]);
     writeFileSync(complete, '');
     return prefix;
-  } finally {
-    await release();
-  }
+  });
+}
+
+/** Replaces whatever an earlier try has left in `prefix`. */
+export function createCondaPrefix(micromamba: string, prefix: string, args: string[]): void {
+  rmSync(prefix, { recursive: true, force: true });
+  const create = ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge'];
+  execFileSync(micromamba, [...create, ...args], { stdio: 'inherit' });
 }

@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import { explain, Problem } from '../../src/common/problem';
-import { findMicromamba } from './conda';
+import { createCondaPrefix, findMicromamba } from './conda';
+import { withInstallLock } from './install-lock';
 import { toolCache } from './tool-cache';
 
 /** Pinned, because the API suite reports through two of the workbench's internal hooks. */
@@ -35,29 +35,22 @@ export function findCodeServer(): Installation | undefined {
 /** Finds code-server in the user's cache folder, installing it there the first time. */
 export async function installCodeServer(): Promise<Installation> {
   await mkdir(toolCache, { recursive: true });
-  const release = await lock(toolCache, {
-    lockfilePath: join(toolCache, 'install.lock'),
-    stale: 600_000,
-    retries: { retries: 1200, factor: 1, minTimeout: 1000 },
-  });
+  const lock = { lockfilePath: join(toolCache, 'install.lock'), staleMs: 600_000 };
   try {
-    const micromamba = findMicromamba();
-    return findCodeServer() ?? (await (micromamba ? installByConda(micromamba) : installByNpm()));
+    return await withInstallLock(toolCache, lock, () => findCodeServer() ?? install());
   } catch (error) {
     throw new Problem(
       'no-editor',
       `code-server ${VERSION} could not be installed in ${toolCache} (${explain(error)}).`,
       'Check the connection to your package registries, or install micromamba, and try again.',
     );
-  } finally {
-    await release();
   }
 }
 
-async function installByConda(micromamba: string): Promise<Installation> {
-  await rm(condaPrefix, { recursive: true, force: true });
-  const args = ['create', '-y', '-p', condaPrefix, '--override-channels', '-c', 'conda-forge'];
-  execFileSync(micromamba, [...args, `code-server=${VERSION}`], { stdio: 'inherit' });
+async function install(): Promise<Installation> {
+  const micromamba = findMicromamba();
+  if (!micromamba) return installByNpm();
+  createCondaPrefix(micromamba, condaPrefix, [`code-server=${VERSION}`]);
   return fromConda;
 }
 

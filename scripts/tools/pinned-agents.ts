@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { lock } from 'proper-lockfile';
-import { projectRoot } from './paths';
+import { withInstallLock } from './install-lock';
+import { packageInstaller, projectRoot } from './paths';
 
 /** Pins the oldest release of each agent that Plait works with. */
 export const OLDEST_AGENTS = join(projectRoot, 'test', 'agents', 'oldest');
@@ -26,16 +26,9 @@ export function installPinnedAgents(programs = TESTED_AGENTS): Promise<string> {
 }
 
 async function install(programs: string): Promise<string> {
-  const release = await lock(programs, {
-    lockfilePath: join(projectRoot, 'node_modules', '.pinned-agents.lock'),
-    stale: 60_000,
-    retries: { retries: 3000, factor: 1, minTimeout: 200 },
-  });
-  try {
-    const installer = join(projectRoot, 'scripts', 'install-packages.mjs');
-    await promisify(execFile)(process.execPath, [installer, programs]);
-  } finally {
-    await release();
-  }
+  const lockfilePath = join(projectRoot, 'node_modules', '.pinned-agents.lock');
+  await withInstallLock(programs, { lockfilePath, staleMs: 60_000 }, () =>
+    promisify(execFile)(process.execPath, [packageInstaller, programs]),
+  );
   return join(programs, 'node_modules', '.bin');
 }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
-import { lock } from 'proper-lockfile';
+import { withInstallLock } from './install-lock';
 
 /** Where the programs and images that the tests need are kept between runs. */
 export const toolCache = envPaths('plait-dev', { suffix: '' }).cache;
@@ -23,11 +23,7 @@ export async function cachedFolder(
   const hash = inputs.reduce((sum, input) => sum.update(input).update('\0'), createHash('sha256'));
   const folder = join(parent, hash.digest('hex').slice(0, 12));
   await mkdir(parent, { recursive: true });
-  const release = await lock(parent, {
-    stale: 60_000,
-    retries: { retries: 3600, factor: 1, minTimeout: 1000 },
-  });
-  try {
+  return withInstallLock(parent, { staleMs: 60_000 }, async () => {
     if (!existsSync(folder)) {
       console.error(`Making ${folder}. Later runs reuse it.`);
       await removeUnused(parent);
@@ -39,9 +35,7 @@ export async function cachedFolder(
     }
     await utimes(folder, new Date(), new Date());
     return folder;
-  } finally {
-    await release();
-  }
+  });
 }
 
 async function removeUnused(parent: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { basename, delimiter, join } from 'node:path';
+import { basename, delimiter } from 'node:path';
 import { exitCodeOfError, explain, Problem } from '../../../src/common/problem';
-import { projectRoot } from '../paths';
+import { packageInstaller, projectRoot } from '../paths';
 
 /** Runs a script of the form `script COMMAND...`. `run` returns the command's exit code. */
 export function wrapCommand(run: (command: string[]) => Promise<number>): void {
@@ -25,8 +25,8 @@ async function prepareAndRun(run: (command: string[]) => Promise<number>): Promi
     throw new Problem('not-root', cause, 'Run them as root, for example in a virtual machine.');
   }
   // The command has no network, so an npm script could not do this for itself.
-  const installer = join(projectRoot, 'scripts', 'install-packages.mjs');
-  execFileSync(process.execPath, [installer, projectRoot], { stdio: 'inherit' });
+
+  execFileSync(process.execPath, [packageInstaller, projectRoot], { stdio: 'inherit' });
   // Debian keeps `ip` and `mke2fs` here.
   process.env.PATH = [process.env.PATH, '/usr/sbin'].join(delimiter);
   return run(command);
