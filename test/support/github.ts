@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { installGh } from '../../scripts/tools/gh';
+import { installGh } from '../../scripts/tools/test-programs';
 import type { Project } from './project';
 
 /** The one name for which gh speaks plain HTTP. */

@@ -1,8 +1,8 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { installChromium } from '../../scripts/tools/chromium';
 import { installExtension } from '../../scripts/tools/code-server';
-import { installGh } from '../../scripts/tools/gh';
 import { installCodeServer } from '../../scripts/tools/install-code-server';
+import { installGh } from '../../scripts/tools/test-programs';
 import { writeVsix } from '../../scripts/tools/vsix';
 import { artifactsFolder, installedProfile, vsixUnderTest } from './artifacts';
 import buildOnce from './build-once';

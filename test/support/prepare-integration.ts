@@ -1,6 +1,4 @@
-import { installGh } from '../../scripts/tools/gh';
-import { installGitLfs } from '../../scripts/tools/git-lfs';
-import { installProgram } from '../../scripts/tools/test-programs';
+import { installGh, installGitLfs, installProgram } from '../../scripts/tools/test-programs';
 
 /** Runs once before the integration tests, so that a question about `sudo` is asked first. */
 export default async function prepareIntegration() {

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { installGitLfs } from '../git-lfs';
-import { installProgram } from '../test-programs';
+import { installGitLfs, installProgram } from '../test-programs';
 import { cachedFolder } from '../tool-cache';
 import { buildTestImages } from './image-recipes';
 import { Namespaces } from './namespaces';

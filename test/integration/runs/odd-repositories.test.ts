@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { installGitLfs } from '../../../scripts/tools/git-lfs';
+import { installGitLfs } from '../../../scripts/tools/test-programs';
 import type { GitFolder } from '../../support/git-repository';
 import { note, taskIn, useProject } from '../../support/project';
 import { DIAMOND, runUntouched, stateOfCheckout } from './untouched';
