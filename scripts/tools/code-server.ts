@@ -7,7 +7,7 @@ import { contributes } from '../../package.json';
 import type { Environment } from '../../src/common/environment';
 import { installCodeServer } from './install-code-server';
 
-export interface CodeServer {
+interface CodeServer {
   /** Such as `http://127.0.0.1:41234`. */
   origin: string;
   close(): Promise<void>;

@@ -1,4 +1,4 @@
-export type EditorSource = 'download' | 'code-server';
+type EditorSource = 'download' | 'code-server';
 
 /** Where `npm start` tries to get an editor, in order, if no desktop VS Code is installed. */
 export function editorSourcesOn(platform: NodeJS.Platform, canServe: boolean): EditorSource[] {

@@ -20,7 +20,7 @@ export function ownTaskIn(env: Environment): string | null {
 }
 
 /** Whether this is that task, and not one with the same id on another board. */
-export function isOwnTask(env: Environment, task: Pick<TaskFields, 'id' | 'owner'>): boolean {
+function isOwnTask(env: Environment, task: Pick<TaskFields, 'id' | 'owner'>): boolean {
   return ownTaskIn(env) === String(task.id) && isRunOwner(task.owner);
 }
 
@@ -43,7 +43,7 @@ export function taskNameIn({
   return !workflow || workflow === BOARD_WORKFLOW ? `task ${task}` : `task ${task} of ${workflow}`;
 }
 
-export interface Filer {
+interface Filer {
   name: string;
   env: Environment;
   rules: BoardRules;

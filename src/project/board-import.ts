@@ -14,7 +14,7 @@ import { loadBoardRules } from './board-settings';
 import { pathInside, readText, realPathOf } from './files';
 import { boardSettingsFile } from './workflow-files';
 
-export interface ImportRequest {
+interface ImportRequest {
   /** Absolute, like the two folders. */
   file: string;
   checkout: string;

@@ -27,7 +27,7 @@ export interface LoadedWorkflow {
   written: WrittenWorkflow | null;
 }
 
-export interface LoadOptions {
+interface LoadOptions {
   /** An unsaved buffer, in place of the file's content. */
   text?: string;
   /** A run's pinned commit, in place of `baseRef`. */

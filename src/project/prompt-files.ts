@@ -10,7 +10,7 @@ import { pathInside, readText, realOrSame, realPathOf, type TextRead } from './f
 
 const LIMIT = { bytes: MAX_PROMPT_BYTES, message: LIMIT_MESSAGES.prompt };
 
-export interface WorkflowPlace {
+interface WorkflowPlace {
   workflowFile: string;
   checkout: string | null;
 }
@@ -35,7 +35,7 @@ export function promptPathOf(typed: string, { folder, boundary }: PromptHome): s
   return inside === null || inside.toLowerCase().split(sep).includes('.git') ? null : file;
 }
 
-export interface PromptFiles {
+interface PromptFiles {
   /** By path, as it was typed. */
   texts: Map<string, string>;
   /** The prompts of the tasks themselves. */

@@ -7,7 +7,7 @@ import type { Method, Params } from './requests';
 import type { RunStatus } from './status';
 import { decodeProblem, speakOver } from './wire';
 
-export interface Viewer {
+interface Viewer {
   write(data: string): void | Promise<void>;
   /** The task is no longer live, or the runner is gone. */
   ended(): void;

@@ -23,7 +23,7 @@ export interface ProjectSettings {
 export const NO_SETTINGS: ProjectSettings = { inherited: {}, diagnostics: [] };
 
 /** `name` is what messages call the file. `message` says why it has no text. */
-export type SettingsFile = { name: string } & ({ text: string } | { message: string });
+type SettingsFile = { name: string } & ({ text: string } | { message: string });
 
 type SettingsData = z.infer<typeof settingsSchema>;
 

@@ -6,7 +6,7 @@ import { goesOnAfterFailure } from './shell-script';
 import type { Scalar } from './syntax/tree';
 import { scalarOf, scalarsOf, type WrittenTask } from './written-tasks';
 
-export interface WrittenCommand {
+interface WrittenCommand {
   kind: 'run' | 'check' | 'setup';
   node: Scalar;
   task?: string;

@@ -9,7 +9,7 @@ import type { TextSpan } from './syntax/tree';
 import { headOf, scalarOf, scalarsOf, spanWithin, type WrittenTask } from './written-tasks';
 
 /** What expressions may name in one part of a file. Null where braces are plain text. */
-export type Scope = { inputs: string[]; hasItem: boolean; task?: string } | null;
+type Scope = { inputs: string[]; hasItem: boolean; task?: string } | null;
 
 /** What a field does with an expression. */
 type Use = 'filled' | 'command' | 'unread';

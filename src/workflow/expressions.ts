@@ -35,7 +35,7 @@ function meaningOf(quoted: string | undefined, bare = ''): Expression['meaning']
 }
 
 /** Whether `${{` is more than text. Files from before there were expressions keep their braces. */
-export function hasExpressions({ inputs, item }: Values): boolean {
+function hasExpressions({ inputs, item }: Values): boolean {
   return inputs !== undefined || item !== undefined;
 }
 

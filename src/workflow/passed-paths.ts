@@ -3,7 +3,7 @@ import type { HandOffs, Prompt } from './hand-offs';
 import { JOINS, type Mention } from './mentions';
 import { repositoryPath } from './paths';
 
-export interface PassedPath {
+interface PassedPath {
   path: string;
   writer: Prompt;
   mention: Mention;

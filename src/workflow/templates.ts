@@ -58,7 +58,7 @@ ${modeLine(agent)}${proposed ? workspaceOf(proposed) : ''}tasks:
     outputs: [docs/guide/README.md]
 `;
 
-export interface Template {
+interface Template {
   label: string;
   detail: string;
   /** `goal` is one line. Hand-off files go to a folder named after the workflow. */

@@ -135,7 +135,7 @@ interface TaskProps {
   model: BoardInspectorModel;
 }
 
-export function TaskFields({ card, model }: TaskProps): ReactNode {
+function TaskFields({ card, model }: TaskProps): ReactNode {
   const { frame, send, settled } = model;
   const [subject, setSubject] = useDraft(card.title, settled);
   const [description, setDescription] = useDraft(card.description, settled);

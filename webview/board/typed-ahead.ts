@@ -1,7 +1,7 @@
 import { useEffect, useRef } from 'react';
 import { chordOf, consume } from '../controls/keys';
 
-export interface TypedAhead {
+interface TypedAhead {
   /** Collects what is typed from now on, until the person clicks or presses any other key. */
   start: () => void;
   /** Stops, and gives the text. */

@@ -10,7 +10,7 @@ import {
 const ARROW = { length: 7, halfWidth: 4, gap: 1.5 };
 const LOOP = { reach: 70, room: { down: NODE.width * 0.8, right: NODE.height * 2 } };
 
-export interface EdgeDrawing {
+interface EdgeDrawing {
   line: string;
   arrowhead: string;
   middle: Point;

@@ -25,7 +25,7 @@ type LinkOutcome =
   | { kind: 'connect'; edge: Edge }
   | { kind: 'refused'; why: string; cycle: string[] | null };
 
-export function outcomeOf(nodes: readonly CanvasNode[], { origin, side, over }: Link): LinkOutcome {
+function outcomeOf(nodes: readonly CanvasNode[], { origin, side, over }: Link): LinkOutcome {
   if (over === null) return { kind: 'new-task' };
   if (over === origin || nodes.find((node) => node.id === over)?.implied)
     return { kind: 'nothing' };

@@ -1,7 +1,7 @@
 import type { HistoryStep } from './keys';
 
 /** A text, with the place of the caret in it. */
-export interface TextState {
+interface TextState {
   text: string;
   caret: number;
 }

@@ -69,7 +69,7 @@ function copyNames(taken: ReadonlySet<string>, ids: string[]): { of: string; id:
   });
 }
 
-export function nameError(taken: ReadonlySet<string>, name: string): string | null {
+function nameError(taken: ReadonlySet<string>, name: string): string | null {
   if (name === '') return 'A task needs an id.';
   if (taken.has(name)) return `There is already a task ${name}.`;
   const [issue] = taskSchema.shape.id.safeParse(name).error?.issues ?? [];

@@ -142,7 +142,7 @@ export function BrokenTextBanner({ diagnostics }: { diagnostics: Diagnostic[] })
 
 const REFUSAL_MS = 10_000;
 
-export function Refusal({ why, onDismiss }: { why: string; onDismiss: () => void }): ReactNode {
+function Refusal({ why, onDismiss }: { why: string; onDismiss: () => void }): ReactNode {
   useEffect(() => {
     const timer = setTimeout(onDismiss, REFUSAL_MS);
     return () => clearTimeout(timer);

@@ -55,7 +55,7 @@ export function useFrame(tasks: ReadonlyMap<string, GraphNode>): Frame {
   };
 }
 
-export interface Selecting {
+interface Selecting {
   /** Without what an edit or an undo has since removed. */
   selection: Selection;
   /** Tells one inspected thing from the next. It survives a rename, so the caret does too. */

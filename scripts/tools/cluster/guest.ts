@@ -33,7 +33,7 @@ containerd &
 until ctr version >/dev/null 2>&1; do sleep 1; done
 `;
 
-export interface Guest {
+interface Guest {
   /** The unpacked Debian packages, with the kernel. */
   packages: string;
   /** For the boot files. */

@@ -6,9 +6,9 @@ import { pipeline } from 'node:stream/promises';
 import { FileTree } from './file-tree';
 import { outputOf } from './output-of';
 
-export type Layer = (tree: FileTree) => Promise<void>;
+type Layer = (tree: FileTree) => Promise<void>;
 
-export interface Image {
+interface Image {
   name: string;
   /** Lowest first. Images that list the same function share the layer. */
   layers: Layer[];

@@ -14,7 +14,7 @@ export interface ImportedTask {
   action: 'create' | 'update' | 'keep';
 }
 
-export interface ImportOptions {
+interface ImportOptions {
   path: string;
   ids: BoardIds;
   /** Whether a file that was imported earlier is gone, so that this may be it under a new name. */

@@ -40,8 +40,8 @@ export interface ListedTask {
   manual: boolean;
 }
 
-export const MAX_LISTED_TASKS = 10_000;
-export const MAX_LISTED_EDGES = 200_000;
+const MAX_LISTED_TASKS = 10_000;
+const MAX_LISTED_EDGES = 200_000;
 
 export function badList(cause: string, remedy = 'Correct the file, and import it again.'): Problem {
   return new Problem('bad-task-list', cause, remedy, 'invalid');

@@ -12,7 +12,7 @@ import { writeLines, type OutputStream } from '../invocation';
 import { describeWithMessage, headline, taskRows } from './run';
 import { oneLine, type Paint } from './text';
 
-export interface ProgressView {
+interface ProgressView {
   show(status: RunStatus): void;
   close(): void;
 }

@@ -30,7 +30,7 @@ import {
 const fieldsSchema = z.partial(z.looseObject({ title: z.string(), description: z.string() }));
 
 /** The board in the graph editor. There is nothing to save: a gesture goes straight to its files. */
-export class BoardGraphSource implements GraphSource {
+class BoardGraphSource implements GraphSource {
   readonly commands = [...BOARD_COMMANDS, 'board.openSettings'];
   readonly #project: Project;
   readonly #post: (message: HostMessage) => void;

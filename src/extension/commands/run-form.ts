@@ -23,7 +23,7 @@ interface Row {
   problemWith?(value: string): string | null;
 }
 
-export interface FilledForm {
+interface FilledForm {
   workflow: ProjectWorkflow;
   choice: Pick<RunChoice, 'inputs' | 'budget' | 'after'>;
 }

@@ -124,10 +124,7 @@ export class DocumentGraphSource implements GraphSource {
 }
 
 /** Makes a gesture one undoable edit of the text as it is now. Returns why not, if it cannot. */
-export async function applyEdit(
-  document: vscode.TextDocument,
-  edit: GraphEdit,
-): Promise<string | null> {
+async function applyEdit(document: vscode.TextDocument, edit: GraphEdit): Promise<string | null> {
   const format = isJson(document) ? 'json' : 'yaml';
   for (;;) {
     const { version } = document;

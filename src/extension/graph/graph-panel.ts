@@ -206,7 +206,7 @@ class EditQueue {
 }
 
 /** Offers the tasks that `id` can be connected to without closing a cycle. */
-export async function pickConnection(
+async function pickConnection(
   { tasks }: PartialWorkflow,
   id: string,
   side: 'upstream' | 'downstream',

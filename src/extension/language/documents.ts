@@ -12,7 +12,7 @@ export const WORKFLOW_FILES: vscode.DocumentFilter[] = [
 ];
 
 /** A workflow file without tasks. */
-export const BOARD_SETTINGS: vscode.DocumentFilter = {
+const BOARD_SETTINGS: vscode.DocumentFilter = {
   scheme: 'file',
   pattern: '**/.plait/board.yaml',
 };

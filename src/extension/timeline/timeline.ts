@@ -17,13 +17,13 @@ interface TimelineBar {
   to: number;
 }
 
-export interface TimelineRow {
+interface TimelineRow {
   task: TaskStatus;
   bars: TimelineBar[];
   critical: boolean;
 }
 
-export interface Timeline {
+interface Timeline {
   rows: TimelineRow[];
   totalMs: number;
   /** Whether a span is still open. */

@@ -22,7 +22,7 @@ export interface FixEdit {
   subject?: TextSpan;
 }
 
-export interface MarkedText {
+interface MarkedText {
   /** Without a byte order mark. */
   text: string;
   json: boolean;

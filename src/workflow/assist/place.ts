@@ -63,7 +63,7 @@ function valueIn(
   return entry && resolve(entry.value);
 }
 
-export interface ValueChoice {
+interface ValueChoice {
   value: string | boolean;
   meaning?: string;
 }

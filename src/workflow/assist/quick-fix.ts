@@ -10,7 +10,7 @@ import { valuesIn } from './values';
 
 export type QuickFix = Omit<FixEdit, 'subject'>;
 
-export interface CheckedText {
+interface CheckedText {
   /** Without a byte order mark. */
   text: string;
   diagnostics: Diagnostic[];

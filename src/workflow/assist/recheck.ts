@@ -4,7 +4,7 @@ import { lineStart, nextLine, startsLine } from '../syntax/lines';
 import { commonEnds } from '../syntax/reread-tree';
 import { LineIndex } from '../syntax/tree';
 
-export interface CheckedWorkflow {
+interface CheckedWorkflow {
   written: WrittenWorkflow | null;
   diagnostics: Diagnostic[];
 }

@@ -23,7 +23,7 @@ import {
 } from './task-edits';
 
 /** The splices are in order, apart, and all refer to the text as it was. */
-export type EditPlan = { splices: Splice[] } | { refusal: string };
+type EditPlan = { splices: Splice[] } | { refusal: string };
 
 /**
  * The least change of `text` that makes the edit. The outcome is read back before it is offered, so

@@ -146,7 +146,7 @@ interface Spot {
  * dagre keeps edges straight at any cost in breadth, which scatters a large graph. This draws each
  * layer together, in dagre's order, so that no new crossing appears. It moves the points in place.
  */
-export function compact({ centres, edges }: Arrangement, direction: Direction): void {
+function compact({ centres, edges }: Arrangement, direction: Direction): void {
   const { along, across } = axesOf(direction);
   const gaps = GAPS[direction];
   const nodeBreadth = (direction === 'down' ? NODE.width : NODE.height) + gaps.node;

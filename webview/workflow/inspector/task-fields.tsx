@@ -29,7 +29,7 @@ export const ACCEPTANCE = fieldsNamed(
   'statusNote',
 );
 const UPSTREAM_POLICY = fieldsNamed('onUpstreamChange');
-export const CANDIDATES = fieldsNamed('candidates', 'choose');
+const CANDIDATES = fieldsNamed('candidates', 'choose');
 const FOR_EACH = fieldsNamed('forEach');
 const RUNS_ON = fieldsNamed('runsOn');
 const PLACED = [
@@ -188,7 +188,7 @@ function Instruction({ task, given }: { task: PartialTask; given: WorkflowField[
 const MOST_LISTED = 12;
 
 /** What a task starts from: its dependencies, which can be edited here, and all behind them. */
-export function Inheritance({ task }: { task: PartialTask }): ReactNode {
+function Inheritance({ task }: { task: PartialTask }): ReactNode {
   const { workflow, cards, editing, canvas, goTo } = useInspector();
   const upstream = upstreamOf(workflow.tasks, [task.id]);
   const direct = new Set(task.dependencies);
