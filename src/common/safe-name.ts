@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from './sha256';
 
 const PLAIN = /^[a-z0-9][a-z0-9_-]{0,47}$/;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/;
@@ -12,5 +12,5 @@ export function safeName(text: string): string {
   if (PLAIN.test(text) && !WINDOWS_DEVICE.test(text) && !SUFFIXED.test(text)) return text;
   const words = text.normalize('NFC').match(/[\p{L}\p{N}]+/gu) ?? ['x'];
   const readable = Array.from(words.join('-')).slice(0, 32).join('');
-  return `${readable}--${createHash('sha256').update(text).digest('hex').slice(0, 8)}`;
+  return `${readable}--${sha256(text).slice(0, 8)}`;
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Conflict, Rev } from '../common/revisions';
+import { sha256 } from '../common/sha256';
 import { nullUnlessCancelled } from './cancel';
 import { helperCommit } from './commits';
 import { conflictedPaths, mergeTree, type TreeMerge } from './merge-tree';
@@ -119,9 +119,7 @@ export function conflictOf(trial: MergeTrial): Conflict {
     [left.tree, ...stagesOf(trial, 2)].join('\0'),
     [right.tree, ...stagesOf(trial, 3)].join('\0'),
   ];
-  const key = createHash('sha256')
-    .update(JSON.stringify([stagesOf(trial, 1), sides.sort()]))
-    .digest('hex');
+  const key = sha256(JSON.stringify([stagesOf(trial, 1), sides.sort()]));
   return { key, left: left.commit, right: right.commit, files: conflictedPaths(trial.merge) };
 }
 

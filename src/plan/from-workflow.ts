@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Environment } from '../common/environment';
+import { sha256 } from '../common/sha256';
 import { chooseAgent, type KnownAgents } from '../workflow/agent-choice';
 import { expressionsIn, fill, variableOf, variablesNamedIn } from '../workflow/expressions';
 import { lastTasksOf } from '../workflow/graph';
@@ -96,7 +96,7 @@ function templateOf(
     const used = Object.entries(
       variablesNamedIn([...texts, ...inEnv, workflow.workspace?.setup ?? ''], values),
     ).sort(([a], [b]) => (a < b ? -1 : 1));
-    return used.length > 0 ? createHash('sha256').update(JSON.stringify(used)).digest('hex') : '';
+    return used.length > 0 ? sha256(JSON.stringify(used)) : '';
   };
   const checks = programChecksOf(spec).map((it) => (it.kind === 'agent' ? it.prompt : it.command));
   const checkInputsKey = checks.length > 0 && keyOf(checks);
@@ -155,7 +155,7 @@ function candidatesOf(
   );
   return candidates.map((own, index) => {
     const alike = names.slice(0, index).filter((name) => name === names[index]).length;
-    const hash = createHash('sha256').update(`${names[index]} ${alike}`).digest('hex');
+    const hash = sha256(`${names[index]} ${alike}`);
     const agent = ofTask && chooseAgent(own, ofTask, known);
     return { id: hash.slice(0, 8), agent, branch: null };
   });

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Budget } from '../common/budget';
 import type { Rev } from '../common/revisions';
+import { sha256 } from '../common/sha256';
 import type {
   AgentChoice,
   AgentDeclarations,
@@ -227,7 +227,7 @@ export function candidateSpecsOf(spec: TaskSpec): TaskSpec[] {
 
 /** Journals hold this hash. If it changes, every stored task runs, and is paid for, again. */
 export function workKeyOf(kind: 'agent' | 'command', text: string): string {
-  return createHash('sha256').update(`${kind}\0${text}`).digest('hex');
+  return sha256(`${kind}\0${text}`);
 }
 
 /** Changes exactly when a result has to be verified again. Journals hold it, so its form is fixed. */
@@ -252,7 +252,7 @@ export function questionKeyOf({ agent, prompt }: Reviewer, ...about: string[]): 
     ...about,
     ...(agent.declared?.command ?? []),
   ];
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+  return sha256(JSON.stringify(parts));
 }
 
 /** Changes exactly when a workspace has to be set up again. Journals hold it, so its form is fixed. */

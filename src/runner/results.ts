@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Result, Rev } from '../common/revisions';
+import { sha256 } from '../common/sha256';
 import type { RunEvent } from '../engine/events';
 import { assess } from '../engine/assess';
 import { resultOf, type MergeInput, type Run, type Task } from '../engine/model';
@@ -228,7 +228,7 @@ function resultMessage(
 }
 
 function standInFor(ids: string[]): string {
-  return createHash('sha256').update(ids.join()).digest('hex');
+  return sha256(ids.join());
 }
 
 /** Results are the files of a shared workspace. Their ids only stand in, and never reach git. */

@@ -1,9 +1,9 @@
 // Tells whether the `keep` paths have changed from what the disk says of each file, without reading any.
-import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
 import { posix } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { orElse } from '../../common/or-else';
+import { sha256 } from '../../common/sha256';
 import { CACHE } from './ignored-files';
 import { changedWhileBorrowed, type Lease } from './lease';
 import { matcherOf } from './private-paths';
@@ -50,7 +50,7 @@ export async function stampOf(
     const time = stat && (stat.nlink > 1 ? stat.mtimeMs : stat.ctimeMs);
     lines.push(stat ? `${found}\0${stat.ino} ${stat.mode} ${stat.size} ${time}` : found);
   });
-  return createHash('sha256').update(lines.join('\0')).digest('hex');
+  return sha256(lines.join('\0'));
 }
 
 /** Whether setup has written a file in this folder. */

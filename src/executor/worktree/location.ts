@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../../common/environment';
+import { sha256 } from '../../common/sha256';
 import { headRef, listCheckouts, POOL_LOCK, REBASED_BRANCH_FILES } from '../../git/checkouts';
 import { namesIn, remove, statOf, textOf } from '../../git/files';
 import { reftableOf, rootRefsInReftable } from '../../git/reftable';
@@ -38,7 +38,7 @@ function locationOf(repository: Repository, folder: string, gitDir: string): Wor
 
 /** Tells a repository from all others on the machine, its clones too. */
 export function idOf({ commonDir }: Repository): string {
-  return createHash('sha256').update(commonDir).digest('hex').slice(0, 8);
+  return sha256(commonDir).slice(0, 8);
 }
 
 /** Release 0.1.0 gave every repository's worktrees the same names. */

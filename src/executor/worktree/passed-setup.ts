@@ -5,6 +5,7 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Environment } from '../../common/environment';
+import { sha256 } from '../../common/sha256';
 import { listed } from '../../common/words';
 import { nullUnlessCancelled } from '../../git/cancel';
 import { statOf } from '../../git/files';
@@ -37,7 +38,7 @@ export function wantedSetup(
   if (setup === null || inputs.length === 0) return null;
   const env = Object.entries(taskEnv()).sort(([a], [b]) => (a < b ? -1 : 1));
   const settings = JSON.stringify([setup, inputs, copy, keep, env]);
-  return { command: setup, key: createHash('sha256').update(settings).digest('hex'), inputs };
+  return { command: setup, key: sha256(settings), inputs };
 }
 
 /** Describes a worktree in which setup has just passed, and no task has worked yet. */

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { Problem } from '../../common/problem';
+import { sha256 } from '../../common/sha256';
 import { shellWord } from '../../common/shell-quoting';
 import { namesIn, remove, statOf } from '../../git/files';
 import { revIn } from '../../git/revisions';
@@ -88,7 +88,7 @@ export function within(folder: string): GitDirectory {
 }
 
 function digest(text: string): string {
-  return text && createHash('sha256').update(text).digest('hex');
+  return text && sha256(text);
 }
 
 /** Finds commits that only a worktree's submodules hold. `start` is the tree that it began with. */

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { orElse } from '../../common/or-else';
 import { renameFileSync } from '../../common/rename';
+import { sha256 } from '../../common/sha256';
 import { forSh } from '../../common/shell-quoting';
 import { BUILT_IN_NAMES } from '../../workflow/model';
 import type { Redirect } from './mentions';
@@ -84,8 +84,8 @@ function standIn(targets: [string, Redirect][], ofPrograms: boolean): Entry[] {
   if (targets.length === 0 || process.platform === 'win32') return [];
   const entry: Entry = (worktree, scratch) => {
     const links = new Map(targets.map(([name, to]) => [name, to(worktree)]));
-    const digest = createHash('sha256').update(JSON.stringify([ofPrograms, ...links]));
-    const folder = join(scratch, digest.digest('hex').slice(0, 16));
+    const digest = sha256(JSON.stringify([ofPrograms, ...links]));
+    const folder = join(scratch, digest.slice(0, 16));
     if (fs.existsSync(folder)) return folder;
     fs.mkdirSync(scratch, { recursive: true });
     const draft = fs.mkdtempSync(join(scratch, `${basename(folder)}-`));
