@@ -1,6 +1,7 @@
 import type { Environment } from '../common/environment';
 import type { Rev } from '../common/revisions';
 import type { Repository } from './repository';
+import { newestAmong } from './revisions';
 import { git, gitList } from './run-git';
 import { LANDING_TRAILER, MERGE_TRAILER, TASK_TRAILER, UNNAMED_MERGE } from './trailers';
 
@@ -72,9 +73,7 @@ export async function commitsBelowResults(
     ...(await list('--invert-grep', ...own)),
     ...(await list(`--grep=^${LANDING_TRAILER}: `)),
   ];
-  const commits = [...new Set(lines)].map((line) => line.split(' '));
-  const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
-  return commits.flatMap(([id = '']) => (parents.has(id) ? [] : id));
+  return newestAmong(lines);
 }
 
 function writeCommit(repository: Repository, commit: NewCommit, env: Environment): Promise<string> {

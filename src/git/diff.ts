@@ -6,7 +6,7 @@ import { isAbsent } from './trees';
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 // Unlike `git diff`, `diff-tree` ignores the settings for colours, prefixes and external tools.
-const DIFF = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none'];
+export const DIFF = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none'];
 
 /** The editor compares nothing larger, and git would take seconds to count its lines. */
 export const LARGEST_TEXT_MIB = 50;

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import type { Environment } from '../common/environment';
+import { DIFF } from './diff';
 import type { Repository } from './repository';
 import { resolveBase, revOf } from './revisions';
-import { git, gitFailed, gitList, runGit, withoutInheritedGit } from './run-git';
+import { git, gitFailed, gitList, runGit, userEnvironment } from './run-git';
 import { isRegularFile } from './trees';
 
 // What clients read from git themselves, without the runner.
@@ -71,15 +72,14 @@ export async function* streamPatch(
   { from, to }: { from: string; to: string },
   env: Environment,
 ): AsyncGenerator<Buffer> {
-  // Unlike `git diff`, `diff-tree` ignores the settings for colours, prefixes and external tools.
-  const args = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none', '--patch'];
+  const args = [...DIFF, '--patch'];
   const child = spawn(
     'git',
     ['-C', checkout, '-c', 'core.quotePath=false', ...args, '--end-of-options', from, to, '--'],
     {
       // Windows looks for the program here first, and a task may have put a `git.exe` in the checkout.
       cwd: commonDir,
-      env: { ...withoutInheritedGit(env), GIT_TERMINAL_PROMPT: '0' },
+      env: userEnvironment(env),
       stdio: ['ignore', 'pipe', 'pipe'],
       windowsHide: true,
     },

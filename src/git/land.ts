@@ -16,7 +16,7 @@ import { rootRefsInReftable } from './reftable';
 import type { Repository } from './repository';
 import { isAncestor, resolveBase } from './revisions';
 import { keepingEdits, rollBack } from './roll-back';
-import { commandOf, git, gitAgrees, gitFailed, withoutInheritedGit } from './run-git';
+import { commandOf, git, gitAgrees, gitFailed, userEnvironment } from './run-git';
 import { withScratch } from './scratch';
 
 // All changes to a user's checkout or branch go through here.
@@ -255,7 +255,6 @@ function porcelain(
   env: Environment,
   graceMs?: number,
 ): Promise<string> {
-  const userEnv = { ...withoutInheritedGit(env), GIT_TERMINAL_PROMPT: '0' };
   const run = async (call: GitCall): Promise<string> => {
     try {
       const client = simpleGit({
@@ -273,5 +272,5 @@ function porcelain(
       throw gitFailed(args, explain(error).trim() || 'it gave no reason.');
     }
   };
-  return cancellably(commandOf(args), userEnv, run, graceMs);
+  return cancellably(commandOf(args), userEnvironment(env), run, graceMs);
 }

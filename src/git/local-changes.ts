@@ -3,7 +3,7 @@ import { Problem } from '../common/problem';
 import { listed } from '../common/words';
 import { namesIn, statOf } from './files';
 import type { Repository } from './repository';
-import { git, gitList, nulTerminated, type GitDirectory } from './run-git';
+import { git, gitList, gitPath, nulTerminated, type GitDirectory } from './run-git';
 import { copyIndex, withScratch } from './scratch';
 import { changesIn, foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
 
@@ -25,12 +25,7 @@ export function localChanges(repository: Repository, tree: string): Promise<Loca
   return withScratch(repository, async ({ env: { GIT_INDEX_FILE } }) => {
     const place = { folder: checkout, env: { GIT_INDEX_FILE } };
     // The stat data of the user's index spare reading every file.
-    const index = await git(checkout, [
-      'rev-parse',
-      '--path-format=absolute',
-      '--git-path',
-      'index',
-    ]);
+    const index = await gitPath(checkout, 'index');
     const stat = await statOf(index);
     if (stat) await copyIndex(index, GIT_INDEX_FILE, stat);
     await git(place, ['read-tree', '--reset', '-i', tree]);

@@ -2,9 +2,10 @@ import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import { shellWord } from '../common/shell-quoting';
 import { listed } from '../common/words';
+import { listRemotes } from './inspect';
 import type { Repository } from './repository';
 import { revOf } from './revisions';
-import { git, gitList } from './run-git';
+import { git } from './run-git';
 import { lastWordsOf, runAsUser } from './user-program';
 
 // The only code that fetches or pushes. It never forces a branch.
@@ -27,10 +28,6 @@ const FETCH = [
   '--no-write-fetch-head',
   '--no-auto-gc',
 ];
-
-export function listRemotes({ checkout }: Repository): Promise<string[]> {
-  return gitList(checkout, ['remote']);
-}
 
 /** Where `git push` would send the branch. Null if there is no remote at all. */
 export async function pushRemoteOf(repository: Repository, branch: string): Promise<string | null> {

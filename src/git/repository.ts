@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '../common/problem';
+import { isAtLeast } from '../common/version';
 import { hasOwnBoard, mainFolderOf, worktreesOf } from './bare';
 import { git, gitList, gitVersion, runGit } from './run-git';
 
@@ -18,7 +19,7 @@ export interface Repository {
 }
 
 export function isRecentGit(version: string): boolean {
-  return version.localeCompare('2.38', 'en', { numeric: true }) >= 0;
+  return isAtLeast(version, '2.38');
 }
 
 export async function findRepository(folder: string): Promise<Repository> {

@@ -55,7 +55,7 @@ export async function tipsOf(
   branches: string[],
 ): Promise<Map<string, string>> {
   if (branches.length === 0) return new Map();
-  const refs = ['heads', 'remotes'].flatMap((kind) => branches.map((it) => `refs/${kind}/${it}`));
+  const refs = refsOf(branches);
   const args = ['for-each-ref', '--sort=-refname', '--format=%(refname:lstrip=2) %(objectname)'];
   const lines = await gitList(repository.checkout, [...args, ...refs]);
   return new Map(lines.map((line) => line.split(' ') as [string, string]));
@@ -65,9 +65,20 @@ export async function tipsOf(
 export async function tipsEverOf(repository: Repository, branches: string[]): Promise<Set<string>> {
   const tips = await tipsOf(repository, branches);
   if (tips.size === 0) return new Set();
-  const refs = ['heads', 'remotes'].flatMap((kind) => branches.map((it) => `refs/${kind}/${it}`));
+  const refs = refsOf(branches);
   const args = ['rev-list', '--walk-reflogs', '--ignore-missing', ...refs, '--'];
   return new Set([...tips.values(), ...(await gitList(repository.checkout, args))]);
+}
+
+function refsOf(branches: string[]): string[] {
+  return ['heads', 'remotes'].flatMap((kind) => branches.map((it) => `refs/${kind}/${it}`));
+}
+
+/** Of the lines of `git rev-list --parents`, the commits that are no parent of another. */
+export function newestAmong(lines: string[]): string[] {
+  const commits = [...new Set(lines)].map((line) => line.split(' '));
+  const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
+  return commits.flatMap(([id = '']) => (parents.has(id) ? [] : id));
 }
 
 /** Sorts out the commits that the repository does not have, and those that no tip contains. */

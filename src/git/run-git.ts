@@ -22,6 +22,11 @@ export function withoutInheritedGit(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED.test(name)));
 }
 
+/** For git as the user has it set up, but with nobody to answer a prompt. */
+export function userEnvironment(env: Environment): Environment {
+  return { ...withoutInheritedGit(env), GIT_TERMINAL_PROMPT: '0' };
+}
+
 /** The environment of Plait's own git calls: no prompts, no optional writes, English messages. */
 function plumbingEnvironment(): Environment {
   return {
@@ -164,6 +169,11 @@ export async function gitList(
 /** For commands that answer yes with exit code 0 and no with 1. */
 export async function gitAgrees(place: GitDirectory, args: readonly string[]): Promise<boolean> {
   return (await runGit(place, args, { answers: [1] })).code === 0;
+}
+
+/** Where git has this file of a checkout's git directory. */
+export function gitPath(checkout: string, name: string): Promise<string> {
+  return git(checkout, ['rev-parse', '--path-format=absolute', '--git-path', name]);
 }
 
 export function nulTerminated(records: readonly string[]): string {

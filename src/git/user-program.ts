@@ -1,7 +1,7 @@
 import spawn from 'cross-spawn';
 import type { Environment } from '../common/environment';
 import { cancellably } from './cancel';
-import { withoutInheritedGit } from './run-git';
+import { userEnvironment } from './run-git';
 
 export interface ProgramOutput {
   /** Null if a signal ended it. */
@@ -22,10 +22,9 @@ export function runAsUser(
   args: string[],
   { cwd, env, input }: { cwd: string; env: Environment; input?: string },
 ): Promise<ProgramOutput> {
-  const userEnv = { ...withoutInheritedGit(env), GIT_TERMINAL_PROMPT: '0' };
   return cancellably(
     args[0] ?? '',
-    userEnv,
+    userEnvironment(env),
     (call) =>
       new Promise((resolve, reject) => {
         // SSH asks on the controlling terminal, which a new session lacks.

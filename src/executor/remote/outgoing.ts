@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { helperCommit } from '../../git/commits';
 import { statOf, textOf } from '../../git/files';
 import { revIn, revOf } from '../../git/revisions';
-import { git } from '../../git/run-git';
+import { git, gitPath } from '../../git/run-git';
 import { isGitlink, objectOf, treeEntries } from '../../git/trees';
 import { filesToCopy } from '../worktree/private-paths';
 import type { Worktree } from '../worktree/worktree';
@@ -117,12 +117,7 @@ export class Outgoing {
       const source = join(lease.checkout, path);
       if (!isGitlink(entry) || !this.#isNew(`${path} ${commit}`)) continue;
       if (!(await statOf(join(source, '.git'))) || !(await revIn(source, commit))) continue;
-      const shallowFile = await git(source, [
-        'rev-parse',
-        '--path-format=absolute',
-        '--git-path',
-        'shallow',
-      ]);
+      const shallowFile = await gitPath(source, 'shallow');
       await this.#worker.call('init', { path, commit, shallow: (await textOf(shallowFile)) ?? '' });
       const gitDir = this.#inCheckout(path, '.git');
       await sendPack(

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Rev } from '../../common/revisions';
 import { helperCommit } from '../../git/commits';
 import { textOf } from '../../git/files';
-import { revIn } from '../../git/revisions';
+import { newestAmong, revIn } from '../../git/revisions';
 import { git, gitList } from '../../git/run-git';
 import { treeChanges } from '../../git/trees';
 import type { Lease } from './lease';
@@ -36,9 +36,7 @@ export async function ownTips(location: WorktreeLocation, lease: Lease): Promise
     ...notKnown(lease),
     '--',
   ];
-  const commits = (await gitList(location, args)).map((line) => line.split(' '));
-  const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
-  const tips = commits.flatMap(([id = '']) => (parents.has(id) ? [] : [id]));
+  const tips = newestAmong(await gitList(location, args));
   const versions = await Promise.all(tips.map((tip) => revIn(location, tip)));
   return Promise.all(versions.flatMap((tip) => (tip ? [fitToSave(location, lease, tip)] : [])));
 }

@@ -1,8 +1,8 @@
 import { Problem } from '../../common/problem';
 import { safeName } from '../../common/safe-name';
 import { publicationOf, type Run, type Task } from '../../engine/model';
+import { listRemotes } from '../../git/inspect';
 import { branchInTheWayOf, branchTip, isValidBranchName } from '../../git/refs';
-import { listRemotes } from '../../git/remote';
 import type { Repository } from '../../git/repository';
 import { branchOf } from '../../plan/names';
 import { INTEGRATION } from '../../workflow/model';
