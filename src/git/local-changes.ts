@@ -5,7 +5,15 @@ import { namesIn, statOf } from './files';
 import type { Repository } from './repository';
 import { git, gitList, gitPath, nulTerminated, type GitDirectory } from './run-git';
 import { copyIndex, withScratch } from './scratch';
-import { changesIn, foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
+import {
+  changesIn,
+  foldersOf,
+  isAbsent,
+  isBlob,
+  isGitlink,
+  treeChanges,
+  type TreeChange,
+} from './trees';
 
 // What a user's checkout holds that no commit does. Git's own checks miss some of it: it replaces
 // ignored files unasked, and does not look at files that it was told to assume unchanged.
@@ -71,7 +79,7 @@ export async function obstaclesTo(
 ): Promise<Map<TreeChange, string[]>> {
   const intact = new Set(
     changes
-      .filter(({ before }) => !isAbsent(before) && !isGitlink(before))
+      .filter(({ before }) => isBlob(before))
       .map(({ path }) => path)
       .filter((path) => !local.edited.has(path) && !local.deleted.has(path)),
   );

@@ -14,7 +14,7 @@ import { resolveBase } from './revisions';
 import { git, nulTerminated } from './run-git';
 import { editTree, setEntries, withScratch } from './scratch';
 import { snapshotTree } from './snapshots';
-import { foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
+import { entriesOf, foldersOf, isAbsent, isGitlink, treeChanges, type TreeChange } from './trees';
 
 const INDEX_LOCK_MS = 5000;
 
@@ -44,7 +44,7 @@ export async function rollBack(
   const restaged = staged.filter(({ path, after }) => after !== merged.get(path));
   let snapshot: string | null = null;
   if (restaged.length > 0) {
-    const entries = restaged.map(({ path, after }): [string, string] => [path, after]);
+    const entries = entriesOf(restaged, 'after');
     const tree = await editTree(repository, head.tree, entries);
     snapshot = await snapshotTree(repository, merge.snapshotPrefix, tree, [head.commit]);
   }
@@ -54,7 +54,7 @@ export async function rollBack(
     merged.has(path),
   );
   const obstacles = await obstaclesTo(repository, back, local);
-  const entries = staged.map(({ path, before }): [string, string] => [path, before]);
+  const entries = entriesOf(staged, 'before');
   await withIndexLock(() => setEntries(checkout, entries));
   const sparse = staged.filter(({ path, before }) => local.sparse.has(path) && !isAbsent(before));
   const sparsePaths = sparse.map(({ path }) => path);

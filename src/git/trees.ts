@@ -12,6 +12,9 @@ export const isGitlink = (entry: string): boolean => entry.startsWith('160000');
 export const isRegularFile = (entry: string): boolean => entry.startsWith('100');
 export const objectOf = (entry: string): string => entry.slice('100644 '.length);
 
+/** Whether it has content in this repository: it is there, and no submodule. */
+export const isBlob = (entry: string): boolean => !isAbsent(entry) && !isGitlink(entry);
+
 /** Every file, link and submodule of a tree, by path. */
 export async function treeEntries(place: GitDirectory, tree: string): Promise<Map<string, string>> {
   const records = await gitList(place, ['ls-tree', '-r', '-z', '--full-tree', tree]);
@@ -70,4 +73,9 @@ export function foldersOf(paths: Iterable<string>): Set<string> {
     }
   }
   return folders;
+}
+
+/** The entries of one side, for `setEntries` and `editTree`. */
+export function entriesOf(changes: TreeChange[], side: 'before' | 'after'): [string, string][] {
+  return changes.map((change) => [change.path, change[side]]);
 }

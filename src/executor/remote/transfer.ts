@@ -8,7 +8,7 @@ import { Problem } from '../../common/problem';
 import { remove } from '../../git/files';
 import type { Repository } from '../../git/repository';
 import { git, gitList } from '../../git/run-git';
-import { isAbsent, isGitlink, objectOf } from '../../git/trees';
+import { isBlob, objectOf } from '../../git/trees';
 import { CHUNK_BYTES } from './messages';
 import type { Worker } from './worker';
 
@@ -109,7 +109,7 @@ export async function receiveContent(
   pack: string | null,
   entries: string[],
 ): Promise<void> {
-  const ids = entries.filter((entry) => !isAbsent(entry) && !isGitlink(entry)).map(objectOf);
+  const ids = entries.filter(isBlob).map(objectOf);
   if (ids.length === 0) return;
   if (pack === null) throw unfitWork('it lacks the content of a file');
   await withFolder(repository, async (folder) => {

@@ -3,7 +3,14 @@ import { errorCode } from '../../common/problem';
 import { ignoredAmong } from '../../git/ignored';
 import { git, gitList, type GitDirectory } from '../../git/run-git';
 import { setEntries, withScratch } from '../../git/scratch';
-import { changesIn, isAbsent, isGitlink, treeChanges, type TreeChange } from '../../git/trees';
+import {
+  changesIn,
+  entriesOf,
+  isAbsent,
+  isGitlink,
+  treeChanges,
+  type TreeChange,
+} from '../../git/trees';
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { decode, rawOutput } from './scan';
@@ -12,10 +19,6 @@ import { emptySubmodule, fillSubmodules } from './submodules';
 /** Like `treeChanges`, with one character for each byte of a name, which need not be UTF-8. */
 export function rawChanges(place: GitDirectory, from: string, to: string): Promise<TreeChange[]> {
   return treeChanges(place, from, to, 'latin1');
-}
-
-export function entriesOf(changes: TreeChange[], side: 'before' | 'after'): [string, string][] {
-  return changes.map((change) => [change.path, change[side]]);
 }
 
 /** Writes the raw changes that lead to `target` over whatever is at their paths, and touches no other file. */

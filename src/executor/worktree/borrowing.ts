@@ -6,7 +6,7 @@ import { listed } from '../../common/words';
 import { holdTree } from '../../git/commits';
 import { remove, statOf } from '../../git/files';
 import { editTree } from '../../git/scratch';
-import { isAbsent, treeChanges, type TreeChange } from '../../git/trees';
+import { entriesOf, isAbsent, treeChanges, type TreeChange } from '../../git/trees';
 import { changedWhileBorrowed, type Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { withoutForeignFiles } from './own-work';
@@ -145,8 +145,7 @@ async function restoreOwnFiles(
   const now = await scanFiles(location, lease);
   const own = (await withoutForeignFiles(location, lease, tree)).changes;
   if (own.length === 0) return now;
-  const entries = own.map(({ path, after }): [string, string] => [path, after]);
-  const wanted = await editTree(location.repository, now.tree, entries);
+  const wanted = await editTree(location.repository, now.tree, entriesOf(own, 'after'));
   if (wanted === now.tree) return now;
   await restoreFiles(location, lease, wanted);
   return scanFiles(location, lease);

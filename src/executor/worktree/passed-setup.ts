@@ -10,7 +10,7 @@ import { listed } from '../../common/words';
 import { nullUnlessCancelled } from '../../git/cancel';
 import { statOf } from '../../git/files';
 import { editTree } from '../../git/scratch';
-import { isGitlink, isRegularFile, treeChanges, treeEntries } from '../../git/trees';
+import { entriesOf, isGitlink, isRegularFile, treeChanges, treeEntries } from '../../git/trees';
 import type { WorkspaceSetup } from '../executor';
 import { isWrittenBySetup, sortUntracked, stampOf } from './kept-files';
 import { changedWhileBorrowed, type PassedSetup } from './lease';
@@ -128,7 +128,7 @@ export async function rewriteInputs(worktree: Worktree): Promise<string | null> 
   const { location, lease } = worktree;
   const passed = lease.passedSetup;
   if (!passed?.rewrites.length) return null;
-  const entries = passed.rewrites.map((it): [string, string] => [it.path, it.after]);
+  const entries = entriesOf(passed.rewrites, 'after');
   const tree = await editTree(location.repository, lease.start.tree, entries).catch(
     nullUnlessCancelled,
   );

@@ -5,8 +5,8 @@ import { holdTree } from '../../../git/commits';
 import { remove } from '../../../git/files';
 import { git } from '../../../git/run-git';
 import { editTree } from '../../../git/scratch';
-import { isAbsent, isGitlink, objectOf, treeChanges } from '../../../git/trees';
-import { entriesOf, rawChanges } from '../../worktree/apply-changes';
+import { entriesOf, isBlob, isGitlink, objectOf, treeChanges } from '../../../git/trees';
+import { rawChanges } from '../../worktree/apply-changes';
 import { isNeitherOpenNorCommitted } from '../../worktree/open-merge';
 import { tipsBeyond } from '../../worktree/own-commits';
 import type { Worktree } from '../../worktree/worktree';
@@ -92,7 +92,7 @@ async function packFiles(
   entries: string[],
   folder: string,
 ): Promise<string | null> {
-  const ids = new Set(entries.filter((it) => !isAbsent(it) && !isGitlink(it)).map(objectOf));
+  const ids = new Set(entries.filter(isBlob).map(objectOf));
   if (ids.size === 0) return null;
   await remove(folder);
   await mkdir(folder, { recursive: true });
