@@ -6,9 +6,8 @@ import { statOf } from '../../git/files';
 import { git, gitList, nulTerminated } from '../../git/run-git';
 import { snapshotTree } from '../../git/snapshots';
 import { foldersOf, isAbsent, isRegularFile, objectOf, type TreeChange } from '../../git/trees';
-import { rawChanges } from '../worktree/apply-changes';
 import type { Lease, LeasedContainer } from '../worktree/lease';
-import { decode } from '../worktree/scan';
+import { decode, rawChanges } from '../worktree/raw-names';
 import type { Worktree } from '../worktree/worktree';
 import type { Captured } from './messages';
 

@@ -3,10 +3,10 @@
 import { Problem } from '../../common/problem';
 import { holdTree } from '../../git/commits';
 import { editTree } from '../../git/scratch';
-import { rawChanges } from '../worktree/apply-changes';
 import type { LeasedContainer } from '../worktree/lease';
 import { isUsable } from '../worktree/location';
 import { markMerge } from '../worktree/open-merge';
+import { rawChanges } from '../worktree/raw-names';
 import type { Worktree } from '../worktree/worktree';
 import { findingsIn, savedAside, saveTree, warnOfFiltered, warnOfOverwriting } from './findings';
 import type { Captured, Difference } from './messages';

@@ -6,7 +6,7 @@ import { remove, statOf } from '../../git/files';
 import { git, type GitDirectory } from '../../git/run-git';
 import { copyIndex } from '../../git/scratch';
 import type { Lease } from './lease';
-import type { WorktreeLocation } from './location';
+import { withIndex, type WorktreeLocation } from './location';
 
 interface Contents {
   tree: string;
@@ -23,7 +23,7 @@ const draftFile = (location: WorktreeLocation): string => join(location.gitDir, 
 const stampOf = (stat: Stats): string => [stat.ino, stat.size, stat.mtimeMs, stat.ctimeMs].join();
 
 export function draftOf(location: WorktreeLocation): GitDirectory {
-  return { folder: location.folder, env: { ...location.env, GIT_INDEX_FILE: draftFile(location) } };
+  return withIndex(location, draftFile(location));
 }
 
 /** A new copy of the index. `plainTree` is what it holds, where that is known without asking git. */

@@ -4,10 +4,10 @@ import { remove, statOf } from '../../git/files';
 import { git, type GitDirectory } from '../../git/run-git';
 import { copyIndex } from '../../git/scratch';
 import type { Lease } from './lease';
-import type { WorktreeLocation } from './location';
+import { withIndex, type WorktreeLocation } from './location';
 import { withoutForeignFiles } from './own-work';
 import { privatePaths } from './private-paths';
-import { decode, feed, onDisk, rawOutput } from './scan';
+import { decode, gitWithNames, onDisk, rawOutput } from './raw-names';
 
 /** A log or a download that grows must not be stored again at each look. */
 const LARGEST_FILE = 2 ** 20;
@@ -25,7 +25,7 @@ export class Glance {
   constructor(location: WorktreeLocation) {
     this.#location = location;
     this.#file = join(location.gitDir, 'plait-glance-index');
-    this.#place = { folder: location.folder, env: { ...location.env, GIT_INDEX_FILE: this.#file } };
+    this.#place = withIndex(location, this.#file);
   }
 
   /** Roughly the tree of the task's work. */
@@ -35,7 +35,7 @@ export class Glance {
     this.#tree = undefined;
     if (before === undefined) await this.#begin();
     const names = await this.#changedNames(lease);
-    await feed(this.#place, ['update-index', '--add', '--remove', '--replace'], names);
+    await gitWithNames(this.#place, ['update-index', '--add', '--remove', '--replace'], names);
     this.#tree = (names.length === 0 && before) || (await git(this.#place, ['write-tree']));
     return (await withoutForeignFiles(this.#location, lease, lease.undoTo ?? this.#tree)).tree;
   }

@@ -6,7 +6,7 @@ import { headRef, listCheckouts, POOL_LOCK, REBASED_BRANCH_FILES } from '../../g
 import { namesIn, remove, statOf, textOf } from '../../git/files';
 import { reftableOf, rootRefsInReftable } from '../../git/reftable';
 import { hasLease, type Repository } from '../../git/repository';
-import { git, gitList } from '../../git/run-git';
+import { git, gitList, type GitDirectory } from '../../git/run-git';
 import { encryptionSettings } from './git-crypt';
 import { dropLease } from './lease';
 
@@ -34,6 +34,14 @@ function locationOf(repository: Repository, folder: string, gitDir: string): Wor
       return { GIT_DIR: gitDir, GIT_WORK_TREE: folder, ...encryptionSettings(gitDir) };
     },
   };
+}
+
+/** The worktree with another index than its own. */
+export function withIndex(
+  { folder, env }: WorktreeLocation,
+  file: string,
+): Exclude<GitDirectory, string> {
+  return { folder, env: { ...env, GIT_INDEX_FILE: file } };
 }
 
 /** Tells a repository from all others on the machine, its clones too. */

@@ -1,11 +1,11 @@
-import { sep } from 'node:path';
 import pLimit from 'p-limit';
 import { remove, statOf } from '../../git/files';
-import { git, gitList, nulTerminated, runGit, type GitDirectory } from '../../git/run-git';
+import { git, gitList, runGit, type GitDirectory } from '../../git/run-git';
 import { draftIndex, draftOf, offerDraft } from './draft-index';
 import type { Lease } from './lease';
 import type { WorktreeLocation } from './location';
 import { privatePaths } from './private-paths';
+import { decode, gitWithNames, onDisk, rawOutput } from './raw-names';
 import {
   kindOnDisk,
   refusedNames,
@@ -13,10 +13,6 @@ import {
   unseenFiles,
   type Unsavable,
 } from './unsavable';
-
-// A file's name need not be valid UTF-8, so names that go back to git are kept here as one
-// character per byte.
-export const decode = (name: string): string => Buffer.from(name, 'latin1').toString();
 
 const OTHERS = ['ls-files', '--others', '--directory', '-z'];
 const MOST_ARGUMENTS = 100;
@@ -49,7 +45,7 @@ export async function scanFiles(location: WorktreeLocation, lease: Lease): Promi
   const listing = await untrackedFiles(location, draft, lease, places);
   const { names: untracked, complaints, hasPrivate } = listing;
 
-  await feed(draft, ['update-index', '--force-remove'], deleted);
+  await gitWithNames(draft, ['update-index', '--force-remove'], deleted);
   const written = [...edited, ...untracked.filter((name) => !name.endsWith('/'))];
   const notAdded = await addFiles(location, draft, written);
   const tracked = new Set(notAdded.length > 0 ? edited.map(decode) : []);
@@ -99,7 +95,7 @@ export async function restoreFiles(
   await git(draft, ['read-tree', '--reset', tree]);
   await git(draft, ['update-index', '-q', '--refresh']);
   const { edited, deleted } = await changedFiles(draft);
-  await feed(draft, ['checkout-index', '--force'], [...edited, ...deleted]);
+  await gitWithNames(draft, ['checkout-index', '--force'], [...edited, ...deleted]);
 
   // Removing a new `.gitignore` may uncover more.
   for (let uncovers = true; uncovers;) {
@@ -118,7 +114,11 @@ async function addFiles(
   names: string[],
 ): Promise<Omit<Unsavable, 'isTracked'>[]> {
   const add = async (files: string[]): Promise<Omit<Unsavable, 'isTracked'>[]> => {
-    const complaints = await feed(draft, ['update-index', '--add', '--remove', '--replace'], files);
+    const complaints = await gitWithNames(
+      draft,
+      ['update-index', '--add', '--remove', '--replace'],
+      files,
+    );
     return refusedNames(complaints).map((path) => ({ path, why: 'name' }));
   };
   try {
@@ -129,7 +129,7 @@ async function addFiles(
     const those = (kind: (typeof kinds)[number]): string[] =>
       names.filter((_, at) => kinds[at] === kind);
     if (those('ordinary').length === names.length) throw error;
-    await feed(draft, ['update-index', '--force-remove'], those('special'));
+    await gitWithNames(draft, ['update-index', '--force-remove'], those('special'));
     return [
       ...(await add(those('ordinary'))),
       ...those('unreadable').map((name) => ({ path: decode(name), why: 'unreadable' as const })),
@@ -151,8 +151,8 @@ async function revealHidden(
   const skipped = namesWith(index, /\0[Ss] [^\t]+\t([^\0]+)/g);
   const stats = await Promise.all(skipped.map((name) => statOf(onDisk(location, name))));
   const present = skipped.filter((_, at) => stats[at]);
-  await feed(draft, ['update-index', '--no-assume-unchanged'], assumed);
-  await feed(draft, ['update-index', '--no-skip-worktree'], present);
+  await gitWithNames(draft, ['update-index', '--no-assume-unchanged'], assumed);
+  await gitWithNames(draft, ['update-index', '--no-skip-worktree'], present);
   return assumed.length + skipped.length > 0;
 }
 
@@ -201,21 +201,6 @@ async function untrackedFiles(
   return { names, complaints: stderr, hasPrivate: hidden.size > 0 };
 }
 
-export async function rawOutput(place: GitDirectory, args: string[]): Promise<string> {
-  return (await runGit(place, args)).stdout.toString('latin1');
-}
-
-/** Returns git's complaints. */
-export async function feed(place: GitDirectory, args: string[], names: string[]): Promise<string> {
-  if (names.length === 0) return '';
-  const input = Buffer.from(nulTerminated(names), 'latin1');
-  return (await runGit(place, [...args, '-z', '--stdin'], { input })).stderr;
-}
-
 function namesWith(index: string, pattern: RegExp): string[] {
   return [...new Set(Array.from(index.matchAll(pattern), ([, name = '']) => name))];
-}
-
-export function onDisk(location: WorktreeLocation, name: string): Buffer {
-  return Buffer.concat([Buffer.from(location.folder + sep), Buffer.from(name, 'latin1')]);
 }

@@ -9,7 +9,6 @@ import { holdTree } from '../../git/commits';
 import { git } from '../../git/run-git';
 import { snapshotTree } from '../../git/snapshots';
 import { treeChanges, type TreeChange } from '../../git/trees';
-import { applyChanges } from './apply-changes';
 import {
   editedSubmodules,
   markUndoPoint,
@@ -38,9 +37,11 @@ import { ownTips, tipsBeyond } from './own-commits';
 import { peekAtOwnWork, readOwnWork } from './own-work';
 import type { LeaseRequest, Previous } from './prepare';
 import { updateCopies } from './private-paths';
+import { decode } from './raw-names';
 import { markReflog } from './reflog';
-import { decode, type Scan } from './scan';
+import type { Scan } from './scan';
 import { checkOutTree, discardSubmoduleChanges } from './submodules';
+import { writeChanges } from './write-changes';
 
 /** A pooled worktree, from its lease until it is reset for another task. */
 export class Worktree {
@@ -262,10 +263,10 @@ export class Worktree {
     });
   }
 
-  /** Takes over changes that were made in a copy of it. Their names are raw: see `rawChanges`. */
+  /** Takes over changes that were made in a copy of it. Their names are raw: see raw-names.ts. */
   apply(changes: TreeChange[], target: string): Promise<void> {
     return this.#inTurn(async () => {
-      await applyChanges(this.#location, this.#lease, changes, target);
+      await writeChanges(this.#location, this.#lease, changes, target);
       await this.#forgetSetupWrites(changes.map(({ path }) => decode(path)));
     });
   }

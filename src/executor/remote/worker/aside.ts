@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { git, gitList } from '../../../git/run-git';
 import { editTree, withScratch } from '../../../git/scratch';
 import { treeEntries } from '../../../git/trees';
+import { withIndex } from '../../worktree/location';
 import { known } from '../../worktree/own-commits';
 import { withoutForeignFiles } from '../../worktree/own-work';
-import { feed, rawOutput, scanFiles } from '../../worktree/scan';
+import { gitWithNames, rawOutput } from '../../worktree/raw-names';
+import { scanFiles } from '../../worktree/scan';
 import { submoduleChanges } from '../../worktree/submodules';
 import type { Worktree } from '../../worktree/worktree';
 import { MAX_ASIDE } from '../messages';
@@ -50,7 +52,7 @@ export async function withNestedFiles(
     if (moved.includes(link) || (await submoduleChanges(join(path, link)))) folders.push(link);
   if (folders.length === 0) return tree;
   return withScratch(location.repository, async ({ env: { GIT_INDEX_FILE } }) => {
-    const place = { folder: path, env: { ...location.env, GIT_INDEX_FILE } };
+    const place = withIndex(location, GIT_INDEX_FILE);
     await git(place, ['read-tree', tree]);
     for (const folder of folders) {
       // Not with its own git directory, which may have no index or be missing.
@@ -68,7 +70,7 @@ export async function withNestedFiles(
       const prefix = Buffer.from(`${folder}/`).toString('latin1');
       const files = names.filter((name) => /[^/]$/.test(name)).map((name) => prefix + name);
       await git(place, ['update-index', '--force-remove', '--', folder]);
-      await feed(place, ['update-index', '--add', '--replace'], files);
+      await gitWithNames(place, ['update-index', '--add', '--replace'], files);
     }
     return git(place, ['write-tree']);
   });

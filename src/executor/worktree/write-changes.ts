@@ -1,28 +1,16 @@
 import { join } from 'node:path';
 import { errorCode } from '../../common/problem';
 import { ignoredAmong } from '../../git/ignored';
-import { git, gitList, type GitDirectory } from '../../git/run-git';
+import { git, gitList } from '../../git/run-git';
 import { setEntries, withScratch } from '../../git/scratch';
-import {
-  changesIn,
-  entriesOf,
-  isAbsent,
-  isGitlink,
-  treeChanges,
-  type TreeChange,
-} from '../../git/trees';
+import { changesIn, entriesOf, isAbsent, isGitlink, type TreeChange } from '../../git/trees';
 import type { Lease } from './lease';
-import type { WorktreeLocation } from './location';
-import { decode, rawOutput } from './scan';
+import { withIndex, type WorktreeLocation } from './location';
+import { decode, rawOutput } from './raw-names';
 import { emptySubmodule, fillSubmodules } from './submodules';
 
-/** Like `treeChanges`, with one character for each byte of a name, which need not be UTF-8. */
-export function rawChanges(place: GitDirectory, from: string, to: string): Promise<TreeChange[]> {
-  return treeChanges(place, from, to, 'latin1');
-}
-
 /** Writes the raw changes that lead to `target` over whatever is at their paths, and touches no other file. */
-export async function applyChanges(
+export async function writeChanges(
   location: WorktreeLocation,
   { checkout }: Lease,
   changes: TreeChange[],
@@ -37,7 +25,7 @@ export async function applyChanges(
   // With an index of only these paths. Git then does the writing, which follows no link.
   const written = await withScratch(location.repository, async (scratch) => {
     const { GIT_INDEX_FILE } = scratch.env;
-    const place = { folder: location.folder, env: { ...location.env, GIT_INDEX_FILE } };
+    const place = withIndex(location, GIT_INDEX_FILE);
     const wanted = { ...scratch, env: { ...scratch.env, GIT_INDEX_FILE: `${GIT_INDEX_FILE}2` } };
     await Promise.all([
       setEntries(place, entriesOf(present('before'), 'before'), 'latin1'),
