@@ -13,6 +13,7 @@ import {
   activityEnded,
   onAttempt,
   phaseChanged,
+  planChanges,
   restoringChanged,
   type AttemptChange,
   type RunEvent,
@@ -41,7 +42,6 @@ import {
   type Run,
   type Task,
 } from './model';
-import { planChanges } from './plan-changes';
 import { reduce, simulate } from './reduce';
 import { stepStarted } from './schedule';
 import { hasCurrentVerdicts } from './verdicts';

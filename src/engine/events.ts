@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Conflict, Rev, SnapshotReason } from '../common/revisions';
 import type { Usage } from '../common/usage';
 import type { Blocked, Warning, WarningCode } from '../common/warning';
-import type { RunSettings, TaskSpec } from '../plan/spec';
+import type { Plan, RunSettings, TaskSpec } from '../plan/spec';
 import type { DecisionKind } from '../protocol/history';
 import type { Landing } from '../protocol/status';
 import type { AgentChoice, UpstreamPolicy } from '../workflow/model';
@@ -21,6 +22,7 @@ import {
   type OpenConflict,
   type Phase,
   type Publication,
+  type Run,
   type Stage,
   type Task,
   type Update,
@@ -145,4 +147,13 @@ export function editAdded(task: Task, edit: MergeInput): RunEvent[] {
   const [{ id }, branch] = [task.spec, task.branchTip?.branch];
   const added: RunEvent = { type: 'input-added', task: id, input: edit };
   return branch ? [added, { type: 'branch-moved', task: id, branch, commit: edit.to }] : [added];
+}
+
+/** What brings the run to this plan. Nothing, if it is there. */
+export function planChanges(run: Run, { settings, tasks }: Plan): RunEvent[] {
+  const order = tasks.map(({ id }) => id);
+  const changed = tasks.filter((spec) => !isDeepStrictEqual(spec, run.tasks.get(spec.id)?.spec));
+  const unchanged =
+    changed.length === 0 && isDeepStrictEqual([order, settings], [run.order.file, run.settings]);
+  return unchanged ? [] : [{ type: 'planned', settings, order, changed }];
 }

@@ -4,8 +4,7 @@ import { explain, Problem } from '../common/problem';
 import type { Plan } from '../plan/spec';
 import { withItems } from '../plan/templates';
 import { assess, policyOf } from './assess';
-import { planChanges } from './plan-changes';
-import { activityEnded, type RunEvent } from './events';
+import { activityEnded, planChanges, type RunEvent } from './events';
 import {
   attemptOf,
   specsOf,

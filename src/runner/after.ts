@@ -2,7 +2,7 @@
 import { Problem } from '../common/problem';
 import type { Rev } from '../common/revisions';
 import { plaitCommand } from '../common/shell-quoting';
-import { planChanges } from '../engine/plan-changes';
+import { planChanges } from '../engine/events';
 import { finalTaskOf, resultOf, specsOf, type Run } from '../engine/model';
 import { isShared } from '../plan/from-workflow';
 import type { Plan, RunHeader } from '../plan/spec';

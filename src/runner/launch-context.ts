@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { overlay, type Environment } from '../common/environment';
-import { forgetInstructions } from '../executor/worktree/instructions';
+import { forgetInstructions } from '../executor/worktree/personal-files';
 import { withoutInheritedGit } from '../git/run-git';
 import { publicIdOf, startsPrograms, type TaskSpec } from '../plan/spec';
 import type { Caller } from '../protocol/requests';

@@ -9,7 +9,7 @@ import { gitList } from '../../git/run-git';
 import { checkOutRules, withScratch } from '../../git/scratch';
 import { foldersOf, treeEntries } from '../../git/trees';
 import type { Lease } from './lease';
-import { localSettings } from './local-settings';
+import { localSettings } from './personal-files';
 
 /**
  * Those of these new paths that belong to `copy` or `keep`, and so in no commit. What is ignored

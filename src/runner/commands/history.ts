@@ -6,7 +6,7 @@ import type { RunHistory } from '../../protocol/history';
 import type { Params } from '../../protocol/requests';
 import type { TaskStatus } from '../../protocol/status';
 import { nameOf } from '../../protocol/status-text';
-import { readLogText } from '../../terminal/log-text';
+import { readLogText } from '../../terminal/log/log-file';
 import { RunController } from '../controller';
 import type { Runs } from '../runs';
 import { unknownTask } from './admission';

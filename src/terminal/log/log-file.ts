@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import { mkdir, open, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import pLimit from 'p-limit';
+import { errorCode, explain, Problem } from '../../common/problem';
 import { replaceFile } from '../../common/replace-file';
 import { Backlog, cutMiddle, LOG_CAP } from './backlog';
 
@@ -99,5 +100,19 @@ export class LogFile {
     } finally {
       await file.close();
     }
+  }
+}
+
+/** A task's output as plain text; empty if it has none. */
+export async function readLogText(logFile: string): Promise<string> {
+  try {
+    return await readFile(logFile, 'utf8');
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return '';
+    throw new Problem(
+      'log-unreadable',
+      `The log could not be read: ${explain(error)}.`,
+      'Check the permissions of the file.',
+    );
   }
 }

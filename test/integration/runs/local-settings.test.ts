@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { claude } from '../../../src/agents/claude/descriptor';
-import { localSettings } from '../../../src/executor/worktree/local-settings';
+import { localSettings } from '../../../src/executor/worktree/personal-files';
 import { note, useProject } from '../../support/project';
 
 const FILE = '.claude/settings.local.json';

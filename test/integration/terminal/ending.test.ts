@@ -15,7 +15,7 @@ import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { projectRoot } from '../../../scripts/tools/paths';
-import { readLogText } from '../../../src/terminal/log-text';
+import { readLogText } from '../../../src/terminal/log/log-file';
 import { psTable } from '../../../src/terminal/processes/command-tables';
 import { env, eventually, isAlive, openTerminal, scratchFolder } from './rig';
 

@@ -1,8 +1,8 @@
 import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readLogText } from '../../../src/terminal/log-text';
 import { LOG_CAP } from '../../../src/terminal/log/backlog';
+import { readLogText } from '../../../src/terminal/log/log-file';
 import type { Terminal } from '../../../src/terminal/terminal';
 import { eventually, openTerminal, view } from './rig';
 

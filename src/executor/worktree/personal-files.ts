@@ -1,8 +1,13 @@
-import { copyFile, realpath, stat } from 'node:fs/promises';
+import { copyFile, mkdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { NATIVE_AGENTS } from '../../agents/catalogue';
+import type { NativeDescriptor } from '../../agents/descriptor';
 import { remove, statOf } from '../../git/files';
 import { git, gitList } from '../../git/run-git';
+import { foldersOf } from '../../git/trees';
 import type { WorktreeLocation } from './location';
+
+// A person's own instructions and settings for their agents, which each worktree gets a copy of.
 
 /** The files in which people keep instructions for their agents that they do not commit. */
 const NAMES = ['CLAUDE.local.md', 'AGENTS.override.md'];
@@ -50,4 +55,31 @@ async function instructionsIn(checkout: string): Promise<string[]> {
   );
   found.set(checkout, { paths, at: performance.now() });
   return paths;
+}
+
+/** The files of personal settings that the agents look for in the worktree itself. */
+export function localSettings(platform: NodeJS.Platform): string[] {
+  return NATIVE_AGENTS.flatMap((agent: NativeDescriptor) => agent.localSettings?.(platform) ?? []);
+}
+
+/** Copies those that the checkout has and `tree` lacks. Returns their paths. */
+export async function copyLocalSettings(
+  checkout: string,
+  location: WorktreeLocation,
+  tree: string,
+): Promise<string[]> {
+  const copied: string[] = [];
+  for (const path of localSettings(process.platform)) {
+    const [from, to] = [join(checkout, path), join(location.folder, path)];
+    if (!(await stat(from).catch(() => null))?.isFile()) continue;
+    if (await git(location, ['ls-tree', tree, '--', path])) continue;
+    // Nothing is written through a link.
+    const parents = [...foldersOf([path])].map((folder) => statOf(join(location.folder, folder)));
+    if ((await Promise.all(parents)).some((it) => it && !it.isDirectory())) continue;
+    await mkdir(dirname(to), { recursive: true });
+    await remove(to);
+    await copyFile(from, to);
+    copied.push(path);
+  }
+  return copied;
 }
