@@ -3,15 +3,15 @@ import type { Rev } from '../common/revisions';
 import { workerOf } from '../plan/spec';
 import type { TaskStateView } from '../protocol/status';
 import type { UpstreamPolicy } from '../workflow/model';
+import { activityOf } from './activity';
 import { AssessmentCache } from './assessment-cache';
+import type { Attempt } from './attempt';
 import {
-  activityOf,
   attemptOf,
   baseOf,
   conflictOf,
   taskOf,
   winnerOf,
-  type Attempt,
   type Resolution,
   type Run,
   type Task,

@@ -2,16 +2,8 @@
 import { budgetText, isSpent, type Budget } from '../common/budget';
 import { usageOf } from '../common/usage';
 import { workerOf } from '../plan/spec';
-import {
-  currentSessionsOf,
-  publicTaskOf,
-  runningStepOf,
-  sessionsOf,
-  withAllCandidates,
-  type Run,
-  type Step,
-  type Task,
-} from './model';
+import { currentSessionsOf, runningStepOf, type Step } from './activity';
+import { publicTaskOf, sessionsOf, withAllCandidates, type Run, type Task } from './model';
 
 export function isRunBudgetSpent({ settings: { budget }, spent }: Run): boolean {
   return budget !== undefined && isSpent(budget, spent);

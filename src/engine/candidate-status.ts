@@ -2,17 +2,10 @@
 import { usageOf } from '../common/usage';
 import { workerOf } from '../plan/spec';
 import type { CandidateStatus, TaskAction, TaskStateView, TaskStatus } from '../protocol/status';
+import { activityOf } from './activity';
 import { assess } from './assess';
 import { canBeChosen, hasPassed, selectionOf } from './candidates';
-import {
-  activityOf,
-  attemptOf,
-  candidatesOf,
-  snapshotsOf,
-  winnerOf,
-  type Run,
-  type Task,
-} from './model';
+import { attemptOf, candidatesOf, snapshotsOf, winnerOf, type Run, type Task } from './model';
 import { hasCurrentVerdicts } from './verdicts';
 
 export type ExplainedState = TaskStateView & { message?: string; resumeAt?: number };

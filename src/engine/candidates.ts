@@ -1,18 +1,13 @@
 // How one of a task's candidates comes to win, and what becomes of the others.
 import { questionKeyOf, type Reviewer } from '../plan/spec';
+import { activityOf, hasEnded, IDLE, isLive, ownerOf, runningStepOf } from './activity';
 import { assess } from './assess';
 import { activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
 import {
-  activityOf,
   attemptOf,
   candidatesOf,
-  hasEnded,
-  IDLE,
-  isLive,
-  ownerOf,
   publicTaskOf,
   resultOf,
-  runningStepOf,
   taskOf,
   winnerOf,
   type MadeChoice,

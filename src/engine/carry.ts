@@ -2,6 +2,7 @@ import { REVIEW_WARNINGS } from '../common/warning';
 import { publicIdOf } from '../plan/spec';
 import type { UpstreamPolicy } from '../workflow/model';
 import { assess, policyOf } from './assess';
+import { latestSessionOf, unsentRevisionOf, type Attempt, type Phase } from './attempt';
 import {
   activityEnded,
   onAttempt,
@@ -9,15 +10,7 @@ import {
   type AttemptChange,
   type RunEvent,
 } from './events';
-import {
-  attemptOf,
-  latestSessionOf,
-  unsentRevisionOf,
-  type Attempt,
-  type Phase,
-  type Run,
-  type Task,
-} from './model';
+import { attemptOf, type Run, type Task } from './model';
 import type { AttemptOutcome } from './steps';
 
 // An agent's work is carried to its new baseline, and then kept as it is or updated by a session.

@@ -5,7 +5,9 @@ import { neededFor, withItemIds } from '../plan/templates';
 import type { StopReason } from '../protocol/status';
 import { downstreamOf } from '../workflow/graph';
 import type { UpstreamPolicy } from '../workflow/model';
+import { activityOf, hasEnded, IDLE, isCleanUp, isLive, runningStepOf } from './activity';
 import { assess } from './assess';
+import { unsentRevisionOf, type Attempt, type Phase } from './attempt';
 import { choiceMade, hasHadItsTurn, noLongerAside } from './candidates';
 import { overridePolicy } from './carry';
 import {
@@ -21,24 +23,15 @@ import {
 import { itemsDropped } from './items';
 import {
   activeTasksOf,
-  activityOf,
   attemptOf,
   candidatesOf,
   conflictOf,
   finalTaskOf,
-  hasEnded,
-  IDLE,
-  isCleanUp,
   isFix,
-  isLive,
   isSelected,
   publicTaskOf,
-  runningStepOf,
   specsOf,
   taskOf,
-  unsentRevisionOf,
-  type Attempt,
-  type Phase,
   type Run,
   type Task,
 } from './model';

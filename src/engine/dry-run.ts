@@ -1,15 +1,14 @@
 import { listed } from '../common/words';
 import { startsPrograms, workerOf } from '../plan/spec';
 import type { TaskForecast } from '../protocol/status';
+import { hasEnded, runningStepOf } from './activity';
 import { assess, policyOf } from './assess';
 import { selectionOf } from './candidates';
 import { canBeKept } from './carry';
 import {
   attemptOf,
   candidatesOf,
-  hasEnded,
   isSelected,
-  runningStepOf,
   taskOf,
   winnerOf,
   type Run,

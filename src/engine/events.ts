@@ -6,27 +6,20 @@ import type { Plan, RunSettings, TaskSpec } from '../plan/spec';
 import type { DecisionKind } from '../protocol/history';
 import type { Landing } from '../protocol/status';
 import type { AgentChoice, UpstreamPolicy } from '../workflow/model';
-import {
-  activityOf,
-  IDLE,
-  ownerOf,
-  type Activity,
-  type Answer,
-  type Aside,
-  type Attempt,
-  type LandedTasks,
-  type Listing,
-  type MadeChoice,
-  type MergeInput,
-  type MergeOutcome,
-  type OpenConflict,
-  type Phase,
-  type Publication,
-  type Run,
-  type Stage,
-  type Task,
-  type Update,
-  type Verdict,
+import { activityOf, IDLE, ownerOf, type Activity, type Stage } from './activity';
+import type { Attempt, Phase, Update, Verdict } from './attempt';
+import type {
+  Answer,
+  Aside,
+  LandedTasks,
+  Listing,
+  MadeChoice,
+  MergeInput,
+  MergeOutcome,
+  OpenConflict,
+  Publication,
+  Run,
+  Task,
 } from './model';
 
 /**

@@ -1,7 +1,8 @@
 import { totalUsage, usageOf } from '../common/usage';
 import type { AttemptHistory, RunHistory, SessionHistory, TaskHistory } from '../protocol/history';
 import { allTasksOf, type RunStatus } from '../protocol/status';
-import { withAllCandidates, type AgentSession, type Attempt, type Run, type Task } from './model';
+import type { AgentSession, Attempt } from './attempt';
+import { withAllCandidates, type Run, type Task } from './model';
 import { checkStatusOf } from './status';
 
 /** With `only`, just that task, or the items of its `forEach`. */

@@ -1,13 +1,13 @@
 import type { Rev } from '../common/revisions';
 import type { RunStatus, TaskLanding, TaskStatus } from '../protocol/status';
 import { upstreamOf } from '../workflow/graph';
+import { isLive } from './activity';
 import { assess } from './assess';
 import type { RunEvent } from './events';
 import {
   activeTasksOf,
   attemptOf,
   finalTaskOf,
-  isLive,
   resultOf,
   specsOf,
   taskOf,

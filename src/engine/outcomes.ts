@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Result } from '../common/revisions';
 import type { Warning } from '../common/warning';
 import { publicIdOf, workerOf } from '../plan/spec';
+import { currentSessionsOf, type Owner } from './activity';
+import { limitsInARow, unsentRevisionOf, type Attempt, type Verdict } from './attempt';
 import { concludeSetAside } from './candidates';
 import { concludeCarry } from './carry';
 import {
@@ -15,19 +17,7 @@ import {
   type WarningChange,
 } from './events';
 import { concludeListing } from './items';
-import {
-  attemptOf,
-  currentSessionsOf,
-  limitsInARow,
-  taskOf,
-  unsentRevisionOf,
-  winnerOf,
-  type Attempt,
-  type Owner,
-  type Run,
-  type Task,
-  type Verdict,
-} from './model';
+import { attemptOf, taskOf, winnerOf, type Run, type Task } from './model';
 import { isBeingAccepted, stepStarted } from './schedule';
 import type { AttemptOutcome, Outcome, StepFact } from './steps';
 import { acceptanceOf, concernWith, markersRemain, reviewReasonFor } from './verdicts';

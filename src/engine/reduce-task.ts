@@ -1,17 +1,10 @@
 import type { Rev } from '../common/revisions';
 import { addUsage, NO_USAGE } from '../common/usage';
 import type { TaskSpec } from '../plan/spec';
+import { IDLE } from './activity';
+import { unsentRevisionOf, type AgentSession, type Attempt, type Phase } from './attempt';
 import type { AttemptChange, OwnerChange, RunEvent, SessionChange, TaskChange } from './events';
-import {
-  attemptOf,
-  IDLE,
-  unsentRevisionOf,
-  type AgentSession,
-  type Attempt,
-  type MergeState,
-  type Phase,
-  type Task,
-} from './model';
+import { attemptOf, type MergeState, type Task } from './model';
 
 /** The task's record after one of its events. It knows nothing of the rest of the run. */
 export function reduceTask(

@@ -3,8 +3,9 @@ import { addUsage, NO_USAGE } from '../common/usage';
 import { candidateSpecsOf, publicIdOf, type RunHeader, type TaskSpec } from '../plan/spec';
 import { neededFor } from '../plan/templates';
 import { chainLengths, topologicalOrder } from '../workflow/graph';
+import { activityOf } from './activity';
 import type { RunEvent } from './events';
-import { activityOf, attemptOf, baseOf, specsOf, taskOf, type Run, type Task } from './model';
+import { attemptOf, baseOf, specsOf, taskOf, type Run, type Task } from './model';
 import { newTask, reduceTask } from './reduce-task';
 import { withTimeline } from './timeline';
 

@@ -1,22 +1,18 @@
 import { programChecksOf, workerOf } from '../plan/spec';
 import type { AgentName } from '../workflow/model';
+import { activityOf, isCleanUp, runningStepOf, TASK_STEPS, type Step } from './activity';
 import { assess, isPlanned, unsettledTasksOf } from './assess';
 import { budgetObstacle, mustBeInterrupted } from './budget';
 import { candidateBlockerOf, followChoice, selectionOf, setAside } from './candidates';
 import { abandoned, activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
 import {
   activeTasksOf,
-  activityOf,
   attemptOf,
   candidatesOf,
   conflictOf,
-  isCleanUp,
   isSelected,
-  runningStepOf,
-  TASK_STEPS,
   taskOf,
   type Run,
-  type Step,
   type Task,
 } from './model';
 

@@ -10,8 +10,10 @@ import {
   type TaskStateView,
   type TaskStatus,
 } from '../protocol/status';
+import { activityOf, isLive, runningStepOf } from './activity';
 import { assess, assessmentLogOf, isPlanned, ownStateOf, resolutionsOf } from './assess';
 import { positionsIn } from './assessment-cache';
+import type { Verdict } from './attempt';
 import { isRunBudgetSpent } from './budget';
 import {
   stateOfLoser,
@@ -22,20 +24,16 @@ import {
 import { emptyListMessage, isShownByItsItems, shownDependenciesOf } from './items';
 import {
   activeTasksOf,
-  activityOf,
   attemptOf,
   conflictOf,
   finalTaskOf,
-  isLive,
   isSelected,
   publicationOf,
   publicTaskOf,
-  runningStepOf,
   sessionsOf,
   taskOf,
   type Run,
   type Task,
-  type Verdict,
 } from './model';
 import { runIdOf } from '../plan/names';
 import { blockerOf, nextStep, type SchedulerInput } from './schedule';

@@ -2,7 +2,9 @@ import type { Conflict, Result, Rev, SnapshotReason } from '../common/revisions'
 import type { Blocked } from '../common/warning';
 import type { Reviewer, TaskSpec, WorkspaceSettings } from '../plan/spec';
 import type { AgentName, ItemSource } from '../workflow/model';
+import { runningStepOf, type Failure } from './activity';
 import { assess, isPlanned, mergeInputsOf, type AttemptProgress } from './assess';
+import type { Attempt, Verdict } from './attempt';
 import { selectionOf } from './candidates';
 import type { AttemptChange, RunEvent, SessionChange, TaskChange, WarningChange } from './events';
 import {
@@ -10,17 +12,13 @@ import {
   conflictOf,
   publicTaskOf,
   resultOf,
-  runningStepOf,
   specsOf,
   taskOf,
   winnerOf,
-  type Attempt,
-  type Failure,
   type MergeInput,
   type OpenConflict,
   type Run,
   type Task,
-  type Verdict,
 } from './model';
 
 // What passes between the engine and the code that carries out a step.

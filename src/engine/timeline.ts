@@ -1,6 +1,7 @@
 import type { Span } from '../protocol/status';
+import { isCleanUp, runningStepOf } from './activity';
 import { ownStateOf } from './assess';
-import { isCleanUp, runningStepOf, type Run, type Task } from './model';
+import type { Run, Task } from './model';
 
 /** Every stretch of work, of waiting for a person and of waiting for a limit, by start. */
 export function timelineOf(run: Run): Span[] {

@@ -1,7 +1,8 @@
 // Looks one step ahead of the scheduler, on the guess that the running tasks will pass.
 import type { Rev } from '../common/revisions';
+import { runningStepOf } from './activity';
 import { assess, isPlanned } from './assess';
-import { activeTasksOf, attemptOf, runningStepOf, taskOf, type Run, type Task } from './model';
+import { activeTasksOf, attemptOf, taskOf, type Run, type Task } from './model';
 import { blockerOf, type SchedulerInput } from './schedule';
 
 /** A task that needs a workspace next, and a commit near the one that it will start from. */

@@ -3,7 +3,7 @@ import { REVIEW_WARNINGS } from '../common/warning';
 import { listed } from '../common/words';
 import { gatesKeyOf, isCheck, type Gate, type TaskSpec } from '../plan/spec';
 import type { ReviewReason } from '../protocol/status';
-import type { Attempt, Verdict } from './model';
+import type { Attempt, Verdict } from './attempt';
 
 /** Whether the attempt's verdicts are about its result and about the gates that apply now. */
 export function hasCurrentVerdicts(spec: TaskSpec, { verdicts, phase }: Attempt): boolean {

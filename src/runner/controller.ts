@@ -4,6 +4,7 @@ import type { Environment } from '../common/environment';
 import { Problem } from '../common/problem';
 import type { SnapshotReason } from '../common/revisions';
 import { plaitCommand } from '../common/shell-quoting';
+import { isCleanUp, isLive, runningStepOf } from '../engine/activity';
 import { stopRun } from '../engine/decide';
 import { onAttempt, type RunEvent } from '../engine/events';
 import {
@@ -16,9 +17,6 @@ import {
   activeTasksOf,
   attemptOf,
   finalTaskOf,
-  isCleanUp,
-  isLive,
-  runningStepOf,
   taskOf,
   type Run,
   type Task,

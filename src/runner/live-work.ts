@@ -1,12 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  activeTasksOf,
-  attemptOf,
-  runningStepOf,
-  taskOf,
-  type Run,
-  type Task,
-} from '../engine/model';
+import { runningStepOf } from '../engine/activity';
+import { activeTasksOf, attemptOf, taskOf, type Run, type Task } from '../engine/model';
 import { nullUnlessCancelled } from '../git/cancel';
 import { publicIdOf } from '../plan/spec';
 import type { ConflictForecast, RunStatus, TaskStatus } from '../protocol/status';

@@ -1,11 +1,5 @@
-import {
-  activeTasksOf,
-  activityOf,
-  runningStepOf,
-  taskOf,
-  type Run,
-  type Task,
-} from '../engine/model';
+import { activityOf, runningStepOf } from '../engine/activity';
+import { activeTasksOf, taskOf, type Run, type Task } from '../engine/model';
 import type { SchedulerInput } from '../engine/schedule';
 import { likelyStartOf, upcomingWithoutWorkspace, type Upcoming } from '../engine/upcoming';
 import { taskPrefix } from '../plan/names';

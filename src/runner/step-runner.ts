@@ -4,20 +4,10 @@ import type { Session, ToolServer } from '../agents/agent';
 import { limitsCost, type Budget } from '../common/budget';
 import type { Environment } from '../common/environment';
 import { asExpected, explain, Problem } from '../common/problem';
+import { activityOf, ownerOf, type Owner, type Stage, type Step } from '../engine/activity';
+import { limitsInARow } from '../engine/attempt';
 import { activityEnded, type RunEvent } from '../engine/events';
-import {
-  activityOf,
-  attemptOf,
-  limitsInARow,
-  ownerOf,
-  taskOf,
-  type Answer,
-  type Owner,
-  type Run,
-  type Stage,
-  type Step,
-  type Task,
-} from '../engine/model';
+import { attemptOf, taskOf, type Answer, type Run, type Task } from '../engine/model';
 import { conclude, recordFact } from '../engine/outcomes';
 import { hasTerminal } from '../engine/status';
 import { stepInputOf, type Outcome } from '../engine/steps';

@@ -1,7 +1,8 @@
+import { ownerOf, runningStepOf } from '../../src/engine/activity';
 import { decide, replan, type Decision } from '../../src/engine/decide';
 import { dryRun } from '../../src/engine/dry-run';
 import type { RunEvent } from '../../src/engine/events';
-import { attemptOf, ownerOf, runningStepOf, taskOf } from '../../src/engine/model';
+import { attemptOf, taskOf } from '../../src/engine/model';
 import { conclude, recordFact } from '../../src/engine/outcomes';
 import { createRun, reduce, simulate } from '../../src/engine/reduce';
 import { schedule } from '../../src/engine/schedule';

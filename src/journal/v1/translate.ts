@@ -1,5 +1,6 @@
+import { IDLE, type Activity, type Owner } from '../../engine/activity';
+import type { Phase, Verdict } from '../../engine/attempt';
 import type { AttemptChange, RunEvent } from '../../engine/events';
-import { IDLE, type Activity, type Owner, type Phase, type Verdict } from '../../engine/model';
 import { gatesOf } from '../../plan/from-workflow';
 import { setupKeyOf, type RunSettings, type TaskSpec } from '../../plan/spec';
 import type { JournalEntry } from '../format-2';

@@ -7,13 +7,13 @@ import {
   type BoardTask,
   type StoredTask,
 } from '../../board/task';
+import { activityOf } from '../../engine/activity';
 import { assess } from '../../engine/assess';
+import { latestSessionOf } from '../../engine/attempt';
 import {
-  activityOf,
   attemptOf,
   candidatesOf,
   conflictOf,
-  latestSessionOf,
   taskOf,
   type Run,
   type Task,

@@ -1,18 +1,10 @@
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
+import { activityOf, runningStepOf } from '../../engine/activity';
 import { resolutionsOf } from '../../engine/assess';
+import { resumableSessionOf } from '../../engine/attempt';
 import { decide, decideAll, type Decision } from '../../engine/decide';
-import {
-  activityOf,
-  attemptOf,
-  conflictOf,
-  isFix,
-  resultOf,
-  resumableSessionOf,
-  runningStepOf,
-  taskOf,
-  type Task,
-} from '../../engine/model';
+import { attemptOf, conflictOf, isFix, resultOf, taskOf, type Task } from '../../engine/model';
 import { resolveBase } from '../../git/revisions';
 import { snapshotCommit } from '../../git/snapshots';
 import { isShared } from '../../plan/from-workflow';

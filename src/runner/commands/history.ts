@@ -1,7 +1,8 @@
 import type { ConversationEntry } from '../../agents/agent';
 import { findAgent } from '../../agents/registry';
+import type { AgentSession } from '../../engine/attempt';
 import { historyOf } from '../../engine/history';
-import { sessionsOf, taskOf, type AgentSession, type Task } from '../../engine/model';
+import { sessionsOf, taskOf, type Task } from '../../engine/model';
 import type { RunHistory } from '../../protocol/history';
 import type { Params } from '../../protocol/requests';
 import type { TaskStatus } from '../../protocol/status';

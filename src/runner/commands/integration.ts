@@ -1,8 +1,9 @@
 import { Problem } from '../../common/problem';
+import { activityOf } from '../../engine/activity';
 import { assess } from '../../engine/assess';
 import { retry } from '../../engine/decide';
 import { editAdded, type RunEvent } from '../../engine/events';
-import { activityOf, finalTaskOf, isSelected, type MergeInput, type Run } from '../../engine/model';
+import { finalTaskOf, isSelected, type MergeInput, type Run } from '../../engine/model';
 import { branchTip, moveBranch } from '../../git/refs';
 import { isShared } from '../../plan/from-workflow';
 import { taskPrefix } from '../../plan/names';

@@ -1,7 +1,8 @@
 import { readVerdict, readVerdictInOutput } from '../../agents/session/closing-line';
 import type { Rev } from '../../common/revisions';
 import { printable } from '../../common/words';
-import type { AgentSession, Answer } from '../../engine/model';
+import type { AgentSession } from '../../engine/attempt';
+import type { Answer } from '../../engine/model';
 import type { Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import { taskPrefix } from '../../plan/names';

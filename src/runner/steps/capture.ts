@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { Result, Rev } from '../../common/revisions';
 import { listed } from '../../common/words';
-import { latestSessionOf, type Task } from '../../engine/model';
+import { latestSessionOf } from '../../engine/attempt';
+import type { Task } from '../../engine/model';
 import { isBeingAccepted } from '../../engine/schedule';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';

@@ -1,5 +1,6 @@
 import type { Rev } from '../../common/revisions';
-import type { AgentSession, Answer, Verdict } from '../../engine/model';
+import type { AgentSession, Verdict } from '../../engine/attempt';
+import type { Answer } from '../../engine/model';
 import type { Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import {

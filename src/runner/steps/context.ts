@@ -1,5 +1,6 @@
 import type { Session, ToolServer } from '../../agents/agent';
-import type { Answer, Run, Stage } from '../../engine/model';
+import type { Stage } from '../../engine/activity';
+import type { Answer, Run } from '../../engine/model';
 import type { StepFact } from '../../engine/steps';
 import type { Executor, MergingExecutor, SessionLaunch, StepIO } from '../../executor/executor';
 import type { Repository } from '../../git/repository';

@@ -1,5 +1,5 @@
 import { listed, shorten } from '../../common/words';
-import type { FollowUp, Update } from '../../engine/model';
+import type { FollowUp, Update } from '../../engine/attempt';
 import type { Work } from '../../plan/spec';
 import type { Purpose } from '../purposes';
 

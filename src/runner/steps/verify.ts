@@ -1,5 +1,5 @@
 import type { Result } from '../../common/revisions';
-import type { Verdict } from '../../engine/model';
+import type { Verdict } from '../../engine/attempt';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import { reviewReasonFor } from '../../engine/verdicts';
 import { programChecksOf, type TaskSpec } from '../../plan/spec';

@@ -1,6 +1,7 @@
 import { taskCommand } from '../../common/shell-quoting';
 import type { SessionEnd } from '../../agents/agent';
-import { agentOf, latestSessionOf, resumableSessionOf } from '../../engine/model';
+import { latestSessionOf, resumableSessionOf } from '../../engine/attempt';
+import { agentOf } from '../../engine/model';
 import type { AttemptInput, Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
 import { replaySnapshot, snapshotTree } from '../../git/snapshots';

@@ -1,8 +1,8 @@
 // Preloaded into a runner, this kills it at a chosen moment. The product has no switch for that.
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
+import type { Step } from '../../../src/engine/activity';
 import type { RunEvent } from '../../../src/engine/events';
-import type { Step } from '../../../src/engine/model';
 
 /** A kind of event or of step. */
 export type Kind = RunEvent['type'] | Step;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { attemptOf, baseOf, runningStepOf, taskOf } from '../../../src/engine/model';
+import { runningStepOf } from '../../../src/engine/activity';
+import { attemptOf, baseOf, taskOf } from '../../../src/engine/model';
 import { agentTask, EngineRig } from '../../support/engine-rig';
 
 const KEEP = { onUpstreamChange: 'keep' };

@@ -1,4 +1,6 @@
 import { expect } from 'vitest';
+import { isCleanUp, ownerOf, runningStepOf } from '../../../src/engine/activity';
+import type { Attempt } from '../../../src/engine/attempt';
 import { restoredTo } from '../../../src/engine/candidates';
 import { decide, replan, stopRun } from '../../../src/engine/decide';
 import type { RunEvent } from '../../../src/engine/events';
@@ -7,11 +9,7 @@ import {
   attemptOf,
   candidatesOf,
   conflictOf,
-  isCleanUp,
-  ownerOf,
-  runningStepOf,
   taskOf,
-  type Attempt,
 } from '../../../src/engine/model';
 import { conclude, conflictClosed, recordFact } from '../../../src/engine/outcomes';
 import { createRun, reduce } from '../../../src/engine/reduce';

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { activityOf, attemptOf, resumableSessionOf } from '../../../src/engine/model';
+import { activityOf } from '../../../src/engine/activity';
+import { resumableSessionOf } from '../../../src/engine/attempt';
+import { attemptOf } from '../../../src/engine/model';
 import { timelineOf } from '../../../src/engine/timeline';
 import { agentTask, EngineRig } from '../../support/engine-rig';
 
