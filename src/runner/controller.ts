@@ -41,7 +41,8 @@ import { Preparations } from './preparations';
 import { Recorder } from './recorder';
 import { CheckoutResults, GitResults, type ResultStore } from './results';
 import { executorFor, type Services } from './services';
-import { DISK_RETRY_MS, StepRunner, type StepHost, type TaskSource } from './step-runner';
+import type { StepHost, TaskSource } from './step-host';
+import { DISK_RETRY_MS, StepRunner } from './step-runner';
 
 export interface RunListener {
   schedulerInput(): SchedulerInput;

@@ -6,7 +6,7 @@ import { inGitScope } from '../git/cancel';
 import type { Repository } from '../git/repository';
 import type { ProcessLedger } from '../terminal/process-ledger';
 import type { RunsOn } from '../workflow/runs-on';
-import type { PortBlocks } from './launch-context';
+import type { PortBlocks } from './ports';
 
 /** What all runs of a repository share. */
 export interface Services {

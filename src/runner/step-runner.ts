@@ -1,80 +1,23 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Session, ToolServer } from '../agents/agent';
-import { limitsCost, type Budget } from '../common/budget';
-import type { Environment } from '../common/environment';
+import type { Session } from '../agents/agent';
 import { asExpected, explain, Problem } from '../common/problem';
 import { activityOf, ownerOf, type Owner, type Stage, type Step } from '../engine/activity';
 import { limitsInARow } from '../engine/attempt';
-import { activityEnded, type RunEvent } from '../engine/events';
-import { attemptOf, taskOf, type Answer, type Run, type Task } from '../engine/model';
+import { activityEnded } from '../engine/events';
+import { attemptOf, taskOf, type Task } from '../engine/model';
 import { conclude, recordFact } from '../engine/outcomes';
 import { hasTerminal } from '../engine/status';
 import { stepInputOf, type Outcome } from '../engine/steps';
-import type { Executor, SessionLaunch } from '../executor/executor';
-import type { RunFolder } from '../journal/run-folder';
-import { publicIdOf, type TaskSpec } from '../plan/spec';
+import { publicIdOf } from '../plan/spec';
 import type { Attention } from '../protocol/status';
 import { Terminal } from '../terminal/terminal';
-import { variablesNamedIn, variablesOf, type Values } from '../workflow/expressions';
-import type { LiveWork } from './live-work';
-import {
-  inheritedFrom,
-  ownEnvironment,
-  taskEnvironment,
-  type LaunchContext,
-} from './launch-context';
 import { logError } from './log';
-import type { ResultStore } from './results';
-import { executorFor, withCancellableGit, type Services } from './services';
+import { withCancellableGit } from './services';
+import { contextFromHost, type StepHost } from './step-host';
 import type { StepContext } from './steps/context';
 import { perform } from './steps/perform';
 import { WorkClock } from './work-clock';
-
-/** What a step runner needs of its run's controller. */
-export interface StepHost {
-  readonly run: Run;
-  readonly folder: RunFolder;
-  readonly services: Services;
-  readonly results: ResultStore;
-  readonly source: TaskSource | null;
-  readonly liveWork: LiveWork;
-  /** The keys of the questions that agents are being asked. */
-  readonly asking: Set<string>;
-  executorOf(spec: TaskSpec): Executor;
-  checkout(): string;
-  runsOf(workflow: string): Run[];
-  requireLaunchContext(): LaunchContext;
-  /** Stores and applies events, and aborts each step that they end. If it throws, nothing happened. */
-  commit(events: RunEvent[]): void;
-  /** For what has happened anyway: on a full disk, it is written once there is room. */
-  record(events: RunEvent[]): void;
-  reconcile(): void;
-  until(condition: () => boolean): Promise<void>;
-}
-
-/** Where a run's tasks come from, if that changes while the run is live and tracks their state. */
-export interface TaskSource {
-  /** Whether it has yet to hear of something, and so the run is not at rest. */
-  readonly behind: boolean;
-  /** Whether it holds something that would expire without the runner. */
-  readonly holding: boolean;
-  /** Called whenever the run may have changed. */
-  follow(): void;
-  /** Resolves once the source and the run agree. */
-  catchUp(): Promise<void>;
-  /** It may end the step by changing the plan, or fail it by throwing. */
-  beforeStep(task: string, step: Step): Promise<void>;
-  /** Throws if a person has taken back a result that would land with these tasks. */
-  requireCurrent(tasks: readonly string[]): Promise<void>;
-  /** Results in the run that it has seen land elsewhere, each once. */
-  takeLandings(): RunEvent[];
-  /** The task's own variables, which no journal has. */
-  environmentOf(task: string): Environment;
-  toolServers(task: string): ToolServer[];
-  /** The run is over for good. */
-  close(): Promise<void>;
-}
 
 interface RunningStep {
   step: Step;
@@ -97,11 +40,6 @@ const UNANSWERED: Record<Attention['reason'], string> = {
   startup: 'Nobody is there to help it start.',
   'your-turn': 'Nobody is there to take over.',
 };
-
-function meteringFor(...budgets: (Budget | undefined)[]): SessionLaunch['metered'] {
-  if (budgets.some(limitsCost)) return 'cost';
-  return budgets.some(Boolean) ? 'tokens' : undefined;
-}
 
 /** Carries out one task's steps in turn, and holds the terminal, ports and clock that they share. */
 export class StepRunner {
@@ -299,50 +237,13 @@ export class StepRunner {
 
   #contextOf(running: RunningStep): StepContext {
     const [host, { spec }, { signal }] = [this.#host, this.#task(), running.abort];
-    const id = publicIdOf(spec);
-    const { run, services, folder, results } = host;
-    const values = (): Values => ({ inputs: run.settings.inputs?.values, item: spec.itemOf?.item });
-    const ownEnv = (): Environment => ownEnvironment(host.requireLaunchContext(), spec, values());
-    const variables = (): Environment => ({
-      ...ownEnv(),
-      ...variablesOf(values()),
-      PLAIT_WORKFLOW: run.header.workflow,
-      PLAIT_TASK: id,
-      ...(spec.candidateOf && { PLAIT_CANDIDATE: String(spec.candidateOf.number) }),
-      PLAIT_PORT: String((this.#port ??= services.ports.take())),
-    });
+    const port = (): number => (this.#port ??= host.services.ports.take());
     const report: StepContext['report'] = (fact) =>
-      host.record(recordFact(run, running.owner, fact, !signal.aborted));
+      host.record(recordFact(host.run, running.owner, fact, !signal.aborted));
     return {
-      signal,
-      results,
+      ...contextFromHost(host, spec, signal, port),
       report,
-      header: run.header,
-      repository: services.repository,
-      executor: host.executorOf(spec),
-      reviewers: host.executorOf({ ...spec, runsOn: run.settings.runsOn }),
-      resolvers: executorFor(services, run.settings.runsOn),
-      checkout: () => host.checkout(),
-      runsOf: (workflow) => host.runsOf(workflow),
-      taskEnv: () => ({
-        ...ownEnv(),
-        ...variablesNamedIn([run.settings.workspace.setup ?? ''], values()),
-      }),
-      supervision: () => ({
-        unattended: host.requireLaunchContext().caller.unattended,
-        metered: meteringFor(run.settings.budget, spec.budget),
-      }),
-      executable: (agent) => host.requireLaunchContext().caller.executables?.[agent],
-      sessionFolder: (name) => folder.sessionFolder(name),
-      toolServers: () => host.source?.toolServers(id) ?? [],
       terminal: () => this.terminal(),
-      environment: (cwd) =>
-        taskEnvironment(host.requireLaunchContext(), variables(), {
-          checkout: host.checkout(),
-          cwd,
-        }),
-      callerEnvironment: () => inheritedFrom(host.requireLaunchContext().caller),
-      ownEnvironment: variables,
       waiting: (note) => {
         running.isWaiting = note !== null;
         this.#show(running, { note });
@@ -351,7 +252,6 @@ export class StepRunner {
       withdrawWarnings: (code) => report({ type: 'warnings-withdrawn', code }),
       show: (change) => this.#show(running, change),
       showDoing: (text) => host.liveWork.showDoing(this.#id, text),
-      askOnce: (question, ask) => this.#askOnce(question, ask, signal),
       settingUp: () => this.#show(running, { stage: 'setup' }),
       attach: (session) => {
         running.session = session;
@@ -361,27 +261,6 @@ export class StepRunner {
         host.reconcile();
       },
     };
-  }
-
-  async #askOnce<T>(
-    question: string,
-    ask: () => Promise<T>,
-    signal: AbortSignal,
-  ): Promise<Answer | T> {
-    const host = this.#host;
-    while (host.asking.has(question)) {
-      await host.until(() => !host.asking.has(question) || signal.aborted);
-      signal.throwIfAborted();
-    }
-    const known = host.run.answers.get(question);
-    if (known && known.verdict !== null) return known;
-    host.asking.add(question);
-    try {
-      return await ask();
-    } finally {
-      host.asking.delete(question);
-      host.reconcile();
-    }
   }
 
   #show(running: RunningStep, change: Partial<Stage>): void {

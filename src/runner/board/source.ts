@@ -17,7 +17,7 @@ import { INTEGRATION } from '../../workflow/model';
 import type { RunController } from '../controller';
 import { logError } from '../log';
 import type { Runs } from '../runs';
-import type { TaskSource } from '../step-runner';
+import type { TaskSource } from '../step-host';
 import { boardPlan } from './plan';
 import { landedBefore, otherResultsOf, unnoticedLandings } from './results';
 import { settingsOf, tasksInReach, type SettingsByTask } from './specs';

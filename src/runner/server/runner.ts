@@ -13,7 +13,7 @@ import {
   runnerLogFile,
 } from '../../protocol/address';
 import { ProcessLedger } from '../../terminal/process-ledger';
-import { PortBlocks } from '../launch-context';
+import { PortBlocks } from '../ports';
 import { Runs } from '../runs';
 import { log, logError, logTo } from '../log';
 import { serve, type Connection, type RunnerControl } from './connection';
