@@ -8,12 +8,14 @@ import { loadBoardSettings } from '../../project/board-settings';
 import { loadWorkflow } from '../../project/load';
 import type { Caller, Params } from '../../protocol/requests';
 import {
-  taskIn,
   allTasksOf,
   runReplaced,
+  taskIn,
   type RunStatus,
+  type TaskAction,
   type TaskStatus,
 } from '../../protocol/status';
+import { commandAbout, nameOf } from '../../protocol/status-text';
 import { nearest } from '../../workflow/nearest';
 import type { RunController } from '../controller';
 import {
@@ -163,5 +165,56 @@ export function unknownTask(workflow: string, ids: readonly string[], id: string
       ? `${plaitCommand('status', workflow)} lists its tasks.`
       : `Did you mean ${JSON.stringify(near)}?`,
     'invalid',
+  );
+}
+
+const APPLIES_TO: Record<TaskAction, string> = {
+  accept: 'a task in review, or one that failed by its check or outputs',
+  revise: 'an agent task that has started, and whose upstream has not changed since',
+  redo: 'a task that has started or is skipped, and to a candidate that has started',
+  skip: 'any task that is not yet skipped, but not to the integration',
+  finish: 'a live session, or a conflict that you have resolved',
+  restore:
+    'a task that has a snapshot of its own work, or to any task with a commit named, but not to the integration',
+  stop: 'a task that is running or waits for a rate limit',
+  choose:
+    'a candidate that has passed and is not the winner yet, or to any with a result once none can pass',
+};
+
+/** Returns the tasks that it applies to: this one, or those of the items of its `forEach`. */
+export function requireAction({ status }: RunController, id: string, action: TaskAction): string[] {
+  const task = statusOfTask(status, id);
+  const { actions, state, reason } = task;
+  const meant = (task.items ?? [task]).filter((it) => it.actions.includes(action));
+  if (actions.includes(action)) return meant.map((it) => it.id);
+  throw new Problem(
+    'not-applicable',
+    `Cannot ${action} ${nameOf(task)}: it is ${state}${reason ? ` (${reason})` : ''}.`,
+    `\`${action}\` applies to ${APPLIES_TO[action]}.`,
+  );
+}
+
+/** `wanted` is a commit's id, or its start, as a person gave it. */
+export function requireCommit(
+  wanted: string | undefined,
+  actual: string | null,
+  workflow: string,
+  task?: TaskStatus,
+): void {
+  if (wanted === undefined) return;
+  if (!/^[0-9a-f]{4,64}$/i.test(wanted)) {
+    const remedy = `Give the \`commit\` that ${plaitCommand('status', workflow, '--json')} shows, or at least its first 4 digits.`;
+    throw new Problem(
+      'usage',
+      `${JSON.stringify(wanted)} is not the id of a commit.`,
+      remedy,
+      'invalid',
+    );
+  }
+  if (actual?.startsWith(wanted.toLowerCase())) return;
+  throw new Problem(
+    'other-result',
+    `The result of ${task ? nameOf(task) : workflow} is ${actual?.slice(0, 10) ?? 'no commit'}, not ${wanted}.`,
+    `Look at it with ${task ? commandAbout('diff', workflow, task) : plaitCommand('diff', workflow)}, then try again.`,
   );
 }

@@ -3,8 +3,7 @@ import type { Params } from '../../protocol/requests';
 import { isFinished, type RunStatus } from '../../protocol/status';
 import { awaitedBy } from '../after';
 import type { Runs } from '../runs';
-import { admit, refuseClosed, requireRun } from './admission';
-import { requireAction } from './decide';
+import { admit, refuseClosed, requireAction, requireRun } from './admission';
 import { namedIn } from './subject';
 
 // Pausing and stopping.

@@ -15,9 +15,9 @@ import {
   refuseClosed,
   refuseIfCancelled,
   refuseInsideTask,
+  requireCommit,
   requireRun,
 } from './admission';
-import { requireCommit } from './decide';
 import { editEvents, integrateAgain, integrationEdit, requireBranches } from './integration';
 import { landTasks } from './land-tasks';
 import { notDone } from './landing-choice';

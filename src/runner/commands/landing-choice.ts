@@ -5,8 +5,7 @@ import { requireResult, type RunStatus } from '../../protocol/status';
 import { upstreamOf } from '../../workflow/graph';
 import type { RunController } from '../controller';
 import type { Runs } from '../runs';
-import { refuseClosed, refuseInsideTask, statusOfTask } from './admission';
-import { requireCommit } from './decide';
+import { refuseClosed, refuseInsideTask, requireCommit, statusOfTask } from './admission';
 import type { LandRequest } from './landing-merge';
 
 /** The tasks that the request means, dependencies first. */

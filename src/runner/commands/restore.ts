@@ -10,8 +10,15 @@ import type { Params } from '../../protocol/requests';
 import { requireResult, taskIn, type RunStatus } from '../../protocol/status';
 import { INTEGRATION } from '../../workflow/model';
 import type { Runs } from '../runs';
-import { hasLanded, refuseClosed, repositoryOf, requireRun, statusOfTask } from './admission';
-import { decideOn, requireAction } from './decide';
+import {
+  hasLanded,
+  refuseClosed,
+  repositoryOf,
+  requireAction,
+  requireRun,
+  statusOfTask,
+} from './admission';
+import { decideOn } from './decide';
 import { startRun } from './run';
 import { requireOne } from './subject';
 
