@@ -2,12 +2,12 @@ import { activityOf, runningStepOf } from '../engine/activity';
 import { activeTasksOf, taskOf, type Run, type Task } from '../engine/model';
 import type { SchedulerInput } from '../engine/schedule';
 import { likelyStartOf, upcomingWithoutWorkspace, type Upcoming } from '../engine/upcoming';
-import { taskPrefix } from '../plan/names';
 import { setupKeyOf } from '../plan/spec';
 import { logError } from './log';
 import { withCancellableGit, type Services } from './services';
 import type { StepRunner } from './step-runner';
 import type { StepContext } from './steps/context';
+import { placeFor } from './steps/workspace';
 
 /** A shorter task leaves no time to gain, and would only have to share the machine. */
 const AFTER_MS = 1000;
@@ -95,12 +95,9 @@ export class Preparations {
   }
 
   #prepare({ task, near }: Upcoming, context: StepContext): Promise<string | null> {
-    const { header, settings } = this.#host.run;
+    const { settings } = this.#host.run;
     const place = {
-      start: near,
-      branch: null,
-      checkout: context.checkout(),
-      snapshotPrefix: taskPrefix(header, task.spec.id),
+      ...placeFor(task.spec.id, near, context),
       avoid: [...this.#prepared.values()].filter((ref) => ref !== null),
     };
     const settingUp = (): void =>

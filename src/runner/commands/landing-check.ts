@@ -6,13 +6,13 @@ import { attemptOf, finalTaskOf, resultOf, type Run } from '../../engine/model';
 import { joinedTasksOf } from '../../engine/steps';
 import { commitTree } from '../../git/commits';
 import type { PlannedMerge } from '../../git/land';
-import { taskPrefix } from '../../plan/names';
 import { programChecksOf, type ProgramCheck } from '../../plan/spec';
 import { INTEGRATION } from '../../workflow/model';
 import type { RunController } from '../controller';
 import type { LaunchContext } from '../launch-context';
 import { runChecks } from '../steps/checks';
 import type { StepContext } from '../steps/context';
+import { placeFor } from '../steps/workspace';
 
 /** The final checks that have not passed on the merge's files. A whole run's overridden check stays so. */
 export function checksFor(
@@ -112,8 +112,7 @@ async function check(
     message,
   });
   context.terminal().print(`Checking the merge with ${branch} before landing.`);
-  const snapshotPrefix = taskPrefix(run.header, INTEGRATION);
-  const place = { start, branch: null, snapshotPrefix, checkout: context.checkout() };
+  const place = placeFor(INTEGRATION, start, context);
   const workspace = await context.executor.open({ ...run.settings.workspace, ...place }, context);
   try {
     const {

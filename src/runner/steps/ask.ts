@@ -5,12 +5,12 @@ import type { AgentSession } from '../../engine/attempt';
 import type { Answer } from '../../engine/model';
 import type { Outcome } from '../../engine/steps';
 import type { Workspace } from '../../executor/executor';
-import { taskPrefix } from '../../plan/names';
 import type { WorkspaceSettings } from '../../plan/spec';
 import { isNative, labelOf, type AgentChoice } from '../../workflow/model';
 import type { StepContext } from './context';
 import { interruptedQuestionPrompt } from './review-prompts';
 import { outcomeOf, runSession } from './session';
+import { placeFor } from './workspace';
 
 /** Something that an agent is asked about results, which it must not change. */
 export interface Question {
@@ -36,10 +36,7 @@ export function ask(question: Question, context: StepContext): Promise<Answer | 
       (it) => it.question === question.key && it.id !== null,
     );
     const place = {
-      start: question.start,
-      branch: null,
-      checkout: context.checkout(),
-      snapshotPrefix: taskPrefix(context.header, question.task),
+      ...placeFor(question.task, question.start, context),
       prefer: earlier?.cwd ?? undefined,
     };
     const workspace = await context.reviewers.open({ ...question.workspace, ...place }, context);

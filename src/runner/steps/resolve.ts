@@ -6,12 +6,13 @@ import type { MergeOutcome, Unresolved } from '../../executor/worktree/open-merg
 import { commitTree } from '../../git/commits';
 import type { Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
-import { runPrefix, taskPrefix } from '../../plan/names';
+import { runPrefix } from '../../plan/names';
 import type { RunHeader } from '../../plan/spec';
 import { purposesOf } from '../purposes';
 import type { StepContext } from './context';
 import { conflictPrompt, continuingPrompt, paragraphs, unresolvedPrompt } from './prompts';
 import { outcomeOf, runSession } from './session';
+import { placeFor } from './workspace';
 
 const ROUNDS = 3;
 
@@ -88,10 +89,7 @@ async function openMerge(input: ResolveInput, context: StepContext): Promise<Mer
     ...input.workspace,
     // A person is not kept waiting for it.
     ...(!task.spec.resolver && { setup: null }),
-    start: await resolveBase(context.repository, conflict.left),
-    branch: null,
-    checkout: context.checkout(),
-    snapshotPrefix: taskPrefix(context.header, task.spec.id),
+    ...placeFor(task.spec.id, await resolveBase(context.repository, conflict.left), context),
   };
   const workspace = await context.resolvers.openMerge(request, conflict, context);
   // The conflict may be gone by now, and nothing else would give the worktree back.

@@ -2,7 +2,7 @@ import { Problem } from '../../common/problem';
 import type { Rev, SnapshotReason } from '../../common/revisions';
 import type { Task } from '../../engine/model';
 import type { AttemptInput } from '../../engine/steps';
-import type { Workspace } from '../../executor/executor';
+import type { Workspace, WorkspaceRequest, WorkspaceSetup } from '../../executor/executor';
 import { moveBranch } from '../../git/refs';
 import { revOf } from '../../git/revisions';
 import { taskPrefix } from '../../plan/names';
@@ -19,6 +19,16 @@ export async function heldWorkspace(
   const held = await context.executor.reopen(attempt.workspace.ref);
   if (!held) context.report({ type: 'workspace-changed', workspace: null });
   return held;
+}
+
+/** Where a workspace for this task comes from and saves to. It is on no branch. */
+export function placeFor(
+  task: string,
+  start: Rev,
+  context: StepContext,
+): Omit<WorkspaceRequest, keyof WorkspaceSetup> {
+  const snapshotPrefix = taskPrefix(context.header, task);
+  return { start, branch: null, checkout: context.checkout(), snapshotPrefix };
 }
 
 export interface OpenedWorkspace {
@@ -58,9 +68,8 @@ async function openNew(
       await moveTaskBranch(task, start.commit, context);
       task = { ...task, branchTip: { branch, commit: start.commit } };
     }
-    const snapshotPrefix = taskPrefix(context.header, task.spec.id);
     const prefer = attempt.lastWorkspace ?? undefined;
-    const place = { start, branch, snapshotPrefix, prefer, checkout: context.checkout() };
+    const place = { ...placeFor(task.spec.id, start, context), branch, prefer };
     return context.executor.open({ ...settings, ...place }, context);
   };
 
