@@ -28,6 +28,15 @@ export interface InBaseBranch {
 
 export const NOTHING_IN_BASE_BRANCH: InBaseBranch = { holders: new Map(), reset: [] };
 
+/** The run's landings of tasks, but for those that a person has reset away. */
+export function standingLandings(
+  { taskLandings }: Run,
+  reset: readonly LandedTasks[],
+): readonly LandedTasks[] {
+  // The same list where it can be, since its summary is cached.
+  return reset.length > 0 ? taskLandings.filter((it) => !reset.includes(it)) : taskLandings;
+}
+
 /** The result that a task passes downstream as its own. */
 export function acceptedResultOf(run: Run, id: string): Rev | null {
   const task = run.tasks.get(id);
@@ -59,11 +68,8 @@ export function withLandings(
   { holders, reset }: InBaseBranch,
 ): RunStatus {
   if (run.taskLandings.length + holders.size === 0) return status;
-  const { taskLandings } = run;
-  const { landings } = summaryOf(taskLandings);
-  const { trees } = summaryOf(
-    reset.length > 0 ? taskLandings.filter((it) => !reset.includes(it)) : taskLandings,
-  );
+  const { landings } = summaryOf(run.taskLandings);
+  const { trees } = summaryOf(standingLandings(run, reset));
   const { state, integration } = status;
   const isAtRest = state !== 'running' && !run.closed && !activeTasksOf(run).some(isLive);
   const isMerged = isAtRest && integration.commit !== null && holders.has(integration.commit);
@@ -88,7 +94,7 @@ export function withLandings(
  */
 export function noticeLandings(run: Run, { holders, reset }: InBaseBranch): RunEvent[] {
   if (holders.size === 0) return [];
-  const standing = run.taskLandings.filter((it) => !reset.includes(it));
+  const standing = standingLandings(run, reset);
   const known = new Set(standing.flatMap(({ results }) => results.map((it) => it.commit)));
   const events: RunEvent[] = [];
   const notice = (result: LandedTasks['results'][number], holding: string): void => {

@@ -1,4 +1,4 @@
-import { hasChanges, type InBaseBranch } from '../engine/landings';
+import { hasChanges, standingLandings, type InBaseBranch } from '../engine/landings';
 import { baseOf, taskOf, type LandedTasks, type Run, type Task } from '../engine/model';
 import { holdersOf, lacksChange } from '../git/held-changes';
 import type { Repository } from '../git/repository';
@@ -106,7 +106,7 @@ async function newestHeld(
   candidates: Candidate[],
   { tip, contained, reset }: { tip: string; contained: Set<string>; reset: LandedTasks[] },
 ): Promise<Map<string, string>> {
-  const standing = run.taskLandings.filter((it) => !reset.includes(it));
+  const standing = standingLandings(run, reset);
   const recorded = standing.flatMap(({ landing, results }) => (landing ? results : []));
   const settled = new Set(recorded.map(({ commit }) => commit));
   const holderOf = ({ commits }: Version): string | undefined =>

@@ -1,4 +1,5 @@
 import { Problem } from '../../common/problem';
+import { plaitCommand } from '../../common/shell-quoting';
 import { activityOf } from '../../engine/activity';
 import { assess } from '../../engine/assess';
 import { retry } from '../../engine/decide';
@@ -18,6 +19,15 @@ export function requireBranches({ header }: Run, command: string): void {
     'shared-workspace',
     `${header.workflow} works in your checkout and has no branch to ${command}.`,
     'Commit its changes as you would your own.',
+  );
+}
+
+/** The command that brings the whole run up to date with this branch. */
+export function syncCommand({ header, baseBranch }: Run, branch: string): string {
+  return plaitCommand(
+    'sync',
+    header.workflow,
+    ...(branch === baseBranch ? [] : ['--onto', branch]),
   );
 }
 

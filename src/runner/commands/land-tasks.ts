@@ -2,7 +2,7 @@ import { explain, Problem } from '../../common/problem';
 import type { Rev } from '../../common/revisions';
 import { plaitCommand, taskCommand } from '../../common/shell-quoting';
 import { listed } from '../../common/words';
-import { resultsWithUpstream } from '../../engine/landings';
+import { resultsWithUpstream, standingLandings } from '../../engine/landings';
 import { specsOf, type LandedTasks, type Run } from '../../engine/model';
 import { holdsChangesOf } from '../../git/held-changes';
 import type { Destination } from '../../git/land';
@@ -14,6 +14,7 @@ import { landingsIn, resetLandings } from '../landed-ancestors';
 import { mergeMemoryOf } from '../merge-memory';
 import type { Runs } from '../runs';
 import { refuseClosed, refuseIfCancelled, requireRun } from './admission';
+import { syncCommand } from './integration';
 import { chooseTasks, requireAccepted } from './landing-choice';
 import { checkAndLand, type Landable, type LandRequest } from './landing-merge';
 
@@ -80,7 +81,7 @@ async function mark(controller: RunController, ids: string[]): Promise<void> {
   const upstream = upstreamOf(specsOf(run), ids);
   for (const id of ids.filter((each) => !upstream.has(each))) {
     const results = resultsWithUpstream(run, [id]);
-    const recorded = run.taskLandings.filter((it) => it.landing !== null && !reset.includes(it));
+    const recorded = standingLandings(run, reset).filter((it) => it.landing !== null);
     const tasks = notAmong(recorded, results).map(({ task }) => task);
     const source = results.at(-1)?.commit;
     if (tasks.length === 0 || !source) continue;
@@ -196,18 +197,13 @@ function outdatedRemedy(run: Run, ids: string[], tasks: string[], held: LandedTa
   return `Land the new results of the later tasks too, with ${command}. Otherwise `;
 }
 
-function syncRemedy(
-  { header: { workflow }, settings, baseBranch }: Run,
-  ids: string[],
-  branch: string,
-): string {
-  const onto = branch === baseBranch ? [] : ['--onto', branch];
-  const whole = plaitCommand('sync', workflow, ...onto);
-  if (settings.integration) {
+function syncRemedy(run: Run, ids: string[], branch: string): string {
+  const [{ workflow }, whole] = [run.header, syncCommand(run, branch)];
+  if (run.settings.integration) {
     return `${whole} brings the whole run up to date with ${branch}. Land it with ${plaitCommand('land', workflow)} when it is done.`;
   }
   const syncs = [
-    ...(onto.length > 0 ? [whole] : []),
+    ...(branch === run.baseBranch ? [] : [whole]),
     ...ids.map((id) => taskCommand('sync', workflow, id)),
   ];
   return `Bring it up to date with ${syncs.join(' and then ')}. Then land again.`;

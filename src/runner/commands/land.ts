@@ -18,7 +18,13 @@ import {
   requireCommit,
   requireRun,
 } from './admission';
-import { editEvents, integrateAgain, integrationEdit, requireBranches } from './integration';
+import {
+  editEvents,
+  integrateAgain,
+  integrationEdit,
+  requireBranches,
+  syncCommand,
+} from './integration';
 import { landTasks } from './land-tasks';
 import { notDone } from './landing-choice';
 import { checkAndLand, movedDuringCheck, type Landable, type LandRequest } from './landing-merge';
@@ -122,17 +128,13 @@ async function wholeRun(
   if (await integrationEdit(controller)) throw movedDuringCheck('The integration branch');
   await controller.source?.requireCurrent(run.order.file);
   controller.noticeLandings();
-  const sync = plaitCommand(
-    'sync',
-    workflow,
-    ...(branch === run.baseBranch ? [] : ['--onto', branch]),
-  );
+
   return {
     source: await resolveBase(repository, commit),
     tasks: run.order.dependenciesFirst.filter((id) => id !== INTEGRATION),
     named: null,
     bases: await baseCommitsOf(repository, run),
-    syncRemedy: `${sync} brings the run up to date with ${branch}, and repeats no task. Then land again.`,
+    syncRemedy: `${syncCommand(run, branch)} brings the run up to date with ${branch}, and repeats no task. Then land again.`,
     refuse: () => refuseIfAllWasReset(repository, controller, commit),
     async record(landing) {
       const isUnchanged = landing.commit === landing.before;

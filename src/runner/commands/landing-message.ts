@@ -7,12 +7,10 @@ import { commitsLanding } from '../../git/land-linear';
 import type { Repository } from '../../git/repository';
 import { listRevs } from '../../git/revisions';
 import { LANDING_TRAILER, TASK_TRAILER, trailerOf, WORKFLOW_TRAILER } from '../../git/trailers';
-import type { RunHeader } from '../../plan/spec';
+import type { RunName } from '../../plan/names';
 import type { LandingCommit, RunStatus, TaskStatus } from '../../protocol/status';
 
 // What a landing's commits say, and how Plait knows them again.
-
-type RunName = Pick<RunHeader, 'workflow' | 'runNumber'>;
 
 /** `tasks` is null for the whole run. */
 export function landingMessage(

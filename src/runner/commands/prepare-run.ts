@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
-import isPathInside from 'is-path-inside';
 import { preferredAgentOf } from '../../agents/locate';
 import { boardOf } from '../../board/store';
 import { explain, Problem } from '../../common/problem';
@@ -24,6 +23,7 @@ import { workflowBranchPrefix } from '../../plan/names';
 import type { Plan, RunHeader } from '../../plan/spec';
 import { neededFor } from '../../plan/templates';
 import { loadBoardSettings } from '../../project/board-settings';
+import { pathInside } from '../../project/files';
 import { loadWorkflow, type LoadedWorkflow } from '../../project/load';
 import type { Preview } from '../../protocol/replies';
 import type { Params } from '../../protocol/requests';
@@ -246,8 +246,7 @@ function sharedCheckoutOf(
   const known = run?.settings.checkout;
   // What stands for a bare repository's main checkout can change, so nothing is relative to it.
   if (isBare) return known || checkout;
-  const movesAlong = checkout === mainCheckout || isPathInside(checkout, mainCheckout);
-  return known ?? (movesAlong ? relative(mainCheckout, checkout) : checkout);
+  return known ?? pathInside(mainCheckout, checkout) ?? checkout;
 }
 
 /** A worktree of a bare repository that has a board of its own runs that one. */

@@ -7,11 +7,12 @@ import { checkoutsOn } from '../../git/checkouts';
 import { commitTree } from '../../git/commits';
 import { applyChanges, conflictedPaths, mergeTree } from '../../git/merge-tree';
 import { tryMerge, withParents } from '../../git/merge-trial';
-import { isAncestor, listRevs, resolveBase, tipsOf } from '../../git/revisions';
+import { isAncestor, listRevs, resolveBase } from '../../git/revisions';
 import { gitList } from '../../git/run-git';
 import { TASK_TRAILER, UPDATE_TRAILER, WORKFLOW_TRAILER } from '../../git/trailers';
 import { runPrefix } from '../../plan/names';
 import { INTEGRATION } from '../../workflow/model';
+import { baseTip } from '../base-branch';
 import { landingsIn } from '../landed-ancestors';
 import { mergeMemoryOf } from '../merge-memory';
 import { publishCommand, type Publishing } from './publishing';
@@ -167,8 +168,8 @@ export async function conflictProblem(
 async function newBases(publishing: Publishing, result: string, tip: string): Promise<string[]> {
   const { repository } = publishing;
   const lacking: string[] = [];
-  for (const baseTip of await baseTips(publishing)) {
-    const args = ['merge-base', '--all', result, baseTip];
+  for (const branchTip of await baseTips(publishing)) {
+    const args = ['merge-base', '--all', result, branchTip];
     for (const base of await gitList(repository.checkout, args, { answers: [1] })) {
       if (!(await isAncestor(repository, base, tip))) lacking.push(base);
     }
@@ -176,8 +177,8 @@ async function newBases(publishing: Publishing, result: string, tip: string): Pr
   return lacking;
 }
 
-async function baseTips({ repository, run: { baseBranch } }: Publishing): Promise<string[]> {
-  const tip = baseBranch && (await tipsOf(repository, [baseBranch])).get(baseBranch);
+async function baseTips({ repository, run }: Publishing): Promise<string[]> {
+  const tip = await baseTip(repository, run);
   return tip ? [tip] : [];
 }
 

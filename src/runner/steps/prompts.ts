@@ -12,7 +12,7 @@ const BEGUN =
 const EDITED =
   'A person has also changed the files in this folder by hand. Read them again, and keep those changes.';
 const LONGEST_PURPOSE = 4000;
-const LONGEST_CHANGES = 16_000;
+export const LONGEST_CHANGES = 16_000;
 const MOST_CONFLICTS = 100;
 
 /** What has happened to a task before a new session takes it on. */

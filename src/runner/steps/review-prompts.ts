@@ -1,12 +1,11 @@
 import { shorten } from '../../common/words';
 import type { TaskSpec } from '../../plan/spec';
-import { paragraphs, quoted, textOf } from './prompts';
+import { LONGEST_CHANGES, paragraphs, quoted, textOf } from './prompts';
 
 // What Plait says to agents that did not do the work: checks, judges, and the one that fixes a final check.
 
 const DROPPED = 'You may run anything in this folder. Whatever you write there is dropped.';
 const NOBODY = 'Nobody will answer a question.';
-const LONGEST_CHANGES = 16_000;
 /** For all the prompts of a run together. */
 const LONGEST_PURPOSES = 40_000;
 

@@ -3,11 +3,8 @@ import type { Environment } from '../../../common/environment';
 import { Problem } from '../../../common/problem';
 import { CONTAINER_ENGINES, type ContainerSettings } from '../../../workflow/runs-on';
 import { WAITING_COMMAND } from '../layout';
-import { OWNER_LABEL, type Platform, type Waiting } from './platform';
+import { LONGEST_START_MS, OWNER_LABEL, type Platform, type Waiting } from './platform';
 import { Program } from './program';
-
-/** It may have to pull the image. */
-const LONGEST_START_MS = 30 * 60_000;
 
 export async function containerPlatform(
   settings: ContainerSettings,

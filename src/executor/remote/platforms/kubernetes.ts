@@ -15,13 +15,11 @@ import {
   progressWithoutPod,
   type Progress,
 } from './job';
-import { OWNER_LABEL, type Platform, type Waiting } from './platform';
+import { LONGEST_START_MS, OWNER_LABEL, type Platform, type Waiting } from './platform';
 import { Program } from './program';
 
 const FIRST_POLL_MS = 500;
 const LONGEST_POLL_MS = 10_000;
-/** A pod that has room may still have to pull a large image. */
-const LONGEST_START_MS = 30 * 60_000;
 
 const currentContext = z.object({
   contexts: z.array(

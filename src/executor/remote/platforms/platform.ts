@@ -5,6 +5,9 @@ import type { RunsOn } from '../../../workflow/runs-on';
 /** Every container and Job has it. Its value stands for one repository on one machine. */
 export const OWNER_LABEL = 'plait-repository';
 
+/** A large image may have to be pulled. A wait for room does not count. */
+export const LONGEST_START_MS = 30 * 60_000;
+
 /** The variables with which people choose among engines and clusters. */
 const ADDRESS =
   /^(DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY)|CONTAINER_(HOST|CONNECTION)|KUBECONFIG)$/;
