@@ -1,8 +1,8 @@
 // Tells whether the `keep` paths have changed from what the disk says of each file, without reading any.
-import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
+import { lstatSync, type Dirent, type Stats } from 'node:fs';
 import { posix } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { orElse } from '../../common/or-else';
+import { entriesIn, orElse } from '../../common/or-else';
 import { sha256 } from '../../common/sha256';
 import { CACHE } from './ignored-files';
 import { changedWhileBorrowed, type Lease } from './lease';
@@ -82,8 +82,4 @@ async function walk(
 
 function pathOf(folder: string, entry: Dirent): string {
   return `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`;
-}
-
-function entriesIn(folder: string): Dirent[] {
-  return orElse(() => readdirSync(folder, { withFileTypes: true }), []);
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { orElse } from '../../common/or-else';
 import type { Place, Sources } from './sources';
 
 /** Gives a variable's value for the task in this worktree. */
@@ -73,9 +74,7 @@ function pathAt(
 }
 
 function pathOf(text: string, isUrl: boolean): string {
-  try {
-    return isUrl ? decodeURIComponent(text).replace(/^\/(?=[A-Za-z]:)/, '') : text;
-  } catch {
-    return text;
-  }
+  return isUrl
+    ? orElse(() => decodeURIComponent(text).replace(/^\/(?=[A-Za-z]:)/, ''), text)
+    : text;
 }

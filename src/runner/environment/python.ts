@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { glob } from 'tinyglobby';
 import which from 'which';
 import type { Environment } from '../../common/environment';
-import { orElse } from '../../common/or-else';
+import { entriesIn, orElse } from '../../common/or-else';
 import { pathInside } from '../../project/files';
 import type { Place, Sources } from './sources';
 
@@ -75,8 +75,9 @@ export class EditableInstalls {
     const changedAt = orElse(() => fs.statSync(site).mtimeMs, 0);
     const known = this.#known.get(site);
     if (known?.changedAt === changedAt) return known.installs;
-    const entries = orElse(() => fs.readdirSync(site, { withFileTypes: true }), []);
-    const found = entries.flatMap((entry) => this.#installsOf(join(site, entry.name), entry));
+    const found = entriesIn(site).flatMap((entry) =>
+      this.#installsOf(join(site, entry.name), entry),
+    );
     // A package's record says only that it is editable. Another file usually tells how.
     const isExplained = ({ file, target }: EditableInstall): boolean =>
       file.endsWith('.dist-info') &&

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { orElse } from '../../common/or-else';
+import { entriesIn, orElse } from '../../common/or-else';
 import { renameFileSync } from '../../common/rename';
 import { sha256 } from '../../common/sha256';
 import { forSh } from '../../common/shell-quoting';
@@ -101,10 +101,6 @@ function standIn(targets: [string, Redirect][], ofPrograms: boolean): Entry[] {
     return folder;
   };
   return [entry];
-}
-
-function entriesIn(folder: string): fs.Dirent[] {
-  return orElse(() => fs.readdirSync(folder, { withFileTypes: true }), []);
 }
 
 function isProgram(path: string): boolean {

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import which from 'which';
+import { orElse } from '../../common/or-else';
 
 // A daemon loses its tag when it clears its variables or writes its title over them, and it may
 // close every file. It still inherits its resource limits. Linux does not enforce the one on file
@@ -20,12 +21,12 @@ export function markingCommand(tag: string): string[] {
   return program === null ? [] : [program, ...argumentsFor(tag)];
 }
 
+/** Undefined if the process has ended. */
 export function readMark(pid: number): string | undefined {
-  try {
-    return SOFT_LIMIT.exec(readFileSync(`/proc/${pid}/limits`, 'latin1'))?.[1];
-  } catch {
-    return undefined; // It has ended.
-  }
+  return orElse(
+    () => SOFT_LIMIT.exec(readFileSync(`/proc/${pid}/limits`, 'latin1'))?.[1],
+    undefined,
+  );
 }
 
 function argumentsFor(tag: string): string[] {

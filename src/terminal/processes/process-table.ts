@@ -1,4 +1,5 @@
 import type { Environment } from '../../common/environment';
+import { orElse } from '../../common/or-else';
 
 export interface ProcessInfo {
   pid: number;
@@ -42,9 +43,5 @@ export function tagsIn(variables: string): string[] {
 
 /** False if the process is gone, or is another user's. */
 export function sendSignal(pid: number, signal: NodeJS.Signals): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
-  }
+  return orElse(() => process.kill(pid, signal), false);
 }
