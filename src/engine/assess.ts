@@ -22,7 +22,7 @@ import { hasCurrentVerdicts } from './verdicts';
  * All that follows from a task's record and its upstream. Scheduling, status, actions and the dry
  * run read this. None of it is stored, so none of it goes stale.
  */
-export interface Assessment {
+interface Assessment {
   need: Need;
   /** While the baseline is unknown, this assumes that it will come out unchanged. */
   progress: AttemptProgress;

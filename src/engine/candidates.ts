@@ -19,7 +19,7 @@ import { hasCurrentVerdicts, overrideOf } from './verdicts';
 type Grounds = Pick<MadeChoice, 'by' | 'reason'>;
 
 /** How far the choice has come, while there is no winner. */
-export type Selection =
+type Selection =
   | { kind: 'at-work' }
   /** The pair is in the order in which the judge gets it, as A and B. */
   | { kind: 'compare'; judge: Reviewer; pair: Task[]; question: string }
@@ -76,7 +76,7 @@ export function hasPassed(candidate: Task): boolean {
 }
 
 /** Whether it goes on without a person. */
-export function isPending(run: Run, candidate: Task): boolean {
+function isPending(run: Run, candidate: Task): boolean {
   if (isLive(candidate)) return runningStepOf(candidate) !== 'set-aside';
   const { need } = assess(run, candidate.spec.id);
   if (candidate.aside || hasEnded(candidate) || need === 'nothing' || need === 'decision') {

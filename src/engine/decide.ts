@@ -205,7 +205,7 @@ function losesWorkIfInterrupted(task: Task): boolean {
   return !isCleanUp(step) && !['carry', 'take', 'list', 'interactive'].includes(step ?? '');
 }
 
-export interface RunOrder {
+interface RunOrder {
   plan: Plan;
   /** Null is the whole graph. */
   targets: string[] | null;

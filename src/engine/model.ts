@@ -182,7 +182,7 @@ export interface Resolution extends Conflict {
   tree: string;
 }
 
-export interface Snapshot {
+interface Snapshot {
   ref: string;
   /** The tree that its work began from; null if it is not the work of an attempt. */
   baselineTree: string | null;

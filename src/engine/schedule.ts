@@ -24,7 +24,7 @@ export interface SchedulerInput {
 }
 
 /** Why a task that has a next step does not take it. */
-export type Blocker =
+type Blocker =
   | { reason: 'not-selected' | 'paused' | 'earlier-candidate' }
   | { reason: 'budget'; message: string }
   | { reason: 'rate-limit'; resumeAt: number };

@@ -3,7 +3,7 @@ import type { Environment } from '../common/environment';
 import { errorCode, Problem } from '../common/problem';
 
 /** Git runs the user's filters, merge drivers and hooks, and any of them may never end. */
-export interface GitScope {
+interface GitScope {
   signal: AbortSignal;
   graceMs?: number;
   track(env: Environment): GitCall & { end(): Promise<void> };

@@ -9,7 +9,7 @@ import { git } from './run-git';
 /** The reason that pooled worktrees are locked with, and by which they are recognised. */
 export const POOL_LOCK = 'In the worktree pool of Plait';
 
-export interface Checkout {
+interface Checkout {
   path: string;
   gitDir: string;
   pooled: boolean;

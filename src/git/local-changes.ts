@@ -19,7 +19,7 @@ import {
 // ignored files unasked, and does not look at files that it was told to assume unchanged.
 
 /** How the files of a checkout differ from a tree. */
-export interface LocalChanges {
+interface LocalChanges {
   edited: Set<string>;
   deleted: Set<string>;
   /** The edited files that `git status` does not show. */

@@ -8,7 +8,7 @@ const LONGEST_NAME = 40;
 const OTHERS = 'others';
 
 /** What a run calls its commits. */
-export interface Naming {
+interface Naming {
   workflow: string;
   baseBranch: string | null;
   /** The task that made a result, where that is known without asking git. */

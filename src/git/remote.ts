@@ -11,12 +11,12 @@ import { lastWordsOf, runAsUser } from './user-program';
 // The only code that fetches or pushes. It never forces a branch.
 
 /** It is reached with the user's environment. */
-export interface Remote {
+interface Remote {
   remote: string;
   env: Environment;
 }
 
-export interface RemoteBranch extends Remote {
+interface RemoteBranch extends Remote {
   branch: string;
 }
 

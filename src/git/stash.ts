@@ -13,7 +13,7 @@ export interface StashEntry {
 }
 
 /** An entry that has left the stash, and the commits that were under it. */
-export interface RemovedEntry {
+interface RemovedEntry {
   entry: StashEntry;
   below: string[];
 }

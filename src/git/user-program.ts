@@ -3,7 +3,7 @@ import type { Environment } from '../common/environment';
 import { cancellably } from './cancel';
 import { userEnvironment } from './run-git';
 
-export interface ProgramOutput {
+interface ProgramOutput {
   /** Null if a signal ended it. */
   code: number | null;
   stdout: string;

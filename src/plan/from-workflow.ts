@@ -28,7 +28,7 @@ import {
 } from './spec';
 import { instantiate, listingTaskOf } from './templates';
 
-export interface PlanSource {
+interface PlanSource {
   workflow: Workflow;
   /** Each task's prompt or command. */
   texts: ReadonlyMap<string, string>;

@@ -116,7 +116,7 @@ export interface TaskSpec {
   itemOf?: { task: string; item: string };
 }
 
-export interface ForEach {
+interface ForEach {
   source: ItemSource;
   template: TaskTemplate;
 }
@@ -152,7 +152,7 @@ export type Work =
 export type ProgramCheck = { kind: 'command'; command: string } | ({ kind: 'agent' } & Reviewer);
 
 /** A gate that needs no person. */
-export type Check = { kind: 'outputs'; paths: string[] } | ProgramCheck;
+type Check = { kind: 'outputs'; paths: string[] } | ProgramCheck;
 
 /** `changed` asks a person if the result equals the baseline. `person` always asks. */
 export type Gate = Check | { kind: 'changed' } | { kind: 'person' };

@@ -54,7 +54,7 @@ export interface RunListener {
 }
 
 /** A workspace that a run holds, for an attempt or for a conflict. */
-export interface HeldWorkspace {
+interface HeldWorkspace {
   ref: string;
   task: string;
   executor: Executor;

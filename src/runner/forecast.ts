@@ -19,7 +19,7 @@ interface Side {
   commit?: Promise<string>;
 }
 
-export interface PairConflict {
+interface PairConflict {
   /** The ids of the tasks or candidates. */
   between: [string, string];
   files: string[];

@@ -12,7 +12,7 @@ import { inheritedFrom, type LaunchContext } from './launch-context';
 import { log } from './log';
 
 /** What the `notify` command reads. Fields are only ever added. */
-export interface RunNotice {
+interface RunNotice {
   event: 'needs-input' | 'failed' | 'budget' | 'done';
   workflow: string;
   runNumber: number;

@@ -11,7 +11,7 @@ export type Purpose = TaskSpec | string;
 
 const COMMITS_PER_SIDE = 8;
 
-export interface KnownTasks {
+interface KnownTasks {
   /** The author of each result of this run. */
   authors: ReadonlyMap<string, TaskSpec>;
   runsOf(workflow: string): Run[];

@@ -12,7 +12,7 @@ import type { Workers } from './workers';
 const FILTERED =
   'Files that have a git filter are here as git stores them: pointers for Git LFS, and encrypted for git-crypt.';
 
-export interface CopyOrder {
+interface CopyOrder {
   worktree: Worktree;
   runsOn: RunsOn;
   /** The work that the worktree holds. */

@@ -54,7 +54,7 @@ export async function download(worker: Worker, path: string, file: string): Prom
   }
 }
 
-export interface PackOrder {
+interface PackOrder {
   /** The repository that has the objects, or one of its submodules. */
   source: string;
   /** The git directory in the worker. */

@@ -15,7 +15,7 @@ const IDLE_MS = 5000;
 /** An older Job would leave its next task less of the deadline. */
 const OLDEST_REUSED_MS = 3_600_000;
 
-export interface WorkersOptions {
+interface WorkersOptions {
   repository: Repository;
   /** Where it notes the containers that it has started. */
   recordsFolder: string;

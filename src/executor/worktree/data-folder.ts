@@ -1,7 +1,7 @@
 import { posix, win32, type PlatformPath } from 'node:path';
 import type { Environment } from '../../common/environment';
 
-export interface Machine {
+interface Machine {
   platform: NodeJS.Platform;
   home: string;
   env: Environment;

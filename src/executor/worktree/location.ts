@@ -55,7 +55,7 @@ export function hasSharedName({ folder }: WorktreeLocation): boolean {
 }
 
 /** The git directory that the worktree's `.git` file points to. */
-export async function linkOf(location: WorktreeLocation): Promise<string | null> {
+async function linkOf(location: WorktreeLocation): Promise<string | null> {
   const target = /^gitdir: (.+)/s.exec((await textOf(join(location.folder, '.git'))) ?? '')?.[1];
   return target ? resolve(location.folder, target) : null;
 }

@@ -83,7 +83,7 @@ async function isRepository(folder: string): Promise<boolean> {
 }
 
 /** Names the git directory, so that a broken one is an error, not the repository above it. */
-export function within(folder: string): GitDirectory {
+function within(folder: string): GitDirectory {
   return { folder, env: { GIT_DIR: join(folder, '.git') } };
 }
 

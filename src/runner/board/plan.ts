@@ -11,7 +11,7 @@ import type { OtherResults } from './results';
 import { specOf, type SettingsByTask } from './specs';
 import { hasWork, isReplaced } from './sync';
 
-export interface PlanParts {
+interface PlanParts {
   run: Run;
   board: BoardSnapshot;
   settings: RunSettings & { board: BoardRunSettings };

@@ -28,7 +28,7 @@ import {
 import { publishCommand, type Publishing } from './publishing';
 
 /** Where a remote has the branch. */
-export interface RemoteTip {
+interface RemoteTip {
   remote: string;
   commit: string;
 }

@@ -29,7 +29,7 @@ export type Handlers = {
 };
 
 /** What belongs to one client's connection. */
-export interface Peer {
+interface Peer {
   viewers: Viewers;
   /** Aborts when the connection closes. */
   left: AbortSignal;

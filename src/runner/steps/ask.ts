@@ -13,7 +13,7 @@ import { outcomeOf, runSession } from './session';
 import { placeFor } from './workspace';
 
 /** Something that an agent is asked about results, which it must not change. */
-export interface Question {
+interface Question {
   key: string;
   agent: AgentChoice;
   verdicts: readonly string[];

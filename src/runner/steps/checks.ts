@@ -19,7 +19,7 @@ import { excerptOf } from './excerpt';
 import { CHECK_VERDICTS, checkPrompt, type Reviewed } from './review-prompts';
 
 /** A result, with all that its checks need. */
-export interface CheckSubject extends Omit<Reviewed, 'baseline'> {
+interface CheckSubject extends Omit<Reviewed, 'baseline'> {
   spec: TaskSpec;
   result: Rev;
   baseline(): Promise<string>;

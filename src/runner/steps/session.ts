@@ -6,7 +6,7 @@ import type { AgentChoice } from '../../workflow/model';
 import { CheckoutEdits } from './checkout-edits';
 import type { StepContext } from './context';
 
-export interface SessionOrder {
+interface SessionOrder {
   agent: AgentChoice;
   /** Names the session's private folder. */
   name: string;

@@ -5,7 +5,7 @@ import { WAITING_COMMAND } from '../layout';
 import { OWNER_LABEL } from './platform';
 
 export const CONTAINER_NAME = 'task';
-export const DEADLINE_HOURS = 24;
+const DEADLINE_HOURS = 24;
 /** Time to read why a Job has ended. */
 const KEPT_SECONDS = 600;
 

@@ -21,7 +21,7 @@ import { CLOCK_SLACK_MS, type TracedTask } from './trace';
 const LONGEST_MESSAGE = 80;
 
 /** What went on beside a task. */
-export interface Surroundings {
+interface Surroundings {
   running: () => Promise<TracedTask[]>;
   ended: TracedTask[];
   repairs: Sample[];
