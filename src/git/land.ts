@@ -66,7 +66,7 @@ export async function planMerge(
   repository: Repository,
   destination: Destination,
   commit: string,
-  onConflict = 'Resolve that, then land again.',
+  onConflict: string,
 ): Promise<PlannedMerge> {
   const { branch, head } = destination;
   const merge = await mergeTree(repository, head.commit, commit);

@@ -93,7 +93,7 @@ export class Terminal {
   }
 
   /** Like `spawn`, for a process that the caller starts. */
-  run(start: (display: Display) => Launch, listeners: ProcessListeners = {}): TerminalProcess {
+  run(start: (display: Display) => Launch, listeners: ProcessListeners): TerminalProcess {
     if (this.#running || this.#closing) throw new Error('The terminal is busy or closed.');
     this.#finishText();
     const launch = start({

@@ -23,8 +23,8 @@ interface CopyOrder {
 }
 
 /** A container may serve only the tasks of one run, with the same settings. */
-export function scopeOf({ snapshotPrefix }: Worktree, runsOn: RunsOn): string {
-  return JSON.stringify([posix.dirname(snapshotPrefix), runsOn]);
+export function scopeOf({ lease }: Worktree, runsOn: RunsOn): string {
+  return JSON.stringify([posix.dirname(lease.snapshotPrefix), runsOn]);
 }
 
 /** Gets a worker, and gives it a copy of the worktree that is set up. */

@@ -70,8 +70,8 @@ export class WorktreeExecutor implements MergingExecutor {
   }
 
   servesAnother(ref: string, snapshotPrefix: string): boolean {
-    const holder = this.pool.holderOf(ref);
-    return holder !== null && !`${holder}/`.startsWith(`${snapshotPrefix}/`);
+    const holder = this.pool.asItIs(ref)?.lease.snapshotPrefix;
+    return holder !== undefined && !`${holder}/`.startsWith(`${snapshotPrefix}/`);
   }
 
   release(ref: string): Promise<void> {

@@ -117,11 +117,6 @@ export class WorktreePool {
     return this.#held.get(path)?.worktree;
   }
 
-  /** The snapshot prefix that a held worktree was leased with. */
-  holderOf(path: string): string | null {
-    return this.asItIs(path)?.snapshotPrefix ?? null;
-  }
-
   /** Whether this setup has passed in some worktree, and changed nothing that a reset takes back. */
   hasLasting({ key }: WantedSetup): boolean {
     return [...this.#held.values(), ...this.#idle].some(

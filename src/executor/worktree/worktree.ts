@@ -72,11 +72,6 @@ export class Worktree {
     return this.#lease;
   }
 
-  /** Tells whose it is. */
-  get snapshotPrefix(): string {
-    return this.#lease.snapshotPrefix;
-  }
-
   /** Until `recover`, it takes nothing that is written in it for the task's work. */
   get needsRecovery(): boolean {
     return this.#lease.undoTo !== null && !this.#isBorrowed;

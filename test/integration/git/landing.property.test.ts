@@ -101,7 +101,7 @@ test('whatever comes of a landing, every byte of the user’s is still in place'
       const [before, index] = [filesIn(repo.path), repo.git('ls-files', '--stage')];
 
       const options = { message: 'Land', squash, env: repo.env, snapshotPrefix: 'flow/1/x' };
-      const outcome = await planMerge(repository, await destinationOf(repository), commit)
+      const outcome = await planMerge(repository, await destinationOf(repository), commit, '')
         .then((merge) => commitMerge(repository, merge, options))
         .then(
           () => 'landed',
