@@ -170,7 +170,7 @@ export function stopRun(run: Run, reason: StopReason): RunEvent[] {
 }
 
 /** Takes back the order for these tasks: stops them, and the upstream that nothing else needs. */
-export function deselect(run: Run, ids: string[]): RunEvent[] {
+export function deselectTasks(run: Run, ids: string[]): RunEvent[] {
   const targets = run.targets?.filter((id) => !ids.includes(id)) ?? null;
   const events: RunEvent[] = targets ? [{ type: 'selected', targets }] : [];
   const after = simulate(run, events);

@@ -4,7 +4,7 @@ import type { Conflict, Rev } from '../common/revisions';
 import type { Warning, WarningCode } from '../common/warning';
 import type { ProcessTerminal, Terminal } from '../terminal/terminal';
 import type { AgentChoice } from '../workflow/model';
-import type { MergeOutcome } from './worktree/open-merge';
+import type { MergeConclusion } from './worktree/open-merge';
 
 /** Gives tasks a place to work. test/integration/executor holds every executor to this contract. */
 export interface Executor {
@@ -29,7 +29,7 @@ export interface MergingExecutor extends Executor {
 
 export interface MergingWorkspace extends Workspace {
   /** The outcome, or why it is none. With `dropBoth`, it may have neither side's change. */
-  concludeMerge(conflict: Conflict, options: { dropBoth: boolean }): Promise<MergeOutcome>;
+  concludeMerge(conflict: Conflict, options: { dropBoth: boolean }): Promise<MergeConclusion>;
 }
 
 export interface Workspace {

@@ -3,7 +3,7 @@ import { commitTree, helperCommit, messageOf } from './commits';
 import type { MergeNames } from './merge-names';
 import { applyChanges } from './merge-tree';
 import {
-  conflictOf,
+  conflictIn,
   narrow,
   plainTrial,
   tryMerge,
@@ -215,7 +215,7 @@ class Merger {
     let { tree } = trial.merge;
     const resolutions: string[] = [];
     if (!trial.merge.clean) {
-      const conflict = conflictOf(trial);
+      const conflict = conflictIn(trial);
       const resolved = this.#memory.resolvedTree(conflict.key);
       if (!resolved || !(await this.#exists(resolved))) return { conflict };
       tree = resolved;

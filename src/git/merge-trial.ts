@@ -113,7 +113,7 @@ export async function withParents(
   };
 }
 
-export function conflictOf(trial: MergeTrial): Conflict {
+export function conflictIn(trial: MergeTrial): Conflict {
   const { left, right } = trial.standIns ?? trial;
   const sides = [
     [left.tree, ...stagesOf(trial, 2)].join('\0'),

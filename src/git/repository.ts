@@ -33,19 +33,19 @@ export async function findRepository(folder: string): Promise<Repository> {
   });
   if (gitDir === commonDir) return { checkout: top, mainCheckout: top, commonDir };
 
-  const [lessor, first] = await Promise.all([leasedFor(gitDir), firstListed(top)]);
+  const [leasedCheckout, first] = await Promise.all([leasedFor(gitDir), firstListed(top)]);
   // Git names its own directory where it knows of no main checkout.
   const main = first.path === commonDir ? null : first.path;
   if (first.isBare) {
-    const isGone = lessor !== null && !existsSync(lessor);
-    const checkout = (isGone ? (await worktreesOf(commonDir))[0] : lessor) ?? top;
+    const isGone = leasedCheckout !== null && !existsSync(leasedCheckout);
+    const checkout = (isGone ? (await worktreesOf(commonDir))[0] : leasedCheckout) ?? top;
     const mainCheckout = main ?? (await mainFolderOf(commonDir));
     const isApart = main === null && checkout !== mainCheckout && (await hasOwnBoard(checkout));
     const board = isApart && { boardCheckout: checkout };
     return { checkout, mainCheckout, commonDir, isBare: true, ...board };
   }
-  if (lessor === null) return { checkout: top, mainCheckout: main ?? top, commonDir };
-  const checkout = existsSync(lessor) ? lessor : (main ?? top);
+  if (leasedCheckout === null) return { checkout: top, mainCheckout: main ?? top, commonDir };
+  const checkout = existsSync(leasedCheckout) ? leasedCheckout : (main ?? top);
   return { checkout, mainCheckout: main ?? checkout, commonDir };
 }
 
@@ -107,7 +107,8 @@ function noRepository(folder: string, why: string): Problem {
   );
 }
 
-// Apart from lease-record.ts, whose schema library takes longer to load than most commands to run.
+// Not in executor/worktree/lease.ts, whose schema library takes longer to load than most commands
+// take to run.
 
 export const leaseFile = (gitDir: string): string => join(gitDir, 'plait-lease.json');
 

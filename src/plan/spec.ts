@@ -90,7 +90,7 @@ export interface TaskSpec {
   executor: { kind: 'worktree' | 'checkout' };
   /** Where its setup, its work and its commands run, if not on this machine. */
   runsOn?: RunsOn;
-  /** Where its result is published. Null if its results are not commits, or it has none. */
+  /** The branch that holds its result. Null if its results are not commits, or it has none. */
   branch: string | null;
   /** The values of a task's `env` are never stored. */
   hasEnv: boolean;

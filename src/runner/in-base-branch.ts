@@ -18,11 +18,11 @@ interface Version {
   /** It has, if the branch contains one of these. */
   commits: string[];
   /** Whether others may have squashed or rebased it: a ticket, or what was published. */
-  isShared: boolean;
+  canBeSquashed: boolean;
 }
 
 /** A task or an integration. What was published may be merged after the run has replaced it. */
-interface Candidate {
+interface TaskVersions {
   task: string;
   /** A branch that is still at this commit cannot have its present result. */
   base: string;
@@ -40,14 +40,14 @@ export async function inBaseBranches(
   views: readonly View[],
 ): Promise<Map<Run, InBaseBranch>> {
   const open = views.filter(({ run }) => run.closed !== 'landed');
-  const candidates = new Map(open.map((view) => [view, candidatesOf(view)]));
-  const asked = open.filter((it) => candidates.get(it)?.length || it.run.taskLandings.length);
+  const tasks = new Map(open.map((view) => [view, versionsByTask(view)]));
+  const asked = open.filter((it) => tasks.get(it)?.length || it.run.taskLandings.length);
   const branches = new Set(asked.flatMap(({ run }) => run.baseBranch ?? []));
   const found = new Map<Run, InBaseBranch>();
   for (const [branch, tip] of await tipsOf(repository, [...branches])) {
     const own = asked.filter(({ run }) => run.baseBranch === branch);
-    const possibleIn = (view: View): Candidate[] =>
-      candidates.get(view)?.filter(({ base }) => base !== tip) ?? [];
+    const possibleIn = (view: View): TaskVersions[] =>
+      tasks.get(view)?.filter(({ base }) => base !== tip) ?? [];
     const all = own
       .flatMap(possibleIn)
       .flatMap((it) => it.versions.flatMap(({ commits }) => commits));
@@ -69,7 +69,7 @@ export async function inBaseBranches(
   return found;
 }
 
-function candidatesOf({ run, status }: View): Candidate[] {
+function versionsByTask({ run, status }: View): TaskVersions[] {
   return allTasksOf(status).flatMap(({ id, state, commit }) => {
     const [task, isWhole] = [taskOf(run, id), id === status.integration.id];
     const base = isWhole ? syncedBase(run) : baseOf(task).commit;
@@ -77,7 +77,7 @@ function candidatesOf({ run, status }: View): Candidate[] {
     const isSettled = isWhole ? status.state !== 'running' : state === 'accepted';
     if (isSettled && commit !== null && !versions.some((it) => it.commit === commit)) {
       const isTicket = !isWhole && !run.settings.integration && hasChanges(run, id);
-      versions.push({ commit, commits: [commit], isShared: isTicket });
+      versions.push({ commit, commits: [commit], canBeSquashed: isTicket });
     }
     const own = versions.filter((it) => it.commit !== base);
     return own.length > 0 ? { task: id, base, versions: own } : [];
@@ -93,7 +93,7 @@ function publishedVersions({ publications }: Task): Version[] {
     else {
       // If the run has gone back to an earlier result, the branch has that commit from before.
       const itself = versions.some((it) => it.commit === result) ? [] : [result];
-      versions.push({ commit: result, commits: [...itself, commit, update], isShared: true });
+      versions.push({ commit: result, commits: [...itself, commit, update], canBeSquashed: true });
     }
   }
   return versions;
@@ -103,7 +103,7 @@ function publishedVersions({ publications }: Task): Version[] {
 async function newestHeld(
   repository: Repository,
   run: Run,
-  candidates: Candidate[],
+  tasks: TaskVersions[],
   { tip, contained, reset }: { tip: string; contained: Set<string>; reset: LandedTasks[] },
 ): Promise<Map<string, string>> {
   const standing = standingLandings(run, reset);
@@ -111,18 +111,20 @@ async function newestHeld(
   const settled = new Set(recorded.map(({ commit }) => commit));
   const holderOf = ({ commits }: Version): string | undefined =>
     commits.find((it) => contained.has(it));
-  const maybeSquashed = ({ versions }: Candidate): string[] =>
+  const maybeSquashed = ({ versions }: TaskVersions): string[] =>
     versions
       .slice(versions.findLastIndex(holderOf) + 1)
-      .flatMap(({ commit, isShared }) => (isShared && !settled.has(commit) ? commit : []));
-  const asked = candidates.flatMap(maybeSquashed);
+      .flatMap(({ commit, canBeSquashed }) =>
+        canBeSquashed && !settled.has(commit) ? commit : [],
+      );
+  const asked = tasks.flatMap(maybeSquashed);
   // Those of an old run may be gone.
   const revs =
     asked.length > 0
       ? await listRevs(
           repository,
           ['--no-walk', '--ignore-missing'],
-          candidates.flatMap(({ versions }) => versions.map(({ commit }) => commit)),
+          tasks.flatMap(({ versions }) => versions.map(({ commit }) => commit)),
         )
       : [];
   const trees = new Map(revs.map(({ commit, tree }) => [commit, tree]));
@@ -136,12 +138,12 @@ async function newestHeld(
   const landed = standing.flatMap(({ results }) => results);
   const lastLanded = new Map(landed.map(({ task, tree }) => [task, tree]));
   const found = new Map<string, string>();
-  for (const candidate of candidates) {
-    const merged = candidate.versions.findLast(holderOf);
+  for (const each of tasks) {
+    const merged = each.versions.findLast(holderOf);
     let [newest, heldBy] = [merged?.commit, merged && holderOf(merged)];
-    for (const commit of maybeSquashed(candidate).filter((it) => holders.has(it))) {
+    for (const commit of maybeSquashed(each).filter((it) => holders.has(it))) {
       // A revision that only takes something out merges without a change too, and has yet to land.
-      const from = newest ? trees.get(newest) : lastLanded.get(candidate.task);
+      const from = newest ? trees.get(newest) : lastLanded.get(each.task);
       const to = trees.get(commit);
       if (from && to && from !== to && (await lacksChange(repository, tip, { from, to }))) continue;
       [newest, heldBy] = [commit, holders.get(commit)];

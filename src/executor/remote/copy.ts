@@ -148,7 +148,7 @@ export class RemoteCopy {
     io.signal.addEventListener('abort', abort);
     worker.handlers = { warn: (warning) => io.warn(warning), ...relay.handlers(), ...handlers };
     try {
-      return await worker.heeding(io.signal, ABORT_MS, () =>
+      return await worker.closingIfStuck(io.signal, ABORT_MS, () =>
         worker.call(method, { ...params, ...start } as WorkerParams[M]),
       );
     } catch (error) {

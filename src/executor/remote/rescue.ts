@@ -53,7 +53,7 @@ export class Rescue {
     }
     const copy = new RemoteCopy(worker, worktree);
     try {
-      await worker.heeding(AbortSignal.abort(), PATIENCE_MS, async () => {
+      await worker.closingIfStuck(AbortSignal.abort(), PATIENCE_MS, async () => {
         await copy.recover(synced);
         await copy.capture({ isLast: true, sessionFolder });
       });

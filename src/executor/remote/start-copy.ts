@@ -42,7 +42,7 @@ export async function startCopy(
   const rules = await textOf(join(order.worktree.path, '.gitattributes'));
   if (/\sfilter=/.test(rules ?? '')) io.terminal().print(FILTERED);
   try {
-    await copy.worker.heeding(io.signal, ABORT_MS, async () => {
+    await copy.worker.closingIfStuck(io.signal, ABORT_MS, async () => {
       // Setup sees the work, which may need more than its baseline. It must not see conflict markers.
       const right = order.worktree.lease.merging;
       if (right === undefined) await copy.catchUp(order.tree, io.signal);
@@ -67,7 +67,7 @@ async function openCopy(workers: Workers, order: CopyOrder, io: StepIO): Promise
   const used = await workers.takeIdle(scopeOf(worktree, runsOn), worktree.lease.start.commit);
   const copy = new RemoteCopy(used ?? (await workers.start(runsOn, env, waiting)), worktree);
   try {
-    await copy.worker.heeding(signal, ABORT_MS, () => copy.open(signal));
+    await copy.worker.closingIfStuck(signal, ABORT_MS, () => copy.open(signal));
   } catch (error) {
     workers.remove(copy.worker);
     // What resists a reset, such as a read-only folder, does not stand in a new container's way.

@@ -111,7 +111,11 @@ export class Worker {
   }
 
   /** Once `signal` has aborted, the pipe is closed if `work` gets no answer for that long. */
-  async heeding<T>(signal: AbortSignal, patienceMs: number, work: () => Promise<T>): Promise<T> {
+  async closingIfStuck<T>(
+    signal: AbortSignal,
+    patienceMs: number,
+    work: () => Promise<T>,
+  ): Promise<T> {
     let timer: NodeJS.Timeout | undefined;
     const watch = (): void => {
       const before = this.#answers;

@@ -9,7 +9,7 @@ import type {
   StepIO,
   WorkspaceUpdate,
 } from '../executor';
-import type { MergeOutcome } from '../worktree/open-merge';
+import type { MergeConclusion } from '../worktree/open-merge';
 import type { Worktree } from '../worktree/worktree';
 import { ABORT_MS, PATIENCE_MS, type RemoteCopy } from './copy';
 import { Rescue } from './rescue';
@@ -105,7 +105,10 @@ export class RemoteWorkspace implements MergingWorkspace {
   }
 
   /** A worker's index knows which side was chosen where there are no markers. */
-  async concludeMerge(conflict: Conflict, options: { dropBoth: boolean }): Promise<MergeOutcome> {
+  async concludeMerge(
+    conflict: Conflict,
+    options: { dropBoth: boolean },
+  ): Promise<MergeConclusion> {
     if (!this.#copy) return this.#worktree.concludeMerge(conflict, options);
     const unresolved = await this.#copy.worker.call('concludeMerge', { conflict, ...options });
     return unresolved.length > 0 ? { unresolved } : { tree: await this.#worktree.peek() };
@@ -139,7 +142,7 @@ export class RemoteWorkspace implements MergingWorkspace {
     const tree = this.#isUntouched ? worktree.lease.start.tree : await worktree.peek();
     const order = { worktree, runsOn: this.#runsOn, tree, setup: this.#setup, isSetUp };
     const copy = this.#copy;
-    await copy?.worker.heeding(io.signal, ABORT_MS, () => copy.catchUp(tree, io.signal));
+    await copy?.worker.closingIfStuck(io.signal, ABORT_MS, () => copy.catchUp(tree, io.signal));
     return (this.#copy ??= await startCopy(this.#workers, order, io));
   }
 
@@ -157,11 +160,12 @@ export class RemoteWorkspace implements MergingWorkspace {
     const [outcome] = await Promise.allSettled([work()]);
     clearInterval(timer);
     try {
-      await copy.worker.heeding(io.signal, PATIENCE_MS, () =>
+      await copy.worker.closingIfStuck(io.signal, PATIENCE_MS, () =>
         copy.capture({ ...wanted, isLast: true }),
       );
     } catch (error) {
-      if (!(await this.#part(copy, error).finally(() => this.#passOnWarnings(io)))) throw error;
+      if (!(await this.#giveUpCopy(copy, error).finally(() => this.#passOnWarnings(io))))
+        throw error;
     }
     // These describe the files as they are now.
     if (wanted.withFiles)
@@ -172,7 +176,7 @@ export class RemoteWorkspace implements MergingWorkspace {
   }
 
   /** After a last capture has failed. True if no work is missing all the same. */
-  async #part({ worker }: RemoteCopy, error: unknown): Promise<boolean> {
+  async #giveUpCopy({ worker }: RemoteCopy, error: unknown): Promise<boolean> {
     this.#copy = null;
     if (this.#isUndoing || errorCode(error) === 'worktree-lost') {
       this.#workers.remove(worker);

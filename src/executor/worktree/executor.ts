@@ -12,7 +12,7 @@ import type {
   WorkspaceUpdate,
 } from '../executor';
 import { LocalWorkspace } from '../local';
-import type { MergeOutcome } from './open-merge';
+import type { MergeConclusion } from './open-merge';
 import {
   describeSetup,
   rewriteInputs,
@@ -203,7 +203,7 @@ export class WorktreeWorkspace extends LocalWorkspace implements MergingWorkspac
     return this.worktree.snapshot();
   }
 
-  concludeMerge(conflict: Conflict, options: { dropBoth: boolean }): Promise<MergeOutcome> {
+  concludeMerge(conflict: Conflict, options: { dropBoth: boolean }): Promise<MergeConclusion> {
     return this.worktree.concludeMerge(conflict, options);
   }
 

@@ -17,7 +17,7 @@ export interface Unresolved {
   why: 'markers' | 'aborted' | 'no-side-chosen' | 'both-sides-dropped';
 }
 
-export type MergeOutcome = { tree: string } | { unresolved: Unresolved[] };
+export type MergeConclusion = { tree: string } | { unresolved: Unresolved[] };
 
 /** Only a conflict's first and last marker: a row of `=` also underlines headings. */
 const MARKER = /^(<{7,}|>{7,}|\|{7,})( .*)?$/gm;

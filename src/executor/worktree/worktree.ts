@@ -32,7 +32,7 @@ import {
   relink,
   type WorktreeLocation,
 } from './location';
-import { findUnresolved, hasNewMarkers, startMerge, type MergeOutcome } from './open-merge';
+import { findUnresolved, hasNewMarkers, startMerge, type MergeConclusion } from './open-merge';
 import { ownTips, tipsBeyond } from './own-commits';
 import { peekAtOwnWork, readOwnWork } from './own-work';
 import type { LeaseRequest, Previous } from './prepare';
@@ -269,7 +269,7 @@ export class Worktree {
   async concludeMerge(
     conflict: Conflict,
     { dropBoth }: { dropBoth: boolean },
-  ): Promise<MergeOutcome> {
+  ): Promise<MergeConclusion> {
     await this.fetchWork();
     return this.#inTurn(async () => {
       const { scan, tree } = await readOwnWork(this.#location, this.#lease);

@@ -1,4 +1,4 @@
-import { decideAll, deselect as deselection, stopRun } from '../../engine/decide';
+import { decideAll, deselectTasks, stopRun } from '../../engine/decide';
 import type { Params } from '../../protocol/requests';
 import { isFinished, type RunStatus } from '../../protocol/status';
 import { awaitedBy } from '../after';
@@ -44,7 +44,7 @@ export async function deselect(runs: Runs, request: Params<'deselect'>): Promise
   const controller = requireRun(runs, request);
   const { run, status } = controller;
   if (run.closed || isFinished(status)) return status;
-  const events = deselection(run, request.tasks);
+  const events = deselectTasks(run, request.tasks);
   const tasks = events.flatMap((event) => (event.type === 'activity-changed' ? event.task : []));
   return controller.stop(events, { tasks });
 }

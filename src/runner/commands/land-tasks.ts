@@ -92,7 +92,7 @@ async function mark(controller: RunController, ids: string[]): Promise<void> {
   controller.reconcile();
 }
 
-interface Choice {
+interface TasksToLand {
   request: LandRequest;
   ids: string[];
   destination: Destination;
@@ -102,9 +102,9 @@ interface Choice {
 async function tasksToLand(
   runs: Runs,
   controller: RunController,
-  choice: Choice,
+  chosen: TasksToLand,
 ): Promise<Landable> {
-  const { request, ids, destination } = choice;
+  const { request, ids, destination } = chosen;
   const [{ run }, { repository }, { workflow }] = [controller, runs.services, request];
   await refuseClosed(runs, controller);
   for (const id of ids) requireAccepted(controller, id, request);
@@ -113,7 +113,7 @@ async function tasksToLand(
   const own = resultsWithUpstream(run, ids);
   const named = notAmong(held, own).map(({ task }) => task);
   await controller.source?.requireCurrent(named);
-  const { source, results } = await joinForLanding(controller, own, held, choice);
+  const { source, results } = await joinForLanding(controller, own, held, chosen);
   const tasks = results.map(({ task }) => task);
   return {
     source,
@@ -141,7 +141,7 @@ async function joinForLanding(
   controller: RunController,
   own: Results,
   held: LandedTasks[],
-  { destination, signal }: Choice,
+  { destination, signal }: TasksToLand,
 ): Promise<{ source: Rev; results: Results }> {
   const [{ run }, { repository }] = [controller, controller.services];
   // In the order of the run's own merges, so that their resolutions apply.

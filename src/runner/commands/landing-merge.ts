@@ -61,7 +61,7 @@ export interface Landable {
 type FindWork = (controller: RunController, destination: Destination) => Promise<Landable>;
 
 /** All that one try at a landing works with. */
-interface Landing {
+interface LandingTry {
   repository: Repository;
   controller: RunController;
   request: LandRequest;
@@ -84,7 +84,7 @@ export async function checkAndLand(
 
   /** Null once it has landed. Otherwise nothing has changed, and this merge has to be checked first. */
   const landIfChecked = async (): Promise<
-    (Landing & { planned: PlannedMerge; checks: ProgramCheck[] }) | null
+    (LandingTry & { planned: PlannedMerge; checks: ProgramCheck[] }) | null
   > => {
     const controller = requireRun(runs, request);
     await controller.source?.catchUp();
@@ -117,7 +117,10 @@ export async function checkAndLand(
 }
 
 /** The merge to make, or the landing if the branch has the work already. */
-async function plan(landing: Landing, found: Destination): Promise<PlannedMerge | LandingCommit> {
+async function plan(
+  landing: LandingTry,
+  found: Destination,
+): Promise<PlannedMerge | LandingCommit> {
   const { repository, controller, request, work } = landing;
   const earlier = await unrecordedLanding(landing, found);
   if (earlier) return earlier;
@@ -155,7 +158,7 @@ function made(
 
 /** A runner that is killed during a landing does not record it. Half of a linear one is taken back. */
 async function unrecordedLanding(
-  landing: Landing,
+  landing: LandingTry,
   { branch, head }: Destination,
 ): Promise<LandingCommit | null> {
   const { repository, controller, work } = landing;
@@ -178,7 +181,7 @@ async function unrecordedLanding(
 }
 
 /** The commits that a linear landing on `before` makes. */
-async function linearCommitsOn(landing: Landing, before: Rev): Promise<LinearCommit[]> {
+async function linearCommitsOn(landing: LandingTry, before: Rev): Promise<LinearCommit[]> {
   const { repository, controller, work } = landing;
   const memory = mergeMemoryOf(repository, controller.run);
   const { merge } = await tryMerge(repository, before, work.source, memory);
@@ -190,7 +193,7 @@ async function linearCommitsOn(landing: Landing, before: Rev): Promise<LinearCom
  * before, that is a merge of the branch into the work.
  */
 async function mergeable(
-  { repository, controller, work }: Landing,
+  { repository, controller, work }: LandingTry,
   { branch, head }: Destination,
 ): Promise<string> {
   const { source, syncRemedy } = work;
@@ -205,7 +208,7 @@ async function mergeable(
   return (await commitTree(repository, { tree: merge.tree, parents, message })).commit;
 }
 
-async function commit(landing: Landing, planned: PlannedMerge): Promise<string> {
+async function commit(landing: LandingTry, planned: PlannedMerge): Promise<string> {
   const { repository, controller, request, work } = landing;
   if (request.linear) {
     const commits = await linearCommits(landing, planned.head, planned.tree);
@@ -221,7 +224,7 @@ async function commit(landing: Landing, planned: PlannedMerge): Promise<string> 
 }
 
 async function linearCommits(
-  { repository, controller, work }: Landing,
+  { repository, controller, work }: LandingTry,
   head: Rev,
   tree: string,
 ): Promise<LinearCommit[]> {
@@ -231,7 +234,7 @@ async function linearCommits(
   return commits.map((it) => ({ ...it, message: withSource(it.message, source.commit) }));
 }
 
-function optionsOf({ controller, request }: Landing): LinearOptions {
+function optionsOf({ controller, request }: LandingTry): LinearOptions {
   return {
     env: request.caller.env,
     snapshotPrefix: taskPrefix(controller.run.header, INTEGRATION),
@@ -259,7 +262,7 @@ async function requireDestination(
 
 /** The merge would bring along whatever the run was built on, even what the user has removed. */
 async function requireBase(
-  { repository, controller, work }: Landing,
+  { repository, controller, work }: LandingTry,
   { branch, head }: Destination,
 ): Promise<void> {
   const lacking = await listRevs(repository, [], [...work.bases, `^${head.commit}`]);

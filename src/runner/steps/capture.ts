@@ -45,7 +45,7 @@ export async function capture(input: AttemptInput, context: StepContext): Promis
   }
   // Work that was carried and kept has had no workspace, so its branch is behind.
   if (workspace || task.branchTip?.commit !== result.commit)
-    await publish(task, workspace, result, context);
+    await putOnBranch(task, workspace, result, context);
   const verdicts = isBeingAccepted(task) ? await verifyOutputs(spec, result, context) : [];
   const conflicts = await inspectConflicts(input, result, context);
   return { kind: 'captured', result, edit: null, verdicts, conflicts };
@@ -85,13 +85,13 @@ export async function recommit(input: AttemptInput, context: StepContext): Promi
   const { spec } = task;
   if (spec.work.kind === 'none') {
     const result = asResult(baseline);
-    return (await publishMerge(task, result, context)) ?? { kind: 'recommitted', result };
+    return (await putMergeOnBranch(task, result, context)) ?? { kind: 'recommitted', result };
   }
   const earlier = attempt.phase.result;
   if (!earlier) throw new Error(`${spec.id} has no result to commit again.`);
   const { tree } = earlier;
   const result = await context.results.commit({ spec, tree, baseline, earlier, messages: [] });
-  await publish(task, await heldWorkspace(input, context), result, context);
+  await putOnBranch(task, await heldWorkspace(input, context), result, context);
   return { kind: 'recommitted', result };
 }
 
@@ -117,7 +117,7 @@ async function captureMerge(
     edited &&
     ({ kind: 'edit', from: baseline.commit, to: edited.commit, ...(isFix && { isFix }) } as const);
   const outcome: Outcome = { kind: 'captured', result, edit, verdicts: [], conflicts: [] };
-  return (await publishMerge(task, result, context)) ?? outcome;
+  return (await putMergeOnBranch(task, result, context)) ?? outcome;
 }
 
 function asResult({ commit, tree }: Rev): Result {
@@ -125,7 +125,7 @@ function asResult({ commit, tree }: Rev): Result {
 }
 
 /** Moves the branch, unless a person has committed to it: that must be merged first. */
-async function publishMerge(
+async function putMergeOnBranch(
   task: Task,
   result: Result,
   context: StepContext,
@@ -136,7 +136,7 @@ async function publishMerge(
   return null;
 }
 
-async function publish(
+async function putOnBranch(
   task: Task,
   workspace: Workspace | null,
   result: Result,

@@ -2,7 +2,7 @@ import type { ConflictChange } from '../../engine/events';
 import type { OpenConflict } from '../../engine/model';
 import type { Outcome, StepInput } from '../../engine/steps';
 import type { MergingWorkspace } from '../../executor/executor';
-import type { MergeOutcome, Unresolved } from '../../executor/worktree/open-merge';
+import type { MergeConclusion, Unresolved } from '../../executor/worktree/open-merge';
 import { commitTree } from '../../git/commits';
 import type { Repository } from '../../git/repository';
 import { resolveBase } from '../../git/revisions';
@@ -71,7 +71,7 @@ export async function concludeMerge(
   conflict: OpenConflict,
   workspace: MergingWorkspace,
   options: { dropBoth: boolean },
-): Promise<MergeOutcome> {
+): Promise<MergeConclusion> {
   const merge = await workspace.concludeMerge(conflict, options);
   if ('unresolved' in merge) return merge;
   const parents = [conflict.left, conflict.right];

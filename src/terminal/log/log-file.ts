@@ -12,7 +12,7 @@ const NOTHING = Buffer.alloc(0);
 
 /** All logs are cut in one buffer, in turn, so that many floods take no more memory than one. */
 const cutInTurn = pLimit(1);
-let cuttingRoom: Buffer | undefined;
+let cutBuffer: Buffer | undefined;
 
 /**
  * A plain text file: the final text, followed by a draft that each save overwrites. The draft is
@@ -81,12 +81,12 @@ export class LogFile {
 
   async #rewriteCut(position: number, text: Buffer, draft: Buffer): Promise<void> {
     const needed = position + text.length + draft.length;
-    if (!cuttingRoom || cuttingRoom.length < needed) cuttingRoom = Buffer.allocUnsafe(needed * 2);
+    if (!cutBuffer || cutBuffer.length < needed) cutBuffer = Buffer.allocUnsafe(needed * 2);
     const file = await open(this.#path, constants.O_RDONLY | constants.O_CREAT, OWNER_ONLY);
-    const { bytesRead } = await file.read(cuttingRoom, 0, position).finally(() => file.close());
-    const whole = cuttingRoom.subarray(0, bytesRead + text.copy(cuttingRoom, bytesRead));
+    const { bytesRead } = await file.read(cutBuffer, 0, position).finally(() => file.close());
+    const whole = cutBuffer.subarray(0, bytesRead + text.copy(cutBuffer, bytesRead));
     const { length } = cutMiddle(whole, LOG_CAP);
-    const content = cuttingRoom.subarray(0, length + draft.copy(cuttingRoom, length));
+    const content = cutBuffer.subarray(0, length + draft.copy(cutBuffer, length));
     await replaceFile(this.#path, content);
     this.#finalBytes = length;
   }

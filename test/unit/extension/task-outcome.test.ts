@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { deselect, replan, stopRun } from '../../../src/engine/decide';
+import { deselectTasks, replan, stopRun } from '../../../src/engine/decide';
 import { outcomeOf } from '../../../src/extension/tasks/outcome';
 import { agentTask, EngineRig, planOf } from '../../support/engine-rig';
 
@@ -67,6 +67,6 @@ test.each([
 ])('terminating b of $selected leaves its upstream $a', ({ selected, a }) => {
   const { rig } = started();
   rig.apply([{ type: 'selected', targets: selected }]);
-  rig.apply(deselect(rig.run, ['b']));
+  rig.apply(deselectTasks(rig.run, ['b']));
   expect([rig.task('a').state, rig.task('other').state]).toEqual([a, 'running']);
 });
