@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import which from 'which';
-import type { Environment } from '../common/environment';
+import { pathVariable, type Environment } from '../common/environment';
 import type { AgentName } from '../workflow/model';
 import { NATIVE_AGENTS } from './catalogue';
 import type { AgentDescriptor } from './descriptor';
@@ -148,9 +148,4 @@ async function usualFolders(home: string, env: Environment): Promise<string[]> {
 function pathFolders(env: Environment): string[] {
   const folders = (env[pathVariable(env)] ?? '').split(delimiter);
   return folders.filter((folder) => isAbsolute(folder)).map((folder) => resolve(folder));
-}
-
-/** Windows spells it `Path`. */
-function pathVariable(env: Environment): string {
-  return Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
 }

@@ -20,3 +20,9 @@ export function overlay(
   const kept = Object.entries(base).filter(([name]) => !changed.has(name.toUpperCase()));
   return { ...Object.fromEntries(kept), ...changes };
 }
+
+/** Windows spells it `Path`. Elsewhere, a variable in other letter case may be there besides it. */
+export function pathVariable(env: Environment): string {
+  if ('PATH' in env) return 'PATH';
+  return Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
+}

@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:pa
 import { fileURLToPath } from 'node:url';
 import { glob } from 'tinyglobby';
 import which from 'which';
-import type { Environment } from '../../common/environment';
+import { pathVariable, type Environment } from '../../common/environment';
 import { entriesIn, orElse } from '../../common/or-else';
 import { pathInside } from '../../project/files';
 import type { Place, Sources } from './sources';
@@ -30,7 +30,7 @@ const QUOTED_PATH = /(['"])((?:\/|[A-Za-z]:\\).*?)\1/g;
 
 /** The package folders of the Python environments that a process with these variables would use. */
 export async function sitesOf(env: Environment, checkout: string): Promise<string[]> {
-  const path = Object.entries(env).find(([name]) => name.toUpperCase() === 'PATH')?.[1] ?? '';
+  const path = env[pathVariable(env)] ?? '';
   const folders = path.split(delimiter).filter((folder) => isAbsolute(folder));
   const onPath = folders.map(dirname).filter((it) => fs.existsSync(join(it, 'pyvenv.cfg')));
   const prefixes = [env.VIRTUAL_ENV ?? '', env.CONDA_PREFIX ?? '', ...onPath];

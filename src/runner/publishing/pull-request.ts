@@ -1,5 +1,6 @@
 import which from 'which';
 import * as z from 'zod';
+import { pathVariable } from '../../common/environment';
 import { Problem } from '../../common/problem';
 import { plaitCommand, shellWord } from '../../common/shell-quoting';
 import { taskOf } from '../../engine/model';
@@ -117,7 +118,7 @@ function parseList(answer: string): PullRequest[] {
 
 async function gh(publishing: Publishing, args: string[], input?: string): Promise<string> {
   const { repository, env } = publishing;
-  const program = await which('gh', { path: env.PATH ?? env.Path ?? '', nothrow: true });
+  const program = await which('gh', { path: env[pathVariable(env)] ?? '', nothrow: true });
   if (program === null) {
     throw new Problem(
       'gh-missing',

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import which from 'which';
+import { pathVariable } from '../../common/environment';
 import { explain, Problem } from '../../common/problem';
 import { PosixPty } from './posix-pty';
 import type { OutputListener, PtyCommand, Pty, TerminalSize } from './pty';
@@ -50,7 +51,7 @@ function checkArguments(args: string[]): void {
 
 function findProgram({ file, cwd, env }: PtyCommand): string {
   const isBareName = basename(file) === file;
-  const path = env.PATH ?? env.Path;
+  const path = env[pathVariable(env)];
   const found = which.sync(isBareName ? file : resolve(cwd, file), { path, nothrow: true });
   if (found !== null) return found;
   throw new Problem(

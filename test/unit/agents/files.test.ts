@@ -28,6 +28,12 @@ async function program(path: string, content = '') {
 describe('locating an agent', () => {
   const bare = () => ({ HOME: home, PATH: join(home, 'bin') });
 
+  test('a variable named `path` does not hide the PATH', async () => {
+    const executable = await program('bin/claude');
+    const env = { path: join(home, 'notes'), ...bare() };
+    expect((await locateAgent(claude, env))?.executable).toBe(executable);
+  });
+
   test("the copy in the agent's newest editor extension comes last", async () => {
     const inClaude = (editor: string, version: string) =>
       program(

@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import { text } from 'node:stream/consumers';
 import spawn from 'cross-spawn';
 import which from 'which';
-import type { Environment } from '../../../common/environment';
+import { pathVariable, type Environment } from '../../../common/environment';
 import { Problem } from '../../../common/problem';
 import { printable, shorten, singleSpaced } from '../../../common/words';
 import { addressIn } from './platform';
@@ -25,7 +25,7 @@ export class Program {
   }
 
   static async find(name: string, env: Environment): Promise<Program | null> {
-    const file = await which(name, { path: env.PATH ?? env.Path ?? '', nothrow: true });
+    const file = await which(name, { path: env[pathVariable(env)] ?? '', nothrow: true });
     return file === null ? null : new Program(file, env);
   }
 
