@@ -3,6 +3,7 @@ import * as z from 'zod';
 import reference from '../../docs/workflow-file.md';
 import writing from '../../docs/writing-workflows.md';
 import { currentEnvironment } from '../common/environment';
+import { Problem } from '../common/problem';
 import { cutAt, shorten } from '../common/words';
 import type { Repository } from '../git/repository';
 import { callerFromEnvironment } from '../project/caller';
@@ -113,6 +114,13 @@ export function addWorkflowTools(
       reply(async () => {
         const repository = await locate();
         const { checkout } = repository;
+        if (workflow === BOARD_WORKFLOW && alias !== undefined)
+          throw new Problem(
+            'usage',
+            'The board has one run at a time.',
+            'Leave out `as`.',
+            'invalid',
+          );
         const { name, file } =
           workflow === BOARD_WORKFLOW
             ? { name: workflow, file: boardSettingsFile(checkout) }

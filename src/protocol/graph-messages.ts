@@ -1,7 +1,7 @@
 /** What the graph editor's webview and the extension say to each other. */
 import * as z from 'zod/mini';
 import type { GraphEdit, Placement } from '../workflow/edits/graph-edit';
-import type { AgentName, Diagnostic, Instruction } from '../workflow/model';
+import { WORK_KINDS, type AgentName, type Diagnostic, type Instruction } from '../workflow/model';
 import type { PartialWorkflow } from '../workflow/partial-workflow';
 import type { TaskStatus } from './status';
 
@@ -24,7 +24,6 @@ const shown = z.object({ runNumber: z.int(), result: z.nullable(z.string()) });
 export type Shown = z.infer<typeof shown>;
 
 /** The fields of which a task has exactly one. */
-export const WORK_KINDS = ['prompt', 'promptFile', 'run'] as const;
 export type WorkKind = Instruction['kind'];
 
 /** An edit on its way to the document. */

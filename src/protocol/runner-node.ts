@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { posix, win32 } from 'node:path';
 import { promisify } from 'node:util';
 import { engines } from '../../package.json';
-import type { Environment } from '../common/environment';
+import { pathVariable, type Environment } from '../common/environment';
 import { isAtLeast } from '../common/version';
 
 /** A program that runs JavaScript. */
@@ -53,7 +53,7 @@ export function nodeCandidates(
   platform: NodeJS.Platform,
 ): string[] {
   const path = platform === 'win32' ? win32 : posix;
-  const folders = (env.PATH ?? env.Path ?? '').split(path.delimiter);
+  const folders = (env[pathVariable(env)] ?? '').split(path.delimiter);
   return [...new Set(folders)]
     .filter((folder) => path.isAbsolute(folder))
     .map((folder) => path.join(folder, platform === 'win32' ? 'node.exe' : 'node'))

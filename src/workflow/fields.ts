@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { WORK_KINDS } from './model';
 import { fieldNotes, type FieldNotes } from './schema/field';
 import { taskSchema } from './schema/task-schema';
 import { workflowSchema } from './schema/workflow-schema';
@@ -47,8 +48,7 @@ export class FieldSet {
 export const TASK_FIELDS = fieldsOf(taskSchema, []);
 export const WORKFLOW_FIELDS = fieldsOf(workflowSchema, []);
 
-/** A task has exactly one of these. */
-export const INSTRUCTION_KEYS = ['prompt', 'promptFile', 'run'];
+export const INSTRUCTION_KEYS: readonly string[] = WORK_KINDS;
 
 export function fieldsOf(type: unknown, parent: string[]): FieldSet {
   if (type instanceof z.ZodUnion) return fieldsOf(type.options[0], parent);

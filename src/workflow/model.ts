@@ -139,6 +139,9 @@ export interface AgentChoice extends AgentFields, AgentRef {
   agent: AgentName;
 }
 
+/** The keys of which a task has exactly one. */
+export const WORK_KINDS = ['prompt', 'promptFile', 'run'] as const;
+
 export type PromptSource = { kind: 'prompt'; text: string } | { kind: 'promptFile'; path: string };
 
 export type Instruction = PromptSource | { kind: 'run'; text: string };

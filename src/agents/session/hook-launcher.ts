@@ -1,6 +1,6 @@
 import { posix, win32 } from 'node:path';
 import { batchCommand, batchFile } from '../../common/batch-file';
-import type { Environment } from '../../common/environment';
+import { pathVariable, type Environment } from '../../common/environment';
 import { forSh } from '../../common/shell-quoting';
 
 /** How an agent starts the hook program. */
@@ -49,6 +49,6 @@ export function hookLauncher(
 /** What an agent needs besides `env` to run the hook's `line`. */
 export function hookVariables({ onPath }: HookLauncher, env: Environment): Environment {
   if (onPath === undefined) return {};
-  const name = Object.keys(env).find((it) => it.toUpperCase() === 'PATH') ?? 'Path';
+  const name = pathVariable(env);
   return { [name]: [onPath, env[name] ?? []].flat().join(win32.delimiter) };
 }

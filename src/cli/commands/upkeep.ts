@@ -1,9 +1,8 @@
 import { EXIT } from '../../common/problem';
-import { count } from '../../common/words';
 import { findRepository } from '../../git/repository';
 import { shutDownRunner } from '../../protocol/connect';
 import type { AgentReport, DiskUse, DoctorReport } from '../../protocol/replies';
-import { runsOnLines } from '../../protocol/doctor-text';
+import { cleanLines, runsOnLines } from '../../protocol/upkeep-text';
 import { answer, type Invocation, type OutputOptions } from '../invocation';
 import { withRunner } from '../runner-session';
 import { alignColumns } from '../view/columns';
@@ -13,12 +12,7 @@ export async function clean(cli: Invocation, options: OutputOptions): Promise<nu
   const removed = await withRunner(cli, await findRepository(cli.cwd), ({ client, caller }) =>
     client.request('clean', { caller }),
   );
-  answer(cli, options, removed, () => [
-    `Removed ${count(removed.worktrees.length, 'idle worktree')}, and ${removed.branches.length} of the branches of landed or discarded runs.`,
-    ...(removed.containers.length > 0
-      ? [`Removed ${count(removed.containers.length, 'leftover container')}.`]
-      : []),
-  ]);
+  answer(cli, options, removed, () => cleanLines(removed));
   return EXIT.success;
 }
 

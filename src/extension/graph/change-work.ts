@@ -15,7 +15,8 @@ import {
   readPromptFile,
   type PromptHome,
 } from '../../project/prompt-files';
-import { WORK_KINDS, type WorkKind } from '../../protocol/graph-messages';
+import type { WorkKind } from '../../protocol/graph-messages';
+import { WORK_KINDS } from '../../workflow/model';
 import type { FieldChange } from '../../workflow/edits/graph-edit';
 import type { PartialTask } from '../../workflow/partial-workflow';
 import { answered } from '../messages';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { count } from '../../common/words';
 import { shutDownRunner } from '../../protocol/connect';
-import { runsOnLines } from '../../protocol/doctor-text';
+import { cleanLines, runsOnLines } from '../../protocol/upkeep-text';
 import type { AgentReport, DoctorReport } from '../../protocol/replies';
 import { labelOf } from '../../workflow/model';
 import { command } from '../commands/register';
@@ -61,9 +61,7 @@ function agentLines(agent: AgentReport): string[] {
 async function clean(project: Project): Promise<void> {
   const caller = await project.caller();
   const removed = await withProgress('Plait: cleaning', () => project.request('clean', { caller }));
-  const worktrees = count(removed.worktrees.length, 'idle worktree');
-  const branches = removed.branches.length === 1 ? 'branch' : 'branches';
-  void notify('info', `Removed ${worktrees} and ${removed.branches.length} landed ${branches}.`);
+  void notify('info', cleanLines(removed).join(' '));
 }
 
 async function shutDown(project: Project): Promise<void> {

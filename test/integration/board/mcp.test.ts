@@ -107,6 +107,9 @@ test("a planner validates, runs, reads and stops a workflow; a task's session ca
     diagnostics: [{ severity: 'error', message: expect.stringContaining('dependencies') }],
   });
   expect(await planner.refusal('workflow_run', flow)).toContain('dependancies');
+  expect(await planner.refusal('workflow_run', { workflow: 'board', as: 'x' })).toContain(
+    'one run at a time',
+  );
   expect(await planner.refusal('workflow_status', flow)).toContain('has not run yet');
 
   project.workflow({ tasks: [{ id: 'a', run: `seq 5000; ${note()}; ${waitFor('never')}` }] });

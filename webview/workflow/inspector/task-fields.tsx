@@ -3,6 +3,7 @@ import { flushSync } from 'react-dom';
 import type { HostMessage, WorkKind } from '../../../src/protocol/graph-messages';
 import { TASK_FIELDS, type WorkflowField } from '../../../src/workflow/fields';
 import { topologicalOrder, upstreamOf } from '../../../src/workflow/graph';
+import { WORK_KINDS } from '../../../src/workflow/model';
 import type { PartialTask } from '../../../src/workflow/partial-workflow';
 import { Icon, IconButton } from '../../controls/icon';
 import { consume } from '../../controls/keys';
@@ -17,7 +18,6 @@ export const fieldsNamed = (...keys: string[]): WorkflowField[] =>
   keys.flatMap((key) => TASK_FIELDS.find(key) ?? []);
 
 const NAMING = fieldsNamed('id', 'title', 'dependencies');
-const WORK_KINDS: WorkKind[] = ['prompt', 'promptFile', 'run'];
 const INSTRUCTIONS = fieldsNamed(...WORK_KINDS);
 export const AGENT = fieldsNamed('agent', 'mode', 'model', 'effort');
 export const ACCEPTANCE = fieldsNamed(

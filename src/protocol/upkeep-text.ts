@@ -1,6 +1,6 @@
-import { listed } from '../common/words';
+import { count, listed } from '../common/words';
 import { BUILT_IN_NAMES, descriptorOf, isNative, isTooOld } from '../workflow/model';
-import type { RunsOnReport } from './replies';
+import type { Replies, RunsOnReport } from './replies';
 
 export function runsOnLines(report: RunsOnReport): string[] {
   const { image, workflows, problem, git, node, agents, unset } = report;
@@ -20,5 +20,14 @@ export function runsOnLines(report: RunsOnReport): string[] {
     `${image}, for ${listed(workflows)}`,
     ...(problem === null ? [`git ${git}, Node ${node}`, ...ofAgents] : [problem]),
     ...(unset.length > 0 ? [`\`passEnv\` names ${listed(unset)}, which you have not set.`] : []),
+  ];
+}
+
+export function cleanLines({ worktrees, branches, containers }: Replies['clean']): string[] {
+  return [
+    `Removed ${count(worktrees.length, 'idle worktree')}, and ${branches.length} of the branches of landed or discarded runs.`,
+    ...(containers.length > 0
+      ? [`Removed ${count(containers.length, 'leftover container')}.`]
+      : []),
   ];
 }
