@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import type { HostMessage, WorkKind } from '../../../src/protocol/graph-messages';
+import type { HostMessage } from '../../../src/protocol/graph-messages';
 import { TASK_FIELDS, type WorkflowField } from '../../../src/workflow/fields';
 import { topologicalOrder, upstreamOf } from '../../../src/workflow/graph';
 import { WORK_KINDS } from '../../../src/workflow/model';
