@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Workbench } from '../support/workbench';
@@ -26,6 +26,8 @@ async function runHello() {
 
 story(options, async (opened) => {
   workbench = opened;
+  // This makes no repository of the folder around it.
+  mkdirSync(join(workbench.folder, '..', '.git'));
   plait = plaitViews(workbench);
   await plait.open();
 });

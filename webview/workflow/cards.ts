@@ -83,7 +83,7 @@ export function nodeOf(
   const { id, title, dependencies } = card;
   const ariaText = [
     title !== id && id !== INTEGRATION && id,
-    card.kind,
+    card.agent ?? card.kind,
     outdated ? 'outdated' : progress?.stateText,
     card.review && 'stops for review',
     card.checks.length > 0 && 'checked',

@@ -59,7 +59,9 @@ interface ProjectListener {
 
 /** The top of the checkout that holds `folder`. Asks no git, so it is safe before trust. */
 export function checkoutAround(folder: string): string | null {
-  if (existsSync(join(folder, '.git'))) return folder;
+  // Codex's sandbox leaves an empty folder of that name in /tmp.
+  const git = join(folder, '.git');
+  if (existsSync(join(git, 'HEAD')) || (existsSync(git) && statSync(git).isFile())) return folder;
   return dirname(folder) === folder ? null : checkoutAround(dirname(folder));
 }
 
