@@ -20,8 +20,10 @@ export class TaskScreen implements vscode.Pseudoterminal {
   readonly #renamed = new vscode.EventEmitter<string>();
   readonly #shortId: string;
   #target: TaskTarget;
-  /** Null until the editor opens the terminal, and again once it is closed. */
+  #isOpen = false;
   #size: vscode.TerminalDimensions | null = null;
+  /** The editor repeats it after `open`, even if it has told a later size before. */
+  #sizeAtCreation: vscode.TerminalDimensions | null = null;
   #attachment: Attachment | null = null;
   #attaching = false;
   /** Whether a person turned to it before it was attached. */
@@ -63,14 +65,16 @@ export class TaskScreen implements vscode.Pseudoterminal {
   }
 
   open(size: vscode.TerminalDimensions = { columns: 100, rows: 30 }): void {
-    this.setDimensions(size);
+    if (!this.#size) this.setDimensions(size);
+    this.#sizeAtCreation = size;
+    this.#isOpen = true;
     // Shortly after this returns, the editor puts back the name that it was created with.
     setTimeout(() => this.#renamed.fire(this.name), RENAME_AFTER_MS);
     void this.#attach();
   }
 
   close(): void {
-    this.#size = null;
+    this.#isOpen = false;
     this.#attachment?.detach();
     this.#attachment = null;
   }
@@ -79,8 +83,9 @@ export class TaskScreen implements vscode.Pseudoterminal {
     this.#attachment?.input(data);
   }
 
-  setDimensions({ columns, rows }: vscode.TerminalDimensions): void {
-    this.#size = { columns: Math.max(2, columns), rows: Math.max(1, rows) };
+  setDimensions(size: vscode.TerminalDimensions): void {
+    if (size === this.#sizeAtCreation) return;
+    this.#size = { columns: Math.max(2, size.columns), rows: Math.max(1, size.rows) };
     this.#attachment?.resize(this.#size.columns, this.#size.rows);
   }
 
@@ -88,7 +93,7 @@ export class TaskScreen implements vscode.Pseudoterminal {
   async #attach(): Promise<void> {
     const target = this.#target;
     const runner = target.workflow.project.currentRunner;
-    const size = this.#size;
+    const size = this.#isOpen ? this.#size : null;
     if (!size || this.#attachment || this.#attaching) return;
     if (!target.task.live) this.#sayEnded();
     if (!runner || !target.task.live) return;
@@ -112,8 +117,8 @@ export class TaskScreen implements vscode.Pseudoterminal {
         },
       );
       if (!viewing.ended) this.#attachment = attachment;
-      if (!this.#size) this.close();
-      else if (this.#size !== size) this.setDimensions(this.#size);
+      if (!this.#isOpen) this.close();
+      else if (this.#size && this.#size !== size) this.setDimensions(this.#size);
       if (this.#focusPending) this.focus();
     } catch (error) {
       log.debug(explain(error));
