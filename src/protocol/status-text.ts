@@ -49,9 +49,10 @@ export function findingsOf({ checks, choice }: TaskStatus): { heading: string; t
 }
 
 /** Empty if nothing is known. */
-export function workSoFarText({ doing, changedFiles }: TaskStatus): string {
+export function workSoFarText({ doing, changedFiles, message }: TaskStatus): string {
   const files = changedFiles !== null && `${count(changedFiles, 'file')} changed`;
-  return [files, doing].filter(Boolean).join(' · ');
+  // A request for approval names the same tool call.
+  return [files, doing !== message && doing].filter(Boolean).join(' · ');
 }
 
 export function forecastText({ task, files }: ConflictForecast): string {

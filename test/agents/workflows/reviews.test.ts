@@ -119,6 +119,9 @@ test('a reviewer asks for approval in the terminal of the task, and shows what i
   );
   await project.run(3);
   await project.until((status) => taskIn(status, 'a').doing === 'Shell: touch looked');
+  expect((await project.plait('status', 'flow')).stdout.match(/Shell: touch looked/g)).toHaveLength(
+    1,
+  );
   const terminal = project.inTerminal('attach', 'flow', 'a');
   await expect.poll(terminal.text).toContain('touch looked');
   terminal.pty.write('\r');
