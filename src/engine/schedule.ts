@@ -6,6 +6,7 @@ import { budgetObstacle, mustBeInterrupted } from './budget';
 import { candidateBlockerOf, followChoice, selectionOf, setAside } from './candidates';
 import { abandoned, activityEnded, onAttempt, phaseChanged, type RunEvent } from './events';
 import {
+  agentOf,
   activeTasksOf,
   attemptOf,
   candidatesOf,
@@ -239,6 +240,6 @@ function agentFor(task: Task, step: Step): AgentName | undefined {
   const { resolver, choose } = task.spec;
   if (step === 'resolve') return resolver?.agent;
   if (step === 'judge' && typeof choose === 'object') return choose.agent.agent;
-  const worker = step === 'work' && task.restoring === null ? workerOf(task.spec) : null;
-  return (worker && (attemptOf(task)?.agent ?? worker))?.agent;
+  const startsWorker = step === 'work' && task.restoring === null && workerOf(task.spec);
+  return startsWorker ? agentOf(task)?.agent : undefined;
 }

@@ -1,5 +1,5 @@
 /** The rules for the agents that a workflow declares. */
-import { expressionsIn, isPrompt, variableOf, type Expression } from './expressions';
+import { expressionsIn, isPrompt, variableFor, type Expression } from './expressions';
 import { NATIVE_NAMES, labelOf } from './model';
 import type { Reading } from './reading';
 import type { Report } from './report';
@@ -75,6 +75,5 @@ function scriptIn(words: Scalar[]): Scalar | undefined {
 
 function remedyFor({ meaning }: Expression): string {
   if (meaning.kind !== 'input' && meaning.kind !== 'item') return '';
-  const variable = meaning.kind === 'item' ? 'PLAIT_ITEM' : variableOf(meaning.name);
-  return ` Put it in the task's prompt, or have the program read ${variable}.`;
+  return ` Put it in the task's prompt, or have the program read ${variableFor(meaning)}.`;
 }

@@ -1,5 +1,5 @@
 /** The rules for inputs, and for the expressions that use them. */
-import { expressionsIn, variableOf, type Expression } from './expressions';
+import { expressionsIn, variableFor, variableOf, type Expression } from './expressions';
 import { isBranchName } from './paths';
 import type { Reading } from './reading';
 import type { Report } from './report';
@@ -118,10 +118,9 @@ function problemWith(
     return ['unknown-input', `There is no input ${quote(meaning.name)}. ${remedy}`];
   }
   if (use !== 'command') return null;
-  const variable = meaning.kind === 'item' ? 'PLAIT_ITEM' : variableOf(meaning.name);
   return [
     'expression-in-command',
-    `A value is never put into a command, where it would run as code. Use "$${variable}" in place of ${source}.`,
+    `A value is never put into a command, where it would run as code. Use "$${variableFor(meaning)}" in place of ${source}.`,
   ];
 }
 

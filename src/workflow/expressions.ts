@@ -65,6 +65,11 @@ export function variableOf(input: string): string {
   return `PLAIT_INPUT_${input.toUpperCase().replaceAll('-', '_')}`;
 }
 
+/** How commands read what an expression stands for. */
+export function variableFor(meaning: Expression['meaning'] & { kind: 'input' | 'item' }): string {
+  return meaning.kind === 'item' ? 'PLAIT_ITEM' : variableOf(meaning.name);
+}
+
 export function variablesOf({ inputs = {}, item }: Values): Record<string, string> {
   const ofInputs = Object.entries(inputs).map(
     ([name, value]) => [variableOf(name), value] as const,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { NO_USAGE } from '../../common/usage';
 import type { Blocked } from '../../common/warning';
 import { shorten } from '../../common/words';
@@ -83,7 +84,8 @@ class CommandSession implements Session {
     const exited = this.#process.exited.then((exit) => (this.#exit = exit));
     while (!this.#ending && (!this.#exit || this.#needsPerson(this.#exit))) {
       this.#watch();
-      await (this.#exit ? sleep(POLL_MS) : firstOf(exited, POLL_MS));
+      const needsOnlyExit = !this.#exit && this.#agent.doneWhen === 'exit';
+      await (needsOnlyExit ? exited : sleep(POLL_MS));
     }
     const exit = await exited;
     const { footer } = this.#agent;
@@ -127,7 +129,7 @@ class CommandSession implements Session {
   }
 
   #tell(notice: SessionNotice): void {
-    if (JSON.stringify(notice) === JSON.stringify(this.#notice)) return;
+    if (isDeepStrictEqual(notice, this.#notice)) return;
     this.#notice = notice;
     this.#request.onUpdate({ kind: 'notice', ...notice });
   }
@@ -149,10 +151,6 @@ class CommandSession implements Session {
     const why = `${label} needed an approval, and cannot ask for one, so its work may be unfinished. Allow that in its settings or with \`mode\`, then revise the task. It printed: ${shorten(refused, 300)}`;
     return { kind: 'stated', why };
   }
-}
-
-async function firstOf(event: Promise<unknown>, ms: number): Promise<void> {
-  await Promise.race([event, sleep(ms)]);
 }
 
 /** A program may print its prompt, however wrapped, and a closing line in that is not its own. */

@@ -1,15 +1,11 @@
-import { findUsableProgram } from '../../agents/installation';
-import { isRelativePath } from '../../agents/locate';
 import { Problem } from '../../common/problem';
 import { plaitCommand } from '../../common/shell-quoting';
-import { agentOf, attemptOf, isSelected } from '../../engine/model';
+import { isSelected } from '../../engine/model';
 import { branchInTheWayOf, clearOwnLocks } from '../../git/refs';
 import type { Repository } from '../../git/repository';
-import { localAgentsOf } from '../../plan/spec';
 import type { Preview, Replies } from '../../protocol/replies';
 import type { Caller, Params } from '../../protocol/requests';
 import { isClosed } from '../../protocol/status';
-import { descriptorOf, type AgentRef } from '../../workflow/model';
 import { obstacleTo, renameCommand, type NamedBranch } from '../branch-names';
 import {
   launchContextOf,
@@ -21,6 +17,7 @@ import type { Runs } from '../runs';
 import { refuseIfCancelled, refuseInsideTask, refuseSecondSharedRun } from './admission';
 import { restoreIntegrationBranch } from './integration';
 import { prepareRun, type PreparedRun, type RunRequest } from './prepare-run';
+import { requireAgents } from './require-agents';
 
 /** Starts a run, or brings the current one up to date. A refusal changes nothing. */
 export async function startRun(
@@ -70,53 +67,6 @@ async function prepareLaunch(
   requireIsolation(context, toDo);
   await context.isolation?.refuseCopiedInstalls(plan.settings.workspace.copy, header.base.commit);
   return context;
-}
-
-/** Finding out now is better than finding out after an hour of upstream work. */
-async function requireAgents(
-  { plan, current, workflow }: PreparedRun,
-  preview: Preview,
-  { env, executables }: Caller,
-): Promise<void> {
-  const starting = new Set(
-    preview.tasks.filter(({ action }) => action === 'run').map(({ id }) => id),
-  );
-  const elsewhere = new Set(plan.tasks.flatMap(({ id, runsOn }) => (runsOn ? id : [])));
-  const continuing = preview.tasks
-    .filter(({ id, action }) => action === 'continue' && !elsewhere.has(id))
-    .flatMap(({ id }) => current?.run.tasks.get(id) ?? []);
-  const specs = new Map(plan.tasks.map((spec) => [spec.id, spec]));
-  const needed = [
-    ...plan.tasks.flatMap((spec) =>
-      starting.has(spec.id)
-        ? localAgentsOf(spec.forEach?.template.spec ?? spec, plan.settings)
-        : [],
-    ),
-    ...continuing.flatMap(
-      (task) =>
-        (attemptOf(task)?.agent &&
-          agentOf({ ...task, spec: specs.get(task.spec.id) ?? task.spec })) ??
-        [],
-    ),
-  ];
-  const problemsOf = async (choices: AgentRef[]): Promise<Problem[]> => {
-    const searches = [...new Map(choices.map((it) => [it.agent, it])).values()].map(
-      async (choice) => {
-        const agent = descriptorOf(choice);
-        const setting = choice.declared ? undefined : executables?.[agent.id];
-        return isRelativePath(agent.executable) ? null : findUsableProgram(agent, env, { setting });
-      },
-    );
-    return (await Promise.all(searches)).filter((it) => it instanceof Problem);
-  };
-  // A conflict may never come, and a person can take it. So only one that the file asks for counts.
-  const asksForResolver = workflow.mergeConflictAgent && !plan.settings.runsOn && starting.size > 0;
-  const resolvers = asksForResolver ? plan.tasks.flatMap(({ resolver }) => resolver ?? []) : [];
-  const [problem] = [
-    ...(await problemsOf(needed)),
-    ...(await problemsOf(resolvers)).filter(({ code }) => code === 'agent-too-old'),
-  ];
-  if (problem) throw problem;
 }
 
 /** Unrelated tickets do not wait for each other: one whose `branchName` is taken fails alone. */
