@@ -292,6 +292,8 @@ test('the graph follows the text beside it, outlasts broken text, and shows mark
   expect(await graph.frame.locator('img, b, .codicon-bug').count()).toBe(0);
 
   await graph.button('Show in Text').click();
+  // It takes the focus when it opens, and with it any key that is meant for the graph.
+  await workbench.page.locator('.editor-instance .monaco-editor.focused').waitFor();
   await graph.field('Id').fill('first');
   await press('Enter');
   await text.getByText('first').nth(1).waitFor();
