@@ -27,18 +27,11 @@ export async function copyInstructions(
   location: WorktreeLocation,
   tree: string,
 ): Promise<string[]> {
-  const copied: string[] = [];
-  for (const path of await instructionsIn(checkout)) {
-    const [from, to] = [join(checkout, path), join(location.folder, path)];
-    if (!(await stat(from).catch(() => null))?.isFile()) continue;
-    if ((await realpath(dirname(to)).catch(() => null)) !== dirname(to)) continue;
-    if ((await statOf(to)) && (await git(location, ['ls-tree', tree, '--', path]))) continue;
-    await remove(to);
-    // Of a link, the text: what it points to may not be in the worktree.
-    await copyFile(from, to);
-    copied.push(path);
-  }
-  return copied;
+  const hasFolder = async (path: string): Promise<boolean> => {
+    const folder = dirname(join(location.folder, path));
+    return (await realpath(folder).catch(() => null)) === folder;
+  };
+  return copyUncommitted(checkout, location, tree, await instructionsIn(checkout), hasFolder);
 }
 
 async function instructionsIn(checkout: string): Promise<string[]> {
@@ -63,21 +56,34 @@ export function localSettings(platform: NodeJS.Platform): string[] {
 }
 
 /** Copies those that the checkout has and `tree` lacks. Returns their paths. */
-export async function copyLocalSettings(
+export function copyLocalSettings(
   checkout: string,
   location: WorktreeLocation,
   tree: string,
 ): Promise<string[]> {
-  const copied: string[] = [];
-  for (const path of localSettings(process.platform)) {
-    const [from, to] = [join(checkout, path), join(location.folder, path)];
-    if (!(await stat(from).catch(() => null))?.isFile()) continue;
-    if (await git(location, ['ls-tree', tree, '--', path])) continue;
-    // Nothing is written through a link.
+  const canHaveFolder = async (path: string): Promise<boolean> => {
     const parents = [...foldersOf([path])].map((folder) => statOf(join(location.folder, folder)));
-    if ((await Promise.all(parents)).some((it) => it && !it.isDirectory())) continue;
+    return (await Promise.all(parents)).every((it) => !it || it.isDirectory());
+  };
+  return copyUncommitted(checkout, location, tree, localSettings(process.platform), canHaveFolder);
+}
+
+/** `hasPlace` must refuse a path that leads through a link. */
+async function copyUncommitted(
+  checkout: string,
+  location: WorktreeLocation,
+  tree: string,
+  paths: string[],
+  hasPlace: (path: string) => Promise<boolean>,
+): Promise<string[]> {
+  const copied: string[] = [];
+  for (const path of paths) {
+    const [from, to] = [join(checkout, path), join(location.folder, path)];
+    if (!(await stat(from).catch(() => null))?.isFile() || !(await hasPlace(path))) continue;
+    if (await git(location, ['ls-tree', tree, '--', path])) continue;
     await mkdir(dirname(to), { recursive: true });
     await remove(to);
+    // Of a link, the text: what it points to may not be in the worktree.
     await copyFile(from, to);
     copied.push(path);
   }
