@@ -41,8 +41,9 @@ test("a preset brings its own modes, and drops another agent's", async () => {
   ]);
 });
 
-test('an agent is declared in the inspector, and its task waits until it is finished', async () => {
-  const command = ['sh', '-c', 'echo "$1" | tee notes', 'sh', '${{ prompt }}'];
+test('an agent is declared in the inspector, and its task has the board and waits until it is finished', async () => {
+  const script = 'echo "$1" | tee notes; plait board create Proofread';
+  const command = ['sh', '-c', script, 'sh', '${{ prompt }}'];
   await graph.pane.click({ position: { x: 20, y: 20 } });
   await graph.button('Agents').click();
   await graph.field('New agent').fill('scribe');
@@ -64,4 +65,7 @@ test('an agent is declared in the inspector, and its task waits until it is fini
   await workbench.screenshot('agents-waiting');
   await graph.inspector.getByRole('button', { name: /^Finish/ }).click();
   await state.toBe('done');
+  expect(JSON.parse(workbench.plait('board', 'list', '--json'))).toMatchObject([
+    { subject: 'Proofread', createdBy: 'task write of notes' },
+  ]);
 });

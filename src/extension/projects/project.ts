@@ -19,6 +19,7 @@ import type { Caller, Method, Params } from '../../protocol/requests';
 import { isBusy, isClosed, type RunStatus } from '../../protocol/status';
 import { BOARD_WORKFLOW } from '../../workflow/model';
 import { requireTrust, windowSetup } from '../environment';
+import { withCliOnPath } from '../setup/cli-on-path';
 import { analyzer } from '../language/analyzer';
 import { answered, log } from '../messages';
 import { plainText } from '../wording';
@@ -230,7 +231,8 @@ export class Project {
 
   async caller(): Promise<Caller> {
     const { checkout } = await this.repository();
-    return { checkout, ...windowSetup(vscode.Uri.file(this.root)) };
+    const setup = windowSetup(vscode.Uri.file(this.root));
+    return { ...setup, checkout, env: withCliOnPath(setup.env) };
   }
 
   dispose(): void {
