@@ -50,7 +50,7 @@ class ScratchRecording implements Recording {
     this.root = root;
     this.checkout = join(root, 'project');
     this.#cli = cli;
-    this.#env = { ...env, PLAIT_HOME: join(root, 'data'), NOTES: root };
+    this.#env = { ...env, PLAIT_HOME: join(root, 'data'), NOTES: root, CLI: cli };
   }
 
   async git(...args: string[]): Promise<string> {

@@ -213,6 +213,84 @@ const review: Scenario = {
   },
 };
 
+/** A run with an input, whose items are accepted and whose candidates wait for a person's choice. */
+const choosing: Scenario = {
+  async play(recording) {
+    const answer = 'echo "$PLAIT_INPUT_TICKET $PLAIT_CANDIDATE" > answer.txt';
+    await defineWorkflow(recording, {
+      inputs: { ticket: { description: 'Its number' } },
+      tasks: [
+        command('plan', {}, 'printf "a\\nb\\n" > list.txt'),
+        command(
+          'each',
+          { dependencies: ['plan'], forEach: { lines: 'list.txt' } },
+          'touch "$PLAIT_ITEM.txt"',
+        ),
+        command('try', { candidates: 3, check: '! grep -q 2$ answer.txt' }, answer),
+        command('last', { dependencies: ['each', 'try'] }, 'cp answer.txt last.txt'),
+      ],
+    });
+    await recording.plait(3, 'run', 'flow', '--set', 'ticket=7');
+  },
+};
+
+/** An agent of the user's own, which notes its launch and runs its prompt's first line. */
+const OWN_AGENT = {
+  command: [
+    ...['sh', '-c', 'echo $PLAIT_TASK >> "$NOTES/notes"; eval "$(echo "$1" | head -n 1)"', 'sh'],
+    '${{ prompt }}',
+  ],
+};
+
+/** One of its tasks has failed halfway. The other has passed a reviewer, and waits for a person. */
+const declaredAgent: Scenario = {
+  script: () => say('PLAIT: pass'),
+  async play(recording) {
+    await defineWorkflow(recording, {
+      agents: { mine: OWN_AGENT },
+      defaults: { agent: 'mine' },
+      budget: { tokens: 1_000_000 },
+      tasks: [
+        { id: 'failed', prompt: 'echo step >> failed.txt; test -e "$NOTES/fixed"' },
+        {
+          id: 'reviewed',
+          prompt: 'echo reviewed > reviewed.txt',
+          check: [{ agent: 'claude', prompt: 'Review it.' }],
+          review: true,
+        },
+      ],
+    });
+    await recording.plait(3, 'run', 'flow');
+  },
+};
+
+/** One task is landed, one is published, and one, for a container, was not asked for. */
+const partlyDelivered: Scenario = {
+  async play(recording) {
+    const contained = command('contained', { runsOn: { container: { image: 'example' } } });
+    await defineWorkflow(recording, { tasks: [command('a'), command('b'), contained] });
+    await recording.plait(0, 'run', 'flow', '--task', 'a', '--task', 'b');
+    await recording.plait(0, 'publish', 'flow', '--task', 'b', '--branch', 'for-review');
+    await recording.plait(0, 'land', 'flow', '--task', 'a');
+  },
+};
+
+/** Task 1 is done and has proposed 4. Task 2 is manual, and 3 has settings of its own. */
+const steeredBoard: Scenario = {
+  async play(recording) {
+    const settings = { agents: { mine: OWN_AGENT }, defaults: { agent: 'mine' } };
+    await writeFiles(recording.checkout, {
+      '.plait/board.yaml': stringify({ ...settings, followUps: 'propose' }),
+    });
+    const create = (...args: string[]): Promise<unknown> =>
+      recording.plait(0, 'board', 'create', ...args);
+    await create('touch 1.txt; node "$CLI" board create "cp 1.txt 4.txt"');
+    await create('Get a key', '--manual');
+    await create('touch 3.txt', '--blocked-by', '2', '--check', 'test -e 3.txt', '--review');
+    await recording.plait(0, 'board', 'run');
+  },
+};
+
 function conflictWorktree(tasks: RunStatus['tasks']): string {
   const worktree = tasks.find(({ reason }) => reason === 'conflict')?.worktree;
   if (!worktree) throw new Error('The run has no open conflict.');
@@ -230,4 +308,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   'shared-workspace': sharedWorkspace,
   landed,
   decisions,
+  choosing,
+  'declared-agent': declaredAgent,
+  'partly-delivered': partlyDelivered,
+  'steered-board': steeredBoard,
 };

@@ -37,6 +37,17 @@ test('a run of 0.1.0 whose worktree is gone opens, keeps its results and lands',
   });
 });
 
+test.each(fixturesOf('review'))('%s keeps its results and lands', async (name) => {
+  const project = useProject();
+  await openStoredRun(project, name);
+
+  await project.decide(0, 'accept', 'sign');
+  await project.json(0, 'land', 'flow');
+
+  expect(project.filesAt('HEAD')).toMatchObject({ 'wall.txt': 'purple\n', 'sign.txt': 'signed\n' });
+  expect(project.notes()).toEqual([]);
+});
+
 test.each(fixturesOf('open-conflict'))('%s goes on from the half-resolved merge', async (name) => {
   const project = useProject();
   const { worktree } = taskIn((await openStoredRun(project, name)).status, 'last');
@@ -66,7 +77,8 @@ test.each(fixturesOf('restoring'))('%s restores its snapshot, and runs nothing',
   });
   expect(await project.request('snapshots', { workflow: 'flow', task: 'restored' })).toContainEqual(
     expect.objectContaining({
-      reason: null,
+      // Journal format 1 has no reasons.
+      reason: name.startsWith('0.1.0') ? null : 'skip',
       restorable: true,
       files: [expect.objectContaining({ path: 'restored.txt' })],
     }),
@@ -112,4 +124,64 @@ test.each(fixturesOf('landed'))('%s is cleaned, and the next run is a new one', 
   );
   expect(await project.run()).toMatchObject({ runNumber: 2, state: 'done' });
   expect((await project.json(0, 'status', 'flow', '--run', '1')).state).toBe('landed');
+});
+
+test.each(fixturesOf('choosing'))('%s keeps its input, items and candidates', async (name) => {
+  const project = useProject();
+  await openStoredRun(project, name);
+
+  await project.run(3);
+  const done = await project.decide(0, 'choose', 'try', '3');
+
+  expect(project.integrated(done)).toMatchObject({ 'a.txt': '', 'b.txt': '', 'last.txt': '7 3\n' });
+  expect(project.notes()).toEqual(['last']);
+});
+
+test.each(fixturesOf('declared-agent'))('%s keeps its work and its verdict', async (name) => {
+  const project = useProject();
+  await openStoredRun(project, name);
+  project.open('fixed');
+
+  await project.decide(1, 'accept', 'reviewed');
+  const done = await project.run();
+
+  expect(project.integrated(done)).toMatchObject({
+    'failed.txt': 'step\nstep\n',
+    'reviewed.txt': 'reviewed\n',
+  });
+  expect(project.notes()).toEqual(['failed']);
+});
+
+test.each(fixturesOf('partly-delivered'))('%s knows what was delivered', async (name) => {
+  const project = useProject();
+  const { status } = await openStoredRun(project, name);
+
+  expect(await project.json(0, 'publish', 'flow', '--task', 'b')).toMatchObject({
+    branch: 'for-review',
+  });
+  await project.json(0, 'land', 'flow', '--undo');
+
+  expect(project.git('rev-parse', 'HEAD')).toBe(status.base);
+  expect(project.notes()).toEqual([]);
+});
+
+test.each(fixturesOf('steered-board'))('%s keeps its proposal and settings', async (name) => {
+  const project = useProject();
+  await openStoredRun(project, name);
+  expect(await project.json(0, 'board', 'list')).toMatchObject([
+    { id: 1, status: 'completed' },
+    { id: 2, manual: true },
+    { id: 3, blockedBy: [2], plait: { review: true } },
+    { id: 4, blockedBy: [1], proposed: true, createdBy: 'task 1' },
+  ]);
+
+  await project.json(0, 'board', 'approve', '4');
+  await project.json(0, 'board', 'complete', '2');
+
+  expect(statesOf(await project.json(3, 'board', 'run'))).toEqual({
+    1: 'accepted',
+    3: 'review/requested',
+    4: 'accepted',
+  });
+  expect(project.notes().sort()).toEqual(['3', '4']);
 });
