@@ -124,9 +124,15 @@ export class Stopwatch {
   #unchangedMs = 0;
   #silentMs = 0;
   #quietMs = 0;
+  #totalMs = 0;
+
+  /** Up to the last reading, across restarts. */
+  get totalMs(): number {
+    return this.#totalMs;
+  }
 
   restart(): void {
-    this.#readAt = performance.now();
+    this.read();
     this.#unchangedMs = this.#silentMs = this.#quietMs = 0;
   }
 
@@ -142,6 +148,7 @@ export class Stopwatch {
     const slowdown = Math.min(Math.max(load, 1), MAX_SLOWDOWN);
     const step = Math.min(now - this.#readAt, MAX_STEP_MS) / slowdown;
     this.#readAt = now;
+    this.#totalMs += step;
     this.#unchangedMs += step;
     if (this.#drawn) this.#silentMs += step;
     this.#quietMs = Math.max(this.#quietMs, this.#silentMs);

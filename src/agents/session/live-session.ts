@@ -163,7 +163,7 @@ export class LiveSession<Signal> implements Session {
     const read = await this.#readProgress();
     if (isDeepStrictEqual(read, this.#progress)) return;
     const signs = { hasCalled, hasClosed: closingMessage !== null };
-    const progress = metered ? this.#meter.release(read, signs, performance.now()) : read;
+    const progress = metered ? this.#meter.release(read, signs, this.#stopwatch.totalMs) : read;
     if (!progress) return;
     this.#progress = progress;
     this.#request.onUpdate({ kind: 'progress', ...progress });

@@ -11,7 +11,10 @@ export class Meter {
   #held: { progress: SessionProgress; since: number; atCall: boolean } | null = null;
   #closedAt: number | null = null;
 
-  /** `progress` has yet to be reported. Returns what may be by now, if anything. */
+  /**
+   * `progress` has yet to be reported. Returns what may be by now, if anything. `now` is from the
+   * stopwatch that ends the session, so that on an overloaded machine it cannot run ahead of that.
+   */
   release(
     progress: SessionProgress,
     { hasCalled, hasClosed }: { hasCalled: boolean; hasClosed: boolean },

@@ -34,3 +34,11 @@ test('it runs slow on an overloaded machine, and hardly at all on a sleeping one
   machine.load = 0;
   expect(after(3_600_000).unchangedMs).toBe(600);
 });
+
+test('its total runs just as slow, and goes on across restarts', () => {
+  machine.load = 8;
+  after(400);
+  vi.advanceTimersByTime(400);
+  stopwatch.restart();
+  expect([after(400).unchangedMs, stopwatch.totalMs]).toEqual([100, 300]);
+});
