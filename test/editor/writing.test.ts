@@ -50,8 +50,11 @@ async function goTo(line: number, column: number) {
 
 async function fix(words: string) {
   await problem(words).dblclick({ position: { x: 100, y: 5 } });
-  // The bulb shows once the editor has the focus and knows of a fix.
-  await workbench.page.locator('.monaco-editor.focused [class*="lightbulb-auto"]').waitFor();
+  const editor = workbench.page.locator('.editor-instance .monaco-editor.focused');
+  await editor.waitFor();
+  // The editor shows no bulb for fixes that came before the focus did, until the cursor moves.
+  await press('ArrowLeft');
+  await editor.locator('[class*="lightbulb-auto"]').waitFor();
   await press('Shift+Alt+Period');
   await problem(words).waitFor({ state: 'hidden' });
 }
