@@ -15,9 +15,11 @@ const LATER = Array.from(
 
 const files = {
   's.sh': 'true\n',
-  // Draws a line as wide as its terminal, and again for each new size.
+  // Draws a line as wide as its terminal, and again for each new size. Not in the trap: a second
+  // signal would interrupt that, and the earlier size be drawn last.
   'width.sh': `draw() { set -- $(stty size); printf "%-$(($2 - 1))s|\\r\\n" "$2 columns"; echo $2 >> "$HOME/$PLAIT_TASK"; }
-stty -echo; trap draw WINCH; draw; while :; do sleep 0.1; done`,
+stty -echo; trap 'drawn=' WINCH
+while :; do [ "$drawn" ] || { drawn=1; draw; }; sleep 0.1; done`,
   '.plait/workflows/app.yaml': `tasks:
   - { id: write-server, title: Write the server, run: exec sh width.sh }
   - { id: write-tests, title: Write the <b>tests</b>, run: exec sh width.sh }
