@@ -2,8 +2,8 @@ import * as z from 'zod';
 import type { RunEvent } from '../engine/events';
 import type { RunHeader } from '../plan/spec';
 
-// Journal format 2. It shares no definition with the engine, so no change there can alter what a
-// stored run means: the compiler points here instead. Once released, this file does not change.
+// Journal format 2, as release 0.2.0 writes it. It does not change. It shares no definition with the
+// engine, so no change there can alter what a stored run means: the compiler points here instead.
 
 const text = z.string();
 const texts = z.array(text);
