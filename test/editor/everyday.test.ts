@@ -215,6 +215,8 @@ describe('a window of several folders', () => {
     );
     const workspace = join(folder, '..', 'both.code-workspace');
     await workbench.load({ workspace });
+    // In a browser, VS Code starts from its cached copy of the file. Without one it can miss the folders.
+    await workbench.reload();
     await plait.open();
     // Until its run is read, the first repository's workflow looks like the second's.
     await plait.row('burn', 'failed').waitFor();
